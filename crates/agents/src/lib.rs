@@ -1,0 +1,1 @@
+//! Launches, supervises and recovers coding-agent CLIs.

@@ -1,0 +1,1 @@
+//! Checkpointed state machines that drive a coding agent.

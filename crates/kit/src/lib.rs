@@ -1,0 +1,1 @@
+//! What workhorse workflows share: git, GitHub, workspaces, loops and gates.

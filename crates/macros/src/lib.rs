@@ -1,0 +1,1 @@
+//! The flow, node and turn attributes of the workhorse engine.

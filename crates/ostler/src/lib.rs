@@ -1,0 +1,1 @@
+//! Reads, checks and edits a repository's plan and documentation graph.

@@ -1,0 +1,1 @@
+//! Child processes with time limits, bounded output and secrets.

@@ -1,0 +1,1 @@
+//! Runs QA plans against a product and judges the evidence.
