@@ -1,0 +1,188 @@
+//! The seam between the engine and whatever answers its prompts.
+//!
+//! The engine renders a [`Task`] and lends the [`Agent`] a [`Desk`]. The agent launches, supervises
+//! and retries; the desk keeps its progress in the journal and judges its replies.
+
+use std::ops::AddAssign;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+pub use futures_util::future::LocalBoxFuture;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::event::TurnEvent;
+
+/// Answers prompts. Several turns may be in flight at once, all on one thread.
+pub trait Agent {
+    /// The name of the CLI that takes the next turn, such as `claude`.
+    fn cli(&self) -> String;
+
+    /// How long such a turn may stay silent before it is cut, so that its prompt can say so.
+    fn silence_timeout(&self, options: &TurnOptions) -> Duration;
+
+    /// Works until [`Desk::accept`] takes a reply, and returns what that gave. An error stops the run.
+    ///
+    /// The future is dropped when the run is interrupted.
+    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>>;
+
+    /// Ends whatever a dead process left running for an unfinished turn, given the progress it saved.
+    fn end_leftovers(&self, progress: &Value);
+}
+
+/// One prompt, ready to send.
+#[derive(Debug, Clone, Default)]
+pub struct Task {
+    /// The prompt's name, such as `plan-story`.
+    pub name: String,
+    /// The rendered prompt.
+    pub brief: String,
+    /// What the reply must be. `None` asks for plain text.
+    pub shape: Option<ReplyShape>,
+    /// The absolute working directory.
+    pub dir: PathBuf,
+    /// Other absolute directories that the agent may use.
+    pub extra_dirs: Vec<PathBuf>,
+    /// The conversation to continue, when the turn belongs to a chain that has one.
+    pub session: Option<Session>,
+    /// The turn's own settings.
+    pub options: TurnOptions,
+    /// When the run must stop; no wait may go past it.
+    pub deadline: Option<Timestamp>,
+}
+
+impl Task {
+    /// The text of a first launch: the brief, then how to reply.
+    pub fn prompt(&self) -> String {
+        match &self.shape {
+            Some(shape) => format!("{}\n\n{}", self.brief.trim_end(), shape.instructions),
+            None => self.brief.clone(),
+        }
+    }
+}
+
+/// A reply type, described three ways.
+#[derive(Debug, Clone, Default)]
+pub struct ReplyShape {
+    /// A Markdown section that asks for the reply and explains each key.
+    pub instructions: String,
+    /// One line of JSON with placeholders, for asking again more plainly.
+    pub skeleton: String,
+    /// The JSON Schema, with no references.
+    pub schema: Value,
+}
+
+/// What a turn may set for itself. `None` leaves it to the operator's settings.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TurnOptions {
+    /// The power tier, which the operator's config maps to a model.
+    pub power: Option<&'static str>,
+    /// The silence timeout.
+    pub timeout: Option<Duration>,
+    /// How often a bad reply is asked for again in the same conversation.
+    pub retries: Option<u32>,
+    /// How often the whole task is put again in a new conversation.
+    pub reframes: Option<u32>,
+}
+
+/// A conversation held by one CLI.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    /// The CLI that holds it. No other can continue it.
+    pub cli: String,
+    /// The CLI's own id for it.
+    pub id: String,
+    /// Everything it has used so far, for CLIs that report running totals.
+    #[serde(default)]
+    pub used: Usage,
+}
+
+/// Tokens and money. A figure that the CLI does not report is `None`, never zero.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[expect(missing_docs, reason = "the names are the documentation")]
+pub struct Usage {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cache_read_input_tokens: Option<u64>,
+    pub cache_creation_input_tokens: Option<u64>,
+    pub reasoning_output_tokens: Option<u64>,
+    pub total_cost_usd: Option<f64>,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        fn add<T: Copy>(total: &mut Option<T>, more: Option<T>, sum: fn(T, T) -> T) {
+            *total = total.iter().copied().chain(more).reduce(sum);
+        }
+        add(&mut self.input_tokens, more.input_tokens, u64::saturating_add);
+        add(&mut self.output_tokens, more.output_tokens, u64::saturating_add);
+        add(&mut self.cache_read_input_tokens, more.cache_read_input_tokens, u64::saturating_add);
+        add(&mut self.cache_creation_input_tokens, more.cache_creation_input_tokens, u64::saturating_add);
+        add(&mut self.reasoning_output_tokens, more.reasoning_output_tokens, u64::saturating_add);
+        add(&mut self.total_cost_usd, more.total_cost_usd, |a, b| a + b);
+    }
+}
+
+/// What the engine lends an agent for one turn.
+///
+/// *Progress* is any JSON that the agent needs to pick the turn up after a crash: the launch in
+/// flight, its process and conversation, retries spent, a reply not yet accepted.
+pub trait Desk {
+    /// The progress last saved for this very turn, by this process or an earlier one.
+    fn progress(&self) -> Option<Value>;
+
+    /// Saves progress. It is on disk when this returns.
+    fn save(&self, progress: Value) -> Result<()>;
+
+    /// Makes the folder for one launch and writes `prompt` to its `prompt.md`.
+    fn open(&self, prompt: &str) -> Result<Launch>;
+
+    /// Records that a launch is over, what it used and the new progress, in one journal write.
+    ///
+    /// Call it the moment the CLI gives its result, with the reply in `progress`: from then on a
+    /// crash costs nothing. A launch that a crash cut short is never closed.
+    fn close(&self, launch: &Launch, spent: Spent, progress: Value) -> Result<()>;
+
+    /// Extracts the reply from the agent's text and checks it.
+    fn accept(&self, text: &str) -> Result<Value, BadReply>;
+
+    /// Tells whoever watches the run what the agent is doing.
+    fn report(&self, event: TurnEvent);
+}
+
+/// One start of the agent's process.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    /// Unique across runs and machines: the value of `WORKHORSE_TURN_ID`.
+    pub id: String,
+    /// Its folder under the run's `turns/`, which holds `prompt.md`.
+    pub folder: PathBuf,
+    /// How many launches of this prompt the run had closed before.
+    pub closed_before: u64,
+}
+
+impl Launch {
+    /// Where this launch's transcript belongs. The folder may not exist yet.
+    pub fn transcript(&self, session_id: &str) -> PathBuf {
+        let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        let run_dir = self.folder.ancestors().nth(2).unwrap_or(&self.folder);
+        run_dir.join("transcripts").join(format!("{name}__{}.tee.jsonl", crate::store::file_name(session_id)))
+    }
+}
+
+/// What a finished launch leaves behind.
+#[derive(Debug, Clone, Default)]
+pub struct Spent {
+    /// Its conversation, if it got as far as having one.
+    pub session: Option<Session>,
+    /// This launch's own share.
+    pub usage: Usage,
+}
+
+/// Why a reply cannot be used, in words to quote to the agent.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct BadReply(pub String);
