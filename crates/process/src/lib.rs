@@ -1,1 +1,34 @@
 //! Child processes with time limits, bounded output and secrets.
+//!
+//! [`Exec`] describes a command. [`Exec::run`] waits for it; [`Exec::background`] leaves it running
+//! and gives an [`Identity`] by which even a later process can end it. Every child leads a session
+//! of its own, so it cannot prompt on the terminal, and carries a marker in its environment, so
+//! that its descendants are found after they are orphaned.
+//!
+//! ```
+//! use std::time::Duration;
+//! use workhorse_process::Exec;
+//!
+//! let output = Exec::shell("tr a-z A-Z").stdin("hi").timeout(Duration::from_mins(1)).run()?;
+//! assert!(output.success());
+//! assert_eq!(output.stdout.text(), "HI");
+//! # Ok::<(), workhorse_process::Error>(())
+//! ```
+
+mod child;
+mod error;
+mod exec;
+mod output;
+mod pump;
+mod redact;
+mod secret;
+mod table;
+mod tree;
+
+pub use child::{Child, Pipes, end_all, is_stopping, kill_all};
+pub use error::Error;
+pub use exec::{Exec, find_program};
+pub use output::{Captured, Exit, Output};
+pub use redact::{Redactor, redact};
+pub use secret::Secret;
+pub use tree::{GRACE, Identity};

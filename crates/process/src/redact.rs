@@ -1,0 +1,146 @@
+//! Hiding secrets in text that is about to be logged, stored or exported.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::{PoisonError, RwLock};
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+
+use crate::Secret;
+
+static KNOWN: RwLock<Redactor> = RwLock::new(Redactor::new("••••"));
+
+/// A value shorter than this would match ordinary words.
+const DISTINCTIVE: usize = 8;
+/// Prefixes of well-known tokens, each followed by at least [`TOKEN_BODY`] token characters.
+const SHAPES: &[&str] = &["sk-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "hvs.", "AKIA"];
+const TOKEN_BODY: usize = 16;
+
+/// Replaces with `••••` every [`Secret`] of 8 bytes or more made so far (raw, base64, URL- or
+/// JSON-escaped) and anything shaped like a well-known token.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    mask(text, known.matches(text).chain(token_shapes(text)).collect(), known.mask)
+}
+
+pub(crate) fn remember(value: &str) {
+    if value.len() >= DISTINCTIVE {
+        KNOWN.write().unwrap_or_else(PoisonError::into_inner).learn(value);
+    }
+}
+
+/// Hides a chosen set of secrets, however short, behind a chosen mask.
+#[derive(Clone)]
+pub struct Redactor {
+    mask: &'static str,
+    forms: Vec<String>,
+}
+
+impl Redactor {
+    /// A redactor that knows no secret yet.
+    pub const fn new(mask: &'static str) -> Self {
+        Self { mask, forms: Vec::new() }
+    }
+
+    /// Also hides `secret`.
+    pub fn add(&mut self, secret: &Secret) {
+        self.learn(secret.expose());
+    }
+
+    /// `text` with the secrets masked.
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        mask(text, self.matches(text).collect(), self.mask)
+    }
+
+    fn learn(&mut self, value: &str) {
+        let plain = [value.to_owned(), url_escaped(value), json_escaped(value)];
+        for form in plain.into_iter().chain(base64_forms(value)) {
+            if !form.is_empty() && !self.forms.contains(&form) {
+                self.forms.push(form);
+            }
+        }
+    }
+
+    fn matches(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.forms.iter().flat_map(move |form| occurrences(text, form).map(|at| at..at + form.len()))
+    }
+}
+
+impl std::fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Redactor(..)")
+    }
+}
+
+fn occurrences(text: &str, needle: &str) -> impl Iterator<Item = usize> {
+    // `contains` is vectorised and nearly always says no.
+    text.contains(needle).then(|| text.match_indices(needle).map(|(at, _)| at)).into_iter().flatten()
+}
+
+fn token_shapes(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    SHAPES.iter().flat_map(move |prefix| {
+        let mut scanned = 0;
+        occurrences(text, prefix).filter_map(move |at| {
+            let (before, after) = (&text.as_bytes()[..at], &text.as_bytes()[at + prefix.len()..]);
+            let starts_word = !before.last().is_some_and(u8::is_ascii_alphanumeric)
+                || matches!(before, [.., b'\\', b'n' | b'r' | b't']);
+            if !starts_word || at < scanned {
+                return None;
+            }
+            let body = after.iter().take_while(|byte| in_token(byte)).count();
+            scanned = at + prefix.len() + body;
+            (body >= TOKEN_BODY).then_some(at..scanned)
+        })
+    })
+}
+
+fn mask<'a>(text: &'a str, mut hidden: Vec<Range<usize>>, mask: &str) -> Cow<'a, str> {
+    if hidden.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    hidden.sort_by_key(|range| range.start);
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for range in hidden {
+        if range.start >= done {
+            masked.push_str(&text[done..range.start]);
+            masked.push_str(mask);
+        }
+        done = done.max(range.end);
+    }
+    masked.push_str(&text[done..]);
+    Cow::Owned(masked)
+}
+
+fn url_escaped(value: &str) -> String {
+    value.bytes().fold(String::new(), |mut escaped, byte| {
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            escaped.push(byte.into());
+        } else {
+            let _ = write!(escaped, "%{byte:02X}");
+        }
+        escaped
+    })
+}
+
+fn json_escaped(value: &str) -> String {
+    let quoted = serde_json::Value::from(value).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// Inside a longer encoded text (`user:token`) the value starts at any of three alignments. Each
+/// form is the run of characters that depends on the value alone.
+fn base64_forms(value: &str) -> impl Iterator<Item = String> {
+    let forms = [STANDARD_NO_PAD, URL_SAFE_NO_PAD].into_iter().flat_map(move |engine| {
+        let inner = [0, 1, 2].map(|shift: usize| {
+            let encoded = engine.encode([&[0; 2][..shift], value.as_bytes()].concat());
+            let own = (shift * 8).div_ceil(6)..(shift + value.len()) * 8 / 6;
+            encoded.get(own).unwrap_or_default().to_owned()
+        });
+        inner.into_iter().chain([engine.encode(value)])
+    });
+    forms.filter(|form| form.len() >= DISTINCTIVE)
+}

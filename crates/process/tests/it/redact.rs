@@ -1,0 +1,35 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use workhorse_process::{Redactor, Secret, redact};
+
+#[test]
+fn a_known_secret_is_hidden_in_every_encoding() {
+    let value = "p@ss \"word\"/1234";
+    let _known = Secret::new(value);
+    assert_eq!(redact(&format!("<{value}>")), "<••••>");
+    assert_eq!(redact("?t=p%40ss%20%22word%22%2F1234&"), "?t=••••&");
+    assert_eq!(redact(&serde_json::to_string(value).unwrap()), "\"••••\"");
+    for user in ["", "a", "ab", "x-access-token:"] {
+        assert!(redact(&STANDARD.encode(format!("{user}{value}!"))).contains("••••"), "after {user:?}");
+    }
+}
+
+#[test]
+fn token_shapes_are_hidden_and_words_are_not() {
+    let body = "A1b2C3d4E5f6G7h8I9j0";
+    for prefix in ["sk-ant-", "ghp_", "github_pat_", "hvs.", "AKIA"] {
+        assert_eq!(redact(&format!(r"key={prefix}{body} a\n{prefix}{body}")), r"key=•••• a\n••••");
+    }
+    let prose = "see task-list-of-everything-to-do and sk-learn";
+    assert_eq!(redact(prose), prose);
+}
+
+#[test]
+fn a_redactor_hides_short_and_overlapping_secrets() {
+    let mut redactor = Redactor::new("[REDACTED]");
+    for value in ["1234", "3456", ""] {
+        redactor.add(&Secret::new(value));
+    }
+    assert_eq!(redactor.redact("pin 123456."), "pin [REDACTED].");
+    assert_eq!(redact("pin 1234"), "pin 1234");
+}
