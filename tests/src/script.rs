@@ -1,0 +1,47 @@
+//! Builds the file behind `--cli script`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde_json::{Value, json};
+
+/// What a scripted agent does. Each launch takes its prompt's next step, and the last step repeats.
+///
+/// Hand it to [`Cmd::script`](crate::Cmd::script); [`RunDir::asked`](crate::RunDir::asked) tells what was asked.
+#[derive(Clone, Debug, Default)]
+pub struct Script(BTreeMap<String, Vec<Value>>);
+
+impl Script {
+    /// A script that answers nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a step that only replies: a string as it is, any other value as JSON.
+    pub fn reply(self, prompt: &str, reply: impl Into<Value>) -> Self {
+        self.push(prompt, json!({"reply": reply.into()}))
+    }
+
+    /// Adds a step that runs shell text in the turn's directory and then replies.
+    pub fn step(self, prompt: &str, shell: &str, reply: impl Into<Value>) -> Self {
+        self.push(prompt, json!({"run": shell, "reply": reply.into()}))
+    }
+
+    /// Forgets a prompt's steps, so that a test can vary a shared script.
+    pub fn without(mut self, prompt: &str) -> Self {
+        self.0.remove(prompt);
+        self
+    }
+
+    fn push(mut self, prompt: &str, step: Value) -> Self {
+        self.0.entry(prompt.to_owned()).or_default().push(step);
+        self
+    }
+}
+
+/// The script's file, in the JSON subset of YAML.
+impl fmt::Display for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:#}", json!(self.0))
+    }
+}

@@ -1,0 +1,3 @@
+//! End-to-end tests that need no program but git and a shell.
+
+mod harness;
