@@ -1,1 +1,14 @@
 //! What workhorse workflows share: git, GitHub, workspaces, loops and gates.
+//!
+//! The functions here are made to be called from workflow nodes. They block, take their paths as
+//! arguments, and are safe to repeat after a crash. What they return for the journal names repos and
+//! repo-relative paths, never absolute ones, so a run can move to another checkout.
+
+pub mod baseline;
+pub mod commit;
+pub mod conventional;
+pub mod credentials;
+pub mod fence;
+pub mod git;
+pub mod worklist;
+pub mod workspace;

@@ -1,0 +1,134 @@
+//! The scoped commit: the flow's work, and nobody else's.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::baseline::{Baseline, Origin, is_by_product};
+use crate::git::{Commit, Hooks, RepoPath, Result};
+use crate::workspace::NamedRepo;
+
+/// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
+/// directories and tools' by-products are left out. Paths are absolute, or given from the repo's top.
+///
+/// ```no_run
+/// # use workhorse_kit::{baseline::Baseline, commit::Scope, git, workspace::NamedRepo};
+/// # fn node(repo: &NamedRepo, baseline: &Baseline) -> git::Result<()> {
+/// Scope::own(baseline).except(["docs/backlog.md"]).commit(repo, "feat(web): add search")?;
+/// Scope::paths(["docs/epics"]).commit(repo, "docs(web): plan the search epic")?;
+/// # Ok(()) }
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Scope<'a> {
+    /// Everything at or under these.
+    whole: Vec<PathBuf>,
+    /// The own changes at or under these.
+    narrowed: Vec<PathBuf>,
+    except: Vec<PathBuf>,
+    baseline: Option<&'a Baseline>,
+    hooks: Hooks,
+}
+
+/// What a scoped commit did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Committed {
+    /// The commit, if there was anything to commit.
+    pub commit: Commit,
+    /// The paths that it changed.
+    pub paths: Vec<RepoPath>,
+    /// Paths that were dirty at the baseline and then edited. They were committed whole.
+    pub mixed: Vec<RepoPath>,
+    /// What stays uncommitted in the scope: inherited paths, and repositories nested in this one.
+    pub left_behind: Vec<RepoPath>,
+}
+
+impl<'a> Scope<'a> {
+    /// Every change at or under `paths`, whoever made it. No paths, no commit.
+    pub fn paths(paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        Self::default().and_paths(paths)
+    }
+
+    /// The own changes of the whole repo.
+    pub fn own(baseline: &'a Baseline) -> Self {
+        Self::own_within(baseline, [""])
+    }
+
+    /// The own changes at or under `paths`.
+    pub fn own_within(baseline: &'a Baseline, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        Self { narrowed: owned(paths).collect(), baseline: Some(baseline), ..Self::default() }
+    }
+
+    /// Also every change at or under `paths`, whoever made it.
+    pub fn and_paths(mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.whole.extend(owned(paths));
+        self
+    }
+
+    /// But nothing at or under `paths`. One outside the repo has no effect.
+    pub fn except(mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.except.extend(owned(paths));
+        self
+    }
+
+    /// Passes over the repo's `pre-commit` and `commit-msg` hooks.
+    pub fn without_hooks(self) -> Self {
+        Self { hooks: Hooks::Skip, ..self }
+    }
+
+    /// Makes the commit, if anything in the scope has changed. Repeating it after a crash finds the
+    /// commit that was made ([`Commit::Already`]). A refusal is an error that carries git's message.
+    pub fn commit(&self, repo: &NamedRepo, message: &str) -> Result<Committed> {
+        let git = &repo.git;
+        let set = |paths: &[PathBuf]| git.all_relative(paths).map(HashSet::from_iter);
+        let (whole, narrowed) = (set(&self.whole)?, set(&self.narrowed)?);
+        let except = self.except.iter().filter_map(|path| git.relative(path).ok()).collect();
+        let under = |scope: &HashSet<RepoPath>, path: &Path| path.ancestors().any(|at| scope.contains(at));
+        let in_scope = |path: &Path| (under(&whole, path) || under(&narrowed, path)) && !under(&except, path);
+
+        let status = git.status()?;
+        let (mut files, mut mixed) = (vec![], vec![]);
+        let mut left_behind: Vec<_> = status.nested_repos.into_iter().filter(|at| in_scope(at)).collect();
+        for file in status.dirty.into_iter().filter(|file| in_scope(&file.path) && !is_by_product(file)) {
+            match self.baseline.map_or(Ok(Origin::Own), |baseline| baseline.origin(repo, &file.path))? {
+                Origin::Inherited if !under(&whole, &file.path) => left_behind.push(file.path),
+                Origin::Mixed => {
+                    mixed.push(file.path.clone());
+                    files.push(file);
+                }
+                Origin::Own | Origin::Inherited => files.push(file),
+            }
+        }
+
+        let commit = if whole.is_empty() && narrowed.is_empty() {
+            Commit::Nothing
+        } else {
+            git.commit_files(&files, message, self.hooks)?
+        };
+        let paths = match commit.sha() {
+            Some(sha) => git.paths_changed(git.resolve(&format!("{sha}^"))?.as_deref(), sha)?,
+            None => vec![],
+        };
+        if matches!(commit, Commit::Made(_)) {
+            warn(repo, "committed whole, with the uncommitted edits they already had", &mixed);
+            warn(repo, "left uncommitted, as not this run's work", &left_behind);
+        }
+        Ok(Committed { commit, paths, mixed, left_behind })
+    }
+}
+
+fn owned(paths: impl IntoIterator<Item: AsRef<Path>>) -> impl Iterator<Item = PathBuf> {
+    paths.into_iter().map(|path| path.as_ref().to_owned())
+}
+
+fn warn(repo: &NamedRepo, what: &str, paths: &[RepoPath]) {
+    const NAMED: usize = 10;
+    let mut names: Vec<_> = paths.iter().take(NAMED).map(ToString::to_string).collect();
+    if paths.len() > NAMED {
+        names.push(format!("and {} more", paths.len() - NAMED));
+    }
+    if !names.is_empty() {
+        tracing::warn!("{}: {what}: {}", repo.name, names.join(", "));
+    }
+}

@@ -1,0 +1,216 @@
+//! Committing, comparing and restoring chosen paths, whatever else is staged.
+//!
+//! A commit is made from a scratch index that holds HEAD and the chosen files. The real index is
+//! locked only for the moment it takes to stage them, never while a hook runs, so a kill during a
+//! slow hook leaves no `index.lock` behind.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::command::Git;
+use super::history::EMPTY_TREE;
+use super::{Dirty, Repo, Result, Sha, operand};
+
+/// Keeps a command line well within the system's limit.
+const PATHS_PER_COMMAND: usize = 1000;
+
+/// What came of a commit that was not refused.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Commit {
+    /// This call made it.
+    Made(Sha),
+    /// There was nothing left to commit and HEAD has this very message: an interrupted call made it.
+    Already(Sha),
+    /// None of the paths had changed.
+    Nothing,
+}
+
+impl Commit {
+    /// The commit that holds the work, whichever call made it.
+    pub fn sha(&self) -> Option<&Sha> {
+        match self {
+            Self::Made(sha) | Self::Already(sha) => Some(sha),
+            Self::Nothing => None,
+        }
+    }
+}
+
+/// Whether the repository's `pre-commit` and `commit-msg` hooks get their say.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Hooks {
+    /// They run, and may refuse.
+    #[default]
+    Run,
+    /// They are passed over.
+    Skip,
+}
+
+impl Repo {
+    /// Commits the changes at or under `paths`, deletions included, and nothing else. No paths, no commit.
+    pub fn commit_paths(&self, paths: &[impl AsRef<Path>], message: &str, hooks: Hooks) -> Result<Commit> {
+        if paths.is_empty() {
+            return Ok(Commit::Nothing);
+        }
+        self.commit_files(&self.dirty_within(paths)?, message, hooks)
+    }
+
+    /// Saves the changes at or under `paths` as a commit on `branch`, leaving HEAD, the index and the
+    /// working tree alone. No hook runs. What the branch held before stays in its history.
+    pub fn commit_aside(&self, branch: &str, paths: &[impl AsRef<Path>], message: &str) -> Result<Commit> {
+        if let Some(holder) = self.branch_owner(branch)? {
+            return Err(
+                self.refusal("commit", format!("`{branch}` is checked out in `{}`", holder.display()))
+            );
+        }
+        let (head, old) = (self.head()?, self.branch_head(branch)?);
+        let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;
+        if tree == self.tree_of(head.as_ref())? {
+            return self.find_repeat(old.as_deref(), message);
+        }
+        if let Some(old) = old.clone().filter(|old| self.tree_of(Some(old)).is_ok_and(|has| has == tree)) {
+            return Ok(Commit::Already(old));
+        }
+        let parents = head.iter().chain(&old).flat_map(|parent| ["-p", parent]);
+        let made = self.git("commit-tree").arg(&tree).args(parents).stdin(tidy(message)?).text()?;
+        let unmoved = old.as_deref().unwrap_or_default();
+        self.git("update-ref").args([&format!("refs/heads/{branch}"), &made, unmoved]).run()?;
+        Ok(Commit::Made(Sha::new(made)))
+    }
+
+    /// The patch from `base` (with none, from nothing) to the working tree for what lies at or under
+    /// `paths`. Untracked files show as added.
+    pub fn diff(&self, base: Option<&str>, paths: &[impl AsRef<Path>]) -> Result<String> {
+        if paths.is_empty() {
+            return Ok(String::new());
+        }
+        let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;
+        let diff = self.git("diff-tree").args(["-p", "-M", operand(base.unwrap_or(EMPTY_TREE))?, &tree]);
+        Ok(String::from_utf8_lossy(&diff.paths(&self.all_relative(paths)?).run()?).into())
+    }
+
+    /// Throws away the uncommitted changes at or under `paths`; new files are removed. No paths, no change.
+    pub fn restore(&self, paths: &[impl AsRef<Path>]) -> Result<()> {
+        let mut files = self.dirty_within(paths)?;
+        // Git restores only what it knows, so new files are staged first.
+        stage(&files, |action| self.git(action))?;
+        files.retain(|file| !(file.new && file.gone));
+        let source = format!("--source={}", self.tree_of(self.head()?.as_ref())?);
+        for paths in files.into_iter().map(|file| file.path).collect::<Vec<_>>().chunks(PATHS_PER_COMMAND) {
+            self.git("restore").args([&source, "--staged", "--worktree"]).paths(paths).run()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn commit_files(&self, files: &[Dirty], message: &str, hooks: Hooks) -> Result<Commit> {
+        if files.is_empty() {
+            return self.find_repeat(Some("HEAD"), message);
+        }
+        self.require_no_operation("commit")?;
+        // Staged first, so that the real index agrees with the commit from the moment it exists.
+        stage(files, |action| self.git(action))?;
+        let scratch = Scratch::new(self, files)?;
+        let tree = scratch.tree()?;
+        if tree == self.tree_of(self.head()?.as_ref())? {
+            return self.find_repeat(Some("HEAD"), message);
+        }
+
+        let commit = scratch.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
+        let commit = commit.args((hooks == Hooks::Skip).then_some("--no-verify")).stdin(tidy(message)?);
+        if let Err(refusal) = commit.run() {
+            // The git of a killed run lives on, and may have got there first.
+            return match self.find_repeat(Some("HEAD"), message)? {
+                Commit::Already(sha) if self.tree_of(Some(&sha))? == tree => Ok(Commit::Already(sha)),
+                _ => Err(refusal),
+            };
+        }
+        let made = self.require("HEAD")?;
+        if self.tree_of(Some(&made))? != tree {
+            // A hook reworked and staged files, which only the scratch index has heard of.
+            for paths in self.paths_changed(Some(&tree), &made)?.chunks(PATHS_PER_COMMAND) {
+                self.git("reset").args(["--quiet", "HEAD"]).paths(paths).run()?;
+            }
+        }
+        Ok(Commit::Made(made))
+    }
+
+    /// A commit or merge of ours must not conclude, or abort, one that somebody has under way.
+    pub(super) fn require_no_operation(&self, action: &str) -> Result<()> {
+        let marks = [
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+        ];
+        match marks.iter().find(|(mark, _)| self.git_dir.join(mark).exists()) {
+            Some((_, name)) => {
+                Err(self
+                    .refusal(action, format!("a {name} is under way; finish it, or `git {name} --abort`")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn find_repeat(&self, rev: Option<&str>, message: &str) -> Result<Commit> {
+        let (last, message) = (rev.map(|rev| self.commit_info(rev)).transpose()?.flatten(), tidy(message)?);
+        // A `commit-msg` hook may have added trailers.
+        let same = last.filter(|last| !message.is_empty() && last.message.starts_with(&message));
+        Ok(same.map_or(Commit::Nothing, |last| Commit::Already(last.sha)))
+    }
+
+    fn tree_of(&self, commit: Option<&Sha>) -> Result<String> {
+        let Some(commit) = commit else { return Ok(EMPTY_TREE.to_owned()) };
+        Ok(self.objects()?.find_commit(git2::Oid::from_str(commit)?)?.tree_id().to_string())
+    }
+}
+
+/// An index of our own that holds HEAD and some files as they are in the working tree.
+struct Scratch<'a> {
+    repo: &'a Repo,
+    index: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl<'a> Scratch<'a> {
+    fn new(repo: &'a Repo, files: &[Dirty]) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("workhorse-index-").tempdir_in(&repo.git_dir)?;
+        let scratch = Self { repo, index: folder.path().join("index"), _folder: folder };
+        // Starting from a copy keeps what git knows of unchanged files, so it need not hash them all again.
+        let real = repo.git_dir.join("index");
+        if let Ok(written) = real.metadata().and_then(|index| index.modified()) {
+            fs_err::copy(&real, &scratch.index)?;
+            std::fs::File::open(&scratch.index)?.set_modified(written)?;
+        }
+        scratch.git("read-tree").args(["--reset", "-i", &repo.tree_of(repo.head()?.as_ref())?]).run()?;
+        stage(files, |action| scratch.git(action))?;
+        Ok(scratch)
+    }
+
+    fn git(&self, action: &str) -> Git {
+        self.repo.git(action).env("GIT_INDEX_FILE", &self.index)
+    }
+
+    fn tree(&self) -> Result<String> {
+        self.git("write-tree").text()
+    }
+}
+
+/// Removals go first, so that a file can take a folder's place and a folder a file's.
+fn stage(files: &[Dirty], git: impl Fn(&str) -> Git) -> Result<()> {
+    let (gone, present): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.gone);
+    for (group, how) in [(gone, &["--force-remove"][..]), (present, &["--add", "--remove", "--replace"])] {
+        if !group.is_empty() {
+            let names: Vec<u8> =
+                group.iter().flat_map(|file| [file.path.as_bytes(), b"\0"].concat()).collect();
+            git("update-index").args(how).args(["-z", "--stdin"]).stdin(names).run()?;
+        }
+    }
+    Ok(())
+}
+
+/// The message as git will store it.
+fn tidy(message: &str) -> Result<String> {
+    Ok(git2::message_prettify(message.replace('\0', ""), None)?)
+}

@@ -1,0 +1,172 @@
+//! Git, through one handle: [`Repo`].
+//!
+//! History and refs are read in process. Whatever looks at the working tree, or changes a tree, a ref or
+//! a remote, runs the `git` command, so the user's hooks, signing, filters and config apply.
+//!
+//! Absent (`None`), nothing to do ([`Commit::Nothing`]) and refused ([`Error::Refused`]) are never confused.
+
+mod branch;
+mod claim;
+mod command;
+mod commit;
+mod history;
+mod names;
+mod remote;
+mod status;
+mod worktree;
+
+use std::path::{Path, PathBuf};
+
+pub use branch::Merge;
+pub use claim::{Claim, Claimed, DEFAULT_BASES, MergedBy, Owned, Refusal};
+pub use commit::{Commit, Hooks};
+pub use history::CommitInfo;
+pub use names::{RepoPath, Sha};
+pub use remote::{CloneOptions, Remote, Synced};
+pub use status::{Dirty, Status};
+pub use worktree::Worktree;
+
+use command::Git;
+
+/// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repo {
+    root: PathBuf,
+    git_dir: PathBuf,
+    /// `key=value` settings given to each command and written nowhere.
+    config: Vec<String>,
+}
+
+/// Why a git operation did not happen.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no working tree at or above the folder.
+    #[error("`{}` is not in a git repository; run `git init` there, or name another folder", .0.display())]
+    NotARepo(PathBuf),
+    /// There is a repository, but it cannot be read.
+    #[error("cannot open the git repository at `{}`: {reason}", dir.display())]
+    Unreadable {
+        /// Where the search started.
+        dir: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Git, a hook or a remote said no.
+    #[error("`git {action}` was refused in `{}`:\n{message}", dir.display())]
+    Refused {
+        /// The subcommand.
+        action: String,
+        /// Where it ran.
+        dir: PathBuf,
+        /// Git's own words.
+        message: String,
+    },
+    /// A ref or URL that git would take for an option.
+    #[error("`{0}` cannot be used as a git ref or URL: it is empty or starts with `-`")]
+    BadName(String),
+    /// A revision that names no commit.
+    #[error("`{rev}` names no commit in `{}`", dir.display())]
+    UnknownRev {
+        /// The revision asked for.
+        rev: String,
+        /// The repository.
+        dir: PathBuf,
+    },
+    /// A path that leads out of the working tree.
+    #[error("`{}` lies outside the repository `{}`", path.display(), dir.display())]
+    Outside {
+        /// The path given.
+        path: PathBuf,
+        /// The repository.
+        dir: PathBuf,
+    },
+    /// The object database could not be read.
+    #[error("cannot read git history: {}", .0.message())]
+    Read(git2::Error),
+    /// The `git` command could not be run.
+    #[error(transparent)]
+    Process(#[from] workhorse_process::Error),
+    /// A file could not be read or written.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl From<git2::Error> for Error {
+    fn from(error: git2::Error) -> Self {
+        Self::Read(error)
+    }
+}
+
+/// The result of a git operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Repo {
+    /// The repository that holds `dir`.
+    pub fn open(dir: &Path) -> Result<Self> {
+        Self::find(dir)?.ok_or_else(|| Error::NotARepo(dir.to_owned()))
+    }
+
+    /// The repository that holds `dir`, or `None` if the folder is missing or in none.
+    pub fn find(dir: &Path) -> Result<Option<Self>> {
+        match git2::Repository::discover(dir) {
+            Ok(found) => found.workdir().map(|root| Self::at(root, found.path())).transpose(),
+            Err(error) if error.code() == git2::ErrorCode::NotFound => Ok(None),
+            Err(error) => Err(Error::Unreadable { dir: dir.to_owned(), reason: error.message().to_owned() }),
+        }
+    }
+
+    /// The repository whose top folder is `root`, even if another user owns it, as with a bind mount.
+    pub fn trusted(root: &Path) -> Result<Self> {
+        let root = fs_err::canonicalize(root)?;
+        let config = vec![format!("safe.directory={}", root.display())];
+        let git_dir = Git::new(&root, &config, "rev-parse").arg("--absolute-git-dir").run()?;
+        Ok(Self { config, ..Self::at(&root, &RepoPath::from_bytes(git_dir.trim_ascii_end()))? })
+    }
+
+    /// Makes `dir` a repository of its own, even inside another. An existing one is left as it is.
+    pub fn init(dir: &Path) -> Result<Self> {
+        if !dir.join(".git").exists() {
+            fs_err::create_dir_all(dir)?;
+            Git::new(dir, &[], "init").args(["--quiet", "--initial-branch=main"]).run()?;
+        }
+        Self::open(dir)
+    }
+
+    /// Commits made through the returned handle are by this author.
+    pub fn with_identity(mut self, name: &str, email: &str) -> Self {
+        self.config.extend([format!("user.name={name}"), format!("user.email={email}")]);
+        self
+    }
+
+    /// The top folder of the working tree, with links resolved.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn at(root: &Path, git_dir: &Path) -> Result<Self> {
+        Ok(Self {
+            root: fs_err::canonicalize(root)?,
+            git_dir: fs_err::canonicalize(git_dir)?,
+            config: vec![],
+        })
+    }
+
+    /// Ownership was settled when the handle was made, and reads need no working tree.
+    fn objects(&self) -> Result<git2::Repository> {
+        Ok(git2::Repository::open_bare(&self.git_dir)?)
+    }
+
+    fn git(&self, action: &str) -> Git {
+        Git::new(&self.root, &self.config, action)
+    }
+
+    /// A refusal that git would not make itself, but should.
+    fn refusal(&self, action: &str, message: String) -> Error {
+        Error::Refused { action: action.to_owned(), dir: self.root.clone(), message }
+    }
+}
+
+/// Lets a ref or URL through to a command line only if git cannot take it for an option.
+fn operand(name: &str) -> Result<&str> {
+    if name.is_empty() || name.starts_with('-') { Err(Error::BadName(name.to_owned())) } else { Ok(name) }
+}

@@ -1,0 +1,188 @@
+//! The repos that a run spans, their settings, and where its documents live.
+
+mod file;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+pub use file::{Folder, read_folders};
+pub use settings::{ServiceCommands, Settings, WorkflowSettings, WorkspaceSettings};
+
+use crate::git::{self, Repo};
+
+/// One repo, or the folders of a `.code-workspace` file. It holds absolute paths, so a node resolves
+/// it when it needs it and journals only names.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Workspace {
+    members: Vec<Member>,
+    docs_root: PathBuf,
+}
+
+/// One folder of a workspace.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Member {
+    /// What plans and journals call it.
+    pub name: String,
+    /// Where it is: absolute, with links resolved if it exists.
+    pub path: PathBuf,
+    /// Its `agents.yml`; the defaults if it has none.
+    pub settings: Settings,
+}
+
+/// A git repository under the name that baselines and journals know it by.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NamedRepo {
+    /// The name of its workspace folder, or else its repo name.
+    pub name: String,
+    /// The repository.
+    pub git: Repo,
+}
+
+/// Why a workspace cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A workspace file or `agents.yml` does not say what it must.
+    #[error("`{}` is not usable: {reason}", file.display())]
+    #[expect(missing_docs, reason = "the message says what the fields are")]
+    Invalid { file: PathBuf, reason: String },
+    /// A name that no folder has.
+    #[error("the workspace has no repo `{name}`; its repos are: {}", known.join(", "))]
+    #[expect(missing_docs, reason = "the message says what the fields are")]
+    UnknownRepo { name: String, known: Vec<String> },
+    /// Git refused, or a repository cannot be read.
+    #[error(transparent)]
+    Git(#[from] git::Error),
+    /// A file could not be read.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl Workspace {
+    /// Resolves a run's ambient paths. `docs_path` and `workspace_file` are absolute or given from
+    /// `repo_dir`; an empty one counts as not given.
+    pub fn resolve(
+        repo_dir: &Path,
+        docs_path: Option<&Path>,
+        workspace_file: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let repo_dir = fs_err::canonicalize(repo_dir)?;
+        let members = match workspace_file.filter(|file| !file.as_os_str().is_empty()) {
+            Some(file) => read_folders(&repo_dir.join(file))?
+                .into_iter()
+                .map(|folder| Member::at(folder.name, folder.path))
+                .collect::<Result<_, _>>()?,
+            None => vec![Member::at(repo_name(&repo_dir), repo_dir.clone())?],
+        };
+        Ok(Self { members, docs_root: docs_root(&repo_dir, docs_path) })
+    }
+
+    /// The folders, in file order. There is at least one.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// The folder of that name, or else of that name in another case.
+    pub fn member(&self, name: &str) -> Result<&Member, Error> {
+        let exact = self.members.iter().find(|member| member.name == name);
+        exact
+            .or_else(|| self.members.iter().find(|member| member.name.eq_ignore_ascii_case(name)))
+            .ok_or_else(|| Error::UnknownRepo {
+                name: name.to_owned(),
+                known: self.members.iter().map(|member| member.name.clone()).collect(),
+            })
+    }
+
+    /// The folder under which the documents live.
+    pub fn docs_root(&self) -> &Path {
+        &self.docs_root
+    }
+
+    /// Every git repository of the run, once each: the folders' in file order, then the one that holds
+    /// the docs root if it is none of those. A folder in no repository is left out.
+    pub fn repos(&self) -> Result<Vec<NamedRepo>, Error> {
+        let mut repos: Vec<NamedRepo> = vec![];
+        for member in &self.members {
+            if let Some(git) = Repo::find(&member.path)?
+                && repos.iter().all(|known| known.git != git)
+            {
+                repos.push(NamedRepo { name: member.name.clone(), git });
+            }
+        }
+        if let Some(git) = self.docs_git()?
+            && repos.iter().all(|known| known.git != git)
+        {
+            let mut name = repo_name(git.root());
+            while self.members.iter().any(|member| member.name == name) {
+                name.push_str("-docs");
+            }
+            repos.push(NamedRepo { name, git });
+        }
+        Ok(repos)
+    }
+
+    /// The one of [`repos`](Self::repos) that holds the docs root, if any does.
+    pub fn docs_repo(&self) -> Result<Option<NamedRepo>, Error> {
+        self.named(self.docs_git()?.as_ref())
+    }
+
+    /// The one of [`repos`](Self::repos) that has this name, or holds the folder of this name; `None` for
+    /// a folder in no repository.
+    pub fn repo(&self, name: &str) -> Result<Option<NamedRepo>, Error> {
+        match self.repos()?.into_iter().find(|repo| repo.name == name) {
+            Some(repo) => Ok(Some(repo)),
+            None => self.named(Repo::find(&self.member(name)?.path)?.as_ref()),
+        }
+    }
+
+    fn named(&self, git: Option<&Repo>) -> Result<Option<NamedRepo>, Error> {
+        Ok(self.repos()?.into_iter().find(|repo| Some(&repo.git) == git))
+    }
+
+    /// The docs root may not have been made yet.
+    fn docs_git(&self) -> git::Result<Option<Repo>> {
+        self.docs_root.ancestors().find(|folder| folder.exists()).map_or(Ok(None), Repo::find)
+    }
+}
+
+impl Member {
+    fn at(name: String, path: PathBuf) -> Result<Self, Error> {
+        Ok(Self { name, settings: Settings::load(&path)?, path })
+    }
+}
+
+impl NamedRepo {
+    /// The repository that holds `dir`, under its repo name.
+    pub fn open(dir: &Path) -> git::Result<Self> {
+        let git = Repo::open(dir)?;
+        Ok(Self { name: repo_name(git.root()), git })
+    }
+}
+
+/// The docs root: `docs_path`, absolute or given from the repo root; without one, the repo root.
+pub fn docs_root(repo_dir: &Path, docs_path: Option<&Path>) -> PathBuf {
+    resolved(&repo_dir.join(docs_path.unwrap_or(Path::new(""))))
+}
+
+/// A repo's name: `repo.name` in its `agents.yml`, else its folder's, so `Acme_Web.v2` is `acme-web-v2`.
+pub fn repo_name(repo_dir: &Path) -> String {
+    let folder = resolved(repo_dir).file_name().map(|name| name.to_string_lossy().into_owned());
+    [settings::declared_name(repo_dir), folder]
+        .into_iter()
+        .flatten()
+        .map(|name| dashed(&name, |c| c.is_alphanumeric() || c == '/'))
+        .find(|name| !name.is_empty())
+        .unwrap_or_else(|| "repo".to_owned())
+}
+
+/// Lower-cases, and turns each inner run of characters that are not kept into one `-`.
+pub(crate) fn dashed(text: &str, is_kept: impl Fn(char) -> bool) -> String {
+    let text = text.to_lowercase();
+    text.split(|c| !is_kept(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+/// The path with links and `..` resolved as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    let real =
+        path.ancestors().find_map(|head| Some((head.canonicalize().ok()?, path.strip_prefix(head).ok()?)));
+    real.map_or_else(|| path.to_owned(), |(head, tail)| head.components().chain(tail.components()).collect())
+}

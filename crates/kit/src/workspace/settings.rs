@@ -1,0 +1,160 @@
+//! The parts of a repo's `agents.yml` that workflows read. Other tools own its other keys.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+use workhorse_files::{MIB, read_text_if_present, yaml};
+
+use super::Error;
+
+const FILE: &str = "agents.yml";
+
+/// A repo's `agents.yml`. A key that is absent or left empty has its default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Values for prompts, such as `backend_layer_name`.
+    #[serde(deserialize_with = "or_default")]
+    pub template: Map<String, Value>,
+    /// How the repo is laid out and tested.
+    #[serde(deserialize_with = "or_default")]
+    pub workspace: WorkspaceSettings,
+    /// How workflows reach GitHub.
+    #[serde(deserialize_with = "or_default")]
+    pub workflow: WorkflowSettings,
+    /// Commands by service key, from `services` and, where that is silent, `workflow.services`.
+    #[serde(deserialize_with = "or_default")]
+    pub services: BTreeMap<String, ServiceCommands>,
+    /// Lint commands that run at the repo root, by key, from `lint` and `workflow.lint`.
+    #[serde(deserialize_with = "or_default")]
+    pub lint: BTreeMap<String, String>,
+}
+
+/// The `workspace:` section.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorkspaceSettings {
+    /// The branch that work is merged into.
+    pub base_branch: Option<String>,
+    /// The folders that hold services.
+    #[serde(deserialize_with = "one_or_many")]
+    pub service_roots: Vec<String>,
+    /// The files that mark a folder as a service.
+    #[serde(deserialize_with = "one_or_many")]
+    pub service_markers: Vec<String>,
+    /// How QA drives the product, such as `cli` or `playwright`.
+    pub qa_mode: Option<String>,
+    /// The skills that QA loads.
+    #[serde(deserialize_with = "one_or_many")]
+    pub qa_skills: Vec<String>,
+    /// How to verify a change, in whatever form the repo chose; it is only shown to agents.
+    pub verification: Option<Value>,
+}
+
+/// The `workflow:` section. Each key may also be spelled in camel case.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorkflowSettings {
+    /// The variable that holds the GitHub token.
+    #[serde(alias = "githubTokenEnv")]
+    pub github_token_env: Option<String>,
+    /// Where GitHub serves git, if not `https://github.com`.
+    #[serde(alias = "githubUrl")]
+    pub github_url: Option<String>,
+    /// Where GitHub serves its REST API, if not where `github_url` implies.
+    #[serde(alias = "githubApiUrl")]
+    pub github_api_url: Option<String>,
+    #[serde(deserialize_with = "or_default", skip_serializing)]
+    services: BTreeMap<String, ServiceCommands>,
+    #[serde(deserialize_with = "or_default", skip_serializing)]
+    lint: BTreeMap<String, String>,
+}
+
+/// The shell commands that check one service. An empty one turns that check off.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ServiceCommands {
+    /// Lints it.
+    pub lint: Option<String>,
+    /// Runs its tests.
+    pub test: Option<String>,
+    /// Runs its regression suite.
+    pub regression: Option<String>,
+}
+
+impl Settings {
+    /// Reads the `agents.yml` in a folder. A missing file gives the defaults. A broken one is an error,
+    /// since going on without it would skip the repo's lint and test commands.
+    pub fn load(repo_dir: &Path) -> Result<Self, Error> {
+        let mut settings: Self = read(repo_dir)?;
+        for (key, nested) in std::mem::take(&mut settings.workflow.services) {
+            let commands = settings.services.entry(key).or_default();
+            commands.lint = commands.lint.take().or(nested.lint);
+            commands.test = commands.test.take().or(nested.test);
+            commands.regression = commands.regression.take().or(nested.regression);
+        }
+        for (key, command) in std::mem::take(&mut settings.workflow.lint) {
+            settings.lint.entry(key).or_insert(command);
+        }
+        Ok(settings)
+    }
+
+    /// The first command that `pick` finds for a service, looking under `<repo>::<path>`, the path,
+    /// its last part, and the service's type.
+    pub fn service_command(
+        &self,
+        repo: &str,
+        path: &str,
+        kind: &str,
+        pick: impl Fn(&ServiceCommands) -> &Option<String>,
+    ) -> Option<&str> {
+        let last_part = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path);
+        let keys = [&format!("{repo}::{path}"), path, last_part, kind];
+        keys.into_iter().find_map(|key| pick(self.services.get(key)?).as_deref())
+    }
+}
+
+/// `repo.name`, whatever state the rest of the file is in.
+pub(super) fn declared_name(repo_dir: &Path) -> Option<String> {
+    text_at(repo_dir, "repo", &["name"])
+}
+
+impl WorkflowSettings {
+    /// The token's variable, whatever state the rest of the file is in: it must stay hidden from agents.
+    pub(crate) fn token_variable(repo_dir: &Path) -> Option<String> {
+        text_at(repo_dir, "workflow", &["githubTokenEnv", "github_token_env"])
+    }
+}
+
+fn text_at(repo_dir: &Path, section: &str, keys: &[&str]) -> Option<String> {
+    let file: yaml::Value = read(repo_dir).ok()?;
+    keys.iter().find_map(|key| file.get(section)?.get(key)?.as_str()).map(str::to_owned)
+}
+
+fn read<T: DeserializeOwned + Default>(repo_dir: &Path) -> Result<T, Error> {
+    let file = repo_dir.join(FILE);
+    let text = read_text_if_present(&file, 4 * MIB)?.unwrap_or_default();
+    let parsed = yaml::from_str::<Option<T>>(&text);
+    parsed.map(Option::unwrap_or_default).map_err(|error| Error::Invalid { file, reason: error.to_string() })
+}
+
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(value: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(value)?.unwrap_or_default())
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a name or a list of names")]
+    enum Names {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Option::deserialize(value)? {
+        Some(Names::One(name)) => vec![name],
+        Some(Names::Many(names)) => names,
+        None => vec![],
+    })
+}
