@@ -1,1 +1,34 @@
-//! Reads, checks and edits a repository's plan and documentation graph.
+//! Reads, checks and edits a repository's book: the markdown files that hold its backlog, epics, stories,
+//! specs, knowledge and feature pages.
+//!
+//! [`Paths`] says where things are, [`Book`] reads and edits them, and [`markdown`] parses any document.
+//! Callers never join a book path or scan book text themselves.
+//!
+//! ```no_run
+//! use ostler::{Book, Need, Selection};
+//!
+//! let book = Book::open(".")?;
+//! if let Selection::Ready(story) = book.next_story("checkout", Need::Build, &[])?.selection {
+//!     book.set_status(&story, "Reviewed")?;
+//! }
+//! # Ok::<(), ostler::Error>(())
+//! ```
+
+mod book;
+mod config;
+mod error;
+mod format4;
+pub mod graph;
+mod ids;
+mod link;
+pub mod markdown;
+pub mod paths;
+mod plan;
+
+pub use book::{Book, Written};
+pub use config::Profile;
+pub use error::{Error, Result};
+pub use graph::NodeType;
+pub use ids::Handles;
+pub use paths::Paths;
+pub use plan::*;

@@ -1,0 +1,3 @@
+//! The feature book as a graph.
+mod types;
+pub use types::{FieldSpec, NodeType};

@@ -1,0 +1,199 @@
+//! The YAML between the `---` lines: read by the YAML library, edited line by line.
+
+use std::fmt::Write;
+
+use workhorse_files::without_bom;
+use workhorse_files::yaml::{self, Value};
+
+use super::{Document, Edit, Span, Unreadable, trimmed};
+
+/// A document's front matter. Invalid YAML, or anything but a mapping, reads as empty.
+#[derive(Debug, Clone, Default)]
+pub struct FrontMatter {
+    value: Value,
+    problem: Option<String>,
+    /// The lines between the two `---`.
+    span: Option<Span>,
+}
+
+/// One top-level key as it is written.
+pub(crate) struct Entry<'a> {
+    pub(crate) key: &'a str,
+    /// Its whole lines, with the comments above it.
+    pub(crate) lines: Span,
+    /// From after the colon to the end of its last line.
+    rest: Span,
+}
+
+impl FrontMatter {
+    /// The front matter of `text`, and where the body starts.
+    pub(super) fn split(text: &str) -> Result<(Self, usize), Unreadable> {
+        let start = text.len() - without_bom(text).len();
+        let mut lines = lines_of(text, start..text.len());
+        let is_fence = |line: &Span| text[line.clone()].trim_end() == "---";
+        let fences = lines.next().filter(is_fence).and_then(|open| Some((open, lines.find(is_fence)?)));
+        let Some((open, close)) = fences else { return Ok((Self::default(), start)) };
+
+        let (value, problem) = match yaml::from_str(&text[open.end..close.start]) {
+            Ok(value @ (Value::Mapping(_) | Value::Null)) => (value, None),
+            Ok(_) => (Value::Null, Some("it is not a mapping of keys to values".to_owned())),
+            Err(yaml::Error::TooDeep) => return Err(Unreadable::TooDeep),
+            Err(error) => (Value::Null, Some(error.to_string())),
+        };
+        Ok((Self { value, problem, span: Some(open.end..close.start) }, close.end))
+    }
+
+    /// The value under a key.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let mut entries = self.value.as_mapping()?.iter();
+        entries.find_map(|(own, value)| (own.as_str() == Some(key)).then_some(value))
+    }
+
+    /// The trimmed text of the scalar under a key, unless it is absent or empty.
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.get(key).and_then(scalar_text).filter(|text| !text.is_empty())
+    }
+
+    /// The `type` up to its first `.`.
+    pub fn base_type(&self) -> Option<String> {
+        self.text("type").map(|full| full.split('.').next().unwrap_or_default().to_owned())
+    }
+
+    /// Why it reads as empty although it is there.
+    pub fn problem(&self) -> Option<&str> {
+        self.problem.as_deref()
+    }
+}
+
+impl Document {
+    /// The edit that sets one front-matter key to a string, adding the key or the block if need be.
+    ///
+    /// `None` if the front matter is not valid, or is written so that one key cannot be changed alone.
+    pub fn set_front(&self, key: &str, value: &str) -> Option<Edit> {
+        let Some(span) = &self.front.span else {
+            return Some(Edit::insert(self.body_start, front_matter_block(&[(key, value)])));
+        };
+        let edit = match self.front_entries().iter().find(|entry| entry.key == key) {
+            None => Edit::insert(span.end, format!("{key}: {}\n", yaml_scalar(value))),
+            Some(entry) => {
+                let old = without_comment(&self.text, entry.rest.clone());
+                let new = match self.text[old.clone()].chars().next() {
+                    None => format!(" {}", yaml_scalar(value)),
+                    Some('"') => double_quoted(value),
+                    Some('\'') if !value.contains(needs_escape) => format!("'{}'", value.replace('\'', "''")),
+                    Some(_) => yaml_scalar(value),
+                };
+                Edit::replace(old, new)
+            }
+        };
+        let mut wanted = self.front.value.as_mapping().cloned().unwrap_or_default();
+        wanted.insert(key.into(), value.into());
+        let reads_back = self.front_after(edit.clone()) == Some(Value::Mapping(wanted));
+        (self.front.problem.is_none() && reads_back).then_some(edit)
+    }
+
+    /// The edit that puts the keys in `order` first. `None` if that would change what they say.
+    pub(crate) fn sort_front(&self, order: &[&str]) -> Option<Edit> {
+        let mut entries = self.front_entries();
+        let span = entries.first()?.lines.start..entries.last()?.lines.end;
+        let rank = |entry: &Entry| order.iter().position(|key| *key == entry.key).unwrap_or(order.len());
+        if self.front.problem.is_some() || entries.is_sorted_by_key(rank) {
+            return None;
+        }
+        entries.sort_by_key(rank);
+        let edit = Edit::replace(
+            span,
+            entries.iter().map(|entry| &self.text[entry.lines.clone()]).collect::<String>(),
+        );
+        (self.front_after(edit.clone())? == self.front.value).then_some(edit)
+    }
+
+    fn front_after(&self, edit: Edit) -> Option<Value> {
+        Some(FrontMatter::split(&self.splice(vec![edit])).ok()?.0.value)
+    }
+
+    fn front_entries(&self) -> Vec<Entry<'_>> {
+        let Some(span) = self.front.span.clone() else { return Vec::new() };
+        let mut entries: Vec<Entry> = Vec::new();
+        for line in lines_of(&self.text, span.clone()) {
+            let source = &self.text[line.clone()];
+            if source.trim().is_empty() || source.starts_with('#') {
+                continue;
+            }
+            let opens_entry = !source.starts_with([' ', '\t', '-']);
+            if let Some((key, rest)) = source.split_once(':').filter(|_| opens_entry) {
+                let start = entries.last().map_or(span.start, |above| above.lines.end);
+                let key = key.trim().trim_matches(['"', '\'']);
+                entries.push(Entry { key, lines: start..line.end, rest: line.end - rest.len()..line.end });
+            } else if let Some(entry) = entries.last_mut() {
+                (entry.lines.end, entry.rest.end) = (line.end, line.end);
+            }
+        }
+        entries
+    }
+}
+
+/// The front matter of a new file.
+pub(crate) fn front_matter_block(entries: &[(&str, &str)]) -> String {
+    let lines = entries.iter().map(|(key, value)| format!("{key}: {}\n", yaml_scalar(value)));
+    format!("---\n{}---\n", lines.collect::<Vec<_>>().concat())
+}
+
+pub(crate) fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().to_owned()),
+        Value::Number(number) => Some(number.to_string()),
+        Value::Bool(flag) => Some(flag.to_string()),
+        _ => None,
+    }
+}
+
+/// A string as YAML, quoted unless both YAML 1.1 and 1.2 read it back unchanged.
+fn yaml_scalar(value: &str) -> String {
+    const NOT_STRINGS: [&str; 7] = ["yes", "no", "on", "off", "true", "false", "null"];
+    let plain = value.starts_with(|c: char| c.is_alphabetic() || c == '/')
+        && !value.contains(needs_escape)
+        && !NOT_STRINGS.iter().any(|word| word.eq_ignore_ascii_case(value))
+        && yaml::from_str::<Value>(&format!("key: {value}")).is_ok_and(|read| read["key"] == value);
+    if plain { value.to_owned() } else { double_quoted(value) }
+}
+
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn double_quoted(value: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in value.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            _ if needs_escape(c) => drop(write!(quoted, "\\u{:04x}", u32::from(c))),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+/// The scalar in `rest`, without the comment that may follow it.
+fn without_comment(text: &str, rest: Span) -> Span {
+    let source = &text[rest.clone()];
+    let quote = source.trim_start().chars().next().filter(|c| matches!(c, '"' | '\''));
+    let (mut quoted, mut escaped) = (false, false);
+    for (at, c) in source.char_indices() {
+        if Some(c) == quote && !escaped {
+            quoted = !quoted;
+        } else if c == '#' && !quoted && source[..at].ends_with(char::is_whitespace) {
+            return trimmed(text, rest.start..rest.start + at);
+        }
+        escaped = quote == Some('"') && c == '\\' && !escaped;
+    }
+    trimmed(text, rest)
+}
+
+/// The lines of `span`, each with its line ending.
+fn lines_of(text: &str, span: Span) -> impl Iterator<Item = Span> {
+    text[span.clone()].split_inclusive('\n').scan(span.start, |at, line| {
+        *at += line.len();
+        Some(*at - line.len()..*at)
+    })
+}

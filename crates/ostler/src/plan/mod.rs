@@ -1,0 +1,21 @@
+//! The planning files: backlog, epics, stories, the queue and each story's spec folder.
+
+mod backlog;
+mod context;
+mod epic;
+mod queue;
+mod select;
+mod settle;
+mod specs;
+mod story;
+mod write;
+
+pub use backlog::BacklogItem;
+pub use context::{PlanContext, PlanService, QaStack, SharedPackage, Vetted};
+pub(crate) use epic::entry_sections;
+pub use epic::{Epic, Seed, SeedStatus, StoryEntry};
+pub use select::{Need, NextStory, Selection};
+pub use settle::{OpenFinding, Review, ReviewVerdict, SettledStatus, Settlement};
+pub use specs::Stamped;
+pub use story::{Citation, Story, StorySection, is_done, knowledge_refs};
+pub use write::{NewSeed, NewStory};

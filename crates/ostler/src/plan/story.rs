@@ -1,0 +1,298 @@
+//! `story.md`: whether a story is written, its status, and what it cites.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Epic, StoryEntry};
+use crate::error::refuse;
+use crate::link::Target;
+use crate::markdown::{Bullet, Document, one_line};
+use crate::paths::{STORY_FILE, beside, story_dir_under};
+use crate::{Book, Error, Result, Written};
+
+/// A story: its entry in the epic, joined with what its own file says.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Story {
+    /// Its name in its epic, and its branch.
+    pub slug: String,
+    /// Its epic's folder name.
+    pub epic: String,
+    /// The title in its entry.
+    pub title: String,
+    /// The seeds it covers.
+    pub covers: Vec<String>,
+    /// The stories that must be done first.
+    pub depends_on: Vec<String>,
+    /// Its `story.md` from the root, which need not exist.
+    pub path: String,
+    /// Whether that file exists.
+    pub has_file: bool,
+    /// Why the file cannot be read, if so. The story then counts as neither written nor done.
+    pub unreadable: Option<String>,
+    /// The file's `# ` heading, or `""`.
+    pub heading: String,
+    /// Free text: the front-matter `status`, else the status bullet's value, else `""`.
+    pub status: String,
+    /// Whether the file has a status bullet.
+    pub has_status_bullet: bool,
+    /// The required sections that are missing or empty. None if there is no file.
+    pub unwritten_sections: Vec<StorySection>,
+}
+
+/// A section that every story has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StorySection {
+    /// Why the story exists. Must have text.
+    Context,
+    /// What a user can observe once it is done. Must have text.
+    #[serde(rename = "Acceptance Criteria")]
+    AcceptanceCriteria,
+    /// Holds the status bullet. Must be there.
+    #[serde(rename = "Implementation Status")]
+    ImplementationStatus,
+}
+
+/// A link from a story to a file of the repository.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Citation {
+    /// The target as written.
+    pub href: String,
+    /// The file it means, from the root.
+    pub path: String,
+    /// What follows `#`, or `""`.
+    pub anchor: String,
+    /// Whether that file exists.
+    pub exists: bool,
+}
+
+impl Book {
+    /// An epic's stories, in written order.
+    pub fn stories(&self, epic: &Epic) -> Vec<Story> {
+        epic.entries.iter().map(|entry| self.load_story(epic, entry).0).collect()
+    }
+
+    /// The story with this slug in `epic`, or with no epic the first such in folder order.
+    pub fn story(&self, slug: &str, epic: Option<&str>) -> Result<Story> {
+        let epic = self.epic_of(slug, epic)?;
+        let entry = epic.entry(slug.trim()).ok_or_else(|| Error::not_found("story", slug))?;
+        self.load_story(&epic, entry).0.readable()
+    }
+
+    /// A story's file, parsed.
+    pub fn story_document(&self, story: &Story) -> Result<Document> {
+        self.document(&story.path)?.ok_or_else(|| Error::not_found("file", &story.path))
+    }
+
+    /// Sets a story's status, in its front matter and in its status bullet.
+    pub fn set_status(&self, story: &Story, status: &str) -> Result<Written> {
+        let status = one_line(status);
+        if status.is_empty() {
+            refuse!("a status cannot be empty; a story not yet begun has `Not started`");
+        }
+        self.rewrite_status(story, &status)
+    }
+
+    /// Puts back the status that `earlier` was read with, if the file now has another, and returns that other.
+    pub fn restore_status(&self, earlier: &Story) -> Result<Option<String>> {
+        let now = status_of(&self.story_document(earlier)?);
+        if now == earlier.status {
+            return Ok(None);
+        }
+        self.rewrite_status(earlier, &earlier.status).map(|_| Some(now))
+    }
+
+    fn rewrite_status(&self, story: &Story, status: &str) -> Result<Written> {
+        let lock = self.lock()?;
+        let (path, document) = (self.paths.root().join(&story.path), self.story_document(story)?);
+        let in_bullet = status_bullet(&document).and_then(|bullet| document.set_value(bullet, status));
+        let edits = document.set_front("status", status).into_iter().chain(in_bullet);
+        lock.write(&path, &self.checked_edit(&path, &document, edits, |new| status_of(new) == status)?)?;
+        Ok(format!("set the status of `{}` to {status}", story.slug).into())
+    }
+
+    /// Writes `markdown` into a section of a story, unless it already has text. Says whether it did.
+    pub fn fill_story_section(&self, story: &Story, section: StorySection, markdown: &str) -> Result<bool> {
+        let lock = self.lock()?;
+        let (path, document) = (self.paths.root().join(&story.path), self.story_document(story)?);
+        let edit = match document.find_section(section.title()) {
+            Some(found) if !found.is_empty() => return Ok(false),
+            Some(found) => document.append_block(&found.own_span(), markdown),
+            None => document.append(&format!("## {section}\n\n{markdown}")),
+        };
+        let filled = |new: &Document| {
+            new.find_section(section.title()).is_some_and(|found| !found.is_empty())
+                && status_of(new) == status_of(&document)
+        };
+        lock.write(&path, &self.checked_edit(&path, &document, [edit], filled)?)?;
+        Ok(true)
+    }
+
+    /// The distinct files that a story links to, each tried beside the story and then from the root.
+    pub fn citations(&self, story: &Story) -> Result<Vec<Citation>> {
+        let document = self.story_document(story)?;
+        let is_file = |path: &str| self.paths.root().join(path).is_file();
+        let mut seen = HashSet::new();
+        let local = document.links().iter().map(|link| link.href.as_str()).filter(|href| {
+            !(href.is_empty() || href.starts_with('#') || href.starts_with("mailto:") || href.contains("://"))
+        });
+        let citations = local.map(|href| {
+            let Target { path, anchor } = Target::of(href);
+            let path = path.split('?').next().unwrap_or_default();
+            let anchor = anchor.split('?').next().unwrap_or_default().to_owned();
+            let from_root = beside("", path.trim_start_matches('/'));
+            let near = if path.starts_with('/') { from_root.clone() } else { beside(&story.path, path) };
+            let path = if !is_file(&near) && is_file(&from_root) { from_root } else { near };
+            Citation { href: href.to_owned(), exists: is_file(&path), path, anchor }
+        });
+        Ok(citations.filter(|citation| seen.insert(citation.id())).collect())
+    }
+
+    pub(crate) fn epic_of(&self, slug: &str, epic: Option<&str>) -> Result<Epic> {
+        if let Some(name) = epic.filter(|name| !name.trim().is_empty()) {
+            return self.epic(name)?.ok_or_else(|| Error::not_found("epic", name));
+        }
+        // If no epic that can be read has it, one that cannot is the likelier cause.
+        let mut failure = Error::not_found("story", slug);
+        for epic in self.each_epic() {
+            match epic {
+                Ok(epic) if epic.entry(slug.trim()).is_some() => return Ok(epic),
+                Ok(_) => {}
+                Err(unreadable) => failure = unreadable,
+            }
+        }
+        Err(failure)
+    }
+
+    /// `None` for a slug that is no plain name, and so has no file.
+    pub(crate) fn story_path(&self, epic: &Epic, slug: &str) -> Option<PathBuf> {
+        Some(story_dir_under(&self.paths.epics_root().join(&epic.name), slug).ok()?.join(STORY_FILE))
+    }
+
+    pub(crate) fn load_story(&self, epic: &Epic, entry: &StoryEntry) -> (Story, Option<Document>) {
+        let path = self.story_path(epic, &entry.slug);
+        let mut story = Story {
+            slug: entry.slug.clone(),
+            epic: epic.name.clone(),
+            title: entry.title.clone(),
+            covers: entry.covers.clone(),
+            depends_on: entry.depends_on.clone(),
+            path: path.as_ref().map(|path| self.paths.relative(path)).unwrap_or_default(),
+            ..Story::default()
+        };
+        let document = path.map_or(Ok(None), |path| self.document(path)).unwrap_or_else(|error| {
+            story.unreadable =
+                Some(if let Error::Unreadable { why, .. } = error { why } else { error.to_string() });
+            None
+        });
+        story.has_file = document.is_some() || story.unreadable.is_some();
+        if let Some(document) = &document {
+            story.heading = document.h1().map(|h1| h1.title.clone()).unwrap_or_default();
+            story.status = status_of(document);
+            story.has_status_bullet = status_bullet(document).is_some();
+            story.unwritten_sections =
+                StorySection::ALL.into_iter().filter(|it| !it.is_written(document)).collect();
+        }
+        (story, document)
+    }
+}
+
+impl Story {
+    /// Whether its file exists and has every required section.
+    pub fn is_authored(&self) -> bool {
+        self.has_file && self.unreadable.is_none() && self.unwritten_sections.is_empty()
+    }
+
+    /// Whether its status [means done](is_done).
+    pub fn is_done(&self) -> bool {
+        is_done(&self.status)
+    }
+
+    /// Its folder, from the root.
+    pub fn dir(&self) -> &Path {
+        Path::new(&self.path).parent().unwrap_or(Path::new(""))
+    }
+
+    /// The titles of its unwritten sections, for a message.
+    pub fn unwritten_titles(&self) -> String {
+        self.unwritten_sections.iter().map(|section| section.title()).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn readable(self) -> Result<Self> {
+        match self.unreadable {
+            Some(why) => Err(Error::Unreadable { path: self.path, why }),
+            None => Ok(self),
+        }
+    }
+}
+
+impl StorySection {
+    const ALL: [Self; 3] = [Self::Context, Self::AcceptanceCriteria, Self::ImplementationStatus];
+
+    /// Its heading.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Context => "Context",
+            Self::AcceptanceCriteria => "Acceptance Criteria",
+            Self::ImplementationStatus => "Implementation Status",
+        }
+    }
+
+    fn is_written(self, story: &Document) -> bool {
+        story
+            .find_section(self.title())
+            .is_some_and(|found| self == Self::ImplementationStatus || !found.is_empty())
+    }
+}
+
+impl std::fmt::Display for StorySection {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.title())
+    }
+}
+
+impl Citation {
+    /// `path` or `path#anchor`: a node's id, if it cites one.
+    pub fn id(&self) -> String {
+        crate::link::node_id(&self.path, &self.anchor)
+    }
+}
+
+/// Whether a status begins with the whole word `done`, `passed`, `qa passed`, `merged`, `complete` or `completed`.
+pub fn is_done(status: &str) -> bool {
+    let status = status.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let status = status.trim_start_matches(['*', '`']);
+    ["qa passed", "passed", "done", "merged", "complete", "completed"].iter().any(|word| {
+        status
+            .strip_prefix(word)
+            .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+    })
+}
+
+/// The sorted, distinct `docs/knowledge/…` files that a story's body names outside code blocks.
+pub fn knowledge_refs(story: &Document) -> Vec<String> {
+    let starts = story.find_in_body("docs/knowledge/").filter(|&at| !story.in_code_block(at));
+    let mut scanned = 0;
+    let refs = starts.filter_map(|at| {
+        let rest = story.text().get(at..).filter(|_| at >= scanned)?;
+        let word = rest.split(|c: char| c.is_whitespace() || ")]\"'`".contains(c)).next()?;
+        scanned = at + word.len();
+        let end =
+            [".md", ".json"].iter().filter_map(|suffix| Some(word.rfind(suffix)? + suffix.len())).max()?;
+        Some(word[..end].to_owned())
+    });
+    refs.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+fn status_bullet(story: &Document) -> Option<&Bullet> {
+    match story.find_section(StorySection::ImplementationStatus.title()) {
+        Some(section) => section.labelled("status"),
+        None => story.find_bullet("status"),
+    }
+}
+
+fn status_of(story: &Document) -> String {
+    let in_bullet = || Some(status_bullet(story)?.labelled()?.1.lines().next()?.to_owned());
+    story.front_matter().text("status").or_else(in_bullet).unwrap_or_default()
+}
