@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stderr, reason = "a task talks to the developer who started it")]
 
+mod check;
 mod shell;
 mod test_real;
 mod tools;
@@ -14,12 +15,30 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the five checks below.
+    Check,
+    /// No library reads the environment, but `cli` and `kit::credentials`.
+    CheckNoEnv,
+    /// No workflow or prompt spells a path of the book.
+    CheckDocPaths,
+    /// No workflow parses a document.
+    CheckParsers,
+    /// Every prompt has a turn and a snapshot, and names no skill and no stack.
+    CheckPrompts,
+    /// Crates and modules import in one direction, and no file is left out.
+    CheckLayout,
     /// Install outside programs and run the tests that need them, with loopback as their only network.
     TestReal(test_real::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Check => check::run(&check::ALL),
+        Task::CheckNoEnv => check::run(&[check::NO_ENV]),
+        Task::CheckDocPaths => check::run(&[check::DOC_PATHS]),
+        Task::CheckParsers => check::run(&[check::PARSERS]),
+        Task::CheckPrompts => check::run(&[check::PROMPTS]),
+        Task::CheckLayout => check::run(&[check::LAYOUT]),
         Task::TestReal(args) => test_real::run(&args),
     };
     match result {
