@@ -11,12 +11,7 @@ use crate::sandbox::on_host_path;
 /// CLI must only ever meet the scripted model server.
 #[track_caller]
 pub fn program(name: &str) -> PathBuf {
-    let interfaces = network_interfaces();
-    assert!(
-        interfaces == ["lo"],
-        "`{name}` may only start where loopback is the only network, and here are {interfaces:?}\n\
-         hint: run this test with `cargo xtask test-real`"
-    );
+    assert_loopback_only();
     let variable = format!("WORKHORSE_TOOL_{}", name.to_uppercase().replace('-', "_"));
     let Some(path) = std::env::var_os(variable) else {
         panic!(
@@ -30,6 +25,7 @@ pub fn program(name: &str) -> PathBuf {
 /// A sandbox whose `PATH` has these outside programs, then the system's own, which they may call.
 #[track_caller]
 pub fn sandbox(programs: &[&str]) -> Sandbox {
+    assert_loopback_only();
     let mut sandbox = Sandbox::new();
     for name in programs {
         sandbox.link_program(name, program(name));
@@ -43,8 +39,18 @@ pub fn sandbox(programs: &[&str]) -> Sandbox {
     sandbox
 }
 
-/// The network interfaces that this process can see.
-fn network_interfaces() -> Vec<String> {
+#[track_caller]
+fn assert_loopback_only() {
+    // A kernel with tunnel modules puts these in every new namespace, down and leading nowhere.
+    const PLACEHOLDERS: &[&str] =
+        &["erspan0", "gre0", "gretap0", "ip6_vti0", "ip6gre0", "ip6tnl0", "ip_vti0", "sit0", "tunl0"];
+
     let table = fs_err::read_to_string("/proc/self/net/dev").unwrap();
-    table.lines().filter_map(|row| Some(row.split_once(':')?.0.trim().to_owned())).collect()
+    let names = table.lines().filter_map(|row| Some(row.split_once(':')?.0.trim()));
+    let interfaces: Vec<_> = names.filter(|name| !PLACEHOLDERS.contains(name)).collect();
+    assert!(
+        interfaces == ["lo"],
+        "outside programs may only start where loopback is the only network, and here are {interfaces:?}\n\
+         hint: run this test with `cargo xtask test-real`"
+    );
 }

@@ -34,7 +34,7 @@ pub(crate) const LAYOUT: Check = Check { name: "check-layout", rule: rules::layo
 pub(crate) const ALL: [Check; 5] = [NO_ENV, DOC_PATHS, PARSERS, PROMPTS, LAYOUT];
 
 pub(crate) fn run(checks: &[Check]) -> Result<()> {
-    let tree = Tree::load(crate::shell::root())?;
+    let tree = Tree::load(&std::env::current_dir()?)?;
     let mut total = 0;
     for check in checks {
         let findings = check.findings(&tree);
