@@ -1,1 +1,9 @@
-//! The prompts of the built-in workhorse workflows.
+//! The prompts of the built-in workhorse workflows, one folder each.
+
+use include_dir::{Dir, include_dir};
+
+/// The templates that any workflow's prompts may include.
+pub static PARTIALS: Dir = include_dir!("$CARGO_MANIFEST_DIR/partials");
+
+/// The prompts of `workhorse-hello-world`.
+pub static HELLO_WORLD: Dir = include_dir!("$CARGO_MANIFEST_DIR/hello-world");

@@ -1,5 +1,89 @@
 //! Checkpointed state machines that drive a coding agent.
+//!
+//! A workflow is a [`Registry`] of flows. A **flow** is a struct whose `async` methods are its
+//! states. A state only decides: each effect goes through its [`Cx`], which journals the result, so
+//! after a crash the state runs again and gets the same answers without repeating the work.
+//!
+//! ```
+//! use workhorse_engine::prelude::*;
+//!
+//! #[flow]
+//! struct Countdown {
+//!     /// Where to begin.
+//!     #[param(default = 3)]
+//!     from: u32,
+//!     #[memory]
+//!     laps: u32,
+//! }
+//!
+//! #[flow(output = u32)]
+//! impl Countdown {
+//!     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+//!         goto!(tick { left: self.from })
+//!     }
+//!
+//!     async fn tick(&mut self, cx: &mut Cx, left: u32) -> Next<Self> {
+//!         self.laps += 1;
+//!         match cx.node(one_less(left)).await? {
+//!             Some(left) => goto!(tick { left }),
+//!             None => done(self.laps),
+//!         }
+//!     }
+//! }
+//!
+//! #[node]
+//! fn one_less(than: u32) -> Result<Option<u32>> {
+//!     Ok(than.checked_sub(1))
+//! }
+//! ```
+//!
+//! The attributes are described with what they make: [`Flow`], [`Node`] and [`Turn`].
 
 pub mod agent;
+mod cx;
+mod digest;
+mod drive;
 pub mod event;
+mod failure;
+mod flow;
+pub mod gate;
+pub mod graph;
+#[doc(hidden)]
+pub mod macro_support;
+mod node;
+pub mod params;
+mod paths;
+mod prompts;
+mod registry;
+mod reply;
+pub mod run;
 mod store;
+mod subflow;
+pub mod testing;
+mod turn;
+
+pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+pub use include_dir::Dir as PromptDir;
+pub use workhorse_macros::{flow, node, turn};
+
+pub use cx::Cx;
+pub use event::Labels;
+pub use failure::{Failure, fail};
+pub use flow::{Flow, Next, Step, done};
+pub use gate::Gate;
+pub use node::Node;
+pub use paths::Paths;
+pub use prompts::Skills;
+pub use registry::{Command, Invocation, Registry};
+pub use turn::{Ask, Turn};
+
+/// Everything that a workflow's code needs.
+pub mod prelude {
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+    pub use tracing::{info, warn};
+
+    pub use crate::{Context, Cx, Failure, Gate, Labels, Next, Paths, Registry, Result};
+    pub use crate::{anyhow, bail, done, ensure, fail, goto};
+    pub use workhorse_macros::{flow, node, turn};
+}

@@ -1,0 +1,208 @@
+//! The context of a running flow, and the replay that every effect goes through.
+
+use std::cell::{Ref, RefMut};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::event::{CallKind, Event, Wait};
+use crate::macro_support::NodeInfo;
+use crate::run::Shared;
+use crate::store::Store;
+use crate::store::record::{Call, Frame, Record};
+use crate::store::views::folder_of;
+use crate::{Labels, Paths, Skills, digest};
+
+/// JSON readers give up at 128 levels, and the journal wraps a result in a few of its own.
+const MAX_RESULT_DEPTH: usize = 100;
+
+/// A state's door to the world.
+///
+/// Each result is journaled before the state sees it. When a resume runs the state again, calls
+/// that match the journal are served from it, and from the first that differs they run live. So a
+/// state must decide from its params, its flow's fields and these results alone.
+pub struct Cx {
+    pub(crate) run: Rc<Shared>,
+    pub(crate) scope: String,
+    pub(crate) paths: Arc<Paths>,
+    pub(crate) labels: Labels,
+    /// How many calls this visit to the state has made.
+    pub(crate) position: u32,
+}
+
+/// A call that a state is making.
+pub(crate) struct Ticket {
+    pub(crate) position: u32,
+    pub(crate) kind: CallKind,
+    pub(crate) name: String,
+    pub(crate) digest: String,
+}
+
+impl Cx {
+    /// The ambient paths.
+    pub fn paths(&self) -> &Paths {
+        &self.paths
+    }
+
+    /// Tells watchers what the run is doing, until it is told something else.
+    pub fn activity(&self, line: impl Into<String>) {
+        self.emit(&Event::Activity(line.into()));
+    }
+
+    /// The time, which a resume sees unchanged.
+    pub fn now(&mut self) -> Result<Timestamp> {
+        self.effect("now", &Value::Null, |_| Ok(Timestamp::now()))
+    }
+
+    /// Waits. The end is fixed at the first call, so a resume waits only for what is left.
+    pub async fn sleep(&mut self, duration: Duration) -> Result<()> {
+        let until = self.now()?.checked_add(duration)?;
+        if self.run.dry_run || until <= Timestamp::now() {
+            return Ok(());
+        }
+        self.emit(&Event::Waiting(Wait::Timer(until)));
+        // Short naps against the wall clock: a timer does not count the time that a laptop sleeps.
+        while let Ok(left) = Duration::try_from(Timestamp::now().duration_until(until)) {
+            self.run.check_deadline()?;
+            tokio::time::sleep(left.min(Duration::from_secs(5))).await;
+        }
+        self.emit(&Event::WaitOver);
+        Ok(())
+    }
+
+    /// The latest result, in this flow, of the node or prompt with this name.
+    pub fn output<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let frame = self.frame()?;
+        let nodes = inventory::iter::<NodeInfo>().filter(|node| node.name == name);
+        let mut names = std::iter::once(name).chain(nodes.flat_map(|node| node.aliases.iter().copied()));
+        let result = names
+            .find_map(|name| frame.outputs.get(name))
+            .with_context(|| format!("`{name}` has not run in this flow"))?;
+        T::deserialize(result).with_context(|| format!("the output of `{name}` has another type"))
+    }
+
+    /// The skills that a turn in the repository's root would find installed.
+    pub fn skills(&self) -> Skills {
+        self.run.prompter.skills(&self.run.agent.cli(), &self.paths.repo_dir, &self.paths.repo_dir, &[])
+    }
+
+    /// Something small that the engine itself does for a state, once.
+    pub(crate) fn effect<T: Serialize + DeserializeOwned>(
+        &mut self,
+        name: &str,
+        arguments: &Value,
+        effect: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let ticket = self.ticket(CallKind::Engine, name, arguments);
+        match self.replay(&ticket, &[])? {
+            Some(result) => Ok(result),
+            None => self.record(&ticket, &effect(self)?).and_then(|result| ticket.decode(&result)),
+        }
+    }
+
+    pub(crate) fn ticket(&mut self, kind: CallKind, name: &str, arguments: &Value) -> Ticket {
+        self.position += 1;
+        let digest = digest::of_arguments(arguments, &self.paths.repo_dir);
+        Ticket { position: self.position, kind, name: name.to_owned(), digest }
+    }
+
+    /// The journaled result of this very call, if an earlier process finished it.
+    pub(crate) fn replay<T: DeserializeOwned>(&self, ticket: &Ticket, aliases: &[&str]) -> Result<Option<T>> {
+        let same = |call: &&Call| {
+            let named = call.name == ticket.name || aliases.contains(&call.name.as_str());
+            named && call.kind == ticket.kind && call.digest == ticket.digest
+        };
+        self.frame()?
+            .calls
+            .get(&ticket.position)
+            .filter(same)
+            .map(|call| ticket.decode(&call.result))
+            .transpose()
+    }
+
+    /// Announces a call that runs live. `extras` go into its line of the event log.
+    pub(crate) fn begin(&self, ticket: &Ticket, extras: Value) {
+        self.log(folder_of(&ticket.name), "enter", extras);
+        self.emit(&Event::Began(ticket.kind, ticket.name.clone()));
+    }
+
+    /// Journals a live call's result and announces its end. The state gets the result as a resume
+    /// would, by way of JSON, so the two cannot differ.
+    pub(crate) fn finish<T: Serialize + DeserializeOwned>(
+        &self,
+        ticket: &Ticket,
+        result: Result<T>,
+    ) -> Result<T> {
+        let result = result.and_then(|result| self.record(ticket, &result));
+        if let Ok(result) = &result {
+            self.store().views.output(&self.folder(&ticket.name), result);
+        }
+        self.end(ticket, result.as_ref().err());
+        ticket.decode(&result?)
+    }
+
+    pub(crate) fn end(&self, ticket: &Ticket, error: Option<&anyhow::Error>) {
+        if error.is_none() {
+            self.log(folder_of(&ticket.name), "done", json!({ "next": null }));
+        }
+        self.emit(&Event::Ended(ticket.kind, ticket.name.clone(), error.map(|error| format!("{error:#}"))));
+    }
+
+    pub(crate) fn record(&self, ticket: &Ticket, result: &impl Serialize) -> Result<Value> {
+        let Ticket { position, kind, name, digest } = ticket;
+        let result =
+            serde_json::to_value(result).with_context(|| format!("cannot store the result of `{name}`"))?;
+        ensure!(
+            depth(&result) <= MAX_RESULT_DEPTH,
+            "the result of `{name}` is over {MAX_RESULT_DEPTH} levels deep"
+        );
+        let call = Call { kind: *kind, name: name.clone(), digest: digest.clone(), result: result.clone() };
+        self.store().commit(Record::Call { scope: self.scope.clone(), position: *position, call })?;
+        Ok(result)
+    }
+
+    /// Where the views of a node, prompt or sub-flow go.
+    pub(crate) fn folder(&self, name: &str) -> PathBuf {
+        self.run.store.borrow().views.dir(&self.scope).join(folder_of(name))
+    }
+
+    pub(crate) fn log(&self, node: &str, phase: &str, extras: Value) {
+        let store = self.run.store.borrow();
+        store.views.event(&store.state, &self.scope, node, phase, extras);
+    }
+
+    pub(crate) fn emit(&self, event: &Event) {
+        self.run.observer.observe(&self.scope, event);
+    }
+
+    pub(crate) fn store(&self) -> RefMut<'_, Store> {
+        self.run.store.borrow_mut()
+    }
+
+    pub(crate) fn frame(&self) -> Result<Ref<'_, Frame>> {
+        let frame = Ref::filter_map(self.run.store.borrow(), |store| store.state.frames.get(&self.scope));
+        frame.ok().with_context(|| format!("the journal has no flow `{}`", self.scope))
+    }
+}
+
+impl Ticket {
+    pub(crate) fn decode<T: DeserializeOwned>(&self, result: &Value) -> Result<T> {
+        T::deserialize(result)
+            .with_context(|| format!("the stored result of `{}` does not fit its type", self.name))
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}

@@ -1,0 +1,36 @@
+//! The fingerprint by which a resume recognises a call.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use serde_json::Value;
+use sha1::{Digest, Sha1};
+
+/// A digest of a call's arguments that depends neither on key order nor on where the repository is.
+pub(crate) fn of_arguments(arguments: &Value, repo_dir: &Path) -> String {
+    let mut sorted = arguments.clone();
+    sorted.sort_all_objects();
+    let repo_dir = Value::from(repo_dir.to_string_lossy()).to_string();
+    sha1_hex(&sorted.to_string().replace(repo_dir.trim_matches('"'), "\0"))
+}
+
+pub(crate) fn sha1_hex(text: &str) -> String {
+    Sha1::digest(text).iter().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn key_order_and_the_checkouts_place_do_not_count() {
+        let here = of_arguments(&json!({"a": 1, "file": "/srv/one/x.md"}), Path::new("/srv/one"));
+        assert_eq!(here, of_arguments(&json!({"file": "/srv/two/x.md", "a": 1}), Path::new("/srv/two")));
+        assert_ne!(here, of_arguments(&json!({"a": 2, "file": "/srv/one/x.md"}), Path::new("/srv/one")));
+    }
+}

@@ -1,0 +1,151 @@
+//! The loop that takes one flow from state to state.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::{Value, json};
+
+use crate::event::Event;
+use crate::flow::Decision;
+use crate::macro_support::{FlowInfo, Object, StateInfo};
+use crate::store::record::{Checkpoint, Frame, Record};
+use crate::{Cx, Failure, Flow, Paths, params};
+
+/// Runs the flow in `cx`'s scope from its checkpoint to its end.
+pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
+    let (mut flow, ctx) = restore::<F>(&*cx.frame()?)?;
+    let callers_labels = cx.labels.clone();
+    let mut budget = Budget::new(F::INFO, cx.run.limits.max_transitions);
+    let mut reason = None;
+    loop {
+        // The state is read back from its checkpoint, so a live run sees just what a resume would.
+        let checkpoint = cx.frame()?.checkpoint.clone();
+        let (info, state) = state_of::<F>(&checkpoint)?;
+        cx.run.check_boundary()?;
+        budget.spend(&checkpoint)?;
+
+        cx.position = 0;
+        cx.labels.clone_from(&callers_labels);
+        cx.labels.extend(flow.labels().into_iter().filter(|(_, value)| !value.is_empty()));
+        announce(cx, F::INFO, &checkpoint, reason);
+        if let Some(gate) = &checkpoint.waiting_on {
+            cx.wait_at(gate).await?;
+        }
+
+        let step = flow.enter(cx, &ctx, state).await.map_err(|error| locate(error, &cx.scope, info.name))?;
+        let (next, after, because) = match step.0 {
+            Decision::Done(output) => return Ok(output),
+            Decision::Goto { state, after, because } => (state, after, because),
+        };
+        let (state, params) = split(&serde_json::to_value(next)?).context("a state has no name")?;
+        ensure!(
+            info.edges.iter().any(|(target, _)| *target == state),
+            "the graph of `{}` has no edge from `{}` to `{state}`; make that `goto!` in the state or in a method that it calls",
+            F::INFO.name,
+            info.name,
+        );
+        let waiting_on = after.map(|gate| cx.arm(&gate)).transpose()?;
+        let checkpoint = Checkpoint { state, params, memory: flow.memory()?, waiting_on };
+
+        let mut store = cx.store();
+        store.note(Record::Enter { scope: cx.scope.clone(), checkpoint })?;
+        if !cx.scope.is_empty() {
+            store.views.checkpoint(&store.state, &cx.scope);
+        }
+        reason = because;
+    }
+}
+
+/// Runs the flow's setup and puts it before its first state.
+pub(crate) fn first_frame<F: Flow>(flow: &F, at: &Paths, dry_run: bool) -> Result<Frame> {
+    Ok(Frame {
+        flow: F::INFO.name.to_owned(),
+        inputs: params::to_object(flow)?,
+        ctx: serde_json::to_value(flow.set_up(at, dry_run)?)?,
+        checkpoint: Checkpoint { state: "start".into(), memory: flow.memory()?, ..Checkpoint::default() },
+        ..Frame::default()
+    })
+}
+
+/// Checks that this program can go on from the frame.
+pub(crate) fn validate<F: Flow>(frame: &Frame) -> Result<()> {
+    restore::<F>(frame)?;
+    state_of::<F>(&frame.checkpoint).map(drop)
+}
+
+fn restore<F: Flow>(frame: &Frame) -> Result<(F, F::Ctx)> {
+    let unusable = || format!("the checkpoint of `{}` cannot be used", F::INFO.name);
+    let mut flow: F = params::decode(&Value::Object(frame.inputs.clone())).with_context(unusable)?;
+    flow.recall(&frame.checkpoint.memory).with_context(unusable)?;
+    Ok((flow, params::decode(&frame.ctx).context("its `ctx` has the wrong shape").with_context(unusable)?))
+}
+
+fn state_of<F: Flow>(checkpoint: &Checkpoint) -> Result<(&'static StateInfo, F::State)> {
+    let Some(info) = F::INFO.state(&checkpoint.state) else {
+        let states = params::listed(F::INFO.states.iter().map(|state| state.name));
+        bail!("the checkpoint names the state `{}`, but `{}` has {states}", checkpoint.state, F::INFO.name);
+    };
+    let state = params::decode(&json!({ info.name: checkpoint.params })).map_err(|error| {
+        let params = params::listed(info.params.iter().copied());
+        anyhow!("the checkpoint's params do not fit the state `{}`, which takes {params}: {error}", info.name)
+    })?;
+    Ok((info, state))
+}
+
+/// A state, which serializes as `{name: params}`, in its two parts.
+fn split(state: &Value) -> Option<(String, Object)> {
+    let (name, params) = state.as_object()?.iter().next()?;
+    Some((name.clone(), params.as_object()?.clone()))
+}
+
+fn announce(cx: &Cx, flow: &FlowInfo, checkpoint: &Checkpoint, because: Option<String>) {
+    let gate = checkpoint.waiting_on.as_ref().map(|gate| cx.paths.repo_dir.join(gate));
+    cx.log(&checkpoint.state, "enter", json!({ "waiting_on": gate.map(|gate| gate.display().to_string()) }));
+    let seq = cx.store().state.seq;
+    cx.emit(&Event::State {
+        flow: flow.name,
+        state: checkpoint.state.clone(),
+        seq,
+        labels: cx.labels.clone(),
+        because,
+    });
+}
+
+/// Marks a failure with the state that gave the verdict.
+fn locate(mut error: anyhow::Error, scope: &str, state: &str) -> anyhow::Error {
+    if let Some(failure) = error.downcast_mut::<Failure>() {
+        failure.origin.get_or_insert_with(|| (scope.to_owned(), state.to_owned()));
+    }
+    error
+}
+
+/// Tells a long queue from an endless loop: progress refills it.
+struct Budget {
+    flow: &'static FlowInfo,
+    limit: u32,
+    spent: u32,
+    progress: Object,
+}
+
+impl Budget {
+    fn new(flow: &'static FlowInfo, default: u32) -> Self {
+        Self { flow, limit: flow.transitions.unwrap_or(default), spent: 0, progress: Object::new() }
+    }
+
+    fn spend(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        for &name in self.flow.progress {
+            if let Some(now) = checkpoint.params.get(name).or(checkpoint.memory.get(name))
+                && self.progress.insert(name.to_owned(), now.clone()).is_none_or(|before| before != *now)
+            {
+                self.spent = 0;
+            }
+        }
+        ensure!(
+            self.spent <= self.limit,
+            "`{}` made {} transitions without progress and is at `{}`; see what loops in events.jsonl, then resume",
+            self.flow.name,
+            self.limit,
+            checkpoint.state,
+        );
+        self.spent += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+//! A workflow's own verdict that the work has failed.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// Fails the run: a plain re-run starts over. Any other error only stops it.
+pub fn fail<T>(reason: impl Into<String>) -> anyhow::Result<T> {
+    Err(Failure::new(reason).into())
+}
+
+/// The error that fails a run. It passes up through every caller that does not take it with
+/// [`Cx::try_flow`](crate::Cx::try_flow).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}")]
+pub struct Failure {
+    /// What went wrong, for the operator.
+    pub reason: String,
+    /// A word to sort failures by.
+    pub class: String,
+    /// The files worth looking at.
+    pub artifacts: Vec<PathBuf>,
+    /// The scope and the state that gave the verdict; the driver fills it in.
+    pub(crate) origin: Option<(String, String)>,
+}
+
+impl Failure {
+    /// A failure of the class `failed`.
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), class: "failed".into(), artifacts: Vec::new(), origin: None }
+    }
+
+    /// Sets the class.
+    pub fn class(self, class: impl Into<String>) -> Self {
+        Self { class: class.into(), ..self }
+    }
+
+    /// Adds a file worth looking at.
+    pub fn artifact(mut self, path: impl Into<PathBuf>) -> Self {
+        self.artifacts.push(path.into());
+        self
+    }
+}

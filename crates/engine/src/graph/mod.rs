@@ -1,0 +1,76 @@
+//! The graph of a workflow, as its code declares it.
+
+mod draw;
+
+use std::collections::BTreeSet;
+
+pub use self::draw::{dot, mermaid};
+use crate::Registry;
+use crate::macro_support::{FlowInfo, NodeInfo, StateInfo, TurnInfo};
+
+/// What is wrong with the workflow's graphs: a flow that cannot finish, a state that nothing reaches.
+pub fn findings(registry: &Registry) -> Vec<String> {
+    let mut findings = Vec::new();
+    for flow in flows(registry) {
+        let reachable = reachable(flow);
+        if !flow.states.iter().any(|state| state.finishes && reachable.contains(state.name)) {
+            findings.push(format!("no state of `{}` can finish", flow.name));
+        }
+        let lost = flow.states.iter().filter(|state| !reachable.contains(state.name));
+        findings.extend(
+            lost.map(|state| format!("nothing leads to the state `{}` of `{}`", state.name, flow.name)),
+        );
+    }
+    findings
+}
+
+/// The flows that can be run, then those that they hand off to.
+fn flows(registry: &Registry) -> Vec<&'static FlowInfo> {
+    let mut flows: Vec<&FlowInfo> = Vec::new();
+    let mut queue: std::collections::VecDeque<_> = registry.entries.iter().map(|entry| entry.info).collect();
+    while let Some(flow) = queue.pop_front() {
+        if !flows.iter().any(|seen| seen.name == flow.name) {
+            flows.push(flow);
+            queue.extend(flow.states.iter().flat_map(|state| Calls::of(flow, state).flows));
+        }
+    }
+    flows
+}
+
+fn reachable(flow: &FlowInfo) -> BTreeSet<&'static str> {
+    let (mut seen, mut queue) = (BTreeSet::new(), vec!["start"]);
+    while let Some(name) = queue.pop() {
+        if seen.insert(name) {
+            queue.extend(flow.state(name).iter().flat_map(|state| state.edges).map(|(target, _)| *target));
+        }
+    }
+    seen
+}
+
+/// What a state calls.
+#[derive(Default)]
+struct Calls {
+    nodes: Vec<&'static str>,
+    prompts: Vec<&'static str>,
+    flows: Vec<&'static FlowInfo>,
+}
+
+impl Calls {
+    fn of(flow: &FlowInfo, state: &StateInfo) -> Self {
+        // Of several declarations with one name, the state means the one nearest to its own module.
+        let nearness = |module: &str| {
+            module.split("::").zip(flow.module.split("::")).take_while(|(a, b)| a == b).count()
+        };
+        let mut calls = Self::default();
+        for &name in state.mentions.iter().filter(|name| **name != flow.name) {
+            calls
+                .nodes
+                .extend(inventory::iter::<NodeInfo>().find(|node| node.name == name).map(|node| node.name));
+            let turns = inventory::iter::<TurnInfo>().filter(|turn| turn.name == name);
+            calls.prompts.extend(turns.max_by_key(|turn| nearness(turn.module)).map(|turn| turn.prompt));
+            let flows = inventory::iter::<FlowInfo>().filter(|flow| flow.name == name);
+            calls.flows.extend(flows.max_by_key(|flow| nearness(flow.module)));
+        }
+        calls
+    }
+}

@@ -1,0 +1,110 @@
+//! Nodes: plain functions whose results are journaled.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::event::CallKind;
+use crate::macro_support::{NodeInfo, Object};
+use crate::{Cx, Failure, Paths};
+
+/// A call of a `#[node]` function, for [`Cx::node`] to make.
+///
+/// ```
+/// # use workhorse_engine::prelude::*;
+/// #[node(stub = true)]
+/// fn has_file(at: &Paths, name: &str) -> Result<bool> {
+///     Ok(at.repo_dir.join(name).is_file())
+/// }
+///
+/// // In a state this is `cx.node(has_file("Cargo.toml")).await?`.
+/// assert!(has_file("Cargo.toml").run(&Paths::of_repo("."))?);
+/// # anyhow::Ok(())
+/// ```
+///
+/// The function runs on a worker thread and may block. A crash between its effect and the journal
+/// runs it again, so it must be safe to repeat. Its arguments identify the call on a resume: they
+/// must serialize the same way every time, which a `HashSet` does not.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `stub = value` | Its result in a dry run. Default: the type's `Default`. |
+/// | `retries = 2` | How often to try again after an error. Default: never. |
+/// | `volatile` | Its effect dies with the process, like a started server, so a resume runs it again. |
+/// | `aliases("old_name")` | Former names, which keep runs alive across a rename. |
+#[must_use = "a node does nothing until it is given to `cx.node`"]
+pub struct Node<T> {
+    pub(crate) info: &'static NodeInfo,
+    pub(crate) arguments: Result<Object>,
+    pub(crate) paths: Option<Paths>,
+    pub(crate) body: Body<T>,
+}
+
+/// Takes the ambient paths, and whether this is a dry run.
+type Body<T> = Box<dyn Fn(&Paths, bool) -> Result<T> + Send>;
+
+impl<T> Node<T> {
+    /// Gives this call other paths. An empty one changes nothing.
+    pub fn at(self, paths: Paths) -> Self {
+        Self { paths: Some(paths), ..self }
+    }
+
+    /// Calls the function directly, with no journal: from another node, or from a test.
+    pub fn run(&self, at: &Paths) -> Result<T> {
+        (self.body)(at, false)
+    }
+}
+
+impl Cx {
+    /// Calls a node.
+    pub async fn node<T: Serialize + DeserializeOwned + Send + 'static>(
+        &mut self,
+        node: Node<T>,
+    ) -> Result<T> {
+        let Node { info, arguments, paths, body } = node;
+        let arguments = Value::Object(arguments?);
+        let ticket = self.ticket(CallKind::Node, info.name, &arguments);
+        let replayed = match self.replay(&ticket, info.aliases)? {
+            Some(result) if !info.volatile => return Ok(result),
+            earlier => earlier.is_some(),
+        };
+
+        let blueprint = info.module.split("::").next();
+        self.begin(&ticket, self.run.with_stub(json!({ "blueprint": blueprint }), info.declares_stub));
+        self.store()
+            .views
+            .text(self.folder(info.name).join("prompt.md"), format!("# {}\n\n{arguments:#}\n", info.name));
+
+        let result = if let Some(swapped) = self.run.swaps.get(info.name) {
+            swapped(&arguments).and_then(|result| ticket.decode(&result))
+        } else {
+            let at =
+                paths.map_or_else(|| self.paths.clone(), |paths| Arc::new(self.paths.overridden_by(paths)));
+            let dry_run = self.run.dry_run;
+            let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, dry_run)));
+            worker.await.unwrap_or_else(|crash| Err(anyhow!("the node `{}` has a bug: {crash}", info.name)))
+        };
+
+        if replayed {
+            // Journaling it again would discard the calls that came after it.
+            self.end(&ticket, result.as_ref().err());
+            return result;
+        }
+        self.finish(&ticket, result)
+    }
+}
+
+fn attempt<T>(info: &NodeInfo, body: impl Fn() -> Result<T>) -> Result<T> {
+    for _ in 0..info.retries {
+        match body() {
+            Err(error) if !error.is::<Failure>() => {
+                tracing::warn!(event = "node_retry", "`{}` failed and is tried again: {error:#}", info.name);
+            }
+            settled => return settled,
+        }
+    }
+    body()
+}

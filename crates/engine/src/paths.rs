@@ -1,0 +1,44 @@
+//! The ambient paths.
+
+use std::path::{Path, PathBuf};
+
+/// Where a run works. A node gets them by taking an `at: &Paths`; its callers leave that out.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Paths {
+    /// The root of the repository, absolute.
+    pub repo_dir: PathBuf,
+    /// The docs root as the operator gave it, if that is not the repository's root.
+    pub docs_path: Option<PathBuf>,
+    /// The `.code-workspace` file as the operator gave it, if the run spans several repositories.
+    pub workspace_file: Option<PathBuf>,
+    /// The run's own directory, absolute. It does not exist yet while a top flow's `setup` runs.
+    pub run_dir: PathBuf,
+}
+
+impl Paths {
+    /// Just a repository.
+    pub fn of_repo(repo_dir: impl Into<PathBuf>) -> Self {
+        Self { repo_dir: repo_dir.into(), ..Self::default() }
+    }
+
+    /// `path` as the journal should hold it: relative if it is inside the repository, so that the
+    /// run can move with it. `repo_dir.join(…)` is the way back.
+    pub fn portable(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.repo_dir).unwrap_or(path).to_owned()
+    }
+
+    /// These paths, with each one that `given` sets in its place.
+    pub(crate) fn overridden_by(&self, given: Self) -> Self {
+        let set = |path: &PathBuf| !path.as_os_str().is_empty();
+        Self {
+            repo_dir: if set(&given.repo_dir) {
+                self.repo_dir.join(given.repo_dir)
+            } else {
+                self.repo_dir.clone()
+            },
+            docs_path: given.docs_path.filter(set).or_else(|| self.docs_path.clone()),
+            workspace_file: given.workspace_file.filter(set).or_else(|| self.workspace_file.clone()),
+            run_dir: self.run_dir.clone(),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The skills that an agent will find: those in the manifest, then those on disk.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use workhorse_files::{MIB, read_text, without_bom, yaml};
+
+use super::{Manifest, Surroundings};
+
+/// The installed skills, as one turn sees them. Paths lead from the turn's directory.
+#[derive(Debug, Clone, Default)]
+pub struct Skills {
+    cli: String,
+    /// One skill may appear under several names.
+    by_name: BTreeMap<String, Skill>,
+    prompts: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone)]
+struct Skill {
+    installed_as: String,
+    path: String,
+    tags: Vec<String>,
+}
+
+/// Where one CLI looks.
+struct Folders {
+    skills: &'static [&'static str],
+    prompts: &'static [&'static str],
+    skills_at_home: &'static [&'static str],
+    prompts_at_home: &'static [&'static str],
+}
+
+impl Folders {
+    fn of(cli: &str) -> Self {
+        const CLAUDE: &str = ".claude/skills";
+        const SHARED: &str = ".agents/skills";
+        let [skills, prompts, skills_at_home, prompts_at_home]: [&[&str]; 4] = match cli {
+            "claude" => [&[CLAUDE], &[".claude/commands"], &[CLAUDE], &[".claude/commands"]],
+            "codex" => [&[SHARED], &[".agents/prompts"], &[SHARED], &[]],
+            "copilot" => [&[".github/skills", SHARED, CLAUDE], &[".github/prompts"], &[SHARED], &[]],
+            _ => [&[CLAUDE, SHARED], &[], &[CLAUDE, SHARED], &[]],
+        };
+        Self { skills, prompts, skills_at_home, prompts_at_home }
+    }
+}
+
+impl Skills {
+    /// The path of the skill with this name, else of the only one whose name ends in `-<name>`.
+    pub fn path_of(&self, name: &str) -> Option<&str> {
+        self.named(name).map(|skill| skill.path.as_str())
+    }
+
+    /// The paths of the skills that carry all these tags, sorted. No tags match nothing.
+    pub fn tagged(&self, tags: &[impl AsRef<str>]) -> BTreeSet<&str> {
+        let carries_all =
+            |skill: &&Skill| tags.iter().all(|tag| skill.tags.contains(&tag.as_ref().to_lowercase()));
+        let skills = self.by_name.values().filter(|_| !tags.is_empty());
+        skills.filter(carries_all).map(|skill| skill.path.as_str()).collect()
+    }
+
+    /// Whether no skill is installed at all.
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
+    pub(super) fn find(
+        around: &Surroundings,
+        cli: &str,
+        repo_dir: &Path,
+        dir: &Path,
+        extra_dirs: &[PathBuf],
+    ) -> Self {
+        let mut skills = Self { cli: cli.to_owned(), ..Self::default() };
+        if let Some(manifest) = &around.manifest {
+            skills.add_manifest(manifest, repo_dir, dir);
+        }
+        let folders = Folders::of(cli);
+        let up_to_repo =
+            std::iter::once(dir).chain(dir.ancestors().skip(1).take_while(|up| up.starts_with(repo_dir)));
+        let extra = extra_dirs.iter().map(PathBuf::as_path).filter(|_| cli == "claude");
+        for place in up_to_repo.chain(extra) {
+            skills.scan(place, folders.skills, folders.prompts, dir);
+        }
+        if let Some(home) = &around.home {
+            skills.scan(home, folders.skills_at_home, folders.prompts_at_home, dir);
+        }
+        skills
+    }
+
+    pub(super) fn cli(&self) -> &str {
+        &self.cli
+    }
+
+    pub(super) fn folder(&self) -> &'static str {
+        Folders::of(&self.cli).skills.first().copied().unwrap_or_default()
+    }
+
+    pub(super) fn prompt(&self, name: &str) -> Option<&str> {
+        self.prompts.get(name).map(String::as_str)
+    }
+
+    /// What to write in a prompt to make this CLI load the skill.
+    pub(super) fn load_command(&self, name: &str) -> Option<String> {
+        let Skill { installed_as, path, .. } = self.named(name)?;
+        Some(match self.cli.as_str() {
+            "claude" | "copilot" => format!("/{installed_as}"),
+            "codex" => format!("${installed_as}"),
+            _ => format!("Read `{path}`"),
+        })
+    }
+
+    fn named(&self, name: &str) -> Option<&Skill> {
+        self.by_name.get(name).or_else(|| {
+            let suffix = format!("-{name}");
+            let mut matches =
+                self.by_name.iter().filter(|(full, _)| full.ends_with(&suffix)).map(|(_, skill)| skill);
+            let first = matches.next()?;
+            matches.all(|other| other.path == first.path).then_some(first)
+        })
+    }
+
+    fn add_manifest(&mut self, manifest: &Manifest, repo_dir: &Path, dir: &Path) {
+        for (name, path) in manifest.paths("instructions") {
+            // The manifest may have been written for another CLI.
+            let within = manifest.skill_dir().and_then(|theirs| Path::new(path).strip_prefix(theirs).ok());
+            let path =
+                repo_dir.join(within.map_or_else(|| path.into(), |rest| Path::new(self.folder()).join(rest)));
+            let skill = Skill {
+                installed_as: folder_name(&path),
+                path: shown(&path, dir),
+                tags: tags(manifest.tags(name)),
+            };
+            self.by_name.insert(name.to_owned(), skill);
+        }
+        for (name, path) in manifest.paths("prompts") {
+            self.prompts.insert(name.to_owned(), shown(&repo_dir.join(path), dir));
+        }
+    }
+
+    fn scan(&mut self, place: &Path, skill_folders: &[&str], prompt_folders: &[&str], dir: &Path) {
+        for path in skill_folders.iter().flat_map(|folder| children(&place.join(folder))) {
+            let path = path.join("SKILL.md");
+            let Ok(text) = read_text(&path, 4 * MIB) else { continue };
+            let front = front_matter(&text).unwrap_or_default();
+            let installed_as = front["name"].as_str().map_or_else(|| folder_name(&path), Into::into);
+            let library_name = front["metadata"]["name"].as_str().unwrap_or(&installed_as).to_owned();
+            let tags = tags(front["metadata"].get("tags").unwrap_or(&front["tags"]));
+            let skill = Skill { installed_as: installed_as.clone(), path: shown(&path, dir), tags };
+            if !self.by_name.contains_key(&installed_as) {
+                self.by_name.entry(library_name).or_insert_with(|| skill.clone());
+                self.by_name.insert(installed_as, skill);
+            }
+        }
+        for path in prompt_folders.iter().flat_map(|folder| children(&place.join(folder))) {
+            if let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".md")) {
+                self.prompts
+                    .entry(name.trim_end_matches(".prompt").to_owned())
+                    .or_insert_with(|| shown(&path, dir));
+            }
+        }
+    }
+}
+
+fn children(folder: &Path) -> BTreeSet<PathBuf> {
+    fs_err::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn folder_name(skill_file: &Path) -> String {
+    skill_file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn shown(path: &Path, dir: &Path) -> String {
+    path.strip_prefix(dir).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+fn front_matter(text: &str) -> Option<Value> {
+    let mut lines = without_bom(text).lines();
+    lines.next().filter(|first| first.trim_end() == "---")?;
+    yaml::from_str(&lines.take_while(|line| line.trim_end() != "---").collect::<Vec<_>>().join("\n")).ok()
+}
+
+/// A list of tags, or one text with commas.
+fn tags(value: &Value) -> Vec<String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items
+        .iter()
+        .filter_map(Value::as_str)
+        .flat_map(|text| text.split(','))
+        .map(|tag| tag.trim().to_lowercase())
+        .collect()
+}

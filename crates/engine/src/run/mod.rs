@@ -1,0 +1,282 @@
+//! One run of a workflow, as the command line drives it.
+
+mod edit;
+mod open;
+mod position;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+pub use self::position::{Phase, Position};
+use crate::agent::Agent;
+use crate::event::{Event, Observer};
+use crate::params::Params;
+use crate::prompts::Prompter;
+pub use crate::prompts::{Manifest, Surroundings};
+use crate::registry::Entry;
+use crate::store::Store;
+use crate::store::record::{End, How, Record};
+use crate::{Cx, Failure, Labels, Paths};
+
+/// A run that this process holds, from [`Run::open`] until it is dropped.
+pub struct Run {
+    shared: Rc<Shared>,
+    entry: Entry,
+    paths: Arc<Paths>,
+    resumed: bool,
+}
+
+/// What [`Run::open`] needs.
+#[non_exhaustive]
+pub struct Options {
+    /// The run's directory, absolute.
+    pub dir: PathBuf,
+    /// Its id.
+    pub run_id: String,
+    /// The flow asked for. `None` is the default flow for a new run, and the stored one for a resume.
+    pub flow: Option<String>,
+    /// The params, `repo_dir` among them. A resume only compares them with its own.
+    pub params: Params,
+    /// What to do with an earlier run in the directory.
+    pub mode: Mode,
+    /// Whether stand-ins replace every node and turn.
+    pub dry_run: bool,
+    /// Who answers the prompts.
+    pub agent: Rc<dyn Agent>,
+    /// Who watches.
+    pub observer: Rc<dyn Observer>,
+    /// The config profile, to be recorded.
+    pub profile: Option<String>,
+    /// Where prompts find skills.
+    pub surroundings: Surroundings,
+    /// The operator's bounds.
+    pub limits: Limits,
+    /// Describes a repository for `run.json`: an object with `head`, `branch` and the like.
+    pub describe_repo: fn(&Path) -> Value,
+    swaps: BTreeMap<String, Swap>,
+}
+
+type Swap = Box<dyn Fn(&Value) -> Result<Value>>;
+
+impl Options {
+    /// The default flow in `dir`, started or resumed, with nobody watching.
+    pub fn new(dir: impl Into<PathBuf>, params: Params, agent: Rc<dyn Agent>) -> Self {
+        Self {
+            dir: dir.into(),
+            run_id: crate::params::run_id(&params),
+            flow: None,
+            params,
+            mode: Mode::Auto,
+            dry_run: false,
+            agent,
+            observer: Rc::new(|_: &str, _: &Event| {}),
+            profile: None,
+            surroundings: Surroundings::default(),
+            limits: Limits::default(),
+            describe_repo: |repo| json!({ "path": repo.to_string_lossy() }),
+            swaps: BTreeMap::new(),
+        }
+    }
+
+    /// Replaces a node for this run alone. The stand-in gets its arguments and gives its result, as JSON.
+    pub fn swap_node(&mut self, name: &str, stand_in: impl Fn(&Value) -> Result<Value> + 'static) {
+        self.swaps.insert(name.to_owned(), Box::new(stand_in));
+    }
+}
+
+/// What to do with an earlier run in the same directory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Resume it if it is unfinished, else start over.
+    Auto,
+    /// Resume it, even if it failed. There must be one, and it must not be done.
+    Resume,
+    /// Start over.
+    Fresh,
+}
+
+/// The operator's bounds on a run.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// How long the run may last, counted from its first start.
+    pub max_runtime: Option<Duration>,
+    /// How many transitions may pass without progress, in a flow that sets no figure of its own.
+    pub max_transitions: u32,
+    /// How often a gate file is read.
+    pub gate_poll: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_runtime: None, max_transitions: 1000, gate_poll: Duration::from_millis(500) }
+    }
+}
+
+/// How a process leaves a run.
+#[derive(Debug)]
+pub enum Ending {
+    /// The flow gave its result.
+    Done {
+        /// As JSON.
+        result: Value,
+        /// As text for the operator.
+        summary: String,
+    },
+    /// The workflow's verdict is against the work. A plain re-run starts over.
+    Failed(Failure),
+    /// Nothing was decided. The same command goes on from here.
+    Stopped(anyhow::Error),
+}
+
+/// The error in [`Ending::Stopped`] after [`Run::pause_at_boundary`].
+#[derive(Debug, thiserror::Error)]
+#[error("paused between two states")]
+pub struct Paused;
+
+impl Run {
+    /// Drives the flow until it ends or stops, and records which. It needs a Tokio runtime.
+    ///
+    /// To interrupt the run, drop this future and call [`Self::stop`].
+    pub async fn drive(&self) -> Ending {
+        let run = self.shared.clone();
+        let cx =
+            Cx { run, scope: String::new(), paths: self.paths.clone(), labels: Labels::new(), position: 0 };
+        let used = cx.store().state.used;
+        cx.emit(&Event::Used(used));
+        let ending = match AssertUnwindSafe((self.entry.drive)(cx)).catch_unwind().await {
+            Ok(Ok((result, summary))) => Ending::Done { result, summary },
+            Ok(Err(error)) => error.downcast().map_or_else(Ending::Stopped, Ending::Failed),
+            Err(panic) => {
+                let text =
+                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                Ending::Stopped(anyhow!("the workflow has a bug: {}", text.unwrap_or("it panicked")))
+            }
+        };
+        let how = match &ending {
+            Ending::Done { result, .. } => How::Done(result.clone()),
+            Ending::Failed(failure) => How::Failed(failure.clone()),
+            Ending::Stopped(error) => How::Stopped(format!("{error:#}")),
+        };
+        match (self.leave(how), ending) {
+            (Err(unrecorded), Ending::Done { .. } | Ending::Failed(_)) => Ending::Stopped(unrecorded),
+            (_, ending) => ending,
+        }
+    }
+
+    /// Records that the run was interrupted, and why.
+    pub fn stop(&self, reason: &str) -> Result<()> {
+        self.leave(How::Stopped(reason.to_owned()))
+    }
+
+    /// Makes [`Self::drive`] stop with [`Paused`] at the next transition, or at once if it is at a gate.
+    pub fn pause_at_boundary(&self) {
+        self.shared.pause.set(true);
+    }
+
+    /// Whether this process goes on from an earlier one.
+    pub fn is_resumed(&self) -> bool {
+        self.resumed
+    }
+
+    /// The ambient paths, which a resume takes from its checkpoint.
+    pub fn paths(&self) -> &Paths {
+        &self.paths
+    }
+
+    /// Where the run is now.
+    pub fn position(&self) -> Position {
+        Position::of(&self.shared.store.borrow().state, true)
+    }
+
+    fn leave(&self, how: How) -> Result<()> {
+        let dir = &self.paths.run_dir;
+        let end = End {
+            at: Timestamp::now(),
+            how: how.clone(),
+            repo: (self.shared.describe_repo)(&self.paths.repo_dir),
+        };
+        let mut store = self.shared.store.borrow_mut();
+        let recorded = store.commit(Record::Ended(end));
+        let Store { state, views, .. } = &*store;
+        match how {
+            How::Done(result) if recorded.is_ok() => {
+                views.json(dir.join("context.json"), &json!({ "result": result }));
+                views.event(state, "", "<run>", "terminal", json!({ "terminal": "terminal" }));
+            }
+            How::Failed(failure) if recorded.is_ok() => {
+                views.json(dir.join("context.json"), &json!({}));
+                views.event(state, "", "<run>", "terminal", json!({ "terminal": "fail" }));
+                views.log(dir.join("inbox.jsonl"), &failure_message(&failure, state.generation));
+            }
+            How::Stopped(reason) => {
+                let at = state.frames.get("").map_or("<run>", |top| &top.checkpoint.state);
+                views.event(state, "", at, "error", json!({ "error": reason }));
+            }
+            How::Done(_) | How::Failed(_) => {}
+        }
+        views.run(state);
+        views.flush();
+        recorded
+    }
+}
+
+fn failure_message(Failure { reason, class, artifacts, origin }: &Failure, generation: u32) -> Value {
+    json!({
+        "id": format!("failure-{generation}"),
+        "kind": "failure",
+        "at": Timestamp::now(),
+        "body": reason,
+        "class": class,
+        "state": origin.as_ref().map(|(_, state)| state),
+        "error": reason,
+        "paths": artifacts.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "reply": null,
+        "replied_at": null,
+    })
+}
+
+/// What all the flows of a run share.
+pub(crate) struct Shared {
+    pub(crate) store: RefCell<Store>,
+    pub(crate) agent: Rc<dyn Agent>,
+    pub(crate) observer: Rc<dyn Observer>,
+    pub(crate) prompter: Prompter,
+    pub(crate) limits: Limits,
+    pub(crate) deadline: Option<Timestamp>,
+    pub(crate) dry_run: bool,
+    pub(crate) describe_repo: fn(&Path) -> Value,
+    pub(crate) swaps: BTreeMap<String, Swap>,
+    pause: Cell<bool>,
+}
+
+impl Shared {
+    /// Whether the run may go on from a point where nothing is in flight.
+    pub(crate) fn check_boundary(&self) -> Result<()> {
+        ensure!(!self.pause.get(), Paused);
+        self.check_deadline()
+    }
+
+    pub(crate) fn check_deadline(&self) -> Result<()> {
+        let in_time = self.deadline.is_none_or(|deadline| Timestamp::now() < deadline);
+        ensure!(in_time, "the run is past its time limit; raise or unset WORKHORSE_MAX_RUNTIME_S to go on");
+        Ok(())
+    }
+
+    /// In a dry run, adds to a call's event which kind of stand-in answers it.
+    pub(crate) fn with_stub(&self, mut extras: Value, declared: bool) -> Value {
+        if self.dry_run {
+            extras["stub"] = if declared { "declared" } else { "blank" }.into();
+        }
+        extras
+    }
+}

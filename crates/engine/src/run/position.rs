@@ -1,0 +1,106 @@
+//! Where a run is, for those who look at it from outside.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::agent::Usage;
+use crate::params::Params;
+use crate::store::record::{How, RunState};
+use crate::store::{Journal, Lock};
+
+/// A run as its journal describes it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Position {
+    /// The workflow's name.
+    pub workflow: String,
+    /// The run's id.
+    pub run_id: String,
+    /// When its first process started.
+    pub started_at: Timestamp,
+    /// Whether it is live, and if not, how it was left.
+    pub phase: Phase,
+    /// The process that drives it, or that last did.
+    pub pid: u32,
+    /// How many processes have driven it.
+    pub generation: u32,
+    /// The config profile that it last ran with.
+    pub profile: Option<String>,
+    /// The top flow's type name.
+    pub flow: String,
+    /// The top flow's inputs.
+    pub inputs: Params,
+    /// The top flow's state.
+    pub state: String,
+    /// That state's params.
+    pub params: Params,
+    /// The checkpoint's number.
+    pub seq: u64,
+    /// The scope and state of each sub-flow in progress, callers first.
+    pub sub_flows: Vec<(String, String)>,
+    /// The gate files that it waits at, absolute.
+    pub waiting_on: Vec<PathBuf>,
+    /// What its turns have used.
+    pub used: Usage,
+    /// How many launches of the agent have finished.
+    pub launches: u64,
+}
+
+/// Whether a run is live, and if not, how it was left.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Phase {
+    /// A process drives it.
+    Live,
+    /// Its process died without a word.
+    Vanished,
+    /// It stopped for this reason, and can be resumed.
+    Stopped(String),
+    /// It failed for this reason.
+    Failed(String),
+    /// It is done.
+    Done,
+}
+
+impl Position {
+    /// Reads a run directory without changing it. `None` if it has no journal.
+    pub fn read(run_dir: &Path) -> Result<Option<Self>> {
+        // A live run may replace the segment between its being listed and read.
+        let journal = Journal::read(run_dir).or_else(|_| Journal::read(run_dir))?;
+        Ok(journal.map(|(state, _)| Self::of(&state, Lock::is_held(run_dir))))
+    }
+
+    pub(super) fn of(run: &RunState, held: bool) -> Self {
+        let top = run.frames.get("").cloned().unwrap_or_default();
+        let in_progress = || run.frames.iter().filter(|(_, frame)| frame.result.is_none());
+        let gates = in_progress().filter_map(|(_, frame)| frame.checkpoint.waiting_on.as_ref());
+        Self {
+            workflow: run.workflow.clone(),
+            run_id: run.run_id.clone(),
+            started_at: run.started_at,
+            phase: match run.end.as_ref().map(|end| &end.how) {
+                None if held => Phase::Live,
+                None => Phase::Vanished,
+                Some(How::Stopped(reason)) => Phase::Stopped(reason.clone()),
+                Some(How::Failed(failure)) => Phase::Failed(failure.reason.clone()),
+                Some(How::Done(_)) => Phase::Done,
+            },
+            pid: run.pid,
+            generation: run.generation,
+            profile: run.profile.clone(),
+            flow: top.flow,
+            inputs: top.inputs,
+            state: top.checkpoint.state,
+            params: top.checkpoint.params,
+            seq: run.seq,
+            sub_flows: in_progress()
+                .skip(1)
+                .map(|(scope, frame)| (scope.clone(), frame.checkpoint.state.clone()))
+                .collect(),
+            waiting_on: gates.map(|gate| run.repo_dir().join(gate)).collect(),
+            used: run.used,
+            launches: run.launches.values().sum(),
+        }
+    }
+}

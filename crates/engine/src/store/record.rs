@@ -1,0 +1,131 @@
+//! The journal's format. These types are stored: a change needs a new [`VERSION`] and a migration.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Failure;
+use crate::agent::{Session, Usage};
+use crate::event::CallKind;
+use crate::macro_support::Object;
+
+pub(crate) const VERSION: u32 = 1;
+
+/// One line of the journal. A `scope` names a [`Frame`].
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Record {
+    /// A process took up the run.
+    Process { pid: u32, at: Timestamp, profile: Option<String> },
+    /// A flow began, or an operator put it somewhere else.
+    Frame { scope: String, frame: Box<Frame> },
+    /// The top flow's inputs changed under it: its repository moved, or a param was retired.
+    Inputs(Object),
+    /// A transition.
+    Enter { scope: String, checkpoint: Checkpoint },
+    /// The gate before the state was answered.
+    Answered { scope: String },
+    /// A call finished.
+    Call { scope: String, position: u32, call: Call },
+    /// A turn's folder was made.
+    Opened,
+    /// The agent saved its progress in a turn.
+    Progress { scope: String, turn: OpenTurn },
+    /// A launch ended.
+    Closed { scope: String, turn: OpenTurn, usage: Usage, chain: Option<(String, Session)> },
+    /// A chain's conversation was let go.
+    ChainReset { scope: String, chain: String },
+    /// One of several sub-flows that run at once has its result.
+    Finished { scope: String, result: Value },
+    /// The process left the run.
+    Ended(End),
+}
+
+/// All that the records add up to. Each segment of the journal opens with one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct RunState {
+    pub(crate) workflow: String,
+    pub(crate) run_id: String,
+    pub(crate) started_at: Timestamp,
+    /// The run directory's path from the repository, if it is inside it.
+    pub(crate) place_in_repo: Option<PathBuf>,
+    pub(crate) repo_start: Value,
+    pub(crate) pid: u32,
+    pub(crate) profile: Option<String>,
+    /// How many processes have driven the run.
+    pub(crate) generation: u32,
+    /// The last process that left no [`Record::Ended`], and when that was noticed.
+    pub(crate) vanished: Option<(u32, Timestamp)>,
+    pub(crate) end: Option<End>,
+    /// Rises whenever the top `checkpoint.json` changes.
+    pub(crate) seq: u64,
+    pub(crate) turn_seq: u64,
+    /// Closed launches, by prompt.
+    pub(crate) launches: BTreeMap<String, u64>,
+    pub(crate) used: Usage,
+    /// The flows in progress. The top one has the empty scope.
+    pub(crate) frames: BTreeMap<String, Frame>,
+}
+
+/// One flow in progress.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    pub(crate) flow: String,
+    /// The position and digest of the call that started it.
+    pub(crate) caller: Option<(u32, String)>,
+    pub(crate) inputs: Object,
+    pub(crate) ctx: Value,
+    pub(crate) checkpoint: Checkpoint,
+    /// The calls finished in this visit to the state, by position.
+    pub(crate) calls: BTreeMap<u32, Call>,
+    pub(crate) turn: Option<OpenTurn>,
+    /// The latest result of each node and prompt.
+    pub(crate) outputs: Object,
+    pub(crate) chains: BTreeMap<String, Session>,
+    /// A list of one, since a result may itself be `null`.
+    pub(crate) result: Option<[Value; 1]>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub(crate) state: String,
+    pub(crate) params: Object,
+    pub(crate) memory: Object,
+    /// The gate to wait at before the state runs.
+    pub(crate) waiting_on: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub(crate) kind: CallKind,
+    pub(crate) name: String,
+    pub(crate) digest: String,
+    pub(crate) result: Value,
+}
+
+/// A turn that has begun and has no result yet.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct OpenTurn {
+    pub(crate) position: u32,
+    pub(crate) prompt: String,
+    pub(crate) digest: String,
+    pub(crate) progress: Value,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct End {
+    pub(crate) at: Timestamp,
+    pub(crate) how: How,
+    pub(crate) repo: Value,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum How {
+    Done(Value),
+    Failed(Failure),
+    Stopped(String),
+}

@@ -1,0 +1,106 @@
+//! What each record means. A live run and a resume both go through [`RunState::apply`].
+
+use std::path::{Path, PathBuf};
+
+use super::record::{End, Frame, How, Record, RunState};
+use crate::event::CallKind;
+
+impl RunState {
+    pub(crate) fn apply(&mut self, record: Record) {
+        let waited_on = self.waiting_on().cloned();
+        let mut top_moved = false;
+        match record {
+            Record::Process { pid, at, profile } => {
+                if self.end.take().is_none() && self.generation > 0 {
+                    self.vanished = Some((self.pid, at));
+                }
+                (self.pid, self.profile) = (pid, profile);
+                self.generation += 1;
+            }
+            Record::Frame { scope, frame } => {
+                top_moved = scope.is_empty();
+                self.drop_sub_flows(&scope);
+                self.frames.insert(scope, *frame);
+            }
+            Record::Inputs(inputs) => {
+                top_moved = true;
+                self.edit("", |top| top.inputs = inputs);
+            }
+            Record::Enter { scope, checkpoint } => {
+                top_moved = scope.is_empty();
+                self.forget_visit(&scope);
+                self.edit(&scope, |frame| frame.checkpoint = checkpoint);
+            }
+            Record::Answered { scope } => self.edit(&scope, |frame| frame.checkpoint.waiting_on = None),
+            Record::Call { scope, position, call } => {
+                self.drop_sub_flows(&scope);
+                self.edit(&scope, |frame| {
+                    if matches!(call.kind, CallKind::Node | CallKind::Turn) {
+                        frame.outputs.insert(call.name.clone(), call.result.clone());
+                    }
+                    frame.calls.split_off(&position);
+                    frame.calls.insert(position, call);
+                    frame.turn = None;
+                });
+            }
+            Record::Opened => self.turn_seq += 1,
+            Record::Progress { scope, turn } => self.edit(&scope, |frame| frame.turn = Some(turn)),
+            Record::Closed { scope, turn, usage, chain } => {
+                self.used += usage;
+                *self.launches.entry(turn.prompt.clone()).or_default() += 1;
+                self.edit(&scope, |frame| {
+                    frame.turn = Some(turn);
+                    frame.chains.extend(chain);
+                });
+            }
+            Record::ChainReset { scope, chain } => {
+                self.edit(&scope, |frame| drop(frame.chains.remove(&chain)));
+            }
+            Record::Finished { scope, result } => {
+                self.forget_visit(&scope);
+                self.edit(&scope, |frame| frame.result = Some([result]));
+            }
+            Record::Ended(end) => {
+                // Served the same results, the failing state would only reach the same verdict.
+                if let End { how: How::Failed(failure), .. } = &end
+                    && let Some((scope, _)) = &failure.origin
+                {
+                    self.forget_visit(scope);
+                }
+                self.end = Some(end);
+            }
+        }
+        if top_moved || self.waiting_on() != waited_on.as_ref() {
+            self.seq += 1;
+        }
+    }
+
+    /// The gate that the run waits at, however deep.
+    pub(crate) fn waiting_on(&self) -> Option<&PathBuf> {
+        self.frames.values().find_map(|frame| frame.checkpoint.waiting_on.as_ref())
+    }
+
+    pub(crate) fn repo_dir(&self) -> &Path {
+        Path::new(
+            self.frames.get("").and_then(|top| top.inputs.get("repo_dir")?.as_str()).unwrap_or_default(),
+        )
+    }
+
+    fn edit(&mut self, scope: &str, change: impl FnOnce(&mut Frame)) {
+        if let Some(frame) = self.frames.get_mut(scope) {
+            change(frame);
+        }
+    }
+
+    fn forget_visit(&mut self, scope: &str) {
+        self.drop_sub_flows(scope);
+        self.edit(scope, |frame| {
+            frame.calls.clear();
+            frame.turn = None;
+        });
+    }
+
+    fn drop_sub_flows(&mut self, scope: &str) {
+        self.frames.retain(|other, _| !other.strip_prefix(scope).is_some_and(|rest| rest.starts_with('/')));
+    }
+}

@@ -1,0 +1,172 @@
+//! Testing a workflow in the test's own process.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::agent::{Agent, Desk, LocalBoxFuture, Session, Spent, Task, TurnOptions};
+use crate::prompts::{Prompter, Render};
+use crate::run::{Ending, Options, Run, Surroundings};
+use crate::{Registry, Turn, params, reply};
+
+const TIMEOUT: Duration = Duration::from_hours(1);
+
+/// Options for a run in `repo_dir`, with its run directory inside. `params` is a JSON object.
+pub fn options(repo_dir: &Path, params: &Value, agent: Rc<dyn Agent>) -> Options {
+    let mut params = params.as_object().cloned().unwrap_or_default();
+    params.insert("repo_dir".into(), repo_dir.to_string_lossy().into());
+    let mut options = Options::new(repo_dir.join(".agents/runs/test"), params, agent);
+    options.limits.gate_poll = Duration::from_millis(5);
+    options
+}
+
+/// Starts or resumes a run and drives it to its ending. An error is a refusal.
+pub fn run(registry: &Registry, options: Options) -> Result<Ending> {
+    let run = Run::open(registry, options)?;
+    Ok(runtime()?.block_on(run.drive()))
+}
+
+/// As [`run`], but gives `None` as soon as the run waits at a gate, leaving it as a crash would.
+pub fn run_to_gate(registry: &Registry, options: Options) -> Result<Option<Ending>> {
+    let run = Run::open(registry, options)?;
+    let at_shut_gate = async {
+        let shut = |path: &PathBuf| crate::gate::GateFile::read(path).is_ok_and(|gate| !gate.is_open());
+        while !run.position().waiting_on.iter().any(shut) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    Ok(runtime()?.block_on(async {
+        tokio::select! {
+            ending = run.drive() => Some(ending),
+            () = at_shut_gate => None,
+        }
+    }))
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}
+
+/// An agent that is a function from a task to the text of its reply. A bad reply stops the run.
+pub struct FnAgent<F> {
+    reply: F,
+    asked: RefCell<Vec<Task>>,
+}
+
+impl<F: Fn(&Task) -> Result<String>> FnAgent<F> {
+    /// The function may also edit files, as an agent would.
+    pub fn new(reply: F) -> Rc<Self> {
+        Rc::new(Self { reply, asked: RefCell::default() })
+    }
+
+    /// Every task so far.
+    pub fn tasks(&self) -> Vec<Task> {
+        self.asked.borrow().clone()
+    }
+
+    /// The name of each prompt asked so far.
+    pub fn asked(&self) -> Vec<String> {
+        self.asked.borrow().iter().map(|task| task.name.clone()).collect()
+    }
+}
+
+impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
+    fn cli(&self) -> String {
+        "claude".into()
+    }
+
+    fn silence_timeout(&self, options: &TurnOptions) -> Duration {
+        options.timeout.unwrap_or(TIMEOUT)
+    }
+
+    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
+        Box::pin(async move {
+            let launch = desk.open(&task.prompt())?;
+            self.asked.borrow_mut().push(task.clone());
+            let text = (self.reply)(task)?;
+            let fresh = || Session { cli: self.cli(), id: launch.id.clone(), used: Spent::default().usage };
+            let session = Some(task.session.clone().unwrap_or_else(fresh));
+            desk.close(&launch, Spent { session, ..Spent::default() }, Value::Null)?;
+            Ok(desk.accept(&text)?)
+        })
+    }
+
+    fn end_leftovers(&self, _: &Value) {}
+}
+
+/// Renders a workflow's prompts for a repository whose only skills are for the web.
+///
+/// A prompt has never met the repository that it runs in, so one that names another stack is an error.
+pub struct Gallery {
+    prompter: Prompter,
+    repo_dir: PathBuf,
+    unseen: BTreeSet<String>,
+}
+
+impl Gallery {
+    const STACKS: &[&str] = &[
+        "android",
+        "cargo",
+        "dart",
+        "django",
+        "flutter",
+        "golang",
+        "gradle",
+        "ios",
+        "java",
+        "kotlin",
+        "pytest",
+        "python",
+        "rails",
+        "rust",
+        "swift",
+        "terraform",
+    ];
+
+    /// Installs the skills in `repo_dir`, which should be an empty folder.
+    pub fn new(registry: &Registry, repo_dir: &Path) -> Result<Self> {
+        for capability in ["runbook", "standards", "tests", "qa"] {
+            let skill = repo_dir.join(format!(".claude/skills/web-{capability}/SKILL.md"));
+            workhorse_files::replace_unsynced(&skill, format!("---\ntags: [web, {capability}]\n---\n"))?;
+        }
+        let surroundings = Surroundings { repo_name: "acme".into(), ..Surroundings::default() };
+        let prompter = Prompter::new(registry.prompts, surroundings)?;
+        Ok(Self {
+            prompter,
+            repo_dir: repo_dir.to_owned(),
+            unseen: registry.prompt_names().into_iter().collect(),
+        })
+    }
+
+    /// The name for the prompt's snapshot, and the whole text that the agent would get.
+    pub fn render<T: Turn>(&mut self, turn: &T) -> Result<(String, String)> {
+        let brief = self.prompter.render(Render {
+            name: T::PROMPT,
+            variables: params::to_object(turn)?,
+            cli: "claude",
+            repo_dir: &self.repo_dir,
+            dir: &self.repo_dir,
+            extra_dirs: &[],
+            timeout: T::OPTIONS.timeout.unwrap_or(TIMEOUT),
+            outputs: params::Params::new(),
+        })?;
+        let text = Task { brief, shape: reply::shape_of::<T::Reply>(), ..Task::default() }.prompt();
+        for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+            ensure!(!Self::STACKS.contains(&word), "the prompt `{}` names the stack `{word}`", T::PROMPT);
+        }
+        self.unseen.remove(T::PROMPT);
+        Ok((T::PROMPT.replace('/', "__"), text))
+    }
+
+    /// Checks that every prompt of the workflow was rendered.
+    pub fn finish(self) -> Result<()> {
+        let unseen = params::listed(self.unseen.iter().map(String::as_str));
+        ensure!(self.unseen.is_empty(), "no test renders the prompts {unseen}");
+        Ok(())
+    }
+}

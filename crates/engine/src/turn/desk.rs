@@ -1,0 +1,125 @@
+//! The engine's side of a turn in flight.
+
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::agent::{BadReply, Desk, Launch, Spent, Usage};
+use crate::cx::Ticket;
+use crate::event::{Event, TurnEvent};
+use crate::store::record::{OpenTurn, Record};
+use crate::store::views::folder_of;
+use crate::{Cx, digest, store};
+
+pub(super) struct TurnDesk<'a> {
+    cx: &'a Cx,
+    ticket: &'a Ticket,
+    chain: Option<&'a str>,
+    accept: &'a dyn Fn(&str) -> Result<Value, BadReply>,
+    last_folder: RefCell<Option<PathBuf>>,
+    used: Cell<Usage>,
+}
+
+impl<'a> TurnDesk<'a> {
+    pub(super) fn new(
+        cx: &'a Cx,
+        ticket: &'a Ticket,
+        chain: Option<&'a str>,
+        accept: &'a dyn Fn(&str) -> Result<Value, BadReply>,
+    ) -> Self {
+        Self { cx, ticket, chain, accept, last_folder: RefCell::default(), used: Cell::default() }
+    }
+
+    /// Leaves the accepted reply beside the prompt that got it.
+    pub(super) fn file(&self, reply: &Value) {
+        if let Some(folder) = &*self.last_folder.borrow() {
+            let store = self.cx.store();
+            store.views.output(folder, reply);
+            store.views.json(folder.join("context_after.json"), &json!({}));
+        }
+    }
+
+    fn turn(&self, progress: Value) -> OpenTurn {
+        let Ticket { position, name, digest, .. } = self.ticket;
+        OpenTurn { position: *position, prompt: name.clone(), digest: digest.clone(), progress }
+    }
+}
+
+impl Desk for TurnDesk<'_> {
+    fn progress(&self) -> Option<Value> {
+        let Ticket { position, name, digest, .. } = self.ticket;
+        let turn = self.cx.frame().ok()?.turn.clone()?;
+        (turn.position == *position && turn.prompt == *name && turn.digest == *digest)
+            .then_some(turn.progress)
+    }
+
+    fn save(&self, progress: Value) -> Result<()> {
+        self.cx.store().commit(Record::Progress { scope: self.cx.scope.clone(), turn: self.turn(progress) })
+    }
+
+    fn open(&self, prompt: &str) -> Result<Launch> {
+        let run_dir = &self.cx.paths.run_dir;
+        let mut store = self.cx.store();
+        store.commit(Record::Opened)?;
+        let (generation, seq) = (store.state.generation, store.state.turn_seq);
+        let folder =
+            run_dir.join("turns").join(format!("{generation:03}-{seq:05}-{}", folder_of(&self.ticket.name)));
+        store::write_now(&folder.join("prompt.md"), prompt)?;
+        store.views.text(run_dir.join("turn_seq"), seq.to_string());
+        // An agent may look at the run directory, and people do while it works.
+        store.views.flush();
+
+        let unique = format!("{} {} {}", folder.display(), std::process::id(), Timestamp::now());
+        self.last_folder.replace(Some(folder.clone()));
+        let closed_before = store.state.launches.get(&self.ticket.name).copied().unwrap_or(0);
+        Ok(Launch { id: digest::sha1_hex(&unique), folder, closed_before })
+    }
+
+    fn close(&self, launch: &Launch, spent: Spent, progress: Value) -> Result<()> {
+        let Spent { session, usage } = spent;
+        let chain = self.chain.map(str::to_owned).zip(session.clone());
+        let scope = self.cx.scope.clone();
+        self.cx.store().commit(Record::Closed { scope, turn: self.turn(progress), usage, chain })?;
+
+        let mut used = self.used.get();
+        used += usage;
+        self.used.set(used);
+        self.last_folder.replace(Some(launch.folder.clone()));
+        let node_folder = self.cx.folder(&self.ticket.name);
+        let store = self.cx.store();
+        store.views.json(node_folder.join("usage.json"), &used);
+        store.views.json(launch.folder.join("usage.json"), &usage);
+        if let Some(session) = session {
+            let dir = store.views.dir(&self.cx.scope);
+            store.views.text(dir.join(".session_id"), &session.id);
+            if let Some(chain) = self.chain {
+                store.views.text(dir.join(".sessions").join(store::file_name(chain)), &session.id);
+            }
+            let line = json!({
+                "node": folder_of(&self.ticket.name),
+                "session_id": session.id,
+                "generation": store.state.generation,
+                "seq": store.state.turn_seq,
+                "ts": Timestamp::now().as_second(),
+                "backend": session.cli,
+                "head": (self.cx.run.describe_repo)(&self.cx.paths.repo_dir).get("head"),
+            });
+            store.views.log(self.cx.paths.run_dir.join("sessions.jsonl"), &line);
+        }
+        let total = store.state.used;
+        drop(store);
+        self.cx.emit(&Event::Used(total));
+        Ok(())
+    }
+
+    fn accept(&self, text: &str) -> Result<Value, BadReply> {
+        (self.accept)(text)
+    }
+
+    fn report(&self, event: TurnEvent) {
+        self.cx.emit(&Event::Turn(event));
+    }
+}

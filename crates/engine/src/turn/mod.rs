@@ -1,0 +1,197 @@
+//! Turns: one prompt, answered by the agent.
+
+mod desk;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use self::desk::TurnDesk;
+use crate::agent::{BadReply, LocalBoxFuture, Task, TurnOptions};
+use crate::cx::Ticket;
+use crate::event::CallKind;
+use crate::prompts::Render;
+use crate::store::record::Record;
+use crate::{Cx, params, reply};
+
+/// A prompt with its variables. Put `#[turn]` on a struct; do not implement this by hand.
+///
+/// ```
+/// # use workhorse_engine::prelude::*;
+/// #[turn(prompt = "judge", reply = Verdict, power = "high", check = Self::gives_reasons)]
+/// struct Judge<'a> {
+///     essay: &'a str,
+/// }
+///
+/// #[derive(Default, Serialize, Deserialize, JsonSchema)]
+/// struct Verdict {
+///     /// Whether it can be printed as it is.
+///     approved: bool,
+///     #[serde(default)]
+///     faults: Vec<String>,
+/// }
+///
+/// impl Judge<'_> {
+///     fn gives_reasons(&self, verdict: &Verdict) -> Result<(), String> {
+///         if verdict.approved || !verdict.faults.is_empty() { Ok(()) } else { Err("list the faults".into()) }
+///     }
+/// }
+/// ```
+///
+/// The engine appends the reply's shape to the prompt, made from the type and its doc comments, so
+/// the two cannot disagree. `reply = String` asks for plain text.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `power = "high"` | The tier that the operator's config maps to a model. |
+/// | `check = path` | Turns a reply down; the agent is told why and asked again. |
+/// | `stub = value` | The reply in a dry run. Default: the type's `Default`. |
+/// | `timeout_s`, `retries`, `reframes` | See [`TurnOptions`]. |
+pub trait Turn: Serialize {
+    /// What the agent must answer.
+    type Reply: Serialize + DeserializeOwned + JsonSchema;
+    /// The prompt's name: its path in the workflow's prompt folder, without `.md`.
+    const PROMPT: &'static str;
+    #[doc(hidden)]
+    const OPTIONS: TurnOptions;
+    #[doc(hidden)]
+    const DECLARES_STUB: bool;
+
+    #[doc(hidden)]
+    fn stub(&self) -> Self::Reply;
+
+    #[doc(hidden)]
+    fn check(&self, _: &Self::Reply) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+impl Cx {
+    /// Puts a turn to the agent. Await it for the reply, which the engine never invents.
+    pub fn turn<T: Turn>(&mut self, turn: T) -> Ask<'_, T> {
+        Ask { cx: self, turn, dir: PathBuf::new(), extra_dirs: Vec::new(), chain: None, power: None }
+    }
+
+    /// Lets a chain's conversation go, so that its next turn opens a new one.
+    pub fn reset_chain(&mut self, chain: &str) -> Result<()> {
+        self.effect("reset_chain", &json!(chain), |cx| {
+            cx.store().note(Record::ChainReset { scope: cx.scope.clone(), chain: chain.to_owned() })
+        })
+    }
+}
+
+/// A turn about to be taken.
+#[must_use = "a turn does nothing until it is awaited"]
+pub struct Ask<'a, T> {
+    cx: &'a mut Cx,
+    turn: T,
+    dir: PathBuf,
+    extra_dirs: Vec<PathBuf>,
+    chain: Option<String>,
+    power: Option<&'static str>,
+}
+
+impl<T: Turn> Ask<'_, T> {
+    /// Sets the working directory. The default is the repository's root, where a relative one starts.
+    pub fn in_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), ..self }
+    }
+
+    /// Lets the agent use these directories too.
+    pub fn with_dirs(mut self, dirs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.extra_dirs.extend(dirs.into_iter().map(Into::into));
+        self
+    }
+
+    /// Continues the conversation of this name, which lasts until the flow ends or resets it.
+    pub fn chain(self, name: impl Into<String>) -> Self {
+        Self { chain: Some(name.into()), ..self }
+    }
+
+    /// Asks for another power tier than the turn declares.
+    pub fn power(self, tier: &'static str) -> Self {
+        Self { power: Some(tier), ..self }
+    }
+
+    async fn take(self) -> Result<T::Reply> {
+        let Self { cx, turn, dir, extra_dirs, chain, power } = self;
+        let variables = params::to_object(&turn)?;
+        let ticket = cx.ticket(CallKind::Turn, T::PROMPT, &json!([variables, cx.paths.portable(&dir)]));
+        if let Some(reply) = cx.replay(&ticket, &[])? {
+            return Ok(reply);
+        }
+        let cx = &*cx;
+        cx.begin(&ticket, cx.run.with_stub(json!({ "prompt": T::PROMPT }), T::DECLARES_STUB));
+
+        let absolute = |dir: PathBuf| cx.paths.repo_dir.join(dir).components().collect::<PathBuf>();
+        let mut task = Task {
+            name: T::PROMPT.to_owned(),
+            shape: reply::shape_of::<T::Reply>(),
+            dir: absolute(dir),
+            options: TurnOptions { power: power.or(T::OPTIONS.power), ..T::OPTIONS },
+            deadline: cx.run.deadline,
+            ..Task::default()
+        };
+        for dir in extra_dirs.into_iter().map(absolute) {
+            if dir != task.dir && !task.extra_dirs.contains(&dir) {
+                task.extra_dirs.push(dir);
+            }
+        }
+        let reply = async {
+            task.session = chain.as_ref().and_then(|chain| cx.frame().ok()?.chains.get(chain).cloned());
+            task.brief = render(cx, &task, variables)?;
+            cx.store().views.text(cx.folder(T::PROMPT).join("prompt.md"), task.prompt());
+            if cx.run.dry_run {
+                Ok(turn.stub())
+            } else {
+                ask(cx, &ticket, &task, chain.as_deref(), &turn).await
+            }
+        };
+        cx.finish(&ticket, reply.await)
+    }
+}
+
+impl<'a, T: Turn + 'a> IntoFuture for Ask<'a, T> {
+    type Output = Result<T::Reply>;
+    type IntoFuture = LocalBoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.take())
+    }
+}
+
+fn render(cx: &Cx, task: &Task, variables: crate::macro_support::Object) -> Result<String> {
+    cx.run.prompter.render(Render {
+        name: &task.name,
+        variables,
+        cli: &cx.run.agent.cli(),
+        repo_dir: &cx.paths.repo_dir,
+        dir: &task.dir,
+        extra_dirs: &task.extra_dirs,
+        timeout: cx.run.agent.silence_timeout(&task.options),
+        outputs: cx.frame()?.outputs.clone(),
+    })
+}
+
+async fn ask<T: Turn>(
+    cx: &Cx,
+    ticket: &Ticket,
+    task: &Task,
+    chain: Option<&str>,
+    turn: &T,
+) -> Result<T::Reply> {
+    let accept = |text: &str| -> Result<Value, BadReply> {
+        let reply: T::Reply = reply::read(text, task.shape.as_ref())?;
+        turn.check(&reply).map_err(BadReply)?;
+        serde_json::to_value(reply).map_err(|error| BadReply(error.to_string()))
+    };
+    let desk = TurnDesk::new(cx, ticket, chain, &accept);
+    let answer = cx.run.agent.answer(task, &desk).await;
+    let answer = answer.with_context(|| format!("the turn `{}` did not finish", task.name))?;
+    desk.file(&answer);
+    ticket.decode(&answer)
+}

@@ -1,0 +1,109 @@
+//! `#[flow]` on a struct: which fields are params and which are memory.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Error, Expr, Field, Fields, ItemStruct, Result, parse_quote};
+
+enum Role {
+    Required,
+    /// A param with this default.
+    Optional(TokenStream),
+    Memory,
+}
+
+pub(crate) fn expand(options: &TokenStream, mut item: ItemStruct) -> Result<TokenStream> {
+    if !options.is_empty() {
+        return Err(Error::new_spanned(options, "a flow's options go on its `impl` block"));
+    }
+    let Fields::Named(fields) = &mut item.fields else {
+        return Err(Error::new_spanned(
+            &item.ident,
+            "a flow is a struct with named fields; write `{}` for none",
+        ));
+    };
+    let (flow, visibility) = (&item.ident, &item.vis);
+    let (impl_generics, type_generics, where_clause) = item.generics.split_for_impl();
+    let turbofish = type_generics.as_turbofish();
+
+    let (mut required, mut initial, mut methods, mut memory) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for field in &mut fields.named {
+        let role = take_role(field)?;
+        let (Some(name), ty) = (&field.ident, &field.ty) else { continue };
+        match role {
+            Role::Required => {
+                required.push(quote!(#name: #ty));
+                initial.push(quote!(#name));
+            }
+            Role::Optional(default) => {
+                let (getter, setter) = (format_ident!("default_{name}"), format_ident!("with_{name}"));
+                let doc = format!("Sets the param `{name}`.");
+                methods.push(quote! {
+                    fn #getter() -> #ty { #default }
+                    #[doc = #doc]
+                    #visibility fn #setter(mut self, #name: #ty) -> Self { self.#name = #name; self }
+                });
+                initial.push(quote!(#name: Self::#getter()));
+                let path = quote!(#flow #turbofish::#getter).to_string();
+                field.attrs.push(parse_quote!(#[serde(default = #path)]));
+            }
+            Role::Memory => {
+                initial.push(quote!(#name: Default::default()));
+                memory.push(name.clone());
+                field.attrs.push(parse_quote!(#[serde(skip)]));
+            }
+        }
+    }
+
+    let support = quote!(::workhorse_engine::macro_support);
+    Ok(quote! {
+        #[derive(#support::serde::Serialize, #support::serde::Deserialize)]
+        #[serde(crate = "::workhorse_engine::macro_support::serde", bound(serialize = "", deserialize = ""))]
+        #item
+
+        #[allow(dead_code, clippy::all, clippy::pedantic)]
+        impl #impl_generics #flow #type_generics #where_clause {
+            /// The flow with its required params, and the default of every other.
+            #visibility fn new(#(#required),*) -> Self { Self { #(#initial),* } }
+            #(#methods)*
+        }
+
+        impl #impl_generics #support::Remembers for #flow #type_generics #where_clause {
+            fn memory(&self) -> ::workhorse_engine::Result<#support::Object> {
+                #support::object([#((stringify!(#memory), #support::serde_json::to_value(&self.#memory))),*])
+            }
+
+            fn recall(&mut self, memory: &#support::Object) -> ::workhorse_engine::Result<()> {
+                #(#support::recall(&mut self.#memory, stringify!(#memory), memory)?;)*
+                let _ = memory;
+                Ok(())
+            }
+        }
+    })
+}
+
+fn take_role(field: &mut Field) -> Result<Role> {
+    let memory = crate::take_attrs(&mut field.attrs, "memory").pop();
+    let param = crate::take_attrs(&mut field.attrs, "param").pop();
+    match (memory, param) {
+        (Some(both), Some(_)) => Err(Error::new_spanned(both, "a field is a param or memory, not both")),
+        (Some(_), None) => Ok(Role::Memory),
+        (None, None) => Ok(Role::Required),
+        (None, Some(param)) => {
+            let mut default = quote!(Default::default());
+            param.parse_nested_meta(|option| {
+                if !option.path.is_ident("default") {
+                    return Err(option.error("expected `default` or `default = value`"));
+                }
+                if option.input.peek(syn::Token![=]) {
+                    default = match option.value()?.parse()? {
+                        Expr::Lit(text) if matches!(text.lit, syn::Lit::Str(_)) => quote!(#text.into()),
+                        value => quote!(#value),
+                    };
+                }
+                Ok(())
+            })?;
+            Ok(Role::Optional(default))
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! `#[node]`: the function keeps its name and arguments, but returns the call for `cx.node` to make.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, FnArg, ItemFn, Result, Type};
+
+pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStream> {
+    let (mut stub, mut retries, mut volatile, mut aliases) = (None::<Expr>, quote!(0), false, Vec::new());
+    crate::parse_options(options, |key, option| {
+        match key {
+            "stub" => stub = Some(option.value()?.parse()?),
+            "retries" => retries = option.value()?.parse::<Expr>().map(|n| quote!(#n))?,
+            "volatile" => volatile = true,
+            "aliases" => aliases = crate::parse_names(option)?,
+            _ => return Err(option.error("expected `stub`, `retries`, `volatile` or `aliases`")),
+        }
+        Ok(())
+    })?;
+    if let Some(word) = item.sig.asyncness {
+        return Err(Error::new_spanned(
+            word,
+            "a node is a plain function; the engine runs it on a worker thread",
+        ));
+    }
+    let output = crate::success_type(&item.sig)?;
+
+    // The body runs on another thread, perhaps more than once, so it works on copies of the arguments.
+    let (mut taken, mut names, mut copies, mut passed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for argument in &item.sig.inputs {
+        let FnArg::Typed(argument) = argument else {
+            return Err(Error::new_spanned(argument, "a node is a free function and takes no `self`"));
+        };
+        let (name, ty) = (crate::argument_name(argument)?, &argument.ty);
+        match &**ty {
+            Type::Reference(to) if crate::last_segment(&to.elem).is_some_and(|ty| ty.ident == "Paths") => {
+                passed.push(quote!(ambient));
+                continue;
+            }
+            Type::Reference(_) => {
+                copies.push(quote_spanned!(ty.span()=> let #name = ::std::borrow::ToOwned::to_owned(#name);));
+                passed.push(quote!(&#name));
+            }
+            _ => passed.push(quote_spanned!(ty.span()=> ::core::clone::Clone::clone(&#name))),
+        }
+        taken.push(quote!(#name: #ty));
+        names.push(name.clone());
+    }
+
+    let name = std::mem::replace(&mut item.sig.ident, format_ident!("body"));
+    let visibility = std::mem::replace(&mut item.vis, syn::Visibility::Inherited);
+    let docs = crate::take_attrs(&mut item.attrs, "doc");
+    let (generics, where_clause) = (&item.sig.generics, &item.sig.generics.where_clause);
+    let declared = stub.is_some();
+    let stub = stub.map_or_else(
+        || quote_spanned!(output.span()=> <#output as Default>::default()),
+        |stub| quote!(#stub),
+    );
+    Ok(quote! {
+        #(#docs)*
+        #[allow(clippy::all, clippy::pedantic)]
+        #visibility fn #name #generics(#(#taken),*) -> ::workhorse_engine::Node<#output> #where_clause {
+            #[allow(clippy::unnecessary_wraps, clippy::ref_option)]
+            #[warn(clippy::all)]
+            #item
+
+            use ::workhorse_engine::macro_support as support;
+            const INFO: support::NodeInfo = support::NodeInfo {
+                module: module_path!(),
+                name: stringify!(#name),
+                aliases: &[#(#aliases),*],
+                retries: #retries,
+                volatile: #volatile,
+                declares_stub: #declared,
+            };
+            support::inventory::submit!(INFO);
+
+            let arguments = [#((stringify!(#names), support::serde_json::to_value(&#names))),*];
+            #(#copies)*
+            support::node(&INFO, arguments, move |ambient, dry_run| {
+                let _ = ambient;
+                if dry_run { Ok(#stub) } else { body(#(#passed),*) }
+            })
+        }
+    })
+}

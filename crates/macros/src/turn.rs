@@ -1,0 +1,65 @@
+//! `#[turn]`
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ItemStruct, LitStr, Result, Type};
+
+pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
+    let (mut prompt, mut reply, mut stub, mut check) = (None::<LitStr>, None::<Type>, None, None::<Expr>);
+    let [mut power, mut timeout, mut retries, mut reframes] = [(); 4].map(|()| quote!(None));
+    crate::parse_options(options, |key, option| {
+        let value = || option.value()?.parse::<Expr>();
+        match key {
+            "prompt" => prompt = Some(option.value()?.parse()?),
+            "reply" => reply = Some(option.value()?.parse()?),
+            "stub" => stub = Some(value()?),
+            "check" => check = Some(value()?),
+            "power" => power = value().map(|tier| quote!(Some(#tier)))?,
+            "timeout_s" => timeout = value().map(|s| quote!(Some(::core::time::Duration::from_secs(#s))))?,
+            "retries" => retries = value().map(|n| quote!(Some(#n)))?,
+            "reframes" => reframes = value().map(|n| quote!(Some(#n)))?,
+            _ => {
+                let known =
+                    "`prompt`, `reply`, `power`, `timeout_s`, `retries`, `reframes`, `check` or `stub`";
+                return Err(option.error(format!("expected {known}")));
+            }
+        }
+        Ok(())
+    })?;
+    let (Some(prompt), Some(reply)) = (prompt, reply) else {
+        let usage = "a turn names its prompt and its reply: `#[turn(prompt = \"greet\", reply = Greeting)]`";
+        return Err(Error::new(Span::call_site(), usage));
+    };
+
+    let name = &item.ident;
+    let (impl_generics, type_generics, where_clause) = item.generics.split_for_impl();
+    let declared = stub.is_some();
+    let stub = stub
+        .map_or_else(|| quote_spanned!(reply.span()=> <#reply as Default>::default()), |stub| quote!(#stub));
+    let check = check.map(|check| {
+        quote! { fn check(&self, reply: &#reply) -> ::core::result::Result<(), String> { #check(self, reply) } }
+    });
+    Ok(quote! {
+        #[derive(::workhorse_engine::macro_support::serde::Serialize)]
+        #[serde(crate = "::workhorse_engine::macro_support::serde")]
+        #item
+
+        impl #impl_generics ::workhorse_engine::Turn for #name #type_generics #where_clause {
+            type Reply = #reply;
+            const PROMPT: &'static str = #prompt;
+            const OPTIONS: ::workhorse_engine::agent::TurnOptions = ::workhorse_engine::agent::TurnOptions {
+                power: #power, timeout: #timeout, retries: #retries, reframes: #reframes,
+            };
+            const DECLARES_STUB: bool = #declared;
+            fn stub(&self) -> #reply { #stub }
+            #check
+        }
+
+        ::workhorse_engine::macro_support::inventory::submit! {
+            ::workhorse_engine::macro_support::TurnInfo {
+                module: module_path!(), name: stringify!(#name), prompt: #prompt, declares_stub: #declared,
+            }
+        }
+    })
+}
