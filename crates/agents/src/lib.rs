@@ -1,1 +1,27 @@
 //! Launches, supervises and recovers coding-agent CLIs.
+//!
+//! [`Agents`] is the engine's [`Agent`](workhorse_engine::agent::Agent). It has three layers:
+//!
+//! - the *ladder* decides what to send next, how long to wait and when to give up;
+//! - a [`Launcher`] makes one attempt and classes its [`Outcome`];
+//! - a *backend*, one small file for each CLI, knows that CLI's arguments and stream.
+//!
+//! Nothing here reads the environment or a config file: all of it arrives in [`Settings`].
+
+mod agents;
+mod backend;
+mod clock;
+mod failure;
+mod ladder;
+mod launcher;
+mod manual;
+mod reset;
+mod run;
+mod script;
+mod settings;
+
+pub use agents::{Agents, SetupError, known_clis};
+pub use clock::Clock;
+pub use failure::{Class, Failure};
+pub use launcher::{Kind, Launcher, Outcome, Request, Watch};
+pub use settings::{BadVariable, Ladder, Limits, Settings, Tuning, TuningSource};

@@ -1,0 +1,136 @@
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::Value;
+use workhorse_engine::agent::{Agent, Desk, LocalBoxFuture, Task, TurnOptions};
+
+use crate::backend::BACKENDS;
+use crate::clock::WallClock;
+use crate::ladder::{self, Roster};
+use crate::manual::Manual;
+use crate::run::{Cli, is_installed};
+use crate::script::Script;
+use crate::{Clock, Launcher, Settings};
+
+/// The chosen agent CLI and its fallbacks, behind the recovery ladder.
+///
+/// Its futures need a tokio runtime with I/O and time enabled.
+pub struct Agents {
+    pub(crate) settings: Rc<Settings>,
+    pub(crate) roster: Roster,
+    pub(crate) clock: Rc<dyn Clock>,
+}
+
+impl Agents {
+    /// Checks that every CLI named is known and installed, or that the script can be followed.
+    pub fn new(settings: Settings) -> Result<Self, SetupError> {
+        Self::check_names(&settings)?;
+        let settings = Rc::new(settings);
+        let first = launcher(&settings.cli, &settings)?;
+        let mut roster = Roster::new(first);
+        for name in &settings.fallbacks {
+            roster.add(launcher(name, &settings)?);
+        }
+        Ok(Self { settings, roster, clock: Rc::new(WallClock) })
+    }
+
+    /// The part of [`new`](Self::new)'s checks that needs nothing installed: for a dry run.
+    pub fn check_names(settings: &Settings) -> Result<(), SetupError> {
+        let mut names = std::iter::once(&settings.cli).chain(&settings.fallbacks);
+        if let Some(name) = names.find(|name| !known_clis().any(|known| known == *name)) {
+            return Err(SetupError::Unknown(name.clone()));
+        }
+        let scripted =
+            settings.cli == Script::NAME || settings.fallbacks.iter().any(|name| name == Script::NAME);
+        match (scripted, &settings.script) {
+            (true, None) => Err(SetupError::NoScript),
+            (false, Some(_)) => Err(SetupError::UnusedScript(settings.cli.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// The same ladder over launchers and a clock of the caller's own. The names in `settings` are ignored.
+    pub fn with_parts(
+        settings: Settings,
+        first: Box<dyn Launcher>,
+        fallbacks: Vec<Box<dyn Launcher>>,
+        clock: Rc<dyn Clock>,
+    ) -> Self {
+        let mut roster = Roster::new(first);
+        for fallback in fallbacks {
+            roster.add(fallback);
+        }
+        Self { settings: Rc::new(settings), roster, clock }
+    }
+
+    /// One line for the start banner: which agent runs, and with what permissions.
+    pub fn describe(&self) -> String {
+        let each = self.roster.all().map(|agent| format!("{}, {}", agent.name(), agent.describe()));
+        each.collect::<Vec<_>>().join("; at a usage cap, ")
+    }
+}
+
+impl Agent for Agents {
+    fn cli(&self) -> String {
+        self.roster.choose(None, self.clock.now()).0.name().to_owned()
+    }
+
+    fn silence_timeout(&self, options: &TurnOptions) -> Duration {
+        self.settings.limits.timeouts(options, &(self.settings.tuning)(&self.cli(), options.power)).0
+    }
+
+    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
+        Box::pin(ladder::answer(self, task, desk))
+    }
+
+    fn end_leftovers(&self, progress: &Value) {
+        ladder::end_leftovers(progress);
+    }
+}
+
+/// Every name that [`Settings::cli`] takes.
+pub fn known_clis() -> impl Iterator<Item = &'static str> {
+    BACKENDS.iter().map(|backend| backend.name).chain([Script::NAME, Manual::NAME])
+}
+
+/// Why no agent can be set up from the settings.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages explain the fields")]
+pub enum SetupError {
+    /// No such CLI is supported.
+    #[error("`{0}` is not an agent CLI; choose one of: {known}", known = known_clis().collect::<Vec<_>>().join(", "))]
+    Unknown(String),
+    /// The CLI is not on the agent's `PATH`.
+    #[error(
+        "the agent CLI `{cli}` is not on PATH; install it with `{install}`, or choose another with --cli"
+    )]
+    Missing { cli: &'static str, install: &'static str },
+    /// `script` has no file.
+    #[error("--cli script needs the file of replies; add --script FILE")]
+    NoScript,
+    /// A script was given for a real CLI, which would spend money where none was meant to be.
+    #[error("--script was given, but the agent is `{0}`; add --cli script, or drop --script")]
+    UnusedScript(String),
+    /// The script file cannot be followed.
+    #[error(
+        "cannot use the script {}: {cause}; it must map each prompt's name to a list of steps, \
+         such as `greet: [{{run: \"true\", reply: {{greeting: hi}}}}]`",
+        path.display()
+    )]
+    BadScript { path: PathBuf, cause: String },
+}
+
+fn launcher(name: &str, settings: &Rc<Settings>) -> Result<Box<dyn Launcher>, SetupError> {
+    if let Some(backend) = BACKENDS.iter().find(|backend| backend.name == name) {
+        if !is_installed(OsStr::new(name), settings, &(settings.tuning)(name, None)) {
+            return Err(SetupError::Missing { cli: backend.name, install: backend.install });
+        }
+        return Ok(Box::new(Cli { backend, settings: settings.clone() }));
+    }
+    match &settings.script {
+        Some(path) if name == Script::NAME => Ok(Box::new(Script::load(path, settings.clone())?)),
+        _ => Ok(Box::new(Manual)),
+    }
+}

@@ -1,0 +1,141 @@
+//! Claude Code.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use workhorse_engine::agent::Usage;
+
+use super::json::{self, items, text};
+use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, schema};
+use crate::{Class, Failure, Request, Settings};
+
+pub(super) const BACKEND: Backend = Backend {
+    name: "claude",
+    install: "npm install -g @anthropic-ai/claude-code",
+    compacts: true,
+    permissions: |settings| if settings.root { ROOT_PERMISSIONS } else { UNSUPERVISED },
+    invoke: |request, settings| Ok(invoke(request, settings)),
+};
+
+const ROOT_PERMISSIONS: &str = "as root, allowed to edit files and run any shell command without asking";
+
+fn invoke(request: &Request, settings: &Settings) -> Invocation {
+    let tuning = request.tuning;
+    let mut call = Invocation::new(Stream { must_compact: request.compacting, ..Stream::default() });
+    call.args(["-p", "--output-format", "stream-json", "--verbose"]);
+    if settings.root {
+        call.args(["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]);
+    } else {
+        call.args(["--dangerously-skip-permissions"]);
+    }
+    call.option("--model", &tuning.model)
+        .option("--effort", &tuning.effort)
+        .option("--max-turns", tuning.max_turns.map(|turns| turns.to_string()))
+        .option("--max-budget-usd", tuning.max_budget_usd.map(|dollars| dollars.to_string()))
+        .option("--json-schema", request.schema.and_then(schema::plain).map(|schema| schema.to_string()))
+        .option("--add-dir", &request.task.extra_dirs)
+        .option("--resume", request.session.map(|session| &session.id));
+    call
+}
+
+#[derive(Default)]
+struct Stream {
+    /// A compaction was asked for and has not been confirmed.
+    must_compact: bool,
+    /// The reset of the allowance that last refused a request.
+    resets: Option<Timestamp>,
+    result: Option<Result<String, Failure>>,
+}
+
+impl Reader for Stream {
+    fn line(&mut self, line: &str, facts: &mut Facts) {
+        let Some(event) = json::event(line, facts) else { return };
+        match (text(&event["type"]), text(&event["subtype"])) {
+            ("system", "init") => {
+                facts.name_session(text(&event["session_id"]));
+                facts.back_to_work();
+            }
+            ("system", "compact_boundary") => self.must_compact = false,
+            ("rate_limit_event", _) => {
+                let info = &event["rate_limit_info"];
+                let resets = info["resetsAt"].as_i64().filter(|_| info["status"] == "rejected");
+                self.resets = resets.and_then(|seconds| Timestamp::from_second(seconds).ok());
+            }
+            // A finished background task wakes the agent after a result, and another result follows.
+            ("assistant", _) => {
+                self.result = None;
+                facts.back_to_work();
+                for block in
+                    items(&event["message"]["content"]).iter().filter(|block| block["type"] == "tool_use")
+                {
+                    if block["name"] != "StructuredOutput" {
+                        facts.act(text(&block["name"]), json::subject(&block["input"]));
+                    }
+                }
+            }
+            ("result", _) => {
+                facts.usage += usage(&event);
+                self.result = Some(self.judge(&event));
+                facts.settle();
+            }
+            _ => {}
+        }
+    }
+
+    fn verdict(&self, ending: &Ending) -> Option<Result<String, Failure>> {
+        self.result.clone().or_else(|| ending.refusal("No conversation found", Class::LostSession))
+    }
+
+    fn last_error(&self) -> Option<Failure> {
+        self.resets.map(|resets| Failure::new(Class::Cap(Some(resets)), "the usage limit was reached"))
+    }
+}
+
+impl Stream {
+    fn judge(&self, result: &Value) -> Result<String, Failure> {
+        let subtype = text(&result["subtype"]);
+        if result["is_error"] != true && !subtype.starts_with("error") {
+            return match &result["structured_output"] {
+                _ if self.must_compact => {
+                    Err(Failure::new(Class::Overflow, "the conversation was not compacted"))
+                }
+                Value::Null => Ok(text(&result["result"]).to_owned()),
+                object => Ok(object.to_string()),
+            };
+        }
+        let said: Vec<_> = items(&result["errors"]).iter().chain([&result["result"]]).map(text).collect();
+        let said = said.join(" ");
+        let class = match (subtype, text(&result["api_error"])) {
+            ("error_max_budget_usd" | "error_max_turns", _) => Class::Limit,
+            ("error_max_structured_output_retries", _) => Class::BadReply,
+            (_, "usage_limit_reached") => Class::Cap(self.resets),
+            (_, "connection_failed" | "request_timeout") => Class::Transient,
+            (_, "no_credential") => Class::Fatal,
+            _ if result["terminal_reason"] == "prompt_too_long" => Class::Overflow,
+            _ if said.contains("No conversation found") => Class::LostSession,
+            _ => match Class::of_response(result["api_error_status"].as_u64(), &said) {
+                Class::Cap(_) => Class::Cap(self.resets),
+                class => class,
+            },
+        };
+        Err(Failure::new(class, if said.trim().is_empty() { subtype } else { &said }))
+    }
+}
+
+fn usage(result: &Value) -> Usage {
+    let tokens = &result["usage"];
+    // `total_cost_usd` covers the whole conversation in the releases that have this other field.
+    let cost = match result["model_usage_since_last_result"].as_object() {
+        Some(models) => {
+            Some(models.values().filter_map(|model| model["costUSD"].as_f64()).fold(0.0, |a, b| a + b))
+        }
+        None => result["total_cost_usd"].as_f64(),
+    };
+    Usage {
+        input_tokens: tokens["input_tokens"].as_u64(),
+        output_tokens: tokens["output_tokens"].as_u64(),
+        cache_read_input_tokens: tokens["cache_read_input_tokens"].as_u64(),
+        cache_creation_input_tokens: tokens["cache_creation_input_tokens"].as_u64(),
+        reasoning_output_tokens: tokens["output_tokens_details"]["thinking_tokens"].as_u64(),
+        total_cost_usd: cost,
+    }
+}

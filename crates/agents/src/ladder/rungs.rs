@@ -1,0 +1,202 @@
+//! The response to each class of failure. Nothing here does I/O or reads a clock.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use workhorse_engine::agent::TurnOptions;
+use workhorse_engine::event::Wait;
+
+use super::progress::{Ask, Holds, Progress, Stage, Tally};
+use super::spoken;
+use crate::{Class, Failure, Kind, Ladder};
+
+/// A turn's third cut at the wall-clock limit stops the run: each one cost hours of a model's time.
+const MOST_OVERTIMES: u32 = 3;
+const REFRAME_STEP: Duration = Duration::from_secs(10);
+/// How much of a bad reply is kept, to show to an agent that cannot remember it.
+const QUOTED_REPLY: usize = 4000;
+
+/// What follows a launch.
+pub(super) enum Step {
+    Go,
+    Recover {
+        rung: &'static str,
+        why: String,
+        pause: Option<Pause>,
+    },
+    Wait(Pause),
+    /// The cause, and what the operator can do about it.
+    Stop(String),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pause {
+    pub(super) kind: fn(Timestamp) -> Wait,
+    pub(super) length: Duration,
+}
+
+/// All that a decision depends on, besides the turn's progress.
+pub(super) struct Rules<'a> {
+    pub(super) ladder: &'a Ladder,
+    pub(super) options: TurnOptions,
+    pub(super) cli: &'a str,
+    pub(super) kind: Kind,
+    /// How many CLIs the run has.
+    pub(super) clis: u32,
+}
+
+impl Rules<'_> {
+    /// How long a capped CLI rests, given how far off it says its reset is.
+    pub(super) fn cap_wait(&self, to_reset: Option<Duration>) -> Duration {
+        let ladder = self.ladder;
+        let wait = to_reset.map_or(ladder.cap_default_wait, |wait| {
+            wait.min(ladder.cap_max_wait).saturating_add(ladder.cap_margin)
+        });
+        if ladder.cap_probe.is_zero() { wait } else { wait.min(ladder.cap_probe) }
+    }
+}
+
+impl Progress {
+    /// Decides what follows `failure`. `reply` is the text that was refused, if there was one.
+    pub(super) fn recover(&mut self, failure: &Failure, reply: &str, rules: &Rules) -> Step {
+        self.stage = Stage::Ready;
+        let (cli, message) = (rules.cli, &failure.message);
+        let why = format!("{cli}: {message}");
+        if !matches!(failure.class, Class::NoStart { .. }) {
+            self.tally.exec_retries = 0;
+        }
+        match failure.class {
+            Class::Transient => self.retry(&why, rules),
+            Class::Silent | Class::Overtime => self.after_cut(failure, &why, rules),
+            Class::NoStart { installed } => self.start_again(installed, why, rules),
+            Class::Cap(_) => self.note_cap(why, rules),
+            Class::Overflow => self.compact(why, rules),
+            Class::LostSession if self.session.is_some() => {
+                self.forget_conversation();
+                Step::Recover { rung: "new_conversation", why, pause: None }
+            }
+            Class::BadReply if self.ask == Ask::Compact => self.reframe(&why, rules),
+            Class::BadReply => self.correct(message, reply, rules),
+            Class::Limit => {
+                self.stop(format!("{why}; raise max_budget_usd or max_turns in the config and resume"))
+            }
+            Class::Fatal | Class::LostSession => self.stop(match rules.kind {
+                Kind::Cli { .. } => format!("{why}; check {cli}'s login, credit and model, then resume"),
+                Kind::Script | Kind::Manual => format!("{message}; mend it and resume"),
+            }),
+        }
+    }
+
+    /// Every CLI is at its cap, and the first is free again after `length`.
+    pub(super) fn wait_for_cap(&mut self, length: Duration, rules: &Rules) -> Step {
+        let left = rules.ladder.cap_wait_budget.saturating_sub(self.tally.cap_waited);
+        if left.is_zero() {
+            let waited = spoken(self.tally.cap_waited);
+            return self
+                .stop(format!("{} is still at its usage cap after {waited}; {CAP_ADVICE}", rules.cli));
+        }
+        self.tally.cap_waited += length.min(left);
+        Step::Wait(Pause { kind: Wait::Cap, length: length.min(left) })
+    }
+
+    fn note_cap(&mut self, why: String, rules: &Rules) -> Step {
+        self.tally.caps += 1;
+        if self.tally.caps > rules.ladder.max_cap_waits.saturating_mul(rules.clis) {
+            return self.stop(format!("{why} (met {} times); {CAP_ADVICE}", self.tally.caps));
+        }
+        Step::Recover { rung: "cap_wait", why, pause: None }
+    }
+
+    fn retry(&mut self, why: &str, rules: &Rules) -> Step {
+        let (ladder, done) = (rules.ladder, self.tally.retries);
+        let length = backoff(ladder.backoff_base, ladder.backoff_cap, done);
+        let waited = self.tally.retry_waited.saturating_add(length);
+        if done >= ladder.max_retries || waited > ladder.retry_wait_budget {
+            let over = spoken(self.tally.retry_waited);
+            return self
+                .stop(format!("{why} (after {done} retries over {over}); resume when the service is back"));
+        }
+        (self.tally.retries, self.tally.retry_waited) = (done + 1, waited);
+        let why = format!("{why} (retry {} of {})", done + 1, ladder.max_retries);
+        Step::Recover { rung: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
+    }
+
+    fn after_cut(&mut self, failure: &Failure, why: &str, rules: &Rules) -> Step {
+        if self.ask == Ask::Task || matches!(self.ask, Ask::AfterCut(_)) {
+            self.ask = Ask::AfterCut(failure.message.clone());
+        }
+        self.tally.overtimes += u32::from(failure.class == Class::Overtime);
+        if self.tally.overtimes >= MOST_OVERTIMES {
+            return self.stop(format!(
+                "{why}, for the third time; read its transcript, then resume or raise AGENT_WALL_TIMEOUT_S"
+            ));
+        }
+        self.retry(why, rules)
+    }
+
+    fn start_again(&mut self, installed: bool, why: String, rules: &Rules) -> Step {
+        let (ladder, done) = (rules.ladder, self.tally.exec_retries);
+        if done >= ladder.max_exec_retries {
+            return if installed {
+                self.retry(&why, rules)
+            } else {
+                self.stop(format!("{why}, then resume"))
+            };
+        }
+        self.tally.exec_retries += 1;
+        let length = backoff(ladder.exec_base, ladder.exec_cap, done);
+        Step::Recover { rung: "exec_retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
+    }
+
+    fn compact(&mut self, why: String, rules: &Rules) -> Step {
+        let possible = rules.kind == (Kind::Cli { compacts: true }) && self.session.is_some();
+        if !possible || self.ask == Ask::Compact || self.tally.compactions >= rules.ladder.max_compactions {
+            return self.reframe(&why, rules);
+        }
+        self.tally.compactions += 1;
+        self.ask = Ask::Compact;
+        Step::Recover { rung: "compact", why, pause: None }
+    }
+
+    fn correct(&mut self, fault: &str, reply: &str, rules: &Rules) -> Step {
+        let why = format!("the reply cannot be used: {fault}");
+        if self.tally.corrections >= rules.options.retries.unwrap_or(rules.ladder.max_corrections) {
+            return self.reframe(&why, rules);
+        }
+        self.tally.corrections += 1;
+        let reply = reply[reply.ceil_char_boundary(reply.len().saturating_sub(QUOTED_REPLY))..].to_owned();
+        self.ask = Ask::Correction { fault: fault.to_owned(), reply };
+        Step::Recover { rung: "retry", why, pause: None }
+    }
+
+    fn reframe(&mut self, why: &str, rules: &Rules) -> Step {
+        (self.session, self.holds, self.ask) = (None, Holds::Nothing, Ask::Task);
+        let done = self.tally.reframes;
+        if done >= rules.options.reframes.unwrap_or(rules.ladder.max_reframes) {
+            return self.stop(format!(
+                "{why} (after {done} new starts); read the turn's prompt and transcript, \
+                 then resume, perhaps with a stronger model"
+            ));
+        }
+        (self.tally.reframes, self.tally.corrections) = (done + 1, 0);
+        let left = rules.ladder.reframe_wait_budget.saturating_sub(self.tally.reframe_waited);
+        let length = REFRAME_STEP.saturating_mul(done + 1).min(left);
+        self.tally.reframe_waited += length;
+        // The pause gives a provider time to recover, and a stand-in has none.
+        let paced = matches!(rules.kind, Kind::Cli { .. }) && !length.is_zero();
+        let pause = paced.then_some(Pause { kind: Wait::Reframe, length });
+        Step::Recover { rung: "reframe", why: why.to_owned(), pause }
+    }
+
+    /// Whoever resumes the run has mended something, and gets the whole ladder again.
+    fn stop(&mut self, why: String) -> Step {
+        self.tally = Tally::default();
+        Step::Stop(why)
+    }
+}
+
+const CAP_ADVICE: &str = "resume after the reset, or on another CLI with --cli";
+
+fn backoff(base: Duration, cap: Duration, done: u32) -> Duration {
+    base.saturating_mul(2_u32.saturating_pow(done)).min(cap)
+}

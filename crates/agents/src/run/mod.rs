@@ -1,0 +1,105 @@
+//! One attempt as a child process.
+
+mod lines;
+mod reading;
+mod supervise;
+mod transcript;
+
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::rc::Rc;
+
+use anyhow::Result;
+use workhorse_engine::agent::LocalBoxFuture;
+use workhorse_process::{Error, Exec, find_program};
+
+#[cfg(test)]
+pub(crate) use self::reading::Stop;
+pub(crate) use self::reading::{Reading, checked, tail};
+pub(crate) use self::transcript::Transcript;
+use crate::backend::{Backend, Invocation};
+use crate::{Class, Failure, Kind, Launcher, Outcome, Request, Settings, Tuning, Watch};
+
+/// The variable that marks an attempt's whole process tree.
+pub(crate) const TURN_ID: &str = "WORKHORSE_TURN_ID";
+
+/// A real agent CLI.
+pub(crate) struct Cli {
+    pub(crate) backend: &'static Backend,
+    pub(crate) settings: Rc<Settings>,
+}
+
+impl Launcher for Cli {
+    fn name(&self) -> &str {
+        self.backend.name
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::Cli { compacts: self.backend.compacts }
+    }
+
+    fn describe(&self) -> String {
+        (self.backend.permissions)(&self.settings).to_owned()
+    }
+
+    fn launch<'a>(
+        &'a self,
+        request: &'a Request<'a>,
+        watch: &'a dyn Watch,
+    ) -> LocalBoxFuture<'a, Result<Outcome>> {
+        Box::pin(async move {
+            let invocation = (self.backend.invoke)(request, &self.settings)?;
+            launch(self.backend.name, invocation, &self.settings, request, watch).await
+        })
+    }
+}
+
+/// Starts `program` in the agent's environment and sees it to its end.
+pub(crate) async fn launch(
+    program: &str,
+    invocation: Invocation,
+    settings: &Settings,
+    request: &Request<'_>,
+    watch: &dyn Watch,
+) -> Result<Outcome> {
+    let exec = Exec::new(program)
+        .args(&invocation.args)
+        .env_clear()
+        .envs(&settings.env)
+        .envs(invocation.env.iter().copied())
+        .envs(&request.tuning.env)
+        .env("WORKHORSE_NODE_ID", &request.task.name)
+        .marker(TURN_ID, &request.launch.id)
+        .dir(&request.task.dir);
+    let (child, pipes) = match exec.piped() {
+        Ok(started) => started,
+        Err(error) if may_be_updating(&error) => {
+            let installed = is_installed(program.as_ref(), settings, request.tuning);
+            return Ok(Err(Failure::new(Class::NoStart { installed }, &error.to_string())).into());
+        }
+        Err(error) => return Err(error.into()),
+    };
+    watch.started(child.identity())?;
+    let transcript = Transcript::create(request.launch, &settings.limits);
+    let mut reading = Reading::new(invocation.reader, transcript, settings.zone.clone());
+    reading.facts.session = invocation.session;
+    supervise::supervise(child, pipes, reading, request, watch).await
+}
+
+pub(crate) fn is_installed(program: &OsStr, settings: &Settings, tuning: &Tuning) -> bool {
+    let path = tuning.env.get("PATH").map(OsStr::new).or_else(|| Some(settings.env.get(OsStr::new("PATH"))?));
+    path.and_then(|path| find_program(program.to_str()?, path)).is_some()
+}
+
+/// A CLI that updates itself is for a moment absent, half written or open for writing.
+fn may_be_updating(error: &Error) -> bool {
+    const ENOEXEC: i32 = 8;
+    match error {
+        Error::NotFound { .. } => true,
+        Error::Io { cause, .. } => {
+            matches!(cause.kind(), ErrorKind::ExecutableFileBusy | ErrorKind::StaleNetworkFileHandle)
+                || cause.raw_os_error() == Some(ENOEXEC)
+        }
+        Error::NoDirectory { .. } | Error::TooMuchOutput { .. } | Error::Interrupted { .. } => false,
+    }
+}
