@@ -5,10 +5,15 @@
 //! repo-relative paths, never absolute ones, so a run can move to another checkout.
 
 pub mod baseline;
+pub mod book;
 pub mod commit;
 pub mod conventional;
 pub mod credentials;
+pub mod feedback;
 pub mod fence;
+pub mod findings;
+pub mod gate;
 pub mod git;
+pub mod repair;
 pub mod worklist;
 pub mod workspace;

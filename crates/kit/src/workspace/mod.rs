@@ -76,6 +76,11 @@ impl Workspace {
         Ok(Self { members, docs_root: docs_root(&repo_dir, docs_path) })
     }
 
+    /// The workspace of a run, for a node that takes the ambient paths.
+    pub fn of(at: &workhorse_engine::Paths) -> Result<Self, Error> {
+        Self::resolve(&at.repo_dir, at.docs_path.as_deref(), at.workspace_file.as_deref())
+    }
+
     /// The folders, in file order. There is at least one.
     pub fn members(&self) -> &[Member] {
         &self.members

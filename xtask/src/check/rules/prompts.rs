@@ -66,8 +66,7 @@ fn pairing(tree: &Tree) -> Vec<Finding> {
                 format!("declare `#[turn(prompt = \"{name}\", ..)]`, or start a partial's name with `_`");
             findings.push(Finding::new(&prompt.source.file, 1, "no turn names this prompt", remedy));
         }
-        let snapshot =
-            format!("crates/workflows/{workflow}/tests/it/snapshots/{}.snap", name.replace('/', "__"));
+        let snapshot = format!("crates/workflows/{workflow}/src/snapshots/{}.snap", name.replace('/', "__"));
         if !tree.has(Path::new(&snapshot)) {
             let remedy = format!("render it in a test whose `insta` snapshot is {snapshot}");
             findings.push(Finding::new(&prompt.source.file, 1, "this prompt has no snapshot", remedy));

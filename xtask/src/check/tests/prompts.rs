@@ -18,11 +18,11 @@ struct Partial;
 #[cfg(test)]
 #[turn(prompt = "unasked", reply = Plan)]
 struct OnlyInTests;
-=== crates/workflows/author/tests/it/snapshots/surveyor__plan.snap
-=== crates/workflows/author/tests/it/snapshots/unasked.snap
+=== crates/workflows/author/src/snapshots/surveyor__plan.snap
+=== crates/workflows/author/src/snapshots/unasked.snap
 === prompts/author/surveyor/plan.md
 === prompts/author/unseen.md
-Text !! tests/it/snapshots/unseen.snap
+Text !! src/snapshots/unseen.snap
 === prompts/author/unasked.md
 Text !! no turn names this prompt
 === prompts/coder/absent.md

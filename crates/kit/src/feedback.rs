@@ -1,0 +1,44 @@
+//! The feedback note: a file that an operator may write at any time, and that never holds a run up.
+
+use std::path::Path;
+
+use workhorse_engine::gate::{GateFile, Status};
+use workhorse_engine::prelude::*;
+
+/// The note's text, if it is new. One note buys one pass, also across a crash: the text is journaled
+/// before the file is marked.
+pub async fn take(cx: &mut Cx, note: &Path) -> Result<Option<String>> {
+    let note = cx.paths().portable(note);
+    let text = cx.node(read_feedback(&note)).await?;
+    if let Some(text) = &text {
+        cx.node(consume_feedback(&note, text)).await?;
+    }
+    Ok(text)
+}
+
+#[node]
+fn read_feedback(at: &Paths, note: &Path) -> Result<Option<String>> {
+    Ok(new_text(&GateFile::read(&at.repo_dir.join(note))?))
+}
+
+#[node]
+fn consume_feedback(at: &Paths, note: &Path, taken: &str) -> Result<()> {
+    let mut file = GateFile::read(&at.repo_dir.join(note))?;
+    // A note that was rewritten in between is a new one.
+    if new_text(&file).as_deref() == Some(taken) {
+        file.set_status(Status::Consumed);
+        file.save()?;
+    }
+    Ok(())
+}
+
+fn new_text(note: &GateFile) -> Option<String> {
+    let text = without_markers(note.text());
+    (note.status().is_none_or(|status| status == "NEW") && !text.is_empty()).then_some(text)
+}
+
+/// The text without its `STATUS:` and `SCOPE:` lines.
+pub(crate) fn without_markers(text: &str) -> String {
+    let is_marker = |line: &str| ["STATUS:", "SCOPE:"].iter().any(|key| line.to_uppercase().starts_with(key));
+    text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
+}

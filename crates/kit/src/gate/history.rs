@@ -1,0 +1,112 @@
+//! What the workflow writes into a gate file, and what it reads back.
+
+use std::path::Path;
+
+use workhorse_engine::gate::{GateFile, QUESTIONS_HEADING, Status};
+use workhorse_engine::prelude::*;
+
+use super::{Answer, Authority, Block, Decision, Resolution, Scope};
+use crate::feedback::without_markers;
+use crate::workspace::Workspace;
+
+const ANSWERS_HEADING: &str = "## Your answers";
+
+/// The question for a person, ending with the heading to write under.
+pub(super) fn question(block: &Block, attempt: Option<&Resolution>, replans: bool, at: &Paths) -> String {
+    let mut parts = vec![statement(block)];
+    if let Some(Resolution { decision, answer, tried, .. }) = attempt {
+        parts.push(match decision {
+            Decision::Answered => "An agent proposed this, but gave no source that exists:".into(),
+            Decision::Escalated => "An agent looked for a written answer, and needs this from you:".into(),
+        });
+        parts.push(quoted(answer));
+        parts.extend(listed("It looked at:", tried.iter().cloned()));
+    }
+    let work = block.file.parent().map(|folder| at.repo_dir.join(folder)).unwrap_or_default();
+    let [work, run] = [&work, &at.run_dir].map(|path| Path::new(".").join(at.portable(path)));
+    parts.push(format!(
+        "The work is in `{}`, and the run's records are in `{}`.",
+        work.display(),
+        run.display()
+    ));
+    let mut how = "Write your answer at the end, then set the first line to `STATUS: ANSWERED`.".to_owned();
+    if replans {
+        how.push_str(" If it changes the whole epic, add the line `SCOPE: epic` to have that planned again.");
+    }
+    parts.extend([how, ANSWERS_HEADING.into()]);
+    parts.join("\n\n")
+}
+
+/// Adds a resolver's answer to the history if the run may act on it, and says whether it may.
+#[node]
+pub(super) fn record_resolution(
+    at: &Paths,
+    block: &Block,
+    resolution: &Resolution,
+    authority: Authority,
+) -> Result<bool> {
+    let workspace = Workspace::of(at)?;
+    let members = workspace.members().iter().map(|member| member.path.as_path());
+    let roots: Vec<&Path> =
+        [at.repo_dir.as_path(), workspace.docs_root()].into_iter().chain(members).collect();
+    if !resolution.stands(authority, |file| roots.iter().any(|root| root.join(file).is_file())) {
+        return Ok(false);
+    }
+
+    let mut parts = vec![QUESTIONS_HEADING.into(), statement(block), ANSWERS_HEADING.into()];
+    parts.extend(["Answered by an agent:".into(), quoted(&resolution.answer)]);
+    parts.extend(listed(
+        "Sources:",
+        resolution.grounded.iter().map(|it| format!("`{}`: {}", it.file, it.quote)),
+    ));
+    parts.extend(listed("Assumptions:", resolution.assumptions.iter().cloned()));
+    let round = parts.join("\n\n");
+
+    let mut file = GateFile::read(&at.repo_dir.join(&block.file))?;
+    if !file.text().trim_end().ends_with(round.trim_end()) {
+        file.set_status(Status::Consumed);
+        file.append(&round);
+        file.save()?;
+    }
+    Ok(true)
+}
+
+#[node]
+pub(super) fn read_answer(at: &Paths, file: &Path) -> Result<Answer> {
+    let gate = GateFile::read(&at.repo_dir.join(file))?;
+    let round = gate.last_round();
+    let mut text =
+        without_markers(round.split_once(&format!("\n{ANSWERS_HEADING}")).map_or(round, |(_, below)| below));
+    if text.is_empty() {
+        text = format!(
+            "The operator opened the gate with no words under the question; read `{}`.",
+            file.display()
+        );
+    }
+    // Earlier answers' scopes were all put back to `story`, so an `epic` anywhere is this answer's.
+    let scope = if gate.scopes().any(|scope| scope == "epic") { Scope::Epic } else { Scope::Story };
+    Ok(Answer { text, scope })
+}
+
+#[node]
+pub(super) fn mark_consumed(at: &Paths, file: &Path) -> Result<()> {
+    let mut gate = GateFile::read(&at.repo_dir.join(file))?;
+    gate.set_status(Status::Consumed);
+    gate.set_scopes("story");
+    Ok(gate.save()?)
+}
+
+fn statement(Block { number, stage, reason, .. }: &Block) -> String {
+    format!("Block {number}, in the `{stage}` stage:\n\n{}", quoted(reason))
+}
+
+/// As a block quote, so that no line of an agent's or a tool's text can pass for a status or a heading.
+fn quoted(text: &str) -> String {
+    text.trim().lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+}
+
+fn listed(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
+    let items: Vec<String> =
+        items.map(|item| format!("- {}", item.split_whitespace().collect::<Vec<_>>().join(" "))).collect();
+    (!items.is_empty()).then(|| format!("{title}\n\n{}", items.join("\n")))
+}

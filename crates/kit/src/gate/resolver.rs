@@ -1,0 +1,95 @@
+//! The turn that tries to answer a block before a person is asked.
+
+use serde::de::DeserializeOwned;
+use workhorse_engine::prelude::*;
+
+use super::{Block, Scope};
+
+/// A workflow's way to answer its own blocks.
+#[expect(async_fn_in_trait, reason = "flows run on one thread, so their futures need not be `Send`")]
+pub trait Resolver: Serialize + DeserializeOwned + 'static {
+    /// How many blocks it may try, by [`Block::number`].
+    const TURNS: u32;
+    /// What it may answer from.
+    const AUTHORITY: Authority;
+    /// Whether the caller acts on [`Scope::Epic`], so that the question should offer it.
+    const REPLANS: bool = false;
+
+    /// Takes the turn. It reads the gate file and never writes it.
+    async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution>;
+}
+
+/// The resolver of a gate that only a person can open.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Nobody;
+
+impl Resolver for Nobody {
+    const TURNS: u32 = 0;
+    const AUTHORITY: Authority = Authority::Cite;
+
+    async fn resolve(&self, _: &mut Cx, _: &Block) -> Result<Resolution> {
+        Ok(Resolution::default())
+    }
+}
+
+/// What a resolver may answer from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Authority {
+    /// Only what is written down.
+    Cite,
+    /// That, or a reversible choice within scope, stated as an assumption.
+    Choose,
+}
+
+/// A resolver's reply.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Resolution {
+    #[expect(missing_docs, reason = "the agent is shown the variants' own")]
+    pub decision: Decision,
+    /// The decision, in words that the blocked agent can act on; or what a person must supply.
+    pub answer: String,
+    #[serde(default)]
+    #[expect(missing_docs, reason = "the agent is shown the variants' own")]
+    pub scope: Scope,
+    /// The written sources that the answer rests on.
+    #[serde(default)]
+    pub grounded: Vec<Source>,
+    /// What you chose or assumed without a source.
+    #[serde(default)]
+    pub assumptions: Vec<String>,
+    /// Where you looked, so that a person need not look there again.
+    #[serde(default)]
+    pub tried: Vec<String>,
+}
+
+/// Whether a resolver has an answer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// The work can go on with your answer.
+    Answered,
+    /// A person must answer.
+    #[default]
+    Escalated,
+}
+
+/// A written source.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    /// Its path, absolute or from the repository's root, with no line number.
+    pub file: String,
+    /// The words in it that settle the question.
+    #[serde(default)]
+    pub quote: String,
+}
+
+impl Resolution {
+    /// Whether the run may act on it. `exists` says whether a cited file does.
+    pub(super) fn stands(&self, authority: Authority, exists: impl Fn(&str) -> bool) -> bool {
+        let cited = self.grounded.iter().any(|source| exists(&source.file));
+        let chosen =
+            authority == Authority::Choose && self.assumptions.iter().any(|it| !it.trim().is_empty());
+        self.decision == Decision::Answered && !self.answer.trim().is_empty() && (cited || chosen)
+    }
+}

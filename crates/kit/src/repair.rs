@@ -1,0 +1,102 @@
+//! The repair loop: judge, hand the findings to a repair turn, and judge again, within a budget.
+
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+use workhorse_engine::prelude::*;
+
+/// The session chain for a loop's repair turns, so that lap two does not rediscover lap one. It ends
+/// with the loop.
+pub const CHAIN: &str = "repair";
+
+/// One kind of loop: how its work is judged, and how it is repaired.
+#[expect(async_fn_in_trait, reason = "flows run on one thread, so their futures need not be `Send`")]
+pub trait RepairLoop: Serialize + DeserializeOwned + 'static {
+    /// What a failed judgement hands to the repair turn. Its text is what an operator is shown.
+    type Report: Serialize + DeserializeOwned + Display;
+
+    /// Runs the check, or the judging turn.
+    async fn judge(&self, cx: &mut Cx) -> Result<Judgement<Self::Report>>;
+
+    /// Takes the repair turn, on [`CHAIN`]. `answer` is the operator's, if one restarted the loop.
+    async fn repair(&self, cx: &mut Cx, report: &Self::Report, answer: Option<&str>) -> Result<Repaired>;
+}
+
+/// What a judge found.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Judgement<R> {
+    /// Nothing is wrong.
+    Pass,
+    /// This is.
+    Fail(R),
+    /// No repair can help, for this reason.
+    Blocked(String),
+}
+
+/// No report is a pass.
+impl<R> From<Option<R>> for Judgement<R> {
+    fn from(report: Option<R>) -> Self {
+        report.map_or(Self::Pass, Self::Fail)
+    }
+}
+
+/// How a repair turn ended. Whether it worked is for the judge to say, so there is no word for that.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Repaired {
+    /// It did what it could.
+    Tried,
+    /// It gives up, for this reason.
+    GaveUp(String),
+}
+
+/// How a loop ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RepairEnd {
+    /// The judge passed the work.
+    Passed,
+    /// The budget is spent, and these findings stand.
+    Spent(String),
+    /// The judge or a repair turn gave up, for this reason.
+    Blocked(String),
+}
+
+/// Judges, and repairs at most `budget` times.
+#[flow]
+pub struct Repair<L: RepairLoop> {
+    of: L,
+    budget: u32,
+    /// What an operator said when the last round ended at a gate. It buys a lap even with no budget.
+    #[param(default)]
+    answer: Option<String>,
+    #[memory]
+    laps: u32,
+}
+
+#[flow(output = RepairEnd)]
+impl<L: RepairLoop> Repair<L> {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        let budget = self.budget.max(self.answer.is_some().into());
+        match self.of.judge(cx).await? {
+            Judgement::Pass => done(RepairEnd::Passed),
+            Judgement::Blocked(why) => done(RepairEnd::Blocked(why)),
+            Judgement::Fail(report) if self.laps >= budget => done(RepairEnd::Spent(report.to_string())),
+            Judgement::Fail(report) => {
+                self.laps += 1;
+                goto!(repair { report })
+            }
+        }
+    }
+
+    async fn repair(&mut self, cx: &mut Cx, report: L::Report) -> Next<Self> {
+        match self.of.repair(cx, &report, self.answer.as_deref()).await? {
+            Repaired::Tried => goto!(start),
+            Repaired::GaveUp(why) => done(RepairEnd::Blocked(why)),
+        }
+    }
+
+    fn labels(&self) -> Labels {
+        (self.laps > 0).then(|| ("lap", self.laps.to_string())).into_iter().collect()
+    }
+}
