@@ -16,19 +16,34 @@
 
 mod book;
 mod config;
+#[cfg(feature = "symbols")]
+pub mod doctor;
 mod error;
+mod fmt;
 mod format4;
+mod freeze;
 pub mod graph;
 mod ids;
+mod knowledge;
 mod link;
 pub mod markdown;
 pub mod paths;
 mod plan;
+mod rewrite;
+mod scaffold;
+#[cfg(feature = "symbols")]
+pub mod symbols;
+mod waivers;
 
 pub use book::{Book, Written};
 pub use config::Profile;
 pub use error::{Error, Result};
+pub use fmt::{Formatted, format_page};
 pub use graph::NodeType;
 pub use ids::Handles;
+pub use knowledge::Knowledge;
 pub use paths::Paths;
 pub use plan::*;
+pub use rewrite::{FileChange, Rewrite, Rewritten};
+pub use scaffold::NewFeature;
+pub use waivers::Waiver;

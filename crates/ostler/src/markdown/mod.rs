@@ -173,7 +173,7 @@ impl Document {
     }
 }
 
-fn covers(sorted: &[Span], offset: usize) -> bool {
+pub(crate) fn covers(sorted: &[Span], offset: usize) -> bool {
     sorted.get(sorted.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
 }
 
