@@ -18,6 +18,7 @@
 
 mod bin;
 mod command;
+pub mod github;
 mod outcome;
 pub mod real;
 mod repo;

@@ -14,6 +14,8 @@ pub mod fence;
 pub mod findings;
 pub mod gate;
 pub mod git;
+#[cfg(feature = "github")]
+pub mod github;
 pub mod repair;
 pub mod worklist;
 pub mod workspace;

@@ -1,3 +1,4 @@
 //! End-to-end tests that need no program but git and a shell.
 
+mod github;
 mod harness;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::command::Git;
 use super::{Repo, RepoPath, Result, Sha, operand};
 
 /// What came of a merge that was not refused.
@@ -19,14 +20,14 @@ impl Repo {
     /// Checks out an existing branch, or one that only `origin` has.
     pub fn switch(&self, branch: &str) -> Result<()> {
         if self.current_branch()?.as_deref() != Some(branch) {
-            self.git("switch").args(["--quiet", operand(branch)?]).run()?;
+            self.moving("switch").arg(operand(branch)?).run()?;
         }
         Ok(())
     }
 
     /// Checks out a commit with no branch.
     pub fn detach(&self, rev: &str) -> Result<()> {
-        self.git("switch").args(["--quiet", "--detach", &self.require(rev)?]).run().map(drop)
+        self.moving("switch").args(["--detach", &self.require(rev)?]).run().map(drop)
     }
 
     /// Cuts a branch at `at` and checks it out. An existing branch is refused, unless it is just there.
@@ -60,7 +61,7 @@ impl Repo {
         if let Some(paths) = self.conflicts("HEAD", &theirs)? {
             return Ok(Merge::Conflict(paths));
         }
-        let merge = self.git("merge").args(["--quiet", "--ff", "--no-edit", "--no-autostash", operand(rev)?]);
+        let merge = self.moving("merge").args(["--ff", "--no-edit", "--no-autostash", operand(rev)?]);
         let Err(refusal) = merge.run() else { return Ok(Merge::Merged(self.require("HEAD")?)) };
         if !self.git_dir.join("MERGE_HEAD").exists() {
             return Err(refusal);
@@ -91,10 +92,15 @@ impl Repo {
         Ok(conflicted.then(|| paths.map(RepoPath::from_bytes).collect()))
     }
 
+    /// Left to itself, git would write over an ignored file, such as a `.env`, that the other side tracks.
+    pub(super) fn moving(&self, action: &str) -> Git {
+        self.git(action).args(["--quiet", "--no-overwrite-ignore"])
+    }
+
     fn cut(&self, how: &str, branch: &str, at: &str) -> Result<()> {
         let unborn = at == "HEAD" && self.head()?.is_none();
         let start = if unborn { None } else { Some(self.require(at)?) };
-        let switch = self.git("switch").args(["--quiet", "--no-track", how, operand(branch)?]);
+        let switch = self.moving("switch").args(["--no-track", how, operand(branch)?]);
         switch.args(start.as_deref()).run().map(drop)
     }
 }

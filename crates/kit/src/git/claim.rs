@@ -16,7 +16,8 @@ pub struct Claim<'a> {
     pub branch: &'a str,
     /// The branch that the work will be merged into.
     pub base: &'a str,
-    /// The revision to cut from, or to bring an existing branch up to.
+    /// The revision to cut from, or to bring an existing branch up to. A claim moves HEAD, so one that
+    /// may be repeated after a crash does best with a commit id that was noted beforehand.
     pub tip: &'a str,
     /// How an existing branch is recognised as the caller's.
     pub owned: Owned<'a>,
@@ -189,6 +190,8 @@ impl Repo {
     /// The heads of `base` here and on origin, of those that exist.
     fn base_heads(&self, base: &str) -> Result<Vec<Sha>> {
         let names = [base.to_owned(), format!("refs/remotes/origin/{base}")];
+        // `origin/HEAD` is no counterpart of `HEAD`.
+        let names = if base == "HEAD" { &names[..1] } else { &names };
         names.iter().filter_map(|name| self.resolve(name).transpose()).collect()
     }
 }

@@ -153,6 +153,12 @@ impl Repo {
         }
     }
 
+    /// The files at or under `folder` in a revision.
+    pub fn files_at(&self, rev: &str, folder: impl AsRef<Path>) -> Result<Vec<RepoPath>> {
+        let list = self.git("ls-tree").args(["-r", "-z", "--name-only", &self.require(rev)?]);
+        list.paths(&[self.relative(folder)?]).path_list()
+    }
+
     /// The paths that differ between two revisions; with no `from`, every path of `to`.
     pub fn paths_changed(&self, from: Option<&str>, to: &str) -> Result<Vec<RepoPath>> {
         let diff = self.git("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);

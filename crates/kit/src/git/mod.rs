@@ -27,6 +27,7 @@ pub use status::{Dirty, Status};
 pub use worktree::Worktree;
 
 use command::Git;
+pub(crate) use remote::local_path;
 
 /// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -111,7 +112,16 @@ impl Repo {
         match git2::Repository::discover(dir) {
             Ok(found) => found.workdir().map(|root| Self::at(root, found.path())).transpose(),
             Err(error) if error.code() == git2::ErrorCode::NotFound => Ok(None),
-            Err(error) => Err(Error::Unreadable { dir: dir.to_owned(), reason: error.message().to_owned() }),
+            Err(error) => {
+                let remedy = match error.message() {
+                    _ if error.code() == git2::ErrorCode::Owner => {
+                        "; list it under `safe.directory` in git's config"
+                    }
+                    said if said.contains("refstorage") => "; run `git refs migrate --ref-format=files`",
+                    _ => "",
+                };
+                Err(Error::Unreadable { dir: dir.to_owned(), reason: format!("{}{remedy}", error.message()) })
+            }
         }
     }
 

@@ -152,7 +152,7 @@ impl Repo {
             return Ok(Synced::Diverged { unpushed });
         }
         if here {
-            self.git("merge").args(["--quiet", "--ff-only", "--no-autostash", &theirs]).run()?;
+            self.moving("merge").args(["--ff-only", "--no-autostash", &theirs]).run()?;
         } else {
             self.git("branch").args(["--quiet", "--force", operand(base)?, &theirs]).run()?;
         }
@@ -167,4 +167,10 @@ impl Repo {
     fn transfer(&self, action: &str, remote: Remote) -> Result<Git> {
         Ok(self.git(action).network(remote.token, TRANSFER_LIMIT).args(["--quiet", operand(remote.url)?]))
     }
+}
+
+/// The folder that a remote's URL names, if it is one on this machine.
+pub(crate) fn local_path(url: &str) -> Option<&Path> {
+    let has_host = url.split('/').next().is_some_and(|first| first.contains(':'));
+    url.strip_prefix("file://").or((!has_host).then_some(url)).map(Path::new)
 }

@@ -50,7 +50,9 @@ impl Repo {
             }
             .run()?;
         }
-        Ok(Repo { config: self.config.clone(), ..Repo::open(&path)? })
+        // Its git folder lies in this repository's, and so has the same owner.
+        let added = Repo::open(&path).or_else(|_| Repo::trusted(&path))?;
+        Ok(Repo { config: [&self.config[..], &added.config].concat(), ..added })
     }
 
     /// Removes the worktree at `path`, if there is one. Git refuses while it holds uncommitted work.

@@ -7,8 +7,7 @@ use workhorse_files::{MIB, read_text, without_bom};
 
 use super::{Error, resolved};
 
-/// More than any workspace file has, and few enough that the parser's recursion is safe.
-const MAX_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 64;
 
 /// One entry of a workspace file's `folders`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -64,15 +63,27 @@ pub fn read_folders(file: &Path) -> Result<Vec<Folder>, Error> {
     Ok(folders)
 }
 
-/// Brackets in strings and comments count too, hence the generous limit.
+/// The parser recurses and has no limit of its own.
 fn nests_too_deep(text: &str) -> bool {
-    let mut depths = text.bytes().scan(0_usize, |depth, byte| {
-        match byte {
-            b'[' | b'{' => *depth += 1,
-            b']' | b'}' => *depth = depth.saturating_sub(1),
+    let (mut chars, mut depth) = (text.chars().peekable(), 0_usize);
+    while let Some(c) = chars.next() {
+        match c {
+            '[' | '{' if depth == MAX_DEPTH => return true,
+            '[' | '{' => depth += 1,
+            ']' | '}' => depth = depth.saturating_sub(1),
+            '"' | '\'' => {
+                while let Some(inner) = chars.next().filter(|&inner| inner != c) {
+                    chars.next_if(|_| inner == '\\');
+                }
+            }
+            '/' if chars.next_if_eq(&'/').is_some() => {
+                chars.find(|end| matches!(end, '\n' | '\r' | '\u{2028}' | '\u{2029}'));
+            }
+            '/' if chars.next_if_eq(&'*').is_some() => {
+                while chars.next().is_some_and(|inner| inner != '*' || chars.next_if_eq(&'/').is_none()) {}
+            }
             _ => {}
         }
-        Some(*depth)
-    });
-    depths.any(|depth| depth > MAX_DEPTH)
+    }
+    false
 }

@@ -1,10 +1,12 @@
 //! The repos that a run spans, their settings, and where its documents live.
 
+mod checkout;
 mod file;
 mod settings;
 
 use std::path::{Path, PathBuf};
 
+pub use checkout::{Checkout, Prepared, SourceMode};
 pub use file::{Folder, read_folders};
 pub use settings::{ServiceCommands, Settings, WorkflowSettings, WorkspaceSettings};
 
@@ -49,6 +51,10 @@ pub enum Error {
     #[error("the workspace has no repo `{name}`; its repos are: {}", known.join(", "))]
     #[expect(missing_docs, reason = "the message says what the fields are")]
     UnknownRepo { name: String, known: Vec<String> },
+    /// A folder cannot be checked out as it is described.
+    #[error("cannot check out `{name}`: {reason}")]
+    #[expect(missing_docs, reason = "the message says what the fields are")]
+    Checkout { name: String, reason: &'static str },
     /// Git refused, or a repository cannot be read.
     #[error(transparent)]
     Git(#[from] git::Error),

@@ -1,0 +1,13 @@
+//! The kit against real git repositories.
+
+#![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
+
+mod baseline;
+mod branches;
+mod checkout;
+mod commits;
+mod fence;
+mod fixture;
+mod remotes;
+mod worklist;
+mod workspace;
