@@ -85,7 +85,8 @@ impl Book {
         }
     }
 
-    pub(crate) fn each_epic(&self) -> impl Iterator<Item = Result<Epic>> {
+    /// Every epic in folder order, or why it cannot be read.
+    pub fn each_epic(&self) -> impl Iterator<Item = Result<Epic>> {
         let dirs = if self.paths.profile() == Profile::Full { self.paths.epic_dirs() } else { Vec::new() };
         dirs.into_iter().filter_map(|dir| self.epic_in(&dir).transpose())
     }

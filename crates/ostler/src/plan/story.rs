@@ -10,7 +10,7 @@ use crate::error::refuse;
 use crate::link::Target;
 use crate::markdown::{Bullet, Document, one_line};
 use crate::paths::{STORY_FILE, beside, story_dir_under};
-use crate::{Book, Error, Result, Written};
+use crate::{Book, Error, FileChange, Result, Written};
 
 /// A story: its entry in the epic, joined with what its own file says.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,12 +103,18 @@ impl Book {
         self.rewrite_status(earlier, &earlier.status).map(|_| Some(now))
     }
 
-    fn rewrite_status(&self, story: &Story, status: &str) -> Result<Written> {
-        let lock = self.lock()?;
+    /// What setting a status would do to a story's file.
+    pub fn preview_status(&self, story: &Story, status: &str) -> Result<FileChange> {
         let (path, document) = (self.paths.root().join(&story.path), self.story_document(story)?);
         let in_bullet = status_bullet(&document).and_then(|bullet| document.set_value(bullet, status));
         let edits = document.set_front("status", status).into_iter().chain(in_bullet);
-        lock.write(&path, &self.checked_edit(&path, &document, edits, |new| status_of(new) == status)?)?;
+        let after = self.checked_edit(&path, &document, edits, |new| status_of(new) == status)?;
+        Ok(FileChange { path: story.path.clone(), before: document.edited([]), after })
+    }
+
+    fn rewrite_status(&self, story: &Story, status: &str) -> Result<Written> {
+        let lock = self.lock()?;
+        lock.write(&self.paths.root().join(&story.path), &self.preview_status(story, status)?.after)?;
         Ok(format!("set the status of `{}` to {status}", story.slug).into())
     }
 
