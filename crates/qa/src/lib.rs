@@ -1,1 +1,37 @@
 //! Runs QA plans against a product and judges the evidence.
+//!
+//! A story passes in five steps, none of which asks an agent:
+//!
+//! 1. [`packet`] maps the change onto the feature book and says what is owed.
+//! 2. [`plan::validate`] refuses a plan that does not cover it.
+//! 3. [`stack::ensure`] brings the app up.
+//! 4. [`run::run`] executes the plan, writes the evidence and returns a [`Seal`](evidence::Seal) over it.
+//! 5. [`evidence::gate`] checks the evidence against that seal, whoever has touched the files since.
+//!
+//! Every function blocks, and every result can be stored as JSON. Nothing here reads the environment:
+//! the caller hands over a [`Host`] and any secrets.
+
+mod diff;
+mod fields;
+mod host;
+mod http;
+mod spec_dir;
+mod text;
+mod verdict;
+
+pub mod evidence;
+pub mod hygiene;
+pub mod packet;
+#[cfg_attr(
+    not(feature = "browser"),
+    expect(dead_code, unused_imports, reason = "only that driver reads them")
+)]
+pub mod plan;
+pub mod regression;
+pub mod run;
+pub mod stack;
+
+pub use diff::DiffError;
+pub use host::{Host, Interrupted};
+pub use spec_dir::SpecDir;
+pub use verdict::{Validation, Verdict};

@@ -1,0 +1,85 @@
+//! The machine that QA runs on, as far as the caller describes it.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use workhorse_process::{Exec, Identity, is_stopping};
+
+use crate::text::sha256;
+
+/// How to start programs. The default inherits this process's environment unchanged.
+#[derive(Debug, Clone, Default)]
+pub struct Host {
+    /// The browser to drive, instead of the first Chromium on `PATH`.
+    pub browser: Option<PathBuf>,
+    /// Variables set for every program; `PATH` here also decides where tools are found.
+    pub env: Vec<(String, String)>,
+    /// Variables that no program inherits, such as tokens that agent-written commands have no use for.
+    pub withheld: Vec<String>,
+}
+
+/// The process is shutting down, so the work was cut short. It is not a result: do it again on resume.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("QA was interrupted; run the same command again")]
+pub struct Interrupted;
+
+impl Host {
+    pub(crate) fn exec(&self, program: impl AsRef<OsStr>) -> Exec {
+        self.withheld.iter().fold(Exec::new(program), Exec::env_remove).envs(self.env.iter().cloned())
+    }
+
+    /// A recipe for Bash in which a failure anywhere in a pipeline counts.
+    pub(crate) fn bash(&self, script: &str, dir: &Path) -> Exec {
+        self.exec("bash").args(["-o", "pipefail", "-c", script]).dir(dir)
+    }
+
+    /// Where a child would find `program`.
+    pub(crate) fn find(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
+        let output = self.exec("/bin/sh").args(["-c", r#"command -v "$0""#]).arg(program).run().ok()?;
+        Some(PathBuf::from(output.stdout.text().trim_end_matches('\n'))).filter(|found| found.is_file())
+    }
+}
+
+/// Marks processes as started on behalf of one file or folder.
+///
+/// The mark follows from the path alone, so that after `kill -9` the next run can end what this one left.
+#[derive(Debug, Clone)]
+pub(crate) struct Mark(String);
+
+impl Mark {
+    pub(crate) fn of(owner: &Path) -> Self {
+        Self(format!("OSTLER_OWNER_{}", &sha256(owner.as_os_str().as_encoded_bytes())[..16]))
+    }
+
+    pub(crate) fn on(&self, exec: Exec) -> Exec {
+        exec.env(&self.0, "1")
+    }
+
+    /// Ends every marked process and its descendants.
+    pub(crate) fn end(&self) {
+        Identity::marked(&self.0, "1").end();
+    }
+}
+
+/// Sleeps, unless the process is told to stop.
+pub(crate) fn pause(length: Duration) -> Result<(), Interrupted> {
+    let until = Instant::now() + length;
+    while !is_stopping() {
+        match until.checked_duration_since(Instant::now()) {
+            Some(left) => std::thread::sleep(left.min(Duration::from_millis(50))),
+            None => return Ok(()),
+        }
+    }
+    Err(Interrupted)
+}
+
+/// Sets an interruption apart from the ways in which a program can fail to run.
+pub(crate) fn unless_interrupted<T>(
+    result: Result<T, workhorse_process::Error>,
+) -> Result<Result<T, String>, Interrupted> {
+    match result {
+        Err(workhorse_process::Error::Interrupted { .. }) => Err(Interrupted),
+        other => Ok(other.map_err(|error| error.to_string())),
+    }
+}

@@ -1,0 +1,95 @@
+//! The last look at a story's changes: screenshots left lying about, and placeholders left in the code.
+
+use std::path::Path;
+
+use ostler::symbols::{Outline, has_generated_header, is_generated_path, is_test_path};
+use serde::{Deserialize, Serialize};
+
+use crate::diff::{Comparison, Side, WORKTREE};
+use crate::text::{first_chars, pattern};
+use crate::{DiffError, SpecDir};
+
+/// A line of new production code that stands in for the real thing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Placeholder {
+    /// Its file, from the repository's root.
+    pub file: String,
+    /// Its line, from 1.
+    pub line: u32,
+    /// What is written there.
+    pub text: String,
+}
+
+impl std::fmt::Display for Placeholder {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}: {}", self.file, self.line, self.text)
+    }
+}
+
+/// The placeholders on lines added to `repo` since the revision `base`, untracked files included.
+///
+/// `inherited` paths, tests, generated files and lines that hold only a comment are exempt.
+pub fn placeholders(repo: &Path, base: &str, inherited: &[String]) -> Result<Vec<Placeholder>, DiffError> {
+    let is_own_source = |path: &str| {
+        ostler::symbols::Language::of(path).is_some()
+            && !is_test_path(path)
+            && !is_generated_path(repo, path)
+            && !inherited.iter().any(|theirs| theirs == path)
+    };
+    let files = Comparison::open(repo, base, WORKTREE)?.files(is_own_source)?;
+    let now =
+        files.iter().filter_map(|file| file.head.as_ref()).filter(|side| !has_generated_header(&side.bytes));
+    Ok(now.flat_map(placeholders_in).collect())
+}
+
+fn placeholders_in(file: &Side) -> Vec<Placeholder> {
+    let telltale = pattern!(
+        r#"(?i)["'`](0{8}(-0{4}){3}-0{12}|0{32,})["'`]|\bfalls\s+back\s+(until|when|if)\s+\S+\s+exists\b|\b(TODO|placeholder|stub):?\s+until\b"#
+    );
+    let source = file.text().unwrap_or_default();
+    let added = (1..).zip(source.lines()).filter(|(n, _)| file.lines.binary_search(n).is_ok());
+    let hits: Vec<_> = added.filter(|(_, text)| telltale.is_match(text)).collect();
+    if hits.is_empty() {
+        return Vec::new();
+    }
+    let outline = Outline::of(&file.path, &source).unwrap_or_default();
+    let comments = outline.comment_only_lines(&source);
+    let shipped = hits
+        .into_iter()
+        .filter(|&(n, _)| !outline.is_test_line(n as usize) && !comments.contains(&(n as usize)));
+    shipped
+        .map(|(line, text)| Placeholder {
+            file: file.path.clone(),
+            line,
+            text: first_chars(text.trim(), 200).to_owned(),
+        })
+        .collect()
+}
+
+/// Moves untracked images from the root of `repo` into `qa/`, so that they are not committed. Returns their names.
+///
+/// `inherited` images stay, and so does everything if git cannot say what is tracked. This never fails a story.
+pub fn move_stray_images(repo: &Path, spec: &SpecDir, inherited: &[String]) -> Vec<String> {
+    let (Ok(git), Ok(entries)) = (Comparison::open(repo, "HEAD", WORKTREE), fs_err::read_dir(repo)) else {
+        return Vec::new();
+    };
+    let files = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    names.retain(|name| {
+        let is_image = pattern!(r"(?i)\.(png|jpe?g|webp|gif)$").is_match(name);
+        is_image
+            && !inherited.contains(name)
+            && git.is_untracked(name)
+            && move_aside(repo, name, &spec.qa()).is_some()
+    });
+    names
+}
+
+fn move_aside(repo: &Path, name: &str, folder: &Path) -> Option<()> {
+    let (stem, kind) = name.rsplit_once('.')?;
+    let numbered = (1..u32::MAX).map(|n| folder.join(format!("{stem}-{n}.{kind}")));
+    let free =
+        std::iter::once(folder.join(name)).chain(numbered).find(|path| path.symlink_metadata().is_err())?;
+    fs_err::create_dir_all(folder).and_then(|()| fs_err::rename(repo.join(name), free)).ok()
+}

@@ -1,0 +1,161 @@
+//! The feature book before and after the change, merged, so that deleting a claim does not escape it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ostler::graph::{CodeRef, Graph};
+use ostler::markdown::Document;
+use ostler::{Book, NodeType};
+
+use super::{Obligation, Reason};
+use crate::DiffError;
+use crate::diff::{Comparison, Version};
+
+/// The fields whose values are obligations on a node of any type.
+const ALWAYS_OWED: [&str; 8] = [
+    "consistency",
+    "consistency rule",
+    "consistency group",
+    "persistence",
+    "emits",
+    "consumes",
+    "concurrency",
+    "idempotency",
+];
+const LOCATORS: [&str; 7] = ["selector", "role", "name", "keyboard", "route", "entry", "params"];
+
+pub(super) struct Union(BTreeMap<String, Claims>);
+
+/// What either version of the book says of one node.
+pub(super) struct Claims {
+    pub id: String,
+    pub surface: String,
+    pub parents: BTreeSet<String>,
+    /// For a flow: the nodes that its page links to.
+    pub links: BTreeSet<String>,
+    pub code: BTreeSet<CodeRef>,
+    /// The part of `code` that the page still holds.
+    pub code_now: BTreeSet<CodeRef>,
+    node_type: NodeType,
+    page: String,
+    title: String,
+    /// The present values first, so that an obligation's number matches the page.
+    fields: BTreeMap<String, Vec<String>>,
+}
+
+impl Union {
+    pub(super) fn read(book: &Book, git: &Comparison) -> Result<Self, DiffError> {
+        let mut union = Self(BTreeMap::new());
+        for version in [Version::Head, Version::Base] {
+            let mut pages = Vec::new();
+            for path in git.list(version, &book.paths().relative(book.paths().features_root()))? {
+                let bytes = if book.is_page(&path) { git.read(version, &path)? } else { None };
+                let document = bytes.and_then(|bytes| Document::parse(String::from_utf8_lossy(&bytes)).ok());
+                pages.extend(document.map(|document| (path, document)));
+            }
+            union.absorb(&book.graph_of(pages), version);
+        }
+        Ok(union)
+    }
+
+    fn absorb(&mut self, graph: &Graph, version: Version) {
+        for node in graph.nodes() {
+            let claims = self.0.entry(node.id.clone()).or_insert_with(|| Claims {
+                id: node.id.clone(),
+                surface: node.surface.clone(),
+                parents: BTreeSet::new(),
+                links: BTreeSet::new(),
+                code: BTreeSet::new(),
+                code_now: BTreeSet::new(),
+                node_type: node.node_type,
+                page: node.path.clone(),
+                title: node.title.clone(),
+                fields: BTreeMap::new(),
+            });
+            claims.parents.extend(graph.ancestors(node).map(|parent| parent.id.clone()));
+            if node.node_type == NodeType::Flow {
+                let edges = graph.nodes_on(&node.path).iter().flat_map(|part| &part.edges);
+                claims.links.extend(edges.map(|edge| edge.to.clone()).filter(|to| *to != node.id));
+            }
+            claims.code.extend(node.code_refs());
+            if version == Version::Head {
+                claims.code_now.extend(node.code_refs());
+            }
+            for (key, values) in node.fields.iter() {
+                let merged = claims.fields.entry(key.to_owned()).or_default();
+                let new: Vec<_> = values.iter().filter(|value| !merged.contains(value)).cloned().collect();
+                merged.extend(new);
+            }
+        }
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &Claims> {
+        self.0.values()
+    }
+
+    pub(super) fn get(&self, id: &str) -> Option<&Claims> {
+        self.0.get(id)
+    }
+}
+
+impl Claims {
+    pub(super) fn values(&self, key: &str) -> &[String] {
+        self.fields.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn is_journey(&self) -> bool {
+        self.node_type == NodeType::Flow
+    }
+
+    pub(super) fn obligations(&self, reasons: &[Reason], required: bool) -> Vec<Obligation> {
+        let locators = LOCATORS.into_iter().map(|key| (key.to_owned(), self.values(key).to_vec()));
+        let locators: BTreeMap<_, _> = locators.filter(|(_, values)| !values.is_empty()).collect();
+        let obligation = |suffix: &str, kind: &str, requirement: &str| Obligation {
+            id: format!("okf:{}:{suffix}", self.id),
+            kind: kind.to_owned(),
+            node: self.id.clone(),
+            source: self.page.clone(),
+            requirement: requirement.to_owned(),
+            required,
+            evidence_required: if required { "live" } else { "context" }.to_owned(),
+            reasons: reasons.to_vec(),
+            locators: locators.clone(),
+        };
+
+        let (suffix, kind) =
+            if self.is_journey() { ("end-state", "journey") } else { ("contract", "contract") };
+        let mut all = vec![obligation(suffix, kind, &self.title)];
+        for key in ALWAYS_OWED.iter().chain(owed_by(self.node_type)) {
+            let kind = key.replace(' ', "-");
+            all.extend(
+                (1..)
+                    .zip(self.values(key))
+                    .map(|(n, value)| obligation(&format!("{kind}:{n}"), &kind, value)),
+            );
+        }
+        all
+    }
+}
+
+fn owed_by(node_type: NodeType) -> &'static [&'static str] {
+    match node_type {
+        NodeType::Flow => &["start", "end"],
+        NodeType::Component => &["role", "name", "keyboard", "states"],
+        NodeType::Command => &["does"],
+        NodeType::Endpoint => &["does", "status", "statuses", "error", "errors", "auth", "authorization"],
+        NodeType::Invocation => {
+            &["does", "status", "statuses", "error", "errors", "auth", "authorization", "when"]
+        }
+        NodeType::Interaction => &["when", "does", "keyboard"],
+        NodeType::Method => &["returns", "raises"],
+        NodeType::Field => &["required", "default", "semantics"],
+        NodeType::Screen
+        | NodeType::Cli
+        | NodeType::Server
+        | NodeType::Concept
+        | NodeType::Format
+        | NodeType::Runbook
+        | NodeType::Environment
+        | NodeType::Step
+        | NodeType::Untyped => &[],
+    }
+}

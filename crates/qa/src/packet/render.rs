@@ -1,0 +1,46 @@
+//! The packet as a page, for people and for agents.
+
+use ostler::markdown::one_line;
+
+use super::{Packet, Severity};
+use crate::text::listed;
+
+pub(super) fn page(packet: &Packet) -> String {
+    let changes = packet.changed_code.iter().map(|file| {
+        let symbols: std::collections::BTreeSet<_> =
+            file.base_symbols.iter().chain(&file.head_symbols).collect();
+        format!("`{}` ({}) {}", file.path, format!("{:?}", file.status).to_lowercase(), listed(symbols))
+    });
+    let criteria = packet
+        .acceptance_criteria
+        .iter()
+        .map(|criterion| format!("`{}`: {}", criterion.id, criterion.requirement));
+    let obligations = |required| {
+        packet
+            .obligations
+            .iter()
+            .filter(move |o| o.required == required)
+            .map(|o| format!("`{}`: {}", o.id, o.requirement))
+    };
+    let findings = packet.health_findings.iter().map(|finding| match finding.severity {
+        Severity::Error => format!("**error** {finding}"),
+        Severity::Warning => format!("warning {finding}"),
+    });
+    [
+        format!(
+            "---\ntype: spec.qa-okf-context\n---\n# What QA owes\n\nFor the change from `{}` to `{}`.\n",
+            packet.base, packet.head
+        ),
+        section("Changed code", changes),
+        section("Acceptance criteria", criteria),
+        section("Obligations that need evidence", obligations(true)),
+        section("Context only: no evidence is owed", obligations(false)),
+        section("Findings", findings),
+    ]
+    .join("\n")
+}
+
+fn section(title: &str, items: impl Iterator<Item = String>) -> String {
+    let bullets: Vec<_> = items.map(|item| format!("- {}", one_line(item.trim_end()))).collect();
+    format!("## {title}\n\n{}\n", if bullets.is_empty() { "None.".to_owned() } else { bullets.join("\n") })
+}

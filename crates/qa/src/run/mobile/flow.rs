@@ -1,0 +1,109 @@
+//! Compiles a scenario's actions into a Maestro flow.
+
+use serde_json::{Value, json};
+use workhorse_files::yaml;
+
+use crate::plan::tokens::Tokens;
+use crate::plan::{Check, Locator, Op, Presence, UiAction};
+use crate::run::context::{Context, Halt};
+use crate::text::{file_stem, pattern};
+
+pub(super) struct Flow {
+    pub text: String,
+    /// The screenshots that it will take, relative to the spec folder.
+    pub screenshots: Vec<String>,
+}
+
+/// The variable that carries a secret. Maestro shows a flow only the variables that start with `MAESTRO_`.
+pub(super) fn variable(secret: &str) -> String {
+    format!("MAESTRO_OSTLER_SECRET_{}", secret.to_uppercase().replace(['-', '.'], "_"))
+}
+
+pub(super) fn compile(
+    cx: &Context,
+    app_id: &str,
+    stem: &str,
+    actions: &[UiAction],
+    shoot_each: bool,
+) -> Result<Flow, Halt> {
+    let mut tokens: Tokens = cx.tokens.clone();
+    for (name, _) in &cx.secrets {
+        tokens.set(format!("secret.{name}"), format!("{{{{secret.{name}}}}}"));
+    }
+    let (mut commands, mut screenshots) = (Vec::new(), Vec::new());
+    for (n, action) in (1..).zip(actions) {
+        let op = action.op.map(|text| tokens.expand(text));
+        commands.extend(steps(&op, action.timeout.as_secs_f64() * 1000.0));
+        let shot = match &op {
+            Op::Screenshot { name: Some(name), .. } => Some(file_stem(name)),
+            Op::Screenshot { name: None, .. } => Some(format!("{n}")),
+            _ => shoot_each.then(|| format!("step-{n}")),
+        };
+        if let Some(shot) = shot {
+            let name = format!("qa/screenshots/{stem}-{shot}");
+            commands.push(json!({"takeScreenshot": cx.spec.join(&name).to_string_lossy()}));
+            screenshots.push(format!("{name}.png"));
+        }
+    }
+    let write = |value: &Value| yaml::to_string(value).map_err(|error| Halt::Fault(error.to_string()));
+    let text =
+        format!("{}---\n{}", write(&json!({"appId": tokens.expand(app_id)}))?, write(&commands.into())?);
+    Ok(Flow { text, screenshots })
+}
+
+fn steps(op: &Op, timeout_ms: f64) -> Vec<Value> {
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_sign_loss,
+        reason = "positive, and a week at most"
+    )]
+    let timeout = timeout_ms as u64;
+    let until =
+        |state: &str, selector: Value| json!({"extendedWaitUntil": {state: selector, "timeout": timeout}});
+    match op {
+        Op::Launch { clear_state } => vec![json!({"launchApp": {"clearState": clear_state}})],
+        Op::Reload => vec![json!("launchApp")],
+        Op::Back => vec![json!("back")],
+        Op::Click(at) => vec![json!({"tapOn": selector(at)})],
+        Op::Clear(at) => vec![json!({"tapOn": selector(at)}), json!("eraseText")],
+        Op::Fill(at, value) => {
+            let typed = with_secrets(value, |text| text.replace("${", r"\${"));
+            vec![json!({"tapOn": selector(at)}), json!("eraseText"), json!({"inputText": typed})]
+        }
+        Op::WaitForIdle => vec![json!({"waitForAnimationToEnd": {"timeout": timeout}})],
+        Op::WaitFor(at, Presence::Hidden | Presence::Detached) | Op::Expect(at, Check::Hidden) => {
+            vec![until("notVisible", selector(at))]
+        }
+        Op::Expect(at, Check::Text(value) | Check::Value(value)) => {
+            let mut holding = selector(at);
+            holding["text"] = with_secrets(value, regex::escape).into();
+            vec![until("visible", selector(at)), until("visible", holding)]
+        }
+        Op::WaitFor(at, _) | Op::Expect(at, _) => vec![until("visible", selector(at))],
+        // Validation keeps the browser's operations out, and screenshots are added by the caller.
+        _ => Vec::new(),
+    }
+}
+
+/// Maestro reads a selector as a regular expression.
+fn selector(at: &Locator) -> Value {
+    match at {
+        Locator::TestId(id) => json!({"id": with_secrets(id, regex::escape)}),
+        Locator::Text(text)
+        | Locator::Label(text)
+        | Locator::Css(text)
+        | Locator::Role { role: text, .. } => {
+            json!({"text": with_secrets(text, regex::escape)})
+        }
+    }
+}
+
+/// The text escaped, with each secret's token turned into a reference to its variable.
+fn with_secrets(text: &str, escape: impl Fn(&str) -> String) -> String {
+    let (mut written, mut from) = (String::new(), 0);
+    for found in pattern!(r"\{\{secret\.([\w.-]+)\}\}").captures_iter(text) {
+        written.extend([&escape(&text[from..found.get_match().start()]), "${", &variable(&found[1]), "}"]);
+        from = found.get_match().end();
+    }
+    written + &escape(&text[from..])
+}

@@ -1,0 +1,44 @@
+use workhorse_qa::hygiene::{move_stray_images, placeholders};
+
+use crate::support::{Project, SPEC};
+
+const ZERO: &str = "\"00000000-0000-0000-0000-000000000000\"";
+
+#[test]
+fn a_placeholder_counts_only_in_new_production_code() {
+    let project = Project::new();
+    project.write("old.py", format!("OWNER = {ZERO}\n"));
+    project.commit();
+    project.write(
+        "old.py",
+        format!("OWNER = {ZERO}\nlimit = 5  # stub until billing lands\n# TODO until later\n"),
+    );
+    project.write("src/a.ts", format!("export const id = {ZERO};\n"));
+    project.write(
+        "src/lib.rs",
+        format!("const ID: &str = {ZERO};\n#[cfg(test)]\nmod tests {{\n    const ID: &str = {ZERO};\n}}\n"),
+    );
+    for exempt in ["src/a.test.ts", "tests/b.py", "src/c.gen.ts", "theirs.py", "notes.txt"] {
+        project.write(exempt, format!("id = {ZERO}\n"));
+    }
+
+    let found = placeholders(project.root(), "HEAD", &["theirs.py".to_owned()]).unwrap();
+    let places: Vec<_> = found.iter().map(|hit| format!("{}:{}", hit.file, hit.line)).collect();
+    assert_eq!(places, ["old.py:2", "src/a.ts:1", "src/lib.rs:1"]);
+    assert!(placeholders(project.root(), "no-such-revision", &[]).is_err());
+}
+
+#[test]
+fn only_our_own_untracked_images_move_and_none_is_overwritten() {
+    let project = Project::new();
+    project.write("logo.png", "tracked");
+    assert_eq!(move_stray_images(project.root(), &project.spec, &[]), [""; 0], "without git nothing moves");
+    project.commit();
+    for name in ["shot.PNG", "theirs.jpg", "img/deep.png"] {
+        project.write(name, name);
+    }
+    project.write(&format!("{SPEC}/qa/shot.PNG"), "earlier");
+
+    assert_eq!(move_stray_images(project.root(), &project.spec, &["theirs.jpg".to_owned()]), ["shot.PNG"]);
+    assert_eq!([project.read("qa/shot.PNG"), project.read("qa/shot-1.PNG")], ["earlier", "shot.PNG"]);
+}

@@ -1,0 +1,13 @@
+//! QA through real git, real processes and real sockets.
+#![expect(clippy::unwrap_used, reason = "a helper that cannot set up its test should fail it")]
+
+mod evidence;
+mod hygiene;
+mod mobile;
+mod packet;
+mod plan;
+mod regression;
+mod runner;
+mod session;
+mod stack;
+mod support;
