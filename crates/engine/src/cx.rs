@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tracing::warn;
 
 use crate::event::{CallKind, Event, Wait};
 use crate::macro_support::NodeInfo;
@@ -119,12 +120,10 @@ impl Cx {
             let named = call.name == ticket.name || aliases.contains(&call.name.as_str());
             named && call.kind == ticket.kind && call.digest == ticket.digest
         };
-        self.frame()?
-            .calls
-            .get(&ticket.position)
-            .filter(same)
-            .map(|call| ticket.decode(&call.result))
-            .transpose()
+        let frame = self.frame()?;
+        let stored = frame.calls.get(&ticket.position).filter(same).map(|call| ticket.decode(&call.result));
+        // An upgrade may have changed the type. Stopping here would stop every resume in the same way.
+        Ok(stored.and_then(|result| result.inspect_err(|error| warn!("{error:#}; it runs again")).ok()))
     }
 
     /// Announces a call that runs live. `extras` go into its line of the event log.
@@ -170,7 +169,7 @@ impl Cx {
 
     /// Where the views of a node, prompt or sub-flow go.
     pub(crate) fn folder(&self, name: &str) -> PathBuf {
-        self.run.store.borrow().views.dir(&self.scope).join(folder_of(name))
+        self.run.store.borrow().views.folder(&self.scope, name)
     }
 
     pub(crate) fn log(&self, node: &str, phase: &str, extras: Value) {

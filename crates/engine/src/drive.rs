@@ -12,6 +12,7 @@ use crate::{Cx, Failure, Flow, Paths, params};
 /// Runs the flow in `cx`'s scope from its checkpoint to its end.
 pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
     let (mut flow, ctx) = restore::<F>(&*cx.frame()?)?;
+    let frozen = params::to_object(&flow)?;
     let callers_labels = cx.labels.clone();
     let mut budget = Budget::new(F::INFO, cx.run.limits.max_transitions);
     let mut reason = None;
@@ -42,6 +43,14 @@ pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
             F::INFO.name,
             info.name,
         );
+        if let Some((name, _)) =
+            params::to_object(&flow)?.iter().find(|(name, now)| frozen.get(*name) != Some(now))
+        {
+            bail!(
+                "`{}` changed the param `{name}`, which a resume would forget; make it `#[memory]`",
+                info.name
+            );
+        }
         let waiting_on = after.map(|gate| cx.arm(&gate)).transpose()?;
         let checkpoint = Checkpoint { state, params, memory: flow.memory()?, waiting_on };
 

@@ -33,7 +33,7 @@ use crate::{Cx, Failure, Paths};
 /// |---|---|
 /// | `stub = value` | Its result in a dry run. Default: the type's `Default`. |
 /// | `retries = 2` | How often to try again after an error. Default: never. |
-/// | `volatile` | Its effect dies with the process, like a started server, so a resume runs it again. |
+/// | `volatile` | Its effect dies with the process, like a started server, so a resume runs it again. Later calls that were given its result run again too if that has changed. |
 /// | `aliases("old_name")` | Former names, which keep runs alive across a rename. |
 #[must_use = "a node does nothing until it is given to `cx.node`"]
 pub struct Node<T> {

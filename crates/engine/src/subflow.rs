@@ -39,7 +39,9 @@ impl Cx {
         }
         self.begin(&ticket, json!({ "flow": F::INFO.name }));
         let result = self.descend(&ticket, &ticket.name, Paths::default(), &flow).await;
-        self.finish(&ticket, result.map(Ok).or_else(|error| error.downcast::<Failure>().map(Err)))
+        // If the state passes the failure on, that is its own verdict, and a resume must run it afresh.
+        let taken = |failure| Err(Failure { origin: None, ..failure });
+        self.finish(&ticket, result.map(Ok).or_else(|error| error.downcast().map(taken)))
     }
 
     /// Runs sub-flows, up to `at_once` at a time, and gives their results in order.

@@ -86,12 +86,15 @@ impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
 
     fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async move {
+            if let Some(reply) = desk.progress().and_then(|paid_for| desk.accept(paid_for.as_str()?).ok()) {
+                return Ok(reply);
+            }
             let launch = desk.open(&task.prompt())?;
             self.asked.borrow_mut().push(task.clone());
             let text = (self.reply)(task)?;
             let fresh = || Session { cli: self.cli(), id: launch.id.clone(), used: Spent::default().usage };
             let session = Some(task.session.clone().unwrap_or_else(fresh));
-            desk.close(&launch, Spent { session, ..Spent::default() }, Value::Null)?;
+            desk.close(&launch, Spent { session, ..Spent::default() }, text.as_str().into())?;
             Ok(desk.accept(&text)?)
         })
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use workhorse_engine::gate::{GateFile, Status};
+use workhorse_engine::gate::{GateFile, Status, without_markers};
 use workhorse_engine::prelude::*;
 
 /// The note's text, if it is new. One note buys one pass, also across a crash: the text is journaled
@@ -35,10 +35,4 @@ fn consume_feedback(at: &Paths, note: &Path, taken: &str) -> Result<()> {
 fn new_text(note: &GateFile) -> Option<String> {
     let text = without_markers(note.text());
     (note.status().is_none_or(|status| status == "NEW") && !text.is_empty()).then_some(text)
-}
-
-/// The text without its `STATUS:` and `SCOPE:` lines.
-pub(crate) fn without_markers(text: &str) -> String {
-    let is_marker = |line: &str| ["STATUS:", "SCOPE:"].iter().any(|key| line.to_uppercase().starts_with(key));
-    text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
 }

@@ -75,7 +75,9 @@ impl VisitMut for Reader<'_> {
                 }
                 return;
             }
-            Expr::Path(path) if path.path.is_ident("done") => self.facts.finishes = true,
+            Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "done") => {
+                self.facts.finishes = true;
+            }
             Expr::Path(path) if path.path.segments.first().is_some_and(|first| first.ident == "Self") => {
                 self.facts.helpers.extend(path.path.segments.last().map(|last| last.ident.to_string()));
             }

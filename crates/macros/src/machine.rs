@@ -159,7 +159,7 @@ fn read_state(method: &mut ImplItemFn) -> Result<State> {
     for input in inputs {
         let FnArg::Typed(input) = input else { continue };
         if let Type::Reference(_) = *input.ty {
-            state.arguments.push(quote!(__ctx));
+            state.arguments.push(quote_spanned!(input.ty.span()=> __ctx));
         } else {
             let name = crate::argument_name(input)?;
             state.arguments.push(quote!(#name));

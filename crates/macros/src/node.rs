@@ -1,9 +1,9 @@
 //! `#[node]`: the function keeps its name and arguments, but returns the call for `cx.node` to make.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, FnArg, ItemFn, Result, Type};
+use syn::{Error, Expr, FnArg, Ident, ItemFn, Result, Type};
 
 pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStream> {
     let (mut stub, mut retries, mut volatile, mut aliases) = (None::<Expr>, quote!(0), false, Vec::new());
@@ -25,6 +25,10 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
     }
     let output = crate::success_type(&item.sig)?;
 
+    // Hygienic, so that an argument may have any of these names.
+    let [ambient, dry_run, arguments] =
+        ["ambient", "dry_run", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
+
     // The body runs on another thread, perhaps more than once, so it works on copies of the arguments.
     let (mut taken, mut names, mut copies, mut passed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for argument in &item.sig.inputs {
@@ -34,7 +38,7 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
         let (name, ty) = (crate::argument_name(argument)?, &argument.ty);
         match &**ty {
             Type::Reference(to) if crate::last_segment(&to.elem).is_some_and(|ty| ty.ident == "Paths") => {
-                passed.push(quote!(ambient));
+                passed.push(quote!(#ambient));
                 continue;
             }
             Type::Reference(_) => {
@@ -47,7 +51,7 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
         names.push(name.clone());
     }
 
-    let name = std::mem::replace(&mut item.sig.ident, format_ident!("body"));
+    let name = std::mem::replace(&mut item.sig.ident, format_ident!("__body"));
     let visibility = std::mem::replace(&mut item.vis, syn::Visibility::Inherited);
     let docs = crate::take_attrs(&mut item.attrs, "doc");
     let (generics, where_clause) = (&item.sig.generics, &item.sig.generics.where_clause);
@@ -75,11 +79,11 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
             };
             support::inventory::submit!(INFO);
 
-            let arguments = [#((stringify!(#names), support::serde_json::to_value(&#names))),*];
+            let #arguments = [#((stringify!(#names), support::serde_json::to_value(&#names))),*];
             #(#copies)*
-            support::node(&INFO, arguments, move |ambient, dry_run| {
-                let _ = ambient;
-                if dry_run { Ok(#stub) } else { body(#(#passed),*) }
+            support::node(&INFO, #arguments, move |#ambient, #dry_run| {
+                let _ = #ambient;
+                if #dry_run { Ok(#stub) } else { __body(#(#passed),*) }
             })
         }
     })

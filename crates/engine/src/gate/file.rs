@@ -133,15 +133,24 @@ impl GateFile {
     /// Where the word after `key` is, on each line that starts with it.
     fn values(&self, key: &'static str) -> impl Iterator<Item = Range<usize>> {
         self.lines().filter_map(move |(start, line)| {
-            let rest = line
-                .get(..key.len())
-                .filter(|head| head.eq_ignore_ascii_case(key))
-                .map(|_| &line[key.len()..])?;
-            let rest = rest.trim_start_matches([' ', '\t']);
+            let rest = after_marker(line, key)?.trim_start_matches([' ', '\t']);
             let word = start + line.len() - rest.len();
             Some(word..word + rest.find(char::is_whitespace).unwrap_or(rest.len()))
         })
     }
+}
+
+/// The text without its `STATUS:` and `SCOPE:` lines.
+pub fn without_markers(text: &str) -> String {
+    let is_marker = |line: &str| ["STATUS:", "SCOPE:"].iter().any(|key| after_marker(line, key).is_some());
+    text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// What follows `key`. In another case it counts only before a lone word, since `Scope: only the web
+/// app` is an operator's own sentence.
+fn after_marker<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    let (head, rest) = line.split_at_checked(key.len())?;
+    (head == key || (head.eq_ignore_ascii_case(key) && rest.split_whitespace().count() == 1)).then_some(rest)
 }
 
 fn is_questions_heading(line: &str) -> bool {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use serde_json::json;
 
-pub use self::file::{GateFile, QUESTIONS_HEADING, Status};
+pub use self::file::{GateFile, QUESTIONS_HEADING, Status, without_markers};
 use crate::Cx;
 use crate::event::{Event, Wait};
 use crate::store::record::Record;
@@ -64,7 +64,16 @@ impl Cx {
 
     pub(crate) async fn wait_at(&self, gate: &Path) -> Result<()> {
         let path = self.paths.repo_dir.join(gate);
-        let is_open = || GateFile::read(&path).is_ok_and(|gate| gate.is_open());
+        let mut warned = false;
+        let mut is_open = || match GateFile::read(&path) {
+            Ok(gate) => gate.is_open(),
+            Err(error) => {
+                if !std::mem::replace(&mut warned, true) {
+                    tracing::warn!("the gate stays shut: {error}");
+                }
+                false
+            }
+        };
         if !is_open() {
             self.store().views.flush();
             let question = GateFile::read(&path).map(|gate| gate.open_question()).unwrap_or_default();

@@ -24,6 +24,7 @@ pub(super) fn hand_edit(dir: &Path, stored: Option<&RunState>) -> Result<Option<
         format!("`{}` is not a checkpoint; mend it, or delete it to have it rebuilt", path.display())
     })?;
     if view.seq.zip(stored).is_some_and(|(seq, stored)| seq < stored.seq) {
+        info!("checkpoint.json is older than the journal, and is rebuilt from it");
         return Ok(None);
     }
 
@@ -39,6 +40,7 @@ pub(super) fn hand_edit(dir: &Path, stored: Option<&RunState>) -> Result<Option<
         ctx: view.ctx.unwrap_or_else(|| top.ctx.clone()),
         checkpoint: Checkpoint { state: view.state, params: view.params, memory, waiting_on },
         outputs: top.outputs.clone(),
+        chains: top.chains.clone(),
         ..Frame::default()
     };
     let same = (&edited.flow, &edited.inputs, &edited.ctx, &edited.checkpoint)

@@ -32,6 +32,8 @@ impl Run {
     pub fn open(registry: &Registry, mut options: Options) -> Result<Self> {
         registry.validate()?;
         let dir = &options.dir;
+        let holds_a_run = ["journal", "checkpoint.json"].iter().any(|name| dir.join(name).exists());
+        ensure!(holds_a_run || options.mode != Mode::Resume, "`{}` holds no run to resume", dir.display());
         let lock = dir.is_dir().then(|| Lock::take(dir)).transpose()?;
         let earlier = match Journal::read(dir) {
             Err(_) if options.mode == Mode::Fresh => None,
@@ -126,7 +128,9 @@ fn resume(
         }
         known
     });
-    let moved_to = stored.and_then(|state| moved_repo(state, dir)).filter(|_| !changed);
+    let repo_dir = frame.inputs.get("repo_dir").and_then(|path| path.as_str()).map(Path::new);
+    let moved_to =
+        stored.filter(|state| repo_dir == Some(state.repo_dir())).and_then(|state| moved_repo(state, dir));
     if let Some(repo_dir) = &moved_to {
         frame.inputs.insert("repo_dir".into(), repo_dir.to_string_lossy().into());
     }

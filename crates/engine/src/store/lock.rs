@@ -43,6 +43,8 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
+        // Emptied, so that a refused start leaves the directory as it was.
+        let _ = self.0.set_len(0);
         let _ = self.0.file().unlock();
     }
 }

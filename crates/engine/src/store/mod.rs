@@ -50,15 +50,24 @@ impl Store {
 
     /// Records something that a resume could not work out again, and waits for the disk.
     pub(crate) fn commit(&mut self, record: Record) -> Result<()> {
-        self.note(record)?;
-        self.journal.sync(&self.state)
+        self.write(record, true)
     }
 
     /// Records something that follows from what is on disk already. The next commit syncs it too.
     pub(crate) fn note(&mut self, record: Record) -> Result<()> {
+        self.write(record, false)
+    }
+
+    fn write(&mut self, record: Record, sync: bool) -> Result<()> {
+        // If a power cut kept the view of a sub-flow's wait but not its record, the view would read as
+        // a hand edit of the top flow, and cost that state all its work.
+        let waits = matches!(&record, Record::Enter { checkpoint, .. } if checkpoint.waiting_on.is_some());
         self.journal.append(&record)?;
         let seq = self.state.seq;
         self.state.apply(record);
+        if sync || waits {
+            self.journal.sync(&self.state)?;
+        }
         if self.state.seq != seq {
             self.views.checkpoint(&self.state, "");
         }

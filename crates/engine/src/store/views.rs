@@ -44,7 +44,12 @@ impl Views {
 
     /// The run directory of a scope: `/dev/repair` is `dev/_flow/repair/_flow`.
     pub(crate) fn dir(&self, scope: &str) -> PathBuf {
-        scope.split('/').skip(1).fold(self.run_dir.clone(), |dir, flow| dir.join(flow).join("_flow"))
+        scope.split('/').skip(1).fold(self.run_dir.clone(), |dir, flow| inside(&dir, flow).join("_flow"))
+    }
+
+    /// The folder of a node, prompt or sub-flow in a scope.
+    pub(crate) fn folder(&self, scope: &str, name: &str) -> PathBuf {
+        inside(&self.dir(scope), folder_of(name))
     }
 
     /// Returns once all that was asked for is written.
@@ -142,10 +147,16 @@ impl Views {
         for (scope, Frame { outputs, .. }) in &state.frames {
             self.checkpoint(state, scope);
             for (name, result) in outputs {
-                self.output(&self.dir(scope).join(folder_of(name)), result);
+                self.output(&self.folder(scope, name), result);
             }
         }
     }
+}
+
+/// A sub-flow's folder is emptied at each entry, so no call may share a name with the run's own files.
+fn inside(dir: &Path, name: &str) -> PathBuf {
+    const TAKEN: [&str; 6] = ["journal", "lock", "resume_generation", "transcripts", "turn_seq", "turns"];
+    if TAKEN.contains(&name) { dir.join(format!("{name}_")) } else { dir.join(name) }
 }
 
 /// The folder of a node, or of a prompt such as `surveyor/plan-units`.

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use workhorse_engine::gate::{GateFile, QUESTIONS_HEADING, Status};
+use workhorse_engine::gate::{GateFile, QUESTIONS_HEADING, Status, without_markers};
 use workhorse_engine::prelude::*;
 
 use super::{Answer, Authority, Block, Decision, Resolution, Scope};
-use crate::feedback::without_markers;
 use crate::workspace::Workspace;
 
 const ANSWERS_HEADING: &str = "## Your answers";
