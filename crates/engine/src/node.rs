@@ -81,11 +81,7 @@ impl Cx {
         let result = if let Some(swapped) = self.run.swaps.get(info.name) {
             swapped(&arguments).and_then(|result| ticket.decode(&result))
         } else {
-            let at =
-                paths.map_or_else(|| self.paths.clone(), |paths| Arc::new(self.paths.overridden_by(paths)));
-            let dry_run = self.run.dry_run;
-            let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, dry_run)));
-            worker.await.unwrap_or_else(|crash| Err(anyhow!("the node `{}` has a bug: {crash}", info.name)))
+            self.work(info, paths, body).await
         };
 
         if replayed {
@@ -94,6 +90,27 @@ impl Cx {
             return result;
         }
         self.finish(&ticket, result)
+    }
+
+    /// Calls a node that ends what a sub-flow started, whether that finished or stopped.
+    ///
+    /// Nothing is journaled, so a stopped sub-flow still resumes where it was, and the node runs on
+    /// every pass through the state.
+    pub async fn clean_up(&self, node: Node<()>) -> Result<()> {
+        let Node { info, paths, body, .. } = node;
+        self.work(info, paths, body).await
+    }
+
+    async fn work<T: Send + 'static>(
+        &self,
+        info: &'static NodeInfo,
+        paths: Option<Paths>,
+        body: Body<T>,
+    ) -> Result<T> {
+        let at = paths.map_or_else(|| self.paths.clone(), |paths| Arc::new(self.paths.overridden_by(paths)));
+        let dry_run = self.run.dry_run;
+        let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, dry_run)));
+        worker.await.unwrap_or_else(|crash| Err(anyhow!("the node `{}` has a bug: {crash}", info.name)))
     }
 }
 
