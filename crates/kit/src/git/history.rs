@@ -91,11 +91,14 @@ impl Repo {
 
     /// The nearest common ancestor of two revisions; `None` if either is unknown or they share none.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<Sha>> {
-        let db = self.objects()?;
-        let (Some(one), Some(other)) = (commit_at(&db, one)?, commit_at(&db, other)?) else {
-            return Ok(None);
-        };
-        Ok(found(db.merge_base(one.id(), other.id()))?.map(Sha::new))
+        let (Some(one), Some(other)) = (self.resolve(one)?, self.resolve(other)?) else { return Ok(None) };
+        let search = self.git("merge-base").args([&*one, &*other]);
+        let output = search.attempt()?;
+        match output.exit.code() {
+            0 => Ok(Some(Sha::new(output.stdout.text().trim()))),
+            1 => Ok(None),
+            _ => Err(self.refusal("merge-base", output.tail(4000))),
+        }
     }
 
     /// Whether `descendant` is, or builds on, `ancestor`. False if either is unknown.
@@ -111,7 +114,7 @@ impl Repo {
         else {
             return Ok(None);
         };
-        Ok(Some(walk(&self.objects()?, Some(&theirs), &ours)?.count()))
+        Ok(Some(self.walk(Some(&theirs), &ours)?.len()))
     }
 
     /// The commits of `since..until`, newest first; with no `since`, all of `until`'s history.
@@ -183,8 +186,8 @@ impl Repo {
         let db = self.objects()?;
         let tree_of = |id| Ok::<_, Error>(db.find_commit(id)?.tree_id());
         let wanted = tree_of(Oid::from_str(branch)?)?;
-        for id in std::iter::once(Oid::from_str(base)).chain(walk(&db, Some(branch), base)?) {
-            if tree_of(id?)? == wanted {
+        for id in std::iter::once(Oid::from_str(base)?).chain(self.walk(Some(branch), base)?) {
+            if tree_of(id)? == wanted {
                 return Ok(true);
             }
         }
@@ -199,13 +202,18 @@ impl Repo {
     ) -> Result<Vec<CommitInfo>> {
         let db = self.objects()?;
         let since = since.map(|rev| self.require(rev)).transpose()?;
-        let mut commits = walk(&db, since.as_ref(), &self.require(until)?)?;
-        commits.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::TIME)?;
         let mut kept = vec![];
-        for id in commits {
-            kept.extend(Some(CommitInfo::of(&db.find_commit(id?)?)).filter(&keep));
+        for id in self.walk(since.as_ref(), &self.require(until)?)? {
+            kept.extend(Some(CommitInfo::of(&db.find_commit(id)?)).filter(&keep));
         }
         Ok(kept)
+    }
+
+    /// Git follows the parents, since libgit2 runs past the end of a shallow clone in a linked worktree.
+    fn walk(&self, since: Option<&Sha>, until: &Sha) -> Result<Vec<Oid>> {
+        let list =
+            self.git("rev-list").args(["--date-order", until]).args(since.map(|sha| format!("^{sha}")));
+        list.arg("--").text()?.lines().map(|id| Ok(Oid::from_str(id)?)).collect()
     }
 
     fn symbolic(&self, name: &str, prefix: &str) -> Result<Option<String>> {
@@ -221,15 +229,6 @@ impl Repo {
 
 fn commit_at<'db>(db: &'db Repository, rev: &str) -> Result<Option<git2::Commit<'db>>> {
     found(db.revparse_single(rev).and_then(|object| object.peel_to_commit()))
-}
-
-fn walk<'db>(db: &'db Repository, since: Option<&Sha>, until: &Sha) -> Result<git2::Revwalk<'db>> {
-    let mut commits = db.revwalk()?;
-    commits.push(Oid::from_str(until)?)?;
-    if let Some(since) = since {
-        commits.hide(Oid::from_str(since)?)?;
-    }
-    Ok(commits)
 }
 
 /// Tells "there is no such thing" from "it could not be read".

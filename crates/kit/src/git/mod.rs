@@ -1,7 +1,7 @@
 //! Git, through one handle: [`Repo`].
 //!
-//! History and refs are read in process. Whatever looks at the working tree, or changes a tree, a ref or
-//! a remote, runs the `git` command, so the user's hooks, signing, filters and config apply.
+//! Refs and objects are read in process. Whatever walks history, looks at the working tree, or changes a
+//! tree, a ref or a remote runs the `git` command, so the user's hooks, signing, filters and config apply.
 //!
 //! Absent (`None`), nothing to do ([`Commit::Nothing`]) and refused ([`Error::Refused`]) are never confused.
 

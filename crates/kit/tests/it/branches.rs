@@ -193,3 +193,19 @@ fn a_partial_clone_is_read() {
         repo.sibling("partial", r#"git clone -q --filter=blob:none "file://$(dirname "$PWD")/acme" ."#);
     assert_eq!(claim(&partial), Claimed::Cut);
 }
+
+#[test]
+fn history_ends_where_a_shallow_clone_does() {
+    let repo = Fixture::new();
+    repo.sh("save c.txt 1; save c.txt 2");
+    let shallow = repo.sibling("shallow", r#"git clone -q --depth 1 "file://$(dirname "$PWD")/acme" ."#);
+    shallow.sh(OUR_BRANCH);
+    shallow.sh("git worktree add -q --detach ../linked");
+    for tree in [shallow, repo.at("linked")] {
+        assert_eq!(tree.git().commits(None, "feat/x").unwrap()[0].subject(), "work");
+        assert_eq!(tree.git().commits_ahead("feat/x", "main").unwrap(), Some(1));
+        assert_eq!(tree.git().resolve("origin/main^").unwrap(), None);
+        assert_eq!(claim(&tree), Claimed::Continued);
+        tree.sh("git switch -q --detach main");
+    }
+}
