@@ -18,7 +18,7 @@ use crate::macro_support::NodeInfo;
 use crate::run::Shared;
 use crate::store::Store;
 use crate::store::record::{Call, Frame, Record};
-use crate::store::views::folder_of;
+use crate::store::views::{self, folder_of};
 use crate::{Labels, Paths, Skills, digest};
 
 /// JSON readers give up at 128 levels, and the journal wraps a result in a few of its own.
@@ -169,7 +169,7 @@ impl Cx {
 
     /// Where the views of a node, prompt or sub-flow go.
     pub(crate) fn folder(&self, name: &str) -> PathBuf {
-        self.run.store.borrow().views.folder(&self.scope, name)
+        views::folder(&self.paths.run_dir, &self.scope, name)
     }
 
     pub(crate) fn log(&self, node: &str, phase: &str, extras: Value) {

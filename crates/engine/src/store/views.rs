@@ -42,14 +42,9 @@ impl Views {
         Ok(Self { run_dir: run_dir.to_owned(), writer: Writer::start()? })
     }
 
-    /// The run directory of a scope: `/dev/repair` is `dev/_flow/repair/_flow`.
+    /// The run directory of a scope.
     pub(crate) fn dir(&self, scope: &str) -> PathBuf {
-        scope.split('/').skip(1).fold(self.run_dir.clone(), |dir, flow| inside(&dir, flow).join("_flow"))
-    }
-
-    /// The folder of a node, prompt or sub-flow in a scope.
-    pub(crate) fn folder(&self, scope: &str, name: &str) -> PathBuf {
-        inside(&self.dir(scope), folder_of(name))
+        scope_dir(&self.run_dir, scope)
     }
 
     /// Returns once all that was asked for is written.
@@ -147,10 +142,20 @@ impl Views {
         for (scope, Frame { outputs, .. }) in &state.frames {
             self.checkpoint(state, scope);
             for (name, result) in outputs {
-                self.output(&self.folder(scope, name), result);
+                self.output(&folder(&self.run_dir, scope, name), result);
             }
         }
     }
+}
+
+/// The folder of a node, prompt or sub-flow in a scope.
+pub(crate) fn folder(run_dir: &Path, scope: &str, name: &str) -> PathBuf {
+    inside(&scope_dir(run_dir, scope), folder_of(name))
+}
+
+/// `/dev/repair` is `dev/_flow/repair/_flow`.
+fn scope_dir(run_dir: &Path, scope: &str) -> PathBuf {
+    scope.split('/').skip(1).fold(run_dir.to_owned(), |dir, flow| inside(&dir, flow).join("_flow"))
 }
 
 /// A sub-flow's folder is emptied at each entry, so no call may share a name with the run's own files.
