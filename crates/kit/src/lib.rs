@@ -19,3 +19,6 @@ pub mod github;
 pub mod repair;
 pub mod worklist;
 pub mod workspace;
+
+#[cfg(feature = "qa")]
+pub use workhorse_qa as qa;
