@@ -1,1 +1,85 @@
-//! The command line of a workhorse workflow.
+//! The command line of a workflow: arguments, environment, config, signals, terminal and telemetry.
+//!
+//! A command's whole `main` is one expression:
+//!
+//! ```ignore
+//! fn main() -> std::process::ExitCode {
+//!     workhorse_cli::main(my_workflow::registry())
+//! }
+//! ```
+//!
+//! Use [`App`] to ship a tool for the agent in the same executable.
+
+mod commands;
+mod config;
+mod console;
+mod environment;
+mod run;
+mod runs;
+
+use std::ffi::OsString;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::process::ExitCode;
+
+use workhorse_engine::Registry;
+
+use crate::environment::Environment;
+
+/// Runs the command line of a workflow.
+pub fn main(registry: Registry) -> ExitCode {
+    App::new(registry).main()
+}
+
+/// A workflow, and the tools that its command carries.
+pub struct App {
+    registry: Registry,
+    tools: Vec<Tool>,
+}
+
+struct Tool {
+    name: &'static str,
+    run: Box<dyn Fn(Vec<OsString>) -> ExitCode>,
+}
+
+impl App {
+    /// A command with no tools.
+    pub fn new(registry: Registry) -> Self {
+        Self { registry, tools: Vec::new() }
+    }
+
+    /// Adds a program that lives in this executable. It is a subcommand, and during a run the agent and
+    /// the nodes' commands find it first on their `PATH`. `run` gets the arguments after the tool's name.
+    pub fn tool(mut self, name: &'static str, run: impl Fn(Vec<OsString>) -> ExitCode + 'static) -> Self {
+        self.tools.push(Tool { name, run: Box::new(run) });
+        self
+    }
+
+    /// Does what this process's arguments ask for.
+    pub fn main(self) -> ExitCode {
+        console::report_panics();
+        let args: Vec<OsString> = std::env::args_os().collect();
+        let work = || {
+            self.run_tool(&args).unwrap_or_else(|| {
+                let done = Environment::read(args.clone()).and_then(|env| commands::dispatch(&self, &env));
+                done.unwrap_or_else(|error| console::report_error(&error))
+            })
+        };
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or(ExitCode::FAILURE)
+    }
+
+    /// The command's name.
+    fn name(&self) -> String {
+        format!("workhorse-{}", self.registry.name())
+    }
+
+    /// Runs the tool that this process was called as, or that its first argument names.
+    fn run_tool(&self, args: &[OsString]) -> Option<ExitCode> {
+        let words =
+            [args.first().and_then(|program| Path::new(program).file_name()), args.get(1).map(|a| &**a)];
+        words.into_iter().enumerate().find_map(|(index, word)| {
+            let tool = self.tools.iter().find(|tool| word.is_some_and(|word| word == tool.name))?;
+            Some((tool.run)(args.iter().skip(index + 1).cloned().collect()))
+        })
+    }
+}

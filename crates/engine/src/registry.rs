@@ -135,11 +135,14 @@ impl Registry {
         })
     }
 
+    /// The name of the crate that holds the main machine.
+    pub fn crate_name(&self) -> &'static str {
+        self.entries.first().and_then(|main| main.info.module.split("::").next()).unwrap_or_default()
+    }
+
     /// Whether a module is in the crate of the main machine.
     pub(crate) fn owns(&self, module: &str) -> bool {
-        self.entries
-            .first()
-            .is_some_and(|main| main.info.module.split("::").next() == module.split("::").next())
+        module.split("::").next() == Some(self.crate_name())
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &'static NodeInfo> {

@@ -25,7 +25,7 @@ impl Exec {
     /// Runs `program`, looked up on the child's `PATH`.
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         Self {
-            command: Command::new(program),
+            command: crate::exported::apply(Command::new(program)),
             marker: None,
             stdin: None,
             timeout: None,

@@ -18,6 +18,7 @@
 mod child;
 mod error;
 mod exec;
+mod exported;
 mod output;
 mod pump;
 mod redact;
@@ -28,6 +29,7 @@ mod tree;
 pub use child::{Child, Pipes, end_all, is_stopping, kill_all};
 pub use error::Error;
 pub use exec::{Exec, find_program};
+pub use exported::export;
 pub use output::{Captured, Exit, Output};
 pub use redact::{Redactor, redact};
 pub use secret::Secret;

@@ -176,7 +176,7 @@ fn compare(entry: &Entry, stored: &Params, given: &Params) -> Result<()> {
 }
 
 /// Where the repository is now, if the run directory has moved along with it.
-fn moved_repo(state: &RunState, dir: &Path) -> Option<PathBuf> {
+pub(super) fn moved_repo(state: &RunState, dir: &Path) -> Option<PathBuf> {
     let place = state.place_in_repo.as_ref().filter(|place| dir.ends_with(place))?;
     let repo_dir = dir.ancestors().nth(place.components().count())?;
     (repo_dir.canonicalize().ok() != state.repo_dir().canonicalize().ok()).then(|| repo_dir.to_owned())

@@ -28,6 +28,8 @@ pub struct Position {
     pub generation: u32,
     /// The config profile that it last ran with.
     pub profile: Option<String>,
+    /// The repository that it works in.
+    pub repo_dir: PathBuf,
     /// The top flow's type name.
     pub flow: String,
     /// The top flow's inputs.
@@ -68,7 +70,13 @@ impl Position {
     pub fn read(run_dir: &Path) -> Result<Option<Self>> {
         // A live run may replace the segment between its being listed and read.
         let journal = Journal::read(run_dir).or_else(|_| Journal::read(run_dir))?;
-        Ok(journal.map(|(state, _)| Self::of(&state, Lock::is_held(run_dir))))
+        Ok(journal.map(|(state, _)| {
+            let position = Self::of(&state, Lock::is_held(run_dir));
+            Self {
+                repo_dir: super::open::moved_repo(&state, run_dir).unwrap_or(position.repo_dir),
+                ..position
+            }
+        }))
     }
 
     pub(super) fn of(run: &RunState, held: bool) -> Self {
@@ -89,6 +97,7 @@ impl Position {
             pid: run.pid,
             generation: run.generation,
             profile: run.profile.clone(),
+            repo_dir: run.repo_dir().to_owned(),
             flow: top.flow,
             inputs: top.inputs,
             state: top.checkpoint.state,

@@ -11,7 +11,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("prompts", &[]),
     ("engine", &["macros", "files", "process"]),
     ("agents", &["engine", "files", "process"]),
-    ("cli", &["agents", "engine", "files", "process"]),
+    ("cli", &["agents", "engine", "kit", "files", "process"]),
     ("ostler", &["files", "process"]),
     ("qa", &["ostler", "files", "process"]),
     ("ostler-cli", &["ostler", "qa", "files", "process"]),

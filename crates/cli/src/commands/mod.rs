@@ -1,0 +1,84 @@
+//! The subcommands. Each has a module with its arguments and their `run`.
+
+mod dot;
+mod own;
+mod prompts;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Command, FromArgMatches, Subcommand};
+
+use crate::environment::Environment;
+use crate::{App, console, run};
+
+#[derive(Subcommand)]
+enum Builtin {
+    /// Start the workflow, or go on with its unfinished run (the default)
+    Run(Box<run::Args>),
+    /// Draw the workflow's graph
+    Dot(dot::Args),
+    /// List the prompts, or print one to start a flavor from
+    Prompts(prompts::Args),
+    /// Print a completion script for your shell
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Print the version
+    Version,
+}
+
+/// Runs the subcommand that the arguments name.
+pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
+    console::log::install(app, env)?;
+    let mut grammar = grammar(app)?;
+    let first = env.args.get(1).map(|word| word.to_string_lossy()).unwrap_or_default();
+    if let Some(command) = app.registry.commands().iter().find(|command| command.name == first) {
+        return own::run(app, env, command);
+    }
+
+    let is_named = grammar.find_subcommand(&*first).is_some() || TOP_LEVEL.contains(&&*first);
+    let head = [app.name()].into_iter().chain((!is_named).then(|| "run".into())).map(OsString::from);
+    let matches = grammar.try_get_matches_from_mut(head.chain(env.args.iter().skip(1).cloned()))?;
+    match Builtin::from_arg_matches(&matches)? {
+        Builtin::Run(args) if args.help => run::print_help(app, &args, grammar)?,
+        Builtin::Run(args) => return run::run(app, env, &args),
+        Builtin::Dot(args) => args.run(app)?,
+        Builtin::Prompts(args) => args.run(app)?,
+        Builtin::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut grammar, app.name(), &mut script);
+            console::print(&String::from_utf8_lossy(&script))?;
+        }
+        Builtin::Version => console::print(VERSION)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// First words that are no subcommand of ours, and yet do not imply `run`.
+const TOP_LEVEL: [&str; 5] = ["help", "-h", "--help", "-V", "--version"];
+
+fn grammar(app: &App) -> Result<Command> {
+    let name = app.name();
+    let params = run::params_help(app, None)?;
+    let mut grammar = Builtin::augment_subcommands(Command::new(&name))
+        .about(app.registry.description())
+        .version(VERSION)
+        .subcommand_required(true)
+        .max_term_width(110)
+        .override_usage(format!("{name} [run] [FLOW] [OPTIONS]\n       {name} <COMMAND>"))
+        .after_help(format!("See `{name} run --help` for the options and params of a run."))
+        .mut_subcommand("run", |run| run.after_help(params).display_order(0));
+
+    let own = app.registry.commands().iter().map(|command| (command.name, command.about.to_owned()));
+    let tools =
+        app.tools.iter().map(|tool| (tool.name, format!("Run `{}`, the tool that agents use", tool.name)));
+    for (word, about) in own.chain(tools) {
+        ensure!(grammar.find_subcommand(word).is_none(), "`{word}` names two subcommands of `{name}`");
+        grammar = grammar.subcommand(Command::new(word).about(about));
+    }
+    Ok(grammar)
+}

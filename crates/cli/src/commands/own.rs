@@ -1,0 +1,25 @@
+//! The subcommands that a workflow adds through its Registry.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use workhorse_engine::{Command, Invocation, Paths};
+
+use crate::environment::Environment;
+use crate::{App, console};
+
+pub(super) fn run(app: &App, env: &Environment, command: &Command) -> Result<ExitCode> {
+    let name = format!("{} {}", app.name(), command.name);
+    let text = (command.run)(&Invocation {
+        args: std::iter::once(name.into()).chain(env.args.iter().skip(2).cloned()).collect(),
+        launch_dir: env.launch_dir.clone(),
+        paths: Paths {
+            docs_path: env.text("CODER_DOCS_PATH").map(PathBuf::from),
+            workspace_file: env.text("CODER_WORKSPACE").map(PathBuf::from),
+            ..Paths::of_repo(env.repo_dir())
+        },
+    })?;
+    console::print(&text)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,130 @@
+//! `config.toml`. Other tools share the file, so it is never written and unknown keys are ignored.
+
+mod models;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
+use toml::{Table, Value};
+use workhorse_files::{MIB, read_text, without_bom};
+
+pub(crate) use self::models::Models;
+use crate::environment::Environment;
+
+const NEWEST_VERSION: u32 = 2;
+
+/// The keys of both versions of the file.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Config {
+    #[serde(rename = "config_version")]
+    version: u32,
+    pub(crate) default_cli: Option<String>,
+    pub(crate) worktree_dir: Option<PathBuf>,
+    pub(crate) browser: Option<PathBuf>,
+    profiles: BTreeMap<String, Profile>,
+    cli: BTreeMap<String, Harness>,
+    /// Version 1: by tier, then by CLI.
+    power: BTreeMap<String, BTreeMap<String, Tier>>,
+    /// Version 1: by CLI.
+    default: BTreeMap<String, Tier>,
+    /// Version 1's name for `cli`.
+    harness: BTreeMap<String, Harness>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Profile {
+    pub(crate) cli: String,
+    pub(crate) fallbacks: Vec<String>,
+    powers: BTreeMap<String, Tier>,
+    default: Tier,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+struct Tier {
+    model: Option<String>,
+    effort: Option<String>,
+    timeout_scale: Option<f64>,
+    max_budget_usd: Option<f64>,
+    max_turns: Option<u32>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Harness {
+    env: BTreeMap<String, String>,
+}
+
+impl Config {
+    /// The profile of this name, which must say which CLI it is for.
+    pub(crate) fn profile(&self, name: &str) -> Result<&Profile> {
+        let Some(profile) = self.profiles.get(name) else {
+            let known: Vec<&str> = self.profiles.keys().map(String::as_str).collect();
+            ensure!(!known.is_empty(), "the config has no profiles; add `[profiles.{name}]` to it");
+            bail!("the config has no profile `{name}`; its profiles are: {}", known.join(", "));
+        };
+        ensure!(
+            !profile.cli.is_empty(),
+            "the profile `{name}` names no agent; add a line such as `cli = \"claude\"`"
+        );
+        Ok(profile)
+    }
+
+    /// The profile that applies to `cli`: the chosen one, else the one named after it.
+    fn profile_for(&self, cli: &str, chosen: Option<&str>) -> Option<&Profile> {
+        chosen
+            .into_iter()
+            .chain([cli])
+            .filter_map(|name| self.profiles.get(name))
+            .find(|found| found.cli == cli)
+    }
+}
+
+/// The files that make up the config, the later winning.
+#[derive(Debug, Clone)]
+pub(crate) struct Source {
+    files: Vec<PathBuf>,
+    /// The file that the operator named, if any.
+    pub(crate) named: Option<PathBuf>,
+}
+
+impl Source {
+    pub(crate) fn find(env: &Environment, flag: Option<&Path>) -> Self {
+        let named = flag.map(|path| env.absolute(path));
+        let named = named.or_else(|| env.path("STABLEMATE_CONFIG")).or_else(|| env.path("WORKHORSE_CONFIG"));
+        let under_home = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+        let folder = env.path("XDG_CONFIG_HOME").or_else(|| Some(env.path("HOME")?.join(under_home)));
+        let file = |tool: &str| folder.as_ref().map(|folder| folder.join(tool).join("config.toml"));
+        let files = match named.clone().or_else(|| file("stablemate").filter(|file| file.exists())) {
+            Some(only) => vec![only],
+            None => {
+                ["workhorse", "farrier"].into_iter().filter_map(file).filter(|file| file.exists()).collect()
+            }
+        };
+        Self { files, named }
+    }
+
+    pub(crate) fn read(&self) -> Result<Config> {
+        let mut merged = Table::new();
+        for path in &self.files {
+            let text = read_text(path, 4 * MIB).context("cannot read the config")?;
+            let unusable = |error| anyhow!("the config `{}` is not usable: {error}", path.display());
+            // Typed from the text first, so that a mistake is shown with its line.
+            toml::from_str::<Config>(without_bom(&text)).map_err(unusable)?;
+            merge(&mut merged, toml::from_str(without_bom(&text)).map_err(unusable)?);
+        }
+        Ok(merged.try_into()?)
+    }
+}
+
+fn merge(base: &mut Table, over: Table) {
+    for (key, value) in over {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(base)), Value::Table(over)) => merge(base, over),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Which CLI runs, and with which model for each power tier.
+
+use std::cell::{Cell, Ref, RefCell};
+
+use anyhow::Result;
+use tracing::warn;
+use workhorse_agents::Tuning;
+
+use super::{Config, NEWEST_VERSION, Source, Tier};
+use crate::environment::Environment;
+
+/// The operator's choice of agent, over a config that is read again before each turn.
+pub(crate) struct Models {
+    pub(crate) cli: String,
+    pub(crate) source: Source,
+    profile: RefCell<Option<String>>,
+    /// `AGENT_MODEL`.
+    run_model: Option<String>,
+    last_good: RefCell<Config>,
+    is_broken: Cell<bool>,
+}
+
+impl Models {
+    pub(crate) fn choose(
+        env: &Environment,
+        source: Source,
+        cli: Option<String>,
+        profile: Option<String>,
+    ) -> Result<Self> {
+        let config = source.read()?;
+        if config.version > NEWEST_VERSION {
+            warn!(
+                "the config has version {}; only the keys of version {NEWEST_VERSION} are read",
+                config.version
+            );
+        }
+        let cli = match &profile {
+            Some(name) => Some(config.profile(name)?.cli.clone()),
+            None => cli.or_else(|| env.text("AGENT_CLI")).or_else(|| config.default_cli.clone()),
+        };
+        Ok(Self {
+            cli: cli.unwrap_or_else(|| "claude".into()),
+            source,
+            profile: RefCell::new(profile),
+            run_model: env.text("AGENT_MODEL").or_else(|| env.text("AGENT_CLAUDE_MODEL")),
+            last_good: RefCell::new(config),
+            is_broken: Cell::new(false),
+        })
+    }
+
+    /// The last good reading.
+    pub(crate) fn config(&self) -> Ref<'_, Config> {
+        self.last_good.borrow()
+    }
+
+    /// The profile that was asked for by name.
+    pub(crate) fn profile(&self) -> Option<String> {
+        self.profile.borrow().clone()
+    }
+
+    /// The CLIs that take over at a usage cap.
+    pub(crate) fn fallbacks(&self) -> Vec<String> {
+        let config = self.config();
+        let profile = config.profile_for(&self.cli, self.profile().as_deref());
+        profile
+            .iter()
+            .flat_map(|profile| &profile.fallbacks)
+            .filter(|cli| **cli != self.cli)
+            .cloned()
+            .collect()
+    }
+
+    pub(crate) fn tuning(&self, cli: &str, power: Option<&str>) -> Tuning {
+        self.read_again();
+        let config = self.config();
+        let (tier, fallback) = if let Some(profile) = config.profile_for(cli, self.profile().as_deref()) {
+            (power.and_then(|power| profile.powers.get(power)), Some(&profile.default))
+        } else {
+            let by_cli = power.and_then(|power| config.power.get(power));
+            (by_cli.and_then(|by_cli| by_cli.get(cli).or(by_cli.get("default"))), config.default.get(cli))
+        };
+        let [tier, fallback]: [Tier; 2] = [tier, fallback].map(|table| table.cloned().unwrap_or_default());
+        // One CLI's model means nothing to another that takes over from it.
+        let run_model = self.run_model.clone().filter(|_| cli == self.cli);
+        let harnesses = [&config.harness, &config.cli].into_iter().filter_map(|by_cli| by_cli.get(cli));
+        Tuning {
+            model: [tier.model, run_model, fallback.model]
+                .into_iter()
+                .flatten()
+                .find(|model| !model.is_empty()),
+            effort: [tier.effort, fallback.effort].into_iter().flatten().find(|effort| !effort.is_empty()),
+            timeout_scale: tier.timeout_scale.or(fallback.timeout_scale),
+            max_budget_usd: tier.max_budget_usd.or(fallback.max_budget_usd),
+            max_turns: tier.max_turns.or(fallback.max_turns),
+            env: harnesses.flat_map(|harness| harness.env.clone()).collect(),
+        }
+    }
+
+    /// A config that broke mid-run must not read as empty: that would change models in silence.
+    fn read_again(&self) {
+        let reading = self.source.read().and_then(|config| {
+            self.profile().map(|name| config.profile(&name).map(drop)).transpose()?;
+            Ok(config)
+        });
+        let was_broken = self.is_broken.replace(reading.is_err());
+        match reading {
+            Ok(config) => *self.last_good.borrow_mut() = config,
+            Err(error) if !was_broken => warn!("the run keeps its last good settings, because {error:#}"),
+            Err(_) => {}
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What the run is doing right now, as the footer of a terminal shows it.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use workhorse_engine::Labels;
+use workhorse_engine::agent::Usage;
+use workhorse_engine::event::{CallKind, Event, TurnEvent, Wait};
+
+use super::screen;
+use super::words::{clock, cost, joined, span};
+
+const REFRESH: Duration = Duration::from_millis(250);
+const MOST_LANES: usize = 12;
+
+static BOARD: Mutex<Board> = Mutex::new(Board::new());
+
+/// A static, since log lines come from any thread and have no other way here.
+pub(super) fn board() -> MutexGuard<'static, Board> {
+    BOARD.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) fn set_activity(line: &str) {
+    line.clone_into(&mut board().activity);
+}
+
+/// Draws the board until [`hide`].
+pub(super) fn show() {
+    board().shown_since = Some(Instant::now());
+    let draw = || {
+        loop {
+            std::thread::sleep(REFRESH);
+            let board = board();
+            let Some(since) = board.shown_since else { break };
+            screen::set_footer(&board.lines(since));
+        }
+    };
+    // Without the thread there is merely no footer.
+    let _ = std::thread::Builder::new().name("footer".into()).spawn(draw);
+}
+
+pub(super) fn hide() {
+    board().shown_since = None;
+    screen::set_footer(&[]);
+}
+
+pub(super) struct Board {
+    lanes: BTreeMap<String, Lane>,
+    activity: String,
+    used: Usage,
+    shown_since: Option<Instant>,
+}
+
+/// One flow in progress.
+#[derive(Default)]
+pub(super) struct Lane {
+    state: String,
+    labels: Labels,
+    /// The node or turn in flight, and since when.
+    pub(super) call: Option<(String, Instant)>,
+    /// The turn's last action, or what the flow waits for.
+    detail: String,
+}
+
+impl Board {
+    const fn new() -> Self {
+        let used = Usage {
+            input_tokens: None,
+            output_tokens: None,
+            cache_read_input_tokens: None,
+            cache_creation_input_tokens: None,
+            reasoning_output_tokens: None,
+            total_cost_usd: None,
+        };
+        Self { lanes: BTreeMap::new(), activity: String::new(), used, shown_since: None }
+    }
+
+    pub(super) fn lane(&mut self, scope: &str) -> &mut Lane {
+        self.lanes.entry(scope.to_owned()).or_default()
+    }
+
+    pub(super) fn apply(&mut self, scope: &str, event: &Event) {
+        match event {
+            Event::State { state, labels, .. } => {
+                *self.lane(scope) = Lane { state: state.clone(), labels: labels.clone(), ..Lane::default() };
+            }
+            Event::Began(CallKind::Node | CallKind::Turn, name) => {
+                self.lane(scope).call = Some((name.clone(), Instant::now()));
+            }
+            Event::Ended(..) => {
+                self.lanes.retain(|other, _| !is_below(other, scope));
+                let lane = self.lane(scope);
+                (lane.call, lane.detail) = (None, String::new());
+            }
+            Event::Turn(TurnEvent::Action(action)) => action.clone_into(&mut self.lane(scope).detail),
+            Event::Waiting(wait) | Event::Turn(TurnEvent::Waiting(wait)) => {
+                self.lane(scope).detail = waiting(wait)
+            }
+            Event::WaitOver | Event::Turn(TurnEvent::WaitOver) => self.lane(scope).detail.clear(),
+            Event::Activity(line) => line.clone_into(&mut self.activity),
+            Event::Used(used) => self.used = *used,
+            _ => {}
+        }
+    }
+
+    fn lines(&self, since: Instant) -> Vec<String> {
+        let is_innermost = |scope: &str| !self.lanes.keys().any(|other| is_below(other, scope));
+        let innermost = self.lanes.iter().filter(|(scope, _)| is_innermost(scope));
+        let mut lines: Vec<String> =
+            innermost.take(MOST_LANES).map(|(scope, lane)| lane.line(scope)).collect();
+        let so_far = cost(&self.used).map(|cost| format!("{cost} so far"));
+        let elapsed = format!("  running for {}", span(since.elapsed()));
+        lines.push(joined([Some(elapsed), so_far, Some(self.activity.clone())], " · "));
+        lines
+    }
+}
+
+impl Lane {
+    fn line(&self, scope: &str) -> String {
+        let call = self.call.as_ref().map(|(name, since)| format!("{name} {}", span(since.elapsed())));
+        let parts = [work(&self.labels), Some(stage(scope, &self.state)), call, Some(self.detail.clone())];
+        format!("▸ {}", joined(parts, " · "))
+    }
+}
+
+/// What the labels say is being worked on, such as `ACME-7 (2/5)`.
+pub(super) fn work(labels: &Labels) -> Option<String> {
+    let progress = labels.get("progress").map(|progress| format!("({progress})"));
+    Some(joined([labels.get("work_id").cloned(), progress], " ")).filter(|work| !work.is_empty())
+}
+
+/// A state with the flows that lead to it, such as `dev/repair/check`.
+pub(super) fn stage(scope: &str, state: &str) -> String {
+    format!("{scope}/{state}").trim_start_matches('/').to_owned()
+}
+
+pub(super) fn waiting(wait: &Wait) -> String {
+    match wait {
+        Wait::Operator { .. } => "waiting for your answer".into(),
+        Wait::Reply(_) => "waiting for your reply".into(),
+        Wait::Cap(until) => format!("at a usage cap; trying again {}", clock(*until)),
+        Wait::Retry(until) | Wait::Reframe(until) => format!("trying again {}", clock(*until)),
+        Wait::Timer(until) => format!("waiting until {}", clock(*until)),
+    }
+}
+
+fn is_below(scope: &str, outer: &str) -> bool {
+    scope.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'))
+}

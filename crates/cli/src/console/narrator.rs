@@ -1,0 +1,113 @@
+//! Tells the run's events as lines. On a terminal the fleeting ones go to the footer instead.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use tracing::Level;
+use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
+
+use super::board::{self, board};
+use super::words::{cost, joined, span};
+use super::{say, tagged};
+use crate::environment::{Environment, shown};
+
+/// How much of a gate's question is printed; the file has the rest.
+const QUESTION_LINES: usize = 20;
+
+pub(crate) struct Narrator {
+    launch_dir: PathBuf,
+    /// How the operator calls `control` on this run.
+    control: String,
+    has_footer: bool,
+    names_prompts: bool,
+}
+
+impl Narrator {
+    pub(crate) fn new(env: &Environment, control: String) -> Self {
+        let is_capable = env.text("TERM").is_some_and(|name| name != "dumb");
+        let has_footer = is_capable && std::io::stderr().is_terminal();
+        let names_prompts = env.flag("WORKHORSE_PRINT_PROMPT").unwrap_or(!has_footer);
+        Self { launch_dir: env.launch_dir.clone(), control, has_footer, names_prompts }
+    }
+
+    pub(crate) fn show_footer(&self) {
+        if self.has_footer {
+            board::show();
+        }
+    }
+
+    pub(crate) fn hide_footer() {
+        board::hide();
+    }
+
+    fn turn(&self, scope: &str, event: &TurnEvent) {
+        let Some((name, since)) = board().lane(scope).call.clone() else { return };
+        let line = match event {
+            TurnEvent::Waiting(wait) => Some(self.wait(wait)),
+            TurnEvent::Recovery(step, why) => Some(format!("{}: {why}", step.replace('_', " "))),
+            _ if !tracing::enabled!(Level::INFO) => None,
+            TurnEvent::Launched { cli, model, effort, prompt, .. } => {
+                let agent = joined([Some(cli.clone()), model.clone(), effort.clone()], " ");
+                let prompt = self.names_prompts.then(|| format!("the prompt is {}", self.shown(prompt)));
+                (prompt.is_some() || !self.has_footer)
+                    .then(|| joined([Some(format!("asking {agent}")), prompt], "; "))
+            }
+            TurnEvent::Action(action) => (!self.has_footer).then(|| action.clone()),
+            TurnEvent::Finished { usage, failure, .. } => {
+                let how = failure.map_or("answered".into(), |class| format!("no answer ({class})"));
+                Some(joined([Some(format!("{how} after {}", span(since.elapsed()))), cost(usage)], ", "))
+            }
+            TurnEvent::Output | TurnEvent::WaitOver => None,
+        };
+        if let Some(line) = line {
+            // Several flows at once are told apart by their keys.
+            let key = scope.rsplit_once('@').and_then(|(_, rest)| rest.split('/').next());
+            tagged(&joined([key.map(str::to_owned), Some(name)], " "), &line);
+        }
+    }
+
+    fn wait(&self, wait: &Wait) -> String {
+        match wait {
+            Wait::Operator { path, question } => {
+                let mut lines: Vec<String> = question.lines().map(|line| format!("| {line}")).collect();
+                if lines.len() > QUESTION_LINES {
+                    lines.splice(QUESTION_LINES.., ["| …".to_owned()]);
+                }
+                let (path, control) = (self.shown(path), &self.control);
+                let how = format!(
+                    "Write your answer in {path} and set its first line to `STATUS: ANSWERED`, or run:\n\
+                     {control} --text '…'"
+                );
+                joined([Some("waiting for your answer".into()), Some(lines.join("\n")), Some(how)], "\n")
+            }
+            Wait::Reply(path) => {
+                format!("waiting for your reply in {}, to the prompt.md beside it", self.shown(path))
+            }
+            Wait::Cap(_) | Wait::Retry(_) | Wait::Reframe(_) | Wait::Timer(_) => board::waiting(wait),
+        }
+    }
+
+    fn shown(&self, path: &Path) -> String {
+        shown(path, &self.launch_dir)
+    }
+}
+
+impl Observer for Narrator {
+    fn observe(&self, scope: &str, event: &Event) {
+        board().apply(scope, event);
+        let is_chatty = tracing::enabled!(Level::INFO);
+        match event {
+            Event::State { state, labels, because, .. }
+                if is_chatty && (because.is_some() || !self.has_footer) =>
+            {
+                let place =
+                    joined([board::work(labels), Some(format!("→ {}", board::stage(scope, state)))], " ");
+                say(joined([Some(place), because.clone()], ": "));
+            }
+            Event::Activity(line) if is_chatty => say(line),
+            Event::Waiting(wait) => say(self.wait(wait)),
+            Event::Turn(event) => self.turn(scope, event),
+            _ => {}
+        }
+    }
+}

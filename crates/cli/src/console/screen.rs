@@ -1,0 +1,40 @@
+//! Stderr, with a footer that is drawn again below whatever is written.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use super::words::plain;
+
+/// The footer as it is on the screen. The cursor rests at its top, so that one erase removes it even
+/// after the window was resized or a key was echoed.
+static FOOTER: Mutex<String> = Mutex::new(String::new());
+
+const ERASE_DOWN: &str = "\r\x1b[J";
+
+/// Writes lines above the footer.
+pub(super) fn write(text: &str) {
+    let text = plain(text);
+    let footer = FOOTER.lock().unwrap_or_else(PoisonError::into_inner);
+    let erase = if footer.is_empty() { "" } else { ERASE_DOWN };
+    send(&format!("{erase}{text}\n{footer}"));
+}
+
+/// Replaces the footer. No lines removes it.
+pub(super) fn set_footer(lines: &[String]) {
+    // With wrapping off the terminal cuts a long line, so each takes exactly one row.
+    let rows: Vec<String> = lines.iter().map(|line| plain(line).replace(['\n', '\t'], " ")).collect();
+    let drawn = match rows.len() {
+        0 => String::new(),
+        height => format!("\x1b[?7l\n{}\x1b[?7h\x1b[{height}A\r", rows.join("\n")),
+    };
+    let mut footer = FOOTER.lock().unwrap_or_else(PoisonError::into_inner);
+    if *footer != drawn {
+        send(&format!("{ERASE_DOWN}{drawn}"));
+        *footer = drawn;
+    }
+}
+
+/// A terminal that has gone away must not end a run.
+fn send(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}

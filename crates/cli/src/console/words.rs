@@ -1,0 +1,81 @@
+//! Figures and commands in the words that people read.
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use workhorse_engine::agent::Usage;
+
+/// Text with no secrets, and nothing that a terminal would take for an instruction.
+pub(crate) fn plain(text: &str) -> String {
+    workhorse_process::redact(text).replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
+}
+
+/// `42s`, `3m 07s`, `5h 02m` or `2d 4h`.
+pub(crate) fn span(time: Duration) -> String {
+    let seconds = time.as_secs();
+    match (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60) {
+        (0, 0, 0, seconds) => format!("{seconds}s"),
+        (0, 0, minutes, seconds) => format!("{minutes}m {seconds:02}s"),
+        (0, hours, minutes, _) => format!("{hours}h {minutes:02}m"),
+        (days, hours, ..) => format!("{days}d {hours}h"),
+    }
+}
+
+pub(crate) fn between(earlier: Timestamp, later: Timestamp) -> String {
+    span(later.duration_since(earlier).try_into().unwrap_or_default())
+}
+
+/// A time on the operator's clock.
+pub(crate) fn clock(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%a %H:%M:%S %Z").to_string()
+}
+
+/// Money if the CLI reports it, else tokens if it reports those.
+pub(crate) fn cost(usage: &Usage) -> Option<String> {
+    let tokens = usage.input_tokens.into_iter().chain(usage.output_tokens).reduce(u64::saturating_add);
+    let tokens =
+        tokens.map(|n| if n < 10_000 { format!("{n} tokens") } else { format!("{}k tokens", n / 1000) });
+    usage.total_cost_usd.map(|dollars| format!("${dollars:.2}")).or(tokens)
+}
+
+/// The parts that are there, with `separator` between them.
+pub(crate) fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> String {
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+/// A command that can be pasted into a shell.
+pub(crate) fn command_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    let quoted = words.into_iter().map(|word| {
+        let word = word.as_ref().to_string_lossy();
+        let is_bare =
+            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:=@+,".contains(c));
+        Some(if is_bare { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) })
+    });
+    joined(quoted, " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_span_keeps_its_two_largest_units() {
+        let spans = [59, 187, 18_120, 187_200].map(|seconds| span(Duration::from_secs(seconds)));
+        assert_eq!(spans, ["59s", "3m 07s", "5h 02m", "2d 4h"]);
+    }
+
+    #[test]
+    fn a_command_line_gives_the_shell_the_same_words() {
+        let words = ["a b", "it's", "$HOME", "", "*", "plain"];
+        let line = format!("printf '%s|' {}", command_line(words));
+        let echoed = workhorse_process::Exec::shell(line).run().unwrap();
+        assert_eq!(echoed.stdout.text(), words.join("|") + "|");
+    }
+
+    #[test]
+    fn an_agent_cannot_steer_the_terminal() {
+        assert_eq!(plain("a\x1b[2J\rb\u{9b}\n"), "a[2Jb\n");
+    }
+}

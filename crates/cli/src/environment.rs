@@ -1,0 +1,87 @@
+//! What the process was started with. It is read once, and everything else is handed this value.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+
+pub(crate) struct Environment {
+    pub(crate) args: Vec<OsString>,
+    pub(crate) vars: BTreeMap<OsString, OsString>,
+    pub(crate) launch_dir: PathBuf,
+    /// This executable, noted early: after a reinstall the system gives a path that is gone.
+    pub(crate) program: PathBuf,
+}
+
+impl Environment {
+    pub(crate) fn read(args: Vec<OsString>) -> Result<Self> {
+        Ok(Self {
+            args,
+            vars: std::env::vars_os().collect(),
+            launch_dir: std::env::current_dir()
+                .context("the working directory is gone; change to another")?,
+            program: std::env::current_exe().context("cannot tell where this program is installed")?,
+        })
+    }
+
+    /// A variable's value. A blank one counts as unset, here and in the readers below.
+    pub(crate) fn text(&self, name: &str) -> Option<String> {
+        let value = self.vars.get(OsStr::new(name))?.to_string_lossy();
+        Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+        self.text(name).and(self.vars.get(OsStr::new(name))).map(|path| self.absolute(path))
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> Option<bool> {
+        self.text(name).map(|value| !["0", "false", "no"].contains(&value.to_lowercase().as_str()))
+    }
+
+    /// `expected` says what a `T` is, for the error.
+    pub(crate) fn parsed<T: FromStr>(&self, name: &str, expected: &str) -> Result<Option<T>> {
+        self.text(name).map(|value| value.parse().map_err(|_| self.malformed(name, expected))).transpose()
+    }
+
+    /// A number of seconds. Zero or less counts as unset.
+    pub(crate) fn seconds(&self, name: &str) -> Result<Option<Duration>> {
+        const EXPECTED: &str = "a number of seconds";
+        const TEN_YEARS: f64 = 10.0 * 365.0 * 86_400.0;
+        match self.parsed::<f64>(name, EXPECTED)? {
+            Some(seconds) if !seconds.is_finite() => Err(self.malformed(name, EXPECTED)),
+            seconds => Ok(seconds.filter(|s| *s > 0.0).map(|s| Duration::from_secs_f64(s.min(TEN_YEARS)))),
+        }
+    }
+
+    fn malformed(&self, name: &str, expected: &str) -> anyhow::Error {
+        let value = self.text(name).unwrap_or_default();
+        anyhow!("{name} is `{value}`, but it must be {expected}; correct it or unset it")
+    }
+
+    /// A path from the launch directory, with links resolved if it exists.
+    pub(crate) fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = self.launch_dir.join(path);
+        path.canonicalize().unwrap_or_else(|_| path.components().collect())
+    }
+
+    /// The repository that a run works in unless a param names another.
+    pub(crate) fn repo_dir(&self) -> PathBuf {
+        let is_root = |dir: &&Path| dir.join("agents.yml").is_file() || dir.join(".git").exists();
+        let nearest = || self.absolute(self.launch_dir.ancestors().find(is_root).unwrap_or(&self.launch_dir));
+        self.path("AGENT_REPO_DIR").unwrap_or_else(nearest)
+    }
+
+    /// A path as the operator would type it here.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        shown(path, &self.launch_dir)
+    }
+}
+
+/// `path` from `base` if it is below it, else in full.
+pub(crate) fn shown(path: &Path, base: &Path) -> String {
+    let below = path.strip_prefix(base).ok().filter(|rest| !rest.as_os_str().is_empty());
+    below.unwrap_or(path).display().to_string()
+}

@@ -1,0 +1,107 @@
+//! The arguments of `run`, and their help.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Command;
+use clap::builder::StyledStr;
+use clap::builder::styling::Styles;
+use serde_json::Value;
+use workhorse_engine::params::Param;
+
+use crate::App;
+
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
+pub(crate) struct Args {
+    /// A sub-flow to run alone
+    pub(super) flow: Option<String>,
+    /// Set a param; repeat it for more
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(super) param: Vec<String>,
+    /// Params as a JSON object; --param wins over it
+    #[arg(long, value_name = "JSON")]
+    pub(super) params: Option<String>,
+    /// Params as a JSON file; the other two win over it
+    #[arg(long, value_name = "PATH")]
+    pub(super) params_file: Option<PathBuf>,
+    /// Check the graph and the prompts, with no agent and no change
+    #[arg(long, conflicts_with_all = ["resume_run", "resume_latest"])]
+    pub(super) dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Print help, with the params of FLOW
+    #[arg(short, long)]
+    pub(crate) help: bool,
+
+    #[arg(long, value_name = "NAME", help_heading = "Agent", help = cli_help())]
+    pub(super) cli: Option<String>,
+    /// The replies for --cli script
+    #[arg(long, value_name = "FILE", help_heading = "Agent")]
+    pub(super) script: Option<PathBuf>,
+    /// Take the agent and its models from this profile of the config
+    #[arg(long, value_name = "NAME", conflicts_with = "cli", help_heading = "Agent")]
+    pub(super) profile: Option<String>,
+    /// Read this config file and no other
+    #[arg(long, value_name = "PATH", help_heading = "Agent")]
+    pub(super) config: Option<PathBuf>,
+    /// Read the manifest of installed skills from this file
+    #[arg(long, value_name = "PATH", help_heading = "Agent")]
+    pub(super) context_file: Option<PathBuf>,
+
+    /// Where runs are kept [default: .agents/runs]
+    #[arg(long, value_name = "DIR", help_heading = "Which run")]
+    pub(super) runs_dir: Option<PathBuf>,
+    /// Name the run [default: a digest of its params]
+    #[arg(long, value_name = "ID", help_heading = "Which run")]
+    pub(super) run_id: Option<String>,
+    /// Go on with this run, even if it failed
+    #[arg(long, value_name = "ID|DIR", group = "earlier", help_heading = "Which run")]
+    pub(super) resume_run: Option<PathBuf>,
+    /// Go on with the newest unfinished run
+    #[arg(long, group = "earlier", help_heading = "Which run")]
+    pub(super) resume_latest: bool,
+    /// Start over, even if the run is unfinished
+    #[arg(long, group = "earlier", help_heading = "Which run")]
+    pub(super) no_cache: bool,
+}
+
+fn cli_help() -> String {
+    format!("The agent: {}", workhorse_agents::known_clis().collect::<Vec<_>>().join(", "))
+}
+
+/// Prints `run --help` for the flow that the arguments name.
+pub(crate) fn print_help(app: &App, args: &Args, mut grammar: Command) -> Result<()> {
+    let run = grammar.find_subcommand_mut("run").context("there is no `run`")?;
+    let _ = run.clone().after_help(params_help(app, args.flow.as_deref())?).print_help();
+    Ok(())
+}
+
+/// The end of `run --help`: a flow's params, and the other flows.
+pub(crate) fn params_help(App { registry, .. }: &App, flow: Option<&str>) -> Result<StyledStr> {
+    let styles = Styles::default();
+    let (header, literal) = (styles.get_header(), styles.get_literal());
+    let mut help = StyledStr::new();
+    let of_flow = flow.map(|flow| format!(" of {flow}")).unwrap_or_default();
+    write!(help, "{header}Params{of_flow}:{header:#}")?;
+    for Param { name, doc, kind, required, default, .. } in registry.params(flow)? {
+        let note = match default {
+            _ if required => " [required]".to_owned(),
+            None | Some(Value::Null) => String::new(),
+            Some(Value::String(text)) if text.is_empty() => String::new(),
+            Some(Value::String(text)) => format!(" [default: {text}]"),
+            Some(value) => format!(" [default: {value}]"),
+        };
+        write!(help, "\n  {literal}{name}{literal:#}=<{kind}>{note}\n      {doc}")?;
+    }
+    if flow.is_none() && registry.flows().count() > 1 {
+        write!(help, "\n\n{header}Flows:{header:#}")?;
+        for (name, about) in registry.flows() {
+            write!(help, "\n  {literal}{name}{literal:#}\n      {about}")?;
+        }
+    }
+    Ok(help)
+}

@@ -1,0 +1,77 @@
+//! What the agent and the nodes' commands find in their environment.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use workhorse_kit::credentials::token_variables;
+use workhorse_kit::workspace::read_folders;
+
+use super::target::Target;
+use crate::App;
+use crate::config::Models;
+use crate::environment::Environment;
+
+/// The variables that a run adds, and the links in the folder that it puts first on `PATH`.
+pub(super) struct Children {
+    exported: Vec<(&'static str, OsString)>,
+    folder: PathBuf,
+    links: Vec<(&'static str, PathBuf)>,
+}
+
+impl Children {
+    pub(super) fn plan(app: &App, env: &Environment, target: &Target, models: &Models) -> Result<Self> {
+        let mut exported = vec![("AGENT_REPO_DIR", target.repo_dir.clone().into())];
+        exported.extend(models.source.named.clone().map(|config| ("STABLEMATE_CONFIG", config.into())));
+
+        let path = env.vars.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+        let mut links: Vec<_> = app.tools.iter().map(|tool| (tool.name, env.program.clone())).collect();
+        if let Some(browser) = &models.config().browser {
+            let found = workhorse_process::find_program(&browser.to_string_lossy(), &path);
+            ensure!(
+                found.is_some(),
+                "the config's `browser`, `{}`, is not a program; mend it",
+                browser.display()
+            );
+            links.extend(found.map(|browser| ("chromium", browser)));
+        }
+        let folder = target.dir.join(".bin");
+        if !links.is_empty() {
+            let path =
+                std::env::join_paths(std::iter::once(folder.clone()).chain(std::env::split_paths(&path)));
+            exported.push(("PATH", path.context("a run's path cannot hold `:`; choose another --runs-dir")?));
+        }
+        Ok(Self { exported, folder, links })
+    }
+
+    /// The agent's whole environment. The workflow pushes and merges, so a turn has no use for tokens.
+    pub(super) fn for_agent(&self, env: &Environment, target: &Target) -> BTreeMap<OsString, OsString> {
+        let inputs = target.resumes.as_ref().map_or(&target.params, |run| &run.inputs);
+        let workspace = inputs.get("workspace_file").and_then(|file| file.as_str()).filter(|f| !f.is_empty());
+        let folders = workspace.and_then(|file| read_folders(&target.repo_dir.join(file)).ok());
+        let repos = folders.into_iter().flatten().map(|folder| folder.path).chain([target.repo_dir.clone()]);
+
+        let mut vars = env.vars.clone();
+        for token in token_variables(repos) {
+            vars.remove(OsStr::new(&token));
+        }
+        vars.extend(self.exported.iter().map(|(name, value)| (name.into(), value.clone())));
+        vars
+    }
+
+    /// Makes the links and exports the variables. The run directory must exist.
+    pub(super) fn install(&self) -> Result<()> {
+        if self.folder.exists() {
+            fs_err::remove_dir_all(&self.folder)?;
+        }
+        for (name, program) in &self.links {
+            fs_err::create_dir_all(&self.folder)?;
+            fs_err::os::unix::fs::symlink(program, self.folder.join(Path::new(name)))?;
+        }
+        for (name, value) in &self.exported {
+            workhorse_process::export(name, value);
+        }
+        Ok(())
+    }
+}

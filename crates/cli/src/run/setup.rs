@@ -1,0 +1,100 @@
+//! Turns the arguments, the environment and the config into what the engine and the agent take.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+use workhorse_agents::Settings;
+use workhorse_engine::agent::Agent;
+use workhorse_engine::run::{Limits, Manifest, Options, Surroundings};
+use workhorse_kit::git::Repo;
+use workhorse_kit::workspace::repo_name;
+
+use super::children::Children;
+use super::{Args, Target};
+use crate::App;
+use crate::config::{Models, Source};
+use crate::environment::Environment;
+
+/// A run's settings, all read and checked before anything is changed.
+pub(super) struct Setup {
+    pub(super) target: Target,
+    pub(super) models: Rc<Models>,
+    pub(super) children: Children,
+    pub(super) settings: Settings,
+}
+
+impl Setup {
+    pub(super) fn check(app: &App, env: &Environment, args: &Args, target: Target) -> Result<Self> {
+        let recorded =
+            target.resumes.as_ref().and_then(|run| run.profile.clone()).filter(|_| args.cli.is_none());
+        let source = Source::find(env, args.config.as_deref());
+        let models =
+            Rc::new(Models::choose(env, source, args.cli.clone(), args.profile.clone().or(recorded))?);
+        let children = Children::plan(app, env, &target, &models)?;
+
+        let tuner = models.clone();
+        let mut settings = Settings {
+            fallbacks: models.fallbacks(),
+            script: args.script.as_ref().map(|script| env.absolute(script)),
+            env: children.for_agent(env, &target),
+            root: rustix::process::geteuid().is_root(),
+            zone: TimeZone::system(),
+            tuning: Rc::new(move |cli, power| tuner.tuning(cli, power)),
+            ..Settings::new(&models.cli)
+        };
+        settings.apply_variables(|name| env.text(name))?;
+        Ok(Self { target, models, children, settings })
+    }
+
+    pub(super) fn options(&self, env: &Environment, args: &Args, agent: Rc<dyn Agent>) -> Result<Options> {
+        let Target { dir, id, mode, params, repo_dir, .. } = &self.target;
+        let manifest = match &args.context_file {
+            Some(path) => Some(Manifest::read(path)?),
+            None => Manifest::find(repo_dir, &self.models.cli)?,
+        };
+        let mut options = Options::new(dir, params.clone(), agent);
+        options.run_id.clone_from(id);
+        options.flow.clone_from(&args.flow);
+        options.mode = *mode;
+        options.dry_run = args.dry_run;
+        options.profile = self.models.profile();
+        options.surroundings =
+            Surroundings { manifest, repo_name: repo_name(repo_dir), home: env.path("HOME") };
+        options.limits = limits(env)?;
+        options.describe_repo = describe_repo;
+        Ok(options)
+    }
+}
+
+fn limits(env: &Environment) -> Result<Limits> {
+    let usual = Limits::default();
+    let transitions = env.parsed::<i64>("WORKHORSE_MAX_TRANSITIONS", "a whole number")?.filter(|n| *n > 0);
+    Ok(Limits {
+        max_runtime: env.seconds("WORKHORSE_MAX_RUNTIME_S")?,
+        max_transitions: transitions.map_or(usual.max_transitions, |n| n.try_into().unwrap_or(u32::MAX - 1)),
+        gate_poll: env.seconds("WORKHORSE_AWAIT_POLL_S")?.unwrap_or(usual.gate_poll),
+    })
+}
+
+fn describe_repo(dir: &Path) -> Value {
+    let Ok(Some(repo)) = Repo::find(dir) else { return json!({ "path": dir.to_string_lossy() }) };
+    json!({
+        "path": dir.to_string_lossy(),
+        "root": repo.root().to_string_lossy(),
+        "origin": repo.origin_url().ok().flatten().map(|url| without_credentials(&url)),
+        "head": repo.head().ok().flatten(),
+        "branch": repo.current_branch().ok().flatten(),
+        "dirty": repo.is_clean().ok().map(|clean| !clean),
+    })
+}
+
+/// A remote's URL may hold a token.
+pub(crate) fn without_credentials(url: &str) -> String {
+    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
+        Some((scheme, place)) if scheme.starts_with("http") => format!("{scheme}://{place}"),
+        _ => url.to_owned(),
+    }
+}

@@ -1,0 +1,54 @@
+//! SIGINT, SIGTERM and SIGHUP. The first asks the run to stop; a second ends everything at once.
+
+use std::future::poll_fn;
+use std::task::Poll;
+
+use anyhow::Result;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::Interruption;
+use crate::console::Narrator;
+
+/// Listens on a thread of its own, since the run's thread blocks while it waits for children to end.
+pub(super) fn forward(to: UnboundedSender<Interruption>) -> Result<()> {
+    let mut wanted =
+        vec![(SignalKind::interrupt(), "SIGINT", 130), (SignalKind::terminate(), "SIGTERM", 143)];
+    if !is_hangup_ignored() {
+        wanted.push((SignalKind::hangup(), "SIGHUP", 129));
+    }
+    let runtime = super::runtime()?;
+    let mut streams = Vec::new();
+    for (kind, name, code) in wanted {
+        let _inside = runtime.enter();
+        streams.push((signal(kind)?, name, code));
+    }
+    let mut next = move || {
+        runtime.block_on(poll_fn(|cx| {
+            let mut streams = streams.iter_mut();
+            let came = streams
+                .find_map(|(stream, name, code)| stream.poll_recv(cx).is_ready().then_some((*name, *code)));
+            came.map_or(Poll::Pending, Poll::Ready)
+        }))
+    };
+    std::thread::Builder::new().name("signals".into()).spawn(move || {
+        let (by, code) = next();
+        let _ = to.send(Interruption::Stop { by, code });
+        let (_, code) = next();
+        workhorse_process::kill_all();
+        Narrator::hide_footer();
+        std::process::exit(code.into());
+    })?;
+    Ok(())
+}
+
+/// As under `nohup`, whose user wants the run to outlive the terminal.
+#[expect(unsafe_code, reason = "no safe interface reads a signal's disposition")]
+fn is_hangup_ignored() -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with a null new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -1,0 +1,61 @@
+//! Which run the arguments mean.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use workhorse_engine::params::{Params, run_id};
+use workhorse_engine::run::{Mode, Phase, Position};
+
+use super::{Args, params};
+use crate::App;
+use crate::environment::Environment;
+use crate::runs::{DRY_RUN, Runs};
+
+/// A run directory, and what to do with it. Working it out changes nothing.
+pub(super) struct Target {
+    pub(super) dir: PathBuf,
+    pub(super) id: String,
+    pub(super) mode: Mode,
+    pub(super) params: Params,
+    /// Where the run is, if this process will go on with it.
+    pub(super) resumes: Option<Position>,
+    pub(super) repo_dir: PathBuf,
+}
+
+impl Target {
+    pub(super) fn of(App { registry, .. }: &App, env: &Environment, args: &Args) -> Result<Self> {
+        let declared = registry.params(args.flow.as_deref())?;
+        let mut params = params::given(args, env, &declared)?;
+        let runs = Runs::new(env, registry.name(), args.runs_dir.as_deref());
+        let named = args.resume_run.as_ref().map(|name| runs.find(name));
+        let named = named.or_else(|| args.resume_latest.then(|| runs.latest_unfinished())).transpose()?;
+
+        let (dir, id, mode) = if let Some(dir) = named {
+            let name = dir.file_name().unwrap_or_default().to_string_lossy();
+            let id = name.strip_prefix(&format!("{}-", registry.name())).unwrap_or(&name).to_owned();
+            (dir, id, Mode::Resume)
+        } else {
+            params::add_ambient(&mut params, env, &declared);
+            let id = if args.dry_run { Some(DRY_RUN.to_owned()) } else { args.run_id.clone() };
+            let id = id.unwrap_or_else(|| run_id(&params));
+            let is_name = !id.is_empty() && !id.contains(['/', '\\']);
+            ensure!(is_name, "the run id `{id}` must be a plain name; choose the folder with --runs-dir");
+            (runs.dir(&id), id, if args.no_cache || args.dry_run { Mode::Fresh } else { Mode::Auto })
+        };
+        ensure!(
+            args.dry_run || id != DRY_RUN,
+            "`{DRY_RUN}` holds the stand-ins of --dry-run; choose another run"
+        );
+
+        // The engine reports a journal that cannot be read, once it holds the lock.
+        let resumes = Position::read(&dir).ok().flatten().filter(|earlier| match mode {
+            Mode::Resume => true,
+            Mode::Auto => !matches!(earlier.phase, Phase::Done | Phase::Failed(_)),
+            Mode::Fresh => false,
+        });
+        let given = params.get("repo_dir").and_then(|dir| dir.as_str()).map(PathBuf::from);
+        let repo_dir =
+            resumes.as_ref().map(|run| run.repo_dir.clone()).or(given).unwrap_or_else(|| env.repo_dir());
+        Ok(Self { dir, id, mode, params, resumes, repo_dir })
+    }
+}

@@ -1,0 +1,67 @@
+//! Finding run directories.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use workhorse_engine::run::{Phase, Position};
+
+use crate::environment::Environment;
+
+/// The id of every dry run. Its results are stand-ins, so it is never resumed.
+pub(crate) const DRY_RUN: &str = "dry-run";
+
+/// One workflow's runs in a runs folder.
+pub(crate) struct Runs<'a> {
+    env: &'a Environment,
+    workflow: &'a str,
+    folder: PathBuf,
+}
+
+impl<'a> Runs<'a> {
+    pub(crate) fn new(env: &'a Environment, workflow: &'a str, folder: Option<&Path>) -> Self {
+        let folder = folder.map(|folder| env.absolute(folder)).or_else(|| env.path("AGENT_RUNS_DIR"));
+        Self { env, workflow, folder: folder.unwrap_or_else(|| env.absolute(".agents/runs")) }
+    }
+
+    /// Where the run with this id is, or would be.
+    pub(crate) fn dir(&self, id: &str) -> PathBuf {
+        self.folder.join(format!("{}-{id}", self.workflow))
+    }
+
+    /// The run that `name` is the path, folder name or id of.
+    pub(crate) fn find(&self, name: &Path) -> Result<PathBuf> {
+        let places = [self.env.absolute(name), self.folder.join(name), self.dir(&name.to_string_lossy())];
+        let is_run = |dir: &PathBuf| dir.join("journal").is_dir() || dir.join("checkpoint.json").is_file();
+        places.into_iter().find(is_run).with_context(|| {
+            let folder = self.env.shown(&self.folder);
+            format!("there is no run `{}`; give a run's directory, or its id in `{folder}`", name.display())
+        })
+    }
+
+    /// The unfinished run that moved last.
+    pub(crate) fn latest_unfinished(&self) -> Result<PathBuf> {
+        let unfinished = |phase: &Phase| !matches!(phase, Phase::Done | Phase::Failed(_));
+        self.latest(unfinished).with_context(|| {
+            let folder = self.env.shown(&self.folder);
+            format!(
+                "`{folder}` holds no unfinished run of {}; if it is elsewhere, give --runs-dir",
+                self.workflow
+            )
+        })
+    }
+
+    /// Of the runs in a wanted phase, the one that moved last.
+    pub(crate) fn latest(&self, wanted: impl Fn(&Phase) -> bool) -> Option<PathBuf> {
+        let moved =
+            |dir: &PathBuf| dir.join("checkpoint.json").metadata().and_then(|file| file.modified()).ok();
+        let mut dirs: Vec<PathBuf> =
+            self.folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
+        dirs.sort_by_cached_key(moved);
+        dirs.into_iter().rfind(|dir| {
+            let run = Position::read(dir).ok().flatten();
+            run.is_some_and(|run| {
+                run.workflow == self.workflow && run.run_id != DRY_RUN && wanted(&run.phase)
+            })
+        })
+    }
+}
