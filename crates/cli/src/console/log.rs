@@ -33,7 +33,7 @@ impl Subscriber for Log {
         let is_ours = target.starts_with("workhorse") || target.starts_with(self.workflow);
         // An activity is news to the display and the dashboard at any level.
         let is_wanted = *metadata.level() <= self.level || metadata.fields().field("activity").is_some();
-        metadata.is_event() && is_wanted && (is_ours || self.level == LevelFilter::TRACE)
+        !metadata.is_span() && is_wanted && (is_ours || self.level == LevelFilter::TRACE)
     }
 
     fn event(&self, event: &Event) {
