@@ -106,18 +106,15 @@ impl Document {
     /// Removes the lines of a bullet or a section, and a blank line that would then be one too many.
     pub fn remove(&self, span: &Span) -> Edit {
         let content = trimmed(&self.text, span.clone());
-        let (mut start, mut end) = (self.line_start(content.start), self.next_line(content.end));
+        let (mut start, end) = (self.line_start(content.start), self.next_line(content.end));
         if !self.text[start.max(self.body_start)..content.start].trim().is_empty() {
             // An item that shares its line with its parent's marker.
             return Edit::replace(content, "");
         }
         let above = self.line_start(start.saturating_sub(1).max(self.body_start));
-        if above < start && self.text[above..start].trim().is_empty() {
-            if end == self.text.len() {
-                start = above;
-            } else if self.text[end..self.next_line(end)].trim().is_empty() {
-                end = self.next_line(end);
-            }
+        let is_blank = |line: Span| self.text[line].trim().is_empty();
+        if is_blank(above..start) && is_blank(end..self.next_line(end)) {
+            start = above;
         }
         Edit::replace(start..end, "")
     }
