@@ -19,7 +19,7 @@ use crate::run::Shared;
 use crate::store::Store;
 use crate::store::record::{Call, Frame, Record};
 use crate::store::views::{self, folder_of};
-use crate::{Labels, Paths, Skills, digest};
+use crate::{Labels, Paths, digest};
 
 /// JSON readers give up at 128 levels, and the journal wraps a result in a few of its own.
 const MAX_RESULT_DEPTH: usize = 100;
@@ -89,9 +89,21 @@ impl Cx {
         T::deserialize(result).with_context(|| format!("the output of `{name}` has another type"))
     }
 
-    /// The skills that a turn in the repository's root would find installed.
-    pub fn skills(&self) -> Skills {
-        self.run.prompter.skills(&self.run.agent.cli(), &self.paths.repo_dir, &self.paths.repo_dir, &[])
+    /// The file of each installed skill among `names`, from the repository's root. A name that
+    /// resolves to none is a warning.
+    pub fn skill_files(&mut self, names: &[String]) -> Result<Vec<PathBuf>> {
+        self.effect("skill_files", &json!(names), |cx| {
+            let repo_dir = &cx.paths.repo_dir;
+            let skills = cx.run.prompter.skills(&cx.run.agent.cli(), repo_dir, repo_dir, &[]);
+            let file = |name: &String| {
+                let file = skills.path_of(name).map(PathBuf::from);
+                if file.is_none() {
+                    tracing::warn!("the skill `{name}` is not installed");
+                }
+                file
+            };
+            Ok(names.iter().filter_map(file).collect())
+        })
     }
 
     /// Something small that the engine itself does for a state, once.

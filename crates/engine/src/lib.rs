@@ -73,7 +73,6 @@ pub use flow::{Flow, Next, Step, done};
 pub use gate::Gate;
 pub use node::Node;
 pub use paths::Paths;
-pub use prompts::Skills;
 pub use registry::{Command, Invocation, Registry};
 pub use turn::{Ask, Turn};
 

@@ -22,9 +22,14 @@ impl Paths {
     }
 
     /// `path` as the journal should hold it: relative if it is inside the repository, so that the
-    /// run can move with it. `repo_dir.join(…)` is the way back.
+    /// run can move with it.
     pub fn portable(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.repo_dir).unwrap_or(path).to_owned()
+    }
+
+    /// The way back from [`Self::portable`], tidy enough for a prompt.
+    pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.repo_dir.join(path).components().collect()
     }
 
     /// These paths, with each one that `given` sets in its place.

@@ -34,7 +34,7 @@ const BY_PRODUCTS: [&str; 7] = [
 pub struct Baseline(BTreeMap<String, Record>);
 
 /// One repo as it was found.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 struct Record {
     /// The commit that was checked out, if there was one.
     head: Option<Sha>,
@@ -129,6 +129,12 @@ impl Baseline {
                 record.head = repo.git.head()?;
             }
         }
+        Ok(self)
+    }
+
+    /// The same inherited paths, with one repo's own changes measured from the revision `base`.
+    pub fn measured_from(mut self, repo: &NamedRepo, base: &str) -> Result<Self> {
+        self.0.entry(repo.name.clone()).or_default().head = Some(repo.git.require(base)?);
         Ok(self)
     }
 

@@ -50,9 +50,14 @@ impl GateFile {
         replace(&self.path, &self.text)
     }
 
-    /// The whole text.
+    /// The text after any front matter, which stays on top through every edit.
     pub fn text(&self) -> &str {
-        without_bom(&self.text)
+        let text = without_bom(&self.text);
+        let after_front_matter = |end_of_line: &str| {
+            let inside = text.strip_prefix("---")?.strip_prefix(end_of_line)?;
+            Some(inside.split_once(&format!("{end_of_line}---{end_of_line}"))?.1)
+        };
+        after_front_matter("\n").or_else(|| after_front_matter("\r\n")).unwrap_or(text)
     }
 
     /// The word on the first `STATUS:` line, in upper case.

@@ -18,7 +18,7 @@ pub(crate) use self::embedded::Embedded;
 use self::flavors::Flavor;
 use self::helpers::Facts;
 pub use self::manifest::Manifest;
-pub use self::skills::Skills;
+use self::skills::Skills;
 use crate::macro_support::Object;
 
 const MAX_PROMPT_BYTES: usize = 16 * 1024 * 1024;

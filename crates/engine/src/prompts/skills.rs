@@ -10,7 +10,7 @@ use super::{Manifest, Surroundings};
 
 /// The installed skills, as one turn sees them. Paths lead from the turn's directory.
 #[derive(Debug, Clone, Default)]
-pub struct Skills {
+pub(crate) struct Skills {
     cli: String,
     /// One skill may appear under several names.
     by_name: BTreeMap<String, Skill>,
@@ -48,12 +48,12 @@ impl Folders {
 
 impl Skills {
     /// The path of the skill with this name, else of the only one whose name ends in `-<name>`.
-    pub fn path_of(&self, name: &str) -> Option<&str> {
+    pub(crate) fn path_of(&self, name: &str) -> Option<&str> {
         self.named(name).map(|skill| skill.path.as_str())
     }
 
     /// The paths of the skills that carry all these tags, sorted. No tags match nothing.
-    pub fn tagged(&self, tags: &[impl AsRef<str>]) -> BTreeSet<&str> {
+    pub(crate) fn tagged(&self, tags: &[impl AsRef<str>]) -> BTreeSet<&str> {
         let carries_all =
             |skill: &&Skill| tags.iter().all(|tag| skill.tags.contains(&tag.as_ref().to_lowercase()));
         let skills = self.by_name.values().filter(|_| !tags.is_empty());
@@ -61,7 +61,7 @@ impl Skills {
     }
 
     /// Whether no skill is installed at all.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.by_name.is_empty()
     }
 
