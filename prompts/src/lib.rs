@@ -7,3 +7,6 @@ pub static PARTIALS: Dir = include_dir!("$CARGO_MANIFEST_DIR/partials");
 
 /// The prompts of `workhorse-hello-world`.
 pub static HELLO_WORLD: Dir = include_dir!("$CARGO_MANIFEST_DIR/hello-world");
+
+/// The prompts of `workhorse-coder`.
+pub static CODER: Dir = include_dir!("$CARGO_MANIFEST_DIR/coder");

@@ -3,6 +3,7 @@
 #![expect(clippy::print_stderr, reason = "a task talks to the developer who started it")]
 
 mod check;
+mod demo;
 mod shell;
 mod test_real;
 mod tools;
@@ -27,6 +28,8 @@ enum Task {
     CheckPrompts,
     /// Crates and modules import in one direction, and no file is left out.
     CheckLayout,
+    /// Run a workflow on a small sample repository, with a scripted agent.
+    Demo(demo::Args),
     /// Install outside programs and run the tests that need them, with loopback as their only network.
     TestReal(test_real::Args),
 }
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
         Task::CheckParsers => check::run(&[check::PARSERS]),
         Task::CheckPrompts => check::run(&[check::PROMPTS]),
         Task::CheckLayout => check::run(&[check::LAYOUT]),
+        Task::Demo(args) => demo::run(&args),
         Task::TestReal(args) => test_real::run(&args),
     };
     match result {

@@ -1,0 +1,26 @@
+//! The workflow that turns stories into reviewed, documented, QA-proven commits.
+//!
+//! Four rules hold in every flow. Every loop has a budget, and a spent one never means "carry on".
+//! The workflow alone owns git and a story's status. Nothing is destroyed or swept into a commit.
+//! Every step with an effect can be repeated.
+
+mod dev;
+mod nodes;
+mod review;
+mod shared;
+mod turns;
+mod workflow;
+
+use workhorse_engine::Registry;
+
+/// All that the `workhorse-coder` command can run.
+pub fn registry() -> Registry {
+    Registry::new::<workflow::Coder>("coder", &workhorse_prompts::CODER)
+        .about("Turns stories into reviewed, documented, QA-proven commits")
+        .partials(&workhorse_prompts::PARTIALS)
+        .flow::<dev::Dev>("dev")
+        .flow::<review::Review>("review")
+}
+
+#[cfg(test)]
+mod prompt_tests;

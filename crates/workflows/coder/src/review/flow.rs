@@ -1,0 +1,304 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use workhorse_engine::Turn;
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::feedback;
+use workhorse_kit::gate::{Answer, OperatorMode, Scope};
+use workhorse_kit::repair::{Repair, RepairEnd};
+use workhorse_kit::workspace::Workspace;
+
+use super::nodes::{Settled, check_out, list_changes, record_verdict, settle};
+use super::turns::{
+    Applied, ApplyReview, ApplyStatus, CodeReuse, CodeReview, Defects, Duplicates, Finding,
+    ReviewImplementation, UnderReview, Verdict,
+};
+use crate::shared::changes::given_baseline;
+use crate::shared::operator::story_gate;
+use crate::shared::paths::FEEDBACK_FILE;
+use crate::shared::plan::{read_plan, skill_files};
+use crate::shared::service_gates::{ServiceGates, run_gates};
+use crate::shared::status::{Status, set_status};
+use crate::shared::story::{Story, StoryVars};
+
+const APPLY_LAPS: u32 = 3;
+const GATE_REPAIRS: u32 = 2;
+const APPLY_CHAIN: &str = "apply";
+
+/// Reviews a story's changes and has the findings fixed. With no story it only reports. Commits nothing.
+#[flow]
+#[derive(JsonSchema)]
+pub(crate) struct Review {
+    /// The story's slug.
+    #[param(default)]
+    story: String,
+    /// The story's epic. Default: the first that has the story.
+    #[param(default)]
+    epic: String,
+    /// Who is asked first when the work is blocked.
+    #[param(default)]
+    operator_mode: OperatorMode,
+    /// The one repository to review. Default: all that have changes.
+    #[param(default)]
+    repo: String,
+    /// A branch to check out first. All that it adds to the trunk is reviewed.
+    #[param(default)]
+    branch: String,
+    /// The pull request that the changes belong to.
+    #[param(default)]
+    pr_number: Option<u64>,
+    /// Unfinished work to leave out, as a calling flow recorded it.
+    #[param(default)]
+    preexisting: Baseline,
+    /// The revision that changes are measured from.
+    #[param(default = "HEAD")]
+    diff_base: String,
+
+    #[memory]
+    baseline: Baseline,
+    #[memory]
+    defects: Defects,
+    #[memory]
+    duplicates: Duplicates,
+    /// The findings of the last verdict that must be settled.
+    #[memory]
+    required: Vec<Finding>,
+    #[memory]
+    laps: u32,
+    #[memory]
+    blocks: u32,
+}
+
+/// What is reviewed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Subject {
+    story: Option<Story>,
+    baseline: Baseline,
+}
+
+/// Whose notes are applied.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum NotesFrom {
+    Answer,
+    Feedback,
+}
+
+#[flow(output = ReviewEnd, ambient("docs_path", "workspace_file"))]
+impl Review {
+    #[stub(Subject { story: Some(Story::stub()), baseline: Baseline::default() })]
+    fn setup(&self, at: &Paths) -> Result<Subject> {
+        if !self.repo.is_empty() {
+            Workspace::of(at)?.member(&self.repo)?;
+        }
+        let story = (!self.story.is_empty()).then(|| Story::find(at, &self.story, &self.epic)).transpose()?;
+        Ok(Subject { story, baseline: given_baseline(at, &self.preexisting, &self.diff_base)? })
+    }
+
+    async fn start(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        self.baseline = subject.baseline.clone();
+        if !self.branch.is_empty() {
+            self.baseline =
+                cx.node(check_out(&self.repo, &self.branch, &self.baseline, &self.diff_base)).await?;
+        }
+        goto!(code_review)
+    }
+
+    async fn code_review(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        let work = self.under_review(cx, subject).await?;
+        self.defects =
+            subject.judge(cx, CodeReview { work, branch: &self.branch, pr_number: self.pr_number }).await?;
+        goto!(reuse)
+    }
+
+    async fn reuse(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        let work = self.under_review(cx, subject).await?;
+        self.duplicates = subject.judge(cx, CodeReuse { work }).await?;
+        goto!(review)
+    }
+
+    async fn review(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        let work = self.under_review(cx, subject).await?;
+        let report = work.story.spec_dir.join("review.md");
+        let skills = match &subject.story {
+            Some(story) => cx.node(read_plan(story)).await?.skills(),
+            None => Vec::new(),
+        };
+        let turn = ReviewImplementation {
+            work,
+            code_review_result: self.defects.to_string(),
+            code_reuse_result: self.duplicates.to_string(),
+            instruction_paths: skill_files(cx, &skills)?,
+        };
+        let judged = subject.judge(cx, turn).await?;
+        self.required = judged.required().cloned().collect();
+
+        let Some(story) = &subject.story else {
+            return done(ReviewEnd::Reported {
+                verdict: judged.status,
+                required: self.required.len(),
+                report,
+            });
+        };
+        if judged.status == Verdict::Blocked {
+            return goto!(gate { why: judged.notes });
+        }
+        cx.node(record_verdict(story, &self.required)).await?;
+        cx.node(set_status(story, &Status::Reviewed)).await?;
+        cx.reset_chain(APPLY_CHAIN)?;
+        if self.required.is_empty() {
+            return goto!(poll_feedback);
+        }
+        self.apply_or_ask(self.required.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n"))
+    }
+
+    async fn apply(&mut self, cx: &mut Cx, subject: &Subject, open: String) -> Next<Self> {
+        self.laps += 1;
+        match subject.apply(cx, &open, "").await? {
+            Applied { status: ApplyStatus::Blocked, notes } => goto!(gate { why: notes }),
+            Applied { status: ApplyStatus::Applied | ApplyStatus::NoChangesNeeded, .. } => goto!(settle),
+        }
+    }
+
+    // Once every finding is proved there is no second review, which would only move the goalposts.
+    async fn settle(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        let story = subject.story()?;
+        match cx.node(settle(story, &self.required, &self.baseline)).await? {
+            Settled::Open(open) => self.apply_or_ask(open),
+            Settled::Blocked(why) => {
+                cx.node(set_status(story, &Status::Blocked)).await?;
+                goto!(gate { why })
+            }
+            Settled::Verified => {
+                let plan = cx.node(read_plan(story)).await?;
+                if let Some(red) = cx.node(run_gates(&plan.services)).await? {
+                    return self.apply_or_ask(format!("Every finding is settled, but {red}"));
+                }
+                cx.node(set_status(story, &Status::ReviewFixesApplied)).await?;
+                goto!(poll_feedback)
+            }
+        }
+    }
+
+    async fn poll_feedback(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        match feedback::take(cx, &subject.story()?.spec_dir.join(FEEDBACK_FILE)).await? {
+            Some(notes) => goto!(apply_notes { notes, from: NotesFrom::Feedback }),
+            None => done(ReviewEnd::Approved),
+        }
+    }
+
+    async fn apply_notes(
+        &mut self,
+        cx: &mut Cx,
+        subject: &Subject,
+        notes: String,
+        from: NotesFrom,
+    ) -> Next<Self> {
+        match subject.apply(cx, "", &notes).await? {
+            Applied { status: ApplyStatus::Blocked, notes } => goto!(gate { why: notes }),
+            Applied { status: ApplyStatus::Applied | ApplyStatus::NoChangesNeeded, .. } => {
+                goto!(gates { from })
+            }
+        }
+    }
+
+    // The notes may have changed code, and an approval that follows runs no command.
+    async fn gates(&mut self, cx: &mut Cx, subject: &Subject, from: NotesFrom) -> Next<Self> {
+        let story = subject.story()?.clone();
+        let services = cx.node(read_plan(&story)).await?.services;
+        match (cx.flow(Repair::new(ServiceGates { story, services }, GATE_REPAIRS)).await?, from) {
+            (RepairEnd::Passed, NotesFrom::Answer) => goto!(code_review),
+            (RepairEnd::Passed, NotesFrom::Feedback) => goto!(review),
+            (RepairEnd::Spent(why) | RepairEnd::Blocked(why), _) => goto!(gate { why }),
+        }
+    }
+
+    async fn gate(&mut self, cx: &mut Cx, subject: &Subject, why: String) -> Next<Self> {
+        let gate = story_gate(subject.story()?, &mut self.blocks, "review", why.clone());
+        let Answer { text, scope } = cx.flow(gate.with_mode(self.operator_mode)).await?.unwrap_or_default();
+        self.laps = 0;
+        match scope {
+            Scope::Story => {
+                let notes = format!("The review was blocked on this:\n\n{why}\n\nThe answer:\n\n{text}");
+                goto!(apply_notes { notes, from: NotesFrom::Answer })
+            }
+            Scope::Epic => done(ReviewEnd::Replan { operator_notes: text }),
+        }
+    }
+
+    fn apply_or_ask(&self, open: String) -> Next<Self> {
+        if self.laps < APPLY_LAPS {
+            goto!(apply { open })
+        } else {
+            goto!(gate { why: format!("This is still open after {APPLY_LAPS} rounds of fixes:\n\n{open}") })
+        }
+    }
+
+    async fn under_review(&self, cx: &mut Cx, subject: &Subject) -> Result<UnderReview> {
+        let changes = cx.node(list_changes(
+            subject.story.as_ref().map(|it| it.slug.clone()),
+            &self.repo,
+            &self.baseline,
+        ));
+        let changes = changes.await?;
+        let without_story = || StoryVars { spec_dir: cx.paths().run_dir.clone(), ..StoryVars::default() };
+        let story = subject.story.as_ref().map_or_else(without_story, |story| story.vars(cx));
+        Ok(UnderReview::new(cx.paths(), story, changes))
+    }
+
+    fn labels(&self) -> Labels {
+        [("work_id", self.story.clone())].into()
+    }
+}
+
+impl Subject {
+    fn story(&self) -> Result<&Story> {
+        self.story.as_ref().context("a review with no story ends at its verdict; rewind the run to `review`")
+    }
+
+    async fn judge<T: Turn>(&self, cx: &mut Cx, turn: T) -> Result<T::Reply> {
+        match &self.story {
+            Some(story) => story.turn_with(cx, turn, |ask| ask.in_dir(&story.docs_root)).await,
+            None => cx.turn(turn).await,
+        }
+    }
+
+    async fn apply(&self, cx: &mut Cx, review_notes: &str, operator_feedback: &str) -> Result<Applied> {
+        let story = self.story()?;
+        let turn = ApplyReview { story: story.vars(cx), review_notes, operator_feedback };
+        story.turn_with(cx, turn, |ask| ask.chain(APPLY_CHAIN)).await
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum ReviewEnd {
+    Approved,
+    Replan {
+        operator_notes: String,
+    },
+    /// The verdict of a review with no story.
+    Reported {
+        verdict: Verdict,
+        required: usize,
+        report: PathBuf,
+    },
+}
+
+impl fmt::Display for ReviewEnd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Approved => write!(f, "The story's changes are approved, and not committed."),
+            Self::Replan { operator_notes } => write!(f, "The epic must be planned again: {operator_notes}"),
+            Self::Reported { verdict, required, report } => {
+                match verdict {
+                    Verdict::Approved => write!(f, "Approved.")?,
+                    Verdict::NeedsChanges => write!(f, "Needs changes: {required} to fix.")?,
+                    Verdict::Blocked => write!(f, "The reviewer could not reach a verdict.")?,
+                }
+                write!(f, " The review is in {}", report.display())
+            }
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! What two or more of coder's machines use.
+
+pub(crate) mod branches;
+pub(crate) mod changes;
+pub(crate) mod operator;
+pub(crate) mod paths;
+pub(crate) mod plan;
+pub(crate) mod schemas;
+pub(crate) mod service_gates;
+pub(crate) mod status;
+pub(crate) mod story;

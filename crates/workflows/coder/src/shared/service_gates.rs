@@ -1,0 +1,200 @@
+//! A service's lint and test commands, and the loop that gets them green.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::credentials;
+use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
+use workhorse_kit::workspace::{Member, Workspace};
+use workhorse_process::{self as process, Exec};
+
+use super::plan::Service;
+use super::story::{Story, StoryVars};
+
+const TIME_LIMIT: Duration = Duration::from_mins(10);
+const OUTPUT_CHARS: usize = 4000;
+
+/// Runs the services' gates, and has `fix-lint` repair the first that is red.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ServiceGates {
+    pub(crate) story: Story,
+    pub(crate) services: Vec<Service>,
+}
+
+impl RepairLoop for ServiceGates {
+    type Report = RedGate;
+
+    async fn judge(&self, cx: &mut Cx) -> Result<Judgement<RedGate>> {
+        Ok(cx.node(run_gates(&self.services)).await?.into())
+    }
+
+    async fn repair(&self, cx: &mut Cx, red: &RedGate, answer: Option<&str>) -> Result<Repaired> {
+        let turn = FixLint {
+            story: self.story.vars(cx),
+            service: &red.service,
+            cwd: cx.paths().absolute(&red.gate.dir),
+            lint_command: &red.gate.command,
+            lint_output: &red.output,
+            operator_context: answer.unwrap_or_default(),
+        };
+        let fix = self.story.turn_with(cx, turn, |ask| ask.in_dir(&red.repo_dir).chain(CHAIN)).await?;
+        Ok(match fix.status {
+            FixStatus::Fixed | FixStatus::Failed => Repaired::Tried,
+            FixStatus::Blocked => Repaired::GaveUp(fix.notes),
+        })
+    }
+}
+
+/// A shell command that must pass.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct GateCommand {
+    pub(crate) command: String,
+    /// Where it runs, from the repository's root.
+    pub(crate) dir: PathBuf,
+}
+
+/// A gate that did not pass.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct RedGate {
+    service: String,
+    repo_dir: PathBuf,
+    gate: GateCommand,
+    /// The end of what it printed, and how it ended.
+    output: String,
+}
+
+impl fmt::Display for RedGate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}` does not pass for `{}`:\n\n{}", self.gate.command, self.service, self.output)
+    }
+}
+
+/// The first gate of these services that is red.
+#[node(stub = None)]
+pub(crate) fn run_gates(at: &Paths, services: &[Service]) -> Result<Option<RedGate>> {
+    let workspace = Workspace::of(at)?;
+    // The commands run code that an agent wrote, so they get no more secrets than the agent did.
+    let tokens = credentials::token_variables(workspace.members().iter().map(|member| member.path.as_path()));
+    for service in services {
+        for kind in Kind::IN_ORDER {
+            let Some(gate) = kind.command(at, workspace.member(&service.repo)?, service)? else {
+                info!("`{}` has no {} command, so that gate is skipped", service.key(), kind.name());
+                continue;
+            };
+            info!(activity = true, "running `{}`", gate.command);
+            let shell = Exec::shell(&gate.command).dir(at.repo_dir.join(&gate.dir)).timeout(TIME_LIMIT);
+            let output = match tokens.iter().fold(shell, Exec::env_remove).merged().end_leftovers().run() {
+                Ok(output) if output.success() => continue,
+                Ok(output) => format!("{}\n(the command {})", output.tail(OUTPUT_CHARS), output.exit),
+                Err(cut @ process::Error::Interrupted { .. }) => return Err(cut.into()),
+                Err(cannot_start) => cannot_start.to_string(),
+            };
+            return Ok(Some(RedGate {
+                service: service.key(),
+                repo_dir: service.repo_dir.clone(),
+                gate,
+                output,
+            }));
+        }
+    }
+    Ok(None)
+}
+
+/// The gates that a service has now.
+#[node]
+pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCommand>> {
+    let workspace = Workspace::of(at)?;
+    let member = workspace.member(&service.repo)?;
+    Kind::IN_ORDER.iter().filter_map(|kind| kind.command(at, member, service).transpose()).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Lint,
+    Test,
+}
+
+impl Kind {
+    const IN_ORDER: [Self; 2] = [Self::Lint, Self::Test];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Lint => "lint",
+            Self::Test => "test",
+        }
+    }
+
+    /// The service's own command, else the repo's lint command, else a make target.
+    fn command(self, at: &Paths, repo: &Member, service: &Service) -> Result<Option<GateCommand>> {
+        let (settings, service_dir) = (&repo.settings, repo.path.join(&service.path));
+        let gate = |command: &str, dir: &Path| {
+            (!command.trim().is_empty())
+                .then(|| GateCommand { command: command.into(), dir: at.portable(dir) })
+        };
+        let own =
+            settings.service_command(&service.repo, &service.path, &service.kind, |commands| match self {
+                Self::Lint => &commands.lint,
+                Self::Test => &commands.test,
+            });
+        if let Some(command) = own {
+            return Ok(gate(command, &service_dir));
+        }
+        let folder = repo.path.file_name().unwrap_or_default().to_string_lossy();
+        let for_repo = settings.lint.get(&service.key()).or_else(|| settings.lint.get(folder.as_ref()));
+        if let Some(command) = for_repo.filter(|_| self == Self::Lint) {
+            return Ok(gate(command, &repo.path));
+        }
+        for dir in [&service_dir, &repo.path] {
+            if has_make_target(dir, self.name())? {
+                return Ok(gate(&format!("make {}", self.name()), dir));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Only make's own word that there is no such target counts as "no". A makefile that is broken has
+/// the target, and shows as a red gate rather than a skipped one.
+fn has_make_target(dir: &Path, target: &str) -> Result<bool> {
+    if !["GNUmakefile", "makefile", "Makefile"].iter().any(|name| dir.join(name).is_file()) {
+        return Ok(false);
+    }
+    let probe =
+        Exec::new("make").args(["-n", target]).dir(dir).env("LC_ALL", "C").timeout(TIME_LIMIT).merged();
+    let said = probe.run().with_context(|| format!("cannot read the makefile in `{}`", dir.display()))?;
+    // Some versions of make open a quotation with a backtick.
+    Ok(!said.stdout.text().replace('`', "'").contains(&format!("No rule to make target '{target}'")))
+}
+
+#[turn(prompt = "fix-lint", reply = Fix, power = "medium", stub = Fix::default())]
+pub(crate) struct FixLint<'a> {
+    #[serde(flatten)]
+    pub(crate) story: StoryVars,
+    pub(crate) service: &'a str,
+    pub(crate) cwd: PathBuf,
+    pub(crate) lint_command: &'a str,
+    pub(crate) lint_output: &'a str,
+    pub(crate) operator_context: &'a str,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Fix {
+    status: FixStatus,
+    /// The cause and what you changed; if blocked, the question for a person.
+    #[serde(default)]
+    notes: String,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum FixStatus {
+    /// You ran the command and it passes.
+    #[default]
+    Fixed,
+    /// It still fails, and another try could help.
+    Failed,
+    /// No honest change to the code can make it pass.
+    Blocked,
+}

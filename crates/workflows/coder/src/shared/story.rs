@@ -1,0 +1,132 @@
+//! The story that a flow works on, and the guards around every turn on it.
+
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+use workhorse_engine::{Ask, Turn};
+use workhorse_kit::book::{self, Book};
+use workhorse_kit::workspace::Workspace;
+
+use super::paths;
+
+/// A written story. Its paths lead from the repository's root, so that a run can move.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Story {
+    pub(crate) slug: String,
+    /// Its epic's folder name.
+    pub(crate) epic: String,
+    /// Its `# ` heading, else its slug.
+    pub(crate) heading: String,
+    pub(crate) file: PathBuf,
+    pub(crate) spec_dir: PathBuf,
+    pub(crate) docs_root: PathBuf,
+    /// Every folder of the workspace.
+    pub(crate) repo_dirs: Vec<PathBuf>,
+}
+
+/// The variables of every prompt about a story. They are absolute, since turns run in many folders.
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct StoryVars {
+    pub(crate) story_slug: String,
+    pub(crate) story_path: PathBuf,
+    pub(crate) spec_dir: PathBuf,
+}
+
+impl Story {
+    /// Finds a story, in `epic` if one is named. An unwritten one is refused, since an agent would
+    /// invent its requirements.
+    pub(crate) fn find(at: &Paths, slug: &str, epic: &str) -> Result<Self> {
+        ensure!(!slug.trim().is_empty(), "name the story to work on with --param story=SLUG");
+        let (book, workspace) = (paths::book(at)?, Workspace::of(at)?);
+        let entry = book.story(slug, Some(epic))?;
+        ensure!(entry.has_file, "the story `{slug}` has no file; write `{}` first", entry.path);
+        ensure!(
+            entry.is_authored(),
+            "the story `{slug}` is not written yet; fill in these sections of `{}`: {}",
+            entry.path,
+            entry.unwritten_titles()
+        );
+        Ok(Self {
+            heading: if entry.heading.is_empty() { entry.slug.clone() } else { entry.heading },
+            file: at.portable(&book.paths().root().join(&entry.path)),
+            spec_dir: at.portable(&book.paths().spec_dir(&entry.slug)?),
+            docs_root: at.portable(book.paths().root()),
+            repo_dirs: workspace.members().iter().map(|member| at.portable(&member.path)).collect(),
+            slug: entry.slug,
+            epic: entry.epic,
+        })
+    }
+
+    /// The story of a dry run.
+    pub(crate) fn stub() -> Self {
+        Self {
+            slug: "a-story".into(),
+            epic: "an-epic".into(),
+            heading: "A story".into(),
+            file: "a-story.md".into(),
+            spec_dir: "a-story".into(),
+            docs_root: PathBuf::new(),
+            repo_dirs: Vec::new(),
+        }
+    }
+
+    /// The book, and the story as it now stands there.
+    pub(crate) fn in_book(&self, at: &Paths) -> Result<(Book, book::Story)> {
+        let book = paths::book(at)?;
+        let entry = book.story(&self.slug, Some(&self.epic))?;
+        Ok((book, entry))
+    }
+
+    pub(crate) fn vars(&self, cx: &Cx) -> StoryVars {
+        let root = &cx.paths().repo_dir;
+        StoryVars {
+            story_slug: self.slug.clone(),
+            story_path: root.join(&self.file),
+            spec_dir: root.join(&self.spec_dir),
+        }
+    }
+
+    /// Takes a turn on this story, in the repository's root and with every workspace folder open to it.
+    pub(crate) async fn turn<T: Turn>(&self, cx: &mut Cx, turn: T) -> Result<T::Reply> {
+        self.turn_with(cx, turn, |ask| ask).await
+    }
+
+    /// As [`Self::turn`], with settings of the caller's own.
+    pub(crate) async fn turn_with<T: Turn>(
+        &self,
+        cx: &mut Cx,
+        turn: T,
+        settings: impl FnOnce(Ask<'_, T>) -> Ask<'_, T>,
+    ) -> Result<T::Reply> {
+        let before = cx.node(read_story(self)).await?;
+        let reply = settings(cx.turn(turn).with_dirs(&self.repo_dirs).with_dirs([&self.docs_root])).await?;
+        cx.node(guard_story(&before)).await?;
+        Ok(reply)
+    }
+}
+
+#[node(stub = Story::stub())]
+pub(crate) fn find_story(at: &Paths, slug: &str, epic: &str) -> Result<Story> {
+    Story::find(at, slug, epic)
+}
+
+#[node]
+fn read_story(at: &Paths, story: &Story) -> Result<book::Story> {
+    Ok(story.in_book(at)?.1)
+}
+
+/// Undoes a turn's change to the status, which could hide the story from the queue for good, and
+/// gives its new spec documents their type.
+#[node]
+fn guard_story(at: &Paths, before: &book::Story) -> Result<()> {
+    let book = paths::book(at)?;
+    if let Some(claimed) = book.restore_status(before)? {
+        warn!(
+            "the agent set the status of `{}` to \"{claimed}\"; it is \"{}\" again",
+            before.slug, before.status
+        );
+    }
+    let untyped = book.stamp_specs(&before.slug)?.untyped;
+    ensure!(untyped.is_empty(), "{}", untyped.join("\n"));
+    Ok(())
+}

@@ -1,0 +1,6 @@
+//! Coder's flows, run in this process over real git repositories, with a function for an agent.
+
+mod dev;
+mod review;
+mod stage;
+mod story;

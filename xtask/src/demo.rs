@@ -1,0 +1,103 @@
+//! Runs a real command on a small sample repository from `examples/`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{self, Run};
+
+/// One workflow's demo. Its sample is `examples/<workflow>/repo`, and its agent `examples/<workflow>/script.yml`.
+struct Demo {
+    workflow: &'static str,
+    /// The sample repository's folder name.
+    repo: &'static str,
+    params: &'static [&'static str],
+    /// Files worth opening afterwards, each with what it is.
+    sights: &'static [(&'static str, &'static str)],
+}
+
+const DEMOS: &[Demo] = &[Demo {
+    workflow: "coder",
+    repo: "tally",
+    params: &["mode=story", "story=count-words"],
+    sights: &[("docs/specs/count-words", "the plan and the review")],
+}];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The workflow to show.
+    #[arg(default_value = "coder", value_parser = DEMOS.iter().map(|demo| demo.workflow).collect::<Vec<_>>())]
+    workflow: String,
+    /// A real agent CLI, such as `claude`, in place of the script. It spends your account's allowance.
+    #[arg(long)]
+    cli: Option<String>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let demo = DEMOS.iter().find(|demo| demo.workflow == args.workflow).context("there is no such demo")?;
+    let example = shell::root().join("examples").join(demo.workflow);
+    let program = build(&format!("workhorse-{}", demo.workflow))?;
+    let repo = shell::root().join("target/demo").join(demo.repo);
+    make_repo(&example.join("repo"), &repo)?;
+    let before = git(&repo).args(["rev-parse", "HEAD"]).read()?;
+
+    let mut run = shell::command(program);
+    // The environment may point at a real repository, and the demo must never work there.
+    for variable in ["AGENT_REPO_DIR", "AGENT_RUNS_DIR", "CODER_WORKSPACE", "CODER_DOCS_PATH"] {
+        run.env_remove(variable);
+    }
+    run.current_dir(&repo).arg("run").args(demo.params.iter().flat_map(|param| ["--param", param]));
+    if let Some(cli) = &args.cli {
+        run.args(["--cli", cli]);
+    } else {
+        eprintln!(
+            "The agent in this demo is a script, and everything else is real. For a real one, add --cli claude.\n"
+        );
+        run.args(["--cli", "script", "--script"]).arg(example.join("script.yml"));
+    }
+    run.run()?;
+
+    eprintln!("\nThe commits:\n");
+    let range = format!("{}..", before.trim());
+    git(&repo).args(["--no-pager", "log", "--reverse", "--stat", "--format=%n%h %s", &range]).run()?;
+    eprintln!("\nWhere to look, in {}:", repo.display());
+    for (path, what) in demo.sights.iter().chain([&(".agents/runs", "every prompt and reply")]) {
+        eprintln!("  {path:<32} {what}");
+    }
+    Ok(())
+}
+
+/// Builds one of our commands, and gives its path.
+fn build(package: &str) -> Result<PathBuf> {
+    let messages =
+        shell::cargo().args(["build", "--message-format=json-render-diagnostics", "-p", package]).read()?;
+    let mut messages =
+        messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    messages.find_map(|it| it["executable"].as_str().map(PathBuf::from)).context("cargo built no executable")
+}
+
+fn make_repo(sample: &Path, repo: &Path) -> Result<()> {
+    if repo.exists() {
+        fs_err::remove_dir_all(repo)?;
+    }
+    fs_err::create_dir_all(repo)?;
+    shell::command("cp").arg("-R").arg(sample.join(".")).arg(repo).run()?;
+    for args in [
+        &["init", "--quiet", "--initial-branch=main"][..],
+        &["config", "user.name", "workhorse demo"],
+        &["config", "user.email", "demo@example.invalid"],
+        &["config", "commit.gpgsign", "false"],
+        &["add", "--all"],
+        &["commit", "--quiet", "--message=Add the sample"],
+    ] {
+        git(repo).args(args).run()?;
+    }
+    Ok(())
+}
+
+fn git(repo: &Path) -> Command {
+    let mut git = shell::command("git");
+    git.current_dir(repo);
+    git
+}
