@@ -17,6 +17,8 @@
 mod book;
 mod config;
 #[cfg(feature = "symbols")]
+pub mod coverage;
+#[cfg(feature = "symbols")]
 pub mod doctor;
 mod error;
 mod fmt;

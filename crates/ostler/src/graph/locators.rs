@@ -144,6 +144,11 @@ impl Graph {
 }
 
 impl Locator {
+    /// Whether a role is that of a control which a user operates.
+    pub fn is_operable(role: &str) -> bool {
+        is_among(OPERABLE_ROLES, role)
+    }
+
     /// The locator that a node's `role`, `name` and `selector` give.
     pub fn of(node: &Node) -> Self {
         let [role, name, selector, keyboard] = ["role", "name", "selector", "keyboard"].map(|field| {

@@ -3,6 +3,8 @@
 #![expect(clippy::unwrap_used, reason = "a helper's failure is its test's")]
 
 #[cfg(feature = "symbols")]
+mod coverage;
+#[cfg(feature = "symbols")]
 mod doctor;
 mod fmt;
 mod graph;

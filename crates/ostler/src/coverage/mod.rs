@@ -1,0 +1,89 @@
+//! How much of a source tree the feature book accounts for. It is computed, never asked of an agent.
+//!
+//! An [`Inventory`] lists the units of the source. [`Coverage`] joins them with the book's `code:`
+//! references and its [`Waivers`].
+
+mod inventory;
+mod operational;
+mod waivers;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+pub use inventory::{Inventory, Unit, UnitKind};
+pub use operational::{Operational, OperationalKind};
+use serde::{Deserialize, Serialize};
+pub use waivers::{Waiver, Waivers};
+
+use crate::graph::{Graph, Node};
+use crate::{Error, Result};
+
+/// The join of an inventory with a book.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    /// How many units are accounted for, the waived ones among them.
+    pub covered: usize,
+    /// How many units there are.
+    pub total: usize,
+    /// How many are covered by a waiver alone.
+    pub waived: usize,
+    /// How many distinct references the book makes.
+    pub cited: usize,
+    /// The units that nothing accounts for.
+    pub missing: Vec<Unit>,
+    /// Why the inventory cannot be trusted.
+    pub errors: Vec<String>,
+    /// The service whose pages were read, or `""` for all.
+    pub surface: String,
+    /// The inventory's source folder.
+    pub source_root: String,
+    /// What the inventory was told to leave out.
+    pub excludes: Vec<String>,
+}
+
+impl Coverage {
+    /// A unit is covered if a page of `surface` cites it exactly, if it is waived, or if it is a file
+    /// that has symbols and all of them are cited. An empty `surface` means every page.
+    pub fn of(inventory: &Inventory, graph: &Graph, surface: &str, waivers: &Waivers) -> Self {
+        let nodes = graph.nodes().iter().filter(|node| surface.is_empty() || node.surface == surface);
+        let cited: HashSet<String> = nodes.flat_map(Node::code_refs).map(|code| code.to_string()).collect();
+
+        let mut all_symbols_cited = HashMap::new();
+        for symbol in inventory.units.iter().filter(|unit| unit.kind == UnitKind::Symbol) {
+            *all_symbols_cited.entry(&symbol.path).or_insert(true) &= cited.contains(&symbol.code);
+        }
+        let is_documented = |unit: &Unit| {
+            cited.contains(&unit.code)
+                || unit.kind == UnitKind::Module && all_symbols_cited.get(&unit.path) == Some(&true)
+        };
+        let undocumented = inventory.units.iter().filter(|unit| !is_documented(unit));
+        let (waived, missing): (Vec<_>, Vec<_>) = undocumented.partition(|unit| waivers.covers(&unit.code));
+        Self {
+            covered: inventory.units.len() - missing.len(),
+            total: inventory.units.len(),
+            waived: waived.len(),
+            cited: cited.len(),
+            missing: missing.into_iter().cloned().collect(),
+            errors: inventory.errors.clone(),
+            surface: surface.to_owned(),
+            source_root: inventory.source_root.clone(),
+            excludes: inventory.excludes.clone(),
+        }
+    }
+
+    /// Whether every unit is covered. An empty or faulty inventory never is.
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty() && self.total > 0 && self.covered == self.total
+    }
+}
+
+/// A JSON file, or `None` if there is no such file.
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let text = workhorse_files::read_text_if_present(path, 256 * workhorse_files::MIB)?;
+    text.map(|text| workhorse_files::json::from_str(&text).map_err(|why| unreadable(path, &why))).transpose()
+}
+
+fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Error {
+    Error::Unreadable { path: path.display().to_string(), why: why.to_string() }
+}
