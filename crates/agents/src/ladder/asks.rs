@@ -43,8 +43,8 @@ fn cut(why: &str) -> String {
 fn correction(fault: &str) -> String {
     format!(
         "Your last reply could not be used: {fault}\n\n\
-         The work itself stands, so do not redo it or change any file. Send only the corrected reply, \
-         and keep it true to what you did."
+         Do not redo work that is done. Mend only what is named here, then send the corrected reply \
+         alone, and keep it true to what you did."
     )
 }
 

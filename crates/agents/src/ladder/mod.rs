@@ -168,7 +168,7 @@ impl Turn<'_> {
             Step::Stop(why) => {
                 self.desk.report(TurnEvent::Recovery("exhausted", why.clone()));
                 self.save(|_| {})?;
-                Err(anyhow!("the turn `{}` cannot go on: {why}", self.task.name))
+                Err(anyhow!(why))
             }
         }
     }
