@@ -19,6 +19,7 @@
 mod bin;
 mod command;
 pub mod github;
+pub mod model;
 mod outcome;
 pub mod real;
 mod repo;

@@ -1,4 +1,5 @@
 //! Tests against outside programs. `cargo xtask test-real` installs those and runs this binary with loopback as
 //! its only network. A missing program is a failure, never a skip.
 
+mod agents;
 mod tools;

@@ -8,6 +8,16 @@ pub(crate) const TABLE: &[Tool] = &[
         source: Source::Npm("@anthropic-ai/claude-code@2.1.358"),
         needed_by: &["tools::claude", "agents", "claude", "coder", "author", "okf_builder", "research"],
     },
+    Tool { name: "codex", source: Source::Npm("@openai/codex@0.177.3"), needed_by: &["agents::codex"] },
+    Tool { name: "opencode", source: Source::Npm("opencode-ai@1.19.5"), needed_by: &["agents::opencode"] },
+    Tool { name: "gemini", source: Source::Npm("@google/gemini-cli@0.72.0"), needed_by: &["agents::gemini"] },
+    Tool { name: "copilot", source: Source::Npm("@github/copilot@1.0.102"), needed_by: &["agents::copilot"] },
+    // Compiling its dependencies ahead takes longer than its few turns do.
+    Tool {
+        name: "aider",
+        source: Source::PyPi(&["aider-chat==0.86.2", "--no-compile"]),
+        needed_by: &["agents::aider"],
+    },
     Tool {
         name: "ostler",
         source: Source::PyPi(&["ostler==0.2.0"]),

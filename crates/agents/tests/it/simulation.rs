@@ -149,7 +149,7 @@ fn simulate(seed: u64) {
             (agents, crashes) = (start(&world, with_fallback), crashes + 1);
         };
         assert_eq!(reply["status"], task.brief);
-        chain = desk.closed.borrow().last().unwrap().session.clone();
+        chain = desk.closed.borrow_mut().last_mut().unwrap().session.take();
         desk.progress.take();
     }
 
