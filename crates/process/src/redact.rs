@@ -92,9 +92,15 @@ fn token_shapes(text: &str) -> impl Iterator<Item = Range<usize>> {
             }
             let body = after.iter().take_while(|byte| in_token(byte)).count();
             scanned = at + prefix.len() + body;
-            (body >= TOKEN_BODY).then_some(at..scanned)
+            (body >= TOKEN_BODY && !is_slug(&after[..body])).then_some(at..scanned)
         })
     })
+}
+
+/// Short lower-case words with hyphens between, as in `add-sk-locale-to-the-menu`.
+fn is_slug(text: &[u8]) -> bool {
+    let is_word = |word: &[u8]| word.len() < TOKEN_BODY && !word.iter().any(u8::is_ascii_uppercase);
+    text.split(|&byte| byte == b'-').all(is_word)
 }
 
 fn mask<'a>(text: &'a str, mut hidden: Vec<Range<usize>>, mask: &str) -> Cow<'a, str> {

@@ -20,7 +20,7 @@ fn token_shapes_are_hidden_and_words_are_not() {
     for prefix in ["sk-ant-", "ghp_", "github_pat_", "hvs.", "AKIA"] {
         assert_eq!(redact(&format!(r"key={prefix}{body} a\n{prefix}{body}")), r"key=•••• a\n••••");
     }
-    let prose = "see task-list-of-everything-to-do and sk-learn";
+    let prose = "see task-list-of-everything-to-do and sk-learn in 02-add-sk-locale-to-the-menu";
     assert_eq!(redact(prose), prose);
 }
 
