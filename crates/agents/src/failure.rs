@@ -128,7 +128,7 @@ static CAP: LazyLock<Regex> = LazyLock::new(|| {
 static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(prompt|input|conversation) is too long|context[ _](length|window|limit)|maximum context\
-         |exceeds the maximum|too many tokens|dimension limit|many-image requests",
+         |exceeds the maximum|prompt budget|too many tokens|dimension limit|many-image requests",
     )
 });
 static TRANSIENT: LazyLock<Regex> = LazyLock::new(|| {

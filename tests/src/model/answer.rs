@@ -27,6 +27,7 @@ pub(super) async fn to(request: &Request, step: Step) -> Response {
         Step::Reply(object) => Output::Text(object.to_string()),
         Step::Run(command) => run(request, &command),
         Step::Write { path, content } => write(request, &path, &content),
+        Step::Call(tool, input) => Output::Call(tool, input),
         Step::Fail(fault) => return errors::response(request.dialect, fault),
         Step::Cut => return cut(request),
         Step::Hang => std::future::pending().await,

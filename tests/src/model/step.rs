@@ -18,6 +18,8 @@ pub enum Step {
         /// The whole file.
         content: String,
     },
+    /// Calls any other tool of the CLI, by its name and input.
+    Call(&'static str, Value),
     /// Answers with an error, as that dialect's provider words it.
     Fail(Fault),
     /// Begins an answer and drops the connection.

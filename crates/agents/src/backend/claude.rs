@@ -20,7 +20,8 @@ const ROOT_PERMISSIONS: &str = "as root, allowed to edit files and run any shell
 
 fn invoke(request: &Request, settings: &Settings) -> Invocation {
     let tuning = request.tuning;
-    let mut call = Invocation::new(Stream { must_compact: request.compacting, ..Stream::default() });
+    let (must_compact, wants_object) = (request.compacting, request.task.shape.is_some());
+    let mut call = Invocation::new(Stream { must_compact, wants_object, ..Stream::default() });
     call.args(["-p", "--output-format", "stream-json", "--verbose"]);
     if settings.root {
         call.args(["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]);
@@ -41,6 +42,8 @@ fn invoke(request: &Request, settings: &Settings) -> Invocation {
 struct Stream {
     /// A compaction was asked for and has not been confirmed.
     must_compact: bool,
+    wants_object: bool,
+    has_background_tasks: bool,
     /// The reset of the allowance that last refused a request.
     resets: Option<Timestamp>,
     result: Option<Result<String, Failure>>,
@@ -52,7 +55,11 @@ impl Reader for Stream {
         match (text(&event["type"]), text(&event["subtype"])) {
             ("system", "init") => {
                 facts.name_session(text(&event["session_id"]));
+                self.result = None;
                 facts.back_to_work();
+            }
+            ("system", "background_tasks_changed") => {
+                self.has_background_tasks = !items(&event["tasks"]).is_empty()
             }
             ("system", "compact_boundary") => self.must_compact = false,
             ("rate_limit_event", _) => {
@@ -60,7 +67,6 @@ impl Reader for Stream {
                 let resets = info["resetsAt"].as_i64().filter(|_| info["status"] == "rejected");
                 self.resets = resets.and_then(|seconds| Timestamp::from_second(seconds).ok());
             }
-            // A finished background task wakes the agent after a result, and another result follows.
             ("assistant", _) => {
                 self.result = None;
                 facts.back_to_work();
@@ -74,8 +80,11 @@ impl Reader for Stream {
             }
             ("result", _) => {
                 facts.usage += usage(&event);
-                self.result = Some(self.judge(&event));
-                facts.settle();
+                let result = self.judge(&event);
+                if !result.as_ref().is_ok_and(|reply| self.is_interim(&event, reply)) {
+                    facts.settle();
+                }
+                self.result = Some(result);
             }
             _ => {}
         }
@@ -91,6 +100,12 @@ impl Reader for Stream {
 }
 
 impl Stream {
+    /// Whether another result is to be expected. A resumed conversation may begin with one that no
+    /// model gave, and an agent may end its message to wait for a command in the background.
+    fn is_interim(&self, result: &Value, reply: &str) -> bool {
+        result["num_turns"] == 0 || (self.has_background_tasks && self.wants_object && !reply.contains('{'))
+    }
+
     fn judge(&self, result: &Value) -> Result<String, Failure> {
         let subtype = text(&result["subtype"]);
         if result["is_error"] != true && !subtype.starts_with("error") {
@@ -122,20 +137,28 @@ impl Stream {
 }
 
 fn usage(result: &Value) -> Usage {
-    let tokens = &result["usage"];
-    // `total_cost_usd` covers the whole conversation in the releases that have this other field.
-    let cost = match result["model_usage_since_last_result"].as_object() {
-        Some(models) => {
-            Some(models.values().filter_map(|model| model["costUSD"].as_f64()).fold(0.0, |a, b| a + b))
-        }
-        None => result["total_cost_usd"].as_f64(),
+    // Where this field exists, `total_cost_usd` covers the whole conversation. `usage` leaves out subagents.
+    let Some(models) = result["model_usage_since_last_result"].as_object() else {
+        let tokens = &result["usage"];
+        return Usage {
+            input_tokens: tokens["input_tokens"].as_u64(),
+            output_tokens: tokens["output_tokens"].as_u64(),
+            cache_read_input_tokens: tokens["cache_read_input_tokens"].as_u64(),
+            cache_creation_input_tokens: tokens["cache_creation_input_tokens"].as_u64(),
+            reasoning_output_tokens: None,
+            total_cost_usd: result["total_cost_usd"].as_f64(),
+        };
     };
-    Usage {
-        input_tokens: tokens["input_tokens"].as_u64(),
-        output_tokens: tokens["output_tokens"].as_u64(),
-        cache_read_input_tokens: tokens["cache_read_input_tokens"].as_u64(),
-        cache_creation_input_tokens: tokens["cache_creation_input_tokens"].as_u64(),
-        reasoning_output_tokens: tokens["output_tokens_details"]["thinking_tokens"].as_u64(),
-        total_cost_usd: cost,
+    let mut total = Usage::default();
+    for model in models.values() {
+        total += Usage {
+            input_tokens: model["inputTokens"].as_u64(),
+            output_tokens: model["outputTokens"].as_u64(),
+            cache_read_input_tokens: model["cacheReadInputTokens"].as_u64(),
+            cache_creation_input_tokens: model["cacheCreationInputTokens"].as_u64(),
+            reasoning_output_tokens: model["thinkingTokens"].as_u64(),
+            total_cost_usd: model["costUSD"].as_f64(),
+        };
     }
+    total
 }

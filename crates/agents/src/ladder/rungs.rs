@@ -60,7 +60,7 @@ impl Progress {
     /// Decides what follows `failure`. `reply` is the text that was refused, if there was one.
     pub(super) fn recover(&mut self, failure: &Failure, reply: &str, rules: &Rules) -> Step {
         self.stage = Stage::Ready;
-        let (cli, message) = (rules.cli, &failure.message);
+        let (cli, message) = (rules.cli, failure.message.trim_end_matches('.'));
         let why = format!("{cli}: {message}");
         if !matches!(failure.class, Class::NoStart { .. }) {
             self.tally.exec_retries = 0;
@@ -76,7 +76,7 @@ impl Progress {
                 Step::Recover { rung: "new_conversation", why, pause: None }
             }
             Class::BadReply if self.ask == Ask::Compact => self.reframe(&why, rules),
-            Class::BadReply => self.correct(message, reply, rules),
+            Class::BadReply => self.correct(&failure.message, reply, rules),
             Class::Limit => {
                 self.stop(format!("{why}; raise max_budget_usd or max_turns in the config and resume"))
             }

@@ -1,6 +1,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use workhorse_tests::model::{Fault, Model, Step};
+use workhorse_tests::json;
+use workhorse_tests::model::{Fault, INPUT_TOKENS, Model, Step};
 
 use super::{GREETING, Rig, greeting, in_an_hour, prose};
 
@@ -95,6 +96,26 @@ fn a_spent_budget_stops_the_run_and_is_recorded() {
     rig.tune("max_budget_usd = 0.001");
     rig.hello().run().exits(1).stderr_has("max_budget_usd");
     assert!(rig.usage()["total_cost_usd"].as_f64().unwrap() >= 0.001);
+}
+
+#[test]
+fn an_agent_that_waits_for_its_background_command_is_not_cut() {
+    let command = json!({"command": "sleep 8; touch finished", "run_in_background": true});
+    let rig = Rig::scripted(CLI, [Step::Call("Bash", command), prose(), prose(), greeting()]);
+    rig.greets();
+    assert!(rig.sandbox.repo().has("finished"));
+    assert_eq!(rig.launches().len(), 1);
+}
+
+#[test]
+fn a_subagents_tokens_are_counted() {
+    let rig = Rig::new(CLI);
+    rig.model.on("Look around", [Step::text("Nothing here.")]);
+    rig.model
+        .always([Step::Call("Agent", json!({"description": "look", "prompt": "Look around"})), greeting()]);
+    rig.greets();
+    assert_ne!(rig.model.steps_taken("Look around"), 0);
+    assert_eq!(rig.usage()["input_tokens"], rig.model.requests().len() as u64 * INPUT_TOKENS);
 }
 
 /// `codex` runs this, being the test that installs both.
