@@ -59,7 +59,7 @@ impl Reader for Stream {
                 facts.back_to_work();
             }
             ("system", "background_tasks_changed") => {
-                self.has_background_tasks = !items(&event["tasks"]).is_empty()
+                self.has_background_tasks = !items(&event["tasks"]).is_empty();
             }
             ("system", "compact_boundary") => self.must_compact = false,
             ("rate_limit_event", _) => {
