@@ -79,13 +79,15 @@ impl Cx {
     }
 
     /// The latest result, in this flow, of the node or prompt with this name.
-    pub fn output<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        let frame = self.frame()?;
-        let nodes = inventory::iter::<NodeInfo>().filter(|node| node.name == name);
-        let mut names = std::iter::once(name).chain(nodes.flat_map(|node| node.aliases.iter().copied()));
-        let result = names
-            .find_map(|name| frame.outputs.get(name))
-            .with_context(|| format!("`{name}` has not run in this flow"))?;
+    pub fn output<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
+        // Journaled, or a resume would find here the results of calls that this state made later.
+        let latest = self.effect("output", &json!(name), |cx| {
+            let frame = cx.frame()?;
+            let nodes = inventory::iter::<NodeInfo>().filter(|node| node.name == name);
+            let mut names = std::iter::once(name).chain(nodes.flat_map(|node| node.aliases.iter().copied()));
+            Ok(names.find_map(|name| frame.outputs.get(name)).map(|result| [result.clone()]))
+        })?;
+        let [result] = latest.with_context(|| format!("`{name}` has not run in this flow"))?;
         T::deserialize(result).with_context(|| format!("the output of `{name}` has another type"))
     }
 

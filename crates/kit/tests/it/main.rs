@@ -8,6 +8,7 @@ mod checkout;
 mod commits;
 mod fence;
 mod fixture;
+mod loops;
 mod remotes;
 mod worklist;
 mod workspace;

@@ -1,0 +1,59 @@
+//! The graph that the macros read from the states' bodies.
+
+use workhorse_engine::prelude::*;
+use workhorse_engine::{Command, graph};
+
+use crate::bench::{Three, registry, says};
+use crate::gates::Twice;
+
+#[flow]
+#[derive(JsonSchema)]
+struct Endless {}
+
+#[flow(output = u32)]
+impl Endless {
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        Self::onward()
+    }
+
+    async fn spin(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(start)
+    }
+
+    async fn exit(&mut self, _: &mut Cx) -> Next<Self> {
+        workhorse_engine::done(0)
+    }
+
+    fn onward() -> Next<Self> {
+        goto!(spin)
+    }
+}
+
+#[test]
+fn findings_name_what_cannot_finish_or_be_reached() {
+    assert!(graph::findings(&registry::<Twice>()).is_empty());
+    assert_eq!(
+        graph::findings(&registry::<Twice>().flow::<Endless>("endless")),
+        ["no state of `Endless` can finish", "nothing leads to the state `exit` of `Endless`"]
+    );
+}
+
+#[test]
+fn a_drawing_shows_calls_params_gates_and_sub_flows_but_no_alias() {
+    let registry = registry::<Twice>().flow::<Three>("three");
+    let dot = graph::dot(&registry, "test-bench");
+    says(&dot, &["digraph \"test_bench\"", r"start\nprompts: say\nflows: Asking", r"rest\nnodes: trace"]);
+    says(&dot, &[r#"Three_start -> Three_rest [label="from"]"#, r#"Asking_end [label="", style=dashed"#]);
+    assert!(!dot.contains("remainder"));
+    says(
+        &graph::mermaid(&registry),
+        &["Asking_start -.-> Asking_end", r#"Three_start -->|"from"| Three_rest"#],
+    );
+}
+
+#[test]
+fn a_subcommand_cannot_take_a_flows_name() {
+    let command = Command { name: "three", about: "", run: |_| Ok(String::new()) };
+    let registry = registry::<Twice>().flow::<Three>("three").command(command);
+    says(&registry.validate().unwrap_err().to_string(), &["`three` names two"]);
+}

@@ -1,0 +1,17 @@
+//! The engine, through small workflows that run in the test's own process.
+
+#![expect(clippy::unwrap_used, reason = "the bench reports trouble by failing the test")]
+
+mod bench;
+mod checkpoints;
+mod failures;
+mod gates;
+mod graph;
+mod journal;
+mod limits;
+mod misuse;
+mod nodes;
+mod prompts;
+mod replay;
+mod starting;
+mod sub_flows;

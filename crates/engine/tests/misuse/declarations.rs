@@ -1,0 +1,71 @@
+#![allow(unused_imports)]
+
+use workhorse_engine::prelude::*;
+
+#[flow]
+struct Tuple(u32);
+
+#[flow]
+struct Both {
+    #[memory]
+    #[param(default)]
+    laps: u32,
+}
+
+#[flow]
+struct Dev {}
+
+#[flow]
+impl Dev {
+    async fn begin(&mut self, _: &mut Cx) -> Next<Self> {
+        done(())
+    }
+}
+
+#[flow]
+impl Dev {
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(reveiw)
+    }
+
+    async fn review(&mut self, _: &mut Cx) -> Next<Self> {
+        done(())
+    }
+}
+
+#[flow]
+impl Dev {
+    #[alias("start")]
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        done(())
+    }
+}
+
+#[flow]
+impl Dev {
+    async fn start(&mut self) -> Next<Self> {
+        done(())
+    }
+}
+
+#[node(retry = 2)]
+fn misspelt() -> Result<()> {
+    Ok(())
+}
+
+#[node]
+async fn waits() -> Result<()> {
+    Ok(())
+}
+
+#[node]
+fn cannot_fail() -> u32 {
+    1
+}
+
+#[turn(prompt = "greet")]
+struct Greet {}
+
+fn main() {
+    goto!(start);
+}
