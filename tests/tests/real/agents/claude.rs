@@ -123,7 +123,7 @@ pub(super) fn hands_over_at_a_cap(fallback: &str) {
     let mut rig = subscribed([Step::Fail(Fault::UsageCap(in_an_hour()))]);
     let other = Model::start();
     other.always([greeting()]).serve(&mut rig.sandbox, fallback);
-    let config = format!("config_version = 2\n[profiles.claude]\ncli = 'claude'\nfallback = ['{fallback}']");
+    let config = format!("config_version = 2\n[profiles.claude]\ncli = 'claude'\nfallbacks = ['{fallback}']");
     rig.sandbox.write("home/.config/stablemate/config.toml", config);
     rig.greets();
     assert_eq!((rig.model.requests().len(), other.requests().len()), (1, 1));
