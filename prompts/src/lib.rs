@@ -10,3 +10,6 @@ pub static HELLO_WORLD: Dir = include_dir!("$CARGO_MANIFEST_DIR/hello-world");
 
 /// The prompts of `workhorse-coder`.
 pub static CODER: Dir = include_dir!("$CARGO_MANIFEST_DIR/coder");
+
+/// The prompts of `workhorse-research`.
+pub static RESEARCH: Dir = include_dir!("$CARGO_MANIFEST_DIR/research");

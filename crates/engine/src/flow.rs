@@ -30,7 +30,7 @@ use crate::{Cx, Gate, Labels, Paths};
 ///
 /// | Optional method | Does |
 /// |---|---|
-/// | `fn setup(&self, at: &Paths) -> Result<T>` | Checks the params before any work. It must change nothing, and never runs on a resume. `#[stub(value)]` stands in for it in a dry run. |
+/// | `fn setup(&self, at: &Paths) -> Result<T>` | Checks the params before any work. It never runs on a resume, but a refused start repeats it, so whatever it changes must be safe to repeat. `#[stub(value)]` stands in for it in a dry run. |
 /// | `fn labels(&self) -> Labels` | Says what the flow is working on. |
 ///
 /// Any other method is a helper; it may use [`goto!`](crate::goto) too.

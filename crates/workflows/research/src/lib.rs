@@ -1,0 +1,23 @@
+//! The `research` workflow: it takes a program up its ladder of gates, each an experiment with numeric
+//! pass marks that one turn builds and another measures.
+
+mod commands;
+mod nodes;
+mod paths;
+mod program;
+mod turns;
+mod workflow;
+mod writing;
+
+use workhorse_engine::Registry;
+
+/// All that the `workhorse-research` command can run.
+pub fn registry() -> Registry {
+    Registry::new::<workflow::Research>("research", &workhorse_prompts::RESEARCH)
+        .about("Runs a research program, gate by gate, to a verdict")
+        .partials(&workhorse_prompts::PARTIALS)
+        .command(commands::NEW_PROGRAM)
+}
+
+#[cfg(test)]
+mod prompt_tests;

@@ -1,0 +1,226 @@
+//! Reading a program's Markdown. People write it by hand, so any table or section may be missing.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use workhorse_engine::prelude::*;
+use workhorse_kit::book::markdown::{Document, Section, Table};
+
+use super::{GateRef, Program};
+use crate::paths::{FINDINGS, README, belongs_to, file_names};
+
+pub(crate) const VERDICT: &str = "Program verdict";
+const LADDER: &str = "Gate ladder";
+const FROZEN_TARGET: &str = "Frozen target";
+const SUCCESS_GATE: &str = "Success gate";
+
+/// A program's documents, as they are on disk.
+pub(crate) struct Documents<'a> {
+    pub(crate) program: &'a Program,
+    root: PathBuf,
+    readme: Document,
+    /// Empty if there is no file yet.
+    pub(crate) progress: Document,
+}
+
+/// What later checks compare the documents with.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Stock {
+    pub(crate) bars: Vec<Bar>,
+    pub(crate) ladder: Option<Vec<String>>,
+    pub(crate) rows: Option<Vec<Row>>,
+    /// The digest of each finding, by file name.
+    pub(crate) findings: BTreeMap<String, String>,
+    pub(crate) readme: String,
+    pub(crate) progress: String,
+}
+
+/// A section that sets pass marks: the Frozen target, or a gate's Success gate.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Bar {
+    pub(crate) file: String,
+    pub(crate) title: String,
+    /// With its heading.
+    pub(crate) text: String,
+}
+
+/// A gate in the live status table.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) gate: String,
+    /// `None` for a word that is no status.
+    pub(crate) grade: Option<Grade>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(crate) enum Grade {
+    #[serde(rename = "NOT STARTED")]
+    NotStarted,
+    #[serde(rename = "IN PROGRESS")]
+    InProgress,
+    Pass,
+    WeakPass,
+    Fail,
+    Killed,
+    Reopened,
+}
+
+impl<'a> Documents<'a> {
+    pub(crate) fn read(at: &Paths, program: &'a Program) -> Result<Self> {
+        let root = program.root(at);
+        let readme = Self::file(&root.join(program.file(README)))?;
+        Ok(Self { program, readme, progress: Self::file(&root.join(&program.progress_path))?, root })
+    }
+
+    /// A file that does not exist is an empty document.
+    pub(crate) fn file(path: &Path) -> Result<Document> {
+        let document = if path.exists() { Document::read(path) } else { Document::parse("") };
+        document.with_context(|| format!("cannot read `{}`", path.display()))
+    }
+
+    /// The gates of the README's ladder.
+    pub(crate) fn ladder(&self) -> Option<Vec<String>> {
+        let mut tables = section(&self.readme, LADDER)?.walk().flat_map(|section| &section.tables);
+        let gates = tables.find_map(|table| column(table, "Gate"))?;
+        Some(gates.map(gate_id).filter(|gate| !gate.is_empty()).collect())
+    }
+
+    /// The live status table, which is the first. With no progress yet it has no rows.
+    pub(crate) fn rows(&self) -> Option<Vec<Row>> {
+        if self.progress.body().trim().is_empty() {
+            return Some(Vec::new());
+        }
+        // The verdict stands above the table, and may sum the gates up in one of its own.
+        let verdict = section(&self.progress, VERDICT).map_or(0..0, Section::own_span);
+        let cells = |table| Some(column(table, "Gate")?.zip(column(table, "Status")?));
+        let (summary, others): (Vec<_>, Vec<_>) =
+            self.progress.walk_tables().partition(|table| verdict.contains(&table.span.start));
+        let cells = others.into_iter().chain(summary).find_map(cells)?;
+        Some(cells.map(|(gate, status)| Row { gate: gate_id(gate), grade: Grade::of(status) }).collect())
+    }
+
+    /// The documents of a gate, from the checkout's root.
+    pub(crate) fn of_gate(&self, gate: &str) -> Result<Vec<String>> {
+        let names = file_names(&self.root.join(&self.program.program_dir))?;
+        Ok(names.iter().filter(|name| belongs_to(name, gate)).map(|name| self.program.file(name)).collect())
+    }
+
+    /// The state of the documents, with the bars of `gate` and of every other gate of the ladder.
+    pub(crate) fn stock(&self, gate: &GateRef) -> Result<Stock> {
+        let ladder = self.ladder();
+        let mut files = vec![gate.gate_doc_path.clone()];
+        for gate in ladder.iter().flatten() {
+            files.extend(self.of_gate(gate)?);
+        }
+        files.retain(|file| !file.is_empty());
+        files.sort();
+        files.dedup();
+
+        let mut bars = Vec::from_iter(Bar::of(&self.readme, self.program.file(README), FROZEN_TARGET));
+        for file in files {
+            bars.extend(Bar::of(&Self::file(&self.root.join(&file))?, file, SUCCESS_GATE));
+        }
+        let folder = self.root.join(self.program.file(FINDINGS));
+        let mut findings = BTreeMap::new();
+        for name in file_names(&folder)? {
+            findings.insert(name.clone(), digest(fs_err::read(folder.join(name))?));
+        }
+        let (readme, progress) = (digest(self.readme.text()), digest(self.progress.text()));
+        Ok(Stock { bars, ladder, rows: self.rows(), findings, readme, progress })
+    }
+}
+
+impl Stock {
+    pub(crate) fn grade(&self, gate: &str) -> Option<Grade> {
+        self.rows.iter().flatten().find(|row| row.gate.eq_ignore_ascii_case(gate))?.grade
+    }
+
+    pub(crate) fn has_passed(&self, gate: &str) -> bool {
+        matches!(self.grade(gate), Some(Grade::Pass | Grade::WeakPass))
+    }
+
+    /// A line for each rule that cannot be applied to these documents.
+    pub(crate) fn gaps(&self, program: &Program) -> Vec<String> {
+        let readme = program.file(README);
+        let has_target = self.bars.iter().any(Bar::is_frozen_target);
+        let gaps = [
+            (self.ladder.is_some(), format!("`{readme}` has no `{LADDER}` table with a Gate column")),
+            (
+                self.rows.is_some(),
+                format!("`{}` has no table with Gate and Status columns", program.progress_path),
+            ),
+            (has_target, format!("`{readme}` has no `{FROZEN_TARGET}` section")),
+        ];
+        gaps.into_iter().filter(|(found, _)| !found).map(|(_, gap)| gap).collect()
+    }
+}
+
+impl Bar {
+    fn of(document: &Document, file: String, title: &str) -> Option<Self> {
+        let text = document.text()[section(document, title)?.span.clone()].trim_end().into();
+        Some(Self { file, title: title.into(), text })
+    }
+
+    pub(crate) fn is_frozen_target(&self) -> bool {
+        self.title == FROZEN_TARGET
+    }
+}
+
+impl Grade {
+    /// The status that a cell starts with, whatever emphasis or symbol comes first.
+    fn of(cell: &str) -> Option<Self> {
+        let letters =
+            |text: &str| text.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_uppercase();
+        let cell = letters(cell);
+        [
+            Self::NotStarted,
+            Self::InProgress,
+            Self::Pass,
+            Self::WeakPass,
+            Self::Fail,
+            Self::Killed,
+            Self::Reopened,
+        ]
+        .into_iter()
+        .find(|grade| cell.starts_with(&letters(&grade.to_string())))
+    }
+}
+
+impl fmt::Display for Grade {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+pub(crate) fn has_gate(gates: &[String], gate: &str) -> bool {
+    gates.iter().any(|other| other.eq_ignore_ascii_case(gate))
+}
+
+/// The first section whose title starts with these words, after any numbering.
+pub(crate) fn section<'a>(document: &'a Document, title: &str) -> Option<&'a Section> {
+    let title = title.to_lowercase();
+    document.walk_sections().find(|section| {
+        section.title.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase().starts_with(&title)
+    })
+}
+
+fn column<'a>(table: &'a Table, name: &str) -> Option<impl Iterator<Item = &'a str> + use<'a>> {
+    let at = table.headers.iter().position(|header| gate_id(header).eq_ignore_ascii_case(name))?;
+    Some(table.rows.iter().filter_map(move |row| row.get(at)).map(String::as_str))
+}
+
+/// A cell's text without its emphasis, or the target of its link.
+fn gate_id(cell: &str) -> String {
+    let text = cell.split_once("](").map_or(cell, |(text, _)| text);
+    text.trim_matches(|c: char| c.is_whitespace() || "*_`[".contains(c)).into()
+}
+
+fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!(
+        "{:016x}",
+        Sha256::digest(bytes).iter().take(8).fold(0_u64, |sum, byte| sum << 8 | u64::from(*byte))
+    )
+}

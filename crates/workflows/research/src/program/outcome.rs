@@ -1,0 +1,115 @@
+//! What gets recorded about a gate, and about the whole program.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use workhorse_engine::prelude::*;
+
+use super::{Grade, Program};
+
+/// What a record says. Its text is the word that the documents use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(crate) enum Outcome {
+    Pass,
+    WeakPass,
+    Killed,
+    FailMaxReworks,
+    GoalReached,
+    GoalBanked,
+    GoalImpossible,
+    HaltedLeadReviewBudget,
+    HaltedExtensionBudget,
+}
+
+impl Outcome {
+    /// How the gate's row shows it. `None` for an outcome of the program.
+    pub(crate) fn grade(self) -> Option<Grade> {
+        match self {
+            Self::Pass => Some(Grade::Pass),
+            Self::WeakPass => Some(Grade::WeakPass),
+            Self::Killed => Some(Grade::Killed),
+            Self::FailMaxReworks => Some(Grade::Fail),
+            Self::GoalReached
+            | Self::GoalBanked
+            | Self::GoalImpossible
+            | Self::HaltedLeadReviewBudget
+            | Self::HaltedExtensionBudget => None,
+        }
+    }
+
+    /// Whether the workflow or a lead decided it, and not the gate's checker.
+    pub(crate) fn is_forced(self) -> bool {
+        !matches!(self, Self::Pass | Self::WeakPass | Self::Killed)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How a program concluded. A sound negative is a result, so each of these is a success.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Standing {
+    Reached,
+    Banked,
+    Impossible,
+}
+
+impl Standing {
+    pub(super) const ALL: [Self; 3] = [Self::Reached, Self::Banked, Self::Impossible];
+
+    pub(crate) fn outcome(self) -> Outcome {
+        match self {
+            Self::Reached => Outcome::GoalReached,
+            Self::Banked => Outcome::GoalBanked,
+            Self::Impossible => Outcome::GoalImpossible,
+        }
+    }
+}
+
+/// The run's result.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Conclusion {
+    verdict: Standing,
+    evidence: String,
+    program: String,
+    progress_path: PathBuf,
+    /// `None` outside git.
+    branch: Option<String>,
+}
+
+impl Conclusion {
+    pub(crate) fn new(verdict: Standing, evidence: String, program: &Program, branch: Option<&str>) -> Self {
+        let checkout = if program.repo_dir.is_absolute() { &program.repo_dir } else { Path::new("") };
+        Self {
+            verdict,
+            evidence,
+            program: program.program_dir.clone(),
+            progress_path: checkout.join(&program.progress_path),
+            branch: branch.map(Into::into),
+        }
+    }
+}
+
+impl fmt::Display for Conclusion {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let how = match self.verdict {
+            Standing::Reached => "reached its goal",
+            Standing::Banked => "fell short of its goal, and banked a result worth keeping",
+            Standing::Impossible => "found that its goal cannot be reached",
+        };
+        writeln!(f, "The program `{}` {how}.", self.program)?;
+        if !self.evidence.trim().is_empty() {
+            writeln!(f, "{}", self.evidence.trim())?;
+        }
+        write!(f, "The verdict is at the top of `{}`", self.progress_path.display())?;
+        if let Some(branch) = &self.branch {
+            write!(f, "; review and merge the branch `{branch}`")?;
+        }
+        write!(f, ". To take the program further, run it with --param reauthorize=true.")
+    }
+}

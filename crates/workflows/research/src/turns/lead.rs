@@ -1,0 +1,160 @@
+//! The lead's two reviews. They decide, and other turns write.
+
+use std::fmt;
+
+use workhorse_engine::prelude::*;
+
+use super::experiment::Criterion;
+use crate::program::{GateRef, Program, Standing};
+
+/// Why a gate goes to the lead.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Setback {
+    pub(crate) escalation: Escalation,
+    pub(crate) failed_criteria: Vec<Criterion>,
+    pub(crate) notes: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Escalation {
+    Killed,
+    MaxReworks,
+    Blocked,
+}
+
+impl Setback {
+    pub(crate) fn new(escalation: Escalation, notes: String) -> Self {
+        Self { escalation, failed_criteria: Vec::new(), notes }
+    }
+}
+
+#[turn(prompt = "research-lead-review", reply = LeadReview, power = "high")]
+pub(crate) struct ReviewSetback<'a> {
+    #[serde(flatten)]
+    pub(crate) program: &'a Program,
+    #[serde(flatten)]
+    pub(crate) gate: &'a GateRef,
+    #[serde(flatten)]
+    pub(crate) setback: &'a Setback,
+    pub(crate) answer: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LeadReview {
+    pub(crate) verdict: Course,
+    /// Whether the negative result stands as evidence about the hypothesis.
+    #[serde(default)]
+    kill_was_correct: bool,
+    /// The kind of cause, in a few words.
+    #[serde(default)]
+    reason_class: String,
+    /// What shows it: files, lines and numbers.
+    #[serde(default)]
+    evidence: String,
+    /// For `revive`: exactly what to change, and what result would show that the change worked.
+    #[serde(default)]
+    apparatus_fix: String,
+    /// For `new_direction`: what is ruled out, and the most promising way that is left.
+    #[serde(default)]
+    next_direction_hint: String,
+    /// How sure you are: high, medium or low.
+    #[serde(default)]
+    confidence: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Course {
+    /// The apparatus failed, so the hypothesis has not had a fair test.
+    #[default]
+    Revive,
+    /// The hypothesis failed, or can never be tested.
+    NewDirection,
+}
+
+impl fmt::Display for LeadReview {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (course, plan) = match self.verdict {
+            Course::Revive => ("revive the gate", &self.apparatus_fix),
+            Course::NewDirection => ("take a new direction", &self.next_direction_hint),
+        };
+        write!(f, "The lead would {course}: {plan}\n\nEvidence: {}", self.evidence)
+    }
+}
+
+#[turn(prompt = "lead-goal-review", reply = GoalReview, power = "high", stub = GoalReview::default())]
+pub(crate) struct ReviewGoal<'a> {
+    #[serde(flatten)]
+    pub(crate) program: &'a Program,
+    pub(crate) extensions_spent: u32,
+    pub(crate) extensions_max: u32,
+    pub(crate) answer: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct GoalReview {
+    pub(crate) verdict: GoalVerdict,
+    /// The best held-out number beside the target, and the distance between them.
+    #[serde(default)]
+    north_star_gap: String,
+    /// The results or findings that your verdict rests on, with their files. The operator is shown this.
+    #[serde(default)]
+    pub(crate) evidence_or_deadends: String,
+    /// For `banked`: the result, and what it is good for as it stands.
+    #[serde(default)]
+    banked_result: String,
+    /// For `extend`: the kind of evidence that no earlier gate has produced.
+    #[serde(default)]
+    new_evidence_class: String,
+    /// For `extend`: the new gate's title.
+    #[serde(default)]
+    next_gate_title: String,
+    /// For `extend`: the one question that it answers.
+    #[serde(default)]
+    next_gate_question: String,
+    /// For `extend`: the cheapest result that would refute it.
+    #[serde(default)]
+    next_gate_cheapest_kill: String,
+    /// For `extend`: its controls.
+    #[serde(default)]
+    next_gate_controls: Vec<String>,
+    /// For `extend`: why passing it narrows the gap.
+    #[serde(default)]
+    why_closer: String,
+    /// How sure you are: high, medium or low.
+    #[serde(default)]
+    confidence: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GoalVerdict {
+    #[default]
+    Reached,
+    Banked,
+    Impossible,
+    Extend,
+}
+
+impl GoalVerdict {
+    /// `None` if the program goes on.
+    pub(crate) fn conclusion(self) -> Option<Standing> {
+        match self {
+            Self::Reached => Some(Standing::Reached),
+            Self::Banked => Some(Standing::Banked),
+            Self::Impossible => Some(Standing::Impossible),
+            Self::Extend => None,
+        }
+    }
+}
+
+impl fmt::Display for GoalReview {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { next_gate_title, why_closer, north_star_gap, .. } = self;
+        write!(
+            f,
+            "The lead would add the gate \"{next_gate_title}\": {why_closer}\n\nThe gap: {north_star_gap}"
+        )
+    }
+}

@@ -1,0 +1,10 @@
+//! The research workflow over real git repositories, with a function for an agent.
+
+#![expect(clippy::unwrap_used, reason = "the lab reports trouble by failing the test")]
+
+mod gates;
+mod lab;
+mod lead;
+mod publishing;
+mod scaffold;
+mod setup;

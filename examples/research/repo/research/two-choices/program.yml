@@ -1,0 +1,1 @@
+code_root: lab

@@ -1,0 +1,68 @@
+//! `workhorse-research` as a command, on the sample program and its real experiment.
+
+use std::path::{Path, PathBuf};
+
+use workhorse_tests::{Cmd, Sandbox};
+
+const PROGRAM: &str = "research/two-choices";
+
+fn sample(part: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/research").join(part)
+}
+
+/// The sample, filled in over a scaffold as its author would.
+fn scaffolded() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let scaffold = ["new-program", "--dir", PROGRAM, "--code-root", "lab"];
+    sandbox.command("workhorse-research").args(scaffold).run().success().stdout_has("G0_program.md");
+    sandbox.command("workhorse-research").args(scaffold).run().exits(1).stderr_has("--force");
+    sandbox.repo().git(["clean", "-fq", "--", "*/G0_program.md"]);
+    sandbox.repo().copy_from(sample("repo")).commit("Add the program");
+    sandbox
+}
+
+/// Launched from inside the program, with no params.
+fn scripted(sandbox: &Sandbox) -> Cmd<'_> {
+    let command = sandbox.command("workhorse-research").current_dir(sandbox.repo().path(PROGRAM).join("findings"));
+    command.args(["--cli", "script", "--script"]).arg(sample("script.yml"))
+}
+
+#[test]
+fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
+    let sandbox = scaffolded();
+    let (repo, base) = (sandbox.repo(), sandbox.repo().head());
+    scripted(&sandbox).run().success().stdout_has("reached its goal").stderr_has("at most 9 keys");
+
+    assert_eq!(repo.branch(), "research-two-choices/auto");
+    assert_eq!(repo.subjects_since(&base), ["two-choices: automated gate update"; 3]);
+    assert!(repo.status().is_empty());
+    assert_eq!(repo.run_dir().asked()[1..4], ["implement-experiment", "rework-experiment", "gate-check"]);
+    let gate = repo.read(format!("{PROGRAM}/G0_small.md"));
+    assert!(gate.contains("at most 4 keys") && gate.contains("by seed: two choices 3"), "{gate}");
+
+    scripted(&sandbox).run().exits(1).stderr_has("reauthorize=true");
+}
+
+#[test]
+fn a_run_killed_in_a_commit_repeats_no_turn_and_no_commit() {
+    let sandbox = scaffolded();
+    let (repo, base) = (sandbox.repo(), sandbox.repo().head());
+    let held = sandbox.path("held");
+    sandbox.stand_in("hold", &format!("[ -e '{0}' ] && exit; touch '{0}'; sleep 600", held.display()));
+    sandbox.sh("mkdir -p .git/hooks; ln -s \"$(command -v hold)\" .git/hooks/post-commit").run().success();
+
+    let mut running = scripted(&sandbox).spawn();
+    running.wait_until("the first commit is made", || held.exists());
+    running.kill();
+    scripted(&sandbox).run().success();
+
+    assert_eq!(repo.subjects_since(&base).len(), 3);
+    assert_eq!(repo.run_dir().asked().len(), 12);
+}
+
+#[test]
+fn a_dry_run_needs_no_program() {
+    let sandbox = Sandbox::new();
+    sandbox.command("workhorse-research").arg("--dry-run").run().success();
+    assert_eq!(sandbox.repo().branch(), "main");
+}
