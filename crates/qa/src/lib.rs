@@ -19,6 +19,8 @@ mod spec_dir;
 mod text;
 mod verdict;
 
+#[cfg(feature = "browser")]
+pub mod browser;
 pub mod evidence;
 pub mod hygiene;
 pub mod packet;

@@ -17,6 +17,9 @@ use crate::run::record::Mark;
 use crate::spec_dir::{EVIDENCE, LOG};
 use crate::{SpecDir, Verdict};
 
+/// The name of the evidence file in a spec folder.
+pub const FILE: &str = EVIDENCE;
+
 /// The content of `qa-evidence.json`.
 #[derive(Debug, Serialize, Deserialize)]
 struct Evidence {

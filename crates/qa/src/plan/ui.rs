@@ -186,6 +186,16 @@ impl Op {
         matches!(self, Self::Expect(..) | Self::ExpectUrl(_))
     }
 
+    /// The value that an `expect` compares with, if it has one.
+    pub(crate) fn expected(&self) -> Option<String> {
+        match self {
+            Self::Expect(_, Check::Text(value) | Check::Value(value))
+            | Self::ExpectUrl(UrlCheck::Is(value) | UrlCheck::Contains(value)) => Some(value.clone()),
+            Self::Expect(_, Check::Count(count)) => Some(count.to_string()),
+            _ => None,
+        }
+    }
+
     pub(crate) fn locator(&self) -> Option<&Locator> {
         match self {
             Self::Click(at)
@@ -209,7 +219,7 @@ impl Op {
     }
 
     /// The same operation with every piece of text passed through `change`.
-    pub(crate) fn map(&self, change: impl Fn(&str) -> String) -> Self {
+    pub(crate) fn map(&self, mut change: impl FnMut(&str) -> String) -> Self {
         let mut op = self.clone();
         let texts = match &mut op {
             Self::Goto(text)

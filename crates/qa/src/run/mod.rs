@@ -8,6 +8,8 @@ pub(crate) mod ledger;
 mod mobile;
 pub(crate) mod record;
 pub mod session;
+#[cfg(feature = "browser")]
+mod web;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -122,12 +124,19 @@ impl Summary {
                 "QA {}: {pass_count} assertions passed, {fail_count} failed, {step_count} steps",
                 self.status
             ),
-            None => format!("QA {}: nothing was run", self.status),
+            None => format!("QA {}", self.status),
         };
         for line in [&self.problems, &self.runner_errors, &self.failures, &self.notes].into_iter().flatten() {
             let _ = write!(message, "\n- {}", line.replace('\n', "\n  "));
         }
         message
+    }
+}
+
+/// For a caller that reports an interruption and does not resume.
+impl From<Interrupted> for Summary {
+    fn from(interrupted: Interrupted) -> Self {
+        Self { runner_errors: vec![interrupted.to_string()], ..Self::new(Verdict::Blocked, "", Vec::new()) }
     }
 }
 
