@@ -20,6 +20,7 @@ mod bin;
 mod command;
 pub mod github;
 pub mod model;
+pub mod notes;
 mod outcome;
 pub mod real;
 mod repo;

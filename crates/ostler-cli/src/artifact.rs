@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand, ValueEnum};
 use ostler::{PlanContext, Vetted};
 use serde::Serialize;
+use workhorse_qa::{SpecDir, evidence};
 
 use crate::context::{Context, Outcome, verdict};
 
@@ -37,24 +38,32 @@ pub(crate) struct Target {
 enum Kind {
     /// The services that a plan touches
     PlanContext,
+    /// What a QA run proved
+    QaEvidence,
 }
 
 impl Kind {
     fn file(self) -> &'static str {
         match self {
             Self::PlanContext => PlanContext::FILE,
+            Self::QaEvidence => evidence::FILE,
         }
     }
 
     fn scaffold(self, spec_dir: &Path, force: bool) -> Result<()> {
         match self {
             Self::PlanContext => Ok(PlanContext::scaffold(spec_dir, force)?),
+            Self::QaEvidence => bail!("evidence is never written by hand; `ostler qa run` writes it"),
         }
     }
 
-    fn vet(self, spec_dir: &Path) -> Vetted {
+    fn vet(self, root: &Path, spec_dir: &Path) -> Vetted {
         match self {
             Self::PlanContext => PlanContext::vet(spec_dir),
+            Self::QaEvidence if !spec_dir.join(evidence::FILE).exists() => {
+                Vetted::Error { error: "there is no evidence; `ostler qa run` writes it".to_owned() }
+            }
+            Self::QaEvidence => evidence::vet(&SpecDir::new(root, spec_dir)).into(),
         }
     }
 }
@@ -77,7 +86,7 @@ impl Artifact {
             kind.scaffold(&spec_dir, force)?;
             return cx.wrote(&format!("wrote `{path}`").into());
         }
-        let vetted = kind.vet(&spec_dir);
+        let vetted = kind.vet(paths.root(), &spec_dir);
         cx.report(&Report { kind, path: &path, vetted: &vetted }, || match &vetted {
             Vetted::Clean => vec![format!("{path}: clean")],
             Vetted::Problems { problems } => {

@@ -12,6 +12,7 @@ mod graph;
 mod list;
 mod path;
 mod plan;
+mod qa;
 mod rows;
 mod trace;
 
@@ -68,6 +69,8 @@ enum Command {
     Edit(edit::Edit),
     #[command(subcommand)]
     Artifact(artifact::Artifact),
+    #[command(subcommand)]
+    Qa(qa::Qa),
 }
 
 impl Command {
@@ -83,6 +86,7 @@ impl Command {
             Self::Graph(command) => command.run(cx),
             Self::Edit(command) => command.run(cx),
             Self::Artifact(command) => command.run(cx),
+            Self::Qa(command) => command.run(cx),
         }
     }
 }

@@ -2,3 +2,4 @@
 
 mod github;
 mod harness;
+mod ostler_qa;

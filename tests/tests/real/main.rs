@@ -2,4 +2,5 @@
 //! its only network. A missing program is a failure, never a skip.
 
 mod agents;
+mod qa;
 mod tools;
