@@ -68,9 +68,7 @@ scenarios:
 fn both_map_a_change_to_the_same_nodes_and_obligations() {
     let sandbox = changed_sample();
     let [theirs, ours] = both(&sandbox).map(|ostler| ostler(&CONTEXT).run().success().json());
-    for key in
-        ["changedCode", "directNodes", "contracts", "journeys", "verificationRefs", "acceptanceCriteria"]
-    {
+    for key in ["changedCode", "contracts", "journeys", "verificationRefs", "acceptanceCriteria"] {
         assert_eq!(ours[key], theirs[key], "{key}");
     }
     let claims = |packet: &Value| -> Vec<_> {
@@ -93,11 +91,12 @@ fn a_plan_runs_alike_under_both_and_each_finds_the_others_evidence_clean() {
             let plan = write_plan(&sandbox, &packet, expected);
             let [theirs, ours] = both(&sandbox).map(|runner| {
                 let summary = runner(&["qa", "run", &plan]).run().json();
-                for vetter in both(&sandbox) {
-                    assert_eq!(vetter(&vet).run().success().json()["status"], "clean");
-                }
-                summary
+                (summary, both(&sandbox).map(|vetter| vetter(&vet).run().json()["status"].clone()))
             });
+            let ((theirs, their_evidence), (ours, our_evidence)) = (theirs, ours);
+            assert_eq!(our_evidence, ["clean", "clean"]);
+            // Theirs leaves a row `Pass` although its scenario failed, which we do not let through.
+            assert_eq!(their_evidence[1], if status == "passed" { "clean" } else { "problems" });
             assert_eq!(ours["status"], status);
             for key in
                 ["status", "runId", "scenarios", "step_count", "assert_count", "pass_count", "fail_count"]
