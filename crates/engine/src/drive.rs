@@ -21,6 +21,9 @@ pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
         let checkpoint = cx.frame()?.checkpoint.clone();
         let (info, state) = state_of::<F>(&checkpoint)?;
         cx.run.check_boundary()?;
+        if budget.refill(&checkpoint) {
+            cx.emit(&Event::Progressed);
+        }
         budget.spend(&checkpoint)?;
 
         cx.position = 0;
@@ -139,14 +142,20 @@ impl Budget {
         Self { flow, limit: flow.transitions.unwrap_or(default), spent: 0, progress: Object::new() }
     }
 
-    fn spend(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+    /// Tells whether the checkpoint shows progress.
+    fn refill(&mut self, checkpoint: &Checkpoint) -> bool {
+        let mut progressed = false;
         for &name in self.flow.progress {
             if let Some(now) = checkpoint.params.get(name).or(checkpoint.memory.get(name))
                 && self.progress.insert(name.to_owned(), now.clone()).is_none_or(|before| before != *now)
             {
-                self.spent = 0;
+                (self.spent, progressed) = (0, true);
             }
         }
+        progressed
+    }
+
+    fn spend(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         ensure!(
             self.spent <= self.limit,
             "`{}` made {} transitions without progress and is at `{}`; see what loops in events.jsonl, then resume",

@@ -41,6 +41,10 @@ pub enum Event {
         /// The reason that the transition gave.
         because: Option<String>,
     },
+    /// The flow made progress, which refills its budget of transitions.
+    Progressed,
+    /// The sub-flow in this scope is over.
+    Left,
     /// A node, turn or sub-flow began.
     Began(CallKind, String),
     /// It ended, with this error if it went wrong.

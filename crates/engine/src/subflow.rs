@@ -10,7 +10,7 @@ use heck::ToSnakeCase;
 use serde_json::{Value, json};
 
 use crate::cx::Ticket;
-use crate::event::CallKind;
+use crate::event::{CallKind, Event};
 use crate::store::record::Record;
 use crate::{Cx, Failure, Flow, Paths, digest, drive, store};
 
@@ -125,6 +125,8 @@ impl Cx {
                 store.views.checkpoint(&store.state, &cx.scope);
             }
         }
-        Box::pin(drive::drive::<F>(&mut cx)).await
+        let result = Box::pin(drive::drive::<F>(&mut cx)).await;
+        cx.emit(&Event::Left);
+        result
     }
 }

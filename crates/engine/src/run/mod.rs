@@ -3,6 +3,7 @@
 mod edit;
 mod open;
 mod position;
+mod rewind;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 pub use self::position::{Phase, Position};
+pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
 use crate::event::{Event, Observer};
 use crate::params::Params;
@@ -181,6 +183,14 @@ impl Run {
     /// Makes [`Self::drive`] stop with [`Paused`] at the next transition, or at once if it is at a gate.
     pub fn pause_at_boundary(&self) {
         self.shared.pause.set(true);
+    }
+
+    /// Records another profile, so that it applies after a resume too.
+    pub fn set_profile(&self, name: &str) -> Result<()> {
+        let mut store = self.shared.store.borrow_mut();
+        store.commit(Record::Profile(name.to_owned()))?;
+        store.views.run(&store.state);
+        Ok(())
     }
 
     /// Whether this process goes on from an earlier one.

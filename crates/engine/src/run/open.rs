@@ -153,7 +153,7 @@ fn resume(
     Ok(Opened { entry, paths, prompter, store })
 }
 
-fn entry_of(registry: &Registry, frame: &Frame, asked: Option<&str>) -> Result<Entry> {
+pub(super) fn entry_of(registry: &Registry, frame: &Frame, asked: Option<&str>) -> Result<Entry> {
     let stored = registry.entries.iter().find(|entry| entry.info.name == frame.flow);
     let stored =
         stored.with_context(|| format!("the checkpoint's flow `{}` is not in this workflow", frame.flow))?;

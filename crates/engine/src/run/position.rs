@@ -79,6 +79,11 @@ impl Position {
         }))
     }
 
+    /// Whether a process holds the run. One that has recorded its stop may still be on its way out.
+    pub fn is_held(run_dir: &Path) -> bool {
+        Lock::is_held(run_dir)
+    }
+
     pub(super) fn of(run: &RunState, held: bool) -> Self {
         let top = run.frames.get("").cloned().unwrap_or_default();
         let in_progress = || run.frames.iter().filter(|(_, frame)| frame.result.is_none());

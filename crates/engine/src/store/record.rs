@@ -20,6 +20,8 @@ pub(crate) const VERSION: u32 = 1;
 pub(crate) enum Record {
     /// A process took up the run.
     Process { pid: u32, at: Timestamp, profile: Option<String> },
+    /// The operator chose another profile for the live run.
+    Profile(String),
     /// A flow began, or an operator put it somewhere else.
     Frame { scope: String, frame: Box<Frame> },
     /// The top flow's inputs changed under it: its repository moved, or a param was retired.

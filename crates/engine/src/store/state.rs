@@ -17,6 +17,7 @@ impl RunState {
                 (self.pid, self.profile) = (pid, profile);
                 self.generation += 1;
             }
+            Record::Profile(name) => self.profile = Some(name),
             Record::Frame { scope, frame } => {
                 top_moved = scope.is_empty();
                 self.drop_sub_flows(&scope);
