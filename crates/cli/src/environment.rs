@@ -67,6 +67,12 @@ impl Environment {
         path.canonicalize().unwrap_or_else(|_| path.components().collect())
     }
 
+    /// A path from the config, where no shell has expanded a leading `~`.
+    pub(crate) fn with_home(&self, path: &Path) -> PathBuf {
+        let below_home = path.strip_prefix("~").ok().zip(self.path("HOME"));
+        below_home.map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
+    }
+
     /// The repository that a run works in unless a param names another.
     pub(crate) fn repo_dir(&self) -> PathBuf {
         let is_root = |dir: &&Path| dir.join("agents.yml").is_file() || dir.join(".git").exists();

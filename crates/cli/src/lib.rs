@@ -13,9 +13,11 @@
 mod commands;
 mod config;
 mod console;
+mod control;
 mod environment;
 mod run;
 mod runs;
+mod telemetry;
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};

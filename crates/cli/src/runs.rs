@@ -1,8 +1,10 @@
-//! Finding run directories.
+//! Run directories: finding them, and adding files to them.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err::os::unix::fs::OpenOptionsExt;
 use workhorse_engine::run::{Phase, Position};
 
 use crate::environment::Environment;
@@ -40,18 +42,24 @@ impl<'a> Runs<'a> {
 
     /// The unfinished run that moved last.
     pub(crate) fn latest_unfinished(&self) -> Result<PathBuf> {
-        let unfinished = |phase: &Phase| !matches!(phase, Phase::Done | Phase::Failed(_));
-        self.latest(unfinished).with_context(|| {
-            let folder = self.env.shown(&self.folder);
-            format!(
-                "`{folder}` holds no unfinished run of {}; if it is elsewhere, give --runs-dir",
-                self.workflow
-            )
-        })
+        self.latest(is_unfinished).with_context(|| self.none("unfinished run"))
+    }
+
+    /// The run that an operator means by naming none: a live one, else an unfinished one, else any.
+    pub(crate) fn likeliest(&self) -> Result<PathBuf> {
+        let live = self.latest(|phase| *phase == Phase::Live);
+        live.or_else(|| self.latest(is_unfinished))
+            .or_else(|| self.latest(|_| true))
+            .with_context(|| self.none("run"))
+    }
+
+    fn none(&self, what: &str) -> String {
+        let folder = self.env.shown(&self.folder);
+        format!("`{folder}` holds no {what} of {}; if it is elsewhere, give --runs-dir", self.workflow)
     }
 
     /// Of the runs in a wanted phase, the one that moved last.
-    pub(crate) fn latest(&self, wanted: impl Fn(&Phase) -> bool) -> Option<PathBuf> {
+    fn latest(&self, wanted: impl Fn(&Phase) -> bool) -> Option<PathBuf> {
         let moved =
             |dir: &PathBuf| dir.join("checkpoint.json").metadata().and_then(|file| file.modified()).ok();
         let mut dirs: Vec<PathBuf> =
@@ -64,4 +72,18 @@ impl<'a> Runs<'a> {
             })
         })
     }
+}
+
+fn is_unfinished(phase: &Phase) -> bool {
+    !matches!(phase, Phase::Done | Phase::Failed(_))
+}
+
+/// Makes sure that a file exists. A new one can be read by its owner only, like every file of a run.
+pub(crate) fn create_private(path: &Path) -> io::Result<()> {
+    fs_err::OpenOptions::new().append(true).create(true).mode(0o600).open(path).map(drop)
+}
+
+pub(crate) fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    create_private(path)?;
+    workhorse_files::replace(path, text)
 }

@@ -23,6 +23,11 @@ pub(crate) const TABLE: &[Tool] = &[
         source: Source::PyPi(&["ostler==0.2.0"]),
         needed_by: &["tools::python_ostler", "ostler", "book", "qa"],
     },
+    Tool {
+        name: "groom",
+        source: Source::PyPi(&["stablemate-groom==2.0.0", "--only-binary", "tree-sitter-language-pack"]),
+        needed_by: &["groom"],
+    },
     Tool { name: "chromium", source: Source::Debian("chromium"), needed_by: &["tools::chromium", "qa"] },
     Tool { name: "ffmpeg", source: Source::Debian("ffmpeg"), needed_by: &["tools::chromium", "qa"] },
 ];

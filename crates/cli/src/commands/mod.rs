@@ -1,22 +1,31 @@
 //! The subcommands. Each has a module with its arguments and their `run`.
 
+mod control;
 mod dot;
+mod inbox;
 mod own;
 mod prompts;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use clap::error::ErrorKind;
 use clap::{Command, FromArgMatches, Subcommand};
 
 use crate::environment::Environment;
+use crate::runs::Runs;
 use crate::{App, console, run};
 
 #[derive(Subcommand)]
 enum Builtin {
     /// Start the workflow, or go on with its unfinished run (the default)
     Run(Box<run::Args>),
+    /// Ask, answer, stop or redirect a run from another terminal
+    Control(control::Args),
+    /// Read and reply to a run's messages
+    Inbox(inbox::Args),
     /// Draw the workflow's graph
     Dot(dot::Args),
     /// List the prompts, or print one to start a flavor from
@@ -30,6 +39,24 @@ enum Builtin {
     Version,
 }
 
+/// The arguments by which a subcommand is told its run.
+#[derive(clap::Args)]
+struct Which {
+    /// The run [default: the newest live one, else the newest unfinished one]
+    #[arg(long, global = true, value_name = "ID|DIR", display_order = 100)]
+    run: Option<PathBuf>,
+    /// Where runs are kept [default: .agents/runs]
+    #[arg(long, global = true, value_name = "DIR", display_order = 101)]
+    runs_dir: Option<PathBuf>,
+}
+
+impl Which {
+    fn find(&self, app: &App, env: &Environment) -> Result<PathBuf> {
+        let runs = Runs::new(env, app.registry.name(), self.runs_dir.as_deref());
+        self.run.as_ref().map_or_else(|| runs.likeliest(), |name| runs.find(name))
+    }
+}
+
 /// Runs the subcommand that the arguments name.
 pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
     console::log::install(app, env)?;
@@ -41,10 +68,19 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
 
     let is_named = grammar.find_subcommand(&*first).is_some() || TOP_LEVEL.contains(&&*first);
     let head = [app.name()].into_iter().chain((!is_named).then(|| "run".into())).map(OsString::from);
-    let matches = grammar.try_get_matches_from_mut(head.chain(env.args.iter().skip(1).cloned()))?;
+    let matches = match grammar.try_get_matches_from_mut(head.chain(env.args.iter().skip(1).cloned())) {
+        // Scripts that steer runs take 1 for "the run was not reached", whatever the cause.
+        Err(error) if first == "control" && error.kind() == ErrorKind::UnknownArgument => {
+            let _ = error.print();
+            return Ok(ExitCode::FAILURE);
+        }
+        matches => matches?,
+    };
     match Builtin::from_arg_matches(&matches)? {
         Builtin::Run(args) if args.help => run::print_help(app, &args, grammar)?,
         Builtin::Run(args) => return run::run(app, env, &args),
+        Builtin::Control(args) => args.run(app, env)?,
+        Builtin::Inbox(args) => args.run(app, env)?,
         Builtin::Dot(args) => args.run(app)?,
         Builtin::Prompts(args) => args.run(app)?,
         Builtin::Completions { shell } => {

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, Ref, RefCell};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tracing::warn;
 use workhorse_agents::Tuning;
 
@@ -56,6 +56,19 @@ impl Models {
     /// The profile that was asked for by name.
     pub(crate) fn profile(&self) -> Option<String> {
         self.profile.borrow().clone()
+    }
+
+    /// Takes up another profile of the same CLI.
+    pub(crate) fn switch_profile(&self, name: &str) -> Result<()> {
+        let config = self.source.read()?;
+        let (ours, its) = (&self.cli, &config.profile(name)?.cli);
+        ensure!(
+            its == ours,
+            "the profile `{name}` is for {its}, and the run uses {ours}; use `control switch-cli {its}` first"
+        );
+        self.last_good.replace(config);
+        self.profile.replace(Some(name.to_owned()));
+        Ok(())
     }
 
     /// The CLIs that take over at a usage cap.

@@ -9,7 +9,7 @@ use workhorse_engine::agent::Usage;
 use workhorse_engine::event::{CallKind, Event, TurnEvent, Wait};
 
 use super::screen;
-use super::words::{clock, cost, joined, span};
+use super::words::{clock, cost, joined, span, stage};
 
 const REFRESH: Duration = Duration::from_millis(250);
 const MOST_LANES: usize = 12;
@@ -89,16 +89,16 @@ impl Board {
                 self.lane(scope).call = Some((name.clone(), Instant::now()));
             }
             Event::Ended(..) => {
-                self.lanes.retain(|other, _| !is_below(other, scope));
                 let lane = self.lane(scope);
                 (lane.call, lane.detail) = (None, String::new());
             }
             Event::Turn(TurnEvent::Action(action)) => action.clone_into(&mut self.lane(scope).detail),
             Event::Waiting(wait) | Event::Turn(TurnEvent::Waiting(wait)) => {
-                self.lane(scope).detail = waiting(wait)
+                self.lane(scope).detail = waiting(wait);
             }
             Event::WaitOver | Event::Turn(TurnEvent::WaitOver) => self.lane(scope).detail.clear(),
             Event::Activity(line) => line.clone_into(&mut self.activity),
+            Event::Left => drop(self.lanes.remove(scope)),
             Event::Used(used) => self.used = *used,
             _ => {}
         }
@@ -128,11 +128,6 @@ impl Lane {
 pub(super) fn work(labels: &Labels) -> Option<String> {
     let progress = labels.get("progress").map(|progress| format!("({progress})"));
     Some(joined([labels.get("work_id").cloned(), progress], " ")).filter(|work| !work.is_empty())
-}
-
-/// A state with the flows that lead to it, such as `dev/repair/check`.
-pub(super) fn stage(scope: &str, state: &str) -> String {
-    format!("{scope}/{state}").trim_start_matches('/').to_owned()
 }
 
 pub(super) fn waiting(wait: &Wait) -> String {

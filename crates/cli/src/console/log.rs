@@ -43,6 +43,7 @@ impl Subscriber for Log {
         if line.is_activity {
             super::board::set_activity(&text);
         }
+        crate::telemetry::log(level, &text, line.is_activity, line.event.as_deref());
         match level {
             _ if level > self.level => {}
             Level::ERROR => super::say(format!("ERROR: {text}")),

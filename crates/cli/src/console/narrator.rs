@@ -7,7 +7,7 @@ use tracing::Level;
 use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
 
 use super::board::{self, board};
-use super::words::{cost, joined, span};
+use super::words::{cost, joined, span, stage};
 use super::{say, tagged};
 use crate::environment::{Environment, shown};
 
@@ -100,8 +100,7 @@ impl Observer for Narrator {
             Event::State { state, labels, because, .. }
                 if is_chatty && (because.is_some() || !self.has_footer) =>
             {
-                let place =
-                    joined([board::work(labels), Some(format!("→ {}", board::stage(scope, state)))], " ");
+                let place = joined([board::work(labels), Some(format!("→ {}", stage(scope, state)))], " ");
                 say(joined([Some(place), because.clone()], ": "));
             }
             Event::Activity(line) if is_chatty => say(line),

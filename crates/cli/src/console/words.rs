@@ -40,6 +40,25 @@ pub(crate) fn cost(usage: &Usage) -> Option<String> {
     usage.total_cost_usd.map(|dollars| format!("${dollars:.2}")).or(tokens)
 }
 
+/// Such as `4 turns, $0.52`; nothing before the first turn.
+pub(crate) fn spent(turns: u64, usage: &Usage) -> Option<String> {
+    let count = format!("{turns} turn{}", if turns == 1 { "" } else { "s" });
+    (turns > 0).then(|| joined([Some(count), cost(usage)], ", "))
+}
+
+/// A state with the flows that lead to it, such as `dev/repair/check`.
+pub(crate) fn stage(scope: &str, state: &str) -> String {
+    format!("{scope}/{state}").trim_start_matches('/').to_owned()
+}
+
+/// A remote's URL may hold a token.
+pub(crate) fn without_credentials(url: &str) -> String {
+    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
+        Some((scheme, place)) if scheme.starts_with("http") => format!("{scheme}://{place}"),
+        _ => url.to_owned(),
+    }
+}
+
 /// The parts that are there, with `separator` between them.
 pub(crate) fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> String {
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)

@@ -67,6 +67,16 @@ pub(crate) struct Args {
     /// Start over, even if the run is unfinished
     #[arg(long, group = "earlier", help_heading = "Which run")]
     pub(super) no_cache: bool,
+
+    /// Work in a git worktree of the run's own, and leave this checkout alone
+    #[arg(long, help_heading = "Worktree")]
+    pub(super) worktree: bool,
+    /// Its branch [default: run/WORKFLOW-ID]
+    #[arg(long, value_name = "BRANCH", requires = "worktree", help_heading = "Worktree")]
+    pub(super) worktree_branch: Option<String>,
+    /// Where the branch starts [default: HEAD]
+    #[arg(long, value_name = "REF", requires = "worktree", help_heading = "Worktree")]
+    pub(super) worktree_base: Option<String>,
 }
 
 fn cli_help() -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use workhorse_kit::credentials::token_variables;
@@ -28,7 +28,7 @@ impl Children {
         let path = env.vars.get(OsStr::new("PATH")).cloned().unwrap_or_default();
         let mut links: Vec<_> = app.tools.iter().map(|tool| (tool.name, env.program.clone())).collect();
         if let Some(browser) = &models.config().browser {
-            let found = workhorse_process::find_program(&browser.to_string_lossy(), &path);
+            let found = workhorse_process::find_program(&env.with_home(browser).to_string_lossy(), &path);
             ensure!(
                 found.is_some(),
                 "the config's `browser`, `{}`, is not a program; mend it",
@@ -67,7 +67,7 @@ impl Children {
         }
         for (name, program) in &self.links {
             fs_err::create_dir_all(&self.folder)?;
-            fs_err::os::unix::fs::symlink(program, self.folder.join(Path::new(name)))?;
+            fs_err::os::unix::fs::symlink(program, self.folder.join(name))?;
         }
         for (name, value) in &self.exported {
             workhorse_process::export(name, value);

@@ -1,17 +1,17 @@
 //! How this process was started, and how to start the one that goes on from it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fs_err::os::unix::fs::OpenOptionsExt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use workhorse_files::json;
+use tracing::warn;
+use workhorse_files::{MIB, json, read_text};
 
 use super::Args;
 use crate::console::words::command_line;
 use crate::environment::Environment;
+use crate::runs::write_private;
 
 const FILE: &str = "launch.json";
 
@@ -52,14 +52,42 @@ impl Launch {
         }
     }
 
-    pub(crate) fn save(&self, run_dir: &Path) -> Result<()> {
-        let write = || {
-            let path = run_dir.join(FILE);
-            // The replacement takes the mode of the file that it replaces.
-            fs_err::OpenOptions::new().append(true).create(true).mode(0o600).open(&path)?.flush()?;
-            workhorse_files::replace_unsynced(&path, json::to_string(self)?)
-        };
-        write().context("`control resume` will not be able to restart this run")
+    pub(crate) fn read(run_dir: &Path) -> Result<Self> {
+        let read = || anyhow::Ok(json::from_str::<Self>(&read_text(&run_dir.join(FILE), 16 * MIB)?)?);
+        let mut launch = read().context("cannot tell how the run was started; use `run --resume-run`")?;
+        // The directory may have moved since.
+        launch.remove("--resume-run");
+        launch.resume_argv.extend(["--resume-run".into(), run_dir.to_string_lossy().into()]);
+        Ok(launch)
+    }
+
+    /// The run itself does not need the file, so a failure is only a warning.
+    pub(super) fn save(&self, run_dir: &Path) {
+        let write = || anyhow::Ok(write_private(&run_dir.join(FILE), &json::to_string(self)?)?);
+        write().unwrap_or_else(|error| warn!("`control resume` will not work for this run: {error:#}"));
+    }
+
+    /// The CLI that the next process is told to use.
+    pub(super) fn cli(&self) -> Option<&str> {
+        self.resume_argv.iter().skip_while(|word| *word != "--cli").nth(1).map(String::as_str)
+    }
+
+    pub(crate) fn set_cli(&mut self, cli: &str) {
+        self.forget_cli();
+        if cli != "script" {
+            self.remove("--script");
+        }
+        self.resume_argv.extend(["--cli".into(), cli.into()]);
+    }
+
+    pub(super) fn forget_cli(&mut self) {
+        self.remove("--cli");
+    }
+
+    fn remove(&mut self, option: &str) {
+        if let Some(index) = self.resume_argv.windows(2).position(|pair| pair[0] == option) {
+            self.resume_argv.drain(index..index + 2);
+        }
     }
 
     /// What to give [`program`](Self::program) to go on with the run.

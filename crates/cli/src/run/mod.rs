@@ -3,118 +3,194 @@
 mod args;
 mod children;
 mod dry;
+mod farewell;
 mod launch;
 mod params;
 mod setup;
 mod signals;
+mod steering;
 mod target;
+mod worktree;
 
+use std::cell::{Cell, RefCell};
+use std::convert::Infallible;
+use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::Result;
-use jiff::Timestamp;
+use anyhow::{Context, Result};
+
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::unbounded_channel;
 use tracing::warn;
 use workhorse_agents::Agents;
-use workhorse_engine::run::{Ending, Position, Run};
+use workhorse_engine::event::{Event, Observer};
+use workhorse_engine::run::{Ending, Paused, Run};
 
 pub(crate) use self::args::{Args, params_help, print_help};
-use self::launch::Launch;
+use self::farewell::Farewell;
+pub(crate) use self::launch::Launch;
+pub(crate) use self::params::split as split_param;
 use self::setup::Setup;
+use self::steering::Steering;
 use self::target::Target;
+use self::worktree::Worktree;
 use crate::App;
-use crate::console::{self, Narrator, say, words};
+use crate::console::{Narrator, say, words};
+use crate::control::Listener;
 use crate::environment::Environment;
+use crate::telemetry::{self, Terminal};
 
-/// How long a node that runs no child process gets to finish a write, once the run has stopped.
+/// How long a node that runs no child process gets to finish a write, once the run is interrupted.
 const NODE_GRACE: Duration = Duration::from_secs(2);
 
 /// Something from outside that takes the run from this process.
 #[derive(Debug)]
-pub(crate) enum Interruption {
+enum Interruption {
     Stop { by: &'static str, code: u8 },
+    Reload,
 }
 
 pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode> {
     if args.dry_run {
         return Ok(dry::run(app, env, args));
     }
-    let setup = Setup::check(app, env, args, Target::of(app, env, args)?)?;
-    let dir = &setup.target.dir;
-    let agents = Rc::new(Agents::new(setup.settings.clone())?);
-    let answer = words::command_line([&app.name(), "control", "answer", "--run", &env.shown(dir)]);
-    let narrator = Rc::new(Narrator::new(env, answer));
-    let mut options = setup.options(env, args, agents.clone())?;
-    options.observer = narrator.clone();
-    let runtime = runtime()?;
-    let (interrupt, mut interruptions) = unbounded_channel();
-
-    let run = Run::open(&app.registry, options)?;
-    signals::forward(interrupt)?;
-    setup.children.install()?;
-    let position = run.position();
-    let launch = Launch::new(env, args, dir, position.generation);
-    launch.save(dir).unwrap_or_else(|error| warn!("{error:#}"));
-    let what = if run.is_resumed() { format!("resumes at `{}`", position.state) } else { "starts".into() };
-    say(format!("{} {what}; its record is {}", position.workflow, env.shown(dir)));
-    let profile = position.profile.map(|profile| format!("profile {profile}"));
-    say(words::joined([Some(format!("agent: {}", agents.describe())), profile], "; "));
-
-    narrator.show_footer();
-    let left = runtime.block_on(async {
-        tokio::select! {
-            biased;
-            Some(interruption) = interruptions.recv() => Err(interruption),
-            ending = run.drive() => Ok(ending),
+    let mut target = Target::of(app, env, args)?;
+    let worktree = Worktree::enter(app, env, args, &mut target)?;
+    let live = Live::open(app, env, args, target).inspect_err(|_| {
+        if let Some(Err(error)) = worktree.as_ref().map(Worktree::undo) {
+            warn!("{error:#}");
         }
-    });
-    Narrator::hide_footer();
+    })?;
+    if let Some(tree) = &worktree {
+        tree.record(&live.setup.target.dir)?;
+    }
 
-    let resume = launch.resume_command(&app.name());
+    let left = live.drive(env, worktree.as_ref())?;
+    let Live { run, setup, launch, .. } = live;
+    let launch = launch.into_inner();
+    let farewell =
+        Farewell { env, run: run.position(), resume: launch.resume_command(&app.name()), json: args.json };
     match left {
-        Ok(Ending::Done { result, summary }) => {
-            say(format!("done {}", tally(&run.position())));
-            console::print(&if args.json { result.to_string() } else { words::plain(&summary) })?;
-            Ok(ExitCode::SUCCESS)
-        }
-        Ok(Ending::Failed(failure)) => {
-            say(format!("failed {}: {failure}", tally(&run.position())));
-            for artifact in &failure.artifacts {
-                say(format!("see {}", env.shown(&run.paths().repo_dir.join(artifact))));
+        Ok(ending) => {
+            telemetry::finish(&Terminal::of(&ending));
+            if let (Ending::Done { .. }, Some(tree)) = (&ending, worktree) {
+                say(tree.leave().unwrap_or_else(|error| format!("the worktree is kept: {error:#}")));
             }
-            say(format!("the same command starts over; to try the failing step again, run:\n{resume}"));
-            Ok(ExitCode::FAILURE)
-        }
-        Ok(Ending::Stopped(error)) => {
-            say(format!("stopped {}: {error:#}", tally(&run.position())));
-            say(format!("nothing is lost; once that is mended, go on with:\n{resume}"));
-            Ok(ExitCode::FAILURE)
+            farewell.ended(ending)
         }
         Err(Interruption::Stop { by, code }) => {
-            workhorse_process::end_all();
-            runtime.shutdown_timeout(NODE_GRACE);
-            run.stop(&format!("interrupted by {by}")).unwrap_or_else(|error| warn!("{error:#}"));
-            say(format!(
-                "interrupted by {by} {}; nothing is lost, go on with:\n{resume}",
-                tally(&run.position())
-            ));
+            telemetry::finish(&Terminal::Interrupted);
+            farewell.interrupted(by);
             Ok(ExitCode::from(code))
+        }
+        Err(Interruption::Reload) => {
+            telemetry::finish(&Terminal::Reload);
+            drop(run);
+            say("reloading");
+            let mut next = std::process::Command::new(&launch.program);
+            next.args(launch.resume_args()).args(args.json.then_some("--json"));
+            if launch.cli().is_some_and(|cli| cli != setup.models.cli) {
+                // They name a model of the CLI that is being left.
+                next.env_remove("AGENT_MODEL").env_remove("AGENT_CLAUDE_MODEL");
+            }
+            Err(next.exec()).with_context(|| format!("cannot reload; go on with `{}`", farewell.resume))
         }
     }
 }
 
-/// What the run has taken, such as `after 3m 07s, 4 turns, $0.52`.
-fn tally(run: &Position) -> String {
-    let turns = match run.launches {
-        0 => None,
-        1 => Some("1 turn".into()),
-        turns => Some(format!("{turns} turns")),
-    };
-    let time = format!("after {}", words::between(run.started_at, Timestamp::now()));
-    words::joined([Some(time), turns, words::cost(&run.used)], ", ")
+/// A run that this process holds.
+struct Live {
+    run: Run,
+    setup: Setup,
+    launch: RefCell<Launch>,
+    agents: Rc<Agents>,
+    narrator: Rc<Narrator>,
+}
+
+impl Live {
+    /// An error is a refusal, and has changed nothing.
+    fn open(app: &App, env: &Environment, args: &Args, target: Target) -> Result<Self> {
+        let setup = Setup::check(app, env, args, target)?;
+        let dir = &setup.target.dir;
+        let agents = Rc::new(Agents::new(setup.settings.clone())?);
+        let answer = words::command_line([&app.name(), "control", "answer", "--run", &env.shown(dir)]);
+        let narrator = Rc::new(Narrator::new(env, answer));
+        let mut options = setup.options(env, args, agents.clone())?;
+        let teller = narrator.clone();
+        options.observer = Rc::new(move |scope: &str, event: &Event| {
+            teller.observe(scope, event);
+            telemetry::observe(scope, event);
+        });
+        let run = Run::open(&app.registry, options)?;
+        let launch = RefCell::new(Launch::new(env, args, dir, run.position().generation));
+        Ok(Self { run, setup, launch, agents, narrator })
+    }
+
+    /// Drives the run until it ends or is taken away. Either way that is on record afterwards.
+    fn drive(&self, env: &Environment, worktree: Option<&Worktree>) -> Result<Result<Ending, Interruption>> {
+        let Self { run, setup, launch, .. } = self;
+        let dir = &setup.target.dir;
+        let runtime = runtime()?;
+        let (interrupt, mut interruptions) = unbounded_channel();
+        signals::forward(interrupt.clone())?;
+        setup.children.install()?;
+        launch.borrow().save(dir);
+        self.announce(env, worktree);
+        if let Some(settings) = &setup.telemetry {
+            telemetry::start(settings, &run.position(), dir);
+        }
+
+        let steering = Steering { run, setup, launch, interrupt, pending: Cell::new(None) };
+        let left = runtime.block_on(async {
+            let listener =
+                Listener::bind(dir).inspect_err(|error| warn!("`control` cannot reach this run: {error:#}"));
+            let serving = async {
+                if let Ok(listener) = &listener {
+                    listener.serve(&steering).await;
+                }
+                std::future::pending::<Infallible>().await
+            };
+            self.narrator.show_footer();
+            tokio::select! {
+                biased;
+                Some(interruption) = interruptions.recv() => Err(interruption),
+                never = serving => match never {},
+                ending = run.drive() => match ending {
+                    Ending::Stopped(error) if error.is::<Paused>() => Err(Interruption::Reload),
+                    ending => Ok(ending),
+                },
+            }
+        });
+        Narrator::hide_footer();
+
+        if let Err(interruption) = &left {
+            workhorse_process::end_all();
+            runtime.shutdown_timeout(NODE_GRACE);
+            let reason = match interruption {
+                Interruption::Stop { by, .. } => format!("interrupted by {by}"),
+                Interruption::Reload => "reloading".into(),
+            };
+            run.stop(&reason).unwrap_or_else(|error| warn!("{error:#}"));
+        }
+        Ok(left)
+    }
+
+    fn announce(&self, env: &Environment, worktree: Option<&Worktree>) {
+        let run = self.run.position();
+        let what =
+            if self.run.is_resumed() { format!("resumes at `{}`", run.state) } else { "starts".into() };
+        say(format!("{} {what}; its record is {}", run.workflow, env.shown(&self.setup.target.dir)));
+        if let Some(Worktree { path, branch, .. }) = worktree {
+            say(format!("worktree: {}, on the branch `{branch}`", path.display()));
+        }
+        let profile = run.profile.map(|profile| format!("profile {profile}"));
+        say(words::joined([Some(format!("agent: {}", self.agents.describe())), profile], "; "));
+        if let Some(telemetry) = &self.setup.telemetry {
+            say(format!("telemetry goes to {}", telemetry.shown_endpoint()));
+        }
+    }
 }
 
 fn runtime() -> std::io::Result<Runtime> {

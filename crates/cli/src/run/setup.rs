@@ -16,7 +16,9 @@ use super::children::Children;
 use super::{Args, Target};
 use crate::App;
 use crate::config::{Models, Source};
+use crate::console::words::without_credentials;
 use crate::environment::Environment;
+use crate::telemetry;
 
 /// A run's settings, all read and checked before anything is changed.
 pub(super) struct Setup {
@@ -24,6 +26,7 @@ pub(super) struct Setup {
     pub(super) models: Rc<Models>,
     pub(super) children: Children,
     pub(super) settings: Settings,
+    pub(super) telemetry: Option<telemetry::Settings>,
 }
 
 impl Setup {
@@ -46,7 +49,7 @@ impl Setup {
             ..Settings::new(&models.cli)
         };
         settings.apply_variables(|name| env.text(name))?;
-        Ok(Self { target, models, children, settings })
+        Ok(Self { target, models, children, settings, telemetry: telemetry::Settings::read(env)? })
     }
 
     pub(super) fn options(&self, env: &Environment, args: &Args, agent: Rc<dyn Agent>) -> Result<Options> {
@@ -89,12 +92,4 @@ fn describe_repo(dir: &Path) -> Value {
         "branch": repo.current_branch().ok().flatten(),
         "dirty": repo.is_clean().ok().map(|clean| !clean),
     })
-}
-
-/// A remote's URL may hold a token.
-pub(crate) fn without_credentials(url: &str) -> String {
-    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
-        Some((scheme, place)) if scheme.starts_with("http") => format!("{scheme}://{place}"),
-        _ => url.to_owned(),
-    }
 }

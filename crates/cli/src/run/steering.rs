@@ -1,0 +1,139 @@
+//! What a live run does with each control request.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
+use workhorse_agents::{Agents, Settings};
+use workhorse_engine::gate::{GateFile, Status};
+use workhorse_engine::run::Run;
+use workhorse_process::Exec;
+
+use super::{Interruption, Launch, Setup};
+use crate::console::say;
+use crate::control::{Question, Request, Steered};
+
+pub(super) struct Steering<'a> {
+    pub(super) run: &'a Run,
+    pub(super) setup: &'a Setup,
+    pub(super) launch: &'a RefCell<Launch>,
+    pub(super) interrupt: UnboundedSender<Interruption>,
+    /// What follows once the client has its reply.
+    pub(super) pending: Cell<Option<Interruption>>,
+}
+
+impl Steered for Steering<'_> {
+    fn handle(&self, request: Request) -> Result<Value> {
+        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+        match request {
+            Request::Status => Ok(self.status()),
+            Request::Questions => {
+                Ok(json!({ "ok": true, "questions": serde_json::to_value(self.questions())? }))
+            }
+            Request::Answer { path, body } => self.answer(given(path), &body.unwrap_or_default()),
+            Request::Stop => {
+                self.pending.set(Some(Interruption::Stop { by: "`control stop`", code: 130 }));
+                Ok(json!({ "ok": true, "action": "stop" }))
+            }
+            Request::Reload { at_boundary, cli } => {
+                self.reload(at_boundary == Some(true), given(cli).as_deref())
+            }
+            Request::SwitchProfile { profile } => self.switch_profile(&profile),
+        }
+    }
+
+    fn replied(&self) {
+        if let Some(interruption) = self.pending.take() {
+            let _ = self.interrupt.send(interruption);
+        }
+    }
+}
+
+impl Steering<'_> {
+    fn status(&self) -> Value {
+        let run = self.run.position();
+        json!({
+            "attached": true,
+            "workflow": run.workflow,
+            "run": run.run_id,
+            "run_dir": self.setup.target.dir.to_string_lossy(),
+            "pid": run.pid,
+            "state": run.state,
+            "flow": run.flow,
+            "seq": run.seq,
+            "waiting_on": run.waiting_on.first().map(|gate| gate.to_string_lossy()),
+        })
+    }
+
+    fn questions(&self) -> Vec<Question> {
+        let unanswered = self.run.position().waiting_on.into_iter().filter_map(|path| {
+            let gate = GateFile::read(&path).ok().filter(|gate| !gate.is_open())?;
+            let written = path.metadata().and_then(|file| file.modified()).ok();
+            let since = written.and_then(|time| Timestamp::try_from(time).ok());
+            Some(Question { path, text: gate.open_question(), kind: "operator".into(), since })
+        });
+        unanswered.collect()
+    }
+
+    fn answer(&self, path: Option<String>, body: &str) -> Result<Value> {
+        let gates = self.run.position().waiting_on;
+        let listed =
+            || gates.iter().map(|gate| format!("`{}`", gate.display())).collect::<Vec<_>>().join(", ");
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let path = match (path, gates.as_slice()) {
+            (_, []) => bail!("the run is not waiting for an answer"),
+            (None, [only]) => only,
+            (None, _) => bail!("the run waits at {}; choose one with --gate", listed()),
+            (Some(path), _) => {
+                let meant = real(&self.run.paths().repo_dir.join(&path));
+                let found = gates.iter().find(|gate| real(gate) == meant);
+                found.with_context(|| format!("the run waits at {}, not at `{path}`", listed()))?
+            }
+        };
+        let mut gate = GateFile::read(path)?;
+        ensure!(!gate.is_open(), "`{}` is answered already", path.display());
+        gate.set_status(Status::Answered);
+        gate.append(body);
+        gate.save()?;
+        Ok(json!({ "ok": true, "path": path.to_string_lossy() }))
+    }
+
+    /// Whatever would keep the next process from starting is refused while this one can still go on.
+    fn reload(&self, at_boundary: bool, cli: Option<&str>) -> Result<Value> {
+        let mut launch = self.launch.borrow().clone();
+        self.setup.models.source.read()?;
+        let mut settings = self.setup.settings.clone();
+        if let Some(cli) = cli {
+            launch.set_cli(cli);
+            let script = settings.script.filter(|_| cli == "script");
+            settings = Settings { cli: cli.into(), fallbacks: Vec::new(), script, ..settings };
+        }
+        Agents::new(settings)?;
+        let trial = Exec::new(&launch.program).arg("version").timeout(Duration::from_secs(20)).run();
+        let starts = trial.is_ok_and(|output| output.success());
+        ensure!(starts, "`{}` does not start; install it again, then reload", launch.program.display());
+
+        self.launch.replace(launch);
+        if at_boundary {
+            self.run.pause_at_boundary();
+        } else {
+            self.pending.set(Some(Interruption::Reload));
+        }
+        Ok(json!({ "ok": true, "action": "reload", "at_boundary": at_boundary, "cli": cli }))
+    }
+
+    fn switch_profile(&self, name: &str) -> Result<Value> {
+        self.setup.models.switch_profile(name)?;
+        self.run.set_profile(name)?;
+        // On a resume `--cli` would put the profile aside.
+        let mut launch = self.launch.borrow_mut();
+        launch.forget_cli();
+        launch.save(&self.setup.target.dir);
+        say(format!("the profile `{name}` applies from the next turn"));
+        Ok(json!({ "ok": true, "action": "switch-profile", "profile": name }))
+    }
+}
