@@ -117,3 +117,33 @@ fn a_manual_session_spans_commands() {
     assert_eq!(sandbox.processes(), []);
     qa(&["report"]).success().stdout_has("FAIL");
 }
+
+#[test]
+fn the_example_that_agents_are_taught_from_is_a_valid_plan() {
+    let sandbox = story("true");
+    let brief = include_str!("../../../prompts/partials/qa-plan-format.md");
+    let example = brief.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    sandbox.repo().write(PLAN, example).write(format!("{SPEC}/qa-inputs/seed.json"), "{}");
+    qa(&sandbox, &["validate", PLAN]).run().success();
+}
+
+#[test]
+fn a_repositorys_own_browser_test_is_one_assertion_unless_it_was_skipped() {
+    let sandbox = story("true");
+    let plan = json!({
+        "version": 2, "run_id": "r", "story": "add-note",
+        "targets": {"web": {"driver": "playwright", "base_url": "http://127.0.0.1"}},
+        "scenarios": [{"id": "s", "target": "web", "mechanism": "live", "covers": ["ac:1", "ac:2"],
+            "test_file": "e2e/add.spec.ts", "test_name": "adds a note"}],
+    });
+    sandbox.repo().write(PLAN, plan.to_string()).write("e2e/add.spec.ts", "");
+    let run = || qa(&sandbox, &["run", PLAN]).run();
+    run().exits(1).stdout_has("`npx` is needed");
+
+    sandbox.stand_in("npx", r#"printf '%s|' "$@" > asked; cat report; ! grep -q failed report"#);
+    for (report, code) in [("1 passed", 0), ("1 failed", 1), ("1 skipped", 1)] {
+        sandbox.repo().write("report", format!("  {report}\n"));
+        run().exits(code);
+    }
+    assert_eq!(sandbox.repo().read("asked"), "playwright|test|e2e/add.spec.ts|--grep|adds a note|");
+}

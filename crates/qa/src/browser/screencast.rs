@@ -82,21 +82,10 @@ impl Screencast {
         fs_err::write(self.folder.path().join("frames.txt"), script)?;
 
         let fit = format!(
-            "scale={width}:{height}:force_original_aspect_ratio=decrease:out_range=tv,pad={width}:{height}:-1:-1,format=yuv420p"
+            "scale={width}:{height}:force_original_aspect_ratio=decrease:out_range=tv,pad={width}:{height}:-1:-1,format=yuv420p,fps={}",
+            self.fps
         );
-        let input = [
-            "-y",
-            "-v",
-            "error",
-            "-f",
-            "concat",
-            "-i",
-            "frames.txt",
-            "-vf",
-            &fit,
-            "-r",
-            &self.fps.to_string(),
-        ];
+        let input = ["-y", "-v", "error", "-f", "concat", "-i", "frames.txt", "-vf", &fit];
         let output = [
             "-c:v",
             "h264",

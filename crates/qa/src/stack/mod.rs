@@ -35,7 +35,7 @@ pub enum Stack {
         /// The process of `launch`, if that stayed in the foreground.
         pid: Option<u32>,
     },
-    /// It is not up, and nothing that `launch` started is left.
+    /// It is not up, and the processes of `launch` have been ended.
     #[serde(rename = "no")]
     Failed {
         /// `manifest`, `launch`, or a step such as `seed[1]`, counted from 0.

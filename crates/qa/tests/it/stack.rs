@@ -104,6 +104,9 @@ fn each_way_of_not_coming_up_has_its_own_error() {
     let error = launch("launch: 'echo address in use; exit 3'");
     assert!(error.contains("exited with code 3") && error.contains("address in use"), "{error}");
 
+    let not_tls = format!("entry_url: {}\nboot_timeout: 0.1", url.replace("http:", "https:"));
+    assert!(failure(ensure(&project, &not_tls)).1.contains("nothing answers"));
+
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let manifest = format!("entry_url: http://{}\nboot_timeout: 0.1", silent.local_addr().unwrap());
     assert!(failure(ensure(&project, &manifest)).1.contains("nothing answers"));

@@ -87,11 +87,17 @@ fn a_working_story_passes_with_a_screenshot_a_trace_and_a_video() {
         app.probe("qa/videos/add.mp4", "stream=codec_name,width,height,pix_fmt,avg_frame_rate"),
         "h264,960,540,yuv420p,30/1"
     );
+    let manifest = app.json("qa/run-manifest.json");
+    let claimed =
+        manifest["artifacts"].as_array().unwrap().iter().find_map(|file| file["durationSeconds"].as_f64());
+    let length: f64 = app.probe("qa/videos/add.mp4", "format=duration").parse().unwrap();
+    assert!((length - claimed.unwrap()).abs() < 0.5, "{length} s long, and listed as {claimed:?}");
     assert_eq!(app.json("qa/traces/add.json")["actions"][2]["locator"], "role button named \"Add\"");
     assert_eq!(app.browsers(), 0);
     for ostler in [sandbox.command("ostler"), sandbox.program("ostler")] {
         ostler.args(["artifact", "vet", "qa-evidence", "--spec", SPEC]).run().success();
     }
+    sandbox.program("ostler").args(["qa", "validate", &format!("{SPEC}/qa-plan.yml")]).run().success();
 }
 
 #[test]
