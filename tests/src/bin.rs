@@ -9,26 +9,35 @@ use serde_json::Value;
 
 /// The path of one of our commands, such as `workhorse-coder` or `ostler`, built once per test process.
 pub fn bin(name: &str) -> PathBuf {
+    built(if name == "ostler" { "workhorse-ostler-cli" } else { name }, "--bin", name)
+}
+
+/// The path of a package's example, built as [`bin`] builds a command.
+pub fn example(package: &str, name: &str) -> PathBuf {
+    built(package, "--example", name)
+}
+
+fn built(package: &str, kind: &str, name: &str) -> PathBuf {
     static BUILT: Mutex<BTreeMap<String, Result<PathBuf, String>>> = Mutex::new(BTreeMap::new());
 
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-    match built.entry(name.to_owned()).or_insert_with(|| build(name)) {
+    match built.entry(name.to_owned()).or_insert_with(|| build(package, kind, name)) {
         Ok(path) => path.clone(),
         Err(log) => panic!("cannot build `{name}`:\n{log}"),
     }
 }
 
-fn build(name: &str) -> Result<PathBuf, String> {
+fn build(package: &str, kind: &str, name: &str) -> Result<PathBuf, String> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
-    cargo.args(["build", "--message-format=json-render-diagnostics", "--bin", name]);
+    cargo.args(["build", "--message-format=json-render-diagnostics", kind, name]);
     if cfg!(feature = "whole-workspace") {
         // Cargo unifies features over the selected packages, and counts their dev-dependencies only when a
         // target could use them. This selection resolves as `cargo test --workspace` did, so every library
         // is already built.
         cargo.args(["--workspace", "--examples"]);
     } else {
-        cargo.args(["--package", if name == "ostler" { "workhorse-ostler-cli" } else { name }]);
+        cargo.args(["--package", package]);
     }
     // Cargo describes this package to its tests. Build scripts that watch those variables would run again.
     for (key, _) in std::env::vars_os() {

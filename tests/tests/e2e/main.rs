@@ -1,5 +1,6 @@
 //! End-to-end tests that need no program but git and a shell.
 
+mod cli;
 mod github;
 mod harness;
 mod ostler_qa;

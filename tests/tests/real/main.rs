@@ -2,5 +2,6 @@
 //! its only network. A missing program is a failure, never a skip.
 
 mod agents;
+mod groom;
 mod qa;
 mod tools;

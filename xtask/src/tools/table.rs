@@ -25,7 +25,12 @@ pub(crate) const TABLE: &[Tool] = &[
     },
     Tool {
         name: "groom",
-        source: Source::PyPi(&["stablemate-groom==2.0.0", "--only-binary", "tree-sitter-language-pack"]),
+        source: Source::PyPi(&[
+            "stablemate-groom==2.0.0",
+            "--no-compile",
+            "--only-binary",
+            "tree-sitter-language-pack",
+        ]),
         needed_by: &["groom"],
     },
     Tool { name: "chromium", source: Source::Debian("chromium"), needed_by: &["tools::chromium", "qa"] },

@@ -21,8 +21,11 @@ pub(super) fn board() -> MutexGuard<'static, Board> {
     BOARD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn set_activity(line: &str) {
-    line.clone_into(&mut board().activity);
+/// Tells whether the footer shows it.
+pub(super) fn set_activity(line: &str) -> bool {
+    let mut board = board();
+    line.clone_into(&mut board.activity);
+    board.shown_since.is_some()
 }
 
 /// Draws the board until [`hide`].

@@ -40,14 +40,13 @@ impl Subscriber for Log {
         let mut line = Line::default();
         event.record(&mut line);
         let (level, text) = (*event.metadata().level(), line.message + &line.fields);
-        if line.is_activity {
-            super::board::set_activity(&text);
-        }
+        let is_in_footer = line.is_activity && super::board::set_activity(&text);
         crate::telemetry::log(level, &text, line.is_activity, line.event.as_deref());
         match level {
             _ if level > self.level => {}
             Level::ERROR => super::say(format!("ERROR: {text}")),
             Level::WARN => super::say(format!("warning: {text}")),
+            _ if is_in_footer => {}
             _ => super::say(&text),
         }
     }

@@ -103,7 +103,7 @@ impl Observer for Narrator {
                 let place = joined([board::work(labels), Some(format!("→ {}", stage(scope, state)))], " ");
                 say(joined([Some(place), because.clone()], ": "));
             }
-            Event::Activity(line) if is_chatty => say(line),
+            Event::Activity(line) if is_chatty && !self.has_footer => say(line),
             Event::Waiting(wait) => say(self.wait(wait)),
             Event::Turn(event) => self.turn(scope, event),
             _ => {}

@@ -21,8 +21,11 @@ pub(super) fn write(text: &str) {
 
 /// Replaces the footer. No lines removes it.
 pub(super) fn set_footer(lines: &[String]) {
-    // With wrapping off the terminal cuts a long line, so each takes exactly one row.
-    let rows: Vec<String> = lines.iter().map(|line| plain(line).replace(['\n', '\t'], " ")).collect();
+    let size = rustix::termios::tcgetwinsize(std::io::stderr()).ok().filter(|size| size.ws_col > 0);
+    let (columns, most) = size.map_or((80, 24), |size| (size.ws_col.into(), usize::from(size.ws_row)));
+    let rows: Vec<String> =
+        lines.iter().take(most.saturating_sub(2)).map(|line| row(line, columns)).collect();
+    // Wrapping is off while they are drawn, so that wide characters cannot add a row.
     let drawn = match rows.len() {
         0 => String::new(),
         height => format!("\x1b[?7l\n{}\x1b[?7h\x1b[{height}A\r", rows.join("\n")),
@@ -31,6 +34,15 @@ pub(super) fn set_footer(lines: &[String]) {
     if *footer != drawn {
         send(&format!("{ERASE_DOWN}{drawn}"));
         *footer = drawn;
+    }
+}
+
+fn row(line: &str, columns: usize) -> String {
+    let line = plain(line).replace(['\n', '\t'], " ");
+    if line.chars().count() <= columns {
+        line
+    } else {
+        line.chars().take(columns - 1).chain(['…']).collect()
     }
 }
 

@@ -34,7 +34,9 @@ impl Children {
                 "the config's `browser`, `{}`, is not a program; mend it",
                 browser.display()
             );
-            links.extend(found.map(|browser| ("chromium", browser)));
+            links.extend(
+                ["chromium", "chromium-browser"].into_iter().filter_map(|name| Some((name, found.clone()?))),
+            );
         }
         let folder = target.dir.join(".bin");
         if !links.is_empty() {

@@ -1,0 +1,117 @@
+//! A command with one of everything that the command line handles: a gate, a verdict, flows that run at
+//! once, a subcommand and a tool. The end-to-end tests drive it.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use workhorse_engine::prelude::*;
+use workhorse_engine::{Command, Invocation};
+use workhorse_process::Exec;
+
+fn main() -> ExitCode {
+    let registry = Registry::new::<Errand>("errand", &workhorse_prompts::HELLO_WORLD)
+        .flow::<Crowd>("crowd")
+        .command(Command { name: "where", about: "Print a path in the repository", run: locate });
+    workhorse_cli::App::new(registry).tool("shout", shout).main()
+}
+
+/// Greets someone, then checks the repository.
+#[flow]
+#[derive(JsonSchema)]
+struct Errand {
+    /// Who to greet.
+    #[param(default = "world")]
+    name: String,
+    /// How many greetings.
+    #[param(default = 1)]
+    laps: u32,
+    /// Whether to ask the operator after each.
+    #[param(default)]
+    ask: bool,
+    /// Shell text. The run fails unless it succeeds.
+    #[param(default = "true")]
+    check: String,
+}
+
+#[flow(output = String, progress("lap"))]
+impl Errand {
+    fn labels(&self) -> Labels {
+        Labels::from([("work_id", self.name.clone())])
+    }
+
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(greet { lap: 1, name: self.name.clone() })
+    }
+
+    #[alias("salute")]
+    async fn greet(&mut self, cx: &mut Cx, lap: u32, name: String) -> Next<Self> {
+        let Greeting { greeting } = cx.turn(Greet { name: &name, letters: lap }).await?;
+        if self.ask {
+            let gate = Gate::ask(cx.paths().run_dir.join("gate.md"), format!("Was greeting {lap} kind?"));
+            return goto!(judge { lap, greeting }, after = gate);
+        }
+        goto!(judge { lap, greeting })
+    }
+
+    async fn judge(&mut self, cx: &mut Cx, lap: u32, greeting: String) -> Next<Self> {
+        if !cx.node(passes(&self.check)).await? {
+            return fail("the check did not pass");
+        }
+        if lap < self.laps {
+            return goto!(greet { lap: lap + 1, name: self.name.clone() }, because = "there are laps left");
+        }
+        done(greeting)
+    }
+}
+
+/// Greets several people at once.
+#[flow]
+#[derive(JsonSchema)]
+struct Crowd {
+    /// Their names.
+    names: Vec<String>,
+}
+
+#[flow(output = String)]
+impl Crowd {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        let errands = self.names.iter().map(|name| (name.clone(), Errand::new().with_name(name.clone())));
+        done(cx.each(4, errands).await?.join("\n"))
+    }
+}
+
+#[node(stub = true)]
+fn passes(at: &Paths, check: &str) -> Result<bool> {
+    info!(activity = true, "checking the repository");
+    assert!(check != "panic", "the check is a trap");
+    Ok(Exec::shell(check).dir(&at.repo_dir).run()?.success())
+}
+
+#[turn(prompt = "greet", reply = Greeting, power = "low", stub = Greeting { greeting: "Hello!".into() })]
+struct Greet<'a> {
+    name: &'a str,
+    letters: u32,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Greeting {
+    /// The whole sentence.
+    greeting: String,
+}
+
+fn locate(call: &Invocation) -> Result<String> {
+    #[derive(Parser)]
+    struct Args {
+        file: String,
+    }
+    Ok(call.paths.repo_dir.join(Args::try_parse_from(&call.args)?.file).display().to_string())
+}
+
+/// Prints its arguments in capitals, and exits 3 if there are none.
+fn shout(args: Vec<OsString>) -> ExitCode {
+    let words: Vec<String> = args.into_iter().map(|word| word.to_string_lossy().to_uppercase()).collect();
+    let said = writeln!(std::io::stdout(), "{}", words.join(" "));
+    ExitCode::from(if said.is_ok() && !words.is_empty() { 0 } else { 3 })
+}
