@@ -31,7 +31,7 @@ fn a_failed_run_starts_over_unless_it_is_resumed_by_name() {
 #[test]
 fn the_time_limit_stops_a_run_in_its_next_state_with_that_states_params() {
     let sandbox = Sandbox::new();
-    // However slowly the run reaches its turn, the turn outlasts the limit.
+    // The turn is as long as the limit, so the limit passes during it.
     let limited = errand(&sandbox).env("WORKHORSE_MAX_RUNTIME_S", "5").script(&greets_after("sleep 5")).run();
     limited.exits(1).stderr_has("WORKHORSE_MAX_RUNTIME_S");
 
