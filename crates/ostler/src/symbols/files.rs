@@ -36,6 +36,7 @@ pub fn is_test_path(path: impl AsRef<Path>) -> bool {
     let by_language = match path.extension().and_then(|suffix| suffix.to_str()) {
         Some("py") => name.starts_with("test_"),
         Some("rs") => name == "tests.rs" || is_under(path, &["benches"]),
+        Some("sh") => name.split(['.', '_', '-']).any(|word| word == "test" || word == "tests"),
         _ => name.contains(".test.") || name.contains(".spec."),
     };
     by_language || TEST_ENDINGS.iter().any(|ending| name.ends_with(ending)) || is_under(path, &TEST_FOLDERS)
