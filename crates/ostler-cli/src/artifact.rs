@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand, ValueEnum};
-use ostler::{PlanContext, Vetted};
+use ostler::{NewItem, PlanContext, Vetted};
 use serde::Serialize;
 use workhorse_qa::{SpecDir, evidence};
 
@@ -40,6 +40,8 @@ enum Kind {
     PlanContext,
     /// What a QA run proved
     QaEvidence,
+    /// Separate work, to be filed in the backlog
+    BacklogItems,
 }
 
 impl Kind {
@@ -47,12 +49,14 @@ impl Kind {
         match self {
             Self::PlanContext => PlanContext::FILE,
             Self::QaEvidence => evidence::FILE,
+            Self::BacklogItems => NewItem::FILE,
         }
     }
 
     fn scaffold(self, spec_dir: &Path, force: bool) -> Result<()> {
         match self {
             Self::PlanContext => Ok(PlanContext::scaffold(spec_dir, force)?),
+            Self::BacklogItems => Ok(NewItem::scaffold(spec_dir, force)?),
             Self::QaEvidence => bail!("evidence is never written by hand; `ostler qa run` writes it"),
         }
     }
@@ -60,6 +64,7 @@ impl Kind {
     fn vet(self, root: &Path, spec_dir: &Path) -> Vetted {
         match self {
             Self::PlanContext => PlanContext::vet(spec_dir),
+            Self::BacklogItems => NewItem::vet(spec_dir),
             Self::QaEvidence if !spec_dir.join(evidence::FILE).exists() => {
                 Vetted::Error { error: "there is no evidence; `ostler qa run` writes it".to_owned() }
             }

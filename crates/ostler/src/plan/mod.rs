@@ -3,6 +3,7 @@
 mod backlog;
 mod context;
 mod epic;
+mod filing;
 mod queue;
 mod select;
 mod settle;
@@ -14,6 +15,7 @@ pub use backlog::BacklogItem;
 pub use context::{PlanContext, PlanService, QaStack, SharedPackage, Vetted};
 pub(crate) use epic::entry_sections;
 pub use epic::{Epic, Seed, SeedStatus, StoryEntry};
+pub use filing::NewItem;
 pub use select::{Need, NextStory, Selection};
 pub use settle::{OpenFinding, Review, ReviewVerdict, SettledStatus, Settlement};
 pub use specs::Stamped;
