@@ -35,3 +35,59 @@ code-reuse:
 review-implementation:
   - run: printf '# Review\n\nApproved. Each criterion has a test in `test.sh`.\n' > docs/specs/count-words/review.md
     reply: {status: approved, notes: Both criteria are met and tested.}
+
+document-story:
+  - run: |
+      git show HEAD:docs/features/tally/cli.md | sed '/^### words/,$d' > docs/features/tally/cli.md
+      cat >> docs/features/tally/cli.md <<'END'
+
+      ### words
+
+      - usage: `sh tally.sh words FILE`
+      - does:
+        - Prints the number of words in the file.
+      - code: `tally.sh`
+      END
+    reply: {status: documented, nodes: ["docs/features/tally/cli.md#words"], notes: Added the words command.}
+
+review-story-documentation:
+  - reply: {status: approved, notes: The page matches the code.}
+
+plan-qa:
+  - run: |
+      cat > docs/specs/count-words/qa-plan.yml <<'END'
+      version: 2
+      run_id: count-words-1
+      story: count-words
+      targets: {cli: {driver: command}}
+      scenarios:
+        - id: counts-words
+          target: cli
+          mechanism: live
+          covers: ["ac:1"]
+          actions:
+            - do: command
+              cmd: printf 'one two\nthree\n' > '{{qa_dir}}/three.txt'; echo "[$(sh tally.sh words '{{qa_dir}}/three.txt')]"
+              assert_contains: "[3]"
+              out: qa/steps/three.txt
+        - id: empty-file
+          target: cli
+          mechanism: live
+          covers: ["ac:2"]
+          actions:
+            - do: command
+              cmd: touch '{{qa_dir}}/empty.txt'; echo "[$(sh tally.sh words '{{qa_dir}}/empty.txt')]"
+              assert_contains: "[0]"
+              out: qa/steps/empty.txt
+      END
+    reply: {notes: One scenario for each criterion.}
+
+review-qa-plan:
+  - reply: {disposition: approved, notes: A wrong count would fail either scenario.}
+
+qa-story:
+  - run: printf '# QA\n\nThe run passed. What the command printed is in `qa/steps/`.\n' > docs/specs/count-words/qa.md
+    reply: {disposition: confirmed, failure_class: none, objective_reached: true, notes: Both scenarios ran the command.}
+
+audit-qa:
+  - reply: {verdict: stands, refutation_class: none, notes: The saved output shows both counts.}

@@ -21,7 +21,11 @@ const DEMOS: &[Demo] = &[Demo {
     workflow: "coder",
     repo: "tally",
     params: &["mode=story", "story=count-words"],
-    sights: &[("docs/specs/count-words", "the plan and the review")],
+    sights: &[
+        ("docs/specs/count-words", "the plan, the review and QA's plan and account"),
+        ("docs/specs/count-words/qa", "the evidence that the runner wrote"),
+        ("docs/features/tally/cli.md", "the book, with the new command"),
+    ],
 }];
 
 #[derive(clap::Args)]

@@ -100,7 +100,8 @@ pub struct Outcome {
 }
 
 impl Summary {
-    fn new(status: Verdict, run_id: &str, problems: Vec<String>) -> Self {
+    /// A summary of a run in which nothing was done.
+    pub fn new(status: Verdict, run_id: &str, problems: Vec<String>) -> Self {
         Self {
             status,
             run_id: run_id.to_owned(),

@@ -5,7 +5,9 @@
 //! Every step with an effect can be repeated.
 
 mod dev;
+mod docs;
 mod nodes;
+mod qa;
 mod review;
 mod shared;
 mod turns;
@@ -20,6 +22,8 @@ pub fn registry() -> Registry {
         .partials(&workhorse_prompts::PARTIALS)
         .flow::<dev::Dev>("dev")
         .flow::<review::Review>("review")
+        .flow::<docs::Docs>("docs")
+        .flow::<qa::Qa>("qa")
 }
 
 #[cfg(test)]

@@ -1,5 +1,8 @@
 //! Every prompt, rendered for a repository that has only web skills.
 
+mod docs;
+mod qa;
+
 use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
 
@@ -18,6 +21,8 @@ fn every_prompt_reads_as_its_snapshot() {
     let mut gallery = Gallery::new(&crate::registry(), repo.path()).unwrap();
     dev(&mut gallery);
     review(&mut gallery);
+    docs::render(&mut gallery);
+    qa::render(&mut gallery);
     blocks(&mut gallery);
     gallery.finish().unwrap();
 }

@@ -27,6 +27,11 @@ pub(crate) fn claim_story_branch(at: &Paths, story: &Story) -> Result<()> {
     branches::claim(&workspace, &docs_repo(&workspace)?, &story.slug, &story.slug).map(drop)
 }
 
+#[node]
+pub(crate) fn is_done(at: &Paths, story: &Story) -> Result<bool> {
+    Ok(story.in_book(at)?.1.is_done())
+}
+
 /// Commits the story's own changes in every repository that has any.
 #[node]
 pub(crate) fn commit_story(at: &Paths, story: &Story, baseline: &Baseline) -> Result<Vec<Made>> {

@@ -9,6 +9,7 @@ use workhorse_engine::prelude::*;
 pub(crate) enum Report {
     Committed { story: String, commits: Vec<Made> },
     Dropped { story: String },
+    AlreadyDone { story: String },
 }
 
 /// A commit that the run made.
@@ -23,8 +24,11 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Dropped { story } => write!(f, "The new plan leaves nothing to build for `{story}`."),
+            Self::AlreadyDone { story } => {
+                write!(f, "`{story}` is done already. To build it again, set its status to `Not started`.")
+            }
             Self::Committed { story, commits } => {
-                writeln!(f, "`{story}` is reviewed and committed on the branch `{story}`:")?;
+                writeln!(f, "`{story}` passed QA and is committed on the branch `{story}`:")?;
                 commits
                     .iter()
                     .try_for_each(|Made { commit, subject, .. }| writeln!(f, "  {commit} {subject}"))?;

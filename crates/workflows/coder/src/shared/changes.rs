@@ -4,6 +4,8 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::workspace::Workspace;
 
+use super::paths;
+
 #[node]
 pub(crate) fn take_baseline(at: &Paths) -> Result<Baseline> {
     Ok(Baseline::take(&Workspace::of(at)?.repos()?)?)
@@ -17,4 +19,18 @@ pub(crate) fn given_baseline(at: &Paths, preexisting: &Baseline, diff_base: &str
         }
         _ => Ok(preexisting.clone()),
     }
+}
+
+/// A digest of the own changes to the product. While it stays the same, so does what was checked.
+#[node]
+pub(crate) fn code_digest(at: &Paths, baseline: &Baseline) -> Result<String> {
+    let workspace = Workspace::of(at)?;
+    let repos = workspace.repos()?;
+    let mut changes = baseline.own_changes(&repos)?;
+    if let Some(docs) = workspace.docs_repo()? {
+        let documents = paths::documents(&paths::book(at)?);
+        let documents: Vec<_> = documents.iter().filter_map(|path| docs.git.relative(path).ok()).collect();
+        changes = changes.without(&docs.name, &documents);
+    }
+    Ok(changes.digest(&repos)?)
 }

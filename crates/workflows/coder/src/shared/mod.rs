@@ -1,10 +1,13 @@
 //! What two or more of coder's machines use.
 
+pub(crate) mod backlog;
 pub(crate) mod branches;
 pub(crate) mod changes;
 pub(crate) mod operator;
+pub(crate) mod packet;
 pub(crate) mod paths;
 pub(crate) mod plan;
+pub(crate) mod qa_fixes;
 pub(crate) mod schemas;
 pub(crate) mod service_gates;
 pub(crate) mod status;

@@ -1,5 +1,7 @@
 //! Where coder finds the book, and the names of the files that it adds to it.
 
+use std::path::PathBuf;
+
 use workhorse_engine::{Paths, Result};
 use workhorse_kit::book::{self, Book};
 
@@ -9,8 +11,27 @@ pub(crate) const GATE_FILE: &str = "context.md";
 pub(crate) const PLAN_FILE: &str = "plan.md";
 /// The operator's note, in a story's spec folder.
 pub(crate) const FEEDBACK_FILE: &str = "feedback.md";
+/// What a QA run leaves, in a story's spec folder.
+pub(crate) const QA_DIR: &str = "qa";
+/// QA's account of a story, in its spec folder.
+pub(crate) const QA_REPORT: &str = "qa.md";
+/// How the product is started, in the docs root, unless a param names another file.
+pub(crate) const STACK_MANIFEST: &str = "qa-stack.yml";
 
 /// The book under the run's docs root.
 pub(crate) fn book(at: &Paths) -> Result<Book> {
     Ok(Book::at(book::paths::of(at)?)?)
+}
+
+/// The folder of what QA has learnt across stories.
+pub(crate) fn qa_notes(book: &Book) -> PathBuf {
+    book.paths().specs_root().with_file_name("qa")
+}
+
+/// Every file and folder that holds documents rather than the product.
+pub(crate) fn documents(book: &Book) -> Vec<PathBuf> {
+    let paths = book.paths();
+    let mut all = paths.doc_roots().map(PathBuf::from).to_vec();
+    all.extend([paths.backlog().into(), paths.doctor_waivers(), paths.id_registry(), qa_notes(book)]);
+    all
 }

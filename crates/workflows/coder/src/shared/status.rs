@@ -3,6 +3,9 @@
 use std::fmt;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::commit::Scope;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::workspace::Workspace;
 
 use super::story::Story;
 
@@ -14,7 +17,37 @@ pub(crate) enum Status {
     NotStarted,
     Reviewed,
     ReviewFixesApplied,
+    QaFixesApplied,
     Blocked,
+    /// The one value that means done.
+    QaPassed,
+    /// QA spent this budget.
+    QaGaveUp(Spent),
+    DocsBlocked,
+}
+
+/// The budget that ended QA, and how much of it was used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Spent {
+    ContextRepairs(u32),
+    PlanValidations(u32),
+    PlanRepairs(u32),
+    Fixes(u32),
+    /// The code is someone else's, so its faults were reported and not fixed.
+    ReportOnly,
+}
+
+impl fmt::Display for Spent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::ContextRepairs(n) => write!(f, "{n} QA-context repair"),
+            Self::PlanValidations(n) => write!(f, "{n} QA-plan validation"),
+            Self::PlanRepairs(n) => write!(f, "{n} QA-plan repair"),
+            Self::Fixes(n) => write!(f, "{n} QA fix"),
+            Self::ReportOnly => write!(f, "1 report-only"),
+        }
+    }
 }
 
 impl fmt::Display for Status {
@@ -23,7 +56,13 @@ impl fmt::Display for Status {
             Self::NotStarted => "Not started",
             Self::Reviewed => "Reviewed",
             Self::ReviewFixesApplied => "Review fixes applied",
+            Self::QaFixesApplied => "QA fixes applied",
             Self::Blocked => "Blocked",
+            Self::QaPassed => "QA passed",
+            Self::QaGaveUp(spent) => {
+                return write!(f, "QA give-up after {spent} attempts — needs manual review");
+            }
+            Self::DocsBlocked => "Docs blocked — needs manual review",
         })
     }
 }
@@ -33,4 +72,20 @@ pub(crate) fn set_status(at: &Paths, story: &Story, status: &Status) -> Result<(
     let (book, entry) = story.in_book(at)?;
     book.set_status(&entry, &status.to_string())?;
     Ok(())
+}
+
+/// Sets `QA passed` and commits that. It must follow the commit of the work, so that a crash never
+/// leaves a done story with none. A refused commit puts the status back.
+#[node]
+pub(crate) fn stamp_passed(at: &Paths, story: &Story, trailers: &[(String, String)]) -> Result<()> {
+    let repo = Workspace::of(at)?.docs_repo()?.context("the book is not in a git repository")?;
+    let (book, before) = story.in_book(at)?;
+    book.set_status(&before, &Status::QaPassed.to_string())?;
+    let message = Message::new(Kind::Docs, &repo.name, &format!("mark {}", story.slug)).marker("QA passed");
+    let message = trailers.iter().fold(message, |message, (key, value)| message.trailer(key, value));
+    let committed = Scope::paths([at.absolute(&story.file)]).commit(&repo, &message.to_string());
+    if committed.is_err() {
+        book.restore_status(&before)?;
+    }
+    Ok(committed.map(drop)?)
 }

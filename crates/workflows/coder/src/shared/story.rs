@@ -4,10 +4,13 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Ask, Turn};
+use workhorse_kit::book::markdown::{Document, Section, one_line};
 use workhorse_kit::book::{self, Book};
 use workhorse_kit::workspace::Workspace;
 
 use super::paths;
+
+const CRITERIA: &str = "Acceptance Criteria";
 
 /// A written story. Its paths lead from the repository's root, so that a run can move.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,23 +113,58 @@ pub(crate) fn find_story(at: &Paths, slug: &str, epic: &str) -> Result<Story> {
     Story::find(at, slug, epic)
 }
 
-#[node]
-fn read_story(at: &Paths, story: &Story) -> Result<book::Story> {
-    Ok(story.in_book(at)?.1)
+/// What no turn may take from a story.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Guarded {
+    entry: book::Story,
+    criteria: Vec<String>,
 }
 
-/// Undoes a turn's change to the status, which could hide the story from the queue for good, and
-/// gives its new spec documents their type.
 #[node]
-fn guard_story(at: &Paths, before: &book::Story) -> Result<()> {
-    let book = paths::book(at)?;
-    if let Some(claimed) = book.restore_status(before)? {
+fn read_story(at: &Paths, story: &Story) -> Result<Guarded> {
+    let (book, entry) = story.in_book(at)?;
+    Ok(Guarded { criteria: book.document(&entry.path)?.as_ref().map(criteria).unwrap_or_default(), entry })
+}
+
+/// Undoes a turn's change to the status, which could hide the story from the queue for good, and its
+/// removal of a criterion, which could buy a pass. Gives its new spec documents their type.
+#[node]
+fn guard_story(at: &Paths, before: &Guarded) -> Result<()> {
+    let (book, entry) = (paths::book(at)?, &before.entry);
+    if let Some(claimed) = book.restore_status(entry)? {
         warn!(
             "the agent set the status of `{}` to \"{claimed}\"; it is \"{}\" again",
-            before.slug, before.status
+            entry.slug, entry.status
         );
     }
-    let untyped = book.stamp_specs(&before.slug)?.untyped;
+    if let Some(page) = book.document(&entry.path)? {
+        restore_criteria(&book, entry, page, &before.criteria)?;
+    }
+    let untyped = book.stamp_specs(&entry.slug)?.untyped;
     ensure!(untyped.is_empty(), "{}", untyped.join("\n"));
     Ok(())
+}
+
+/// What is missing is added and nothing is overwritten, since a person may have been editing too.
+fn restore_criteria(book: &Book, entry: &book::Story, mut page: Document, promised: &[String]) -> Result<()> {
+    let kept = criteria(&page);
+    for lost in promised.iter().filter(|criterion| !kept.contains(criterion)) {
+        warn!("the agent removed or reworded a criterion of `{}`; it is back: {lost}", entry.slug);
+        let edit = match page.find_section(CRITERIA) {
+            Some(section) => page.append_bullet(section, lost),
+            None => page.append(&format!("## {CRITERIA}\n\n- {lost}")),
+        };
+        page = Document::parse(page.edited([edit]))?;
+        workhorse_files::replace(&book.paths().root().join(&entry.path), page.text())?;
+    }
+    Ok(())
+}
+
+/// Each criterion's words, ticked or not.
+fn criteria(page: &Document) -> Vec<String> {
+    let bullets = page.find_section(CRITERIA).into_iter().flat_map(Section::walk_bullets);
+    let unticked = |text: &str| {
+        one_line(["[ ]", "[x]", "[X]"].iter().find_map(|tick| text.strip_prefix(tick)).unwrap_or(text).trim())
+    };
+    bullets.map(|bullet| unticked(&bullet.text)).collect()
 }

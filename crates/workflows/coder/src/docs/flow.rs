@@ -1,0 +1,164 @@
+use std::collections::BTreeSet;
+use std::fmt;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+
+use super::grounding::{Survey, check_grounding, survey};
+use super::turns::{BookVars, DocumentStory, Documented, Opinion, ReviewDocumentation, Writing};
+use crate::shared::changes::{code_digest, given_baseline};
+use crate::shared::packet::Work;
+use crate::shared::paths::STACK_MANIFEST;
+use crate::shared::schemas::TargetEnv;
+use crate::shared::story::Story;
+
+const GROUNDING_LAPS: u32 = 3;
+const REVIEW_LAPS: u32 = 3;
+const WRITER_CHAIN: &str = "writer";
+
+/// Merges a story's change into the feature book, and checks the book against the code. Commits nothing.
+#[flow]
+#[derive(JsonSchema)]
+pub(crate) struct Docs {
+    /// The story's slug.
+    #[param(default)]
+    story: String,
+    /// The story's epic. Default: the first that has the story.
+    #[param(default)]
+    epic: String,
+    /// Where the product runs.
+    #[param(default)]
+    target_env: TargetEnv,
+    /// The file that says how to start the product, which no page has to cite.
+    #[param(default = STACK_MANIFEST.into())]
+    qa_stack_manifest: String,
+    /// Unfinished work to leave out, as a calling flow recorded it.
+    #[param(default)]
+    preexisting: Baseline,
+    /// The revision that changes are measured from.
+    #[param(default = "HEAD")]
+    diff_base: String,
+
+    /// The digest of the code, which no turn of this flow may change.
+    #[memory]
+    code: String,
+    /// The writer's last reply.
+    #[memory]
+    written: Documented,
+    /// The nodes that the writer has named, on any lap.
+    #[memory]
+    named: BTreeSet<String>,
+    /// How many findings the last check had.
+    #[memory]
+    failures: usize,
+    #[memory]
+    grounding_laps: u32,
+    #[memory]
+    review_laps: u32,
+}
+
+#[flow(output = DocsEnd, ambient("docs_path", "workspace_file"))]
+impl Docs {
+    #[stub(Work::stub())]
+    fn setup(&self, at: &Paths) -> Result<Work> {
+        Ok(Work {
+            story: Story::find(at, &self.story, &self.epic)?,
+            baseline: given_baseline(at, &self.preexisting, &self.diff_base)?,
+            manifest: self.qa_stack_manifest.clone(),
+        })
+    }
+
+    async fn start(&mut self, cx: &mut Cx, work: &Work) -> Next<Self> {
+        self.code = cx.node(code_digest(&work.baseline)).await?;
+        goto!(document { gate_notes: String::new(), review_notes: String::new() })
+    }
+
+    async fn document(
+        &mut self,
+        cx: &mut Cx,
+        work: &Work,
+        gate_notes: String,
+        review_notes: String,
+    ) -> Next<Self> {
+        let Some(Survey { features_root, changes, ungrounded }) = cx.node(survey(work)).await? else {
+            return done(DocsEnd::NotApplicable);
+        };
+        let book = BookVars::new(cx, &work.story, &features_root, changes);
+        let turn = DocumentStory { book, obligations: ungrounded, gate_notes, review_notes };
+        let in_book = &work.story.docs_root;
+        self.written = work.story.turn_with(cx, turn, |ask| ask.in_dir(in_book).chain(WRITER_CHAIN)).await?;
+        self.named.extend(self.written.nodes.drain(..));
+        match self.written.status {
+            Writing::Documented | Writing::NotRequired => goto!(verify),
+            Writing::Blocked => done(DocsEnd::Blocked { notes: self.written.notes.clone() }),
+        }
+    }
+
+    // A lap that follows real progress is free, so a large change is not cut off while it converges.
+    async fn verify(&mut self, cx: &mut Cx, work: &Work) -> Next<Self> {
+        let claimed = self.written.status == Writing::Documented;
+        let findings = cx.node(check_grounding(work, &self.named, claimed, &self.code)).await?;
+        let before = std::mem::replace(&mut self.failures, findings.0.len());
+        if findings.is_empty() {
+            return goto!(review);
+        }
+        if self.failures >= before {
+            if self.grounding_laps == GROUNDING_LAPS {
+                return done(DocsEnd::Blocked {
+                    notes: format!("The book still fails its check:\n\n{findings}"),
+                });
+            }
+            self.grounding_laps += 1;
+        }
+        goto!(document { gate_notes: findings.to_string(), review_notes: String::new() })
+    }
+
+    async fn review(&mut self, cx: &mut Cx, work: &Work) -> Next<Self> {
+        let Survey { features_root, changes, .. } = cx.node(survey(work)).await?.unwrap_or_default();
+        let turn = ReviewDocumentation {
+            book: BookVars::new(cx, &work.story, &features_root, changes),
+            author_status: self.written.status,
+            author_notes: &self.written.notes,
+            nodes: &self.named,
+        };
+        let review = work.story.turn_with(cx, turn, |ask| ask.in_dir(&work.story.docs_root)).await?;
+        match review.status {
+            Opinion::Approved if cx.node(code_digest(&work.baseline)).await? != self.code => goto!(verify),
+            Opinion::Approved => done(DocsEnd::Passed { notes: review.notes }),
+            Opinion::Revise if self.review_laps < REVIEW_LAPS => {
+                self.review_laps += 1;
+                goto!(document { gate_notes: String::new(), review_notes: review.notes })
+            }
+            Opinion::Revise | Opinion::Blocked => done(DocsEnd::Blocked { notes: review.notes }),
+        }
+    }
+
+    fn labels(&self) -> Labels {
+        [("work_id", self.story.clone())].into()
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum DocsEnd {
+    Passed { notes: String },
+    NotApplicable,
+    Blocked { notes: String },
+}
+
+impl fmt::Display for DocsEnd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Passed { .. } => {
+                write!(
+                    f,
+                    "The book describes the story's change, and is not committed. Next: run the `qa` flow."
+                )
+            }
+            Self::NotApplicable => {
+                write!(f, "This repository keeps no book, so there is nothing to document.")
+            }
+            Self::Blocked { notes } => write!(f, "The story could not be documented. {notes}"),
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! The check that the book cites the changed code, and that this story left it sound.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::book::doctor::{self, Code};
+use workhorse_kit::book::graph::{CodeRef, Graph, Node};
+use workhorse_kit::book::{Book, markdown};
+use workhorse_kit::findings::Findings;
+use workhorse_kit::qa::packet::{Change, Packet};
+use workhorse_kit::workspace::{NamedRepo, Workspace};
+
+use super::turns::RepoWork;
+use crate::shared::changes::code_digest;
+use crate::shared::packet::Work;
+use crate::shared::paths;
+use crate::shared::plan::Plan;
+
+/// What a writer would otherwise have to search for.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Survey {
+    pub(super) features_root: PathBuf,
+    pub(super) changes: Vec<RepoWork>,
+    pub(super) ungrounded: Vec<String>,
+}
+
+/// `None` if the repository keeps no book.
+#[node(stub = Some(Survey::default()))]
+pub(super) fn survey(at: &Paths, work: &Work) -> Result<Option<Survey>> {
+    let book = paths::book(at)?;
+    if !book.paths().has_book() {
+        return Ok(None);
+    }
+    let mut changes = Vec::new();
+    for repo in Workspace::of(at)?.repos()? {
+        let extent = work.extent(&repo)?;
+        let planning = [book.paths().epics_root(), book.paths().specs_root()];
+        let is_planning = |path| planning.iter().any(|root| repo.git.root().join(path).starts_with(root));
+        let changed: Vec<_> =
+            extent.own.iter().filter(|path| !is_planning(*path)).map(ToString::to_string).collect();
+        if !changed.is_empty() {
+            changes.push(RepoWork {
+                path: at.portable(repo.git.root()),
+                base: extent.base.short().into(),
+                changed,
+            });
+        }
+    }
+    let ungrounded =
+        local_packet(at, work)?.map(|packet| ungrounded(&book.graph(), &packet)).unwrap_or_default();
+    Ok(Some(Survey { features_root: at.portable(book.paths().features_root()), changes, ungrounded }))
+}
+
+/// `claimed` is whether the writer says that it documented something, and `code` the digest to keep.
+#[node]
+pub(super) fn check_grounding(
+    at: &Paths,
+    work: &Work,
+    named: &BTreeSet<String>,
+    claimed: bool,
+    code: &str,
+) -> Result<Findings> {
+    let (book, packet) = (paths::book(at)?, local_packet(at, work)?);
+    let (graph, mut findings) = (book.graph(), Findings::default());
+    if code_digest(&work.baseline).run(at)? != code {
+        let undo = "a file outside the book was changed or added while documenting; put it back as it was";
+        findings.add("code-changed", "the code", undo);
+    }
+    if claimed && !named.iter().any(|id| graph.node(id).is_some()) {
+        let how = "`documented` must name a node that exists, by its page's path from the repository's root";
+        findings.add("no-node", "nodes", how);
+    }
+    if let Some(packet) = &packet {
+        for reference in ungrounded(&graph, packet) {
+            findings.add("ungrounded", reference, "it changed, and no node's `code:` cites it");
+        }
+        // An unmapped change is listed above, symbol by symbol.
+        for error in packet.errors() {
+            if let Some(node) = &error.node {
+                findings.add(&error.kind, node, &error.message);
+            }
+        }
+    }
+
+    let obligations = packet.iter().flat_map(|packet| &packet.obligations);
+    let implicated = obligations.filter(|it| it.required).map(|it| it.node.as_str());
+    // Naming a whole page claims only what was edited on it.
+    let affected: BTreeSet<_> =
+        implicated.chain(named.iter().map(String::as_str).filter(|id| id.contains('#'))).collect();
+    let edits = Edits::of(at, work, &book)?;
+    for error in book.doctor(&doctor::Options::default())?.findings {
+        // Code in another repository cannot be found from the book.
+        let unknowable =
+            packet.is_none() && matches!(error.code, Code::DanglingCodeRef | Code::MissingCodeSymbol);
+        if !error.is_error() || unknowable {
+            continue;
+        }
+        let is_ours = match graph.node_at_line(&error.path, error.line) {
+            Some(node) => affected.contains(node.id.as_str()) || edits.touch_node(&graph, node)?,
+            None => edits.pages.contains(&error.path),
+        };
+        if is_ours {
+            let place = format!("{}:{}", error.path, error.line);
+            findings.add(error.code.as_str(), place, format!("{}. {}", error.message, error.suggestion));
+        }
+    }
+    Ok(findings)
+}
+
+/// The packet, if all the planned code is in the book's repository. It is kept out of the spec folder,
+/// where it would replace the one that QA's evidence rests on.
+fn local_packet(at: &Paths, work: &Work) -> Result<Option<Packet>> {
+    let workspace = Workspace::of(at)?;
+    let Some(docs) = workspace.docs_repo()? else { return Ok(None) };
+    for service in Plan::read(at, &work.story)?.services {
+        if workspace.repo(&service.repo)?.as_ref() != Some(&docs) {
+            return Ok(None);
+        }
+    }
+    work.packet(at, &at.run_dir.join("docs-packet")).map(Some)
+}
+
+/// Each changed symbol, or changed file without one, that no node cites.
+fn ungrounded(graph: &Graph, packet: &Packet) -> Vec<String> {
+    let cited: Vec<CodeRef> = graph.nodes().iter().flat_map(Node::code_refs).collect();
+    let mut missing = Vec::new();
+    for file in packet.changed_code.iter().filter(|file| file.status != Change::Deleted) {
+        let in_file: Vec<_> =
+            cited.iter().filter(|it| it.path.trim_start_matches("./") == file.path).collect();
+        if file.head_symbols.is_empty() && in_file.is_empty() {
+            missing.push(file.path.clone());
+        }
+        for symbol in &file.head_symbols {
+            let holds = |outer: &str| {
+                symbol.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            if !in_file.iter().filter_map(|it| it.symbol.as_deref()).any(holds) {
+                missing.push(format!("{}::{symbol}", file.path));
+            }
+        }
+    }
+    missing
+}
+
+/// What the story did to the feature pages.
+struct Edits<'a> {
+    book: &'a Book,
+    /// The book's repository, and the commit that the story starts from.
+    since: Option<(NamedRepo, String)>,
+    /// From the book's root.
+    pages: BTreeSet<String>,
+}
+
+impl<'a> Edits<'a> {
+    fn of(at: &Paths, work: &Work, book: &'a Book) -> Result<Self> {
+        let Some(repo) = Workspace::of(at)?.docs_repo()? else {
+            return Ok(Self { book, since: None, pages: BTreeSet::new() });
+        };
+        let extent = work.extent(&repo)?;
+        let files = extent.own.iter().map(|path| repo.git.root().join(path));
+        let pages = files.filter(|file| file.starts_with(book.paths().features_root()));
+        let pages = pages.map(|file| book.paths().relative(file)).collect();
+        Ok(Self { book, pages, since: Some((repo, extent.base.to_string())) })
+    }
+
+    /// Whether the node's own lines, those above its first child, are not as they were.
+    fn touch_node(&self, graph: &Graph, node: &Node) -> Result<bool> {
+        let Some((repo, base)) = self.since.as_ref().filter(|_| self.pages.contains(&node.path)) else {
+            return Ok(false);
+        };
+        let before = repo.git.file_at(base, self.book.paths().root().join(&node.path))?.unwrap_or_default();
+        let Some(page) = self.book.document(&node.path)? else { return Ok(true) };
+        let is_own = |line| graph.node_at_line(&node.path, line).is_some_and(|holder| holder.id == node.id);
+        let lines =
+            (1..).zip(page.text().lines()).skip_while(|(n, _)| !is_own(*n)).take_while(|(n, _)| is_own(*n));
+        let now = lines.map(|(_, line)| line).collect::<Vec<_>>().join("\n");
+        Ok(!markdown::one_line(&String::from_utf8_lossy(&before)).contains(&markdown::one_line(&now)))
+    }
+}

@@ -1,0 +1,48 @@
+//! A story that did not get through: its work is kept, under a marker that says so.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::commit::Scope;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::workspace::Workspace;
+
+use crate::shared::paths::QA_REPORT;
+use crate::shared::status::{Spent, Status, set_status};
+use crate::shared::story::Story;
+
+/// Why a story is given up.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GiveUp {
+    Qa { spent: Spent, notes: String },
+    Docs { notes: String },
+}
+
+/// Sets the status and commits the own changes of every repository. Gives the reason, for the operator.
+#[node]
+pub(crate) fn commit_given_up(
+    at: &Paths,
+    story: &Story,
+    why: &GiveUp,
+    baseline: &Baseline,
+    trailers: &[(String, String)],
+) -> Result<String> {
+    let (status, marker, notes) = match why {
+        GiveUp::Qa { spent, notes } => (Status::QaGaveUp(*spent), "[QA FAILED — needs manual review]", notes),
+        GiveUp::Docs { notes } => (Status::DocsBlocked, "[DOCS BLOCKED — needs manual review]", notes),
+    };
+    set_status(story, &status).run(at)?;
+
+    let mut reason = vec![format!("`{}`: {status}.", story.slug), notes.trim().to_owned()];
+    let report = story.spec_dir.join(QA_REPORT);
+    if at.absolute(&report).is_file() {
+        reason.push(format!("QA's account is in `{}`.", report.display()));
+    }
+    let reason = reason.join("\n\n");
+    for repo in Workspace::of(at)?.repos()? {
+        let message = Message::new(Kind::Feat, &repo.name, &story.slug).marker(marker).body(&reason);
+        let message = trailers.iter().fold(message, |message, (key, value)| message.trailer(key, value));
+        Scope::own(baseline).commit(&repo, &message.to_string())?;
+    }
+    Ok(reason)
+}

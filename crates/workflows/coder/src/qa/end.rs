@@ -1,0 +1,53 @@
+//! How QA ends.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+
+use crate::shared::status::Spent;
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum QaEnd {
+    Passed {
+        notes: String,
+        /// The folder that holds the evidence.
+        evidence: PathBuf,
+    },
+    Exhausted {
+        spent: Spent,
+        /// What last stood in the way.
+        notes: String,
+        /// The file that says more.
+        record: PathBuf,
+    },
+    Replan {
+        operator_notes: String,
+    },
+    /// The story has new criteria to build.
+    Rescope {
+        /// How often that has now happened.
+        triage_scope: u32,
+    },
+}
+
+impl fmt::Display for QaEnd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Passed { notes, evidence } => {
+                write!(f, "{notes}\nThe evidence is in {}. Nothing is committed.", evidence.display())
+            }
+            Self::Exhausted { spent: Spent::ReportOnly, notes, record } => {
+                write!(f, "{notes}\nThis is reported, not fixed. The report is {}", record.display())
+            }
+            Self::Exhausted { spent, notes, record } => {
+                write!(f, "QA gave up after {spent} attempts.\n{notes}\nNext: read {}", record.display())
+            }
+            Self::Replan { operator_notes } => write!(f, "The epic must be planned again: {operator_notes}"),
+            Self::Rescope { .. } => {
+                write!(f, "QA added criteria to the story. Next: run the `dev` flow on it.")
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+use workhorse_files::{MIB, read_text_if_present, replace};
+use workhorse_kit::qa::{hygiene, packet, run};
+use workhorse_kit::workspace::Workspace;
+
+use super::case::Case;
+use super::trail::{Check, Trail, bullets};
+use crate::shared::paths::QA_REPORT;
+use crate::shared::status::Spent;
+
+/// Removes what an earlier QA of the story left, on disk and running.
+#[node]
+pub(super) fn clear_evidence(at: &Paths, case: &Case) -> Result<()> {
+    let spec = case.spec(at);
+    run::end_leftovers(&spec);
+    Ok(spec.wipe()?)
+}
+
+/// Builds the obligation packet, and gives what makes it unusable.
+#[node]
+pub(super) fn build_packet(at: &Paths, case: &Case) -> Result<Option<String>> {
+    let spec = case.spec(at);
+    let mut problems: Vec<_> = case.work.packet(at, spec.dir())?.errors().map(ToString::to_string).collect();
+    problems.extend(packet::validate(&spec).problems);
+    Ok((!problems.is_empty()).then(|| bullets(problems)))
+}
+
+/// Moves stray screenshots out of the way, and gives the placeholders that the story's code holds.
+#[node]
+pub(super) fn check_hygiene(at: &Paths, case: &Case) -> Result<Option<String>> {
+    let mut found = Vec::new();
+    for repo in Workspace::of(at)?.repos()? {
+        let extent = case.work.extent(&repo)?;
+        let others: Vec<_> = extent.others.iter().map(ToString::to_string).collect();
+        for image in hygiene::move_stray_images(repo.git.root(), &case.spec(at), &others) {
+            info!("moved the stray image `{image}` to the story's evidence");
+        }
+        let placeholders = hygiene::placeholders(repo.git.root(), &extent.base, &others)?;
+        found.extend(placeholders.iter().map(|placeholder| format!("in {}, {placeholder}", repo.name)));
+    }
+    Ok((!found.is_empty())
+        .then(|| format!("These new lines stand in for the real thing:\n\n{}", bullets(found))))
+}
+
+/// Adds to `qa.md` why QA gave up, and gives that file.
+#[node]
+pub(super) fn record_give_up(
+    at: &Paths,
+    case: &Case,
+    spent: Spent,
+    notes: &str,
+    trail: &Trail,
+) -> Result<PathBuf> {
+    let mut parts = vec![format!("## QA gave up after {spent} attempts"), fenced(notes)];
+    for (check, said) in trail.diagnostics.iter().filter(|(_, said)| *said != notes) {
+        let said = if *check == Check::Review { &trail.refusals.join("\n\n") } else { said };
+        parts.extend([format!("### {check}"), fenced(said)]);
+    }
+    let record = parts.join("\n\n");
+
+    let file = case.story().spec_dir.join(QA_REPORT);
+    let earlier = read_text_if_present(&at.absolute(&file), 16 * MIB)?;
+    let earlier =
+        earlier.unwrap_or_else(|| format!("---\ntype: spec.qa\n---\n# QA of {}", case.story().slug));
+    if !earlier.trim_end().ends_with(&record) {
+        replace(&at.absolute(&file), format!("{}\n\n{record}\n", earlier.trim_end()))?;
+    }
+    Ok(file)
+}
+
+/// As a code block, so that no line of a tool's output can pass for a heading or a link.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}", text.trim())
+}

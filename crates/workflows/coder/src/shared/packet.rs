@@ -1,0 +1,88 @@
+//! A story's change, mapped onto the feature book.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::git::{RepoPath, Sha};
+use workhorse_kit::qa::SpecDir;
+use workhorse_kit::qa::packet::{self, Packet, Request, SourceRoot};
+use workhorse_kit::workspace::{NamedRepo, Workspace};
+
+use super::branches::STORY_TRAILER;
+use super::paths;
+use super::plan::{Plan, Service};
+use super::story::Story;
+
+/// A story's work so far, as `docs` and `qa` measure it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Work {
+    pub(crate) story: Story,
+    pub(crate) baseline: Baseline,
+    /// The stack manifest, from the docs root.
+    pub(crate) manifest: String,
+}
+
+/// Where to look for a story's work in one repository.
+pub(crate) struct Extent {
+    /// The commit that it starts from.
+    pub(crate) base: Sha,
+    /// The paths that it changed.
+    pub(crate) own: BTreeSet<RepoPath>,
+    /// The paths that differ from `base` for some other reason.
+    pub(crate) others: BTreeSet<RepoPath>,
+}
+
+impl Work {
+    /// The work of a dry run.
+    pub(crate) fn stub() -> Self {
+        Self { story: Story::stub(), baseline: Baseline::default(), manifest: paths::STACK_MANIFEST.into() }
+    }
+
+    /// The own changes, and the story's earlier commits on this branch: what an attempt that was
+    /// given up has committed is still to be documented and proved.
+    pub(crate) fn extent(&self, repo: &NamedRepo) -> Result<Extent> {
+        let (git, trunk) = (&repo.git, repo.git.trunk_base()?);
+        let mut own = BTreeSet::from_iter(self.baseline.own_paths(repo)?);
+        let mut others = BTreeSet::from_iter(self.baseline.inherited(repo)?);
+        let Some(start) = self.baseline.diff_base(repo)? else {
+            return Ok(Extent { base: trunk, own, others });
+        };
+        let mut base = start.clone();
+        for commit in git.commits_with_trailer(Some(&trunk), &start, STORY_TRAILER, &self.story.slug)? {
+            let Some(parent) = git.resolve(&format!("{}^", commit.sha))? else { continue };
+            own.extend(git.paths_changed(Some(&parent), &commit.sha)?);
+            if git.is_ancestor(&parent, &base)? {
+                base = parent;
+            }
+        }
+        others.extend(git.paths_changed(Some(&base), &start)?);
+        others.retain(|path| !own.contains(path));
+        Ok(Extent { base, own, others })
+    }
+
+    /// Builds the obligation packet, and writes it into `folder`.
+    pub(crate) fn packet(&self, at: &Paths, folder: &Path) -> Result<Packet> {
+        let (book, plan) = (paths::book(at)?, Plan::read(at, &self.story)?);
+        let repo = Workspace::of(at)?.docs_repo()?.context("the book is not in a git repository")?;
+        let Extent { base, others, .. } = self.extent(&repo)?;
+        // A service's pages are in a folder named after its own, or else after its repo.
+        let source_root = |service: &Service| {
+            let folder = Path::new(&service.path).file_name().and_then(|name| name.to_str());
+            let has_pages = |name: &&str| book.paths().feature_book(name).is_ok_and(|pages| pages.is_dir());
+            SourceRoot {
+                surface: folder.filter(has_pages).unwrap_or(&service.repo).to_owned(),
+                path: at.absolute(service.repo_dir.join(&service.path)),
+            }
+        };
+        let request = Request {
+            source_roots: plan.services.iter().map(source_root).collect(),
+            story_file: Some(at.absolute(&self.story.file)),
+            inherited: others.iter().map(|path| book.paths().relative(repo.git.root().join(path))).collect(),
+            stack_manifest: self.manifest.clone(),
+            ..Request::since(base.to_string())
+        };
+        Ok(packet::build(&book, &SpecDir::new(book.paths().root(), folder), &request)?)
+    }
+}
