@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stderr, reason = "a task talks to the developer who started it")]
 
+mod bench;
 mod check;
 mod demo;
 mod shell;
@@ -16,6 +17,9 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure a part of the product against its targets.
+    #[command(subcommand)]
+    Bench(bench::Args),
     /// Run the five checks below.
     Check,
     /// No library reads the environment, but `cli` and `kit::credentials`.
@@ -36,6 +40,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
         Task::Check => check::run(&check::ALL),
         Task::CheckNoEnv => check::run(&[check::NO_ENV]),
         Task::CheckDocPaths => check::run(&[check::DOC_PATHS]),

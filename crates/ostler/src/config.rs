@@ -35,6 +35,12 @@ impl Config {
             if settings["organization"].is_mapping() {
                 return Ok(Self { file, organization: settings["organization"].clone() });
             }
+            // Other tools share the `agents` files, but in our own anything else is a slip.
+            let is_slip = settings.is_string() || !settings["organization"].is_null();
+            if is_slip && file.starts_with("ostler.") {
+                let why = "`organization` must be a mapping, with a plain space after each colon".to_owned();
+                return Err(Error::Config { path: file.to_owned(), why });
+            }
         }
         Ok(Self::default())
     }

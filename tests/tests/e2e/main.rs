@@ -4,3 +4,4 @@ mod cli;
 mod github;
 mod harness;
 mod ostler_qa;
+mod ostler;

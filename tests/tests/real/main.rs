@@ -4,4 +4,5 @@
 mod agents;
 mod groom;
 mod qa;
+mod ostler;
 mod tools;

@@ -7,7 +7,7 @@ use workhorse_files::read_text;
 use super::files::{Files, is_planning_type};
 use super::{Code, Finding};
 use crate::config::{TEMPLATES, read_yaml};
-use crate::graph::{CodeRef, Graph, Home, LinkState, Node, NodeType, Page, RELATIONS};
+use crate::graph::{CodeRef, Graph, Home, LinkState, Node, NodeType, Page};
 use crate::markdown::SIZE_LIMIT;
 use crate::symbols::{Language, Outline};
 use crate::{Book, Result};
@@ -99,10 +99,7 @@ fn check_links(graph: &Graph, page: &Page, findings: &mut Vec<Finding>) {
     for link in page.links().filter(|link| !link.resolves() && reported.insert(&link.href)) {
         let relations: &HashSet<_> = relations.get_or_insert_with(|| {
             let edges = graph.nodes_on(&page.path).iter().flat_map(|node| &node.edges);
-            edges
-                .filter(|edge| edge.field.as_deref().is_some_and(|field| RELATIONS.contains(&field)))
-                .map(|edge| &edge.href)
-                .collect()
+            edges.filter(|edge| edge.is_relation()).map(|edge| &edge.href).collect()
         });
         let (code, why) = if link.state == LinkState::MissingFile {
             (Code::DanglingLink, format!("there is no file `{}`", link.page()))

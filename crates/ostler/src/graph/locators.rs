@@ -51,9 +51,9 @@ pub struct Locator {
     pub strategy: Strategy,
     /// A `getByRole(…)` or `locator(…)` call.
     pub locator: String,
-    /// Its ARIA role.
+    /// Its ARIA role, if the locator goes by that.
     pub role: String,
-    /// Its accessible name.
+    /// Its accessible name, likewise.
     pub name: String,
     /// How the keyboard operates it.
     pub keyboard: String,
@@ -107,13 +107,10 @@ impl Graph {
             let is_control =
                 |node: &&Node| matches!(node.node_type, NodeType::Component | NodeType::Interaction);
             for node in self.nodes[page.nodes.clone()].iter().filter(is_control) {
-                let locator = Locator::of(node);
-                let defect = || RoleDefect {
-                    screen: page.path.clone(),
-                    node: node.id.clone(),
-                    role: locator.role.clone(),
-                };
-                if locator.strategy != Strategy::Role && !locator.role.is_empty() {
+                let (locator, role) = (Locator::of(node), stated(node, "role"));
+                let defect =
+                    || RoleDefect { screen: page.path.clone(), node: node.id.clone(), role: role.to_owned() };
+                if locator.strategy != Strategy::Role && !role.is_empty() {
                     found.invalid_roles.push(defect());
                 } else if is_among(OPERABLE_ROLES, &locator.role)
                     && locator.name.is_empty()
@@ -151,16 +148,14 @@ impl Locator {
 
     /// The locator that a node's `role`, `name` and `selector` give.
     pub fn of(node: &Node) -> Self {
-        let [role, name, selector, keyboard] = ["role", "name", "selector", "keyboard"].map(|field| {
-            let value = node.fields.first(field);
-            let enclosed = value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
-            let value = enclosed.filter(|inner| !inner.contains('`')).unwrap_or(value).trim();
-            if is_none(value) { "" } else { value }
-        });
+        let [role, name, selector, keyboard] =
+            ["role", "name", "selector", "keyboard"].map(|field| stated(node, field));
+        let has_role = is_among(OPERABLE_ROLES, role) || is_among(OTHER_ROLES, role);
+        let (role, name) = if has_role { (role, name) } else { ("", "") };
         let quoted = |text: &str| {
             format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " "))
         };
-        let (strategy, locator) = if is_among(OPERABLE_ROLES, role) || is_among(OTHER_ROLES, role) {
+        let (strategy, locator) = if has_role {
             let options = if name.is_empty() {
                 String::new()
             } else {
@@ -183,6 +178,14 @@ impl Locator {
             keyboard: keyboard.to_owned(),
         }
     }
+}
+
+/// A field's value without enclosing backticks; `""` if it says "nothing".
+fn stated<'a>(node: &'a Node, field: &str) -> &'a str {
+    let value = node.fields.first(field);
+    let enclosed = value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    let value = enclosed.filter(|inner| !inner.contains('`')).unwrap_or(value).trim();
+    if is_none(value) { "" } else { value }
 }
 
 fn is_among(roles: &str, role: &str) -> bool {

@@ -17,8 +17,8 @@ pub use page::Page;
 pub(crate) use page::child_type;
 pub use query::NodeFilter;
 use serde::{Deserialize, Serialize};
+pub(crate) use types::Home;
 pub use types::{FieldSpec, NodeType};
-pub(crate) use types::{Home, RELATIONS};
 
 use crate::link::{Target, node_id};
 use crate::markdown::{Document, Fields, anchor};
@@ -220,6 +220,11 @@ impl Edge {
     /// Whether the file and the anchor exist.
     pub fn resolves(&self) -> bool {
         self.state == LinkState::Resolved
+    }
+
+    /// Whether it is written in a field whose links are relations between nodes, such as `on` or `leads-to`.
+    pub fn is_relation(&self) -> bool {
+        self.field.as_deref().is_some_and(|field| types::RELATIONS.contains(&field))
     }
 
     /// The file it points into, from the root.

@@ -54,7 +54,7 @@ pub struct FieldSpec {
 }
 
 /// The fields whose links are relations between nodes.
-pub(crate) const RELATIONS: [&str; 13] = [
+pub(super) const RELATIONS: [&str; 13] = [
     "on",
     "parent",
     "extends",

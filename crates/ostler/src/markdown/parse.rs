@@ -1,5 +1,7 @@
 //! From the parser's events to sections, bullets, tables and links.
 
+use std::borrow::Cow;
+
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{Bullet, DEPTH_LIMIT, Link, Section, Span, Table, Unreadable, trimmed, unindented};
@@ -26,8 +28,9 @@ pub(super) fn body(text: &str, start: usize) -> Result<Body, Unreadable> {
         link: None,
     };
     builder.section.line = builder.line(start);
-    for (event, span) in Parser::new_ext(&text[start..], Options::ENABLE_TABLES).into_offset_iter() {
-        let span = span.start + start..span.end + start;
+    let source = with_plain_marker_spaces(&text[start..]);
+    for (event, span) in Parser::new_ext(&source, Options::ENABLE_TABLES).into_offset_iter() {
+        let span = text.ceil_char_boundary(span.start + start)..text.ceil_char_boundary(span.end + start);
         builder.inline(&event, &span);
         builder.block(&event, span);
         if builder.quotes + builder.lists.len() > DEPTH_LIMIT {
@@ -35,6 +38,24 @@ pub(super) fn body(text: &str, start: usize) -> Result<Body, Unreadable> {
         }
     }
     Ok(builder.finish())
+}
+
+/// Text pasted from a word processor has a no-break space after `-` or `##`, and CommonMark would take
+/// the line for prose. Its two bytes become a space and a filler, so that no offset or indentation moves.
+fn with_plain_marker_spaces(body: &str) -> Cow<'_, str> {
+    const NO_BREAK_SPACE: char = '\u{a0}';
+    if !body.contains(NO_BREAK_SPACE) {
+        return body.into();
+    }
+    let lines = body.split_inclusive('\n').flat_map(|line| match line.split_once(NO_BREAK_SPACE) {
+        Some((lead, rest)) if is_marker(lead.trim_start()) && !rest.trim().is_empty() => [lead, " .", rest],
+        _ => [line, "", ""],
+    });
+    lines.collect::<String>().into()
+}
+
+fn is_marker(word: &str) -> bool {
+    matches!(word, "-" | "*" | "+") || !word.is_empty() && word.bytes().all(|byte| byte == b'#')
 }
 
 struct Builder<'a> {

@@ -101,6 +101,11 @@ impl Entry<'_> {
     }
 }
 
+/// An entry's name ends at the first character that is none of these.
+pub(super) fn is_name_char(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '-')
+}
+
 fn names(queue: &Document) -> Vec<String> {
     entries(queue).iter().map(|entry| entry.name.to_owned()).collect()
 }
@@ -116,7 +121,7 @@ fn entries(queue: &Document) -> Vec<Entry<'_>> {
             (id, _) => id,
         };
         let label = label.trim_start_matches(['`', '*', '[']);
-        let name = label.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-')).next()?;
+        let name = label.split(|c| !is_name_char(c)).next()?;
         name.starts_with(char::is_alphanumeric).then_some(Entry { name, bullet, outermost })
     });
     entries.collect()

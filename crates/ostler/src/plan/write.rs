@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::epic::{SEEDS, STORIES, entry_sections, name_of, seed_sections};
+use super::queue::is_name_char;
 use super::{Epic, SeedStatus};
 use crate::error::refuse;
 use crate::markdown::{Document, Edit, Section, front_matter_block, one_line};
@@ -53,6 +54,9 @@ impl Book {
     pub fn create_epic(&self, name: &str, title: &str, prefix: Option<&str>) -> Result<Written> {
         let lock = self.lock()?;
         let (name, title) = (checked_name(name)?, checked_title(title)?);
+        if name.contains(|c| !is_name_char(c)) {
+            refuse!("the queue could not hold an epic called `{name}`: use letters, digits, `-` and `_`");
+        }
         if self.paths.epic_file(name)?.exists() {
             refuse!("the epic `{}` exists already", file_name(&self.paths.epic_dir(name)?));
         }

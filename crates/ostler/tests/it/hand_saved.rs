@@ -9,7 +9,7 @@ use crate::{BACKLOG, EPIC, MASS, Repo};
 type Habit = fn(&str) -> String;
 
 /// In an order in which any of them can be combined.
-const HABITS: [Habit; 9] = [
+const HABITS: [Habit; 10] = [
     |text| text.replace("**Status**:", "**Status:**").replace("- covers:", "- **Covers:**"),
     |text| text.replace("- depends on:", "- Depends On:").replace("- code:", "- **code**:"),
     |text| {
@@ -19,6 +19,7 @@ const HABITS: [Habit; 9] = [
     },
     |text| text.replace("## Goal", "## Objectif déclaré").replace("## Context\n", "## Context\n\nÀ noter.\n"),
     |text| text.replace("\n- ", "\n* ").replace("  - ", "  + "),
+    |text| text.replace("\n- ", "\n-\u{a0}").replace("### ", "###\u{a0}"),
     |text| text.replace('\n', "  \n"),
     |text| text.trim_end().to_owned(),
     |text| text.replace('\n', "\r\n"),
@@ -68,12 +69,12 @@ proptest! {
     #![proptest_config(crate::seeded(24))]
 
     #[test]
-    fn it_reads_like_the_clean_book(habits: [bool; 9]) {
+    fn it_reads_like_the_clean_book(habits: [bool; 10]) {
         prop_assert_eq!(reading(&saved_with(habits).book()), reading(&Repo::planned().book()));
     }
 
     #[test]
-    fn an_edit_changes_only_its_own_bytes(habits: [bool; 9], text in "[A-Zé][a-zü]{3,6} [a-z]{2}") {
+    fn an_edit_changes_only_its_own_bytes(habits: [bool; 10], text in "[A-Zé][a-zü]{3,6} [a-z]{2}") {
         let repo = saved_with(habits);
         let (book, story) = (repo.book(), repo.read(MASS));
         repo.set_status("convert-mass", &text);

@@ -21,6 +21,7 @@ fn the_first_config_with_an_organization_is_used_alone() {
 fn config_that_cannot_be_used_is_an_error_naming_the_file() {
     for config in [
         "organization: [",
+        "organization:\n  name:\u{a0}acme\n",
         "organization:\n  docRoots: plan\n",
         "organization:\n  docRoots:\n    specs: [a]\n",
     ] {

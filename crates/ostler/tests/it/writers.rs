@@ -19,7 +19,7 @@ fn a_new_epic_takes_the_next_number_and_a_known_name_is_refused() {
     assert_eq!(book.create_epic("c", "yes", None).unwrap().name, "0008-c");
     assert_eq!(book.epic("c").unwrap().unwrap().title, "yes");
     let before = repo.files();
-    assert!(book.create_epic("b", "B", None).is_err());
+    assert!(["b", "v1.2", "two words"].iter().all(|name| book.create_epic(name, "B", None).is_err()));
     assert_eq!(repo.files(), before);
 }
 

@@ -1,0 +1,19 @@
+//! Benchmarks. Each builds what it measures in release mode, prints its figures and fails if a target is missed.
+
+mod book;
+mod book_sample;
+mod usage;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Args {
+    /// `ostler doctor` and `next-story` on large books, beside Python ostler 0.2.0.
+    Book,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    match args {
+        Args::Book => book::run(),
+    }
+}
