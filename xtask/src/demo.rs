@@ -73,12 +73,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 }
 
 /// Builds one of our commands, and gives its path.
-fn build(package: &str) -> Result<PathBuf> {
+fn build(command: &str) -> Result<PathBuf> {
+    // This selection picks features as `cargo test --workspace` does, so the two share one build.
+    let selection = ["--workspace", "--examples", "--bin", command];
     let messages =
-        shell::cargo().args(["build", "--message-format=json-render-diagnostics", "-p", package]).read()?;
-    let mut messages =
-        messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-    messages.find_map(|it| it["executable"].as_str().map(PathBuf::from)).context("cargo built no executable")
+        shell::cargo().args(["build", "--message-format=json-render-diagnostics"]).args(selection).read()?;
+    let messages = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let mut built = messages.filter(|message| message["target"]["name"] == command);
+    built.find_map(|it| it["executable"].as_str().map(PathBuf::from)).context("cargo built no executable")
 }
 
 fn make_repo(sample: &Path, repo: &Path) -> Result<()> {
