@@ -31,7 +31,7 @@ mod script;
 pub use bin::{bin, example};
 pub use command::{Cmd, Running, wait_until};
 pub use outcome::Outcome;
-pub use repo::{Repo, fixture};
+pub use repo::{Repo, demo, fixture};
 pub use run_dir::{RunDir, Turn};
 pub use rustix::process::Signal;
 pub use sandbox::{Process, Sandbox};

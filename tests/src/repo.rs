@@ -106,6 +106,11 @@ impl<'a> Repo<'a> {
     }
 }
 
+/// The path of `examples/<workflow>`, which holds a demo's `repo` and `script.yml`.
+pub fn demo(workflow: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(workflow)
+}
+
 /// The path of `tests/fixtures/<name>`.
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)

@@ -17,6 +17,12 @@ impl Script {
         Self::default()
     }
 
+    /// The script of a workflow's demo, which works on the repo of that [`demo`](crate::demo).
+    pub fn of_demo(workflow: &str) -> Self {
+        let text = fs_err::read_to_string(crate::demo(workflow).join("script.yml")).unwrap();
+        Self(workhorse_files::yaml::from_str(&text).unwrap())
+    }
+
     /// Adds a step that only replies: a string as it is, any other value as JSON.
     pub fn reply(self, prompt: &str, reply: impl Into<Value>) -> Self {
         self.push(prompt, json!({"reply": reply.into()}))

@@ -6,6 +6,7 @@
 mod coverage;
 #[cfg(feature = "symbols")]
 mod doctor;
+mod filing;
 mod fmt;
 mod graph;
 mod hand_saved;

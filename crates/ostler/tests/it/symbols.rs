@@ -134,7 +134,8 @@ fn tests_and_generated_files_are_known_by_name_place_or_header() {
     ] {
         assert!(is_test_path(path), "{path}");
     }
-    assert!(!["Audit.java", "contest.py", "tests"].iter().any(is_test_path));
+    assert!(["test.sh", "run-tests.sh"].iter().all(is_test_path));
+    assert!(!["Audit.java", "contest.py", "latest.sh", "tests"].iter().any(is_test_path));
 
     let repo = Repo::empty();
     let is_generated = |path| is_generated_path(&repo.path(""), path);

@@ -1,5 +1,6 @@
 //! QA against a real Chromium, and beside Python ostler.
 
 mod browser;
+mod coder;
 mod interop;
 mod web_story;

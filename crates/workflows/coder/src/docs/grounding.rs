@@ -71,16 +71,9 @@ pub(super) fn check_grounding(
         let how = "`documented` must name a node that exists, by its page's path from the repository's root";
         findings.add("no-node", "nodes", how);
     }
-    if let Some(packet) = &packet {
-        for reference in ungrounded(&graph, packet) {
-            findings.add("ungrounded", reference, "it changed, and no node's `code:` cites it");
-        }
-        // An unmapped change is listed above, symbol by symbol.
-        for error in packet.errors() {
-            if let Some(node) = &error.node {
-                findings.add(&error.kind, node, &error.message);
-            }
-        }
+    // The packet's own errors are left out. These two checks find those that are the story's.
+    for reference in packet.iter().flat_map(|packet| ungrounded(&graph, packet)) {
+        findings.add("ungrounded", reference, "it changed, and no node's `code:` cites it");
     }
 
     let obligations = packet.iter().flat_map(|packet| &packet.obligations);

@@ -1,6 +1,10 @@
 //! Coder's flows, run in this process over real git repositories, with a function for an agent.
 
 mod dev;
+mod docs;
+mod proof;
+mod qa;
 mod review;
 mod stage;
 mod story;
+mod verdicts;

@@ -2,14 +2,6 @@ use serde_json::{Value, json};
 
 use crate::stage::{SPEC, Stage, Step, reply, step};
 
-/// The story, implemented and not yet reviewed.
-fn implemented() -> Stage {
-    let stage = Stage::new();
-    stage.sh(&stage.usual("implement-plan", "mkdir -p $SPEC").run);
-    stage.on("resolve-operator", [reply(json!({"decision": "escalated", "answer": "A person must look."}))]);
-    stage
-}
-
 fn verdict(status: &str, severities: &[&str]) -> Step {
     let finding =
         |(at, severity)| json!({"id": format!("Finding {}", at + 1), "severity": severity, "issue": "wrong"});
@@ -29,7 +21,7 @@ fn proved(id: &str) -> Value {
 
 #[test]
 fn proved_findings_need_no_second_review() {
-    let stage = implemented();
+    let stage = Stage::implemented();
     stage.on("review-implementation", [verdict("needs_changes", &["Major", "Minor"])]);
     stage.on("apply-review", [resolving(&json!([proved("Finding 1")]), "")]).finish("review");
     assert_eq!(stage.asked(), ["code-review", "code-reuse", "review-implementation", "apply-review"]);
@@ -39,7 +31,7 @@ fn proved_findings_need_no_second_review() {
 #[test]
 fn an_empty_or_contradictory_verdict_approves_nothing() {
     for bad in [reply(json!("")), verdict("approved", &["Major"]), verdict("needs_changes", &["Minor"])] {
-        let stage = implemented();
+        let stage = Stage::implemented();
         assert!(stage.on("review-implementation", [bad]).stop("review").contains("review-implementation"));
         assert_eq!(stage.status(), "Not started");
     }
@@ -54,7 +46,7 @@ fn findings_without_proof_stay_open() {
         (resolving(&json!([proved("Finding 1")]), strike_it), "has no entry"),
         (resolving(&json!([proved("Finding 1"), no_image]), ""), "evidence/none.png"),
     ] {
-        let stage = implemented();
+        let stage = Stage::implemented();
         stage.on("review-implementation", [verdict("needs_changes", &["Major", "Critical"])]);
         let gate = stage.on("apply-review", [applier]).park("review");
         assert_eq!(stage.times("apply-review"), 3);
@@ -65,7 +57,7 @@ fn findings_without_proof_stay_open() {
 
 #[test]
 fn an_earlier_rounds_resolution_settles_nothing() {
-    let stage = implemented();
+    let stage = Stage::implemented();
     stage.sh(&resolving(&json!([proved("Finding 1")]), "").run);
     stage.on("review-implementation", [verdict("needs_changes", &["Major"])]);
     assert!(
@@ -75,7 +67,7 @@ fn an_earlier_rounds_resolution_settles_nothing() {
 
 #[test]
 fn a_fix_that_breaks_the_tests_is_open() {
-    let stage = implemented();
+    let stage = Stage::implemented();
     let fix = |then| resolving(&json!([proved("Finding 1")]), then);
     stage.on("review-implementation", [verdict("needs_changes", &["Major"])]);
     stage
@@ -86,7 +78,7 @@ fn a_fix_that_breaks_the_tests_is_open() {
 
 #[test]
 fn a_blocked_finding_asks_and_the_answer_is_reviewed_afresh() {
-    let stage = implemented();
+    let stage = Stage::implemented();
     stage.on("review-implementation", [verdict("needs_changes", &["Major"]), verdict("approved", &[])]);
     stage
         .on("apply-review", [resolving(&json!([{"id": "Finding 1", "disposition": "blocked"}]), "")])
@@ -101,7 +93,7 @@ fn a_blocked_finding_asks_and_the_answer_is_reviewed_afresh() {
 
 #[test]
 fn a_feedback_note_buys_one_pass_and_no_new_budget() {
-    let stage = implemented();
+    let stage = Stage::implemented();
     stage.write(&format!("{SPEC}/feedback.md"), "Print the unit too.\n");
     let idle = reply(json!({"status": "applied"}));
     stage.on("review-implementation", [verdict("needs_changes", &["Major"])]);
@@ -116,7 +108,7 @@ fn a_feedback_note_buys_one_pass_and_no_new_budget() {
 
 #[test]
 fn with_no_story_a_branch_is_only_reported_on() {
-    let stage = implemented();
+    let stage = Stage::implemented();
     stage.sh("git switch -qc topic && git commit -qam words && git switch -q main");
     stage.on("review-implementation", [verdict("needs_changes", &["Major"])]);
     let end = stage.finish_with("review", &json!({"branch": "topic"}));

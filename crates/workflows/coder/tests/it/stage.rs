@@ -61,6 +61,17 @@ impl Stage {
         stage
     }
 
+    /// The story, implemented and no more, with a resolver that never has an answer.
+    pub(crate) fn implemented() -> Self {
+        let stage = Self::new();
+        stage.sh(&stage.usual("implement-plan", "mkdir -p $SPEC").run);
+        stage.on(
+            "resolve-operator",
+            [reply(json!({"decision": "escalated", "answer": "A person must look."}))],
+        );
+        stage
+    }
+
     /// Makes a folder a repository with all its files committed, whatever the user's own git config says.
     pub(crate) fn init(&self, folder: &Path) {
         let init = "git init -q -b main && git config user.name test && git config user.email test@example.invalid \

@@ -51,7 +51,7 @@ pub(super) enum Owner {
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
-    /// Something that is owed could be broken and the plan would still pass.
+    /// Something that is owed goes unproved: no assertion would catch it, or its scenario cannot run.
     Coverage,
     /// A scenario claims more than it shows, and another one shows the rest.
     Overclaim,
