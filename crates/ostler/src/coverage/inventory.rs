@@ -108,7 +108,7 @@ impl Inventory {
                     match Language::of(file) {
                         Some(language) => inventory.add(file, &path, language),
                         None => {
-                            other_suffixes.extend(file.extension().map(|it| format!(".{}", it.display())))
+                            other_suffixes.extend(file.extension().map(|it| format!(".{}", it.display())));
                         }
                     }
                 }
