@@ -17,16 +17,27 @@ struct Demo {
     sights: &'static [(&'static str, &'static str)],
 }
 
-const DEMOS: &[Demo] = &[Demo {
-    workflow: "coder",
-    repo: "tally",
-    params: &["mode=story", "story=count-words"],
-    sights: &[
-        ("docs/specs/count-words", "the plan, the review and QA's plan and account"),
-        ("docs/specs/count-words/qa", "the evidence that the runner wrote"),
-        ("docs/features/tally/cli.md", "the book, with the new command"),
-    ],
-}];
+const DEMOS: &[Demo] = &[
+    Demo {
+        workflow: "coder",
+        repo: "tally",
+        params: &["mode=story", "story=count-words"],
+        sights: &[
+            ("docs/specs/count-words", "the plan, the review and QA's plan and account"),
+            ("docs/specs/count-words/qa", "the evidence that the runner wrote"),
+            ("docs/features/tally/cli.md", "the book, with the new command"),
+        ],
+    },
+    Demo {
+        workflow: "research",
+        repo: "buckets",
+        params: &["program=research/two-choices"],
+        sights: &[
+            ("research/two-choices/PROGRESS.md", "the verdict, and each gate's numbers"),
+            ("lab", "the experiments"),
+        ],
+    },
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -6,3 +6,4 @@ mod github;
 mod harness;
 mod ostler_qa;
 mod ostler;
+mod research;

@@ -23,7 +23,8 @@ fn scaffolded() -> Sandbox {
 
 /// Launched from inside the program, with no params.
 fn scripted(sandbox: &Sandbox) -> Cmd<'_> {
-    let command = sandbox.command("workhorse-research").current_dir(sandbox.repo().path(PROGRAM).join("findings"));
+    let command =
+        sandbox.command("workhorse-research").current_dir(sandbox.repo().path(PROGRAM).join("findings"));
     command.args(["--cli", "script", "--script"]).arg(sample("script.yml"))
 }
 

@@ -5,4 +5,5 @@ mod agents;
 mod groom;
 mod qa;
 mod ostler;
+mod research;
 mod tools;

@@ -70,8 +70,12 @@ pub(crate) fn take_up(
     let preflight = || Program::read(at, checkout, &program_dir);
     let publisher = Publisher::claim(&root, result_branch(&root, &program_dir)?, || preflight().map(drop))?;
     let program = preflight()?;
-    for gap in Documents::read(at, &program)?.stock(&GateRef::default())?.gaps(&program) {
+    let stock = Documents::read(at, &program)?.stock(&GateRef::default())?;
+    for gap in stock.gaps(&program) {
         warn!("{gap}, so the checks that need it are skipped");
+    }
+    for bar in stock.bars.iter().filter(|bar| bar.text.contains("TODO")) {
+        warn!("the `{}` of `{}` still has a TODO, which will block its builder", bar.title, bar.file);
     }
     if !root.join(&program.code_root).is_dir() {
         warn!("the code root `{}` does not exist yet; the first experiment will make it", program.code_root);

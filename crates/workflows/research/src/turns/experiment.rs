@@ -96,7 +96,8 @@ pub(crate) struct GateCheck {
     pub(crate) failed_criteria: Vec<Criterion>,
     /// Set a flag to true if you found that shortcut.
     anti_shortcut_flags: Shortcuts,
-    /// Whether zeroing the trained weights made the output worse. Null if the program has no such test.
+    /// Whether zeroing the trained weights made the output worse. If the program has no such test,
+    /// write null: false fails the gate.
     zero_weights_changes_output: Option<bool>,
     /// Whether you yourself ran the whole measurement, at full scale, on every seed and control.
     measured_in_full: bool,

@@ -25,7 +25,7 @@ pub(crate) struct SelectNextGate<'a> {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Selection {
-    /// The gate, as the ladder spells it. Null only when every gate has passed.
+    /// The gate, as the ladder spells it. Write null when, and only when, every gate has passed.
     pub(crate) gate_id: Option<String>,
     /// That gate's document, from the repository's root.
     #[serde(default)]
