@@ -28,6 +28,11 @@ fn scripted(sandbox: &Sandbox) -> Cmd<'_> {
     command.args(["--cli", "script", "--script"]).arg(sample("script.yml"))
 }
 
+/// A run's directory is under the folder that it was launched in.
+fn asked(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.repo_at(format!("acme/{PROGRAM}/findings")).run_dir().asked()
+}
+
 #[test]
 fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
     let sandbox = scaffolded();
@@ -37,7 +42,7 @@ fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
     assert_eq!(repo.branch(), "research-two-choices/auto");
     assert_eq!(repo.subjects_since(&base), ["two-choices: automated gate update"; 3]);
     assert!(repo.status().is_empty());
-    assert_eq!(repo.run_dir().asked()[1..4], ["implement-experiment", "rework-experiment", "gate-check"]);
+    assert_eq!(asked(&sandbox)[1..4], ["implement-experiment", "rework-experiment", "gate-check"]);
     let gate = repo.read(format!("{PROGRAM}/G0_small.md"));
     assert!(gate.contains("at most 4 keys") && gate.contains("by seed: two choices 3"), "{gate}");
 
@@ -58,7 +63,7 @@ fn a_run_killed_in_a_commit_repeats_no_turn_and_no_commit() {
     scripted(&sandbox).run().success();
 
     assert_eq!(repo.subjects_since(&base).len(), 3);
-    assert_eq!(repo.run_dir().asked().len(), 12);
+    assert_eq!(asked(&sandbox).len(), 12);
 }
 
 #[test]
