@@ -4,6 +4,6 @@ mod cli;
 mod coder_qa;
 mod github;
 mod harness;
-mod ostler_qa;
 mod ostler;
+mod ostler_qa;
 mod research;
