@@ -3,7 +3,7 @@
 
 mod agents;
 mod groom;
-mod qa;
 mod ostler;
+mod qa;
 mod research;
 mod tools;
