@@ -32,6 +32,7 @@ pub mod plan;
 pub mod regression;
 pub mod run;
 pub mod stack;
+pub mod vet;
 
 pub use diff::DiffError;
 pub use host::{Host, Interrupted};

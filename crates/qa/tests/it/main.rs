@@ -11,3 +11,4 @@ mod runner;
 mod session;
 mod stack;
 mod support;
+mod vet;
