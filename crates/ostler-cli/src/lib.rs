@@ -4,8 +4,11 @@
 //! `Outcome`. A new group is such a module, a variant of `Command` and an arm of its `run`.
 
 mod artifact;
+#[cfg(feature = "browser")]
+mod browse;
 mod check;
 mod context;
+mod coverage;
 mod create;
 mod edit;
 mod graph;
@@ -15,6 +18,8 @@ mod plan;
 mod qa;
 mod rows;
 mod trace;
+#[cfg(feature = "browser")]
+mod vet;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -54,6 +59,11 @@ struct Cli {
 enum Command {
     Doctor(check::Doctor),
     Fmt(check::Fmt),
+    Coverage(coverage::Coverage),
+    #[cfg(feature = "browser")]
+    Browse(browse::Browse),
+    #[cfg(feature = "browser")]
+    Vet(vet::Vet),
     #[command(flatten)]
     List(list::List),
     Trace(trace::Trace),
@@ -78,6 +88,11 @@ impl Command {
         match self {
             Self::Doctor(command) => command.run(cx),
             Self::Fmt(command) => command.run(cx),
+            Self::Coverage(command) => command.run(cx),
+            #[cfg(feature = "browser")]
+            Self::Browse(command) => command.run(cx),
+            #[cfg(feature = "browser")]
+            Self::Vet(command) => command.run(cx),
             Self::List(command) => command.run(cx),
             Self::Trace(command) => command.run(cx),
             Self::Path(command) => command.run(cx),
