@@ -13,3 +13,5 @@ pub static CODER: Dir = include_dir!("$CARGO_MANIFEST_DIR/coder");
 
 /// The prompts of `workhorse-research`.
 pub static RESEARCH: Dir = include_dir!("$CARGO_MANIFEST_DIR/research");
+/// The prompts of `workhorse-okf-builder`.
+pub static OKF_BUILDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/okf-builder");

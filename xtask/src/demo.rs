@@ -37,6 +37,15 @@ const DEMOS: &[Demo] = &[
             ("lab", "the experiments"),
         ],
     },
+    Demo {
+        workflow: "okf-builder",
+        repo: "pantry",
+        params: &["service=pantry"],
+        sights: &[
+            ("docs/features/pantry", "the book"),
+            ("docs/specs", "what the browser showed, given Python 3 and Chromium"),
+        ],
+    },
 ];
 
 #[derive(clap::Args)]
@@ -73,9 +82,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
     run.run()?;
 
-    eprintln!("\nThe commits:\n");
     let range = format!("{}..", before.trim());
-    git(&repo).args(["--no-pager", "log", "--reverse", "--stat", "--format=%n%h %s", &range]).run()?;
+    if !git(&repo).args(["rev-list", &range]).read()?.trim().is_empty() {
+        eprintln!("\nThe commits:\n");
+        git(&repo).args(["--no-pager", "log", "--reverse", "--stat", "--format=%n%h %s", &range]).run()?;
+    }
     eprintln!("\nWhere to look, in {}:", repo.display());
     for (path, what) in demo.sights.iter().chain([&(".agents/runs", "every prompt and reply")]) {
         eprintln!("  {path:<32} {what}");

@@ -4,6 +4,7 @@ mod cli;
 mod coder_qa;
 mod github;
 mod harness;
+mod okf_builder;
 mod ostler;
 mod ostler_qa;
 mod research;

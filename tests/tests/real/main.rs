@@ -3,6 +3,7 @@
 
 mod agents;
 mod groom;
+mod okf_builder;
 mod ostler;
 mod qa;
 mod research;

@@ -33,7 +33,12 @@ pub(crate) const TABLE: &[Tool] = &[
         ]),
         needed_by: &["groom"],
     },
-    Tool { name: "chromium", source: Source::Debian("chromium"), needed_by: &["tools::chromium", "qa"] },
+    Tool {
+        name: "chromium",
+        source: Source::Debian("chromium"),
+        needed_by: &["tools::chromium", "qa", "okf_builder"],
+    },
+    Tool { name: "python3", source: Source::Debian("python3"), needed_by: &["okf_builder"] },
     Tool { name: "ffmpeg", source: Source::Debian("ffmpeg"), needed_by: &["tools::chromium", "qa"] },
 ];
 

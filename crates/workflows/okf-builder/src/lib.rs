@@ -1,0 +1,23 @@
+//! Turns one service's source into a complete feature book, then checks it against the running app.
+//!
+//! No agent is asked whether the book is done: it is when `doctor` finds no error in it and every unit
+//! of the source is cited or waived.
+
+mod nodes;
+mod shared;
+mod turns;
+mod walkthrough;
+mod workflow;
+
+use workhorse_engine::Registry;
+
+/// All that the `workhorse-okf-builder` command can run.
+pub fn registry() -> Registry {
+    Registry::new::<workflow::Build>("okf-builder", &workhorse_prompts::OKF_BUILDER)
+        .about("Documents a service from its source until every public symbol is accounted for")
+        .partials(&workhorse_prompts::PARTIALS)
+        .flow::<walkthrough::Walkthrough>("walkthrough-web")
+}
+
+#[cfg(test)]
+mod prompt_tests;

@@ -1,0 +1,6 @@
+//! What only the build calls.
+
+pub(crate) mod coverage;
+pub(crate) mod queue;
+pub(crate) mod stall;
+pub(crate) mod summary;

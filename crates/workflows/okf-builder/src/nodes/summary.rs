@@ -1,0 +1,84 @@
+//! What the operator is told at the end.
+
+use std::fmt;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::book::doctor::Options;
+use workhorse_kit::worklist::State;
+use workhorse_kit::workspace::Workspace;
+
+use super::coverage::Tally;
+use crate::shared::paths::{List, Scope, open_book};
+use crate::shared::text::listed;
+use crate::shared::worklist::Worklist;
+use crate::walkthrough::Walk;
+
+/// A build that converged.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Built {
+    pub(crate) book: String,
+    pub(crate) coverage: Tally,
+    #[serde(flatten)]
+    pub(crate) loose_ends: LooseEnds,
+    pub(crate) walk: Walk,
+}
+
+/// What a complete book can still leave for a person.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LooseEnds {
+    /// Items that were given up.
+    blocked: Vec<String>,
+    /// The book's `doctor` errors that a waiver excuses.
+    waived_errors: Vec<String>,
+    /// Files that changed during the run, although no turn had any business with them.
+    changed_elsewhere: Vec<String>,
+}
+
+/// The repository as the run found it.
+pub(crate) fn baseline(at: &Paths) -> Result<Baseline> {
+    Ok(Baseline::take(&Workspace::of(at)?.repos()?)?)
+}
+
+#[node]
+pub(crate) fn find_loose_ends(at: &Paths, scope: &Scope, baseline: &Baseline) -> Result<LooseEnds> {
+    let (book, worklist) = (open_book(at)?, Worklist::load(at, scope, List::Build)?);
+    // The check has passed since, so a repair that was given up no longer matters.
+    let blocked = worklist.items(State::Blocked).filter(|item| !item.kind.is_repair());
+    let findings = book.doctor(&Options::default())?.findings;
+    let waived = findings.iter().filter(|finding| finding.waived && scope.holds(&finding.path));
+
+    let paths = book.paths();
+    let [pages, evidence] = [&scope.book, &scope.specs_root].map(|folder| scope.locate(at, folder));
+    let ours = [pages, evidence, paths.backlog().into(), paths.doctor_waivers(), paths.id_registry()];
+    let mut changed_elsewhere = Vec::new();
+    for repo in Workspace::of(at)?.repos()? {
+        let changed = baseline.own_paths(&repo)?.into_iter().map(|path| repo.git.root().join(path));
+        let foreign =
+            changed.filter(|file| !ours.iter().chain([&at.run_dir]).any(|ours| file.starts_with(ours)));
+        changed_elsewhere.extend(foreign.map(|file| paths.relative(file)));
+    }
+    Ok(LooseEnds {
+        blocked: blocked.map(ToString::to_string).collect(),
+        waived_errors: waived.map(|finding| format!("{} {}", finding.code, finding.reference)).collect(),
+        changed_elsewhere,
+    })
+}
+
+impl fmt::Display for Built {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let LooseEnds { blocked, waived_errors, changed_elsewhere } = &self.loose_ends;
+        writeln!(f, "The book in {} is complete: {}.", self.book, self.coverage)?;
+        writeln!(f, "{}", self.walk)?;
+        for (heading, entries) in [
+            ("Given up after three tries, so read these pages with care", blocked),
+            ("Errors that are waived until the source is mended; see the backlog", waived_errors),
+            ("Changed outside the book during the run; if that was not you, undo it", changed_elsewhere),
+        ] {
+            if !entries.is_empty() {
+                writeln!(f, "{heading}:{}", listed(entries))?;
+            }
+        }
+        f.write_str("Nothing is committed. Read the pages, then commit them.")
+    }
+}

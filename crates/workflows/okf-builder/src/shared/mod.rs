@@ -1,0 +1,8 @@
+//! What both the build and the walkthrough use.
+
+pub(crate) mod brief;
+pub(crate) mod doctor;
+pub(crate) mod item;
+pub(crate) mod paths;
+pub(crate) mod text;
+pub(crate) mod worklist;

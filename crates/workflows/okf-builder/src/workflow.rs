@@ -1,0 +1,231 @@
+//! The build: drain the worklist, check the book, measure it against the source, and go round again.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::book::coverage::Inventory;
+
+use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory};
+use crate::nodes::queue::{adopt_worklist, queue_gaps, queue_surfaces};
+use crate::nodes::stall::{Stall, waive_defects};
+use crate::nodes::summary::{Built, baseline, find_loose_ends};
+use crate::shared::brief::Brief;
+use crate::shared::doctor::{check_book, format_book, queue_repairs};
+use crate::shared::item::Item;
+use crate::shared::paths::{List, Scope};
+use crate::shared::text::{listed, quoted};
+use crate::shared::worklist::{Pick, Progress, close_item, pick_item};
+use crate::turns::{EnumerateSurfaces, Investigate, RecheckCoverage, Sources};
+use crate::walkthrough::{Walk, Walkthrough};
+
+const MAX_RECHECKS: u32 = 6;
+const MAX_STALLED_ROUNDS: u32 = 3;
+
+/// Documents a service until its book has no errors and accounts for all of its source.
+#[flow]
+#[derive(JsonSchema)]
+pub(crate) struct Build {
+    /// The book to build: a folder under the features root. Empty means the whole tree, and no walkthrough.
+    #[param(default)]
+    service: String,
+    /// The source folder, from the docs root. Empty means the folder named like the service, else the root.
+    #[param(default)]
+    source_path: String,
+    /// Comma-separated paths or globs to leave out, from the source folder.
+    #[param(default)]
+    source_excludes: String,
+    /// Skip discovery: repair an existing book and measure it again.
+    #[param(default)]
+    recheck_only: bool,
+    /// Fail, with the rest kept for the next run, after closing this many items. 0 means no limit.
+    #[param(default)]
+    max_items: u32,
+
+    #[memory]
+    progress: Progress,
+    #[memory]
+    round: u32,
+    #[memory]
+    stall: Stall,
+    #[memory]
+    rechecks: u32,
+    /// Whether a recheck has been held for nothing but a lack of journeys or runbooks.
+    #[memory]
+    asked_for_guides: bool,
+    #[memory]
+    walk: Option<Walk>,
+}
+
+/// What is settled before the first state.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Job {
+    scope: Scope,
+    excludes: Vec<String>,
+    baseline: Baseline,
+}
+
+#[flow(output = Built, progress("item"), ambient("docs_path"))]
+impl Build {
+    fn setup(&self, at: &Paths) -> Result<Job> {
+        let excludes = self.source_excludes.split(',').map(str::trim).filter(|it| !it.is_empty());
+        let excludes: Vec<_> = excludes.map(str::to_owned).collect();
+        Inventory::check_excludes(&excludes)?;
+        Ok(Job { scope: Scope::of(at, &self.service, &self.source_path)?, excludes, baseline: baseline(at)? })
+    }
+
+    fn labels(&self) -> Labels {
+        self.progress.labels(&self.service)
+    }
+
+    async fn start(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        cx.node(adopt_worklist(&job.scope)).await?;
+        cx.node(take_inventory(&job.scope, &job.excludes)).await?;
+        if self.recheck_only { goto!(checkpoint) } else { goto!(enumerate_surfaces) }
+    }
+
+    async fn enumerate_surfaces(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        let turn = EnumerateSurfaces { sources: self.sources(cx, job) };
+        let surfaces = cx.turn(turn).in_dir(&job.scope.root).await?;
+        cx.node(queue_surfaces(&job.scope, &surfaces.discovered)).await?;
+        goto!(select)
+    }
+
+    async fn select(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        let next = cx.node(pick_item(&job.scope, List::Build, self.progress.closed, self.max_items)).await?;
+        match self.progress.note(next) {
+            Pick::Item(item) => goto!(investigate { item }),
+            Pick::Dry => goto!(checkpoint),
+            Pick::Held(left) => {
+                cx.node(format_book(&job.scope)).await?;
+                let why = format!(
+                    "`max_items` is {} and {left} more remain; run the same command again to go on",
+                    self.max_items
+                );
+                Err(failure(cx, job, "max-items", why, &job.scope.worklist(List::Build)))
+            }
+        }
+    }
+
+    async fn investigate(&mut self, cx: &mut Cx, job: &Job, item: Item) -> Next<Self> {
+        let turn = Investigate { sources: self.sources(cx, job), item: (&item).into() };
+        let reply = cx.turn(turn).in_dir(&job.scope.root).await?;
+        let close = close_item(&job.scope, List::Build, &item, reply.doc_status.into(), &reply.discovered);
+        self.progress.closed += u32::from(cx.node(close).await?);
+        goto!(select)
+    }
+
+    async fn checkpoint(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        self.round += 1;
+        let Some(faults) = cx.node(check_book(&job.scope, List::Build)).await? else {
+            self.stall = Stall::default();
+            return goto!(rescan_coverage);
+        };
+        let errors = format!("doctor found {} error(s)", faults.count);
+        if self.stall.note(faults) >= MAX_STALLED_ROUNDS {
+            return goto!(waive, because = format!("{errors} that repairs do not change"));
+        }
+        cx.node(queue_repairs(&job.scope, List::Build, self.round)).await?;
+        goto!(select, because = errors)
+    }
+
+    async fn waive(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        let standing = cx.node(waive_defects(&job.scope, &self.recheck_command(cx.paths()))).await?;
+        if standing.is_empty() {
+            return goto!(checkpoint);
+        }
+        let why = format!(
+            "repairs no longer change these errors:{}\nmend them, then run `{}`",
+            listed(&standing),
+            self.recheck_command(cx.paths())
+        );
+        Err(failure(cx, job, "stalled", why, &job.scope.findings(List::Build)))
+    }
+
+    async fn rescan_coverage(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        let scan = cx.node(scan_coverage(&job.scope, &job.excludes)).await?;
+        let (tally, may_recheck) = (scan.tally, self.rechecks < MAX_RECHECKS);
+        if tally.missing() > 0 && may_recheck {
+            goto!(recheck { scan }, because = tally)
+        } else if tally.missing() > 0 {
+            let why = format!(
+                "after {MAX_RECHECKS} rechecks only {tally}; missing:{}\ncite them, waive them in `{}` or exclude \
+                 them, then run `{}`",
+                scan.missing,
+                job.scope.waivers,
+                self.recheck_command(cx.paths())
+            );
+            Err(failure(cx, job, "incomplete", why, &job.scope.missing()))
+        } else if (scan.lacks_journeys || scan.lacks_runbooks) && may_recheck && !self.asked_for_guides {
+            self.asked_for_guides = true;
+            goto!(recheck { scan }, because = "the book lacks a journey or a runbook")
+        } else {
+            goto!(walkthrough { coverage: tally })
+        }
+    }
+
+    async fn recheck(&mut self, cx: &mut Cx, job: &Job, scan: Scan) -> Next<Self> {
+        self.rechecks += 1;
+        let turn = RecheckCoverage {
+            sources: self.sources(cx, job),
+            coverage_summary: scan.tally.to_string(),
+            missing_count: scan.tally.missing(),
+            missing_path: job.scope.missing(),
+            waivers_path: &job.scope.waivers,
+            lacks_journeys: scan.lacks_journeys,
+            lacks_runbooks: scan.lacks_runbooks,
+            rechecks_left: MAX_RECHECKS.saturating_sub(self.rechecks),
+        };
+        let ruling = cx.turn(turn).in_dir(&job.scope.root).await?;
+        cx.node(record_waivers(&job.scope, &ruling.waived)).await?;
+        cx.node(queue_gaps(&job.scope, &ruling.discovered)).await?;
+        goto!(select)
+    }
+
+    async fn walkthrough(&mut self, cx: &mut Cx, job: &Job, coverage: Tally) -> Next<Self> {
+        let walk = match self.walk.take() {
+            Some(walk) => walk,
+            None => match cx.flow(self.walkthrough_flow()).await? {
+                walk if walk.items_walked == 0 => walk,
+                walk => {
+                    self.walk = Some(walk);
+                    return goto!(checkpoint, because = "the walkthrough may have changed the book");
+                }
+            },
+        };
+        let loose_ends = cx.node(find_loose_ends(&job.scope, &job.baseline)).await?;
+        done(Built { book: job.scope.book.clone(), coverage, loose_ends, walk })
+    }
+
+    fn walkthrough_flow(&self) -> Walkthrough {
+        Walkthrough::new()
+            .with_service(self.service.clone())
+            .with_source_path(self.source_path.clone())
+            .with_max_items(self.max_items)
+    }
+
+    fn sources<'a>(&'a self, cx: &Cx, job: &'a Job) -> Sources<'a> {
+        Sources {
+            brief: Brief::of(cx.paths(), &job.scope),
+            source_excludes: &self.source_excludes,
+            source_inventory_path: job.scope.inventory(),
+        }
+    }
+
+    /// The command that measures this same book again.
+    fn recheck_command(&self, at: &Paths) -> String {
+        let docs_path = at.docs_path.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
+        let params = [
+            ("service", &self.service),
+            ("source_path", &self.source_path),
+            ("source_excludes", &self.source_excludes),
+            ("docs_path", &docs_path),
+        ];
+        let given = params.into_iter().filter(|(_, value)| !value.is_empty());
+        let flags = given.map(|(name, value)| format!("--param {name}={}", quoted(value)));
+        let flags: Vec<_> = flags.chain(["--param recheck_only=true".to_owned()]).collect();
+        format!("workhorse-okf-builder run {}", flags.join(" "))
+    }
+}
+
+fn failure(cx: &Cx, job: &Job, class: &str, why: String, file: &str) -> workhorse_engine::Error {
+    Failure::new(why).class(class).artifact(job.scope.locate(cx.paths(), file)).into()
+}
