@@ -4,8 +4,12 @@
 //! The workflow alone owns git and a story's status. Nothing is destroyed or swept into a commit.
 //! Every step with an effect can be repeated.
 
+mod commands;
 mod dev;
 mod docs;
+mod dream;
+mod fix;
+mod genesis;
 mod nodes;
 mod qa;
 mod review;
@@ -24,6 +28,10 @@ pub fn registry() -> Registry {
         .flow::<review::Review>("review")
         .flow::<docs::Docs>("docs")
         .flow::<qa::Qa>("qa")
+        .flow::<fix::Fix>("fix")
+        .flow::<genesis::Genesis>("genesis")
+        .flow::<dream::Dream>("dream")
+        .command(commands::checkout::COMMAND)
 }
 
 #[cfg(test)]

@@ -1,6 +1,9 @@
 //! Every prompt, rendered for a repository that has only web skills.
 
 mod docs;
+mod dream;
+mod fix;
+mod genesis;
 mod qa;
 
 use workhorse_engine::testing::Gallery;
@@ -22,6 +25,9 @@ fn every_prompt_reads_as_its_snapshot() {
     dev(&mut gallery);
     review(&mut gallery);
     docs::render(&mut gallery);
+    dream::render(&mut gallery);
+    fix::render(&mut gallery);
+    genesis::render(&mut gallery);
     qa::render(&mut gallery);
     blocks(&mut gallery);
     gallery.finish().unwrap();

@@ -37,6 +37,9 @@ pub(crate) struct Dev {
     /// The branch for the plan's repositories. Default: the story's slug.
     #[param(default)]
     branch: String,
+    /// Whether to put them on that branch. If not, every repository stays where it is.
+    #[param(default = true)]
+    switch_branch: bool,
     /// How often a red lint or test command is repaired, per service, before someone is asked.
     #[param(default = 2)]
     max_lint_reworks: u32,
@@ -121,8 +124,10 @@ impl Dev {
 
     async fn dispatch(&mut self, cx: &mut Cx, story: &Story) -> Next<Self> {
         self.plan = cx.node(read_plan(story)).await?;
-        let branch = if self.branch.is_empty() { &story.slug } else { &self.branch };
-        cx.node(claim_repos(story, &self.plan, branch)).await?;
+        if self.switch_branch {
+            let branch = if self.branch.is_empty() { &story.slug } else { &self.branch };
+            cx.node(claim_repos(story, &self.plan, branch)).await?;
+        }
         goto!(implement { answer: None })
     }
 

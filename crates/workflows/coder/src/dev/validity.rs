@@ -1,6 +1,6 @@
 //! The check that a plan can be dispatched, and its repair.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::{self, PlanContext, PlanService};
@@ -11,6 +11,7 @@ use workhorse_kit::workspace::{Member, Workspace};
 use super::nodes::describe_workspace;
 use super::turns::RefinePlan;
 use crate::shared::paths::PLAN_FILE;
+use crate::shared::plan::{leads_down, unmarked};
 use crate::shared::schemas::Progress;
 use crate::shared::story::Story;
 
@@ -104,7 +105,7 @@ fn mend_notation(context: &mut PlanContext, workspace: &Workspace, spec_dir: &Pa
 /// Why the service's path is not a service of this repo.
 fn misplaced(repo: &Member, service: &PlanService) -> Option<String> {
     let path = Path::new(&service.path);
-    if !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+    if !leads_down(path) {
         return Some("`path` must lead down from the repo's root; use `.` for the root itself".into());
     }
     let dir = repo.path.join(path);
@@ -118,9 +119,7 @@ fn misplaced(repo: &Member, service: &PlanService) -> Option<String> {
         None
     } else if !dir.is_dir() {
         Some("there is no such folder; correct `path`, or set `new_service` if the story creates it".into())
-    } else if !markers.is_empty() && !markers.iter().any(|marker| dir.join(marker).exists()) {
-        Some(format!("the folder is not a service's root, as it holds none of: {}", markers.join(", ")))
     } else {
-        None
+        unmarked(&dir, markers)
     }
 }

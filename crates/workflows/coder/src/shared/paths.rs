@@ -35,3 +35,19 @@ pub(crate) fn documents(book: &Book) -> Vec<PathBuf> {
     all.extend([paths.backlog().into(), paths.doctor_waivers(), paths.id_registry(), qa_notes(book)]);
     all
 }
+
+/// What records the plan and its progress, as opposed to what the product is.
+pub(crate) fn planning(book: &Book) -> [PathBuf; 4] {
+    let paths = book.paths();
+    [paths.epics_root().into(), paths.specs_root().into(), paths.backlog().into(), paths.id_registry()]
+}
+
+/// The ledger of proposed improvements. Its checklist has the same name, as Markdown.
+pub(crate) fn improvements(book: &Book) -> PathBuf {
+    book.paths().backlog().with_file_name("workflow-improvements.json")
+}
+
+/// Proposals that wait for the ledger.
+pub(crate) fn improvements_inbox(book: &Book) -> PathBuf {
+    improvements(book).with_file_name(".dream-improvements.inbox.json")
+}

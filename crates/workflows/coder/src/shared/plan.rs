@@ -1,6 +1,6 @@
 //! The services that a story's plan builds.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::{PlanContext, PlanService};
@@ -119,4 +119,15 @@ pub(crate) fn read_plan(at: &Paths, story: &Story) -> Result<Plan> {
 /// The files of the named skills, absolute.
 pub(crate) fn skill_files(cx: &mut Cx, names: &[String]) -> Result<Vec<PathBuf>> {
     Ok(cx.skill_files(names)?.into_iter().map(|file| cx.paths().repo_dir.join(file)).collect())
+}
+
+/// Whether a path stays inside the folder that it is joined to.
+pub(crate) fn leads_down(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+/// Why a folder is not a service's root, in a repo that marks its services with these files.
+pub(crate) fn unmarked(dir: &Path, markers: &[String]) -> Option<String> {
+    (!markers.is_empty() && !markers.iter().any(|marker| dir.join(marker).exists()))
+        .then(|| format!("the folder is not a service's root, as it holds none of: {}", markers.join(", ")))
 }

@@ -1,7 +1,11 @@
 //! Coder's flows, run in this process over real git repositories, with a function for an agent.
 
+mod checkout;
 mod dev;
 mod docs;
+mod dream;
+mod fix;
+mod genesis;
 mod proof;
 mod qa;
 mod review;

@@ -1,0 +1,3 @@
+//! The subcommands that run outside any run.
+
+pub(crate) mod checkout;

@@ -1,0 +1,99 @@
+//! What becomes of a fix's changes: a commit, or a side branch.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::commit::Scope;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::git::RepoPath;
+use workhorse_kit::workspace::{NamedRepo, Workspace};
+
+use crate::shared::branches::STORY_TRAILER;
+use crate::shared::paths;
+use crate::shared::plan::Plan;
+use crate::shared::story::Story;
+
+#[node]
+pub(super) fn commit_fix(
+    at: &Paths,
+    story: &Story,
+    baseline: &Baseline,
+    trailers: &[(String, String)],
+) -> Result<()> {
+    let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
+    let docs = workspace.docs_repo()?;
+    for repo in workspace.repos()? {
+        let only_documents = Some(&repo) == docs.as_ref() && !plan.names(&repo.name);
+        let kind = if only_documents { Kind::Docs } else { Kind::Fix };
+        Scope::own(baseline)
+            .commit(&repo, &signed(Message::new(kind, &repo.name, &story.heading), trailers))?;
+    }
+    Ok(())
+}
+
+/// Where a failed attempt is kept.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Shelved {
+    /// The side branch, if the attempt changed anything.
+    pub(super) branch: Option<String>,
+    /// The files that had uncommitted edits before it. They cannot be put back.
+    pub(super) mixed: Vec<String>,
+}
+
+/// Saves the changes to the product and its feature pages on a side branch, in each repository.
+#[node]
+pub(super) fn shelve(at: &Paths, story: &Story, baseline: &Baseline, why: &str) -> Result<Shelved> {
+    let (branch, mut shelved) = (format!("stuck/{}", story.slug), Shelved::default());
+    for repo in Workspace::of(at)?.repos()? {
+        let changed = without_planning(at, &repo, baseline.own_paths(&repo)?)?;
+        let message = Message::new(Kind::Fix, &repo.name, &story.heading).marker("[STUCK]").body(why);
+        let message = message.trailer(STORY_TRAILER, &story.slug).to_string();
+        if !changed.is_empty() && repo.git.commit_aside(&branch, &changed, &message)?.sha().is_some() {
+            let restorable = baseline.restorable(&repo)?;
+            let mixed = changed.iter().filter(|path| !restorable.contains(path));
+            shelved
+                .mixed
+                .extend(mixed.map(|path| at.portable(&repo.git.root().join(path)).display().to_string()));
+            shelved.branch = Some(branch.clone());
+        }
+    }
+    Ok(shelved)
+}
+
+/// Undoes what [`shelve`] saved, except in files that held somebody's edits already.
+#[node]
+pub(super) fn restore_product(at: &Paths, baseline: &Baseline) -> Result<()> {
+    for repo in Workspace::of(at)?.repos()? {
+        repo.git.restore(&without_planning(at, &repo, baseline.restorable(&repo)?)?)?;
+    }
+    Ok(())
+}
+
+/// Commits the story, its plan and the note in the backlog.
+#[node]
+pub(super) fn commit_stuck(
+    at: &Paths,
+    id: &str,
+    baseline: &Baseline,
+    why: &str,
+    trailers: &[(String, String)],
+) -> Result<()> {
+    let repo = Workspace::of(at)?.docs_repo()?.context("the book is not in a git repository")?;
+    let message = Message::new(Kind::Docs, &repo.name, &format!("mark {id}")).marker("stuck").body(why);
+    Scope::own_within(baseline, planning(at, &repo)?).commit(&repo, &signed(message, trailers))?;
+    Ok(())
+}
+
+fn without_planning(at: &Paths, repo: &NamedRepo, mut changed: Vec<RepoPath>) -> Result<Vec<RepoPath>> {
+    let planning = planning(at, repo)?;
+    changed.retain(|path| !path.is_within(&planning));
+    Ok(changed)
+}
+
+/// The planning documents that lie in this repository.
+fn planning(at: &Paths, repo: &NamedRepo) -> Result<Vec<RepoPath>> {
+    Ok(paths::planning(&paths::book(at)?).iter().filter_map(|path| repo.git.relative(path).ok()).collect())
+}
+
+fn signed(message: Message, trailers: &[(String, String)]) -> String {
+    trailers.iter().fold(message, |message, (key, value)| message.trailer(key, value)).to_string()
+}

@@ -1,0 +1,10 @@
+//! `genesis`: make a directory ready for the workflows.
+
+mod flow;
+mod nodes;
+mod readiness;
+mod site;
+pub(crate) mod turns;
+mod yaml;
+
+pub(crate) use flow::Genesis;

@@ -1,0 +1,109 @@
+use std::path::Path;
+use std::time::Duration;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::commit::Scope;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::credentials;
+use workhorse_kit::git::Repo;
+use workhorse_process::{self as process, Exec};
+
+use super::readiness::has_packs;
+use super::site::{SETTINGS, Scaffold, Site};
+use crate::shared::paths;
+
+const README: &str = "README.md";
+const INIT_LIMIT: Duration = Duration::from_mins(15);
+const FARRIER_LIMIT: Duration = Duration::from_mins(5);
+const OUTPUT_CHARS: usize = 4000;
+
+/// Gives the target a repository of its own, with a commit. Every other file in it is inherited.
+#[node]
+pub(super) fn init_repo(site: &Site) -> Result<Baseline> {
+    Repo::init(&site.dir)?;
+    let repo = site.repo()?;
+    if repo.git.head()?.is_none() {
+        let readme = site.dir.join(README);
+        if !readme.exists() {
+            workhorse_files::replace(&readme, format!("# {}\n", site.name))?;
+        }
+        Scope::paths([README]).commit(&repo, "Initial commit")?;
+    }
+    Ok(Baseline::take(&[repo])?)
+}
+
+/// Runs `init_cmd`, unless an interrupted call got as far as the marker. Says whether that exists.
+#[node(stub = true)]
+pub(super) fn make_skeleton(site: &Site) -> Result<bool> {
+    if !site.marker_path().exists() {
+        fs_err::create_dir_all(site.service_dir())?;
+        run(
+            Exec::shell(&site.init_cmd).dir(site.service_dir()).timeout(INIT_LIMIT),
+            &site.init_cmd,
+            &site.dir,
+        )?;
+    }
+    Ok(site.marker_path().exists())
+}
+
+#[node]
+pub(super) fn configure(site: &Site) -> Result<()> {
+    if let Some(text) = site.settings()? {
+        workhorse_files::replace(&site.dir.join(SETTINGS), text)?;
+    }
+    Ok(())
+}
+
+#[node]
+pub(super) fn install_packs(dir: &Path) -> Result<()> {
+    if has_packs(dir)? { farrier(dir, &["install"]) } else { Ok(()) }
+}
+
+#[node]
+pub(super) fn scaffold(dir: &Path, item: &Scaffold) -> Result<()> {
+    match &item.dir {
+        Some(folder) => farrier(dir, &["scaffold", &item.id, "--param", &format!("dir={folder}")]),
+        None => farrier(dir, &["scaffold", &item.id]),
+    }
+}
+
+/// Makes the epics root and the backlog, if they are missing. Gives the backlog's path from `dir`.
+#[node]
+pub(super) fn init_book(dir: &Path) -> Result<String> {
+    let book = paths::book(&Paths::of_repo(dir))?;
+    book.init()?;
+    Ok(book.paths().relative(book.paths().backlog()))
+}
+
+/// Commits what this run wrote. Gives the commit, and the number of files that it left to their owner.
+#[node]
+pub(super) fn commit_setup(site: &Site, baseline: &Baseline) -> Result<(Option<String>, usize)> {
+    let repo = site.repo()?;
+    let what = if site.service_root.is_empty() { "the repository" } else { &site.service_root };
+    let message = Message::new(Kind::Chore, &repo.name, &format!("set up {what} for the workflows"));
+    let committed = Scope::own(baseline).commit(&repo, &message.to_string())?;
+    let moved = repo.git.head()? != baseline.diff_base(&repo)?;
+    let commit = committed.commit.sha().filter(|_| moved).map(|sha| sha.short().to_owned());
+    Ok((commit, committed.left_behind.len()))
+}
+
+fn farrier(dir: &Path, args: &[&str]) -> Result<()> {
+    let command = Exec::new("farrier").args(args).arg("--repo").arg(dir).dir(dir).timeout(FARRIER_LIMIT);
+    run(command, &format!("farrier {}", args.join(" ")), dir).map_err(|error| match error.downcast_ref() {
+        Some(process::Error::NotFound { .. }) => anyhow!(
+            "packs and scaffolds need `farrier`, which is not on PATH; install it with `pipx install farrier`, \
+             then run the same command again"
+        ),
+        _ => error,
+    })
+}
+
+/// These programs run other people's code, so they get none of the repository's tokens.
+fn run(command: Exec, shown: &str, repo_dir: &Path) -> Result<()> {
+    info!(activity = true, "running `{shown}`");
+    let command = credentials::token_variables([repo_dir]).iter().fold(command, Exec::env_remove);
+    let output = command.merged().end_leftovers().run()?;
+    ensure!(output.success(), "`{shown}` {}:\n{}", output.exit, output.tail(OUTPUT_CHARS));
+    Ok(())
+}
