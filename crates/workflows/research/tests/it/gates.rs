@@ -69,7 +69,9 @@ fn a_lowered_bar_is_put_back_and_costs_a_rework_but_reformatting_does_not() {
     let files = ["p/G0_test.md", "p/G1_test.md", "p/README.md"];
     let originals = files.map(|file| lab.read(file));
     lab.on(IMPLEMENT, move |repo| {
-        files.iter().for_each(|file| repo.edit(file, "0.9", "0.1"));
+        for file in files {
+            repo.edit(file, "0.9", "0.1");
+        }
         json!({ "status": "ok" })
     });
     lab.outage(CHECK).run();
