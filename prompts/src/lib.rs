@@ -15,3 +15,5 @@ pub static CODER: Dir = include_dir!("$CARGO_MANIFEST_DIR/coder");
 pub static RESEARCH: Dir = include_dir!("$CARGO_MANIFEST_DIR/research");
 /// The prompts of `workhorse-okf-builder`.
 pub static OKF_BUILDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/okf-builder");
+/// The prompts of `workhorse-author`.
+pub static AUTHOR: Dir = include_dir!("$CARGO_MANIFEST_DIR/author");

@@ -29,6 +29,12 @@ const DEMOS: &[Demo] = &[
         ],
     },
     Demo {
+        workflow: "author",
+        repo: "tally-plan",
+        params: &[],
+        sights: &[("docs/epics", "the queue, the epics and their stories")],
+    },
+    Demo {
         workflow: "research",
         repo: "buckets",
         params: &["program=research/two-choices"],

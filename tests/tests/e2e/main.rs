@@ -1,5 +1,6 @@
 //! End-to-end tests that need no program but git and a shell.
 
+mod author;
 mod cli;
 mod coder_qa;
 mod github;

@@ -2,6 +2,7 @@
 //! its only network. A missing program is a failure, never a skip.
 
 mod agents;
+mod author;
 mod groom;
 mod okf_builder;
 mod ostler;

@@ -21,7 +21,7 @@ pub(crate) const TABLE: &[Tool] = &[
     Tool {
         name: "ostler",
         source: Source::PyPi(&["ostler==0.2.0"]),
-        needed_by: &["tools::python_ostler", "ostler", "book", "qa"],
+        needed_by: &["tools::python_ostler", "ostler", "author", "book", "qa"],
     },
     Tool {
         name: "groom",

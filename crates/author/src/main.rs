@@ -1,0 +1,5 @@
+//! The `workhorse-author` command.
+
+fn main() -> std::process::ExitCode {
+    workhorse_cli::App::new(workhorse_workflow_author::registry()).tool("ostler", ostler_cli::run).main()
+}

@@ -1,0 +1,28 @@
+//! Plans a backlog as ordered epics of short stories that `workhorse-coder` can build and check.
+//!
+//! The main machine hands each epic to `epic`, which hands each story to `story`. `surveyor` and `parity`
+//! fill a backlog first; both have `sweep` assess their units.
+
+mod epic;
+mod nodes;
+mod parity;
+mod shared;
+mod story;
+mod surveyor;
+mod sweep;
+mod turns;
+mod workflow;
+
+use workhorse_engine::Registry;
+
+/// All that the `workhorse-author` command can run.
+pub fn registry() -> Registry {
+    Registry::new::<workflow::Author>("author", &workhorse_prompts::AUTHOR)
+        .about("Plans a backlog as epics and stories that workhorse-coder can build")
+        .partials(&workhorse_prompts::PARTIALS)
+        .flow::<surveyor::Surveyor>("surveyor")
+        .flow::<parity::ParitySurveyor>("parity-surveyor")
+}
+
+#[cfg(test)]
+mod prompt_tests;

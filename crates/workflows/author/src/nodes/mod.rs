@@ -1,0 +1,6 @@
+//! What only the main machine calls.
+
+pub(crate) mod closing;
+pub(crate) mod intake;
+pub(crate) mod ship;
+pub(crate) mod summary;

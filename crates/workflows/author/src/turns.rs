@@ -1,0 +1,98 @@
+//! The turns that split the backlog into epics, and the one that mends references at the end.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::gate::{Authority, Block, Decision, Resolution, Resolver};
+use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
+
+use crate::nodes::closing::accepted_in;
+use crate::nodes::intake::check_queue;
+use crate::shared::gate::{Blocked, RESOLVER_TURNS};
+use crate::shared::paths::{Layout, PlanJob};
+use crate::shared::reply::{Reply, Work, explained};
+
+#[turn(prompt = "decompose-epics", reply = Reply<Work>, power = "high", check = explained, stub = Reply::default())]
+pub(crate) struct DecomposeEpics<'a> {
+    #[serde(flatten)]
+    pub job: &'a PlanJob,
+}
+
+#[turn(prompt = "review-epics", reply = Reply<Review>, power = "high", check = explained, stub = Reply::default())]
+pub(crate) struct ReviewEpics<'a> {
+    #[serde(flatten)]
+    pub job: &'a PlanJob,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Review {
+    /// The epics can be planned in detail as they stand.
+    #[default]
+    Approved,
+    /// `notes` lists every change that is needed.
+    NeedsRework,
+    /// Only a person can settle it; `notes` asks the question.
+    Blocked,
+}
+
+#[turn(prompt = "rework-epics", reply = Reply<Work>, power = "high", check = explained)]
+pub(crate) struct ReworkEpics<'a> {
+    #[serde(flatten)]
+    pub job: &'a PlanJob,
+    pub review_notes: &'a str,
+}
+
+/// The queue must load, and then a reviewer must approve of it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct EpicReview(pub PlanJob);
+
+impl RepairLoop for EpicReview {
+    type Report = String;
+
+    async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
+        let findings = cx.node(check_queue(&self.0.layout)).await?;
+        if !findings.is_empty() {
+            return Ok(Judgement::Fail(findings.to_string()));
+        }
+        let Reply { status, notes } = cx.turn(ReviewEpics { job: &self.0 }).await?;
+        Ok(match status {
+            Review::Approved => Judgement::Pass,
+            Review::NeedsRework => Judgement::Fail(notes),
+            Review::Blocked => Judgement::Blocked(notes),
+        })
+    }
+
+    async fn repair(&self, cx: &mut Cx, review_notes: &String, _: Option<&str>) -> Result<Repaired> {
+        Ok(cx.turn(ReworkEpics { job: &self.0, review_notes }).chain(CHAIN).await?.repaired())
+    }
+}
+
+#[turn(prompt = "resolve-integrity", reply = Resolution, power = "high", check = Self::waives_nothing)]
+pub(crate) struct ResolveIntegrity<'a> {
+    #[serde(flatten)]
+    pub layout: &'a Layout,
+    #[serde(flatten)]
+    pub block: Blocked<'a>,
+}
+
+impl ResolveIntegrity<'_> {
+    #[expect(clippy::unused_self, reason = "a turn's check is given the turn")]
+    fn waives_nothing(&self, reply: &Resolution) -> Result<(), String> {
+        if reply.decision == Decision::Answered && accepted_in(&reply.answer).next().is_some() {
+            return Err("only a person may accept one of these problems: mend it, or escalate".into());
+        }
+        Ok(())
+    }
+}
+
+/// The resolver of broken references.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Relinker(pub Layout);
+
+impl Resolver for Relinker {
+    const TURNS: u32 = RESOLVER_TURNS;
+    const AUTHORITY: Authority = Authority::Choose;
+
+    async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution> {
+        cx.turn(ResolveIntegrity { layout: &self.0, block: block.into() }).await
+    }
+}
