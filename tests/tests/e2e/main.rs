@@ -3,6 +3,7 @@
 mod author;
 mod cli;
 mod coder_qa;
+mod genesis;
 mod github;
 mod harness;
 mod okf_builder;

@@ -3,6 +3,7 @@
 
 mod agents;
 mod author;
+mod genesis;
 mod groom;
 mod okf_builder;
 mod ostler;

@@ -40,6 +40,12 @@ pub(crate) const TABLE: &[Tool] = &[
     },
     Tool { name: "python3", source: Source::Debian("python3"), needed_by: &["okf_builder"] },
     Tool { name: "ffmpeg", source: Source::Debian("ffmpeg"), needed_by: &["tools::chromium", "qa"] },
+    Tool {
+        name: "farrier",
+        source: Source::PyPi(&["farrier==4.0.0", "--no-compile"]),
+        needed_by: &["genesis"],
+    },
+    Tool { name: "make", source: Source::Debian("make"), needed_by: &["genesis"] },
 ];
 
 /// Brings loopback up in the tests' network namespace.

@@ -1,9 +1,12 @@
 //! The check of one fix, and its repair.
 
+use std::path::PathBuf;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::repair::{Judgement, RepairLoop, Repaired};
 
+use super::nodes::changed_files;
 use crate::shared::changes::code_digest;
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::{QaVars, apply_qa_fixes};
@@ -31,7 +34,9 @@ impl RepairLoop for FixCheck {
             return Ok(Judgement::Fail(red.to_string()));
         }
         let code = cx.node(code_digest(&self.baseline)).await?;
-        let turn = QaFixItem { qa: QaVars::new(cx, &self.story, self.target_env) };
+        let changed = cx.node(changed_files(&self.baseline)).await?;
+        let changed = changed.iter().map(|path| cx.paths().absolute(path)).collect();
+        let turn = QaFixItem { qa: QaVars::new(cx, &self.story, self.target_env), changed };
         let Checked { status, notes } = self.story.turn(cx, turn).await?;
         Ok(match status {
             Verdict::Passed if cx.node(code_digest(&self.baseline)).await? == code => Judgement::Pass,
@@ -50,6 +55,7 @@ impl RepairLoop for FixCheck {
 pub(crate) struct QaFixItem {
     #[serde(flatten)]
     pub(crate) qa: QaVars,
+    pub(crate) changed: Vec<PathBuf>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

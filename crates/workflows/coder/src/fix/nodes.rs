@@ -1,5 +1,7 @@
 //! What becomes of a fix's changes: a commit, or a side branch.
 
+use std::path::PathBuf;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::Scope;
@@ -11,6 +13,17 @@ use crate::shared::branches::STORY_TRAILER;
 use crate::shared::paths;
 use crate::shared::plan::Plan;
 use crate::shared::story::Story;
+
+/// The files that the fix has changed, apart from its plan.
+#[node]
+pub(super) fn changed_files(at: &Paths, baseline: &Baseline) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for repo in Workspace::of(at)?.repos()? {
+        let changed = without_planning(at, &repo, baseline.own_paths(&repo)?)?;
+        files.extend(changed.iter().map(|path| at.portable(&repo.git.root().join(path))));
+    }
+    Ok(files)
+}
 
 #[node]
 pub(super) fn commit_fix(

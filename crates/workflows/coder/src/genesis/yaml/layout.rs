@@ -46,7 +46,7 @@ impl Collection {
                 continue;
             }
             let is_inner = column(text, start) > indent || content.starts_with([']', '}']);
-            // A key's list may stand at the key's own depth.
+            // allow(check-parsers): this is YAML, where a key's list may stand at the key's own depth
             let is_own_list = !is_list && (content == "-" || content.starts_with("- "));
             match items.last_mut() {
                 Some(last) if is_inner || is_own_list => last.end = end,
