@@ -61,7 +61,7 @@ impl Rules {
             match found {
                 Err(error) => findings.add("bad-rule", source, format!("{error:#}")),
                 Ok(ids) if ids.is_empty() => {
-                    findings.add("empty-rule", source, format!("it yields no {kind}"))
+                    findings.add("empty-rule", source, format!("it yields no {kind}"));
                 }
                 Ok(ids) => {
                     units.extend(
