@@ -273,7 +273,8 @@ pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-pub(crate) fn file_name(path: &Path) -> String {
+/// The last part of a path, such as an epic folder's name.
+pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -52,7 +52,9 @@ impl Children {
         let inputs = target.resumes.as_ref().map_or(&target.params, |run| &run.inputs);
         let workspace = inputs.get("workspace_file").and_then(|file| file.as_str()).filter(|f| !f.is_empty());
         let folders = workspace.and_then(|file| read_folders(&target.repo_dir.join(file)).ok());
-        let repos = folders.into_iter().flatten().map(|folder| folder.path).chain([target.repo_dir.clone()]);
+        let docs = inputs.get("docs_path").and_then(|path| path.as_str()).map(|it| target.repo_dir.join(it));
+        let members = folders.into_iter().flatten().map(|folder| folder.path);
+        let repos = members.chain(docs).chain([target.repo_dir.clone()]);
 
         let mut vars = env.vars.clone();
         for token in token_variables(repos) {

@@ -84,7 +84,7 @@ impl Repo {
 
     /// Tries a merge in memory, so that a kill cannot leave conflict markers in the working tree.
     /// Git before 2.38 cannot, and then only the real merge finds out.
-    pub(super) fn conflicts(&self, ours: &str, theirs: &str) -> Result<Option<Vec<RepoPath>>> {
+    pub fn conflicts(&self, ours: &str, theirs: &str) -> Result<Option<Vec<RepoPath>>> {
         let trial = self.git("merge-tree").args(["--write-tree", "--name-only", "--no-messages", "-z"]);
         let trial = trial.args([operand(ours)?, operand(theirs)?]).attempt()?;
         let conflicted = trial.exit.code() == 1 && !trial.stdout.bytes.is_empty();

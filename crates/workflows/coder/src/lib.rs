@@ -4,16 +4,19 @@
 //! The workflow alone owns git and a story's status. Nothing is destroyed or swept into a commit.
 //! Every step with an effect can be repeated.
 
+mod build;
 mod commands;
 mod dev;
 mod docs;
 mod dream;
 mod fix;
+mod fix_ci;
 mod genesis;
 mod nodes;
 mod qa;
 mod review;
 mod shared;
+mod ship;
 mod turns;
 mod workflow;
 
@@ -29,6 +32,7 @@ pub fn registry() -> Registry {
         .flow::<docs::Docs>("docs")
         .flow::<qa::Qa>("qa")
         .flow::<fix::Fix>("fix")
+        .flow::<fix_ci::FixCi>("fix_ci")
         .flow::<genesis::Genesis>("genesis")
         .flow::<dream::Dream>("dream")
         .command(commands::checkout::COMMAND)

@@ -5,6 +5,7 @@ mod dream;
 mod fix;
 mod genesis;
 mod qa;
+mod ship;
 
 use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
@@ -29,6 +30,7 @@ fn every_prompt_reads_as_its_snapshot() {
     fix::render(&mut gallery);
     genesis::render(&mut gallery);
     qa::render(&mut gallery);
+    ship::render(&mut gallery);
     blocks(&mut gallery);
     gallery.finish().unwrap();
 }
@@ -92,7 +94,7 @@ fn dev(gallery: &mut Gallery) {
 fn review(gallery: &mut Gallery) {
     let work = || {
         let changed = vec!["apps/shop/cart.js".into(), "apps/shop/cart.test.js".into()];
-        let repo = RepoChanges { path: "".into(), base: "1a2b3c4".into(), changed, earlier_commits: vec![] };
+        let repo = RepoChanges { name: "acme".into(), path: "".into(), base: "1a2b3c4".into(), changed, earlier_commits: vec![] };
         UnderReview::new(&Paths::of_repo("/acme"), story(), vec![repo])
     };
     snapshot(gallery, &CodeReview { work: work(), branch: "", pr_number: None });

@@ -1,40 +1,42 @@
-//! The main machine.
+//! The main machine: it walks the queue, and hands each story to `build` and each finished epic to `ship`.
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
 use workhorse_kit::workspace::Workspace;
 
-use crate::dev::{Dev, DevEnd};
-use crate::docs::{Docs, DocsEnd};
-use crate::nodes::commit::{claim_story_branch, commit_story, docs_repo, is_done};
-use crate::nodes::give_up::{GiveUp, commit_given_up};
+use crate::build::{Build, BuildEnd, Made};
+use crate::fix_ci::{POLL_SECONDS, WAIT_SECONDS, check_pace};
+use crate::nodes::claim::{claim_branch, find_homes, find_queue, require_branch};
 use crate::nodes::replan::{list_stories, settle_replan};
-use crate::nodes::report::Report;
-use crate::qa::{Qa, QaEnd};
-use crate::review::{Review, ReviewEnd};
-use crate::shared::backlog::file_backlog;
-use crate::shared::branches::STORY_TRAILER;
-use crate::shared::changes::{code_digest, take_baseline};
-use crate::shared::paths::STACK_MANIFEST;
+use crate::nodes::report::{Finished, Report, SetAside, Tally};
+use crate::nodes::select::{Upcoming, is_done, look_ahead, next_epic, next_story};
+use crate::nodes::set_aside::{commit_leftovers, leave_epic};
+use crate::nodes::story_pr::propose_story;
+use crate::shared::branches::{Branch, Homes, docs_repo};
+use crate::shared::changes::take_baseline;
+use crate::shared::operator::ask_a_person;
+use crate::shared::paths::{self, SET_ASIDE_FILE, STACK_MANIFEST};
+use crate::shared::queue;
 use crate::shared::schemas::{Progress, TargetEnv};
-use crate::shared::status::stamp_passed;
 use crate::shared::story::{Story, find_story};
+use crate::ship::Ship;
 use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;
+const IDLE_STORIES: u32 = 3;
 
-/// Builds a story on a branch of its own: plan, implement, review, document, prove, commit.
+/// Builds the queued epics story by story and ships each, or builds one story.
 #[flow]
 #[derive(JsonSchema)]
 pub(crate) struct Coder {
     /// What to build.
     #[param(default)]
     mode: Mode,
-    /// The story's slug.
+    /// In story mode, the story's slug.
     #[param(default)]
     story: String,
-    /// The story's epic. Default: the first that has the story.
+    /// The one epic to build, or in story mode to look in. Default: all of them.
     #[param(default)]
     epic: String,
     /// Who is asked first when the work is blocked.
@@ -46,174 +48,272 @@ pub(crate) struct Coder {
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
+    /// The pause between two looks at CI, in seconds.
+    #[param(default = POLL_SECONDS)]
+    ci_poll_seconds: u32,
+    /// How long one commit's CI may take before a person is asked, in seconds.
+    #[param(default = WAIT_SECONDS)]
+    ci_wait_seconds: u32,
 
     #[memory]
-    current: Option<Story>,
+    homes: Homes,
+    /// The epic at hand.
     #[memory]
-    baseline: Baseline,
+    working_on: String,
+    /// How many of its stories are done, of how many.
+    #[memory]
+    progress: String,
     #[memory]
     replans: u32,
-    /// How often QA has widened the story.
     #[memory]
-    rescopes: u32,
-    /// The digest of the code that the book was last checked against.
+    current: Option<Story>,
+    /// Held only while a story's work is uncommitted, so that no later edit passes for the run's own.
     #[memory]
-    documented: String,
+    baseline: Option<Baseline>,
+    /// The commits of the current story, once it has passed.
+    #[memory]
+    commits: Option<Vec<Made>>,
+    /// How many stories in a row have passed without changing the product.
+    #[memory]
+    idle_stories: u32,
+    #[memory]
+    blocks: u32,
+    #[memory]
+    tally: Tally,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Mode {
-    /// One story.
+    /// The queue, from stories to merged pull requests.
     #[default]
+    Epic,
+    /// One story, as far as its pull request.
     Story,
 }
 
-#[flow(output = Report, transitions = 4000, progress("current"), ambient("docs_path", "workspace_file"))]
+#[flow(
+    output = Report,
+    transitions = 4000,
+    progress("current", "working_on"),
+    ambient("docs_path", "workspace_file")
+)]
 impl Coder {
     fn setup(&self, at: &Paths) -> Result<()> {
+        check_pace(self.ci_poll_seconds)?;
         docs_repo(&Workspace::of(at)?)?;
-        Story::find(at, &self.story, &self.epic).map(drop)
+        match (self.mode, self.only_epic()) {
+            (Mode::Story, _) => Story::find(at, &self.story, &self.epic).map(drop),
+            (Mode::Epic, None) => queue::queued(&paths::book(at)?).map(drop),
+            (Mode::Epic, Some(epic)) => {
+                let found = paths::book(at)?.epic(&epic)?;
+                found.map(drop).with_context(|| format!("there is no epic `{epic}`; check the param `epic`"))
+            }
+        }
     }
 
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        if self.mode == Mode::Story {
+            return goto!(claim_story);
+        }
+        if !self.story.is_empty() {
+            warn!("the param `story` is ignored; to build that one story, add --param mode=story");
+        }
+        self.homes = cx.node(find_homes(None)).await?;
+        cx.node(find_queue(&self.homes)).await?;
+        goto!(select_epic)
+    }
+
+    async fn claim_story(&mut self, cx: &mut Cx) -> Next<Self> {
         let story = cx.node(find_story(&self.story, &self.epic)).await?;
+        self.homes = cx.node(find_homes(Some(story.slug.clone()))).await?;
+        self.working_on.clone_from(&story.epic);
+        self.current = Some(story.clone());
         if !cx.node(is_done(&story)).await? {
-            cx.node(claim_story_branch(&story)).await?;
+            cx.node(require_branch(&self.branch()?, &self.homes)).await?;
         }
         // Asked again, since the story's branch may know better than the one that the run began on.
-        if cx.node(is_done(&story)).await? {
-            return done(Report::AlreadyDone { story: story.slug });
-        }
-        self.baseline = cx.node(take_baseline()).await?;
-        goto!(prepare)
+        if cx.node(is_done(&story)).await? { goto!(story_pr) } else { goto!(prepare { slug: story.slug }) }
     }
 
-    async fn prepare(&mut self, cx: &mut Cx) -> Next<Self> {
-        self.current = Some(cx.node(find_story(&self.story, &self.epic)).await?);
-        self.rescopes = 0;
-        goto!(dev)
-    }
-
-    async fn dev(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Story { slug, epic, .. } = self.current()?.clone();
-        let dev = Dev::new().with_story(slug).with_epic(epic).with_target_env(self.target_env);
-        match cx.flow(dev.with_operator_mode(self.operator_mode)).await? {
-            DevEnd::Ready => goto!(review),
-            DevEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
-            DevEnd::Blocked { why } => fail(why),
+    async fn select_epic(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Some(epic) = cx.node(next_epic(self.only_epic(), &self.tally.seen())).await? else {
+            return goto!(finish);
+        };
+        (self.working_on, self.current, self.commits, self.replans) = (epic, None, None, 0);
+        match cx.node(claim_branch(&self.branch()?, &self.homes)).await? {
+            None => goto!(select_story),
+            Some(refusal) => goto!(set_aside { reason: refusal.to_string() }),
         }
     }
 
-    async fn review(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Story { slug, epic, .. } = self.current()?.clone();
-        let review = Review::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
-        match cx.flow(review.with_operator_mode(self.operator_mode)).await? {
-            ReviewEnd::Approved => goto!(document),
-            ReviewEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
-            ReviewEnd::Reported { .. } => bail!("the review was given no story"),
-        }
-    }
-
-    async fn document(&mut self, cx: &mut Cx) -> Next<Self> {
-        let documented = cx.flow(self.docs()?).await?;
-        self.documented = cx.node(code_digest(&self.baseline)).await?;
-        match documented {
-            DocsEnd::Passed { .. } | DocsEnd::NotApplicable => goto!(qa),
-            DocsEnd::Blocked { notes } => goto!(give_up { why: GiveUp::Docs { notes } }),
-        }
-    }
-
-    async fn qa(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Story { slug, epic, .. } = self.current()?.clone();
-        let qa = Qa::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
-        let qa = qa.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
-        let qa = qa.with_qa_stack_manifest(self.qa_stack_manifest.clone());
-        match cx.flow(qa.with_triage_scope_count(self.rescopes)).await? {
-            QaEnd::Passed { .. } => goto!(finalize),
-            QaEnd::Rescope { triage_scope } => {
-                self.rescopes = triage_scope;
-                goto!(dev)
+    async fn select_story(&mut self, cx: &mut Cx) -> Next<Self> {
+        let passed = self.commits.as_ref().and(self.current.as_ref()).map(|story| story.slug.clone());
+        match cx.node(next_story(&self.working_on, passed)).await? {
+            Upcoming::Story { slug, progress } => {
+                self.progress = progress;
+                goto!(prepare { slug })
             }
-            QaEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
-            QaEnd::Exhausted { spent, notes, .. } => goto!(give_up { why: GiveUp::Qa { spent, notes } }),
+            Upcoming::Nothing(reason) => goto!(set_aside { reason }),
+            Upcoming::AllDone if self.keep_leftovers(cx).await? => {
+                let reason = "A story that was planned away left work that nothing has checked. It is the \
+                              branch's last commit: revert it, or the next run ships it.";
+                goto!(set_aside { reason: reason.into() })
+            }
+            Upcoming::AllDone => goto!(ship),
         }
     }
 
-    // `docs` does not pass if it changes code, so what is committed is what QA proved.
-    async fn finalize(&mut self, cx: &mut Cx) -> Next<Self> {
-        match self.document_again(cx).await? {
-            None | Some(DocsEnd::Passed { .. } | DocsEnd::NotApplicable) => goto!(commit),
-            Some(DocsEnd::Blocked { notes }) => goto!(give_up { why: GiveUp::Docs { notes } }),
+    // After a replan the baseline is kept, so code that is already written goes through these checks too.
+    async fn prepare(&mut self, cx: &mut Cx, slug: String) -> Next<Self> {
+        self.current = Some(cx.node(find_story(&slug, &self.working_on)).await?);
+        self.commits = None;
+        if self.baseline.is_none() {
+            self.baseline = Some(cx.node(take_baseline()).await?);
+        }
+        goto!(build)
+    }
+
+    async fn build(&mut self, cx: &mut Cx) -> Next<Self> {
+        let (story, baseline) = (self.current()?.clone(), self.baseline()?.clone());
+        let build = Build::new(story, self.branch()?, baseline, self.qa_stack_manifest.clone());
+        match cx.flow(build.with_operator_mode(self.operator_mode).with_target_env(self.target_env)).await? {
+            BuildEnd::Passed { commits, idle } => {
+                (self.baseline, self.commits) = (None, Some(commits));
+                self.tally.stories += 1;
+                self.idle_stories = if idle { self.idle_stories + 1 } else { 0 };
+                if self.idle_stories >= IDLE_STORIES { goto!(idle) } else { self.move_on() }
+            }
+            BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
+            BuildEnd::GaveUp { reason } if self.mode == Mode::Story => fail(format!(
+                "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Mend what is named \
+                 above, then run the same command again.",
+                self.branch()?.name()
+            )),
+            BuildEnd::GaveUp { reason } => {
+                self.baseline = None;
+                goto!(set_aside { reason })
+            }
         }
     }
 
-    async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
-        let story = self.current()?;
-        cx.node(file_backlog(story)).await?;
-        let commits = cx.node(commit_story(story, &self.baseline)).await?;
-        cx.node(stamp_passed(story, &self.trailers()?)).await?;
-        done(Report::Committed { story: story.slug.clone(), commits })
+    async fn idle(&mut self, cx: &mut Cx) -> Next<Self> {
+        let reason = format!(
+            "{IDLE_STORIES} stories in a row have passed without changing anything but their own documents, \
+             the last being `{}`. Either they were built already, or the agent's work is not reaching the \
+             repository: check that it is not ignored by git or written somewhere else.",
+            self.current()?.slug
+        );
+        ask_a_person(cx, "zero-diff-operator", &self.working_on, &mut self.blocks, reason).await?;
+        self.idle_stories = 0;
+        self.move_on()
     }
 
-    async fn give_up(&mut self, cx: &mut Cx, why: GiveUp) -> Next<Self> {
-        if matches!(why, GiveUp::Qa { .. }) {
-            self.document_again(cx).await?;
-        }
-        let story = self.current()?;
-        cx.node(file_backlog(story)).await?;
-        let reason = cx.node(commit_given_up(story, &why, &self.baseline, &self.trailers()?)).await?;
-        fail(format!(
-            "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Mend what is named \
-             above, then run the same command again.",
-            story.slug
-        ))
-    }
-
-    // The baseline is kept, so code that is already written goes through the next checks too.
     async fn replan(&mut self, cx: &mut Cx, operator_notes: String) -> Next<Self> {
         self.replans += 1;
         let story = self.current()?;
         if self.replans > REPLANS {
-            return fail(format!("`{}` was planned again {REPLANS} times and is still blocked", story.epic));
+            return self.abandon(format!("`{}` was planned again {REPLANS} times and is still blocked", story.epic));
         }
         let before = cx.node(list_stories(&story.epic)).await?;
         let turn = ReplanEpic { story: story.vars(cx), epic: &story.epic, operator_context: &operator_notes };
         let replanned = cx.turn(turn).in_dir(&story.docs_root).with_dirs(&story.repo_dirs).await?;
-        let still_open = cx.node(settle_replan(story, &before, &replanned.reopen, &self.baseline)).await?;
-        match replanned.status {
-            Progress::Blocked => {
-                fail(format!("`{}` could not be planned again: {}", story.epic, replanned.notes))
+        let settled = settle_replan(story, &before, &replanned.reopen, self.baseline()?, &self.branch()?);
+        match (replanned.status, self.mode, cx.node(settled).await?) {
+            (Progress::Blocked, ..) => {
+                self.abandon(format!("`{}` could not be planned again: {}", story.epic, replanned.notes))
             }
-            Progress::Done if still_open => goto!(prepare),
-            Progress::Done => done(Report::Dropped { story: story.slug.clone() }),
+            (Progress::Done, Mode::Epic, _) => goto!(select_story),
+            (Progress::Done, Mode::Story, true) => goto!(prepare { slug: story.slug.clone() }),
+            (Progress::Done, Mode::Story, false) => done(Report::Dropped { story: story.slug.clone() }),
         }
     }
 
-    /// Runs `docs` if the code has changed since it last ran.
-    async fn document_again(&self, cx: &mut Cx) -> Result<Option<DocsEnd>> {
-        if cx.node(code_digest(&self.baseline)).await? == self.documented {
-            return Ok(None);
+    // The epic stays queued and unmerged, and no further story is built on rejected code.
+    async fn set_aside(&mut self, cx: &mut Cx, reason: String) -> Next<Self> {
+        warn!("`{}` is set aside: {reason}", self.working_on);
+        self.keep_leftovers(cx).await?;
+        self.tally.set_aside.push(SetAside { epic: self.working_on.clone(), reason });
+        cx.node(leave_epic(&self.tally.set_aside, &self.homes)).await?;
+        goto!(select_epic)
+    }
+
+    async fn ship(&mut self, cx: &mut Cx) -> Next<Self> {
+        let epic = self.working_on.clone();
+        let ship = Ship::new(epic.clone(), self.homes.clone(), self.ci_poll_seconds, self.ci_wait_seconds);
+        let shipped = cx.flow(ship).await?;
+        self.homes = shipped.homes;
+        self.tally.finished.push(Finished { epic, deliveries: shipped.deliveries });
+        goto!(select_epic)
+    }
+
+    async fn finish(&mut self, cx: &mut Cx) -> Next<Self> {
+        if !self.tally.set_aside.is_empty() {
+            let list = cx.paths().portable(&cx.paths().run_dir.join(SET_ASIDE_FILE));
+            return Err(Failure::new(self.tally.to_string()).class("set_aside").artifact(list).into());
         }
-        cx.flow(self.docs()?).await.map(Some)
+        if self.tally.finished.is_empty() {
+            return done(Report::NothingToBuild(cx.node(look_ahead()).await?));
+        }
+        done(Report::Worked(self.tally.clone()))
     }
 
-    fn docs(&self) -> Result<Docs> {
-        let Story { slug, epic, .. } = self.current()?.clone();
-        let docs = Docs::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
-        Ok(docs.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_target_env(self.target_env))
+    async fn story_pr(&mut self, cx: &mut Cx) -> Next<Self> {
+        let pulls = cx.node(propose_story(self.current()?, &self.homes)).await?;
+        let story = self.current()?.slug.clone();
+        done(match self.commits.clone() {
+            Some(commits) => Report::Committed { story, commits, pulls, stuck: self.tally.stuck.clone() },
+            None => Report::AlreadyDone { story, pulls },
+        })
     }
 
-    fn trailers(&self) -> Result<Vec<(String, String)>> {
-        Ok(vec![(STORY_TRAILER.into(), self.current()?.slug.clone())])
+    /// Goes on from a story that has passed.
+    fn move_on(&self) -> Next<Self> {
+        match self.mode {
+            Mode::Epic => goto!(select_story),
+            Mode::Story => goto!(story_pr),
+        }
+    }
+
+    fn abandon(&self, reason: String) -> Next<Self> {
+        match self.mode {
+            Mode::Epic => goto!(set_aside { reason }),
+            Mode::Story => fail(reason),
+        }
+    }
+
+    /// Commits what a replanned story has left, and says whether that holds more than plans.
+    async fn keep_leftovers(&mut self, cx: &mut Cx) -> Result<bool> {
+        let Some(baseline) = self.baseline.take() else { return Ok(false) };
+        cx.node(commit_leftovers(&baseline, &self.branch()?)).await
+    }
+
+    fn only_epic(&self) -> Option<String> {
+        Some(self.epic.clone()).filter(|epic| !["", "all"].contains(&epic.as_str()))
+    }
+
+    fn branch(&self) -> Result<Branch> {
+        Ok(match self.mode {
+            Mode::Epic => Branch::Epic(self.working_on.clone()),
+            Mode::Story => Branch::Story(self.current()?.slug.clone()),
+        })
     }
 
     fn current(&self) -> Result<&Story> {
-        self.current.as_ref().context("no story is selected; rewind the run to `prepare`")
+        self.current.as_ref().context("no story is selected; rewind the run to `start`")
+    }
+
+    fn baseline(&self) -> Result<&Baseline> {
+        self.baseline.as_ref().context("no story is under way; rewind the run to `start`")
     }
 
     fn labels(&self) -> Labels {
-        let epic = self.current.as_ref().map(|story| story.epic.clone()).unwrap_or_default();
-        [("work_id", self.story.clone()), ("epic", epic), ("mode", "story".into())].into()
+        let mode = match self.mode {
+            Mode::Epic => "epic",
+            Mode::Story => "story",
+        };
+        let (epic, progress) = (self.working_on.clone(), self.progress.clone());
+        let work_id = self.current.as_ref().map_or(&epic, |story| &story.slug).clone();
+        [("work_id", work_id), ("epic", epic), ("mode", mode.into()), ("progress", progress)].into()
     }
 }

@@ -1,6 +1,8 @@
 //! What only the main machine does.
 
-pub(crate) mod commit;
-pub(crate) mod give_up;
+pub(crate) mod claim;
 pub(crate) mod replan;
 pub(crate) mod report;
+pub(crate) mod select;
+pub(crate) mod set_aside;
+pub(crate) mod story_pr;

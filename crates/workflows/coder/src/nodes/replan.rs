@@ -7,8 +7,7 @@ use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::workspace::Workspace;
 
-use super::commit::docs_repo;
-use crate::shared::branches::STORY_TRAILER;
+use crate::shared::branches::{Branch, docs_repo};
 use crate::shared::paths;
 use crate::shared::status::Status;
 use crate::shared::story::Story;
@@ -29,6 +28,7 @@ pub(crate) fn settle_replan(
     before: &[book::Story],
     reopen: &[String],
     baseline: &Baseline,
+    branch: &Branch,
 ) -> Result<bool> {
     let book = paths::book(at)?;
     let stories = list_stories(&story.epic).run(at)?;
@@ -44,7 +44,7 @@ pub(crate) fn settle_replan(
 
     let repo = docs_repo(&Workspace::of(at)?)?;
     let description = format!("replan {}", story.epic);
-    let message = Message::new(Kind::Docs, &repo.name, &description).trailer(STORY_TRAILER, &story.slug);
+    let message = branch.sign(Message::new(Kind::Docs, &repo.name, &description), &story.slug);
     Scope::own_within(baseline, [book.paths().epics_root(), book.paths().backlog()])
         .commit(&repo, &message.to_string())?;
     Ok(list_stories(&story.epic).run(at)?.iter().any(|it| it.slug == story.slug && !it.is_done()))

@@ -3,37 +3,164 @@
 use std::fmt;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::book::paths::epic_branch;
+
+use super::select::Outlook;
+use super::story_pr::StoryPulls;
+use crate::build::Made;
+use crate::ship::Delivery;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub(crate) enum Report {
-    Committed { story: String, commits: Vec<Made> },
-    Dropped { story: String },
-    AlreadyDone { story: String },
+    /// The queue has been worked to its end.
+    Worked(Tally),
+    NothingToBuild(Outlook),
+    Committed {
+        story: String,
+        commits: Vec<Made>,
+        #[serde(flatten)]
+        pulls: StoryPulls,
+        stuck: Vec<String>,
+    },
+    Dropped {
+        story: String,
+    },
+    AlreadyDone {
+        story: String,
+        #[serde(flatten)]
+        pulls: StoryPulls,
+    },
 }
 
-/// A commit that the run made.
+/// What has become of the epics so far.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    /// How many stories have passed.
+    pub(crate) stories: u32,
+    pub(crate) finished: Vec<Finished>,
+    pub(crate) set_aside: Vec<SetAside>,
+    /// The backlog items that could not be fixed.
+    pub(crate) stuck: Vec<String>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Made {
-    pub(crate) repo: String,
-    pub(crate) commit: String,
-    pub(crate) subject: String,
+pub(crate) struct Finished {
+    pub(crate) epic: String,
+    pub(crate) deliveries: Vec<Delivery>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct SetAside {
+    pub(crate) epic: String,
+    pub(crate) reason: String,
+}
+
+impl Tally {
+    /// The epics that this run is through with.
+    pub(crate) fn seen(&self) -> Vec<String> {
+        let finished = self.finished.iter().map(|it| &it.epic);
+        finished.chain(self.set_aside.iter().map(|it| &it.epic)).cloned().collect()
+    }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Worked(tally) => tally.fmt(f),
+            Self::NothingToBuild(outlook) => outlook.fmt(f),
             Self::Dropped { story } => write!(f, "The new plan leaves nothing to build for `{story}`."),
-            Self::AlreadyDone { story } => {
-                write!(f, "`{story}` is done already. To build it again, set its status to `Not started`.")
+            Self::AlreadyDone { story, pulls } => {
+                write!(f, "`{story}` is done already. To build it again, set its status to `Not started`.")?;
+                pulls.pr_urls.iter().try_for_each(|url| write!(f, "\nPull request: {url}"))
             }
-            Self::Committed { story, commits } => {
+            Self::Committed { story, commits, pulls, stuck } => {
                 writeln!(f, "`{story}` passed QA and is committed on the branch `{story}`:")?;
-                commits
-                    .iter()
-                    .try_for_each(|Made { commit, subject, .. }| writeln!(f, "  {commit} {subject}"))?;
-                write!(f, "Next: read it with `git show`, then merge the branch.")
+                commits.iter().try_for_each(|it| writeln!(f, "  {} {}", it.commit, it.subject))?;
+                write_stuck(f, stuck)?;
+                pulls.offline.iter().try_for_each(|(repo, why)| writeln!(f, "`{repo}` is not pushed: {why}."))?;
+                pulls.pr_urls.iter().try_for_each(|url| writeln!(f, "Pull request: {url}"))?;
+                let how = if pulls.pr_urls.is_empty() { "it with `git show`" } else { "the pull request" };
+                write!(f, "Nothing was merged. Next: read {how}, then merge the branch.")
             }
         }
     }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (finished, set_aside) = (self.finished.len(), self.set_aside.len());
+        writeln!(f, "Stories passed: {}. Epics finished: {finished}, set aside: {set_aside}.", self.stories)?;
+        self.finished.iter().try_for_each(|epic| epic.fmt(f))?;
+        for SetAside { epic, reason } in &self.set_aside {
+            writeln!(f, "`{epic}` is set aside and not merged; any work on it is on `{}`:", epic_branch(epic))?;
+            reason.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(f, "  {line}"))?;
+        }
+        write_stuck(f, &self.stuck)?;
+
+        let mut deliveries = self.finished.iter().flat_map(|it| &it.deliveries);
+        if !deliveries.any(|it| matches!(it, Delivery::Merged { .. })) {
+            write!(f, "Nothing was merged. ")?;
+        }
+        let is_local = |it: &&Finished| it.deliveries.iter().any(|it| matches!(it, Delivery::OnBranch { .. }));
+        match self.finished.iter().rfind(is_local) {
+            _ if set_aside > 0 => {
+                write!(f, "Next: mend what is named above; the same command then takes up those branches again.")
+            }
+            Some(last) => write!(
+                f,
+                "Each local branch builds on the one before it. Next: read `{}`, then merge it.",
+                epic_branch(&last.epic)
+            ),
+            None => write!(f, "Next: plan more with `workhorse-author run`."),
+        }
+    }
+}
+
+impl fmt::Display for Finished {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { epic, deliveries } = self;
+        if deliveries.is_empty() {
+            return writeln!(f, "`{epic}` is finished, and its base has all its work.");
+        }
+        writeln!(f, "`{epic}` is finished:")?;
+        deliveries.iter().try_for_each(|delivery| match delivery {
+            Delivery::Merged { repo, url, without_ci } => {
+                writeln!(f, "  {repo}: merged{}, {url}", if *without_ci { " with no CI to judge it" } else { "" })
+            }
+            Delivery::OnBranch { repo, offline } => {
+                writeln!(f, "  {repo}: on the local branch `{}`, since {offline}", epic_branch(epic))
+            }
+        })
+    }
+}
+
+impl fmt::Display for Outlook {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "There is nothing to build: the queue is empty")?;
+        match (self.open_epics.as_slice(), self.backlog_items) {
+            (open @ [first, ..], _) => write!(
+                f,
+                ". These epics have open stories: {}.\nNext: queue one, as in `workhorse-coder ostler todo add {first}`.",
+                open.join(", ")
+            ),
+            ([], 0) => write!(
+                f,
+                ", and so is the backlog.\nNext: list what you want in `{}`, and run `workhorse-author run`.",
+                self.backlog
+            ),
+            ([], items) => write!(
+                f,
+                ". Open items in `{}`: {items}.\nNext: turn them into stories with `workhorse-author run`.",
+                self.backlog
+            ),
+        }
+    }
+}
+
+fn write_stuck(f: &mut fmt::Formatter, stuck: &[String]) -> fmt::Result {
+    if stuck.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "These fixes are stuck, and the backlog says why: {}.", stuck.join(", "))
 }

@@ -18,6 +18,7 @@ use crate::shared::changes::given_baseline;
 use crate::shared::operator::story_gate;
 use crate::shared::paths::FEEDBACK_FILE;
 use crate::shared::plan::{read_plan, skill_files};
+use crate::shared::pulls::comment;
 use crate::shared::service_gates::{ServiceGates, run_gates};
 use crate::shared::status::{Status, set_status};
 use crate::shared::story::{Story, StoryVars};
@@ -107,8 +108,17 @@ impl Review {
 
     async fn code_review(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
         let work = self.under_review(cx, subject).await?;
+        let repos: Vec<_> = work.changes.iter().map(|it| (it.name.clone(), it.path.clone())).collect();
         self.defects =
             subject.judge(cx, CodeReview { work, branch: &self.branch, pr_number: self.pr_number }).await?;
+
+        // With several repositories a number could be any one's, and a finding is for its own alone.
+        let alone = repos.len() == 1;
+        for (name, path) in &repos {
+            if let Some(text) = self.defects.comment(|repo| alone || repo == name || path.file_name() == Some(repo.as_ref())) {
+                cx.node(comment(name, &self.branch, self.pr_number.filter(|_| alone), &text)).await?;
+            }
+        }
         goto!(reuse)
     }
 

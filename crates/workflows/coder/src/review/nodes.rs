@@ -59,6 +59,7 @@ pub(super) fn list_changes(
             None => Vec::new(),
         };
         let changes = RepoChanges {
+            name: repo.name.clone(),
             path: at.portable(repo.git.root()),
             base: base.map(|base| base.short().to_owned()).unwrap_or_default(),
             changed: baseline.own_paths(&repo)?.iter().map(ToString::to_string).collect(),

@@ -30,6 +30,7 @@ impl UnderReview {
 /// What is to be reviewed in one repository.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RepoChanges {
+    pub(crate) name: String,
     pub(crate) path: PathBuf,
     /// The commit to compare with; empty if there is none yet.
     pub(crate) base: String,
@@ -130,6 +131,15 @@ impl<F> Pass<F> {
             [] => write!(f, "No findings. {}", self.findings_summary),
             lines => write!(f, "{}\n\n{}", self.findings_summary, lines.join("\n")),
         }
+    }
+}
+
+impl Defects {
+    /// A pull request's comment on the confident findings in the wanted repositories, if there are any.
+    pub(super) fn comment(&self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+        let found = self.findings.iter().filter(|it| it.score >= CONFIDENT && is_wanted(&it.spot.repo));
+        let lines: Vec<String> = found.map(|defect| format!("- {}", defect.spot)).collect();
+        (!lines.is_empty()).then(|| format!("An agent's code review found:\n\n{}", lines.join("\n")))
     }
 }
 

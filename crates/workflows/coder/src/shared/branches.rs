@@ -1,19 +1,175 @@
-//! Putting a repository on the branch that a story is built on.
+//! The branch that work is built on, and where each repository stands between two such branches.
+
+use std::collections::BTreeMap;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::git::{Claim, DEFAULT_BASES, Owned};
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::book::paths::{bare_slug, epic_branch};
+use workhorse_kit::commit::{Committed, Scope};
+use workhorse_kit::conventional::Message;
+use workhorse_kit::git::{Claim, Claimed, DEFAULT_BASES, Owned, Repo, Sha};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 /// The trailer that names the story of a commit.
 pub(crate) const STORY_TRAILER: &str = "Story";
+const EPIC_TRAILER: &str = "Epic";
+
+/// Whose branch it is. Every repository that the work touches has one of the same name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Branch {
+    /// That of the story with this slug.
+    Story(String),
+    /// That of the epic with this name.
+    Epic(String),
+}
+
+impl Branch {
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Story(slug) => slug.clone(),
+            Self::Epic(name) => epic_branch(name),
+        }
+    }
+
+    /// The trailer by which a later run knows the branch for its own.
+    pub(crate) fn mark(&self) -> (&'static str, &str) {
+        match self {
+            Self::Story(slug) => (STORY_TRAILER, slug),
+            Self::Epic(name) => (EPIC_TRAILER, bare_slug(name)),
+        }
+    }
+
+    /// The trailers of a story's commits on this branch.
+    pub(crate) fn trailers(&self, story: &str) -> Vec<(String, String)> {
+        let epic = matches!(self, Self::Epic(_)).then(|| self.mark());
+        epic.into_iter().chain([(STORY_TRAILER, story)]).map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// Adds those trailers to a message.
+    pub(crate) fn sign(&self, message: Message, story: &str) -> Message {
+        self.trailers(story).iter().fold(message, |message, (key, value)| message.trailer(key, value))
+    }
+
+    pub(crate) fn is_out_in(&self, repo: &NamedRepo) -> Result<bool> {
+        Ok(repo.git.current_branch()? == Some(self.name()))
+    }
+
+    /// Puts a repository on this branch, unless that holds someone else's work.
+    pub(crate) fn join(&self, workspace: &Workspace, repo: &NamedRepo) -> Result<()> {
+        let (key, value) = self.mark();
+        claim_from_head(workspace, repo, &self.name(), Owned::ByTrailer(key, value)).map(drop)
+    }
+
+    /// Commits a repository's own changes on this branch. One that no plan named joins it only now,
+    /// so that nothing is ever committed on a base.
+    pub(crate) fn commit(
+        &self,
+        workspace: &Workspace,
+        repo: &NamedRepo,
+        baseline: &Baseline,
+        message: &Message,
+    ) -> Result<Committed> {
+        if !baseline.uncommitted(std::slice::from_ref(repo))?.is_empty() {
+            self.join(workspace, repo)?;
+        }
+        Ok(Scope::own(baseline).commit(repo, &message.to_string())?)
+    }
+}
+
+/// Each repository's home, by its name.
+pub(crate) type Homes = BTreeMap<String, Home>;
+
+/// Where a repository's work starts from, and where it goes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Home {
+    /// The branch that pull requests are merged into.
+    pub(crate) base: String,
+    pub(crate) tip: Tip,
+}
+
+/// The point that the next branch is cut from. It is never a branch that was set aside, whose
+/// rejected work would ride into the next pull request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Tip {
+    Branch(String),
+    Commit(Sha),
+}
+
+impl Home {
+    /// The home of a repository of the run.
+    pub(crate) fn of<'a>(homes: &'a Homes, repo: &str) -> Result<&'a Self> {
+        homes.get(repo).with_context(|| {
+            format!("`{repo}` was not in the workspace when the run began; start over with --no-cache")
+        })
+    }
+
+    /// Checks the branch out: a new one at the tip, or an earlier run's with the tip merged in.
+    pub(crate) fn claim(&self, git: &Repo, branch: &Branch) -> Result<Claimed> {
+        let (name, (key, value), tip) = (branch.name(), branch.mark(), self.tip.commit(git)?);
+        let tip = tip.as_deref().unwrap_or("HEAD");
+        // A branch that was left before its first commit has no trailer, and holds nobody's work.
+        let is_empty = git.is_ancestor(&format!("refs/heads/{name}"), tip)?;
+        let owned = if is_empty { Owned::ByName } else { Owned::ByTrailer(key, value) };
+        Ok(git.claim(&Claim { tip, ..Claim::new(&name, &self.base, owned) })?)
+    }
+}
+
+impl Tip {
+    /// Checks it out; detached, if another worktree has its branch.
+    pub(crate) fn check_out(&self, git: &Repo) -> Result<()> {
+        match (self, self.commit(git)?) {
+            (Self::Branch(name), _) if git.current_branch()?.as_ref() == Some(name) => {}
+            (Self::Branch(name), Some(_)) if git.branch_owner(name)?.is_none() => git.switch(name)?,
+            (_, Some(commit)) => git.detach(&commit)?,
+            (_, None) => {}
+        }
+        Ok(())
+    }
+
+    /// `None` before the repository's first commit.
+    fn commit(&self, git: &Repo) -> Result<Option<Sha>> {
+        Ok(match self {
+            Self::Branch(name) => git.branch_head(name)?.or(git.resolve(&on_origin(name))?),
+            Self::Commit(sha) => Some(sha.clone()),
+        })
+    }
+}
+
+/// The ref that holds what was last fetched of a branch.
+pub(crate) fn on_origin(branch: &str) -> String {
+    format!("refs/remotes/origin/{branch}")
+}
+
+/// The repository that holds the book.
+pub(crate) fn docs_repo(workspace: &Workspace) -> Result<NamedRepo> {
+    workspace.docs_repo()?.with_context(|| {
+        format!(
+            "`{}` is not in a git repository; run `git init` there and commit",
+            workspace.docs_root().display()
+        )
+    })
+}
+
+/// The branch that work on `branch` is merged into. It depends on what is checked out, so ask first.
+pub(crate) fn base_of(workspace: &Workspace, repo: &NamedRepo, branch: Option<&str>) -> Result<String> {
+    let configured =
+        workspace.member(&repo.name).ok().and_then(|it| it.settings.workspace.base_branch.as_deref());
+    let is_docs = workspace.docs_repo()?.as_ref() == Some(repo);
+    let fallbacks = if is_docs { &["origin/HEAD", "main", "master"] } else { DEFAULT_BASES };
+    Ok(repo.git.base_branch(configured, branch, fallbacks)?)
+}
 
 /// Checks out `branch`, unless it holds someone else's work. Gives the base that it will join.
 pub(crate) fn claim(workspace: &Workspace, repo: &NamedRepo, branch: &str, story: &str) -> Result<String> {
-    let configured =
-        workspace.member(&repo.name).ok().and_then(|it| it.settings.workspace.base_branch.as_deref());
-    let base = repo.git.base_branch(configured, Some(branch), DEFAULT_BASES)?;
+    claim_from_head(workspace, repo, branch, Owned::ByTrailer(STORY_TRAILER, story))
+}
+
+fn claim_from_head(workspace: &Workspace, repo: &NamedRepo, branch: &str, owned: Owned) -> Result<String> {
+    let base = base_of(workspace, repo, Some(branch))?;
     if repo.git.current_branch()?.as_deref() != Some(branch) {
-        let claimed = repo.git.claim(&Claim::new(branch, &base, Owned::ByTrailer(STORY_TRAILER, story)))?;
+        let claimed = repo.git.claim(&Claim::new(branch, &base, owned))?;
         let _ = claimed.granted().with_context(|| format!("cannot work in `{}`", repo.name))?;
     }
     Ok(base)

@@ -1,13 +1,16 @@
 //! What two or more of coder's machines use.
 
 pub(crate) mod backlog;
+pub(crate) mod branch_fix;
 pub(crate) mod branches;
 pub(crate) mod changes;
 pub(crate) mod operator;
 pub(crate) mod packet;
 pub(crate) mod paths;
 pub(crate) mod plan;
+pub(crate) mod pulls;
 pub(crate) mod qa_fixes;
+pub(crate) mod queue;
 pub(crate) mod schemas;
 pub(crate) mod service_gates;
 pub(crate) mod status;

@@ -1,11 +1,11 @@
-//! The story gate: where a blocked flow gets its answer.
+//! The gates where a blocked flow gets its answer.
 
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::gate::{Authority, Block, OperatorGate, Resolution, Resolver};
+use workhorse_kit::gate::{Authority, Block, Nobody, OperatorGate, Resolution, Resolver};
 
-use super::paths::GATE_FILE;
+use super::paths::{self, GATE_FILE};
 use super::story::{Story, StoryVars};
 
 /// The gate for a flow's next block. `blocks` is the flow's count of them.
@@ -19,6 +19,25 @@ pub(crate) fn story_gate(
     let block =
         Block { number: *blocks, stage: stage.into(), reason, file: story.file.with_file_name(GATE_FILE) };
     OperatorGate::new(block, FromRecord(story.clone()))
+}
+
+/// Waits for a person. Their words are not used, since the next check shows what was done.
+pub(crate) async fn ask_a_person(
+    cx: &mut Cx,
+    gate: &str,
+    epic: &str,
+    blocks: &mut u32,
+    reason: String,
+) -> Result<()> {
+    *blocks += 1;
+    let file = cx.node(place_gate(gate, epic)).await?;
+    let block = Block { number: *blocks, stage: gate.into(), reason, file };
+    cx.flow(OperatorGate::new(block, Nobody)).await.map(drop)
+}
+
+#[node]
+fn place_gate(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> {
+    paths::human_gate(at, gate, epic)
 }
 
 /// Answers only from what is written down.

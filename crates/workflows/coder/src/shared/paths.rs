@@ -17,6 +17,10 @@ pub(crate) const QA_DIR: &str = "qa";
 pub(crate) const QA_REPORT: &str = "qa.md";
 /// How the product is started, in the docs root, unless a param names another file.
 pub(crate) const STACK_MANIFEST: &str = "qa-stack.yml";
+/// The logs of failing CI jobs, in the run's folder.
+pub(crate) const CI_LOGS: &str = "ci-logs";
+/// The epics that were set aside, in the run's folder.
+pub(crate) const SET_ASIDE_FILE: &str = "blocked-epics.txt";
 
 /// The book under the run's docs root.
 pub(crate) fn book(at: &Paths) -> Result<Book> {
@@ -50,4 +54,17 @@ pub(crate) fn improvements(book: &Book) -> PathBuf {
 /// Proposals that wait for the ledger.
 pub(crate) fn improvements_inbox(book: &Book) -> PathBuf {
     improvements(book).with_file_name(".dream-improvements.inbox.json")
+}
+
+/// A queue kept as a JSON list, for a book that has none of its own.
+pub(crate) fn plain_queue(book: &Book) -> PathBuf {
+    book.paths().queue().with_file_name("epics-todo.json")
+}
+
+/// The file of a gate that only a person answers: in the epic's folder, if there is one.
+pub(crate) fn human_gate(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> {
+    Ok(match book(at)?.paths().epic_dir(epic).ok().filter(|folder| folder.is_dir()) {
+        Some(folder) => at.portable(&folder).join(format!("{gate}-context.md")),
+        None => format!("{gate}-context.{epic}.md").into(),
+    })
 }

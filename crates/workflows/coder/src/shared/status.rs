@@ -38,6 +38,13 @@ pub(crate) enum Spent {
     ReportOnly,
 }
 
+impl Status {
+    /// Whether a status, as the book has it, is one that giving a story up leaves.
+    pub(crate) fn is_give_up(text: &str) -> bool {
+        text.ends_with("needs manual review")
+    }
+}
+
 impl fmt::Display for Spent {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

@@ -2,10 +2,10 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::workspace::Workspace;
 
+use crate::shared::branches::Branch;
 use crate::shared::paths::QA_REPORT;
 use crate::shared::status::{Spent, Status, set_status};
 use crate::shared::story::Story;
@@ -25,7 +25,7 @@ pub(crate) fn commit_given_up(
     story: &Story,
     why: &GiveUp,
     baseline: &Baseline,
-    trailers: &[(String, String)],
+    branch: &Branch,
 ) -> Result<String> {
     let (status, marker, notes) = match why {
         GiveUp::Qa { spent, notes } => (Status::QaGaveUp(*spent), "[QA FAILED — needs manual review]", notes),
@@ -39,10 +39,10 @@ pub(crate) fn commit_given_up(
         reason.push(format!("QA's account is in `{}`.", report.display()));
     }
     let reason = reason.join("\n\n");
-    for repo in Workspace::of(at)?.repos()? {
+    let workspace = Workspace::of(at)?;
+    for repo in workspace.repos()? {
         let message = Message::new(Kind::Feat, &repo.name, &story.slug).marker(marker).body(&reason);
-        let message = trailers.iter().fold(message, |message, (key, value)| message.trailer(key, value));
-        Scope::own(baseline).commit(&repo, &message.to_string())?;
+        branch.commit(&workspace, &repo, baseline, &branch.sign(message, &story.slug))?;
     }
     Ok(reason)
 }

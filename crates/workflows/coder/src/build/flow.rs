@@ -1,0 +1,154 @@
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::gate::OperatorMode;
+
+use super::give_up::{GiveUp, commit_given_up};
+use super::nodes::{Made, commit_story, was_given_up};
+use crate::dev::{Dev, DevEnd};
+use crate::docs::{Docs, DocsEnd};
+use crate::qa::{Qa, QaEnd};
+use crate::review::{Review, ReviewEnd};
+use crate::shared::backlog::file_backlog;
+use crate::shared::branches::Branch;
+use crate::shared::changes::code_digest;
+use crate::shared::pulls::{comment, repos_on};
+use crate::shared::schemas::TargetEnv;
+use crate::shared::status::stamp_passed;
+use crate::shared::story::Story;
+
+/// Takes one story through dev, review, docs and QA, and commits it. It knows nothing of the queue.
+#[flow]
+pub(crate) struct Build {
+    story: Story,
+    branch: Branch,
+    baseline: Baseline,
+    qa_stack_manifest: String,
+    #[param(default)]
+    operator_mode: OperatorMode,
+    #[param(default)]
+    target_env: TargetEnv,
+
+    /// An earlier attempt was given up, so its commits may hold all the work.
+    #[memory]
+    is_retry: bool,
+    /// How often QA has widened the story.
+    #[memory]
+    rescopes: u32,
+    /// The digest of the code that the book was last checked against.
+    #[memory]
+    documented: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum BuildEnd {
+    Passed {
+        commits: Vec<Made>,
+        /// It passed without changing anything but its own documents.
+        idle: bool,
+    },
+    /// Nothing is committed.
+    Replan { operator_notes: String },
+    /// The work is committed, marked for review.
+    GaveUp { reason: String },
+}
+
+#[flow(output = BuildEnd)]
+impl Build {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        self.is_retry = cx.node(was_given_up(&self.story)).await?;
+        goto!(dev)
+    }
+
+    async fn dev(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Story { slug, epic, .. } = self.story.clone();
+        let dev = Dev::new().with_story(slug).with_epic(epic).with_branch(self.branch.name());
+        match cx.flow(dev.with_target_env(self.target_env).with_operator_mode(self.operator_mode)).await? {
+            DevEnd::Ready => goto!(review),
+            DevEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
+            DevEnd::Blocked { why } => fail(why),
+        }
+    }
+
+    async fn review(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Story { slug, epic, .. } = self.story.clone();
+        let review = Review::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
+        match cx.flow(review.with_operator_mode(self.operator_mode)).await? {
+            ReviewEnd::Approved => goto!(document),
+            ReviewEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
+            ReviewEnd::Reported { .. } => bail!("the review was given no story"),
+        }
+    }
+
+    async fn document(&mut self, cx: &mut Cx) -> Next<Self> {
+        let documented = cx.flow(self.docs()).await?;
+        self.documented = cx.node(code_digest(&self.baseline)).await?;
+        match documented {
+            DocsEnd::Passed { .. } | DocsEnd::NotApplicable => goto!(qa),
+            DocsEnd::Blocked { notes } => goto!(give_up { why: GiveUp::Docs { notes } }),
+        }
+    }
+
+    async fn qa(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Story { slug, epic, .. } = self.story.clone();
+        let qa = Qa::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
+        let qa = qa.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
+        let qa = qa.with_qa_stack_manifest(self.qa_stack_manifest.clone());
+        match cx.flow(qa.with_triage_scope_count(self.rescopes)).await? {
+            QaEnd::Passed { .. } => goto!(finalize),
+            QaEnd::Rescope { triage_scope } => {
+                self.rescopes = triage_scope;
+                goto!(dev)
+            }
+            QaEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
+            QaEnd::Exhausted { spent, notes, .. } => goto!(give_up { why: GiveUp::Qa { spent, notes } }),
+        }
+    }
+
+    // `docs` does not pass if it changes code, so what is committed is what QA proved.
+    async fn finalize(&mut self, cx: &mut Cx) -> Next<Self> {
+        match self.document_again(cx).await? {
+            None | Some(DocsEnd::Passed { .. } | DocsEnd::NotApplicable) => goto!(commit),
+            Some(DocsEnd::Blocked { notes }) => goto!(give_up { why: GiveUp::Docs { notes } }),
+        }
+    }
+
+    async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
+        cx.node(file_backlog(&self.story)).await?;
+        let commits = cx.node(commit_story(&self.story, &self.baseline, &self.branch)).await?;
+        cx.node(stamp_passed(&self.story, &self.branch.trailers(&self.story.slug))).await?;
+        let idle = !self.is_retry && commits.iter().all(|made| made.is_paperwork);
+        done(BuildEnd::Passed { commits, idle })
+    }
+
+    async fn give_up(&mut self, cx: &mut Cx, why: GiveUp) -> Next<Self> {
+        if matches!(why, GiveUp::Qa { .. }) {
+            self.document_again(cx).await?;
+        }
+        cx.node(file_backlog(&self.story)).await?;
+        let reason = cx.node(commit_given_up(&self.story, &why, &self.baseline, &self.branch)).await?;
+        let branch = self.branch.name();
+        for repo in cx.node(repos_on(&branch)).await? {
+            cx.node(comment(&repo, &branch, None, &reason)).await?;
+        }
+        done(BuildEnd::GaveUp { reason })
+    }
+
+    /// Runs `docs` if the code has changed since it last ran.
+    async fn document_again(&self, cx: &mut Cx) -> Result<Option<DocsEnd>> {
+        if cx.node(code_digest(&self.baseline)).await? == self.documented {
+            return Ok(None);
+        }
+        cx.flow(self.docs()).await.map(Some)
+    }
+
+    fn docs(&self) -> Docs {
+        let Story { slug, epic, .. } = self.story.clone();
+        let docs = Docs::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
+        docs.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_target_env(self.target_env)
+    }
+
+    fn labels(&self) -> Labels {
+        [("work_id", self.story.slug.clone())].into()
+    }
+}

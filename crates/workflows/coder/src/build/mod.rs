@@ -1,0 +1,8 @@
+//! One story's journey, from its plan to its commit.
+
+mod flow;
+mod give_up;
+mod nodes;
+
+pub(crate) use flow::{Build, BuildEnd};
+pub(crate) use nodes::Made;

@@ -1,0 +1,224 @@
+use std::fmt;
+use std::time::Duration;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::git::Sha;
+use workhorse_kit::github::{FailedRun, Verdict};
+use workhorse_kit::workspace::Workspace;
+
+use super::nodes::{Watched, check_ci_fix, check_out_pull, download_logs, find_pull, push_ci_fix, read_runs};
+use super::turns::MendCi;
+use crate::shared::branch_fix::{Before, BranchFixStatus, epic_of};
+use crate::shared::paths::CI_LOGS;
+use crate::shared::pulls::named_repo;
+
+pub(crate) const POLL_SECONDS: u32 = 30;
+pub(crate) const WAIT_SECONDS: u32 = 1200;
+const FIXES: u32 = 3;
+/// How often a commit with no workflow files is asked for runs before it is taken to have no CI.
+const EMPTY_POLLS: u32 = 6;
+
+/// Waits for the CI of a branch's pull requests, and has what fails mended and pushed. Merges nothing.
+#[flow]
+#[derive(JsonSchema)]
+pub(crate) struct FixCi {
+    /// The one repository to look at. Default: all of them.
+    #[param(default)]
+    repo: String,
+    /// The branch's full name. Default: the one that is checked out.
+    #[param(default)]
+    branch: String,
+    /// The pull request, in place of the branch's.
+    #[param(default)]
+    pr_number: Option<u64>,
+    /// What you know of the failure, for the first fix.
+    #[param(default)]
+    ci_summary: String,
+    /// The pause between two looks at CI, in seconds.
+    #[param(default = POLL_SECONDS)]
+    ci_poll_seconds: u32,
+    /// How long one commit's CI may take, in seconds.
+    #[param(default = WAIT_SECONDS)]
+    ci_wait_seconds: u32,
+
+    /// How the repositories that were seen to have ended.
+    #[memory]
+    judged: Vec<Judged>,
+    #[memory]
+    fixes: u32,
+    #[memory]
+    polls: u32,
+}
+
+/// The repositories to look at, in order.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Repos(Vec<String>);
+
+#[flow(output = CiEnd, progress("polls"), ambient("docs_path", "workspace_file"))]
+impl FixCi {
+    #[stub(Repos(vec!["a-repo".into()]))]
+    fn setup(&self, at: &Paths) -> Result<Repos> {
+        check_pace(self.ci_poll_seconds)?;
+        let workspace = Workspace::of(at)?;
+        let repos =
+            if self.repo.is_empty() { workspace.repos()? } else { vec![named_repo(&workspace, &self.repo)?] };
+        ensure!(!repos.is_empty(), "`{}` is not in a git repository", at.repo_dir.display());
+        ensure!(
+            self.pr_number.is_none() || repos.len() == 1,
+            "say which repository that pull request is in with --param repo=NAME"
+        );
+        Ok(Repos(repos.into_iter().map(|repo| repo.name).collect()))
+    }
+
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(pick)
+    }
+
+    async fn pick(&mut self, cx: &mut Cx, repos: &Repos) -> Next<Self> {
+        let Some(repo) = repos.0.get(self.judged.len()) else {
+            let end = CiEnd::of(self.judged.clone());
+            return match end.status {
+                CiStatus::Passed | CiStatus::Unavailable => done(end),
+                CiStatus::Failed | CiStatus::Blocked => Err(Failure::new(end.summary).class("ci").into()),
+            };
+        };
+        (self.fixes, self.polls) = (0, 0);
+        match cx.node(find_pull(repo, &self.branch, self.pr_number)).await? {
+            Ok(pull) => goto!(poll { pull, green: 0 }),
+            Err(detail) => {
+                let status = CiStatus::Unavailable;
+                self.judged.push(Judged { repo: repo.clone(), status, head: None, detail });
+                goto!(pick)
+            }
+        }
+    }
+
+    // Runs start one by one, so a pass counts only when the next look finds no more than `green`, the
+    // number that had passed at the last.
+    async fn poll(&mut self, cx: &mut Cx, pull: Watched, green: usize) -> Next<Self> {
+        cx.activity(format!("waiting for the CI of {}", pull.url));
+        if self.polls > 0 {
+            cx.sleep(Duration::from_secs(self.ci_poll_seconds.into())).await?;
+        }
+        let ci = cx.node(read_runs(&pull)).await?;
+        let is_late = self.polls.saturating_mul(self.ci_poll_seconds) >= self.ci_wait_seconds;
+        self.polls += 1;
+        let limit = self.ci_wait_seconds;
+        match ci.verdict() {
+            Verdict::Passed if ci.total == green => self.record(&pull, CiStatus::Passed, "CI passed"),
+            Verdict::Passed => goto!(poll { pull, green: ci.total }),
+            Verdict::Failed if self.fixes < FIXES => goto!(fix { pull, failing: ci.failing }),
+            Verdict::Failed => {
+                let why = format!("CI still fails after {FIXES} fixes: {}", listed(&ci.failing));
+                self.record(&pull, CiStatus::Failed, &why)
+            }
+            Verdict::NoRuns if !pull.expects_runs && (is_late || self.polls >= EMPTY_POLLS) => {
+                self.record(&pull, CiStatus::Unavailable, "there are no workflow files and no runs")
+            }
+            Verdict::NoRuns if is_late => {
+                let why = format!("there are workflow files, and no run has started in {limit} s");
+                self.record(&pull, CiStatus::Blocked, &why)
+            }
+            Verdict::Pending if is_late => {
+                self.record(&pull, CiStatus::Blocked, &format!("CI has not finished in {limit} s"))
+            }
+            Verdict::NoRuns | Verdict::Pending => goto!(poll { pull, green: 0 }),
+        }
+    }
+
+    async fn fix(&mut self, cx: &mut Cx, pull: Watched, failing: Vec<FailedRun>) -> Next<Self> {
+        let hint = if self.fixes == 0 { self.ci_summary.as_str() } else { "" };
+        let summary = format!("{}\n\n{hint}", listed(&failing));
+        (self.fixes, self.polls) = (self.fixes + 1, 0);
+
+        let mut jobs = cx.node(download_logs(&pull.repo, &failing)).await?;
+        for log in jobs.iter_mut().filter_map(|job| job.log.as_mut()) {
+            *log = cx.paths().run_dir.join(&log);
+        }
+        let before = cx.node(check_out_pull(&pull)).await?;
+        let (ci_branch, logs) = (pull.branch.as_str(), cx.paths().run_dir.join(CI_LOGS));
+        let turn = MendCi { ci_branch, ci_epic: epic_of(ci_branch), ci_summary: summary.trim(), jobs };
+        let logs = turn.jobs.iter().any(|job| job.log.is_some()).then_some(logs);
+        let fix = cx.turn(turn).in_dir(&before.dir).with_dirs(logs).chain(&pull.repo).await?;
+        cx.node(check_ci_fix(&pull.repo, &before)).await?;
+        match fix.status {
+            BranchFixStatus::Fixed => goto!(push { pull, before, notes: fix.notes }),
+            BranchFixStatus::Failed => {
+                let why = format!("CI fails: {}\n\nThe agent could not mend it: {}", listed(&failing), fix.notes);
+                self.record(&pull, CiStatus::Failed, &why)
+            }
+        }
+    }
+
+    // A turn that changed nothing leaves the head where it was, and has spent its lap.
+    async fn push(&mut self, cx: &mut Cx, pull: Watched, before: Before, notes: String) -> Next<Self> {
+        let head = cx.node(push_ci_fix(&pull, &before, &notes)).await?;
+        goto!(poll { pull: Watched { head, ..pull }, green: 0 })
+    }
+
+    fn record(&mut self, pull: &Watched, status: CiStatus, what: &str) -> Next<Self> {
+        let detail = format!("{} at {}: {what}", pull.url, pull.head.short());
+        self.judged.push(Judged { repo: pull.repo.clone(), status, head: Some(pull.head.clone()), detail });
+        goto!(pick)
+    }
+
+    fn labels(&self) -> Labels {
+        let lap = (self.fixes > 0).then(|| ("lap", self.fixes.to_string()));
+        lap.into_iter().chain([("work_id", self.branch.clone())]).collect()
+    }
+}
+
+/// Refuses a pause that would hammer GitHub and never count as time waited.
+pub(crate) fn check_pace(ci_poll_seconds: u32) -> Result<()> {
+    ensure!(ci_poll_seconds > 0, "`ci_poll_seconds` must be at least 1");
+    Ok(())
+}
+
+fn listed(runs: &[FailedRun]) -> String {
+    runs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+/// From best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CiStatus {
+    Passed,
+    /// There is no CI to ask. CI that cannot be read stops the run, and is never this.
+    Unavailable,
+    Failed,
+    /// There is CI, and it gave no verdict.
+    Blocked,
+}
+
+/// How one repository ended.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Judged {
+    pub(crate) repo: String,
+    pub(crate) status: CiStatus,
+    /// The commit that the status is about; `None` with no open pull request.
+    pub(crate) head: Option<Sha>,
+    detail: String,
+}
+
+/// The flow's result. With a status worse than `Unavailable` it fails, with the summary as the reason.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct CiEnd {
+    status: CiStatus,
+    summary: String,
+    pub(crate) repos: Vec<Judged>,
+}
+
+impl CiEnd {
+    fn of(repos: Vec<Judged>) -> Self {
+        let lines: Vec<_> = repos.iter().map(|it| format!("{}: {}", it.repo, it.detail)).collect();
+        let status = repos.iter().map(|it| it.status).max().unwrap_or(CiStatus::Unavailable);
+        Self { status, summary: lines.join("\n"), repos }
+    }
+}
+
+impl fmt::Display for CiEnd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let verdict = if self.status == CiStatus::Passed { "CI is green" } else { "Some CI gave no verdict" };
+        write!(f, "{}\n{verdict}. Nothing was merged.", self.summary)
+    }
+}

@@ -1,0 +1,7 @@
+//! `fix_ci`: get a branch's pull requests green.
+
+mod flow;
+mod nodes;
+pub(crate) mod turns;
+
+pub(crate) use flow::{CiStatus, FixCi, Judged, POLL_SECONDS, WAIT_SECONDS, check_pace};

@@ -1,0 +1,95 @@
+use workhorse_engine::prelude::*;
+use workhorse_kit::commit::Scope;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::git::Sha;
+use workhorse_kit::github::{Ci, FailedRun, PullState};
+use workhorse_kit::workspace::Workspace;
+
+use super::turns::FailedJob;
+use crate::shared::branch_fix::Before;
+use crate::shared::branches::on_origin;
+use crate::shared::paths::CI_LOGS;
+use crate::shared::pulls::{Hosted, named_repo};
+
+/// An open pull request, at the commit whose runs are read.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Watched {
+    pub(super) repo: String,
+    pub(super) url: String,
+    pub(super) branch: String,
+    pub(super) head: Sha,
+    /// It or its base has workflow files, so a lack of runs is no pass.
+    pub(super) expects_runs: bool,
+}
+
+/// The open pull request with this number, or else of this branch; or why there is none.
+#[node(stub = Err("this is a dry run".into()))]
+pub(super) fn find_pull(
+    at: &Paths,
+    repo: &str,
+    branch: &str,
+    number: Option<u64>,
+) -> Result<Result<Watched, String>> {
+    let hosted = match Hosted::connect(at, repo)? {
+        Ok(hosted) => hosted,
+        Err(offline) => return Ok(Err(offline.to_string())),
+    };
+    let (git, github) = (&hosted.repo.git, &hosted.github);
+    let branch = if branch.is_empty() { git.current_branch()? } else { Some(branch.to_owned()) };
+    let (pull, missing) = match (number, branch) {
+        (Some(number), _) => (Some(github.pull(number)?), format!("pull request {number} is not open")),
+        (None, Some(branch)) => (github.find_open(&branch)?, format!("`{branch}` has no open pull request")),
+        (None, None) => (None, "no branch is named or checked out".into()),
+    };
+    let Some(pull) = pull.filter(|pull| pull.state == PullState::Open) else { return Ok(Err(missing)) };
+
+    // A pull request can lag behind a push, and the runs of an older commit say nothing of this one.
+    let head = match hosted.fetch(&pull.branch)? {
+        Some(pushed) if number.is_none() || git.is_ancestor(&pull.head, &pushed)? => pushed,
+        _ => {
+            let why = format!("the branch of {} is not in `{}`", pull.url, github.slug());
+            return Ok(Err(why));
+        }
+    };
+    let has_base = hosted.fetch(&pull.base)?.is_some();
+    let expects_runs =
+        github.has_workflows(&head)? || (has_base && github.has_workflows(&on_origin(&pull.base))?);
+    Ok(Ok(Watched { repo: repo.into(), url: pull.url, branch: pull.branch, head, expects_runs }))
+}
+
+#[node]
+pub(super) fn read_runs(at: &Paths, pull: &Watched) -> Result<Ci> {
+    Ok(Hosted::require(at, &pull.repo)?.github.ci(&pull.head)?)
+}
+
+/// Saves the failing jobs' logs in the run's folder. Their paths lead from there.
+#[node]
+pub(super) fn download_logs(at: &Paths, repo: &str, runs: &[FailedRun]) -> Result<Vec<FailedJob>> {
+    let (hosted, mut jobs) = (Hosted::require(at, repo)?, Vec::new());
+    for run in runs {
+        let folder = std::path::Path::new(CI_LOGS).join(run.id.to_string());
+        for log in hosted.github.download_logs(run, &at.run_dir.join(&folder))? {
+            jobs.push(FailedJob { name: log.job, log: log.file.map(|file| folder.join(file)) });
+        }
+    }
+    Ok(jobs)
+}
+
+#[node]
+pub(super) fn check_out_pull(at: &Paths, pull: &Watched) -> Result<Before> {
+    Before::take(at, &Hosted::require(at, &pull.repo)?, &pull.branch)
+}
+
+#[node]
+pub(super) fn check_ci_fix(at: &Paths, repo: &str, before: &Before) -> Result<()> {
+    before.check(&named_repo(&Workspace::of(at)?, repo)?)
+}
+
+/// Commits what the turn changed and pushes the branch. Gives its head.
+#[node(stub = pull.head.clone())]
+pub(super) fn push_ci_fix(at: &Paths, pull: &Watched, before: &Before, notes: &str) -> Result<Sha> {
+    let Hosted { repo, github } = Hosted::require(at, &pull.repo)?;
+    let message = Message::new(Kind::Fix, &repo.name, "mend what failed in CI").body(notes);
+    Scope::own(&before.baseline).commit(&repo, &message.to_string())?;
+    Ok(github.push(&pull.branch)?)
+}

@@ -1,0 +1,81 @@
+//! Finding where each repository stands, and putting the workspace on a branch.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::book::paths::{epic_branch, file_name};
+use workhorse_kit::git::{Claimed, Refusal};
+use workhorse_kit::workspace::Workspace;
+
+use crate::shared::branches::{Branch, Home, Homes, Tip, base_of, docs_repo};
+use crate::shared::pulls::Hosted;
+use crate::shared::{paths, queue};
+
+/// Each repository's base and first tip. `story` is the branch of story mode.
+///
+/// The tip is HEAD, unless that is the branch of an epic that has yet to be finished or, where there
+/// is a GitHub to merge it, shipped.
+#[node]
+pub(crate) fn find_homes(at: &Paths, story: Option<String>) -> Result<Homes> {
+    let (workspace, book) = (Workspace::of(at)?, paths::book(at)?);
+    let (queued, known) = match story {
+        Some(_) => Default::default(),
+        None => (queue::queued(&book)?, book.paths().epic_dirs()),
+    };
+    let mut homes = Homes::new();
+    for repo in workspace.repos()? {
+        let base = base_of(&workspace, &repo, story.as_deref())?;
+        let tip = match repo.git.current_branch()? {
+            None => Tip::Commit(repo.git.require("HEAD")?),
+            Some(here) if queued.iter().any(|epic| epic_branch(epic) == here) => Tip::Branch(base.clone()),
+            Some(here)
+                if known.iter().any(|folder| epic_branch(&file_name(folder)) == here)
+                    && Hosted::connect(at, &repo.name)?.is_ok() =>
+            {
+                Tip::Branch(base.clone())
+            }
+            Some(here) => Tip::Branch(here),
+        };
+        homes.insert(repo.name, Home { base, tip });
+    }
+    Ok(homes)
+}
+
+/// Leaves the branch of a finished epic that is not shipped: only the base still has it queued.
+#[node]
+pub(crate) fn find_queue(at: &Paths, homes: &Homes) -> Result<()> {
+    let docs = docs_repo(&Workspace::of(at)?)?;
+    let here = docs.git.current_branch()?;
+    if queue::queued(&paths::book(at)?)?.iter().any(|epic| Some(epic_branch(epic)) == here) {
+        return Ok(());
+    }
+    Home::of(homes, &docs.name)?.tip.check_out(&docs.git)
+}
+
+/// Puts the book's repository on the branch, or says why it cannot be had.
+///
+/// The others take it up now only if an earlier run left it there. The rest wait at their tips until
+/// a plan names them, so a story's baseline holds whenever they join.
+#[node(stub = None)]
+pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result<Option<Refusal>> {
+    let workspace = Workspace::of(at)?;
+    let docs = docs_repo(&workspace)?;
+    if let Claimed::Refused(refusal) = Home::of(homes, &docs.name)?.claim(&docs.git, branch)? {
+        return Ok(Some(refusal));
+    }
+    for repo in workspace.repos()?.into_iter().filter(|repo| *repo != docs) {
+        let home = Home::of(homes, &repo.name)?;
+        let claimed = repo.git.has_branch(&branch.name())?.then(|| home.claim(&repo.git, branch));
+        match claimed.transpose()? {
+            Some(Claimed::Cut | Claimed::Continued) => {}
+            // A stranger's branch is in the way only once a plan names this repository.
+            None | Some(Claimed::Refused(Refusal::Foreign { .. })) => home.tip.check_out(&repo.git)?,
+            Some(Claimed::Refused(refusal)) => bail!("cannot work in `{}`: {refusal}", repo.name),
+        }
+    }
+    Ok(None)
+}
+
+/// As [`claim_branch`], but a refusal stops the run, and a resume asks again.
+#[node]
+pub(crate) fn require_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result<()> {
+    claim_branch(branch, homes).run(at)?.map_or(Ok(()), |refusal| Err(refusal.into()))
+}

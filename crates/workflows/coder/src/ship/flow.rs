@@ -1,0 +1,226 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::book::paths::{bare_slug, epic_branch};
+use workhorse_kit::github::{Merged, Offline, Pull};
+
+use super::nodes::{
+    check_merge, go_home, has_conflicts, merge_base, merge_pull, propose_epic, prune_queue, sync_base,
+};
+use super::turns::FixMerge;
+use crate::fix_ci::{CiStatus, FixCi, Judged};
+use crate::shared::branch_fix::BranchFixStatus;
+use crate::shared::branches::{Home, Homes, Tip};
+use crate::shared::operator::ask_a_person;
+use crate::shared::pulls::{Proposed, comment, repos_on};
+
+const MERGE_FIXES: u32 = 2;
+
+/// Opens, checks and merges a finished epic's pull requests, then leaves each repository at its new tip.
+///
+/// Whatever may have changed a branch leads back to `open_pr`, so every merge follows a fresh verdict
+/// on the very commit that it merges.
+#[flow]
+pub(crate) struct Ship {
+    epic: String,
+    homes: Homes,
+    ci_poll_seconds: u32,
+    ci_wait_seconds: u32,
+
+    /// The repositories that have the branch, the book's last.
+    #[memory]
+    repos: Vec<String>,
+    #[memory]
+    proposed: BTreeMap<String, Proposed>,
+    /// The repositories that have no CI.
+    #[memory]
+    unchecked: BTreeSet<String>,
+    #[memory]
+    merge_fixes: BTreeMap<String, u32>,
+    #[memory]
+    blocks: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Shipped {
+    pub(crate) deliveries: Vec<Delivery>,
+    pub(crate) homes: Homes,
+}
+
+/// What became of an epic's work in one repository.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum Delivery {
+    Merged { repo: String, url: String, without_ci: bool },
+    OnBranch { repo: String, offline: Offline },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Blocker {
+    Ci,
+    Merge,
+}
+
+#[flow(output = Shipped, progress("blocks"))]
+impl Ship {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        cx.node(prune_queue(&self.epic)).await?;
+        self.repos = cx.node(repos_on(&self.branch())).await?;
+        goto!(open_pr)
+    }
+
+    async fn open_pr(&mut self, cx: &mut Cx) -> Next<Self> {
+        for repo in &self.repos {
+            let was_open = match self.proposed.get(repo) {
+                Some(Proposed::Merged(_)) => continue,
+                earlier => matches!(earlier, Some(Proposed::Open(_))),
+            };
+            let base = &Home::of(&self.homes, repo)?.base;
+            let proposed = cx.node(propose_epic(repo, &self.epic, base, was_open)).await?;
+            self.proposed.insert(repo.clone(), proposed);
+        }
+        // GitHub starts no runs for a pull request that conflicts.
+        for (repo, pull) in self.open_pulls() {
+            if cx.node(has_conflicts(&repo, &pull.base)).await? {
+                return goto!(fix_merge { repo, base: pull.base });
+            }
+        }
+        goto!(ci)
+    }
+
+    async fn ci(&mut self, cx: &mut Cx) -> Next<Self> {
+        let mut verdicts = Vec::new();
+        for (repo, _) in self.open_pulls() {
+            let watch = FixCi::new().with_repo(repo.clone()).with_branch(self.branch());
+            let watch = watch.with_ci_poll_seconds(self.ci_poll_seconds);
+            match cx.try_flow(watch.with_ci_wait_seconds(self.ci_wait_seconds)).await? {
+                Ok(end) => verdicts.extend(end.repos),
+                Err(red) => return goto!(gate { blocker: Blocker::Ci, repo, why: red.reason }),
+            }
+        }
+        goto!(merge { verdicts })
+    }
+
+    async fn merge(&mut self, cx: &mut Cx, verdicts: Vec<Judged>) -> Next<Self> {
+        for (repo, pull) in self.open_pulls() {
+            let verdict = verdicts.iter().find(|it| it.repo == repo);
+            let Some(Judged { head: Some(head), status, .. }) = verdict else {
+                let why = format!("{} is no longer open, so its CI was not read.", pull.url);
+                return goto!(gate { blocker: Blocker::Merge, repo, why });
+            };
+            match cx.node(merge_pull(&repo, pull.number, head)).await? {
+                Merged::Yes => {
+                    info!("merged {}", pull.url);
+                    self.unchecked.extend((*status == CiStatus::Unavailable).then(|| repo.clone()));
+                    self.proposed.insert(repo, Proposed::Merged(pull));
+                }
+                Merged::HeadMoved if self.take_lap(&repo) => return goto!(open_pr),
+                Merged::HeadMoved | Merged::Conflict | Merged::Behind => {
+                    return goto!(fix_merge { repo, base: pull.base });
+                }
+                Merged::Blocked(words) => {
+                    let why = format!("GitHub will not merge {}: {words}", pull.url);
+                    return goto!(gate { blocker: Blocker::Merge, repo, why });
+                }
+            }
+        }
+        goto!(sync)
+    }
+
+    // A base that git can merge by itself costs no turn.
+    async fn fix_merge(&mut self, cx: &mut Cx, repo: String, base: String) -> Next<Self> {
+        let branch = self.branch();
+        if !self.take_lap(&repo) {
+            let why = format!("`{branch}` of `{repo}` still cannot be merged after {MERGE_FIXES} updates.");
+            return goto!(gate { blocker: Blocker::Merge, repo, why });
+        }
+        let Some(conflict) = cx.node(merge_base(&repo, &branch, &base)).await? else { return goto!(open_pr) };
+        let (ci_epic, conflicts) = (bare_slug(&self.epic), &conflict.paths);
+        let turn = FixMerge { ci_branch: &branch, ci_epic, ci_base: &base, conflicts };
+        let fix = cx.turn(turn).in_dir(&conflict.before.dir).await?;
+        let problem = match (fix.status, cx.node(check_merge(&repo, &conflict)).await?) {
+            (BranchFixStatus::Fixed, None) => return goto!(open_pr),
+            (BranchFixStatus::Fixed, Some(problem)) => format!("The agent said it was resolved, but {problem}."),
+            (BranchFixStatus::Failed, _) => format!("The agent could not resolve it: {}", fix.notes),
+        };
+        let why = format!("`{branch}` of `{repo}` conflicts with `{base}`. {problem}");
+        goto!(gate { blocker: Blocker::Merge, repo, why })
+    }
+
+    async fn gate(&mut self, cx: &mut Cx, blocker: Blocker, repo: String, why: String) -> Next<Self> {
+        let (branch, gate) = (self.branch(), blocker.gate());
+        cx.node(comment(&repo, &branch, None, &format!("The run waits for a person.\n\n{why}"))).await?;
+        let reason = format!(
+            "{why}\n\nMend it on `{branch}`, here or on GitHub, or merge the pull request yourself. Once you \
+             answer, the run pushes the branch and looks at everything again."
+        );
+        ask_a_person(cx, gate, &self.epic, &mut self.blocks, reason).await?;
+        self.merge_fixes.clear();
+        goto!(open_pr)
+    }
+
+    async fn sync(&mut self, cx: &mut Cx) -> Next<Self> {
+        let (mut homes, mut deliveries) = (self.homes.clone(), Vec::new());
+        for repo in self.repos.clone() {
+            let mut home = Home::of(&homes, &repo)?.clone();
+            match self.proposed.get(&repo).cloned() {
+                Some(Proposed::Merged(Pull { url, .. })) => {
+                    home.tip = match cx.node(sync_base(&repo, &home.base)).await? {
+                        Ok(tip) => tip,
+                        Err(unpushed) => return goto!(diverged { repo, base: home.base, unpushed }),
+                    };
+                    let without_ci = self.unchecked.contains(&repo);
+                    deliveries.push(Delivery::Merged { repo: repo.clone(), url, without_ci });
+                }
+                Some(Proposed::Offline(offline)) => {
+                    home.tip = Tip::Branch(self.branch());
+                    deliveries.push(Delivery::OnBranch { repo: repo.clone(), offline });
+                }
+                Some(Proposed::NothingNew | Proposed::Open(_)) | None => {}
+            }
+            cx.node(go_home(&repo, &home)).await?;
+            homes.insert(repo, home);
+        }
+        done(Shipped { deliveries, homes })
+    }
+
+    async fn diverged(&mut self, cx: &mut Cx, repo: String, base: String, unpushed: usize) -> Next<Self> {
+        let reason = format!(
+            "The epic is merged. The local `{base}` of `{repo}` has commits that GitHub's lacks ({unpushed} in \
+             all), so it was not moved. Push them, or keep them on another branch and reset `{base}` to \
+             `origin/{base}`."
+        );
+        ask_a_person(cx, Blocker::Merge.gate(), &self.epic, &mut self.blocks, reason).await?;
+        goto!(sync)
+    }
+
+    /// In the order to merge them.
+    fn open_pulls(&self) -> Vec<(String, Pull)> {
+        let open = |repo: &String| match self.proposed.get(repo)? {
+            Proposed::Open(opened) => Some((repo.clone(), opened.pull.clone())),
+            Proposed::NothingNew | Proposed::Offline(_) | Proposed::Merged(_) => None,
+        };
+        self.repos.iter().filter_map(open).collect()
+    }
+
+    /// Whether a repository may be brought up to date once more.
+    fn take_lap(&mut self, repo: &str) -> bool {
+        let laps = self.merge_fixes.entry(repo.into()).or_default();
+        *laps += 1;
+        *laps <= MERGE_FIXES
+    }
+
+    fn branch(&self) -> String {
+        epic_branch(&self.epic)
+    }
+}
+
+impl Blocker {
+    fn gate(self) -> &'static str {
+        match self {
+            Self::Ci => "ci-operator",
+            Self::Merge => "merge-operator",
+        }
+    }
+}

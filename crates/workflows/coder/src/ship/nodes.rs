@@ -1,0 +1,103 @@
+use workhorse_engine::prelude::*;
+use workhorse_kit::book::paths::{bare_slug, epic_branch};
+use workhorse_kit::commit::Scope;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::git::{Merge, RepoPath, Sha, Synced};
+use workhorse_kit::github::{Merged, NewPull};
+use workhorse_kit::workspace::Workspace;
+
+use crate::shared::branch_fix::Before;
+use crate::shared::branches::{Branch, Home, Tip, docs_repo, on_origin};
+use crate::shared::pulls::{self, Hosted, Proposed, named_repo};
+use crate::shared::{paths, queue};
+
+/// Takes the epic off the queue on its own branch, so that the removal lands with the merge.
+#[node]
+pub(super) fn prune_queue(at: &Paths, epic: &str) -> Result<()> {
+    let (repo, branch) = (docs_repo(&Workspace::of(at)?)?, Branch::Epic(epic.into()));
+    let (key, value) = branch.mark();
+    let message = Message::new(Kind::Chore, &repo.name, "prune completed epic from queue").trailer(key, value);
+    Scope::paths(queue::unqueue(&paths::book(at)?, epic)?).commit(&repo, &message.to_string())?;
+    Ok(())
+}
+
+/// `was_open` says that the repository has had a pull request in this run, and so may not be offline.
+#[node(stub = Proposed::NothingNew)]
+pub(super) fn propose_epic(at: &Paths, repo: &str, epic: &str, base: &str, was_open: bool) -> Result<Proposed> {
+    if was_open {
+        Hosted::require(at, repo)?;
+    }
+    let book = paths::book(at)?;
+    let found = book.epic(epic)?.with_context(|| format!("there is no epic `{epic}`"))?;
+    let heading = if found.title.is_empty() { bare_slug(epic) } else { &found.title };
+    let stories: Vec<_> = found.entries.iter().map(|it| format!("- `{}` {}", it.slug, it.title)).collect();
+    let body = format!("The stories of the epic `{epic}`:\n\n{}", stories.join("\n"));
+    let title = Message::new(Kind::Feat, repo, heading).subject();
+    pulls::propose(at, repo, &NewPull { branch: &epic_branch(epic), base, title: &title, body: &body })
+}
+
+/// Whether the branch conflicts with its base as that was last fetched.
+#[node]
+pub(super) fn has_conflicts(at: &Paths, repo: &str, base: &str) -> Result<bool> {
+    Ok(named_repo(&Workspace::of(at)?, repo)?.git.conflicts("HEAD", &on_origin(base))?.is_some())
+}
+
+#[node(stub = Merged::Yes)]
+pub(super) fn merge_pull(at: &Paths, repo: &str, number: u64, head: &Sha) -> Result<Merged> {
+    Ok(Hosted::require(at, repo)?.github.merge(number, head)?)
+}
+
+/// A merge of the base that git cannot make alone.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Conflict {
+    pub(super) before: Before,
+    pub(super) paths: Vec<RepoPath>,
+    base_head: Sha,
+}
+
+/// Merges the base into the branch. On a conflict nothing has changed.
+#[node(stub = None)]
+pub(super) fn merge_base(at: &Paths, repo: &str, branch: &str, base: &str) -> Result<Option<Conflict>> {
+    let hosted = Hosted::require(at, repo)?;
+    let before = Before::take(at, &hosted, branch)?;
+    let base_head = hosted.fetch(base)?.with_context(|| format!("`{repo}` has no branch `{base}` on GitHub"))?;
+    Ok(match hosted.repo.git.merge(&format!("origin/{base}"))? {
+        Merge::Merged(_) => None,
+        Merge::Conflict(paths) => Some(Conflict { before, paths, base_head }),
+    })
+}
+
+/// What is wrong with the turn's merge, if anything.
+#[node(stub = None)]
+pub(super) fn check_merge(at: &Paths, repo: &str, conflict: &Conflict) -> Result<Option<String>> {
+    let repo = named_repo(&Workspace::of(at)?, repo)?;
+    conflict.before.check(&repo)?;
+    if !repo.git.is_ancestor(&conflict.base_head, "HEAD")? {
+        return Ok(Some("no merge is committed".into()));
+    }
+    let is_marked = |rev: &str, path: &RepoPath| -> Result<bool> {
+        let text = repo.git.file_at(rev, path)?.unwrap_or_default();
+        Ok(text.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ")))
+    };
+    for path in &conflict.paths {
+        if is_marked("HEAD", path)? && !is_marked(&conflict.base_head, path)? {
+            return Ok(Some(format!("`{path}` is committed with its conflict markers, and not pushed")));
+        }
+    }
+    Ok(None)
+}
+
+/// Moves the local base to GitHub's and gives the new tip; or, if it has commits that GitHub's lacks, how many.
+#[node(stub = Ok(Tip::Branch(base.to_owned())))]
+pub(super) fn sync_base(at: &Paths, repo: &str, base: &str) -> Result<Result<Tip, usize>> {
+    Ok(match Hosted::require(at, repo)?.github.sync_base(base)? {
+        Synced::Moved(_) => Ok(Tip::Branch(base.into())),
+        Synced::HeldElsewhere(head) => Ok(Tip::Commit(head)),
+        Synced::Diverged { unpushed } => Err(unpushed),
+    })
+}
+
+#[node]
+pub(super) fn go_home(at: &Paths, repo: &str, home: &Home) -> Result<()> {
+    home.tip.check_out(&named_repo(&Workspace::of(at)?, repo)?.git)
+}
