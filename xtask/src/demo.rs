@@ -101,7 +101,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 }
 
 /// Builds one of our commands, and gives its path.
-fn build(command: &str) -> Result<PathBuf> {
+pub(crate) fn build(command: &str) -> Result<PathBuf> {
     // This selection picks features as `cargo test --workspace` does, so the two share one build.
     let selection = ["--workspace", "--examples", "--bin", command];
     let messages =
@@ -111,7 +111,7 @@ fn build(command: &str) -> Result<PathBuf> {
     built.find_map(|it| it["executable"].as_str().map(PathBuf::from)).context("cargo built no executable")
 }
 
-fn make_repo(sample: &Path, repo: &Path) -> Result<()> {
+pub(crate) fn make_repo(sample: &Path, repo: &Path) -> Result<()> {
     if repo.exists() {
         fs_err::remove_dir_all(repo)?;
     }

@@ -4,6 +4,7 @@ mod author;
 mod cli;
 mod coder_qa;
 mod genesis;
+mod coder_ship;
 mod github;
 mod harness;
 mod okf_builder;

@@ -1,7 +1,8 @@
-//! Benchmarks. Each builds what it measures in release mode, prints its figures and fails if a target is missed.
+//! Benchmarks. Each builds what it measures, prints its figures and fails if a target is missed.
 
 mod book;
 mod book_sample;
+mod queue;
 mod usage;
 
 use anyhow::Result;
@@ -10,10 +11,13 @@ use anyhow::Result;
 pub(crate) enum Args {
     /// `ostler doctor` and `next-story` on large books, beside Python ostler 0.2.0.
     Book,
+    /// `workhorse-coder` on a long queue of scripted stories, in a dev build.
+    Queue(queue::Args),
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     match args {
         Args::Book => book::run(),
+        Args::Queue(args) => queue::run(args),
     }
 }

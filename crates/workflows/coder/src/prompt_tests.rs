@@ -94,7 +94,13 @@ fn dev(gallery: &mut Gallery) {
 fn review(gallery: &mut Gallery) {
     let work = || {
         let changed = vec!["apps/shop/cart.js".into(), "apps/shop/cart.test.js".into()];
-        let repo = RepoChanges { name: "acme".into(), path: "".into(), base: "1a2b3c4".into(), changed, earlier_commits: vec![] };
+        let repo = RepoChanges {
+            name: "acme".into(),
+            path: "".into(),
+            base: "1a2b3c4".into(),
+            changed,
+            earlier_commits: vec![],
+        };
         UnderReview::new(&Paths::of_repo("/acme"), story(), vec![repo])
     };
     snapshot(gallery, &CodeReview { work: work(), branch: "", pr_number: None });

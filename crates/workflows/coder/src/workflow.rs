@@ -6,6 +6,7 @@ use workhorse_kit::gate::OperatorMode;
 use workhorse_kit::workspace::Workspace;
 
 use crate::build::{Build, BuildEnd, Made};
+use crate::fix::Fix;
 use crate::fix_ci::{POLL_SECONDS, WAIT_SECONDS, check_pace};
 use crate::nodes::claim::{claim_branch, find_homes, find_queue, require_branch};
 use crate::nodes::replan::{list_stories, settle_replan};
@@ -182,7 +183,7 @@ impl Coder {
                 (self.baseline, self.commits) = (None, Some(commits));
                 self.tally.stories += 1;
                 self.idle_stories = if idle { self.idle_stories + 1 } else { 0 };
-                if self.idle_stories >= IDLE_STORIES { goto!(idle) } else { self.move_on() }
+                if self.idle_stories >= IDLE_STORIES { goto!(idle) } else { goto!(drain) }
             }
             BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
             BuildEnd::GaveUp { reason } if self.mode == Mode::Story => fail(format!(
@@ -206,14 +207,27 @@ impl Coder {
         );
         ask_a_person(cx, "zero-diff-operator", &self.working_on, &mut self.blocks, reason).await?;
         self.idle_stories = 0;
-        self.move_on()
+        goto!(drain)
+    }
+
+    // It follows the commit, so that a fix cannot alter what QA passed.
+    async fn drain(&mut self, cx: &mut Cx) -> Next<Self> {
+        let branch = self.branch()?;
+        let fix = Fix::new().with_branch(branch.name()).with_trailers(branch.epic_trailer());
+        let fix = fix.with_target_env(self.target_env).with_qa_stack_manifest(self.qa_stack_manifest.clone());
+        self.tally.stuck.extend(cx.flow(fix).await?.stuck_ids());
+        match self.mode {
+            Mode::Epic => goto!(select_story),
+            Mode::Story => goto!(story_pr),
+        }
     }
 
     async fn replan(&mut self, cx: &mut Cx, operator_notes: String) -> Next<Self> {
         self.replans += 1;
         let story = self.current()?;
         if self.replans > REPLANS {
-            return self.abandon(format!("`{}` was planned again {REPLANS} times and is still blocked", story.epic));
+            return self
+                .abandon(format!("`{}` was planned again {REPLANS} times and is still blocked", story.epic));
         }
         let before = cx.node(list_stories(&story.epic)).await?;
         let turn = ReplanEpic { story: story.vars(cx), epic: &story.epic, operator_context: &operator_notes };
@@ -265,14 +279,6 @@ impl Coder {
             Some(commits) => Report::Committed { story, commits, pulls, stuck: self.tally.stuck.clone() },
             None => Report::AlreadyDone { story, pulls },
         })
-    }
-
-    /// Goes on from a story that has passed.
-    fn move_on(&self) -> Next<Self> {
-        match self.mode {
-            Mode::Epic => goto!(select_story),
-            Mode::Story => goto!(story_pr),
-        }
     }
 
     fn abandon(&self, reason: String) -> Next<Self> {

@@ -34,7 +34,8 @@ pub(super) fn commit_story(
     let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
     let docs = docs_repo(&workspace)?;
     let folders = [story.spec_dir.as_path()].into_iter().chain(story.file.parent());
-    let paperwork: Vec<_> = folders.filter_map(|folder| docs.git.relative(at.absolute(folder)).ok()).collect();
+    let paperwork: Vec<_> =
+        folders.filter_map(|folder| docs.git.relative(at.absolute(folder)).ok()).collect();
 
     let mut made = Vec::new();
     for repo in workspace.repos()? {

@@ -155,6 +155,12 @@ pub(crate) struct Stuck {
     shelved: Shelved,
 }
 
+impl Drained {
+    pub(crate) fn stuck_ids(self) -> impl Iterator<Item = String> {
+        self.stuck.into_iter().map(|item| item.id)
+    }
+}
+
 impl fmt::Display for Drained {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let fixed = self.fixed.iter().map(|id| format!("`{id}` is fixed and committed."));

@@ -144,7 +144,8 @@ impl FixCi {
         match fix.status {
             BranchFixStatus::Fixed => goto!(push { pull, before, notes: fix.notes }),
             BranchFixStatus::Failed => {
-                let why = format!("CI fails: {}\n\nThe agent could not mend it: {}", listed(&failing), fix.notes);
+                let why =
+                    format!("CI fails: {}\n\nThe agent could not mend it: {}", listed(&failing), fix.notes);
                 self.record(&pull, CiStatus::Failed, &why)
             }
         }

@@ -78,7 +78,10 @@ impl fmt::Display for Report {
                 writeln!(f, "`{story}` passed QA and is committed on the branch `{story}`:")?;
                 commits.iter().try_for_each(|it| writeln!(f, "  {} {}", it.commit, it.subject))?;
                 write_stuck(f, stuck)?;
-                pulls.offline.iter().try_for_each(|(repo, why)| writeln!(f, "`{repo}` is not pushed: {why}."))?;
+                pulls
+                    .offline
+                    .iter()
+                    .try_for_each(|(repo, why)| writeln!(f, "`{repo}` is not pushed: {why}."))?;
                 pulls.pr_urls.iter().try_for_each(|url| writeln!(f, "Pull request: {url}"))?;
                 let how = if pulls.pr_urls.is_empty() { "it with `git show`" } else { "the pull request" };
                 write!(f, "Nothing was merged. Next: read {how}, then merge the branch.")
@@ -93,7 +96,11 @@ impl fmt::Display for Tally {
         writeln!(f, "Stories passed: {}. Epics finished: {finished}, set aside: {set_aside}.", self.stories)?;
         self.finished.iter().try_for_each(|epic| epic.fmt(f))?;
         for SetAside { epic, reason } in &self.set_aside {
-            writeln!(f, "`{epic}` is set aside and not merged; any work on it is on `{}`:", epic_branch(epic))?;
+            writeln!(
+                f,
+                "`{epic}` is set aside and not merged; any work on it is on `{}`:",
+                epic_branch(epic)
+            )?;
             reason.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(f, "  {line}"))?;
         }
         write_stuck(f, &self.stuck)?;
@@ -102,10 +109,14 @@ impl fmt::Display for Tally {
         if !deliveries.any(|it| matches!(it, Delivery::Merged { .. })) {
             write!(f, "Nothing was merged. ")?;
         }
-        let is_local = |it: &&Finished| it.deliveries.iter().any(|it| matches!(it, Delivery::OnBranch { .. }));
+        let is_local =
+            |it: &&Finished| it.deliveries.iter().any(|it| matches!(it, Delivery::OnBranch { .. }));
         match self.finished.iter().rfind(is_local) {
             _ if set_aside > 0 => {
-                write!(f, "Next: mend what is named above; the same command then takes up those branches again.")
+                write!(
+                    f,
+                    "Next: mend what is named above; the same command then takes up those branches again."
+                )
             }
             Some(last) => write!(
                 f,
@@ -126,7 +137,11 @@ impl fmt::Display for Finished {
         writeln!(f, "`{epic}` is finished:")?;
         deliveries.iter().try_for_each(|delivery| match delivery {
             Delivery::Merged { repo, url, without_ci } => {
-                writeln!(f, "  {repo}: merged{}, {url}", if *without_ci { " with no CI to judge it" } else { "" })
+                writeln!(
+                    f,
+                    "  {repo}: merged{}, {url}",
+                    if *without_ci { " with no CI to judge it" } else { "" }
+                )
             }
             Delivery::OnBranch { repo, offline } => {
                 writeln!(f, "  {repo}: on the local branch `{}`, since {offline}", epic_branch(epic))

@@ -19,7 +19,10 @@ pub(crate) fn next_epic(at: &Paths, only: Option<String>, seen: &[String]) -> Re
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Upcoming {
-    Story { slug: String, progress: String },
+    Story {
+        slug: String,
+        progress: String,
+    },
     AllDone,
     /// The epic is not finished and has nothing to build, for this reason.
     Nothing(String),

@@ -29,7 +29,8 @@ pub(crate) fn commit_leftovers(at: &Paths, baseline: &Baseline, branch: &Branch)
 /// Lists the epics in the run's folder, and returns every repository to its tip.
 #[node]
 pub(crate) fn leave_epic(at: &Paths, set_aside: &[SetAside], homes: &Homes) -> Result<()> {
-    let lines: Vec<_> = set_aside.iter().map(|it| format!("{}: {}\n", it.epic, one_line(&it.reason))).collect();
+    let lines: Vec<_> =
+        set_aside.iter().map(|it| format!("{}: {}\n", it.epic, one_line(&it.reason))).collect();
     workhorse_files::replace(&at.run_dir.join(SET_ASIDE_FILE), lines.concat())?;
     for repo in Workspace::of(at)?.repos()? {
         Home::of(homes, &repo.name)?.tip.check_out(&repo.git)?;

@@ -49,8 +49,13 @@ pub(crate) fn propose_story(at: &Paths, story: &Story, homes: &Homes) -> Result<
         if repo.git.current_branch()?.as_ref() != Some(&story.slug) {
             continue;
         }
-        let (base, title) = (&Home::of(homes, &repo.name)?.base, Message::new(Kind::Feat, &repo.name, &story.heading));
-        match propose(at, &repo.name, &NewPull { branch: &story.slug, base, title: &title.subject(), body: &body }) {
+        let (base, title) =
+            (&Home::of(homes, &repo.name)?.base, Message::new(Kind::Feat, &repo.name, &story.heading));
+        match propose(
+            at,
+            &repo.name,
+            &NewPull { branch: &story.slug, base, title: &title.subject(), body: &body },
+        ) {
             Ok(Proposed::Open(opened)) => {
                 let stands = if opened.existed { StoryPr::Exists } else { StoryPr::Opened };
                 pulls.story_pr = pulls.story_pr.max(stands);
@@ -85,7 +90,11 @@ fn describe(at: &Paths, story: &Story, plan: &Plan) -> Result<String> {
 fn summary(book: &Book, plan_file: &Path) -> Result<Vec<String>> {
     let Some(page) = book.document(plan_file)? else { return Ok(Vec::new()) };
     let spans = page.find_section("1. Summary").into_iter().flat_map(|section| &section.paragraphs);
-    Ok(spans.take(2).filter_map(|span| page.text().get(span.clone())).map(|it| it.trim().to_owned()).collect())
+    Ok(spans
+        .take(2)
+        .filter_map(|span| page.text().get(span.clone()))
+        .map(|it| it.trim().to_owned())
+        .collect())
 }
 
 fn find_images(book: &Book, folder: &Path, found: &mut Vec<String>) -> Result<()> {

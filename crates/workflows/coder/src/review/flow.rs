@@ -115,7 +115,9 @@ impl Review {
         // With several repositories a number could be any one's, and a finding is for its own alone.
         let alone = repos.len() == 1;
         for (name, path) in &repos {
-            if let Some(text) = self.defects.comment(|repo| alone || repo == name || path.file_name() == Some(repo.as_ref())) {
+            if let Some(text) =
+                self.defects.comment(|repo| alone || repo == name || path.file_name() == Some(repo.as_ref()))
+            {
                 cx.node(comment(name, &self.branch, self.pr_number.filter(|_| alone), &text)).await?;
             }
         }

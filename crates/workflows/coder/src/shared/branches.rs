@@ -40,19 +40,22 @@ impl Branch {
         }
     }
 
+    /// The trailer that names the epic, on an epic's branch.
+    pub(crate) fn epic_trailer(&self) -> Vec<(String, String)> {
+        match self {
+            Self::Story(_) => Vec::new(),
+            Self::Epic(name) => vec![(EPIC_TRAILER.into(), bare_slug(name).into())],
+        }
+    }
+
     /// The trailers of a story's commits on this branch.
     pub(crate) fn trailers(&self, story: &str) -> Vec<(String, String)> {
-        let epic = matches!(self, Self::Epic(_)).then(|| self.mark());
-        epic.into_iter().chain([(STORY_TRAILER, story)]).map(|(key, value)| (key.into(), value.into())).collect()
+        self.epic_trailer().into_iter().chain([(STORY_TRAILER.into(), story.into())]).collect()
     }
 
     /// Adds those trailers to a message.
     pub(crate) fn sign(&self, message: Message, story: &str) -> Message {
         self.trailers(story).iter().fold(message, |message, (key, value)| message.trailer(key, value))
-    }
-
-    pub(crate) fn is_out_in(&self, repo: &NamedRepo) -> Result<bool> {
-        Ok(repo.git.current_branch()? == Some(self.name()))
     }
 
     /// Puts a repository on this branch, unless that holds someone else's work.

@@ -141,7 +141,9 @@ impl Ship {
         let fix = cx.turn(turn).in_dir(&conflict.before.dir).await?;
         let problem = match (fix.status, cx.node(check_merge(&repo, &conflict)).await?) {
             (BranchFixStatus::Fixed, None) => return goto!(open_pr),
-            (BranchFixStatus::Fixed, Some(problem)) => format!("The agent said it was resolved, but {problem}."),
+            (BranchFixStatus::Fixed, Some(problem)) => {
+                format!("The agent said it was resolved, but {problem}.")
+            }
             (BranchFixStatus::Failed, _) => format!("The agent could not resolve it: {}", fix.notes),
         };
         let why = format!("`{branch}` of `{repo}` conflicts with `{base}`. {problem}");

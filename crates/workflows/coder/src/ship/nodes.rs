@@ -16,14 +16,21 @@ use crate::shared::{paths, queue};
 pub(super) fn prune_queue(at: &Paths, epic: &str) -> Result<()> {
     let (repo, branch) = (docs_repo(&Workspace::of(at)?)?, Branch::Epic(epic.into()));
     let (key, value) = branch.mark();
-    let message = Message::new(Kind::Chore, &repo.name, "prune completed epic from queue").trailer(key, value);
+    let message =
+        Message::new(Kind::Chore, &repo.name, "prune completed epic from queue").trailer(key, value);
     Scope::paths(queue::unqueue(&paths::book(at)?, epic)?).commit(&repo, &message.to_string())?;
     Ok(())
 }
 
 /// `was_open` says that the repository has had a pull request in this run, and so may not be offline.
 #[node(stub = Proposed::NothingNew)]
-pub(super) fn propose_epic(at: &Paths, repo: &str, epic: &str, base: &str, was_open: bool) -> Result<Proposed> {
+pub(super) fn propose_epic(
+    at: &Paths,
+    repo: &str,
+    epic: &str,
+    base: &str,
+    was_open: bool,
+) -> Result<Proposed> {
     if was_open {
         Hosted::require(at, repo)?;
     }
@@ -60,7 +67,8 @@ pub(super) struct Conflict {
 pub(super) fn merge_base(at: &Paths, repo: &str, branch: &str, base: &str) -> Result<Option<Conflict>> {
     let hosted = Hosted::require(at, repo)?;
     let before = Before::take(at, &hosted, branch)?;
-    let base_head = hosted.fetch(base)?.with_context(|| format!("`{repo}` has no branch `{base}` on GitHub"))?;
+    let base_head =
+        hosted.fetch(base)?.with_context(|| format!("`{repo}` has no branch `{base}` on GitHub"))?;
     Ok(match hosted.repo.git.merge(&format!("origin/{base}"))? {
         Merge::Merged(_) => None,
         Merge::Conflict(paths) => Some(Conflict { before, paths, base_head }),

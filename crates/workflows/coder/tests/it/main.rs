@@ -8,6 +8,7 @@ mod fix;
 mod genesis;
 mod proof;
 mod qa;
+mod queue;
 mod review;
 mod stage;
 mod story;

@@ -45,7 +45,12 @@ pub(crate) fn step(run: &str, reply: Value) -> Step {
 impl Stage {
     /// The sample, committed on `main`, with the demo's script.
     pub(crate) fn new() -> Self {
-        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../examples/coder");
+        Self::of("coder")
+    }
+
+    /// The same for any folder of `examples/`.
+    pub(crate) fn of(example: &str) -> Self {
+        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../examples").join(example);
         let script =
             workhorse_files::yaml::from_str(&fs_err::read_to_string(example.join("script.yml")).unwrap());
         let stage = Self {
@@ -104,7 +109,7 @@ impl Stage {
                 let steps =
                     script.get_mut(&task.name).unwrap_or_else(|| panic!("`{}` was not expected", task.name));
                 let Step { run, reply } = if steps.len() > 1 { steps.remove(0) } else { steps[0].clone() };
-                shell(&root, &task.dir, &run)?;
+                shell(&root, &task.dir, &run, &task.brief)?;
                 Ok(reply.as_str().map_or_else(|| reply.to_string(), Into::into))
             }
         });
@@ -193,7 +198,7 @@ impl Stage {
     }
 
     fn sh_in(&self, dir: &Path, text: &str) -> Result<String> {
-        shell(&self.root(), dir, text)
+        shell(&self.root(), dir, text, "")
     }
 }
 
@@ -205,10 +210,10 @@ pub(crate) fn on_story(flow: &str) -> Value {
     }
 }
 
-fn shell(root: &Path, dir: &Path, text: &str) -> Result<String> {
+fn shell(root: &Path, dir: &Path, text: &str, prompt: &str) -> Result<String> {
     let shell =
         Exec::shell(format!("set -e\n{text}")).env("STORY", root.join(STORY)).env("SPEC", root.join(SPEC));
-    let output = shell.dir(dir).run()?;
+    let output = shell.dir(dir).stdin(prompt.to_owned()).run()?;
     ensure!(output.success(), "`{text}` {}: {}", output.exit, output.tail(2000));
     Ok(output.stdout.text().trim_end().to_owned())
 }

@@ -1,0 +1,121 @@
+//! The main machine in epic mode, with no GitHub.
+
+#![expect(clippy::unwrap_used, reason = "the set-up reports trouble by failing the test")]
+
+use serde_json::json;
+use workhorse_engine::run::Ending;
+
+use crate::stage::{Stage, reply, step};
+
+/// Each plan is an epic's folder name and its stories.
+fn queued(plans: &[&str]) -> Stage {
+    let stage = Stage::of("coder-queue");
+    for plan in plans {
+        stage.sh(&format!("sh plan.sh {plan} && git add -A && git commit -qm plan"));
+    }
+    stage
+}
+
+#[track_caller]
+fn summary(stage: &Stage) -> String {
+    match stage.try_run("default", &json!({})).unwrap() {
+        Some(Ending::Done { summary, .. }) => summary,
+        other => panic!("after {:?} the run is not done: {other:?}", stage.asked()),
+    }
+}
+
+#[track_caller]
+fn failure(stage: &Stage) -> String {
+    match stage.try_run("default", &json!({})).unwrap() {
+        Some(Ending::Failed(failure)) => failure.reason,
+        other => panic!("after {:?} the run has not failed: {other:?}", stage.asked()),
+    }
+}
+
+#[test]
+fn offline_epics_stack_and_the_base_stays_put() {
+    let stage = queued(&["0001-cart add", "0002-pay charge"]);
+    let base = stage.sh("echo mine > loose.txt; git rev-parse main");
+    let said = summary(&stage);
+
+    assert!(said.contains("Nothing was merged") && said.contains("local branch `feat/pay`"), "{said}");
+    let of = |story| format!("feat(tally): note {story}\ndocs(tally): mark {story} QA passed\n");
+    let prune = "chore(tally): prune completed epic from queue";
+    let expected = format!("{}{prune}\n{}{prune}", of("add"), of("charge"));
+    assert_eq!(stage.sh("git log --reverse --format=%s main..feat/pay"), expected);
+    assert!(stage.sh("git log -1 --format=%B -- notes").ends_with("Epic: pay\nStory: charge"));
+    assert_eq!(stage.sh("git rev-parse main"), base);
+    assert_eq!(stage.sh("git status --porcelain loose.txt"), "?? loose.txt");
+    assert!(summary(&stage).contains("nothing to build"));
+}
+
+#[test]
+fn a_given_up_epic_is_set_aside_and_a_fresh_run_retries_it_on_its_branch() {
+    let stage = queued(&["0001-cart add remove", "0002-pay charge"]);
+    let blocked = reply(json!({"status": "blocked", "notes": "incomplete, not done"}));
+    stage.on("document-story", [blocked, stage.usual("document-story", "")]);
+    let said = failure(&stage);
+
+    assert!(said.contains("`0001-cart` is set aside") && said.contains("incomplete, not done"), "{said}");
+    assert!(stage.read(".agents/runs/test/blocked-epics.txt").starts_with("0001-cart: "));
+    assert!(stage.sh("git log --format=%s main..feat/cart").contains("[DOCS BLOCKED"));
+    assert_eq!(stage.sh("git ls-tree -r --name-only feat/pay notes"), "notes/charge.md");
+
+    summary(&stage);
+    assert_eq!(stage.sh("git branch --show-current; ls notes"), "feat/cart\nadd.md\ncharge.md\nremove.md");
+}
+
+#[test]
+fn a_branch_that_is_not_ours_is_left_alone() {
+    let stage = queued(&["0001-cart add", "0002-pay charge"]);
+    stage.sh("git switch -qc feat/cart && echo x > x && git add x && git commit -qm theirs");
+    stage.sh("git switch -q main && git worktree add -q -b feat/pay ../elsewhere");
+    let before = stage.sh("git for-each-ref");
+    let said = failure(&stage);
+
+    assert!(said.contains("someone else's") && said.contains("elsewhere"), "{said}");
+    assert_eq!(stage.sh("git for-each-ref"), before);
+    assert!(stage.asked().is_empty());
+}
+
+#[test]
+fn three_stories_that_change_nothing_park_the_run() {
+    let stage = queued(&["0001-cart add remove empty"]);
+    stage.sh("mkdir notes; for it in add remove empty; do echo $it > notes/$it.md; done");
+    stage.sh("git add notes; git commit -qm built");
+    assert!(stage.try_run("default", &json!({})).unwrap().is_none());
+
+    let gate = "docs/epics/0001-cart/zero-diff-operator-context.md";
+    stage.write(gate, &stage.read(gate).replacen("AWAITING_OPERATOR", "ANSWERED", 1));
+    assert!(summary(&stage).contains("Stories passed: 3"));
+}
+
+#[test]
+fn code_of_a_story_that_is_planned_away_is_kept_and_not_shipped() {
+    let stage = queued(&["0001-cart add remove"]);
+    let question = reply(json!({"status": "blocked", "notes": "Is there a cart?"}));
+    stage.on("review-implementation", [stage.usual("review-implementation", ""), question]);
+    let answer =
+        json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh"}]});
+    let drop_it = "cd docs/epics/0001-cart; sed '/^### remove/,$d' epic.md > new; mv new epic.md";
+    stage
+        .on("resolve-operator", [reply(answer)])
+        .on("replan-epic", [step(drop_it, json!({"status": "done"}))]);
+
+    assert!(failure(&stage).contains("nothing has checked"));
+    assert_eq!(stage.sh("git show feat/cart:notes/remove.md; git branch --show-current"), "remove\nmain");
+}
+
+#[test]
+fn with_nothing_to_build_the_run_says_what_to_do() {
+    let stage = queued(&[]);
+    stage.write("docs/backlog.md", "# Backlog\n\n- [search] Find things\n");
+    assert!(summary(&stage).contains("stories with `workhorse-author run`"));
+
+    stage.sh("sh plan.sh 0001-cart add; echo '# Epics' > docs/epics/index.md");
+    assert!(summary(&stage).contains("todo add 0001-cart"));
+    assert!(stage.try_run("default", &json!({"epic": "crat"})).is_err());
+
+    stage.write("docs/epics/epics-todo.json", r#"["no-such-epic"]"#);
+    assert!(failure(&stage).contains("there is no epic `no-such-epic`"));
+}
