@@ -126,7 +126,7 @@ pub(crate) fn comment(at: &Paths, repo: &str, branch: &str, number: Option<u64>,
 }
 
 /// The repositories that have the branch checked out, the book's last: its merge says that the work is done.
-#[node(stub = vec!["a-repo".into()])]
+#[node]
 pub(crate) fn repos_on(at: &Paths, branch: &str) -> Result<Vec<String>> {
     let workspace = Workspace::of(at)?;
     let (docs, mut on_it) = (workspace.docs_repo()?, Vec::new());

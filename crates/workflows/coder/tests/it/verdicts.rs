@@ -17,16 +17,16 @@ fn failure(stage: &Stage) -> String {
 #[test]
 fn a_plain_story_takes_twelve_turns_and_two_commits_and_is_not_built_again() {
     let stage = Stage::new();
-    let items = json!({"items": [{"id": "Count Bytes", "description": "Count bytes too."}]});
+    stage.sh(r"printf '\n## Ideas\n' >> docs/backlog.md; git commit -qam ideas");
+    let items =
+        json!({"items": [{"id": "Count Bytes", "description": "Count bytes too.", "section": "Ideas"}]});
     stage.on("audit-qa", [stage.usual("audit-qa", &format!("echo '{items}' > $SPEC/backlog-items.json"))]);
     stage.finish("default");
 
     assert_eq!((stage.asked().len(), stage.status().as_str()), (12, "QA passed"));
     let log = "git log --reverse --format=%s main..count-words; git status --porcelain";
     assert_eq!(stage.sh(log), "feat(tally): count words\ndocs(tally): mark count-words QA passed");
-    assert!(
-        stage.read("docs/backlog.md").ends_with("## Filed by coder\n\n- [count-bytes] Count bytes too.\n")
-    );
+    assert!(stage.read("docs/backlog.md").ends_with("## Ideas\n\n- [count-bytes] Count bytes too.\n"));
 
     stage.sh("git switch -q main; rm -r .agents/runs");
     assert_eq!(stage.finish("default")["status"], "already_done");
