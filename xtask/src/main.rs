@@ -34,6 +34,8 @@ enum Task {
     CheckLayout,
     /// Run a workflow on a small sample repository, with a scripted agent.
     Demo(demo::Args),
+    /// Crash each workflow's demo at every journal write, and check that it resumes.
+    Soak,
     /// Install outside programs and run the tests that need them, with loopback as their only network.
     TestReal(test_real::Args),
 }
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Task::CheckPrompts => check::run(&[check::PROMPTS]),
         Task::CheckLayout => check::run(&[check::LAYOUT]),
         Task::Demo(args) => demo::run(&args),
+        Task::Soak => test_real::soak(),
         Task::TestReal(args) => test_real::run(&args),
     };
     match result {

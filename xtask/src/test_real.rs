@@ -20,6 +20,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
+    run_with(args, &[])
+}
+
+/// The crash tests, at every journal write and not at a sample.
+pub(crate) fn soak() -> Result<()> {
+    let args = Args { filter: Some("crash::".into()), workspace: false, libtest: vec!["--nocapture".into()] };
+    run_with(&args, &[("WORKHORSE_SOAK", "1")])
+}
+
+fn run_with(args: &Args, variables: &[(&str, &str)]) -> Result<()> {
     let packages = if args.workspace { "--workspace" } else { "--package=workhorse-tests" };
     let mut cargo_test = vec!["test", packages, "--test=real", "--"];
     cargo_test.extend(args.filter.as_deref());
@@ -31,6 +41,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     // The tests build the commands that they drive, and cannot download by then.
     shell::cargo().args(["fetch", "--target=host-tuple"]).run()?;
     let mut sealed = loopback_only()?;
+    sealed.envs(variables.iter().copied());
     for tool in tools::TABLE.iter().filter(|tool| tests.iter().any(|test| tool.is_needed_by(test))) {
         sealed.env(variable(tool), tool.install()?);
     }

@@ -5,6 +5,7 @@ mod cli;
 mod coder_qa;
 mod genesis;
 mod coder_ship;
+mod coder_story;
 mod github;
 mod harness;
 mod okf_builder;

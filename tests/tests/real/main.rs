@@ -9,4 +9,6 @@ mod okf_builder;
 mod ostler;
 mod qa;
 mod research;
+mod coder_claude;
+mod crash;
 mod tools;

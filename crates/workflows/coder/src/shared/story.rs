@@ -41,7 +41,7 @@ impl Story {
     pub(crate) fn find(at: &Paths, slug: &str, epic: &str) -> Result<Self> {
         ensure!(!slug.trim().is_empty(), "name the story to work on with --param story=SLUG");
         let (book, workspace) = (paths::book(at)?, Workspace::of(at)?);
-        let entry = book.story(slug, Some(epic))?;
+        let entry = book.story(slug, Some(epic)).map_err(|error| with_choices(&book, error))?;
         ensure!(entry.has_file, "the story `{slug}` has no file; write `{}` first", entry.path);
         ensure!(
             entry.is_authored(),
@@ -105,6 +105,22 @@ impl Story {
         let reply = settings(cx.turn(turn).with_dirs(&self.repo_dirs).with_dirs([&self.docs_root])).await?;
         cx.node(guard_story(&before)).await?;
         Ok(reply)
+    }
+}
+
+/// Adds to "not found" the stories that could have been meant.
+fn with_choices(book: &Book, error: book::Error) -> workhorse_engine::Error {
+    const LISTED: usize = 20;
+    if !matches!(error, book::Error::NotFound { .. }) {
+        return error.into();
+    }
+    let epics = book.epics().unwrap_or_default();
+    let open = epics.iter().flat_map(|epic| book.stories(epic)).filter(|story| !story.is_done());
+    match open.take(LISTED).map(|story| format!("`{}`", story.slug)).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => {
+            anyhow!("{error}\nthis repository has no open story; `workhorse-author` writes them")
+        }
+        slugs => anyhow!("{error}\nopen stories: {slugs}"),
     }
 }
 

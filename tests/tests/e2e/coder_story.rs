@@ -1,0 +1,86 @@
+//! `workhorse-coder` on the demo's story.
+
+use workhorse_tests::{Cmd, Sandbox, Script, bin, demo, json};
+
+fn sample() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.repo().copy_from(demo("coder").join("repo")).commit("Add the sample");
+    sandbox
+}
+
+fn on_story(command: Cmd<'_>) -> Cmd<'_> {
+    command.param("mode", "story").param("story", "count-words")
+}
+
+fn scripted(command: Cmd<'_>) -> Cmd<'_> {
+    command.args(["--cli", "script", "--script"]).arg(demo("coder").join("script.yml"))
+}
+
+#[test]
+fn the_binary_alone_is_a_whole_install() {
+    let sandbox = sample();
+    let copy = sandbox.path("workhorse-coder");
+    sandbox.program("cp").arg(bin("workhorse-coder")).arg(&copy).run().success();
+
+    scripted(on_story(sandbox.program(&copy)))
+        .run()
+        .success()
+        .stderr_has("scripted")
+        .stdout_has("count words");
+
+    sandbox.sh("sh test.sh").run().success().stdout_has("ok: words is 3");
+    sandbox.program(&copy).args(["ostler", "doctor"]).run().success().stdout_has("0 error(s)");
+    assert_eq!(sandbox.repo().status(), [""; 0]);
+}
+
+#[test]
+fn every_flow_passes_its_dry_run_and_changes_nothing() {
+    let sandbox = sample();
+    for flow in ["default", "dev", "review"] {
+        sandbox.command("workhorse-coder").args(["run", flow, "--dry-run"]).run().success();
+    }
+    assert_eq!((sandbox.repo().branch().as_str(), sandbox.repo().status()), ("main", vec![]));
+}
+
+#[test]
+fn a_second_process_is_refused_and_a_resume_ends_the_orphaned_agent() {
+    let sandbox = sample();
+    let blocked = json!({"status": "blocked", "summary": "Which?"});
+    let slow = "ostler path spec count-words > ../spec; [ -e ../once ] || { touch ../once; sleep 600; }";
+    let script = Script::new().step("plan-story", slow, blocked);
+    let coder =
+        || on_story(sandbox.command("workhorse-coder")).param("operator_mode", "human").script(&script);
+
+    let mut first = coder().spawn();
+    first.wait_until("the agent works", || sandbox.path("once").exists());
+    coder().run().exits(1).stderr_has(&format!("process {}", first.pid()));
+    first.kill();
+    assert_ne!(sandbox.processes(), []);
+
+    let mut second = coder().spawn();
+    second.wait_for_stderr("context.md");
+    assert_eq!(sandbox.processes().len(), 1, "only the run itself is alive");
+    assert_eq!(fs_err::read_to_string(sandbox.path("spec")).unwrap(), "docs/specs/count-words\n");
+}
+
+#[test]
+fn a_mistake_is_refused_with_its_fix_and_leaves_nothing() {
+    let sandbox = sample();
+    let coder = || sandbox.command("workhorse-coder");
+    let refused = |command: Cmd, says: &str| {
+        command.run().exits(1).stderr_has(says);
+        assert!(!sandbox.repo().has(".agents/runs") && sandbox.repo().branch() == "main", "{says}");
+    };
+    refused(scripted(on_story(coder())).param("stroy", "x"), "`story`");
+    refused(scripted(coder()).param("mode", "saga"), "`story`");
+    refused(scripted(coder().arg("reveiw")), "`review`");
+    refused(scripted(coder()).param("mode", "story").param("story", "count-wrods"), "count-words");
+    refused(
+        scripted(on_story(coder())).param("workspace_file", "none.code-workspace"),
+        "none.code-workspace",
+    );
+    refused(scripted(on_story(coder())).arg("--config").arg(sandbox.write("bad.toml", "= 1")), "bad.toml");
+    refused(on_story(coder()), "npm install");
+    sandbox.repo().write(".agents/flavors/coder/plan-story.md", "{% if %}");
+    refused(scripted(on_story(coder())), "plan-story.md");
+}
