@@ -7,12 +7,11 @@ use anyhow::{Context, Result};
 
 use crate::shell::{self, Run};
 
-/// One workflow's demo. Its sample is `examples/<workflow>/repo`, and its agent `examples/<workflow>/script.yml`.
+/// One workflow's demo. `examples/<workflow>` holds its sample `repo`, its `params.json` and its agent's `script.yml`.
 struct Demo {
     workflow: &'static str,
     /// The sample repository's folder name.
     repo: &'static str,
-    params: &'static [&'static str],
     /// Files worth opening afterwards, each with what it is.
     sights: &'static [(&'static str, &'static str)],
 }
@@ -21,7 +20,6 @@ const DEMOS: &[Demo] = &[
     Demo {
         workflow: "coder",
         repo: "tally",
-        params: &["mode=story", "story=count-words"],
         sights: &[
             ("docs/specs/count-words", "the plan, the review and QA's plan and account"),
             ("docs/specs/count-words/qa", "the evidence that the runner wrote"),
@@ -31,13 +29,11 @@ const DEMOS: &[Demo] = &[
     Demo {
         workflow: "author",
         repo: "tally-plan",
-        params: &[],
         sights: &[("docs/epics", "the queue, the epics and their stories")],
     },
     Demo {
         workflow: "research",
         repo: "buckets",
-        params: &["program=research/two-choices"],
         sights: &[
             ("research/two-choices/PROGRESS.md", "the verdict, and each gate's numbers"),
             ("lab", "the experiments"),
@@ -46,7 +42,6 @@ const DEMOS: &[Demo] = &[
     Demo {
         workflow: "okf-builder",
         repo: "pantry",
-        params: &["service=pantry"],
         sights: &[
             ("docs/features/pantry", "the book"),
             ("docs/specs", "what the browser showed, given Python 3 and Chromium"),
@@ -77,7 +72,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     for variable in ["AGENT_REPO_DIR", "AGENT_RUNS_DIR", "CODER_WORKSPACE", "CODER_DOCS_PATH"] {
         run.env_remove(variable);
     }
-    run.current_dir(&repo).arg("run").args(demo.params.iter().flat_map(|param| ["--param", param]));
+    run.current_dir(&repo).arg("run").arg("--params-file").arg(example.join("params.json"));
     if let Some(cli) = &args.cli {
         run.args(["--cli", cli]);
     } else {

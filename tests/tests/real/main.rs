@@ -4,11 +4,11 @@
 mod agents;
 mod author;
 mod genesis;
+mod coder_claude;
+mod crash;
 mod groom;
 mod okf_builder;
 mod ostler;
 mod qa;
 mod research;
-mod coder_claude;
-mod crash;
 mod tools;

@@ -1,17 +1,34 @@
 //! Each workflow's demo, broken at a journal write and then started again with the same command.
 //!
 //! A seeded sample of the writes is tried. With `WORKHORSE_SOAK` set, as by `cargo xtask soak`, all are.
+//! The sandbox has no browser, so okf-builder leaves out its walkthrough.
 
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
-use workhorse_tests::{Cmd, Sandbox, demo, real};
+use workhorse_tests::{Cmd, Sandbox, demo};
 
-const SAMPLE: usize = 2;
+const SAMPLE: usize = 1;
 
 #[test]
 fn coder_survives() {
     survives("coder");
+}
+
+#[test]
+fn author_survives() {
+    survives("author");
+}
+
+#[test]
+fn okf_builder_survives() {
+    survives("okf-builder");
+}
+
+#[test]
+fn research_survives() {
+    survives("research");
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,7 +45,15 @@ fn survives(workflow: &'static str) {
     let calm = Trial::new(workflow);
     let shim = calm.sandbox.path("fault.so");
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/real/crash/fault.c");
-    calm.sandbox.program("cc").args(["-shared", "-fPIC", "-o"]).arg(&shim).arg(source).run().success();
+    assert!(
+        Command::new("cc")
+            .args(["-shared", "-fPIC", "-o"])
+            .arg(&shim)
+            .arg(source)
+            .status()
+            .unwrap()
+            .success()
+    );
     calm.faulty(&shim, 0, Fault::Whole).run().success();
     let (writes, turns, work) = (calm.lines("writes"), calm.lines("turns"), calm.work());
     assert!(writes.len() > turns.len() && !turns.is_empty(), "the shim saw {writes:?}");
@@ -89,7 +114,7 @@ struct Trial {
 
 impl Trial {
     fn new(workflow: &'static str) -> Self {
-        let sandbox = real::sandbox(&[]);
+        let sandbox = Sandbox::new();
         let base = sandbox.repo().copy_from(demo(workflow).join("repo")).commit("Add the sample");
 
         let script = fs_err::read_to_string(demo(workflow).join("script.yml")).unwrap();
@@ -106,8 +131,9 @@ impl Trial {
 
     fn command(&self) -> Cmd<'_> {
         let command = self.sandbox.command(&format!("workhorse-{}", self.workflow));
-        let command =
-            command.args(["run", "--cli", "script", "--script"]).arg(self.sandbox.path("script.yml"));
+        let command = command
+            .args(["run", "--run-id", "trial", "--cli", "script", "--script"])
+            .arg(self.sandbox.path("script.yml"));
         command.arg("--params-file").arg(demo(self.workflow).join("params.json"))
     }
 

@@ -114,7 +114,7 @@ fn with_choices(book: &Book, error: book::Error) -> workhorse_engine::Error {
     if !matches!(error, book::Error::NotFound { .. }) {
         return error.into();
     }
-    let epics = book.epics().unwrap_or_default();
+    let epics = book.epics();
     let open = epics.iter().flat_map(|epic| book.stories(epic)).filter(|story| !story.is_done());
     match open.take(LISTED).map(|story| format!("`{}`", story.slug)).collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => {
