@@ -53,7 +53,7 @@ pub(crate) enum Kind {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Discovery<K = Kind> {
     pub(crate) kind: K,
-    /// Its name. Kind and target identify an item, so a repeat of a known one is dropped.
+    /// Its name. Kind and target identify an item, so spell a known one as it was spelt before.
     pub(crate) target: String,
     /// All that its turn will be told: the files to read, the page it belongs on, what is missing.
     #[serde(default)]
