@@ -1,11 +1,12 @@
 //! End-to-end tests that need no program but git and a shell.
 
 mod author;
+mod chain;
 mod cli;
 mod coder_qa;
-mod genesis;
 mod coder_ship;
 mod coder_story;
+mod genesis;
 mod github;
 mod harness;
 mod okf_builder;

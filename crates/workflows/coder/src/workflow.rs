@@ -212,10 +212,9 @@ impl Coder {
 
     // It follows the commit, so that a fix cannot alter what QA passed.
     async fn drain(&mut self, cx: &mut Cx) -> Next<Self> {
-        let branch = self.branch()?;
-        let fix = Fix::new().with_branch(branch.name()).with_trailers(branch.epic_trailer());
-        let fix = fix.with_target_env(self.target_env).with_qa_stack_manifest(self.qa_stack_manifest.clone());
-        self.tally.stuck.extend(cx.flow(fix).await?.stuck_ids());
+        let fix = Fix::new().with_branch(Some(self.branch()?)).with_target_env(self.target_env);
+        let drained = cx.flow(fix.with_qa_stack_manifest(self.qa_stack_manifest.clone())).await?;
+        self.tally.stuck.extend(drained.stuck.into_iter().map(|item| item.id));
         match self.mode {
             Mode::Epic => goto!(select_story),
             Mode::Story => goto!(story_pr),

@@ -11,7 +11,7 @@ use super::nodes::{Shelved, commit_fix, commit_stuck, restore_product, shelve};
 use crate::dev::{Dev, DevEnd};
 use crate::docs::{Docs, DocsEnd};
 use crate::shared::backlog::file_backlog;
-use crate::shared::branches::STORY_TRAILER;
+use crate::shared::branches::{Branch, STORY_TRAILER, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::schemas::TargetEnv;
@@ -29,12 +29,9 @@ pub(crate) struct Fix {
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
-    /// The branch that a fix's repositories join. Default: each stays where it is.
+    /// The story or epic whose branch the fixes go on. Default: every repository stays where it is.
     #[param(default)]
-    branch: String,
-    /// More trailers for each commit, as pairs of key and value.
-    #[param(default)]
-    trailers: Vec<(String, String)>,
+    branch: Option<Branch>,
 
     /// How many of the items that were open at the start have been looked at.
     #[memory]
@@ -55,10 +52,7 @@ pub(crate) struct Items(Vec<String>);
 impl Fix {
     #[stub(Items(vec!["an-item".into()]))]
     fn setup(&self, at: &Paths) -> Result<Items> {
-        ensure!(
-            Workspace::of(at)?.docs_repo()?.is_some(),
-            "the backlog is not in a git repository; run `git init` there and commit"
-        );
+        docs_repo(&Workspace::of(at)?)?;
         open_items(at).map(Items)
     }
 
@@ -77,7 +71,10 @@ impl Fix {
     async fn build(&mut self, cx: &mut Cx) -> Next<Self> {
         let story = self.current()?.story.clone();
         let dev = Dev::new().with_story(story.slug).with_epic(story.epic).with_target_env(self.target_env);
-        let dev = dev.with_branch(self.branch.clone()).with_switch_branch(!self.branch.is_empty());
+        let dev = match &self.branch {
+            Some(branch) => dev.with_branch(branch.name()),
+            None => dev.with_switch_branch(false),
+        };
         match cx.flow(dev.with_operator_gates(false).with_max_reuse_reworks(0)).await? {
             DevEnd::Ready => goto!(check),
             DevEnd::Blocked { why } | DevEnd::Replan { operator_notes: why } => goto!(stuck { why }),
@@ -104,10 +101,10 @@ impl Fix {
     }
 
     async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
-        let (Drawn { id, story, .. }, trailers) = (self.current()?.clone(), self.all_trailers()?);
+        let (Drawn { id, story, .. }, trailers) = (self.current()?.clone(), self.trailers()?);
         cx.node(remove_item(&id)).await?;
         cx.node(file_backlog(&story)).await?;
-        cx.node(commit_fix(&story, &self.baseline, &trailers)).await?;
+        cx.node(commit_fix(&story, &self.baseline, self.branch.clone(), &trailers)).await?;
         cx.node(stamp_passed(&story, &trailers)).await?;
         self.drained.fixed.push(id);
         goto!(draw)
@@ -115,7 +112,7 @@ impl Fix {
 
     // Nothing leaves the tree before the commit that keeps it is in the journal.
     async fn stuck(&mut self, cx: &mut Cx, why: String) -> Next<Self> {
-        let (item, trailers) = (self.current()?.clone(), self.all_trailers()?);
+        let (item, trailers) = (self.current()?.clone(), self.trailers()?);
         let shelved = cx.node(shelve(&item.story, &self.baseline, &why)).await?;
         cx.node(restore_product(&self.baseline)).await?;
         let reason = cx.node(mark_blocked(&item, &why)).await?;
@@ -126,9 +123,11 @@ impl Fix {
         goto!(draw)
     }
 
-    fn all_trailers(&self) -> Result<Vec<(String, String)>> {
-        let own = (STORY_TRAILER.into(), self.current()?.story.slug.clone());
-        Ok(self.trailers.iter().cloned().chain([own]).collect())
+    fn trailers(&self) -> Result<Vec<(String, String)>> {
+        let slug = &self.current()?.story.slug;
+        // The branch's own mark is what lets a later run take it up, where a fix is its only commit.
+        let marks = self.branch.iter().map(Branch::mark).chain([(STORY_TRAILER, slug.as_str())]);
+        Ok(marks.map(|(key, value)| (key.into(), value.into())).collect())
     }
 
     fn current(&self) -> Result<&Drawn> {
@@ -149,16 +148,10 @@ pub(crate) struct Drained {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Stuck {
-    id: String,
+    pub(crate) id: String,
     reason: String,
     #[serde(flatten)]
     shelved: Shelved,
-}
-
-impl Drained {
-    pub(crate) fn stuck_ids(self) -> impl Iterator<Item = String> {
-        self.stuck.into_iter().map(|item| item.id)
-    }
 }
 
 impl fmt::Display for Drained {

@@ -9,7 +9,7 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::git::RepoPath;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
-use crate::shared::branches::STORY_TRAILER;
+use crate::shared::branches::{Branch, STORY_TRAILER, docs_repo};
 use crate::shared::paths;
 use crate::shared::plan::Plan;
 use crate::shared::story::Story;
@@ -30,15 +30,18 @@ pub(super) fn commit_fix(
     at: &Paths,
     story: &Story,
     baseline: &Baseline,
+    branch: Option<Branch>,
     trailers: &[(String, String)],
 ) -> Result<()> {
     let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
-    let docs = workspace.docs_repo()?;
+    let docs = docs_repo(&workspace)?;
     for repo in workspace.repos()? {
-        let only_documents = Some(&repo) == docs.as_ref() && !plan.names(&repo.name);
-        let kind = if only_documents { Kind::Docs } else { Kind::Fix };
-        Scope::own(baseline)
-            .commit(&repo, &signed(Message::new(kind, &repo.name, &story.heading), trailers))?;
+        let kind = if repo == docs && !plan.names(&repo.name) { Kind::Docs } else { Kind::Fix };
+        let message = signed(Message::new(kind, &repo.name, &story.heading), trailers);
+        match &branch {
+            Some(branch) => branch.commit(&workspace, &repo, baseline, &message)?,
+            None => Scope::own(baseline).commit(&repo, &message.to_string())?,
+        };
     }
     Ok(())
 }
@@ -90,9 +93,10 @@ pub(super) fn commit_stuck(
     why: &str,
     trailers: &[(String, String)],
 ) -> Result<()> {
-    let repo = Workspace::of(at)?.docs_repo()?.context("the book is not in a git repository")?;
+    let repo = docs_repo(&Workspace::of(at)?)?;
     let message = Message::new(Kind::Docs, &repo.name, &format!("mark {id}")).marker("stuck").body(why);
-    Scope::own_within(baseline, planning(at, &repo)?).commit(&repo, &signed(message, trailers))?;
+    Scope::own_within(baseline, planning(at, &repo)?)
+        .commit(&repo, &signed(message, trailers).to_string())?;
     Ok(())
 }
 
@@ -107,6 +111,6 @@ fn planning(at: &Paths, repo: &NamedRepo) -> Result<Vec<RepoPath>> {
     Ok(paths::planning(&paths::book(at)?).iter().filter_map(|path| repo.git.relative(path).ok()).collect())
 }
 
-fn signed(message: Message, trailers: &[(String, String)]) -> String {
-    trailers.iter().fold(message, |message, (key, value)| message.trailer(key, value)).to_string()
+fn signed(message: Message, trailers: &[(String, String)]) -> Message {
+    trailers.iter().fold(message, |message, (key, value)| message.trailer(key, value))
 }

@@ -15,7 +15,7 @@ pub(crate) const STORY_TRAILER: &str = "Story";
 const EPIC_TRAILER: &str = "Epic";
 
 /// Whose branch it is. Every repository that the work touches has one of the same name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Branch {
     /// That of the story with this slug.
@@ -41,7 +41,7 @@ impl Branch {
     }
 
     /// The trailer that names the epic, on an epic's branch.
-    pub(crate) fn epic_trailer(&self) -> Vec<(String, String)> {
+    fn epic_trailer(&self) -> Vec<(String, String)> {
         match self {
             Self::Story(_) => Vec::new(),
             Self::Epic(name) => vec![(EPIC_TRAILER.into(), bare_slug(name).into())],

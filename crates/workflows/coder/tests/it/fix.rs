@@ -144,3 +144,31 @@ fn a_pass_counts_neither_over_a_red_gate_nor_from_a_checker_that_edited_the_code
     );
     assert_eq!(stage.sh("git log --format=%s -- tally.sh test.sh; git status --porcelain"), "sample");
 }
+
+#[test]
+fn what_a_story_files_is_fixed_after_its_commit_on_the_epics_branch() {
+    let stage = Stage::new();
+    let items = json!([
+        {"id": "vague", "description": "Be better"},
+        {"id": "usage-code", "description": "Usage should exit 64"},
+    ]);
+    let filing = stage.usual("implement-plan", &format!("echo '{items}' > $SPEC/backlog-items.json"));
+    let blocked = reply(json!({"status": "blocked", "summary": "How?"}));
+    stage
+        .on("plan-story", [stage.usual("plan-story", ""), blocked, plan("")])
+        .on("implement-plan", [filing, step(MEND, json!({"status": "done"}))])
+        .on("document-story", [stage.usual("document-story", ""), verdict("not_required", "")])
+        .on("qa-fix-item", [verdict("passed", "")]);
+
+    let report = stage.finish_with("default", &json!({}));
+
+    assert_eq!(report["stuck"], json!(["vague"]), "{report}");
+    assert_eq!(
+        stage.sh("git log --reverse --format=%B main..feat/counting -- tally.sh"),
+        format!(
+            "feat(tally): count words\n\nEpic: counting\nStory: count-words\n\n\
+             fix(tally): usage should exit 64\n\nEpic: counting\nStory: {SLUG}"
+        )
+    );
+    assert_eq!(stage.sh("git log --format=%s main; git status --porcelain"), "sample");
+}
