@@ -1,13 +1,13 @@
 //! Finding where each repository stands, and putting the workspace on a branch.
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::paths::{epic_branch, file_name};
 use workhorse_kit::git::{Claimed, Refusal};
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branches::{Branch, Home, Homes, Tip, base_of, docs_repo};
+use crate::shared::paths::{self, epic_branch, epic_name};
 use crate::shared::pulls::Hosted;
-use crate::shared::{paths, queue};
+use crate::shared::queue;
 
 /// Each repository's base and first tip. `story` is the branch of story mode.
 ///
@@ -27,7 +27,7 @@ pub(crate) fn find_homes(at: &Paths, story: Option<String>) -> Result<Homes> {
             None => Tip::Commit(repo.git.require("HEAD")?),
             Some(here) if queued.iter().any(|epic| epic_branch(epic) == here) => Tip::Branch(base.clone()),
             Some(here)
-                if known.iter().any(|folder| epic_branch(&file_name(folder)) == here)
+                if known.iter().any(|folder| epic_branch(&epic_name(folder)) == here)
                     && Hosted::connect(at, &repo.name)?.is_ok() =>
             {
                 Tip::Branch(base.clone())

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::paths::epic_branch;
 
 use super::select::Outlook;
 use super::story_pr::StoryPulls;
 use crate::build::Made;
+use crate::shared::paths::epic_branch;
 use crate::ship::Delivery;
 
 #[derive(Debug, Serialize, Deserialize)]

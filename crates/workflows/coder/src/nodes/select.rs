@@ -1,11 +1,11 @@
 //! What to build next.
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::paths::{bare_slug, file_name};
 use workhorse_kit::book::{Need, Selection};
 
+use crate::shared::paths::{self, bare_slug, epic_name};
+use crate::shared::queue;
 use crate::shared::story::Story;
-use crate::shared::{paths, queue};
 
 /// The first of the wanted epics that this run has not `seen`. With no `only`, the queue's are wanted.
 #[node(stub = seen.is_empty().then(|| Story::stub().epic))]
@@ -13,7 +13,7 @@ pub(crate) fn next_epic(at: &Paths, only: Option<String>, seen: &[String]) -> Re
     let book = paths::book(at)?;
     let wanted = only.map_or_else(|| queue::queued(&book), |epic| Ok(vec![epic]))?;
     let next = wanted.into_iter().find(|epic| !seen.iter().any(|it| bare_slug(it) == bare_slug(epic)));
-    Ok(next.map(|epic| book.paths().epic_dir(&epic).map_or(epic, |folder| file_name(&folder))))
+    Ok(next.map(|epic| book.paths().epic_dir(&epic).map_or(epic, |folder| epic_name(&folder))))
 }
 
 #[derive(Serialize, Deserialize)]

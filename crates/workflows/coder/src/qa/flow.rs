@@ -1,3 +1,6 @@
+use std::fmt;
+use std::path::PathBuf;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::feedback;
@@ -6,7 +9,6 @@ use workhorse_kit::qa::Verdict;
 use workhorse_kit::qa::regression::SuiteRun;
 use workhorse_kit::repair::Repaired;
 
-use super::QaEnd;
 use super::case::Case;
 use super::nodes::{build_packet, check_hygiene, clear_evidence, record_give_up};
 use super::product::{run_regression, stop_stack};
@@ -302,5 +304,50 @@ impl Qa {
 
     fn labels(&self) -> Labels {
         [("work_id", self.story.clone())].into()
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum QaEnd {
+    Passed {
+        notes: String,
+        /// The folder that holds the evidence.
+        evidence: PathBuf,
+    },
+    Exhausted {
+        spent: Spent,
+        /// What last stood in the way.
+        notes: String,
+        /// The file that says more.
+        record: PathBuf,
+    },
+    Replan {
+        operator_notes: String,
+    },
+    /// The story has new criteria to build.
+    Rescope {
+        /// How often that has now happened.
+        triage_scope: u32,
+    },
+}
+
+impl fmt::Display for QaEnd {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Passed { notes, evidence } => {
+                write!(f, "{notes}\nThe evidence is in {}. Nothing is committed.", evidence.display())
+            }
+            Self::Exhausted { spent: Spent::ReportOnly, notes, record } => {
+                write!(f, "{notes}\nThis is reported, not fixed. The report is {}", record.display())
+            }
+            Self::Exhausted { spent, notes, record } => {
+                write!(f, "QA gave up after {spent} attempts.\n{notes}\nNext: read {}", record.display())
+            }
+            Self::Replan { operator_notes } => write!(f, "The epic must be planned again: {operator_notes}"),
+            Self::Rescope { .. } => {
+                write!(f, "QA added criteria to the story. Next: run the `dev` flow on it.")
+            }
+        }
     }
 }

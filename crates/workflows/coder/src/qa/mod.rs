@@ -5,7 +5,6 @@
 //! nothing refills, and ends with the regression suites and a last look at the code.
 
 mod case;
-mod end;
 mod flow;
 mod nodes;
 mod product;
@@ -13,5 +12,4 @@ pub(crate) mod prove;
 mod trail;
 pub(crate) mod turns;
 
-pub(crate) use end::QaEnd;
-pub(crate) use flow::Qa;
+pub(crate) use flow::{Qa, QaEnd};

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::book::paths::{bare_slug, epic_branch};
 use workhorse_kit::commit::{Committed, Scope};
 use workhorse_kit::conventional::Message;
 use workhorse_kit::git::{Claim, Claimed, DEFAULT_BASES, Owned, Repo, Sha};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
+
+use super::paths::{bare_slug, epic_branch};
 
 /// The trailer that names the story of a commit.
 pub(crate) const STORY_TRAILER: &str = "Story";

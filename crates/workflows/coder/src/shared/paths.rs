@@ -1,6 +1,6 @@
 //! Where coder finds the book, and the names of the files that it adds to it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use workhorse_engine::{Paths, Result};
 use workhorse_kit::book::{self, Book};
@@ -67,4 +67,19 @@ pub(crate) fn human_gate(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> 
         Some(folder) => at.portable(&folder).join(format!("{gate}-context.md")),
         None => format!("{gate}-context.{epic}.md").into(),
     })
+}
+
+/// An epic's name without its number.
+pub(crate) fn bare_slug(epic: &str) -> &str {
+    book::paths::bare_slug(epic)
+}
+
+/// The branch that an epic is built on.
+pub(crate) fn epic_branch(epic: &str) -> String {
+    book::paths::epic_branch(epic)
+}
+
+/// The name of the epic in a folder.
+pub(crate) fn epic_name(folder: &Path) -> String {
+    book::paths::file_name(folder)
 }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{json, read_text_if_present};
-use workhorse_kit::book::paths::bare_slug;
 use workhorse_kit::book::{self, Book, markdown};
 
-use super::paths;
+use super::paths::{self, bare_slug};
 
 /// The queued names, front first: the book's, or if it has none those of the plain list beside it.
 pub(crate) fn queued(book: &Book) -> Result<Vec<String>> {

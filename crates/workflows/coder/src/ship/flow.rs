@@ -1,7 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::paths::{bare_slug, epic_branch};
 use workhorse_kit::github::{Merged, Offline, Pull};
 
 use super::nodes::{
@@ -12,6 +11,7 @@ use crate::fix_ci::{CiStatus, FixCi, Judged};
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::branches::{Home, Homes, Tip};
 use crate::shared::operator::ask_a_person;
+use crate::shared::paths::{bare_slug, epic_branch};
 use crate::shared::pulls::{Proposed, comment, repos_on};
 
 const MERGE_FIXES: u32 = 2;

@@ -1,5 +1,4 @@
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::paths::{bare_slug, epic_branch};
 use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::git::{Merge, RepoPath, Sha, Synced};
@@ -8,8 +7,9 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branch_fix::Before;
 use crate::shared::branches::{Branch, Home, Tip, docs_repo, on_origin};
+use crate::shared::paths::{self, bare_slug, epic_branch};
 use crate::shared::pulls::{self, Hosted, Proposed, named_repo};
-use crate::shared::{paths, queue};
+use crate::shared::queue;
 
 /// Takes the epic off the queue on its own branch, so that the removal lands with the merge.
 #[node]
