@@ -1,5 +1,7 @@
 //! The demo's story, built by the real `claude` through its own tool calls.
 
+#![expect(clippy::unwrap_used, reason = "a helper that cannot go on fails its test")]
+
 use serde_json::Value;
 use workhorse_tests::model::{Model, Step};
 use workhorse_tests::{Cmd, Sandbox, demo};

@@ -3,9 +3,9 @@
 
 mod agents;
 mod author;
-mod genesis;
 mod coder_claude;
 mod crash;
+mod genesis;
 mod groom;
 mod okf_builder;
 mod ostler;

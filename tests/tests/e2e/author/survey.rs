@@ -3,7 +3,7 @@
 use workhorse_tests::{Sandbox, Script, json};
 
 /// Sets `unit` and `record` from the prompt.
-const READ: &str = r#"set -- $(sed -n -e 's/^- The unit: `\(.*\)` .*/\1/p' -e 's/^- Your record: `\(.*\)`/\1/p'); unit=$1 record=$2"#;
+const READ: &str = r"set -- $(sed -n -e 's/^- The unit: `\(.*\)` .*/\1/p' -e 's/^- Your record: `\(.*\)`/\1/p'); unit=$1 record=$2";
 const RECORD: &str = r#"printf -- '---\ntype: survey-finding\nunit: %s\nstatus: clean\n---\n' "$unit" > "$record"; echo "$unit" >> assessed"#;
 
 /// A repo with that many units, and an agent that runs `first` before it records each.

@@ -3,6 +3,8 @@
 //! A seeded sample of the writes is tried. With `WORKHORSE_SOAK` set, as by `cargo xtask soak`, all are.
 //! The sandbox has no browser, so okf-builder leaves out its walkthrough.
 
+#![expect(clippy::unwrap_used, clippy::print_stdout, reason = "a failing test must say which write it broke")]
+
 use std::path::Path;
 use std::process::Command;
 

@@ -83,7 +83,11 @@ impl fmt::Display for Report {
                     .iter()
                     .try_for_each(|(repo, why)| writeln!(f, "`{repo}` is not pushed: {why}."))?;
                 pulls.pr_urls.iter().try_for_each(|url| writeln!(f, "Pull request: {url}"))?;
-                let how = if pulls.pr_urls.is_empty() { "it with `git show`" } else { "the pull request" };
+                let how = if pulls.pr_urls.is_empty() {
+                    "the commits with `git log -p`"
+                } else {
+                    "the pull request"
+                };
                 write!(f, "Nothing was merged. Next: read {how}, then merge the branch.")
             }
         }

@@ -177,7 +177,7 @@ impl Prove {
             unresolved: &self.trail.unresolved,
         };
         let audit = self.case.turn(cx, turn).await?;
-        let notes = format!("The run passed, and the auditor refuted that: {}", audit.remarks);
+        let notes = format!("The auditor refuted the pass:\n\n{}", audit.remarks);
         match (audit.verdict, audit.refutation_class) {
             (AuditVerdict::Stands, Refutation::None) => goto!(verify_evidence { audited: true }),
             (AuditVerdict::Refuted, Refutation::ProductContradiction) => {
