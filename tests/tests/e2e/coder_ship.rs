@@ -1,7 +1,5 @@
 //! `workhorse-coder` from the queue to merged pull requests, against the GitHub stand-in.
 
-#![expect(clippy::unwrap_used, reason = "the set-up reports trouble by failing the test")]
-
 use std::sync::{Mutex, mpsc};
 
 use workhorse_tests::github::{Effect, Fault, Hosted, Hub, Protection, Run, TOKEN};
@@ -69,8 +67,8 @@ fn two_epics_over_three_repos_merge_once_though_killed_after_every_effect() {
         |repo| json!({"repo": repo, "path": ".", "type": "docs", "skills": [], "plan_file": "plan.md"});
     let context = json!({"services": [service("api"), service("web")]});
     let plan = format!(
-        r#"spec=docs/specs/$(sed -n 's|.*/stories/\([^/]*\)/story.md.*|\1|p' | sed -n 1p)
-        mkdir -p $spec; echo '# Plan' > $spec/plan.md; echo '{context}' > $spec/plan-context.json"#
+        r"spec=docs/specs/$(sed -n 's|.*/stories/\([^/]*\)/story.md.*|\1|p' | sed -n 1p)
+        mkdir -p $spec; echo '# Plan' > $spec/plan.md; echo '{context}' > $spec/plan-context.json"
     );
     let resolve =
         r"git merge origin/main || true; printf 'add\ntheirs\n' > notes/add.md; git commit -qam Merge";
@@ -83,7 +81,9 @@ fn two_epics_over_three_repos_merge_once_though_killed_after_every_effect() {
     let ((made, effects), (release, released)) = (mpsc::channel(), mpsc::channel());
     let released = Mutex::new(released);
     hub.on_effect(move |_| {
-        made.send(()).into_iter().for_each(|()| released.lock().unwrap().recv().unwrap_or(()))
+        if made.send(()).is_ok() {
+            let _ = released.lock().unwrap().recv();
+        }
     });
     let mut kills = 0;
     let outcome = loop {
