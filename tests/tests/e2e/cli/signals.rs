@@ -38,7 +38,7 @@ fn a_command_that_a_signal_cut_is_not_taken_for_a_failed_check() {
 #[test]
 fn a_second_signal_kills_an_agent_that_ignores_the_first() {
     let sandbox = Sandbox::new();
-    let script = greets_after(&format!(r#"trap 'touch "$HOME/asked"' TERM; {HOLD}"#));
+    let script = greets_after(&format!(r#"trap ': > "$HOME/asked"' TERM; {HOLD}"#));
     let mut run = held(&sandbox, hello(&sandbox).script(&script));
     run.signal(Signal::TERM);
     run.wait_until("the agent is asked to end", || sandbox.home().join("asked").exists());
