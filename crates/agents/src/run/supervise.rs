@@ -24,7 +24,7 @@ const TICK: Duration = Duration::from_millis(100);
 const CHUNK: usize = 256 << 10;
 
 pub(super) async fn supervise(
-    child: Child,
+    started: Child,
     pipes: Pipes,
     reading: Reading,
     request: &Request<'_>,
@@ -38,6 +38,9 @@ pub(super) async fn supervise(
         std::future::pending().await
     };
     let mut streams = [Stream::new(pipes.stdout)?, Stream::new(pipes.stderr)?];
+    // Bound after the streams, so that an interrupted turn ends it before closing them. An agent
+    // that prints while it shuts down would otherwise die of a broken pipe.
+    let child = started;
     let mut supervisor = Supervisor { reading, watch, session: None, settled: None, saved: None };
     let stop = tokio::select! {
         stop = supervisor.follow(&child, &mut streams, request) => stop?,
