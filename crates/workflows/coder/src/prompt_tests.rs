@@ -15,6 +15,7 @@ use crate::review::turns::{
     ApplyReview, CodeReuse, CodeReview, RepoChanges, ReviewImplementation, UnderReview,
 };
 use crate::shared::operator::ResolveOperator;
+use crate::shared::schemas::Rigor;
 use crate::shared::service_gates::{FixLint, GateCommand};
 use crate::shared::story::StoryVars;
 use crate::turns::ReplanEpic;
@@ -107,6 +108,7 @@ fn review(gallery: &mut Gallery) {
     snapshot(gallery, &CodeReuse { work: work() });
     let verdict = ReviewImplementation {
         work: work(),
+        rigor: Rigor::Full,
         code_review_result: "One defect.\n\n- `apps/shop/cart.js:9`: An empty cart throws. Fix: return 0."
             .into(),
         code_reuse_result: "No findings.".into(),

@@ -19,7 +19,7 @@ use crate::shared::changes::take_baseline;
 use crate::shared::operator::ask_a_person;
 use crate::shared::paths::{self, SET_ASIDE_FILE, STACK_MANIFEST};
 use crate::shared::queue;
-use crate::shared::schemas::{Progress, TargetEnv};
+use crate::shared::schemas::{Progress, Rigor, TargetEnv};
 use crate::shared::story::{Story, find_story};
 use crate::ship::Ship;
 use crate::turns::ReplanEpic;
@@ -46,6 +46,9 @@ pub(crate) struct Coder {
     /// Where the product runs.
     #[param(default)]
     target_env: TargetEnv,
+    /// `lean` drops the advisory turns and keeps every check that code makes.
+    #[param(default)]
+    rigor: Rigor,
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
@@ -178,7 +181,8 @@ impl Coder {
     async fn build(&mut self, cx: &mut Cx) -> Next<Self> {
         let (story, baseline) = (self.current()?.clone(), self.baseline()?.clone());
         let build = Build::new(story, self.branch()?, baseline, self.qa_stack_manifest.clone());
-        match cx.flow(build.with_operator_mode(self.operator_mode).with_target_env(self.target_env)).await? {
+        let build = build.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
+        match cx.flow(build.with_rigor(self.rigor)).await? {
             BuildEnd::Passed { commits, idle } => {
                 (self.baseline, self.commits) = (None, Some(commits));
                 self.tally.stories += 1;
@@ -213,7 +217,8 @@ impl Coder {
     // It follows the commit, so that a fix cannot alter what QA passed.
     async fn drain(&mut self, cx: &mut Cx) -> Next<Self> {
         let fix = Fix::new().with_branch(Some(self.branch()?)).with_target_env(self.target_env);
-        let drained = cx.flow(fix.with_qa_stack_manifest(self.qa_stack_manifest.clone())).await?;
+        let fix = fix.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_rigor(self.rigor);
+        let drained = cx.flow(fix).await?;
         self.tally.stuck.extend(drained.stuck.into_iter().map(|item| item.id));
         match self.mode {
             Mode::Epic => goto!(select_story),

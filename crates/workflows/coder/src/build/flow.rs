@@ -12,7 +12,7 @@ use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
 use crate::shared::changes::code_digest;
 use crate::shared::pulls::{comment, repos_on};
-use crate::shared::schemas::TargetEnv;
+use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::stamp_passed;
 use crate::shared::story::Story;
 
@@ -27,6 +27,8 @@ pub(crate) struct Build {
     operator_mode: OperatorMode,
     #[param(default)]
     target_env: TargetEnv,
+    #[param(default)]
+    rigor: Rigor,
 
     /// An earlier attempt was given up, so its commits may hold all the work.
     #[memory]
@@ -62,7 +64,8 @@ impl Build {
 
     async fn dev(&mut self, cx: &mut Cx) -> Next<Self> {
         let Story { slug, epic, .. } = self.story.clone();
-        let dev = Dev::new().with_story(slug).with_epic(epic).with_branch(self.branch.name());
+        let dev = Dev::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
+        let dev = dev.with_branch(self.branch.name());
         match cx.flow(dev.with_target_env(self.target_env).with_operator_mode(self.operator_mode)).await? {
             DevEnd::Ready => goto!(review),
             DevEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
@@ -72,7 +75,8 @@ impl Build {
 
     async fn review(&mut self, cx: &mut Cx) -> Next<Self> {
         let Story { slug, epic, .. } = self.story.clone();
-        let review = Review::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
+        let review = Review::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
+        let review = review.with_preexisting(self.baseline.clone());
         match cx.flow(review.with_operator_mode(self.operator_mode)).await? {
             ReviewEnd::Approved => goto!(document),
             ReviewEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
@@ -91,7 +95,8 @@ impl Build {
 
     async fn qa(&mut self, cx: &mut Cx) -> Next<Self> {
         let Story { slug, epic, .. } = self.story.clone();
-        let qa = Qa::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
+        let qa = Qa::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
+        let qa = qa.with_preexisting(self.baseline.clone());
         let qa = qa.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
         let qa = qa.with_qa_stack_manifest(self.qa_stack_manifest.clone());
         match cx.flow(qa.with_triage_scope_count(self.rescopes)).await? {
@@ -144,7 +149,8 @@ impl Build {
 
     fn docs(&self) -> Docs {
         let Story { slug, epic, .. } = self.story.clone();
-        let docs = Docs::new().with_story(slug).with_epic(epic).with_preexisting(self.baseline.clone());
+        let docs = Docs::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
+        let docs = docs.with_preexisting(self.baseline.clone());
         docs.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_target_env(self.target_env)
     }
 

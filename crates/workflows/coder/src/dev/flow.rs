@@ -9,7 +9,7 @@ use super::turns::{CheckCodeReuse, ImplementPlan, PlanStory, RefinePlan, Reuse};
 use super::validity::PlanValidity;
 use crate::shared::operator::story_gate;
 use crate::shared::plan::{Plan, Service, read_plan};
-use crate::shared::schemas::{Progress, TargetEnv};
+use crate::shared::schemas::{Progress, Rigor, TargetEnv};
 use crate::shared::service_gates::ServiceGates;
 use crate::shared::story::Story;
 
@@ -34,6 +34,9 @@ pub(crate) struct Dev {
     /// Where the product runs.
     #[param(default)]
     target_env: TargetEnv,
+    /// With `lean`, the plan is not checked for reuse.
+    #[param(default)]
+    rigor: Rigor,
     /// The branch for the plan's repositories. Default: the story's slug.
     #[param(default)]
     branch: String,
@@ -90,7 +93,7 @@ impl Dev {
 
     // The one advisory loop: when it is spent the work goes on, and review looks at reuse again.
     async fn check_reuse(&mut self, cx: &mut Cx, story: &Story) -> Next<Self> {
-        if self.reuse_reworks < self.max_reuse_reworks {
+        if self.rigor == Rigor::Full && self.reuse_reworks < self.max_reuse_reworks {
             let check = story.turn(cx, CheckCodeReuse { story: story.vars(cx) }).await?;
             if check.status == Reuse::NeedsRework {
                 self.reuse_reworks += 1;

@@ -9,7 +9,7 @@ use super::turns::{BookVars, DocumentStory, Documented, Opinion, ReviewDocumenta
 use crate::shared::changes::{code_digest, given_baseline};
 use crate::shared::packet::Work;
 use crate::shared::paths::STACK_MANIFEST;
-use crate::shared::schemas::TargetEnv;
+use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::story::Story;
 
 const GROUNDING_LAPS: u32 = 3;
@@ -29,6 +29,9 @@ pub(crate) struct Docs {
     /// Where the product runs.
     #[param(default)]
     target_env: TargetEnv,
+    /// With `lean`, the pages are checked by code alone.
+    #[param(default)]
+    rigor: Rigor,
     /// The file that says how to start the product, which no page has to cite.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
@@ -100,7 +103,10 @@ impl Docs {
         let findings = cx.node(check_grounding(work, &self.named, claimed, &self.code)).await?;
         let before = std::mem::replace(&mut self.failures, findings.0.len());
         if findings.is_empty() {
-            return goto!(review);
+            return match self.rigor {
+                Rigor::Full => goto!(review),
+                Rigor::Lean => done(DocsEnd::Passed { notes: self.written.notes.clone() }),
+            };
         }
         if self.failures >= before {
             if self.grounding_laps == GROUNDING_LAPS {

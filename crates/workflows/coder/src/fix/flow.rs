@@ -14,7 +14,7 @@ use crate::shared::backlog::file_backlog;
 use crate::shared::branches::{Branch, STORY_TRAILER, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::STACK_MANIFEST;
-use crate::shared::schemas::TargetEnv;
+use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::{Status, set_status, stamp_passed};
 
 const REPAIRS: u32 = 1;
@@ -26,6 +26,9 @@ pub(crate) struct Fix {
     /// Where the product runs.
     #[param(default)]
     target_env: TargetEnv,
+    /// With `lean`, the pages are checked by code alone.
+    #[param(default)]
+    rigor: Rigor,
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
@@ -94,7 +97,7 @@ impl Fix {
         let story = self.current()?.story.clone();
         let docs = Docs::new().with_story(story.slug).with_epic(story.epic).with_target_env(self.target_env);
         let docs = docs.with_qa_stack_manifest(self.qa_stack_manifest.clone());
-        match cx.flow(docs.with_preexisting(self.baseline.clone())).await? {
+        match cx.flow(docs.with_preexisting(self.baseline.clone()).with_rigor(self.rigor)).await? {
             DocsEnd::Passed { .. } | DocsEnd::NotApplicable => goto!(commit),
             DocsEnd::Blocked { notes } => goto!(stuck { why: notes }),
         }

@@ -8,7 +8,7 @@ use crate::qa::turns::{
     FixRegression, ProductVars, RepairContext, ReportFailure, ReportPass, SetupFix, Triage,
 };
 use crate::shared::qa_fixes::{ApplyQaFixes, QaVars};
-use crate::shared::schemas::TargetEnv;
+use crate::shared::schemas::{Rigor, TargetEnv};
 
 const PASSED: &str = "QA passed: 4 assertions passed, 0 failed, 0 steps";
 const FAILED: &str =
@@ -38,7 +38,8 @@ pub(super) fn render(gallery: &mut Gallery) {
     );
     snapshot(gallery, &ReviewPlan { qa: qa(), refusals: &[GAP.into()] });
     snapshot(gallery, &AssessRun { qa: qa(), runner_notes: FAILED, unresolved: GAP });
-    snapshot(gallery, &Audit { qa: qa(), qa_notes: PASSED, earlier_findings: "", unresolved: GAP });
+    let rigor = Rigor::Full;
+    snapshot(gallery, &Audit { qa: qa(), rigor, qa_notes: PASSED, earlier_findings: "", unresolved: GAP });
     snapshot(gallery, &Triage { qa: qa(), qa_notes: FAILED, may_rescope: true, notes_dir: notes_dir() });
     snapshot(gallery, &ApplyQaFixes { qa: qa(), qa_notes: FAILED, operator_feedback: "" });
     let qa_notes = "`qa-stack.yml` failed at `launch`: `launch` exited with code 127";

@@ -25,7 +25,7 @@ use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::apply_qa_fixes;
-use crate::shared::schemas::TargetEnv;
+use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::service_gates::run_gates;
 use crate::shared::status::Spent;
 use crate::shared::story::Story;
@@ -50,6 +50,9 @@ pub(crate) struct Qa {
     /// Where the product runs. With `dev` its faults are reported, and not fixed.
     #[param(default)]
     target_env: TargetEnv,
+    /// With `lean`, the plan is not reviewed, and a run that passes goes straight to its audit.
+    #[param(default)]
+    rigor: Rigor,
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     #[expect(clippy::struct_field_names, reason = "the param has this name in every flow")]
@@ -133,7 +136,8 @@ impl Qa {
 
     async fn prove(&mut self, cx: &mut Cx, case: &Case) -> Next<Self> {
         let proof;
-        (proof, self.trail) = cx.flow(Prove::new(case.clone(), self.trail.clone())).await?;
+        let prove = Prove::new(case.clone(), self.trail.clone()).with_rigor(self.rigor);
+        (proof, self.trail) = cx.flow(prove).await?;
         cx.node(file_backlog(case.story())).await?;
         match proof {
             Proof::Stands { notes } => goto!(feedback { passed: notes }),

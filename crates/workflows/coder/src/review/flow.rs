@@ -19,6 +19,7 @@ use crate::shared::operator::story_gate;
 use crate::shared::paths::FEEDBACK_FILE;
 use crate::shared::plan::{read_plan, skill_files};
 use crate::shared::pulls::comment;
+use crate::shared::schemas::Rigor;
 use crate::shared::service_gates::{ServiceGates, run_gates};
 use crate::shared::status::{Status, set_status};
 use crate::shared::story::{Story, StoryVars};
@@ -40,6 +41,9 @@ pub(crate) struct Review {
     /// Who is asked first when the work is blocked.
     #[param(default)]
     operator_mode: OperatorMode,
+    /// With `lean`, the verdict is the only turn that reads the changes.
+    #[param(default)]
+    rigor: Rigor,
     /// The one repository to review. Default: all that have changes.
     #[param(default)]
     repo: String,
@@ -107,6 +111,9 @@ impl Review {
     }
 
     async fn code_review(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
+        if self.rigor == Rigor::Lean {
+            return goto!(review);
+        }
         let work = self.under_review(cx, subject).await?;
         let repos: Vec<_> = work.changes.iter().map(|it| (it.name.clone(), it.path.clone())).collect();
         self.defects =
@@ -139,6 +146,7 @@ impl Review {
         };
         let turn = ReviewImplementation {
             work,
+            rigor: self.rigor,
             code_review_result: self.defects.to_string(),
             code_reuse_result: self.duplicates.to_string(),
             instruction_paths: skill_files(cx, &skills)?,

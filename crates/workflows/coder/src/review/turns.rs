@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 
+use crate::shared::schemas::Rigor;
 use crate::shared::story::StoryVars;
 
 /// Below this, a defect is a guess and would cost a round of fixes for nothing.
@@ -173,6 +174,7 @@ impl fmt::Display for Spot {
 pub(crate) struct ReviewImplementation {
     #[serde(flatten)]
     pub(crate) work: UnderReview,
+    pub(crate) rigor: Rigor,
     pub(crate) code_review_result: String,
     pub(crate) code_reuse_result: String,
     pub(crate) instruction_paths: Vec<PathBuf>,

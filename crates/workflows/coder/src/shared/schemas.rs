@@ -13,6 +13,17 @@ pub(crate) enum TargetEnv {
     Dev,
 }
 
+/// How many agents give a second opinion. The checks that code makes are the same either way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Rigor {
+    /// Every review.
+    #[default]
+    Full,
+    /// No advisory turns: a story that meets no trouble takes six.
+    Lean,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Progress {

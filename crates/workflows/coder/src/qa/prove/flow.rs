@@ -14,6 +14,7 @@ use crate::qa::product::run_plan;
 use crate::qa::trail::{Check, Trail};
 use crate::qa::turns::ProductVars;
 use crate::shared::changes::code_digest;
+use crate::shared::schemas::Rigor;
 use crate::shared::status::Spent;
 
 /// How each scenario of a run went.
@@ -40,6 +41,8 @@ pub(crate) struct Prove {
     case: Case,
     /// What earlier attempts left.
     earlier: Trail,
+    #[param(default)]
+    rigor: Rigor,
     #[memory]
     trail: Trail,
     #[memory]
@@ -100,7 +103,10 @@ impl Prove {
 
     // When its budget is spent the plan runs anyway: predictions must not end a story that never ran.
     async fn review_plan(&mut self, cx: &mut Cx, fingerprint: u64) -> Next<Self> {
-        if self.trail.reviewed == Some(fingerprint) || self.trail.reviews.is_spent() {
+        if self.rigor == Rigor::Lean
+            || self.trail.reviewed == Some(fingerprint)
+            || self.trail.reviews.is_spent()
+        {
             return goto!(run);
         }
         let turn = ReviewPlan { qa: self.case.vars(cx), refusals: &self.trail.refusals };
@@ -124,7 +130,12 @@ impl Prove {
         let notes = summary.message();
         let Summary { status, scenarios, seal, .. } = summary;
         self.run = Some(Ran { status, notes, scenarios, seal, code });
-        goto!(assess)
+        // A failure is assessed at any rigor, since someone must say whose fault it is.
+        if self.rigor == Rigor::Lean && status == Verdict::Passed {
+            goto!(verify_evidence { audited: false })
+        } else {
+            goto!(assess)
+        }
     }
 
     async fn assess(&mut self, cx: &mut Cx) -> Next<Self> {
@@ -172,6 +183,7 @@ impl Prove {
     async fn audit(&mut self, cx: &mut Cx) -> Next<Self> {
         let turn = Audit {
             qa: self.case.vars(cx),
+            rigor: self.rigor,
             qa_notes: &self.ran()?.notes,
             earlier_findings: self.trail.said_by(Check::Audit),
             unresolved: &self.trail.unresolved,

@@ -6,6 +6,7 @@ use workhorse_engine::prelude::*;
 use crate::qa::trail::bullets;
 use crate::qa::turns::{Noted, ProductVars};
 use crate::shared::qa_fixes::QaVars;
+use crate::shared::schemas::Rigor;
 
 #[turn(prompt = "plan-qa", reply = Noted, power = "medium", stub = Noted::default())]
 pub(crate) struct PlanQa<'a> {
@@ -177,6 +178,7 @@ pub(super) enum FailureClass {
 pub(crate) struct Audit<'a> {
     #[serde(flatten)]
     pub(crate) qa: QaVars,
+    pub(crate) rigor: Rigor,
     pub(crate) qa_notes: &'a str,
     pub(crate) earlier_findings: &'a str,
     pub(crate) unresolved: &'a str,
