@@ -16,6 +16,7 @@ use crate::{Error, Paths, Result};
 #[derive(Debug, Clone)]
 pub struct Book {
     pub(crate) paths: Paths,
+    pub(crate) reads_plain_lists: bool,
 }
 
 /// What an edit did.
@@ -43,7 +44,7 @@ impl Book {
 
     /// As [`Book::open`], for locations that a caller has overridden.
     pub fn at(paths: Paths) -> Result<Self> {
-        let book = Self { paths };
+        let book = Self { paths, reads_plain_lists: false };
         book.refuse_other_formats()?;
         Ok(book)
     }

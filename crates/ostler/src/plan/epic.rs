@@ -92,9 +92,12 @@ impl Book {
     }
 
     fn epic_in(&self, dir: &Path) -> Result<Option<Epic>> {
-        Ok(self
-            .document(dir.join(EPIC_FILE))?
-            .map(|document| Epic::from_document(&file_name(dir), &document)))
+        let Some(document) = self.document(dir.join(EPIC_FILE))? else { return Ok(None) };
+        let mut epic = Epic::from_document(&file_name(dir), &document);
+        if epic.entries.is_empty() && self.reads_plain_lists {
+            epic.entries = self.plain_list(dir)?;
+        }
+        Ok(Some(epic))
     }
 }
 

@@ -4,6 +4,7 @@ mod backlog;
 mod context;
 mod epic;
 mod filing;
+mod plain_list;
 mod queue;
 mod select;
 mod settle;

@@ -24,7 +24,7 @@ pub(crate) const SET_ASIDE_FILE: &str = "blocked-epics.txt";
 
 /// The book under the run's docs root.
 pub(crate) fn book(at: &Paths) -> Result<Book> {
-    Ok(Book::at(book::paths::of(at)?)?)
+    Ok(Book::at(book::paths::of(at)?)?.with_plain_lists())
 }
 
 /// The folder of what QA has learnt across stories.

@@ -119,3 +119,37 @@ fn with_nothing_to_build_the_run_says_what_to_do() {
     stage.write("docs/epics/epics-todo.json", r#"["no-such-epic"]"#);
     assert!(failure(&stage).contains("there is no epic `no-such-epic`"));
 }
+
+#[test]
+fn plain_lists_stand_in_for_the_queue_and_for_an_epics_stories() {
+    let stage = queued(&["0001-cart add remove"]);
+    let (queue, stories) = ("docs/epics/epics-todo.json", "docs/epics/0001-cart/dependencies.json");
+    stage.sh("cd docs/epics; echo '# Epics' > index.md; cd 0001-cart; sed '/^### /,$d' epic.md > new; mv new epic.md");
+    stage.write(queue, r#"["cart"]"#);
+    stage.write(stories, r#"{"stories": "add"}"#);
+    let refusal = stage.try_run("default", &json!({"epic": "cart"})).unwrap_err();
+    assert!(format!("{refusal:#}").contains(stories), "{refusal:#}");
+
+    let listed = json!({"stories": [{"slug": "add", "dependencies": ["remove"]}, {"slug": "remove"}]});
+    stage.write(stories, &listed.to_string());
+    stage.sh("git add -A; git commit -qm lists");
+    summary(&stage);
+
+    let built = stage.sh("git log --reverse --format=%s main.. -- notes");
+    assert_eq!(built, "feat(tally): note remove\nfeat(tally): note add");
+    assert_eq!(stage.sh(&format!("git show feat/cart:{queue}")), "[]");
+}
+
+#[test]
+fn a_branch_that_was_squashed_into_the_base_is_cut_afresh() {
+    let stage = queued(&["0001-cart add"]);
+    stage.sh(
+        "git switch -qc feat/cart; for it in x y; do echo $it > $it; git add $it; git commit -qm $it; done",
+    );
+    stage.sh("git switch -q main; git merge -q --squash feat/cart; git commit -qm squashed");
+    summary(&stage);
+
+    assert_eq!(stage.sh("git merge-base main feat/cart"), stage.sh("git rev-parse main"));
+    let subjects = stage.sh("git log --reverse --format=%s main..feat/cart");
+    assert!(subjects.starts_with("feat(tally): note add"), "{subjects}");
+}
