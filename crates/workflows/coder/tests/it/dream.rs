@@ -65,7 +65,9 @@ fn a_corrupt_ledger_stops_the_run_before_its_turn_and_is_left_as_it_is() {
 #[test]
 fn with_no_run_no_turn_is_taken() {
     let stage = Stage::new();
-    let refusal = stage.try_run("dream", &json!({"run_dir": "docs"})).unwrap_err();
+    let [refusal, same] =
+        ["run_dir", "reflect_on"].map(|param| stage.try_run("dream", &json!({param: "docs"})).unwrap_err());
+    assert_eq!(format!("{refusal:#}"), format!("{same:#}"));
     assert!(format!("{refusal:#}").contains("has no events"));
     assert_eq!(stage.finish_with("dream", &json!({}))["status"], "no_run");
     assert!(stage.asked().is_empty());
