@@ -8,7 +8,7 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::github::NewPull;
 use workhorse_kit::workspace::Workspace;
 
-use crate::shared::branches::{Home, Homes};
+use crate::shared::branches::{Home, Homes, docs_repo};
 use crate::shared::paths::{self, PLAN_FILE, QA_DIR};
 use crate::shared::plan::Plan;
 use crate::shared::pulls::{Proposed, propose};
@@ -34,8 +34,8 @@ pub(crate) struct StoryPulls {
     pub(crate) offline: Vec<(String, String)>,
 }
 
-/// Proposes the story's branch in each repository that its plan names. A refusal stops the run once
-/// the others have been tried.
+/// Proposes the story's branch in each repository that has work on it, but in the book's only if the
+/// plan names it. A refusal stops the run once the others have been tried.
 #[node]
 pub(crate) fn propose_story(at: &Paths, story: &Story, homes: &Homes) -> Result<StoryPulls> {
     let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
@@ -45,7 +45,8 @@ pub(crate) fn propose_story(at: &Paths, story: &Story, homes: &Homes) -> Result<
     }
     let body = describe(at, story, &plan)?;
     let (mut pulls, mut refusals) = (StoryPulls::default(), Vec::new());
-    for repo in workspace.repos()?.into_iter().filter(|repo| planned.contains(repo)) {
+    let docs = docs_repo(&workspace)?;
+    for repo in workspace.repos()?.into_iter().filter(|repo| *repo != docs || planned.contains(repo)) {
         if repo.git.current_branch()?.as_ref() != Some(&story.slug) {
             continue;
         }
