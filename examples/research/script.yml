@@ -56,6 +56,7 @@ record-result:
   - &record
     run: |
       prompt=$(cat)
+      [ -n "$prompt" ] || exit 1 # The run was killed before it sent one.
       cd research/two-choices
       set -- $(echo "$prompt" | sed -n 's/^# Record \(.*\) for /\1 /p')
       numbers=$(echo "$prompt" | sed -n 's/^- fullest bucket: //p')
