@@ -11,11 +11,11 @@ pub(crate) fn of_arguments(arguments: &Value, repo_dir: &Path) -> String {
     let mut sorted = arguments.clone();
     sorted.sort_all_objects();
     let repo_dir = Value::from(repo_dir.to_string_lossy()).to_string();
-    sha1_hex(&sorted.to_string().replace(repo_dir.trim_matches('"'), "\0"))
+    sha1_hex(sorted.to_string().replace(repo_dir.trim_matches('"'), "\0"))
 }
 
-pub(crate) fn sha1_hex(text: &str) -> String {
-    Sha1::digest(text).iter().fold(String::new(), |mut hex, byte| {
+pub(crate) fn sha1_hex(content: impl AsRef<[u8]>) -> String {
+    Sha1::digest(content).iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");
         hex
     })

@@ -44,6 +44,7 @@ mod cx;
 mod digest;
 mod drive;
 pub mod event;
+pub mod exhibit;
 mod failure;
 mod flow;
 pub mod gate;

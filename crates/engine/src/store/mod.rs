@@ -98,8 +98,8 @@ fn set_aside(run_dir: &Path) -> Result<()> {
 }
 
 /// Writes a file that others need at once, such as a prompt that an agent is about to read.
-pub(crate) fn write_now(path: &Path, text: &str) -> Result<()> {
-    Ok(writer::replace(path, text)?)
+pub(crate) fn write_now(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    Ok(writer::replace(path, content)?)
 }
 
 /// Opens for writing a file that only its owner can read: prompts and replies quote private code.

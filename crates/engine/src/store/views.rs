@@ -160,7 +160,8 @@ fn scope_dir(run_dir: &Path, scope: &str) -> PathBuf {
 
 /// A sub-flow's folder is emptied at each entry, so no call may share a name with the run's own files.
 fn inside(dir: &Path, name: &str) -> PathBuf {
-    const TAKEN: [&str; 6] = ["journal", "lock", "resume_generation", "transcripts", "turn_seq", "turns"];
+    const TAKEN: [&str; 7] =
+        ["exhibits", "journal", "lock", "resume_generation", "transcripts", "turn_seq", "turns"];
     if TAKEN.contains(&name) { dir.join(format!("{name}_")) } else { dir.join(name) }
 }
 

@@ -77,9 +77,9 @@ fn work(queue: &Receiver<Job>) {
     }
 }
 
-pub(super) fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn replace(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let draft = path.with_added_extension("tmp");
-    open(&draft, private_file().truncate(true))?.write_all(text.as_bytes())?;
+    open(&draft, private_file().truncate(true))?.write_all(content.as_ref())?;
     fs_err::rename(draft, path)
 }
 

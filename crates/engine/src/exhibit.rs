@@ -1,0 +1,180 @@
+//! Exhibits: what a node leaves in the run directory for the run's report to show.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use workhorse_files::{MIB, json, read_text};
+
+use crate::{Paths, digest, store};
+
+const FOLDER: &str = "exhibits";
+const VERSION: u32 = 1;
+const MOST_BYTES: u64 = 8 * MIB;
+
+/// Evidence for a person: a title, facts, a table and images. All its text is shown as plain text.
+///
+/// ```
+/// # use workhorse_engine::{Paths, exhibit::Exhibit};
+/// # let dir = tempfile::tempdir()?;
+/// # let at = &Paths { run_dir: dir.path().into(), ..Paths::default() };
+/// Exhibit {
+///     title: "Receipt".into(),
+///     work_id: Some("add-note".into()),
+///     passed: Some(true),
+///     facts: vec![("Code digest".into(), "9f2c41".into())],
+///     columns: vec!["Criterion".into(), "Proved by".into()],
+///     rows: vec![vec!["A note can be added".into(), "the list has 1 item".into()]],
+///     ..Exhibit::default()
+/// }
+/// .leave(at, "receipt-add-note");
+/// assert_eq!(Exhibit::all(&at.run_dir).len(), 1);
+/// # anyhow::Ok(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Exhibit {
+    /// What it is.
+    pub title: String,
+    /// The work that it is about, as the flow's `work_id` label names it.
+    pub work_id: Option<String>,
+    /// Its verdict, if it gives one.
+    pub passed: Option<bool>,
+    /// Names with their values.
+    pub facts: Vec<(String, String)>,
+    /// The headings of its table.
+    pub columns: Vec<String>,
+    /// The rows of its table. A cell may have several lines.
+    pub rows: Vec<Vec<String>>,
+    /// Captions, each with a PNG or JPEG file. A relative path starts at the repository's root.
+    pub images: Vec<(String, PathBuf)>,
+}
+
+/// `exhibits/<key>.json`.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    at: Timestamp,
+    title: String,
+    work_id: Option<String>,
+    passed: Option<bool>,
+    facts: Vec<(String, String)>,
+    columns: Vec<String>,
+    rows: Vec<Vec<String>>,
+    /// Each caption with the name of a file in the same folder.
+    images: Vec<(String, String)>,
+}
+
+impl Exhibit {
+    /// Puts it in the run directory, with copies of its images, in place of any other with this key.
+    ///
+    /// It is safe to repeat. The run does not depend on it, so whatever goes wrong is only a warning.
+    pub fn leave(self, at: &Paths, key: &str) {
+        // A node that is called outside any run has nowhere to leave it.
+        if at.run_dir.is_absolute()
+            && let Err(error) = self.write(at, key)
+        {
+            tracing::warn!("the report will lack the exhibit `{key}`: {error:#}");
+        }
+    }
+
+    /// The exhibits of a run, oldest first, after an error for each that cannot be read.
+    pub fn all(run_dir: &Path) -> Vec<Result<Self>> {
+        let files = run_dir.join(FOLDER).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = files.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+        let mut all: Vec<_> = files.map(|path| Self::read(&path)).collect();
+        all.sort_by_key(|read| read.as_ref().ok().map(|(at, _)| *at));
+        all.into_iter().map(|read| Ok(read?.1)).collect()
+    }
+
+    fn write(self, at: &Paths, key: &str) -> Result<()> {
+        let Self { title, work_id, passed, facts, columns, rows, images } = self;
+        let folder = at.run_dir.join(FOLDER);
+        let copy = |path: &Path| {
+            let Image { format, bytes } = Image::read(&at.absolute(path))?;
+            let name = format!("{}.{format}", digest::sha1_hex(&bytes));
+            store::write_now(&folder.join(&name), bytes).map(|()| name)
+        };
+        let copies = images.into_iter().filter_map(|(caption, path)| {
+            let name =
+                copy(&path).inspect_err(|error| tracing::warn!("the report will lack an image: {error:#}"));
+            Some((caption, name.ok()?))
+        });
+        let (at, images) = (Timestamp::now(), copies.collect());
+        let stored = Stored { version: VERSION, at, title, work_id, passed, facts, columns, rows, images };
+        // Two keys may have the same safe spelling.
+        let name = format!("{}-{:.8}.json", store::file_name(key), digest::sha1_hex(key));
+        store::write_now(&folder.join(name), json::to_string(&stored)?)
+    }
+
+    fn read(path: &Path) -> Result<(Timestamp, Self)> {
+        let stored = json::from_str(&read_text(path, MOST_BYTES)?);
+        let Stored { version, at, title, work_id, passed, facts, columns, rows, images } =
+            stored.with_context(|| format!("`{}` is damaged", path.display()))?;
+        ensure!(version <= VERSION, "`{}` is of a later format; upgrade this program", path.display());
+        let beside = |name: &str| path.with_file_name(Path::new(name).file_name().unwrap_or_default());
+        let images = images.into_iter().map(|(caption, name)| (caption, beside(&name))).collect();
+        Ok((at, Self { title, work_id, passed, facts, columns, rows, images }))
+    }
+}
+
+/// A picture in a format that can hold no script.
+pub struct Image {
+    /// `png` or `jpeg`.
+    pub format: &'static str,
+    /// The whole file.
+    pub bytes: Vec<u8>,
+}
+
+impl Image {
+    /// Reads a file, which is judged by its content and not by its name.
+    pub fn read(path: &Path) -> Result<Self> {
+        const SIGNS: [(&str, &[u8]); 2] = [("png", b"\x89PNG\r\n\x1a\n"), ("jpeg", b"\xff\xd8\xff")];
+        let shown = path.display();
+        ensure!(path.is_file(), "`{shown}` is not a file");
+        let mut bytes = Vec::new();
+        let size = fs_err::File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(size as u64 <= MOST_BYTES, "`{shown}` is larger than the limit of {} MiB", MOST_BYTES / MIB);
+        let known = SIGNS.into_iter().find(|(_, sign)| bytes.starts_with(sign));
+        let (format, _) = known.with_context(|| format!("`{shown}` is neither a PNG nor a JPEG image"))?;
+        Ok(Self { format, bytes })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn titled(title: &str) -> Exhibit {
+        Exhibit { title: title.into(), ..Exhibit::default() }
+    }
+
+    #[test]
+    fn a_key_holds_its_latest_exhibit_and_no_other_keys() {
+        let dir = tempfile::tempdir().unwrap();
+        let at = Paths { run_dir: dir.path().into(), ..Paths::default() };
+        titled("first").leave(&at, "../a");
+        titled("other").leave(&at, "__/a");
+        titled("second").leave(&at, "../a");
+
+        let all: Vec<Exhibit> = Exhibit::all(dir.path()).into_iter().flatten().collect();
+        assert_eq!(all, [titled("other"), titled("second")]);
+    }
+
+    #[test]
+    fn an_image_outlives_its_source_and_what_is_no_image_is_left_out() {
+        let dir = tempfile::tempdir().unwrap();
+        let at = Paths { run_dir: dir.path().join("run"), ..Paths::of_repo(dir.path()) };
+        fs_err::write(at.absolute("shot.png"), b"\x89PNG\r\n\x1a\npixels").unwrap();
+        fs_err::write(at.absolute("key.png"), "a private key").unwrap();
+        let images = ["key.png", "shot.png", "gone.png"].map(|name| (name.into(), name.into())).into();
+
+        Exhibit { images, ..titled("shots") }.leave(&at, "shots");
+        fs_err::remove_file(at.absolute("shot.png")).unwrap();
+
+        let images = Exhibit::all(&at.run_dir).remove(0).unwrap().images;
+        let [(caption, copy)] = &images[..] else { panic!("{images:?}") };
+        assert_eq!((&**caption, Image::read(copy).unwrap().format), ("shot.png", "png"));
+    }
+}
