@@ -1,6 +1,7 @@
 //! The context of a running flow, and the replay that every effect goes through.
 
 use std::cell::{Ref, RefMut};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use tracing::warn;
 
 use crate::event::{CallKind, Event, Wait};
+use crate::lanes::Lanes;
 use crate::macro_support::NodeInfo;
 use crate::run::Shared;
 use crate::store::Store;
@@ -36,6 +38,7 @@ pub struct Cx {
     pub(crate) labels: Labels,
     /// How many calls this visit to the state has made.
     pub(crate) position: u32,
+    pub(crate) lanes: Lanes,
 }
 
 /// A call that a state is making.
@@ -47,6 +50,10 @@ pub(crate) struct Ticket {
 }
 
 impl Cx {
+    pub(crate) fn new(run: Rc<Shared>, scope: String, paths: Arc<Paths>, labels: Labels) -> Self {
+        Self { run, scope, paths, labels, position: 0, lanes: Lanes::default() }
+    }
+
     /// The ambient paths.
     pub fn paths(&self) -> &Paths {
         &self.paths
@@ -169,14 +176,14 @@ impl Cx {
     }
 
     pub(crate) fn record(&self, ticket: &Ticket, result: &impl Serialize) -> Result<Value> {
-        let Ticket { position, kind, name, digest } = ticket;
+        let Ticket { position, name, .. } = ticket;
         let result =
             serde_json::to_value(result).with_context(|| format!("cannot store the result of `{name}`"))?;
         ensure!(
             depth(&result) <= MAX_RESULT_DEPTH,
             "the result of `{name}` is over {MAX_RESULT_DEPTH} levels deep"
         );
-        let call = Call { kind: *kind, name: name.clone(), digest: digest.clone(), result: result.clone() };
+        let call = ticket.call(result.clone());
         self.store().commit(Record::Call { scope: self.scope.clone(), position: *position, call })?;
         Ok(result)
     }
@@ -206,6 +213,11 @@ impl Cx {
 }
 
 impl Ticket {
+    pub(crate) fn call(&self, result: Value) -> Call {
+        let (name, digest) = (self.name.clone(), self.digest.clone());
+        Call { kind: self.kind, name, digest, result, inputs: BTreeMap::new() }
+    }
+
     pub(crate) fn decode<T: DeserializeOwned>(&self, result: &Value) -> Result<T> {
         T::deserialize(result)
             .with_context(|| format!("the stored result of `{}` does not fit its type", self.name))

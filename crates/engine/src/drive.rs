@@ -11,6 +11,11 @@ use crate::{Cx, Failure, Flow, Paths, params};
 
 /// Runs the flow in `cx`'s scope from its checkpoint to its end.
 pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
+    let ended = walk::<F>(cx).await;
+    cx.wind_up(ended).await
+}
+
+async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
     let (mut flow, ctx) = restore::<F>(&*cx.frame()?)?;
     let frozen = params::to_object(&flow)?;
     let callers_labels = cx.labels.clone();
@@ -20,7 +25,7 @@ pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
         // The state is read back from its checkpoint, so a live run sees just what a resume would.
         let checkpoint = cx.frame()?.checkpoint.clone();
         let (info, state) = state_of::<F>(&checkpoint)?;
-        cx.run.check_boundary()?;
+        cx.check_boundary()?;
         if budget.refill(&checkpoint) {
             cx.emit(&Event::Progressed);
         }
@@ -31,7 +36,8 @@ pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
         cx.labels.extend(flow.labels().into_iter().filter(|(_, value)| !value.is_empty()));
         announce(cx, F::INFO, &checkpoint, reason);
         if let Some(gate) = &checkpoint.waiting_on {
-            cx.wait_at(gate).await?;
+            let gate = top_paths(cx).absolute(gate);
+            cx.without_locks(cx.wait_at(&gate)).await?;
         }
 
         let step = flow.enter(cx, &ctx, state).await.map_err(|error| locate(error, &cx.scope, info.name))?;
@@ -54,7 +60,8 @@ pub(crate) async fn drive<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
                 info.name
             );
         }
-        let waiting_on = after.map(|gate| cx.arm(&gate)).transpose()?;
+        let gate = after.map(|gate| cx.arm(&gate)).transpose()?;
+        let waiting_on = gate.map(|gate| top_paths(cx).portable(&cx.paths.absolute(gate)));
         let checkpoint = Checkpoint { state, params, memory: flow.memory()?, waiting_on };
 
         let mut store = cx.store();
@@ -102,6 +109,11 @@ fn state_of<F: Flow>(checkpoint: &Checkpoint) -> Result<(&'static StateInfo, F::
     Ok((info, state))
 }
 
+/// A checkpoint gives its gate from the top flow's repository, which is all that an outside reader knows.
+fn top_paths(cx: &Cx) -> Paths {
+    Paths::of_repo(cx.store().state.repo_dir())
+}
+
 /// A state, which serializes as `{name: params}`, in its two parts.
 fn split(state: &Value) -> Option<(String, Object)> {
     let (name, params) = state.as_object()?.iter().next()?;
@@ -109,7 +121,7 @@ fn split(state: &Value) -> Option<(String, Object)> {
 }
 
 fn announce(cx: &Cx, flow: &FlowInfo, checkpoint: &Checkpoint, because: Option<String>) {
-    let gate = checkpoint.waiting_on.as_ref().map(|gate| cx.paths.repo_dir.join(gate));
+    let gate = checkpoint.waiting_on.as_ref().map(|gate| top_paths(cx).absolute(gate));
     cx.log(&checkpoint.state, "enter", json!({ "waiting_on": gate.map(|gate| gate.display().to_string()) }));
     let seq = cx.store().state.seq;
     cx.emit(&Event::State {

@@ -49,6 +49,8 @@ mod failure;
 mod flow;
 pub mod gate;
 pub mod graph;
+mod lanes;
+mod locks;
 #[doc(hidden)]
 pub mod macro_support;
 mod node;
@@ -72,6 +74,7 @@ pub use event::Labels;
 pub use failure::{Failure, fail};
 pub use flow::{Flow, Next, Step, done};
 pub use gate::Gate;
+pub use locks::Held;
 pub use node::Node;
 pub use paths::Paths;
 pub use registry::{Command, Invocation, Registry};

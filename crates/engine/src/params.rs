@@ -93,9 +93,12 @@ pub fn run_id(params: &Params) -> String {
 
 /// Deserializes, with an error that names the key at fault.
 pub(crate) fn decode<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| match error.path().to_string().as_str() {
-        "." => anyhow!("{}", error.inner()),
-        path => anyhow!("`{path}`: {}", error.inner()),
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let why = error.inner().to_string().replace("a nonzero usize", "a whole number of 1 or more");
+        match error.path().to_string().as_str() {
+            "." => anyhow!("{why}"),
+            path => anyhow!("`{path}`: {why}"),
+        }
     })
 }
 

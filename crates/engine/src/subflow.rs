@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use crate::cx::Ticket;
 use crate::event::{CallKind, Event};
-use crate::store::record::Record;
-use crate::{Cx, Failure, Flow, Paths, digest, drive, store};
+use crate::macro_support::Object;
+use crate::store::record::{Frame, Record};
+use crate::{Cx, Failure, Flow, Paths, digest, drive, params, store};
 
 impl Cx {
     /// Runs a sub-flow to its end. A resume goes on inside it, at any depth.
@@ -22,7 +23,8 @@ impl Cx {
 
     /// As [`Self::flow`], with other paths for it and all that it calls. An empty one changes nothing.
     pub async fn flow_at<F: Flow>(&mut self, paths: Paths, flow: F) -> Result<F::Output> {
-        let ticket = self.flow_ticket::<F>(&serde_json::to_value(&flow)?);
+        let inputs = serde_json::to_value(&flow)?;
+        let ticket = self.flow_ticket::<F>(&inputs, &[(name_of::<F>(), &inputs)]);
         if let Some(result) = self.replay(&ticket, &[])? {
             return Ok(result);
         }
@@ -33,7 +35,8 @@ impl Cx {
 
     /// As [`Self::flow`], but a sub-flow that fails hands its [`Failure`] to this state.
     pub async fn try_flow<F: Flow>(&mut self, flow: F) -> Result<Result<F::Output, Failure>> {
-        let ticket = self.flow_ticket::<F>(&json!({ "try": flow }));
+        let call = json!({ "try": flow });
+        let ticket = self.flow_ticket::<F>(&call, &[(name_of::<F>(), &call["try"])]);
         if let Some(result) = self.replay(&ticket, &[])? {
             return Ok(result);
         }
@@ -56,7 +59,9 @@ impl Cx {
         let flows: Vec<(String, F)> = flows.into_iter().collect();
         let keys: BTreeSet<&String> = flows.iter().map(|(key, _)| key).collect();
         ensure!(keys.len() == flows.len(), "two `{}` flows that run at once have the same key", F::INFO.name);
-        let ticket = self.flow_ticket::<F>(&serde_json::to_value(&flows)?);
+        let call = serde_json::to_value(&flows)?;
+        let named = flows.iter().enumerate().map(|(index, (key, _))| (keyed_name::<F>(key), &call[index][1]));
+        let ticket = self.flow_ticket::<F>(&call, &named.collect::<Vec<_>>());
         if let Some(results) = self.replay(&ticket, &[])? {
             return Ok(results);
         }
@@ -67,7 +72,7 @@ impl Cx {
             if halted.get() {
                 return None;
             }
-            let result = self.lane(&ticket, key, flow).await;
+            let result = self.one_of_each(&ticket, key, flow).await;
             halted.set(halted.get() || result.is_err());
             Some((index, result))
         });
@@ -78,16 +83,41 @@ impl Cx {
         self.finish(&ticket, ended.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn flow_ticket<F: Flow>(&mut self, inputs: &Value) -> Ticket {
-        self.ticket(CallKind::Flow, &F::INFO.name.to_snake_case(), inputs)
+    /// `flows` has the name and params of each sub-flow that the call runs.
+    fn flow_ticket<F: Flow>(&mut self, call: &Value, flows: &[(String, &Value)]) -> Ticket {
+        let mut ticket = self.ticket(CallKind::Flow, &name_of::<F>(), call);
+        if let Some(digest) = self.digest_before_upgrade::<F>(&ticket, flows) {
+            ticket.digest = digest;
+        }
+        ticket
     }
 
-    async fn lane<F: Flow>(&self, ticket: &Ticket, key: &str, flow: &F) -> Result<F::Output> {
-        let mut name = format!("{}@{}", ticket.name, store::file_name(key));
-        if !name.ends_with(key) {
-            // Two keys may have the same safe spelling.
-            name = format!("{name}-{:.8}", digest::sha1_hex(key));
+    /// The digest that this call had when an earlier version of the program, whose `F` had other params,
+    /// began or finished it.
+    fn digest_before_upgrade<F: Flow>(&self, ticket: &Ticket, flows: &[(String, &Value)]) -> Option<String> {
+        let state = &self.run.store.borrow().state;
+        let (digest, earlier): (_, Vec<(&str, &Object)>) =
+            if let Some(call) = state.frames.get(&self.scope)?.calls.get(&ticket.position) {
+                let earlier = call.inputs.iter().map(|(name, inputs)| (name.as_str(), inputs));
+                ((call.inputs.len() == flows.len()).then_some(&call.digest)?, earlier.collect())
+            } else {
+                let called = || state.called_at(&self.scope, ticket.position);
+                let (_, digest) = called().next()?.1.caller.as_ref()?;
+                (digest, called().map(|(name, frame)| (name, &frame.inputs)).collect())
+            };
+        if *digest == ticket.digest {
+            return None;
         }
+        let now = |name: &str| flows.iter().find(|(it, _)| it == name)?.1.as_object();
+        let pairs: Vec<_> =
+            earlier.into_iter().map(|(name, inputs)| Some((inputs, now(name)?))).collect::<Option<_>>()?;
+        let is_upgrade = pairs.iter().any(|(earlier, now)| earlier != now)
+            && pairs.iter().all(|(earlier, now)| has_same_params::<F>(earlier, now));
+        is_upgrade.then(|| digest.clone())
+    }
+
+    async fn one_of_each<F: Flow>(&self, ticket: &Ticket, key: &str, flow: &F) -> Result<F::Output> {
+        let name = keyed_name::<F>(key);
         let result = self.descend(ticket, &name, Paths::default(), flow).await?;
         let scope = format!("{}/{name}", self.scope);
         self.store().commit(Record::Finished { scope, result: serde_json::to_value(&result)? })?;
@@ -102,13 +132,7 @@ impl Cx {
         paths: Paths,
         flow: &F,
     ) -> Result<F::Output> {
-        let mut cx = Self {
-            run: self.run.clone(),
-            scope: format!("{}/{name}", self.scope),
-            paths: Arc::new(self.paths.overridden_by(paths)),
-            labels: self.labels.clone(),
-            position: 0,
-        };
+        let mut cx = self.child(name, paths);
         let caller = Some((ticket.position, ticket.digest.clone()));
         let earlier =
             cx.frame().ok().filter(|frame| frame.caller == caller).map(|frame| frame.result.clone());
@@ -116,17 +140,50 @@ impl Cx {
             Some(Some([result])) => return ticket.decode(&result),
             Some(None) => {}
             None => {
-                let mut frame = drive::first_frame(flow, &cx.paths, cx.run.dry_run)?;
-                frame.caller = caller;
-                let folder = self.folder(name);
-                let mut store = self.store();
-                store.views.remove(folder);
-                store.note(Record::Frame { scope: cx.scope.clone(), frame: Box::new(frame) })?;
-                store.views.checkpoint(&store.state, &cx.scope);
+                let frame = drive::first_frame(flow, &cx.paths, cx.run.dry_run)?;
+                self.put_frame(name, Frame { caller, ..frame })?;
             }
         }
-        let result = Box::pin(drive::drive::<F>(&mut cx)).await;
-        cx.emit(&Event::Left);
+        cx.drive_to_end::<F>().await
+    }
+
+    /// The context of the sub-flow with this name.
+    pub(crate) fn child(&self, name: &str, paths: Paths) -> Self {
+        let (scope, paths) = (format!("{}/{name}", self.scope), Arc::new(self.paths.overridden_by(paths)));
+        Self::new(self.run.clone(), scope, paths, self.labels.clone())
+    }
+
+    /// Begins the sub-flow with this name, in place of any earlier one.
+    pub(crate) fn put_frame(&self, name: &str, frame: Frame) -> Result<()> {
+        let (scope, folder) = (format!("{}/{name}", self.scope), self.folder(name));
+        let mut store = self.store();
+        store.views.remove(folder);
+        store.note(Record::Frame { scope: scope.clone(), frame: Box::new(frame) })?;
+        store.views.checkpoint(&store.state, &scope);
+        Ok(())
+    }
+
+    pub(crate) async fn drive_to_end<F: Flow>(&mut self) -> Result<F::Output> {
+        let result = Box::pin(drive::drive::<F>(self)).await;
+        self.emit(&Event::Left);
         result
     }
+}
+
+fn name_of<F: Flow>() -> String {
+    F::INFO.name.to_snake_case()
+}
+
+/// The name of one of several flows that run at once.
+pub(crate) fn keyed_name<F: Flow>(key: &str) -> String {
+    let name = format!("{}@{}", name_of::<F>(), store::file_name(key));
+    // Two keys may have the same safe spelling.
+    if name.ends_with(key) { name } else { format!("{name}-{:.8}", digest::sha1_hex(key)) }
+}
+
+/// Whether `F` can go on from the `earlier` params, and each that it still has is the same `now`. They are
+/// read as today's types first, which fills in the defaults of fields that are new inside a param.
+fn has_same_params<F: Flow>(earlier: &Object, now: &Object) -> bool {
+    let read = params::decode::<F>(&Value::Object(earlier.clone())).and_then(|flow| params::to_object(&flow));
+    read.is_ok_and(|read| earlier.keys().all(|name| read.get(name) == now.get(name)))
 }

@@ -80,7 +80,7 @@ impl Cx {
             self.emit(&Event::Waiting(Wait::Operator { path: path.clone(), question }));
             let mut reminded = Instant::now();
             while !is_open() {
-                self.run.check_boundary()?;
+                self.check_boundary()?;
                 if reminded.elapsed() >= REMINDER {
                     tracing::info!("still waiting for an answer in {}", path.display());
                     reminded = Instant::now();

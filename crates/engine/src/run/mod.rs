@@ -6,7 +6,7 @@ mod position;
 mod rewind;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -17,11 +17,13 @@ use anyhow::{Result, anyhow, ensure};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tokio::task::LocalSet;
 
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
 use crate::event::{Event, Observer};
+use crate::locks::Locks;
 use crate::params::Params;
 use crate::prompts::Prompter;
 pub use crate::prompts::{Manifest, Surroundings};
@@ -150,12 +152,12 @@ impl Run {
     ///
     /// To interrupt the run, drop this future and call [`Self::stop`].
     pub async fn drive(&self) -> Ending {
-        let run = self.shared.clone();
-        let cx =
-            Cx { run, scope: String::new(), paths: self.paths.clone(), labels: Labels::new(), position: 0 };
+        let cx = Cx::new(self.shared.clone(), String::new(), self.paths.clone(), Labels::new());
         let used = cx.store().state.used;
         cx.emit(&Event::Used(used));
-        let ending = match AssertUnwindSafe((self.entry.drive)(cx)).catch_unwind().await {
+        // Lanes are tasks of this set, so they end with this future.
+        let flows = async { LocalSet::new().run_until((self.entry.drive)(cx)).await };
+        let ending = match AssertUnwindSafe(flows).catch_unwind().await {
             Ok(Ok((result, summary))) => Ending::Done { result, summary },
             Ok(Err(error)) => error.downcast().map_or_else(Ending::Stopped, Ending::Failed),
             Err(panic) => {
@@ -266,6 +268,9 @@ pub(crate) struct Shared {
     pub(crate) dry_run: bool,
     pub(crate) describe_repo: fn(&Path) -> Value,
     pub(crate) swaps: BTreeMap<String, Swap>,
+    pub(crate) locks: Rc<Locks>,
+    /// The flows that have met an error, and wait for their lanes to stop.
+    pub(crate) halting: RefCell<BTreeSet<String>>,
     pause: Cell<bool>,
 }
 

@@ -83,6 +83,8 @@ impl Run {
             dry_run,
             describe_repo,
             swaps,
+            locks: Rc::default(),
+            halting: RefCell::default(),
             pause,
         };
         Ok(Self { shared: Rc::new(shared), entry, paths: Arc::new(paths), resumed: resumes })

@@ -42,6 +42,8 @@ pub(crate) enum Record {
     ChainReset { scope: String, chain: String },
     /// One of several sub-flows that run at once has its result.
     Finished { scope: String, result: Value },
+    /// A call took the result of the lane in the scope `lane`, which is forgotten.
+    Collected { scope: String, position: u32, call: Call, lane: String },
     /// The process left the run.
     Ended(End),
 }
@@ -78,6 +80,9 @@ pub(crate) struct Frame {
     pub(crate) flow: String,
     /// The position and digest of the call that started it.
     pub(crate) caller: Option<(u32, String)>,
+    /// Its key, if it is a lane. A lane outlives the call and the state that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) lane: Option<String>,
     pub(crate) inputs: Object,
     pub(crate) ctx: Value,
     pub(crate) checkpoint: Checkpoint,
@@ -96,7 +101,7 @@ pub(crate) struct Checkpoint {
     pub(crate) state: String,
     pub(crate) params: Object,
     pub(crate) memory: Object,
-    /// The gate to wait at before the state runs.
+    /// The gate to wait at before the state runs, from the top flow's repository.
     pub(crate) waiting_on: Option<PathBuf>,
 }
 
@@ -106,6 +111,9 @@ pub(crate) struct Call {
     pub(crate) name: String,
     pub(crate) digest: String,
     pub(crate) result: Value,
+    /// The params of each sub-flow that it ran, by name. They come from those flows' frames.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) inputs: BTreeMap<String, Object>,
 }
 
 /// A turn that has begun and has no result yet.

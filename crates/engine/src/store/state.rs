@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::record::{End, Frame, How, Record, RunState};
+use super::record::{Call, End, Frame, How, Record, RunState};
 use crate::event::CallKind;
 
 impl RunState {
@@ -20,7 +20,7 @@ impl RunState {
             Record::Profile(name) => self.profile = Some(name),
             Record::Frame { scope, frame } => {
                 top_moved = scope.is_empty();
-                self.drop_sub_flows(&scope);
+                self.drop_flow(&scope);
                 self.frames.insert(scope, *frame);
             }
             Record::Inputs(inputs) => {
@@ -33,16 +33,10 @@ impl RunState {
                 self.edit(&scope, |frame| frame.checkpoint = checkpoint);
             }
             Record::Answered { scope } => self.edit(&scope, |frame| frame.checkpoint.waiting_on = None),
-            Record::Call { scope, position, call } => {
-                self.drop_sub_flows(&scope);
-                self.edit(&scope, |frame| {
-                    if matches!(call.kind, CallKind::Node | CallKind::Turn) {
-                        frame.outputs.insert(call.name.clone(), call.result.clone());
-                    }
-                    frame.calls.split_off(&position);
-                    frame.calls.insert(position, call);
-                    frame.turn = None;
-                });
+            Record::Call { scope, position, call } => self.finish_call(&scope, position, call),
+            Record::Collected { scope, position, call, lane } => {
+                self.finish_call(&scope, position, call);
+                self.drop_flow(&lane);
             }
             Record::Opened => self.turn_seq += 1,
             Record::Progress { scope, turn } => self.edit(&scope, |frame| frame.turn = Some(turn)),
@@ -87,6 +81,36 @@ impl RunState {
         )
     }
 
+    /// The flows that the one in `scope` started itself, by name.
+    pub(crate) fn children(&self, scope: &str) -> impl Iterator<Item = (&str, &Frame)> {
+        self.frames.iter().filter_map(move |(other, frame)| {
+            let (parent, name) = other.rsplit_once('/')?;
+            (parent == scope).then_some((name, frame))
+        })
+    }
+
+    /// The sub-flows that the call at `position` has begun, by name.
+    pub(crate) fn called_at(&self, scope: &str, position: u32) -> impl Iterator<Item = (&str, &Frame)> {
+        self.children(scope)
+            .filter(move |(_, frame)| frame.caller.as_ref().is_some_and(|it| it.0 == position))
+    }
+
+    fn finish_call(&mut self, scope: &str, position: u32, mut call: Call) {
+        let called = self
+            .called_at(scope, position)
+            .filter(|(_, frame)| frame.caller.as_ref().is_some_and(|it| it.1 == call.digest));
+        call.inputs = called.map(|(name, frame)| (name.to_owned(), frame.inputs.clone())).collect();
+        self.drop_sub_flows(scope);
+        self.edit(scope, |frame| {
+            if matches!(call.kind, CallKind::Node | CallKind::Turn) {
+                frame.outputs.insert(call.name.clone(), call.result.clone());
+            }
+            frame.calls.split_off(&position);
+            frame.calls.insert(position, call);
+            frame.turn = None;
+        });
+    }
+
     fn edit(&mut self, scope: &str, change: impl FnOnce(&mut Frame)) {
         if let Some(frame) = self.frames.get_mut(scope) {
             change(frame);
@@ -101,7 +125,20 @@ impl RunState {
         });
     }
 
+    /// Lanes stay.
     fn drop_sub_flows(&mut self, scope: &str) {
-        self.frames.retain(|other, _| !other.strip_prefix(scope).is_some_and(|rest| rest.starts_with('/')));
+        let called = self.children(scope).filter(|(_, frame)| frame.lane.is_none());
+        for child in called.map(|(name, _)| format!("{scope}/{name}")).collect::<Vec<_>>() {
+            self.drop_flow(&child);
+        }
     }
+
+    fn drop_flow(&mut self, scope: &str) {
+        self.frames.retain(|other, _| other != scope && !is_below(other, scope));
+    }
+}
+
+/// Whether a flow runs inside another, at any depth.
+pub(crate) fn is_below(scope: &str, outer: &str) -> bool {
+    scope.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'))
 }

@@ -71,8 +71,8 @@ impl Lanes {
 fn after_an_error_lanes_in_flight_finish_and_are_not_run_again() {
     let mut bench = Bench::new();
     bench.params["keys"] = ["p/q", "p q", "r"].into();
-    bench.stop_at::<Lanes>("p/q2");
-    assert!(bench.paid().contains(&"p q3".into()), "{:?}", bench.paid());
+    bench.stop_at::<Lanes>("p q1");
+    assert!(bench.paid().contains(&"p/q3".into()), "{:?}", bench.paid());
 
     assert_eq!(bench.run::<Lanes>(), "p/q1 p/q2 p/q3, p q1 p q2 p q3, r1 r2 r3");
     assert_eq!(bench.paid().len(), 9);

@@ -1,0 +1,122 @@
+//! Lanes: sub-flows that run beside the flow that started them, across its transitions.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow, ensure};
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use tracing::warn;
+
+use crate::event::CallKind;
+use crate::run::Paused;
+use crate::store::record::{Frame, Record};
+use crate::store::state::is_below;
+use crate::subflow::keyed_name;
+use crate::{Cx, Flow, Paths, drive};
+
+/// The lanes of one flow that this process drives.
+#[derive(Default)]
+pub(crate) struct Lanes {
+    /// Each gives its scope. Its result is in the journal.
+    tasks: JoinSet<Result<String>>,
+    scopes: BTreeSet<String>,
+}
+
+impl Cx {
+    /// Adds a lane: a sub-flow that starts at the next [`Self::next_lane`], and then runs on beside this
+    /// flow, whatever state that is in. If a lane with this key is under way, nothing happens.
+    ///
+    /// The key names the lane's own journal scope, conversations and folders. The flow must take the
+    /// result of every lane before it ends.
+    pub fn spawn<F: Flow>(&mut self, key: &str, flow: &F) -> Result<()> {
+        let name = keyed_name::<F>(key);
+        self.effect("spawn", &json!(name), |cx| {
+            let lane = cx.child(&name, Paths::default());
+            if lane.frame().is_ok() {
+                return Ok(());
+            }
+            let frame = drive::first_frame(flow, &lane.paths, lane.run.dry_run)?;
+            cx.put_frame(&name, Frame { lane: Some(key.to_owned()), ..frame })
+        })
+    }
+
+    /// Waits for a lane of the flow `F` to end, and gives its key and result. `None` if there is none.
+    ///
+    /// A lane's error is this call's. Before an error leaves the flow, the other lanes go on to their
+    /// next transition, so that no paid turn is thrown away; those at a gate stop at once.
+    pub async fn next_lane<F: Flow>(&mut self) -> Result<Option<(String, F::Output)>> {
+        let ticket = self.ticket(CallKind::Engine, "next_lane", &json!(F::INFO.name));
+        if let Some(ended) = self.replay(&ticket, &[])? {
+            return Ok(ended);
+        }
+        loop {
+            let lanes = self.lane_frames(|frame| frame.flow == F::INFO.name);
+            if lanes.is_empty() {
+                return ticket.decode(&self.record(&ticket, &Value::Null)?);
+            }
+            for (key, _) in lanes.iter().filter(|(_, result)| result.is_none()) {
+                self.drive_lane::<F>(key);
+            }
+            if let Some((key, result)) = lanes.into_iter().find_map(|(key, result)| Some((key, result?))) {
+                let (scope, lane) = (self.scope.clone(), format!("{}/{}", self.scope, keyed_name::<F>(&key)));
+                let result = json!([key, result]);
+                let ended = ticket.decode(&result)?;
+                let (position, call) = (ticket.position, ticket.call(result));
+                self.store().commit(Record::Collected { scope, position, call, lane })?;
+                return Ok(ended);
+            }
+            match self.lanes.tasks.join_next().await {
+                Some(Ok(scope)) => self.lanes.scopes.remove(&scope?),
+                Some(Err(crash)) => return Err(anyhow!("the workflow has a bug: {crash}")),
+                None => return Err(anyhow!("a lane of `{}` has stopped; resume the run", F::INFO.name)),
+            };
+        }
+    }
+
+    /// Whether this flow may go on from a point where nothing is in flight.
+    pub(crate) fn check_boundary(&self) -> Result<()> {
+        self.run.check_boundary()?;
+        let is_halted = self.run.halting.borrow().iter().any(|outer| is_below(&self.scope, outer));
+        ensure!(!is_halted, "another lane has stopped");
+        Ok(())
+    }
+
+    /// Lets the flow's ending through once none of its lanes runs.
+    pub(crate) async fn wind_up<T>(&mut self, ended: Result<T>) -> Result<T> {
+        let ended = ended.and_then(|output| match self.lane_frames(|_| true).first() {
+            Some((key, _)) => Err(anyhow!("the workflow has a bug: it ended without the lane `{key}`")),
+            None => Ok(output),
+        });
+        if let Err(error) = &ended
+            && !self.lanes.tasks.is_empty()
+        {
+            if !error.is::<Paused>() {
+                warn!("the other lanes stop at their next step, after this: {error:#}");
+            }
+            self.run.halting.borrow_mut().insert(self.scope.clone());
+            while self.lanes.tasks.join_next().await.is_some() {}
+            self.run.halting.borrow_mut().remove(&self.scope);
+        }
+        ended
+    }
+
+    /// The key of each wanted lane of this flow, and its result if it has one.
+    fn lane_frames(&self, is_wanted: impl Fn(&Frame) -> bool) -> Vec<(String, Option<Value>)> {
+        let store = self.run.store.borrow();
+        let wanted = store.state.children(&self.scope).filter(|(_, frame)| is_wanted(frame));
+        let result = |frame: &Frame| frame.result.clone().map(|[result]| result);
+        wanted.filter_map(|(_, frame)| Some((frame.lane.clone()?, result(frame)))).collect()
+    }
+
+    fn drive_lane<F: Flow>(&mut self, key: &str) {
+        let mut lane = self.child(&keyed_name::<F>(key), Paths::default());
+        if self.lanes.scopes.insert(lane.scope.clone()) {
+            self.lanes.tasks.spawn_local(async move {
+                let output = lane.drive_to_end::<F>().await?;
+                let result = serde_json::to_value(output)?;
+                lane.store().commit(Record::Finished { scope: lane.scope.clone(), result })?;
+                Ok(lane.scope)
+            });
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Lanes that start as others end, wait at gates of their own and take turns on a lock.
+
+use std::time::Duration;
+
+use workhorse_engine::prelude::*;
+
+use crate::bench::{Bench, Say, says, three, trace};
+
+/// Works through its keys, two at a time.
+#[flow]
+#[derive(JsonSchema)]
+struct Pool {
+    keys: Vec<String>,
+    #[param(default)]
+    leaves_early: bool,
+    #[memory]
+    begun: usize,
+    #[memory]
+    ended: Vec<String>,
+}
+
+#[flow(output = String)]
+impl Pool {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        for key in self.keys.iter().take(self.ended.len() + 2).skip(self.begun) {
+            cx.spawn(key, &Errand::new(key.clone()))?;
+            self.begun += 1;
+        }
+        goto!(collect)
+    }
+
+    async fn collect(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Some((key, said)) = cx.next_lane::<Errand>().await? else {
+            self.ended.sort();
+            return done(self.ended.join(", "));
+        };
+        cx.turn(Say { word: &format!("{key}-ended") }).await?;
+        self.ended.push(said);
+        if self.leaves_early { done(String::new()) } else { goto!(start) }
+    }
+}
+
+/// One whose name begins with `ask` first waits at a gate, in a folder of its own and under the lock.
+#[flow]
+struct Errand {
+    name: String,
+}
+
+#[flow(output = String)]
+impl Errand {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        if self.name.starts_with("ask") {
+            let _held = cx.lock("door").await;
+            cx.flow_at(Paths::of_repo("elsewhere"), Ask::new()).await?;
+        }
+        goto!(work)
+    }
+
+    async fn work(&mut self, cx: &mut Cx) -> Next<Self> {
+        let said = cx.flow(three(&self.name)).await?;
+        let _held = cx.lock("door").await;
+        cx.node(trace("in")).await?;
+        cx.sleep(Duration::from_millis(20)).await?;
+        cx.node(trace("out")).await?;
+        done(said)
+    }
+}
+
+#[flow]
+struct Ask {}
+
+#[flow]
+impl Ask {
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(end, after = Gate::ask("gate.md", "May I?"))
+    }
+
+    async fn end(&mut self, _: &mut Cx) -> Next<Self> {
+        done(())
+    }
+}
+
+fn pool(keys: &[&str]) -> Bench {
+    let mut bench = Bench::new();
+    bench.params["keys"] = keys.into();
+    bench
+}
+
+fn sorted(mut words: Vec<String>) -> String {
+    words.sort();
+    words.join(" ")
+}
+
+#[test]
+fn wherever_a_run_with_lanes_stops_a_resume_pays_for_nothing_twice() {
+    let words = "a-ended a1 a2 a3 b-ended b1 b2 b3 c-ended c1 c2 c3";
+    for word in words.split(' ') {
+        let bench = pool(&["a", "b", "c"]);
+        bench.stop_at::<Pool>(word);
+        assert_eq!(bench.run::<Pool>(), "a1 a2 a3, b1 b2 b3, c1 c2 c3", "{word}");
+        assert_eq!(sorted(bench.paid()), words, "{word}");
+    }
+}
+
+#[test]
+fn lanes_take_turns_on_a_lock() {
+    let bench = pool(&["a", "b", "c", "d"]);
+    bench.run::<Pool>();
+    let trace = bench.read("trace");
+    let door: Vec<_> = trace.lines().filter(|line| ["in", "out"].contains(line)).collect();
+    assert_eq!(door, ["in", "out"].repeat(4));
+}
+
+#[test]
+fn a_lane_at_a_gate_holds_up_neither_the_others_nor_their_error() {
+    let bench = pool(&["ask", "b", "c", "d"]);
+    bench.stop_at::<Pool>("d1");
+    assert_eq!(sorted(bench.paid()), "b-ended b1 b2 b3 c-ended c1 c2 c3");
+    assert_eq!(bench.position().waiting_on, [bench.repo.join("elsewhere/gate.md")]);
+
+    bench.write("elsewhere/gate.md", "STATUS: ANSWERED\n");
+    assert_eq!(bench.run::<Pool>(), "ask1 ask2 ask3, b1 b2 b3, c1 c2 c3, d1 d2 d3");
+}
+
+#[test]
+fn a_flow_cannot_end_and_leave_a_lane_behind() {
+    let mut bench = pool(&["ask", "b"]);
+    bench.params["leaves_early"] = true.into();
+    says(&bench.run::<Pool>(), &["stopped:", "ended without the lane `ask`"]);
+}
