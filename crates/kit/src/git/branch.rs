@@ -66,7 +66,7 @@ impl Repo {
         if !self.git_dir.join("MERGE_HEAD").exists() {
             return Err(refusal);
         }
-        let unmerged = self.git("diff").args(["--name-only", "--diff-filter=U", "-z"]).path_list()?;
+        let unmerged = self.unmerged()?;
         self.git("merge").arg("--abort").run()?;
         if unmerged.is_empty() { Err(refusal) } else { Ok(Merge::Conflict(unmerged)) }
     }

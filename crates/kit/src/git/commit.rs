@@ -198,7 +198,7 @@ impl<'a> Scratch<'a> {
 }
 
 /// Removals go first, so that a file can take a folder's place and a folder a file's.
-fn stage(files: &[Dirty], git: impl Fn(&str) -> Git) -> Result<()> {
+pub(super) fn stage(files: &[Dirty], git: impl Fn(&str) -> Git) -> Result<()> {
     let (gone, present): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.gone);
     for (group, how) in [(gone, &["--force-remove"][..]), (present, &["--add", "--remove", "--replace"])] {
         if !group.is_empty() {

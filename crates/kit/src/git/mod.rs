@@ -12,6 +12,7 @@ mod commit;
 mod history;
 mod names;
 mod remote;
+mod resolve;
 mod status;
 mod worktree;
 
@@ -151,6 +152,11 @@ impl Repo {
     /// The top folder of the working tree, with links resolved.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder where git keeps what belongs to this working tree alone.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
     }
 
     fn at(root: &Path, git_dir: &Path) -> Result<Self> {

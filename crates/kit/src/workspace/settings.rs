@@ -52,6 +52,8 @@ pub struct WorkspaceSettings {
     pub qa_skills: Vec<String>,
     /// How to verify a change, in whatever form the repo chose; it is only shown to agents.
     pub verification: Option<Value>,
+    /// The shell command that gives a lane's new worktree the ignored files that it needs.
+    pub lane_setup: Option<String>,
 }
 
 /// The `workflow:` section. Each key may also be spelled in camel case.

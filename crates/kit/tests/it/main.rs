@@ -10,5 +10,6 @@ mod fence;
 mod fixture;
 mod loops;
 mod remotes;
+mod resolving;
 mod worklist;
 mod workspace;
