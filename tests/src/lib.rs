@@ -37,3 +37,8 @@ pub use rustix::process::Signal;
 pub use sandbox::{Process, Sandbox};
 pub use script::Script;
 pub use serde_json::{Value, json};
+
+/// The manual's examples compile.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/writing-a-workflow.md")]
+struct WritingAWorkflow;

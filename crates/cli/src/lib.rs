@@ -2,7 +2,8 @@
 //!
 //! A command's whole `main` is one expression:
 //!
-//! ```ignore
+//! ```no_run
+//! # mod my_workflow { pub fn registry() -> workhorse_engine::Registry { unimplemented!() } }
 //! fn main() -> std::process::ExitCode {
 //!     workhorse_cli::main(my_workflow::registry())
 //! }
@@ -34,6 +35,19 @@ pub fn main(registry: Registry) -> ExitCode {
 }
 
 /// A workflow, and the tools that its command carries.
+///
+/// ```no_run
+/// use std::process::ExitCode;
+/// # fn registry() -> workhorse_engine::Registry { unimplemented!() }
+///
+/// fn main() -> ExitCode {
+///     let count = |args: Vec<_>| {
+///         println!("{}", args.len());
+///         ExitCode::SUCCESS
+///     };
+///     workhorse_cli::App::new(registry()).tool("count", count).main()
+/// }
+/// ```
 pub struct App {
     registry: Registry,
     tools: Vec<Tool>,

@@ -31,6 +31,29 @@ const MAX_RESULT_DEPTH: usize = 100;
 /// Each result is journaled before the state sees it. When a resume runs the state again, calls
 /// that match the journal are served from it, and from the first that differs they run live. So a
 /// state must decide from its params, its flow's fields and these results alone.
+///
+/// ```
+/// # use workhorse_engine::prelude::*;
+/// # #[flow]
+/// # struct Epic { stories: Vec<String> }
+/// #[flow]
+/// struct Story {
+///     slug: String,
+/// }
+/// # #[flow(output = bool)]
+/// # impl Story { async fn start(&mut self, _: &mut Cx) -> Next<Self> { done(true) } }
+///
+/// #[flow]
+/// impl Epic {
+///     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+///         let began = cx.now()?;
+///         let stories = self.stories.iter().map(|slug| (slug.clone(), Story::new(slug.clone())));
+///         let passed = cx.each(2, stories).await?;
+///         cx.activity(format!("built {} stories since {began}", passed.len()));
+///         if passed.contains(&false) { fail("a story did not pass") } else { done(()) }
+///     }
+/// }
+/// ```
 pub struct Cx {
     pub(crate) run: Rc<Shared>,
     pub(crate) scope: String,

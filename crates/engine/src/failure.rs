@@ -1,5 +1,6 @@
 //! A workflow's own verdict that the work has failed.
 
+use std::any::Any;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -9,8 +10,25 @@ pub fn fail<T>(reason: impl Into<String>) -> anyhow::Result<T> {
     Err(Failure::new(reason).into())
 }
 
+/// A panic of `culprit`, as an error that stops the run.
+pub(crate) fn bug(culprit: &str, panic: &(dyn Any + Send)) -> anyhow::Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+    anyhow::anyhow!("{culprit} has a bug: {}", text.unwrap_or("it panicked"))
+}
+
 /// The error that fails a run. It passes up through every caller that does not take it with
 /// [`Cx::try_flow`](crate::Cx::try_flow).
+///
+/// ```
+/// # use workhorse_engine::prelude::*;
+/// #[node]
+/// fn require_green(red: u32) -> Result<()> {
+///     ensure!(red == 0, Failure::new("the suite is red").class("tests").artifact("target/junit.xml"));
+///     Ok(())
+/// }
+///
+/// assert!(require_green(3).run(&Paths::default()).unwrap_err().is::<Failure>());
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{reason}")]
 pub struct Failure {

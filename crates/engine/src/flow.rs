@@ -41,6 +41,10 @@ use crate::{Cx, Gate, Labels, Paths};
 /// | `transitions = 4000` | How many transitions may pass without progress before the run stops. |
 /// | `progress("story")` | State params or memory whose change is progress. |
 /// | `ambient("docs_path", "workspace_file")` | Which [`Paths`] the command line may set, beside `repo_dir`. |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a flow",
+    note = "put `#[flow]` on the struct, and on the `impl` block that holds its states"
+)]
 pub trait Flow: Remembers + Serialize + DeserializeOwned + 'static {
     /// The flow's result.
     type Output: Serialize + DeserializeOwned;

@@ -37,7 +37,8 @@
 //! }
 //! ```
 //!
-//! The attributes are described with what they make: [`Flow`], [`Node`] and [`Turn`].
+//! The attributes are described with what they make: [`Flow`], [`Node`] and [`Turn`]. A workflow
+//! needs the [`prelude`] and, for its tests, [`testing`]. The other modules serve the command line and the agents.
 
 pub mod agent;
 mod cx;

@@ -1,6 +1,7 @@
 //! What the attributes expand to. None of it is for use by hand.
 
 use anyhow::{Context, Result};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use {inventory, serde, serde_json};
@@ -50,6 +51,7 @@ pub struct TurnInfo {
     pub module: &'static str,
     pub name: &'static str,
     pub prompt: &'static str,
+    pub reply_schema: fn() -> Value,
     pub declares_stub: bool,
 }
 
@@ -59,6 +61,30 @@ inventory::collect!(FlowInfo);
 inventory::collect!(NodeInfo);
 inventory::collect!(TurnInfo);
 
+pub fn schema<T: JsonSchema>() -> Value {
+    crate::params::schema_of::<T>()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a dry run has no stand-in for `{Self}`",
+    label = "no `stub`, and no `Default`",
+    note = "declare a `stub`, or derive `Default`"
+)]
+pub trait Blank {
+    fn blank() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> Blank for T {
+    fn blank() -> Self {
+        Self::default()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "the struct `{Self}` lacks `#[flow]`",
+    label = "not a flow's struct"
+)]
 pub trait Remembers {
     fn memory(&self) -> Result<Object>;
     fn recall(&mut self, memory: &Object) -> Result<()>;

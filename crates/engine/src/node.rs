@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::event::CallKind;
+use crate::failure::bug;
 use crate::macro_support::{NodeInfo, Object};
 use crate::{Cx, Failure, Paths};
 
@@ -110,7 +111,12 @@ impl Cx {
         let at = paths.map_or_else(|| self.paths.clone(), |paths| Arc::new(self.paths.overridden_by(paths)));
         let dry_run = self.run.dry_run;
         let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, dry_run)));
-        worker.await.unwrap_or_else(|crash| Err(anyhow!("the node `{}` has a bug: {crash}", info.name)))
+        worker.await.unwrap_or_else(|crash| {
+            Err(match crash.try_into_panic() {
+                Ok(panic) => bug(&format!("the node `{}`", info.name), &*panic),
+                Err(_) => anyhow!("the node `{}` did not start, since the process is ending", info.name),
+            })
+        })
     }
 }
 

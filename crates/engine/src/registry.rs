@@ -13,13 +13,37 @@ use crate::macro_support::{FlowInfo, NodeInfo, TurnInfo};
 use crate::params::{self, Param, Params};
 use crate::prompts::Embedded;
 use crate::store::record::Frame;
-use crate::{Cx, Flow, Paths, PromptDir, drive};
+use crate::{Cx, Flow, Paths, PromptDir, drive, reply};
 
 /// The name of the flow that runs when none is named.
 pub(crate) const DEFAULT_FLOW: &str = "default";
 
 /// Everything that one command can run. A workflow crate exposes `fn registry() -> Registry`, and
 /// its binary hands that to the command line.
+///
+/// ```
+/// use workhorse_engine::{PromptDir, prelude::*};
+///
+/// // One `.md` file for each turn, embedded in the binary.
+/// static PROMPTS: PromptDir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/it/prompts");
+///
+/// pub fn registry() -> Registry {
+///     Registry::new::<Release>("release", &PROMPTS).about("Cuts a release")
+/// }
+///
+/// #[flow]
+/// #[derive(JsonSchema)]
+/// struct Release {
+///     /// The version to cut.
+///     version: String,
+/// }
+/// # #[flow(output = u32)]
+/// # impl Release { async fn start(&mut self, _: &mut Cx) -> Next<Self> { done(0) } }
+///
+/// let version = &registry().params(None)?[0];
+/// assert_eq!((version.doc.as_str(), version.required), ("The version to cut.", true));
+/// # anyhow::Ok(())
+/// ```
 pub struct Registry {
     name: &'static str,
     about: &'static str,
@@ -98,7 +122,34 @@ impl Registry {
         self.prompts.source(&self.prompts.resolve(name)?)
     }
 
-    /// Checks the workflow's own declarations: no name is claimed twice, and no prompt is missing.
+    /// Checks the workflow's own declarations: no name is claimed twice, no prompt is missing, and every
+    /// reply can be given. Every run begins with this.
+    ///
+    /// ```standalone_crate
+    /// # use workhorse_engine::prelude::*;
+    /// # static PROMPTS: workhorse_engine::PromptDir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/it/prompts");
+    /// # #[flow]
+    /// # #[derive(JsonSchema)]
+    /// # struct Main {}
+    /// # #[flow(output = u32)]
+    /// # impl Main { async fn start(&mut self, _: &mut Cx) -> Next<Self> { done(0) } }
+    /// #[turn(prompt = "say", reply = Verdict)]
+    /// struct Judge {}
+    ///
+    /// #[derive(Default, Serialize, Deserialize, JsonSchema)]
+    /// struct Verdict {
+    ///     grade: Option<Grade>,
+    /// }
+    ///
+    /// #[derive(Serialize, Deserialize, JsonSchema)]
+    /// enum Grade {
+    ///     #[schemars(skip)]
+    ///     Unknown,
+    /// }
+    ///
+    /// let refusal = Registry::new::<Main>("judge", &PROMPTS).validate().unwrap_err();
+    /// assert!(refusal.to_string().starts_with("`reply.grade` of the turn `Judge` is an enum with no variant"));
+    /// ```
     pub fn validate(&self) -> Result<()> {
         let flows = self.entries.iter().map(|entry| entry.name);
         let mut taken = Vec::new();
@@ -118,6 +169,13 @@ impl Registry {
             self.prompts
                 .source(turn.prompt)
                 .with_context(|| format!("the turn `{}` has no prompt", turn.name))?;
+            if let Some(keys) = reply::empty_enum(&(turn.reply_schema)()) {
+                let place = std::iter::once("reply").chain(keys).collect::<Vec<_>>().join(".");
+                bail!(
+                    "`{place}` of the turn `{}` is an enum with no variant for the agent to choose",
+                    turn.name
+                );
+            }
         }
         Ok(())
     }

@@ -1,4 +1,37 @@
 //! Testing a workflow in the test's own process.
+//!
+//! ```standalone_crate
+//! use workhorse_engine::prelude::*;
+//! use workhorse_engine::run::Ending;
+//! use workhorse_engine::testing::{self, FnAgent};
+//! # static PROMPTS: workhorse_engine::PromptDir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/it/prompts");
+//!
+//! #[flow]
+//! #[derive(JsonSchema)]
+//! struct Echo {
+//!     word: String,
+//! }
+//!
+//! #[flow(output = String)]
+//! impl Echo {
+//!     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+//!         done(cx.turn(Say { word: &self.word }).await?)
+//!     }
+//! }
+//!
+//! #[turn(prompt = "say", reply = String)]
+//! struct Say<'a> {
+//!     word: &'a str,
+//! }
+//!
+//! let (repo, agent) = (tempfile::tempdir()?, FnAgent::new(|_| Ok("hello".into())));
+//! let options = testing::options(repo.path(), &serde_json::json!({ "word": "hello" }), agent.clone());
+//! let ending = testing::run(&Registry::new::<Echo>("echo", &PROMPTS), options)?;
+//!
+//! assert!(matches!(ending, Ending::Done { summary, .. } if summary == "hello"));
+//! assert_eq!(agent.asked(), ["say"]);
+//! # anyhow::Ok(())
+//! ```
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

@@ -2,6 +2,17 @@
 //!
 //! Every crate reads users' files through here, so a byte-order mark, an oversized file or an
 //! alias bomb gets the same treatment everywhere.
+//!
+//! ```
+//! use workhorse_files::{MIB, read_text, replace, yaml};
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("ports.yml");
+//!
+//! replace(&path, "[80, 443]")?;
+//! let ports: Vec<u16> = yaml::from_str(&read_text(&path, MIB)?)?;
+//! assert_eq!(ports, [80, 443]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod json;
 mod text;

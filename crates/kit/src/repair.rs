@@ -1,4 +1,33 @@
 //! The repair loop: judge, hand the findings to a repair turn, and judge again, within a budget.
+//!
+//! ```
+//! use workhorse_engine::prelude::*;
+//! use workhorse_kit::repair::{CHAIN, Judgement, Repair, RepairEnd, RepairLoop, Repaired};
+//! # #[node]
+//! # fn lint() -> Result<Option<String>> { Ok(None) }
+//! # #[turn(prompt = "mend", reply = String)]
+//! # struct Mend<'a> { report: &'a str, answer: Option<&'a str> }
+//!
+//! #[derive(Serialize, Deserialize)]
+//! struct Lint;
+//!
+//! impl RepairLoop for Lint {
+//!     type Report = String;
+//!
+//!     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
+//!         Ok(cx.node(lint()).await?.into())
+//!     }
+//!
+//!     async fn repair(&self, cx: &mut Cx, report: &String, answer: Option<&str>) -> Result<Repaired> {
+//!         cx.turn(Mend { report, answer }).chain(CHAIN).await?;
+//!         Ok(Repaired::Tried)
+//!     }
+//! }
+//!
+//! async fn is_clean(cx: &mut Cx) -> Result<bool> {
+//!     Ok(cx.flow(Repair::new(Lint, 2)).await? == RepairEnd::Passed)
+//! }
+//! ```
 
 use std::fmt::Display;
 

@@ -6,8 +6,12 @@ mod machine;
 mod node;
 mod turn;
 
+use std::collections::BTreeSet;
+
 use proc_macro::TokenStream;
+use quote::quote_spanned;
 use syn::meta::ParseNestedMeta;
+use syn::spanned::Spanned;
 use syn::{Error, Item, LitStr, Result, Token};
 
 /// On a struct, declares a flow's params and memory. On its `impl` block, declares its states.
@@ -47,7 +51,14 @@ fn parse_options(
     options: proc_macro2::TokenStream,
     mut each: impl FnMut(&str, &ParseNestedMeta) -> Result<()>,
 ) -> Result<()> {
-    let parser = syn::meta::parser(|option| each(&option.path.require_ident()?.to_string(), &option));
+    let mut given = BTreeSet::new();
+    let parser = syn::meta::parser(|option| {
+        let key = option.path.require_ident()?.to_string();
+        if !given.insert(key.clone()) {
+            return Err(option.error(format!("`{key}` is given twice")));
+        }
+        each(&key, &option)
+    });
     syn::parse::Parser::parse2(parser, options)
 }
 
@@ -56,6 +67,11 @@ fn parse_names(option: &ParseNestedMeta) -> Result<Vec<LitStr>> {
     let names;
     syn::parenthesized!(names in option.input);
     Ok(names.parse_terminated(<LitStr as syn::parse::Parse>::parse, Token![,])?.into_iter().collect())
+}
+
+/// The dry-run stand-in for a type that was given no `stub`.
+fn blank(ty: &syn::Type) -> proc_macro2::TokenStream {
+    quote_spanned!(ty.span()=> <#ty as ::workhorse_engine::macro_support::Blank>::blank())
 }
 
 /// Removes the attributes called `name` and returns them.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, LitStr, Result, Type, parse_quote};
@@ -21,6 +21,8 @@ struct State {
     name: Ident,
     aliases: Vec<LitStr>,
     params: Vec<(Ident, Type)>,
+    /// The argument that receives what `setup` returned.
+    context: Option<Type>,
     /// What follows `cx` in a call of the method.
     arguments: Vec<TokenStream>,
 }
@@ -50,6 +52,12 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemImpl) -> Result<TokenSt
         }
     }
     check(&flow, &states, &facts)?;
+    // Memory is declared on the struct, so only the compiler can tell whether these names exist.
+    let is_state_param = |name: &LitStr| {
+        states.iter().flat_map(|state| &state.params).any(|(param, _)| *param == name.value())
+    };
+    let remembered = progress.iter().filter(|name| !is_state_param(name)).map(field_named);
+    let remembered: Vec<Ident> = remembered.collect::<Result<_>>()?;
 
     let support = quote!(::workhorse_engine::macro_support);
     let (self_ty, generics) = (&item.self_ty, &item.generics);
@@ -104,6 +112,7 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemImpl) -> Result<TokenSt
                     __ctx: &'a Self::Ctx,
                     __state: Self::State,
                 ) -> ::workhorse_engine::agent::LocalBoxFuture<'a, ::workhorse_engine::Next<Self>> {
+                    #(let _ = &self.#remembered;)*
                     match __state {
                         #(#arms,)*
                         #state_enum::__Never(never, _) => match never {},
@@ -136,6 +145,13 @@ fn parse_options(tokens: TokenStream) -> Result<Options> {
     }
 }
 
+/// An error about it points at the text, and does not suggest dropping the quotes.
+fn field_named(name: &LitStr) -> Result<Ident> {
+    let mut field: Ident = name.parse()?;
+    field.set_span(Span::call_site().located_at(name.span()));
+    Ok(field)
+}
+
 /// An `async fn` that returns `Next<Self>`. Any other method is a helper.
 fn is_state(method: &ImplItemFn) -> bool {
     let returns_next = |ty| crate::last_segment(ty).is_some_and(|segment| segment.ident == "Next");
@@ -154,12 +170,13 @@ fn read_state(method: &mut ImplItemFn) -> Result<State> {
     {
         return Err(Error::new_spanned(&method.sig, "a state starts with `(&mut self, cx: &mut Cx`"));
     }
-    let mut state =
-        State { name: method.sig.ident.clone(), aliases, params: Vec::new(), arguments: Vec::new() };
+    let name = method.sig.ident.clone();
+    let mut state = State { name, aliases, params: Vec::new(), context: None, arguments: Vec::new() };
     for input in inputs {
         let FnArg::Typed(input) = input else { continue };
         if let Type::Reference(_) = *input.ty {
             state.arguments.push(quote_spanned!(input.ty.span()=> __ctx));
+            state.context = Some((*input.ty).clone());
         } else {
             let name = crate::argument_name(input)?;
             state.arguments.push(quote!(#name));
@@ -183,7 +200,7 @@ fn read_setup(method: &mut ImplItemFn) -> Result<TokenStream> {
     let ctx = crate::success_type(&method.sig)?;
     let stub =
         crate::take_attrs(&mut method.attrs, "stub").pop().map(|stub| stub.parse_args()).transpose()?;
-    let stub = stub.unwrap_or_else(|| quote_spanned!(ctx.span()=> <#ctx as Default>::default()));
+    let stub = stub.unwrap_or_else(|| crate::blank(&ctx));
     method.attrs.push(parse_quote!(#[allow(clippy::unused_self, clippy::unnecessary_wraps)]));
     Ok(quote! {
         type Ctx = #ctx;
@@ -207,12 +224,20 @@ fn check(flow: &Ident, states: &[State], facts: &BTreeMap<String, Facts>) -> Res
     let mut names: Vec<String> = states.iter().map(|state| state.name.to_string()).collect();
     for (target, _) in facts.values().flat_map(|facts| &facts.edges) {
         if !names.contains(&target.to_string()) {
-            let states = names.join(", ");
-            return Err(Error::new(
-                target.span(),
-                format!("`{flow}` has no state `{target}`; it has {states}"),
-            ));
+            let problem = if facts.contains_key(&target.to_string()) {
+                format!("`{target}` is only a helper; a state is an `async fn` that returns `Next<Self>`")
+            } else {
+                format!("`{flow}` has no state `{target}`; it has {}", names.join(", "))
+            };
+            return Err(Error::new(target.span(), problem));
         }
+    }
+    if !facts.contains_key("setup")
+        && let Some(reference) = states.iter().find_map(|state| state.context.as_ref())
+    {
+        let problem =
+            "a reference receives what `setup` returns, and this flow has none; a state owns its params";
+        return Err(Error::new_spanned(reference, problem));
     }
     for alias in states.iter().flat_map(|state| &state.aliases) {
         if names.contains(&alias.value()) {

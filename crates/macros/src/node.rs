@@ -37,6 +37,10 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
         };
         let (name, ty) = (crate::argument_name(argument)?, &argument.ty);
         match &**ty {
+            Type::Reference(to) if to.mutability.is_some() => {
+                let why = "a resume serves a node's result without running it; return the new value instead";
+                return Err(Error::new_spanned(ty, why));
+            }
             Type::Reference(to) if crate::last_segment(&to.elem).is_some_and(|ty| ty.ident == "Paths") => {
                 passed.push(quote!(#ambient));
                 continue;
@@ -56,10 +60,7 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
     let docs = crate::take_attrs(&mut item.attrs, "doc");
     let (generics, where_clause) = (&item.sig.generics, &item.sig.generics.where_clause);
     let declared = stub.is_some();
-    let stub = stub.map_or_else(
-        || quote_spanned!(output.span()=> <#output as Default>::default()),
-        |stub| quote!(#stub),
-    );
+    let stub = stub.map_or_else(|| crate::blank(&output), |stub| quote!(#stub));
     Ok(quote! {
         #(#docs)*
         #[allow(clippy::all, clippy::pedantic)]

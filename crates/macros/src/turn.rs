@@ -1,9 +1,8 @@
 //! `#[turn]`
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Error, Expr, ItemStruct, LitStr, Result, Type};
+use quote::quote;
+use syn::{Error, Expr, Fields, ItemStruct, LitStr, Result, Type};
 
 pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
     let (mut prompt, mut reply, mut stub, mut check) = (None::<LitStr>, None::<Type>, None, None::<Expr>);
@@ -31,12 +30,14 @@ pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStr
         let usage = "a turn names its prompt and its reply: `#[turn(prompt = \"greet\", reply = Greeting)]`";
         return Err(Error::new(Span::call_site(), usage));
     };
+    if let Fields::Unnamed(fields) = &item.fields {
+        return Err(Error::new_spanned(fields, "name these fields: they are the prompt's variables"));
+    }
 
     let name = &item.ident;
     let (impl_generics, type_generics, where_clause) = item.generics.split_for_impl();
     let declared = stub.is_some();
-    let stub = stub
-        .map_or_else(|| quote_spanned!(reply.span()=> <#reply as Default>::default()), |stub| quote!(#stub));
+    let stub = stub.map_or_else(|| crate::blank(&reply), |stub| quote!(#stub));
     let check = check.map(|check| {
         quote! { fn check(&self, reply: &#reply) -> ::core::result::Result<(), String> { #check(self, reply) } }
     });
@@ -59,6 +60,7 @@ pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStr
         ::workhorse_engine::macro_support::inventory::submit! {
             ::workhorse_engine::macro_support::TurnInfo {
                 module: module_path!(), name: stringify!(#name), prompt: #prompt, declares_stub: #declared,
+                reply_schema: ::workhorse_engine::macro_support::schema::<#reply>,
             }
         }
     })

@@ -19,6 +19,29 @@ const REMINDER: Duration = Duration::from_mins(5);
 ///
 /// The wait has no time limit and survives restarts. It ends when the file's status is no longer
 /// `AWAITING_OPERATOR`. A relative path is taken from the repository's root.
+///
+/// ```
+/// # use workhorse_engine::prelude::*;
+/// use workhorse_engine::gate::GateFile;
+/// # #[flow]
+/// # struct Deploy {}
+///
+/// #[flow(output = String)]
+/// impl Deploy {
+///     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+///         goto!(answered, after = Gate::ask("deploy.md", "Which region?"))
+///     }
+///
+///     async fn answered(&mut self, cx: &mut Cx) -> Next<Self> {
+///         done(cx.node(read_gate("deploy.md")).await?)
+///     }
+/// }
+///
+/// #[node]
+/// fn read_gate(at: &Paths, file: &str) -> Result<String> {
+///     Ok(GateFile::read(&at.repo_dir.join(file))?.text().to_owned())
+/// }
+/// ```
 #[derive(Debug, Clone)]
 pub struct Gate {
     path: PathBuf,

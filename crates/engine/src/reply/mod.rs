@@ -6,7 +6,7 @@ mod shape;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) use self::shape::shape_of;
+pub(crate) use self::shape::{empty_enum, shape_of};
 use crate::agent::{BadReply, ReplyShape};
 use crate::params;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tracing::{info, warn};
 use workhorse_files::{MIB, json, read_text};
@@ -23,6 +23,13 @@ pub(super) fn hand_edit(dir: &Path, stored: Option<&RunState>) -> Result<Option<
     let view: CheckpointView = params::decode(&value).with_context(|| {
         format!("`{}` is not a checkpoint; mend it, or delete it to have it rebuilt", path.display())
     })?;
+    // The same params name the same directory there, and a state of the same name may mean something else.
+    ensure!(
+        stored.is_some() || view.memory.is_some() || view.seq.is_none(),
+        "`{}` is a run of the Python workhorse, which cannot go on here; finish it there, or start over \
+         with --no-cache, which keeps its files in .previous",
+        dir.display()
+    );
     if view.seq.zip(stored).is_some_and(|(seq, stored)| seq < stored.seq) {
         info!("checkpoint.json is older than the journal, and is rebuilt from it");
         return Ok(None);

@@ -13,7 +13,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -160,11 +160,7 @@ impl Run {
         let ending = match AssertUnwindSafe(flows).catch_unwind().await {
             Ok(Ok((result, summary))) => Ending::Done { result, summary },
             Ok(Err(error)) => error.downcast().map_or_else(Ending::Stopped, Ending::Failed),
-            Err(panic) => {
-                let text =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                Ending::Stopped(anyhow!("the workflow has a bug: {}", text.unwrap_or("it panicked")))
-            }
+            Err(panic) => Ending::Stopped(crate::failure::bug("the workflow", &*panic)),
         };
         let how = match &ending {
             Ending::Done { result, .. } => How::Done(result.clone()),

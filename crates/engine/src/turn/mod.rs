@@ -51,6 +51,10 @@ use crate::{Cx, params, reply};
 /// | `check = path` | Turns a reply down; the agent is told why and asked again. |
 /// | `stub = value` | The reply in a dry run. Default: the type's `Default`. |
 /// | `timeout_s`, `retries`, `reframes` | See [`TurnOptions`]. |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a turn",
+    note = "put `#[turn(prompt = \"name\", reply = Type)]` on the struct"
+)]
 pub trait Turn: Serialize {
     /// What the agent must answer.
     type Reply: Serialize + DeserializeOwned + JsonSchema;

@@ -80,6 +80,18 @@ fn a_checkpoint_alone_is_enough_to_resume() {
 }
 
 #[test]
+fn a_checkpoint_of_the_python_workhorse_is_refused_and_kept() {
+    let bench = Bench::new();
+    let theirs = r#"{"engine": "pyflow", "flow": "Three", "state": "start", "inputs": {}, "seq": 2}"#;
+    fs_err::create_dir_all(bench.in_run("")).unwrap();
+    bench.write(bench.in_run("checkpoint.json"), theirs);
+    says(&bench.run::<Three>(), &["refused:", "Python workhorse", "--no-cache"]);
+
+    assert_eq!(bench.run_with::<Three>(|run| run.mode = workhorse_engine::run::Mode::Fresh), "a1 a2 a3");
+    assert_eq!(bench.view(".previous/checkpoint.json")["seq"], 2);
+}
+
+#[test]
 fn a_run_moves_with_its_checkout_also_when_it_was_edited() {
     for edited in [false, true] {
         let mut bench = stopped_in_rest();

@@ -123,7 +123,7 @@ impl Panicking {
 #[test]
 fn a_panic_only_stops_the_run() {
     let bench = Bench::new();
-    says(&bench.run::<Panicking>(), &["stopped:", "`buggy` has a bug", "in the node"]);
+    says(&bench.run::<Panicking>(), &["stopped:", "the node `buggy` has a bug: in the node"]);
     bench.write("node mended", "");
     says(&bench.run::<Panicking>(), &["stopped:", "has a bug: in the state"]);
     assert!(bench.view("run.json")["terminal"].is_null());

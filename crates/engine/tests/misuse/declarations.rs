@@ -66,6 +66,39 @@ fn cannot_fail() -> u32 {
 #[turn(prompt = "greet")]
 struct Greet {}
 
+#[flow]
+impl Dev {
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(review)
+    }
+
+    fn review(&mut self, _: &mut Cx) -> Next<Self> {
+        done(())
+    }
+}
+
+#[flow]
+impl Dev {
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(review { story: "a" })
+    }
+
+    async fn review(&mut self, _: &mut Cx, story: &str) -> Next<Self> {
+        done(())
+    }
+}
+
+#[node]
+fn changes(list: &mut Vec<u32>) -> Result<()> {
+    Ok(())
+}
+
+#[turn(prompt = "greet", reply = String, power = "low", power = "high")]
+struct Torn {}
+
+#[turn(prompt = "greet", reply = String)]
+struct Nameless(String);
+
 fn main() {
     goto!(start);
 }

@@ -1,4 +1,14 @@
 //! The operator gate: a block goes to a resolver turn while its budget lasts, and then to a person.
+//!
+//! ```
+//! use workhorse_engine::prelude::*;
+//! use workhorse_kit::gate::{Answer, Block, Nobody, OperatorGate};
+//!
+//! async fn ask_a_person(cx: &mut Cx, reason: String) -> Result<Option<Answer>> {
+//!     let block = Block { number: 1, stage: "deploy".into(), reason, file: "deploy.md".into() };
+//!     cx.flow(OperatorGate::new(block, Nobody)).await
+//! }
+//! ```
 
 mod history;
 mod resolver;
