@@ -19,11 +19,11 @@ mod child;
 mod error;
 mod exec;
 mod exported;
+mod os;
 mod output;
 mod pump;
 mod redact;
 mod secret;
-mod table;
 mod tree;
 
 pub use child::{Child, Pipes, end_all, is_stopping, kill_all};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde::{Deserialize, Serialize};
 
-use crate::table::{self, Process};
+use crate::os::{self, Process};
 
 /// How long a process has between SIGTERM and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(5);
@@ -54,7 +54,7 @@ impl Identity {
     }
 
     pub(crate) fn storable(&self) -> Self {
-        Self { started: self.pid.and_then(table::started), held: false, ..self.clone() }
+        Self { started: self.pid.and_then(os::started), held: false, ..self.clone() }
     }
 
     fn is_root(&self, process: &Process) -> bool {
@@ -136,7 +136,7 @@ impl<'a> Search<'a> {
         if self.trees.is_empty() {
             return Vec::new();
         }
-        let table = table::list(&self.markers);
+        let table = os::processes(&self.markers);
         self.blind = table.is_empty();
         let (mut members, mut others): (Vec<_>, Vec<_>) = without_ourselves(table).partition(|process| {
             process.marked

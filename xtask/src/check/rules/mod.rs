@@ -6,6 +6,7 @@ mod files;
 mod machines;
 pub(super) mod no_env;
 pub(super) mod parsers;
+mod portability;
 pub(super) mod prompts;
 
 use regex::Regex;
@@ -13,9 +14,13 @@ use regex::Regex;
 use super::finding::Finding;
 use super::tree::{Source, Tree};
 
-/// The layout shows the graph: between crates, between a workflow's machines, and in files.
+/// The layout shows the graph: between crates, between a workflow's machines, and in files. It also
+/// shows what depends on the system.
 pub(super) fn layout(tree: &Tree) -> Vec<Finding> {
-    [crates::check, machines::check, files::check].iter().flat_map(|check| check(tree)).collect()
+    [crates::check, machines::check, files::check, portability::check]
+        .iter()
+        .flat_map(|check| check(tree))
+        .collect()
 }
 
 fn regex(pattern: &'static str) -> Regex {

@@ -149,3 +149,20 @@ fn a_long_file_is_listed() {
     expect(LAYOUT, &format!("\n=== crates/engine/src/lib.rs\n{lines}// !! note: this file has 401 lines"));
     expect(LAYOUT, &format!("\n=== crates/engine/src/lib.rs\n{lines}"));
 }
+
+#[test]
+fn what_only_linux_has_stays_behind_the_seam() {
+    expect(
+        LAYOUT,
+        r#"
+=== crates/process/src/lib.rs
+mod os;
+use std::os::linux::fs::MetadataExt; // !! `std::os::linux` is for Linux only
+const STATUS: &str = "/proc/self/status"; // !! `/proc/self/status` is for Linux only
+const FINE: &str = "/process";
+const LINUX: bool = cfg!(target_os = "linux"); // !! is for Linux only
+=== crates/process/src/os.rs
+const TABLE: &str = if cfg!(target_os = "linux") { "/proc" } else { "" };
+"#,
+    );
+}

@@ -1,0 +1,32 @@
+//! The process table of Linux.
+
+use std::fs;
+use std::sync::LazyLock;
+
+use super::Process;
+
+/// Start times count from boot, so they only mean something together with this.
+static BOOT: LazyLock<String> =
+    LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+
+pub(super) fn list(markers: &[String]) -> Vec<Process> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| read(entry.file_name().to_str()?.parse().ok()?, markers)).collect()
+}
+
+pub(super) fn read(pid: u32, markers: &[String]) -> Option<Process> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    // The name, in parentheses, may hold anything.
+    let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    let mut variables = environment.split(|&byte| byte == 0);
+    Some(Process {
+        pid,
+        parent: fields.get(1)?.parse().ok()?,
+        group: fields.get(2)?.parse().ok()?,
+        started: format!("{}+{}", BOOT.trim(), fields.get(19)?),
+        zombie: matches!(*fields.first()?, "Z" | "X"),
+        marked: variables.any(|variable| markers.iter().any(|marker| marker.as_bytes() == variable)),
+    })
+}
