@@ -5,7 +5,11 @@
 mod bench;
 mod check;
 mod demo;
+mod dist;
+mod manual;
+mod new_workflow;
 mod shell;
+mod test_install;
 mod test_real;
 mod tools;
 
@@ -34,8 +38,16 @@ enum Task {
     CheckLayout,
     /// Run a workflow on a small sample repository, with a scripted agent.
     Demo(demo::Args),
+    /// Build an archive of the commands, with their completions and man pages.
+    Dist(dist::Args),
+    /// Write a working workflow to start from.
+    NewWorkflow(new_workflow::Args),
+    /// Write the command and param references, and each workflow's graph.
+    Reference(manual::reference::Args),
     /// Crash each workflow's demo at every journal write, and check that it resumes.
     Soak,
+    /// Install the commands in each way that users do, and run their demos outside the checkout.
+    TestInstall(test_install::Args),
     /// Install outside programs and run the tests that need them, with loopback as their only network.
     TestReal(test_real::Args),
 }
@@ -50,7 +62,11 @@ fn main() -> ExitCode {
         Task::CheckPrompts => check::run(&[check::PROMPTS]),
         Task::CheckLayout => check::run(&[check::LAYOUT]),
         Task::Demo(args) => demo::run(&args),
+        Task::Dist(args) => dist::run(&args).map(drop),
+        Task::NewWorkflow(args) => new_workflow::run(&args),
+        Task::Reference(args) => manual::reference::run(&args),
         Task::Soak => test_real::soak(),
+        Task::TestInstall(args) => test_install::run(&args),
         Task::TestReal(args) => test_real::run(&args),
     };
     match result {

@@ -12,6 +12,17 @@ pub(crate) fn root() -> &'static Path {
     xtask.parent().unwrap_or(xtask)
 }
 
+/// Where builds go.
+pub(crate) fn target_dir() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+/// Writes a file, and the folders that it needs.
+pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+    fs_err::create_dir_all(path.parent().unwrap_or(path))?;
+    Ok(fs_err::write(path, text)?)
+}
+
 /// Cargo, started in the top folder.
 pub(crate) fn cargo() -> Command {
     command(env!("CARGO"))

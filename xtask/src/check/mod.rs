@@ -14,6 +14,8 @@ mod rules;
 mod tests;
 mod tree;
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use self::finding::{Finding, Severity};
@@ -34,7 +36,11 @@ pub(crate) const LAYOUT: Check = Check { name: "check-layout", rule: rules::layo
 pub(crate) const ALL: [Check; 5] = [NO_ENV, DOC_PATHS, PARSERS, PROMPTS, LAYOUT];
 
 pub(crate) fn run(checks: &[Check]) -> Result<()> {
-    let tree = Tree::load(&std::env::current_dir()?)?;
+    run_in(&std::env::current_dir()?, checks)
+}
+
+pub(crate) fn run_in(root: &Path, checks: &[Check]) -> Result<()> {
+    let tree = Tree::load(root)?;
     let mut total = 0;
     for check in checks {
         let findings = check.findings(&tree);

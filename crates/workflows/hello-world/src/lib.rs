@@ -1,4 +1,4 @@
-//! The smallest workflow: two states, one node and one turn. Copy it to start your own.
+//! The smallest workflow: two states, one node and one turn.
 
 use std::fmt;
 

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use super::Check;
 use super::tree::Tree;
+use crate::shell::write;
 
 /// Lays out `files`, each after a line `=== <path>`, and asserts that the check finds what they mark.
 ///
@@ -29,7 +30,7 @@ fn expect(check: Check, files: &str) {
             content.extend(parts.next());
             marks.extend(parts.map(|message| (format!("{file}:{number}: "), message.trim())));
         }
-        write(&root.path().join(file), &content.join("\n"));
+        write(&root.path().join(file), &content.join("\n")).unwrap();
         if let Some((dir, _)) = file.split_once("/src/") {
             add_manifest(root.path(), dir);
         }
@@ -49,11 +50,6 @@ fn add_manifest(root: &Path, dir: &str) {
     let manifest = root.join(dir).join("Cargo.toml");
     if !manifest.exists() {
         let name = dir.replace("crates/", "workhorse-").replace("workflows/", "workflow-");
-        write(&manifest, &format!("package.name = {name:?}"));
+        write(&manifest, &format!("package.name = {name:?}")).unwrap();
     }
-}
-
-fn write(file: &Path, text: &str) {
-    fs_err::create_dir_all(file.parent().unwrap()).unwrap();
-    fs_err::write(file, text).unwrap();
 }

@@ -1,0 +1,2 @@
+greet:
+  - reply: { greeting: "Hello, Ada, whose name has 3 letters!" }

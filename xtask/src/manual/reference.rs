@@ -1,0 +1,150 @@
+//! `cargo xtask reference`: writes `docs/reference/`, and the graph on each workflow's page.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Manual;
+use super::markdown::{chart, command, paragraphs, params};
+use crate::{demo, dist, shell};
+
+const FOLDER: &str = "docs/reference";
+const NOTICE: &str = "<!-- `cargo xtask reference` writes this page from the commands' own help. -->";
+const GRAPH: [&str; 2] = ["<!-- `cargo xtask reference` writes the graph. -->", "<!-- End of the graph. -->"];
+const LEGEND: &str = "A box is a state, with what it calls. A green one can finish, an arrow names the params that \
+    it carries,\nand a dashed arrow waits for an operator.";
+
+/// It adds nothing to the command line, so what it has, every command has.
+const PLAINEST: &str = "hello-world";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Write nothing, and fail if a page is out of date.
+    #[arg(long)]
+    check: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let mut manuals = BTreeMap::new();
+    for workflow in dist::workflows()? {
+        let manual = Manual::of(&demo::build(&format!("workhorse-{workflow}"))?)?;
+        manuals.insert(workflow, manual);
+    }
+    settle(shell::root(), &pages(&manuals)?, args.check)
+}
+
+/// Each page's path from the root, and its text.
+type Pages = BTreeMap<PathBuf, String>;
+
+fn pages(manuals: &BTreeMap<String, Manual>) -> Result<Pages> {
+    // Each subcommand as it would read under any command's name, and as it does.
+    let subcommands = |manual: &Manual| -> Vec<_> {
+        let texts = manual.command.subcommands.iter().map(command);
+        texts.map(|text| (text.replace(&manual.command.name, "workhorse-WORKFLOW"), text)).collect()
+    };
+    let plainest = manuals.get(PLAINEST).with_context(|| format!("there is no workflow `{PLAINEST}`"))?;
+    let common: Vec<_> = subcommands(plainest).into_iter().map(|(nameless, _)| nameless).collect();
+
+    let (mut pages, mut references) = (Pages::new(), BTreeMap::new());
+    for (workflow, manual) in manuals {
+        let ((_, main), others) = manual.graphs.split_first().context("`dot` drew no graph")?;
+        let path = PathBuf::from(format!("docs/{workflow}.md"));
+        let page = with_graph(&fs_err::read_to_string(shell::root().join(&path))?, main);
+        let page =
+            page.with_context(|| format!("{} needs the lines\n{}", path.display(), GRAPH.join("\n")))?;
+        pages.insert(path, page);
+
+        let mut parts = vec![
+            format!("# `{}`", manual.command.name),
+            format!(
+                "See also [its page](../{workflow}.md) and [the subcommands that every command has](README.md)."
+            ),
+            "## Params".into(),
+        ];
+        parts.extend(manual.flows.iter().map(params));
+        let own = subcommands(manual).into_iter().filter(|(nameless, _)| !common.contains(nameless));
+        parts.extend(own.map(|(_, text)| text));
+        parts.extend((!others.is_empty()).then(|| format!("## Graphs of the sub-flows\n\n{LEGEND}")));
+        parts.extend(others.iter().map(|(name, graph)| format!("### {name}\n\n{}", chart(graph))));
+        references.insert(workflow.clone(), paragraphs(parts));
+        for tool in &manual.tools {
+            references
+                .entry(tool.name.clone())
+                .or_insert_with(|| format!("# {}\n\n{}", tool.name, command(tool)));
+        }
+    }
+
+    let links: Vec<_> = references.keys().map(|name| format!("[{name}]({name}.md)")).collect();
+    let index = format!(
+        "# Command reference\n\n\
+         Every `workhorse-WORKFLOW` command has the subcommands on this page; each also takes the options of the one\n\
+         above it. Params, graphs and the other subcommands are on these:\n{}.",
+        links.join(", ")
+    );
+    references.insert("README".into(), paragraphs([index].into_iter().chain(common)));
+    let place = |name| Path::new(FOLDER).join(format!("{name}.md"));
+    pages.extend(references.into_iter().map(|(name, text)| (place(name), format!("{NOTICE}\n\n{text}\n"))));
+    Ok(pages)
+}
+
+fn with_graph(page: &str, graph: &str) -> Option<String> {
+    let [begin, end] = GRAPH;
+    let (before, rest) = page.split_once(begin)?;
+    let (_, after) = rest.split_once(end)?;
+    Some(format!("{before}{begin}\n\n{LEGEND}\n\n{}\n\n{end}{after}", chart(graph)))
+}
+
+/// Makes the files agree with `pages`, or with `check` only says which do not.
+fn settle(root: &Path, pages: &Pages, check: bool) -> Result<()> {
+    let read = |path: &Path| fs_err::read_to_string(root.join(path)).unwrap_or_default();
+    let present = fs_err::read_dir(root.join(FOLDER)).into_iter().flatten().flatten();
+    let mut stale: Vec<_> = present.map(|entry| Path::new(FOLDER).join(entry.file_name())).collect();
+    stale.retain(|path| !pages.contains_key(path) && read(path).starts_with(NOTICE));
+    stale.extend(pages.iter().filter(|(path, text)| read(path) != **text).map(|(path, _)| path.clone()));
+
+    let names: Vec<_> = stale.iter().map(|path| path.display().to_string()).collect();
+    ensure!(
+        !check || stale.is_empty(),
+        "the code has moved on from {}\nhint: run `cargo xtask reference`",
+        names.join(", ")
+    );
+    for path in &stale {
+        match pages.get(path) {
+            Some(text) => shell::write(&root.join(path), text)?,
+            None => fs_err::remove_file(root.join(path))?,
+        }
+        eprintln!("updated {}", path.display());
+    }
+    eprintln!("the reference is up to date");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_check_names_what_drifted_and_the_command_mends_it() {
+        let root = tempfile::tempdir().unwrap();
+        let page = |name: &str, text: &str| (Path::new(FOLDER).join(name), format!("{NOTICE}{text}"));
+        settle(root.path(), &[page("a.md", "1"), page("b.md", "1"), page("gone.md", "1")].into(), false)
+            .unwrap();
+
+        let now = [page("a.md", "1"), page("b.md", "2")].into();
+        assert_eq!(
+            settle(root.path(), &now, true).unwrap_err().to_string(),
+            "the code has moved on from docs/reference/gone.md, docs/reference/b.md\nhint: run `cargo xtask reference`"
+        );
+        settle(root.path(), &now, false).unwrap();
+        settle(root.path(), &now, true).unwrap();
+    }
+
+    #[test]
+    fn only_the_graph_of_a_page_is_replaced() {
+        let page = with_graph(&format!("above\n{}\nbelow\n", GRAPH.join("\n")), "old").unwrap();
+        assert_eq!(with_graph(&page, "new").unwrap(), page.replace("\nold\n", "\nnew\n"));
+        assert!(page.starts_with("above\n") && page.ends_with("\nbelow\n"));
+        assert_eq!(with_graph("no place for it", "new"), None);
+    }
+}
