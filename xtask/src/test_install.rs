@@ -11,6 +11,7 @@ use crate::shell::{self, Run};
 use crate::{demo, dist, new_workflow};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub(crate) struct Args {
     /// The ways to test, with commas between them. Default: all.
     #[arg(long, value_enum, value_delimiter = ',')]
