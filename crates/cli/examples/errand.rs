@@ -13,7 +13,11 @@ use workhorse_process::Exec;
 fn main() -> ExitCode {
     let registry = Registry::new::<Errand>("errand", &workhorse_prompts::HELLO_WORLD)
         .flow::<Crowd>("crowd")
-        .command(Command { name: "where", about: "Print a path in the repository", run: locate });
+        .command(Command {
+            name: "where",
+            about: "Print a path in the repository",
+            run: |call| locate(call).map(Into::into),
+        });
     workhorse_cli::App::new(registry).tool("shout", shout).main()
 }
 

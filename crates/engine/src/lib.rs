@@ -78,7 +78,7 @@ pub use gate::Gate;
 pub use locks::Held;
 pub use node::Node;
 pub use paths::Paths;
-pub use registry::{Command, Invocation, Registry};
+pub use registry::{Command, Invocation, Printed, Registry};
 pub use turn::{Ask, Turn};
 
 /// Everything that a workflow's code needs.

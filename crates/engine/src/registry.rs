@@ -220,7 +220,22 @@ pub struct Command {
     /// Its line in `--help`.
     pub about: &'static str,
     /// Does the job, and gives the text to print. It parses its own arguments.
-    pub run: fn(&Invocation) -> Result<String>,
+    pub run: fn(&Invocation) -> Result<Printed>,
+}
+
+/// What a [`Command`] has to say. Plain text is a success.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Printed {
+    /// For standard output.
+    pub text: String,
+    /// Whether the command exits with 0, or else with 1.
+    pub success: bool,
+}
+
+impl From<String> for Printed {
+    fn from(text: String) -> Self {
+        Self { text, success: true }
+    }
 }
 
 /// How a [`Command`] was called.

@@ -184,6 +184,22 @@ impl Baseline {
         self.dirty_paths(repo, &[Origin::Own])
     }
 
+    /// The SHA-256 of `git ls-tree -rz` over the repos, as they would be with the own changes committed,
+    /// and how many inherited files make the working trees differ from that. Both pass over what lies at or
+    /// under `except`. No name or place of a repo counts, so any clone of those commits gives the same.
+    pub fn tree_digest(&self, repos: &[NamedRepo], except: &[impl AsRef<Path>]) -> Result<(String, usize)> {
+        let (mut digest, mut inherited) = (Sha256::new(), 0);
+        for repo in repos {
+            let except: Vec<_> = except.iter().filter_map(|path| repo.git.relative(path).ok()).collect();
+            let mut own = self.dirty_paths(repo, &[Origin::Own, Origin::Mixed])?;
+            own.retain(|path| !path.is_within(&except));
+            let entries = repo.git.entries_with(&own)?;
+            entries.iter().filter(|(path, _)| !path.is_within(&except)).for_each(|(_, it)| digest.update(it));
+            inherited += self.inherited(repo)?.iter().filter(|path| !path.is_within(&except)).count();
+        }
+        Ok((hex(digest), inherited))
+    }
+
     pub(crate) fn origin(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Origin> {
         let Some(record) = self.0.get(&repo.name) else { return Ok(Origin::Own) };
         Ok(match record.dirty.get(path) {

@@ -8,6 +8,8 @@
 //! 4. [`run::run`] executes the plan, writes the evidence and returns a [`Seal`](evidence::Seal) over it.
 //! 5. [`evidence::gate`] checks the evidence against that seal, whoever has touched the files since.
 //!
+//! A [`receipt`] then keeps what was proved.
+//!
 //! Every function blocks, and every result can be stored as JSON. Nothing here reads the environment:
 //! the caller hands over a [`Host`] and any secrets.
 
@@ -29,6 +31,7 @@ pub mod packet;
     expect(dead_code, unused_imports, reason = "only that driver reads them")
 )]
 pub mod plan;
+pub mod receipt;
 pub mod regression;
 pub mod run;
 pub mod stack;

@@ -69,6 +69,22 @@ impl SpecDir {
         gone(removed).and_then(|()| gone(fs_err::remove_file(self.evidence())))
     }
 
+    /// Copies all but the evidence to `dir`, where the plan can run and leave this folder as it is.
+    pub fn copy_to(&self, dir: &Path) -> io::Result<Self> {
+        let (copy, evidence) = (Self::new(&self.repo, dir), [self.qa(), self.evidence()]);
+        let walk = walkdir::WalkDir::new(&self.dir).into_iter();
+        for entry in walk.filter_entry(|entry| evidence.iter().all(|path| path != entry.path())) {
+            let entry = entry?;
+            let to = copy.join(entry.path().strip_prefix(&self.dir).map_err(io::Error::other)?);
+            if entry.file_type().is_dir() {
+                fs_err::create_dir_all(to)?;
+            } else if entry.path().is_file() {
+                fs_err::copy(entry.path(), to)?;
+            }
+        }
+        Ok(copy)
+    }
+
     pub(crate) fn join(&self, name: impl AsRef<Path>) -> PathBuf {
         self.dir.join(name)
     }
@@ -93,7 +109,7 @@ impl SpecDir {
     }
 }
 
-fn gone(removal: io::Result<()>) -> io::Result<()> {
+pub(crate) fn gone(removal: io::Result<()>) -> io::Result<()> {
     removal.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 

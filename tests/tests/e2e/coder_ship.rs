@@ -165,6 +165,7 @@ fn protection_and_an_unpushed_base_each_wait_for_a_person() {
     repo.git(["branch", "--force", "main", "origin/main"]);
     coder(&sandbox, &script).run().success();
     assert!(repo.has("theirs") && repo.has("notes/add.md"));
+    assert!(hosted.pulls()[0].body.contains("### add\n\n| Criterion | Proved by |"));
 }
 
 #[test]
@@ -183,6 +184,7 @@ fn a_story_gets_a_pull_request_that_review_and_fix_ci_can_work_on() {
         .success()
         .stdout_has("/pull/1");
     assert!(hosted.pulls()[0].body.starts_with("Write the note of add."));
+    assert!(hosted.pulls()[0].body.contains("| Criterion | Proved by |"));
 
     let flow = |name| sandbox.command("workhorse-coder").args(["run", name]).script(&script);
     flow("review").param("branch", "add").run().success();

@@ -4,6 +4,7 @@ mod author;
 mod chain;
 mod cli;
 mod coder_qa;
+mod coder_receipts;
 mod coder_ship;
 mod coder_story;
 mod genesis;

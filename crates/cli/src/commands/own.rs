@@ -7,11 +7,12 @@ use anyhow::Result;
 use workhorse_engine::{Command, Invocation, Paths};
 
 use crate::environment::Environment;
+use crate::run::outside_a_run;
 use crate::{App, console};
 
 pub(super) fn run(app: &App, env: &Environment, command: &Command) -> Result<ExitCode> {
     let name = format!("{} {}", app.name(), command.name);
-    let text = (command.run)(&Invocation {
+    let call = Invocation {
         args: std::iter::once(name.into()).chain(env.args.iter().skip(2).cloned()).collect(),
         launch_dir: env.launch_dir.clone(),
         paths: Paths {
@@ -19,7 +20,10 @@ pub(super) fn run(app: &App, env: &Environment, command: &Command) -> Result<Exi
             workspace_file: env.text("CODER_WORKSPACE").map(PathBuf::from),
             ..Paths::of_repo(env.repo_dir())
         },
-    })?;
-    console::print(&text)?;
-    Ok(ExitCode::SUCCESS)
+    };
+    outside_a_run(app, env, || {
+        let printed = (command.run)(&call)?;
+        console::print(&printed.text)?;
+        Ok(if printed.success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use workhorse_kit::credentials::token_variables;
@@ -10,7 +10,7 @@ use workhorse_kit::workspace::read_folders;
 
 use super::target::Target;
 use crate::App;
-use crate::config::Models;
+use crate::config::{Config, Models, Source};
 use crate::environment::Environment;
 
 /// The variables that a run adds, and the links in the folder that it puts first on `PATH`.
@@ -22,12 +22,24 @@ pub(super) struct Children {
 
 impl Children {
     pub(super) fn plan(app: &App, env: &Environment, target: &Target, models: &Models) -> Result<Self> {
-        let mut exported = vec![("AGENT_REPO_DIR", target.repo_dir.clone().into())];
-        exported.extend(models.source.named.clone().map(|config| ("STABLEMATE_CONFIG", config.into())));
+        Self::new(app, env, &target.repo_dir, &target.dir, &models.source, &models.config())
+    }
+
+    /// The links go under `dir`.
+    pub(super) fn new(
+        app: &App,
+        env: &Environment,
+        repo_dir: &Path,
+        dir: &Path,
+        source: &Source,
+        config: &Config,
+    ) -> Result<Self> {
+        let mut exported = vec![("AGENT_REPO_DIR", repo_dir.into())];
+        exported.extend(source.named.clone().map(|config| ("STABLEMATE_CONFIG", config.into())));
 
         let path = env.vars.get(OsStr::new("PATH")).cloned().unwrap_or_default();
         let mut links: Vec<_> = app.tools.iter().map(|tool| (tool.name, env.program.clone())).collect();
-        if let Some(browser) = &models.config().browser {
+        if let Some(browser) = &config.browser {
             let found = workhorse_process::find_program(&env.with_home(browser).to_string_lossy(), &path);
             ensure!(
                 found.is_some(),
@@ -38,7 +50,7 @@ impl Children {
                 ["chromium", "chromium-browser"].into_iter().filter_map(|name| Some((name, found.clone()?))),
             );
         }
-        let folder = target.dir.join(".bin");
+        let folder = dir.join(".bin");
         if !links.is_empty() {
             let path =
                 std::env::join_paths(std::iter::once(folder.clone()).chain(std::env::split_paths(&path)));

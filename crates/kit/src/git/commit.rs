@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command::Git;
 use super::history::EMPTY_TREE;
-use super::{Dirty, Repo, Result, Sha, operand};
+use super::{Dirty, Repo, RepoPath, Result, Sha, operand};
 
 /// Keeps a command line well within the system's limit.
 const PATHS_PER_COMMAND: usize = 1000;
@@ -101,6 +101,20 @@ impl Repo {
             self.git("restore").args([&source, "--staged", "--worktree"]).paths(paths).run()?;
         }
         Ok(())
+    }
+
+    /// Each file that a commit of the changes to `paths` would hold, with its record in `git ls-tree -rz`.
+    pub(crate) fn entries_with(&self, paths: &[RepoPath]) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+        let tree = match paths {
+            [] => self.tree_of(self.head()?.as_ref())?,
+            _ => Scratch::new(self, &self.dirty_within(paths)?)?.tree()?,
+        };
+        let entry = |record: &[u8]| {
+            let name = record.strip_suffix(b"\0")?.splitn(2, |&byte| byte == b'\t').nth(1)?;
+            Some((RepoPath::from_bytes(name), record.to_vec()))
+        };
+        let listing = self.git("ls-tree").args(["-r", "-z", &tree]).run()?;
+        Ok(listing.split_inclusive(|&byte| byte == 0).filter_map(entry).collect())
     }
 
     pub(crate) fn commit_files(&self, files: &[Dirty], message: &str, hooks: Hooks) -> Result<Commit> {

@@ -5,6 +5,7 @@
 //!
 //! Absent (`None`), nothing to do ([`Commit::Nothing`]) and refused ([`Error::Refused`]) are never confused.
 
+mod apart;
 mod branch;
 mod claim;
 mod command;

@@ -60,7 +60,7 @@ impl Repo {
     }
 
     /// The files and folders present that an ignore rule names.
-    pub(crate) fn ignored(&self) -> Result<Vec<RepoPath>> {
+    pub fn ignored(&self) -> Result<Vec<RepoPath>> {
         let listing = self.porcelain(["--untracked-files=all", "--ignored=matching"])?;
         let entries = listing.split(|&byte| byte == 0);
         Ok(entries.filter_map(|entry| entry.strip_prefix(b"!! ")).map(RepoPath::from_bytes).collect())

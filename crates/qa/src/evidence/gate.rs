@@ -1,6 +1,6 @@
 //! The checks on evidence. They can take a pass away and never grant one; what cannot be checked is a problem.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,9 @@ pub struct Seal {
     pub(crate) plan: String,
     pub(crate) packet: String,
     pub(crate) manifest: String,
+    /// The plan's inputs, by their names in the spec folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) inputs: BTreeMap<String, String>,
 }
 
 /// What the gate found.
@@ -39,7 +42,8 @@ impl Gate {
 /// everything owed has a passing row.
 pub fn gate(spec: &SpecDir, seal: &Seal) -> Gate {
     let mut gate = Gate::default();
-    for (name, sealed) in [(PLAN, &seal.plan), (PACKET, &seal.packet), (MANIFEST, &seal.manifest)] {
+    let files = [(PLAN, &seal.plan), (PACKET, &seal.packet), (MANIFEST, &seal.manifest)];
+    for (name, sealed) in files.into_iter().chain(seal.inputs.iter().map(|(name, it)| (name.as_str(), it))) {
         match sha256_of_file(&spec.join(name)) {
             Ok((found, _)) if found == *sealed => {}
             Ok(_) => gate.problems.push(format!("`{name}` has changed since the run; run the plan again")),

@@ -9,7 +9,8 @@ use ostler::markdown::{Bullet, Section, one_line};
 use super::{BuildError, Criterion, behavioral};
 use crate::text::pattern;
 
-pub(super) fn read(book: &Book, story: &Path) -> Result<Vec<Criterion>, BuildError> {
+/// The acceptance criteria of the story in this file, as a packet lists them.
+pub fn read(book: &Book, story: &Path) -> Result<Vec<Criterion>, BuildError> {
     let document = book.document(story).map_err(|error| BuildError::Story(error.to_string()))?;
     let document = document.ok_or_else(|| BuildError::Story(format!("there is no `{}`", story.display())))?;
     let sections = document.find_section("Acceptance Criteria").into_iter().flat_map(Section::walk);

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use workhorse_files::{json, read_text_if_present};
 
 pub use self::build::{BuildError, Request, SourceRoot, build};
+pub use self::criteria::read as criteria;
 pub use crate::diff::WORKTREE;
 use crate::spec_dir::{GENERATED_LIMIT, PACKET};
 use crate::text::sha256;

@@ -13,7 +13,7 @@ mod web;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 pub use workhorse_process::Secret;
@@ -30,6 +30,7 @@ use crate::host::Mark;
 use crate::plan::tokens::Tokens;
 use crate::plan::{Plan, Scenario, Target};
 use crate::spec_dir::{LOG, MANIFEST};
+use crate::text::sha256_of_file;
 use crate::{Host, Interrupted, SpecDir, Verdict};
 
 /// What a run needs besides its spec folder.
@@ -293,10 +294,12 @@ impl Runner<'_> {
         summary.failures = ledger.failures();
         summary.notes = notes.iter().map(|note| ledger.redact(note)).collect();
         let manifest = ledger.close(&plan.run_id, summary.status)?;
+        let pinned = |input: &PathBuf| Some((spec.name_of(input)?, sha256_of_file(input).ok()?.0));
         summary.seal = plan.packet.as_ref().map(|(_, packet)| Seal {
             plan: plan.digest.clone(),
             packet: packet.clone(),
             manifest,
+            inputs: plan.inputs.values().filter_map(pinned).collect(),
         });
         Ok(Summary { qa_run_log: Some(LOG.to_owned()), manifest: Some(MANIFEST.to_owned()), ..summary })
     }

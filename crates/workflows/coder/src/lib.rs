@@ -36,6 +36,7 @@ pub fn registry() -> Registry {
         .flow::<genesis::Genesis>("genesis")
         .flow::<dream::Dream>("dream")
         .command(commands::checkout::COMMAND)
+        .command(commands::verify::COMMAND)
 }
 
 #[cfg(test)]

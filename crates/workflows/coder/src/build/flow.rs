@@ -2,8 +2,9 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
 
+use super::commit::{Proved, commit_proved, confirm_commit, draw_receipt};
 use super::give_up::{GiveUp, commit_given_up};
-use super::nodes::{Made, commit_story, was_given_up};
+use super::nodes::{Made, was_given_up};
 use crate::dev::{Dev, DevEnd};
 use crate::docs::{Docs, DocsEnd};
 use crate::qa::{Qa, QaEnd};
@@ -11,10 +12,15 @@ use crate::review::{Review, ReviewEnd};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
 use crate::shared::changes::code_digest;
+use crate::shared::packet::Work;
 use crate::shared::pulls::{comment, repos_on};
+use crate::shared::receipt::Pass;
 use crate::shared::schemas::{Rigor, TargetEnv};
-use crate::shared::status::stamp_passed;
+use crate::shared::status::{Spent, stamp_passed};
 use crate::shared::story::Story;
+
+/// How many passes may be void before the story is given up.
+const VOID_PASSES: u32 = 3;
 
 /// Takes one story through dev, review, docs and QA, and commits it. It knows nothing of the queue.
 #[flow]
@@ -39,6 +45,11 @@ pub(crate) struct Build {
     /// The digest of the code that the book was last checked against.
     #[memory]
     documented: String,
+    /// The receipt, between the pass and the commit.
+    #[memory]
+    proved: Option<Proved>,
+    #[memory]
+    void_passes: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,9 +109,9 @@ impl Build {
         let qa = Qa::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
         let qa = qa.with_preexisting(self.baseline.clone());
         let qa = qa.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
-        let qa = qa.with_qa_stack_manifest(self.qa_stack_manifest.clone());
+        let qa = qa.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_recheck(self.void_passes > 0);
         match cx.flow(qa.with_triage_scope_count(self.rescopes)).await? {
-            QaEnd::Passed { .. } => goto!(finalize),
+            QaEnd::Passed { pass, .. } => goto!(receipt { pass }),
             QaEnd::Rescope { triage_scope } => {
                 self.rescopes = triage_scope;
                 goto!(dev)
@@ -110,7 +121,14 @@ impl Build {
         }
     }
 
-    // `docs` does not pass if it changes code, so what is committed is what QA proved.
+    async fn receipt(&mut self, cx: &mut Cx, pass: Pass) -> Next<Self> {
+        match cx.node(draw_receipt(&self.work(), &pass)).await? {
+            Ok(proved) => self.proved = Some(proved),
+            Err(why) => return self.void(&why),
+        }
+        goto!(finalize)
+    }
+
     async fn finalize(&mut self, cx: &mut Cx) -> Next<Self> {
         match self.document_again(cx).await? {
             None | Some(DocsEnd::Passed { .. } | DocsEnd::NotApplicable) => goto!(commit),
@@ -119,10 +137,17 @@ impl Build {
     }
 
     async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Some(proved) = self.proved.clone() else { return self.void("- no receipt is on record") };
         cx.node(file_backlog(&self.story)).await?;
-        let commits = cx.node(commit_story(&self.story, &self.baseline, &self.branch)).await?;
+        let commits = match cx.node(commit_proved(&self.work(), &self.branch, &proved)).await? {
+            Ok(commits) => commits,
+            Err(why) => return self.void(&why),
+        };
+        if let Some(why) = cx.node(confirm_commit(&self.work(), &self.branch, &proved)).await? {
+            return self.void(&why);
+        }
         cx.node(stamp_passed(&self.story, &self.branch.trailers(&self.story.slug))).await?;
-        let idle = !self.is_retry && commits.iter().all(|made| made.is_paperwork);
+        let idle = !self.is_retry && self.void_passes == 0 && commits.iter().all(|made| made.is_paperwork);
         done(BuildEnd::Passed { commits, idle })
     }
 
@@ -139,12 +164,32 @@ impl Build {
         done(BuildEnd::GaveUp { reason })
     }
 
+    /// The pass is not about what would be committed, so it must be earned again.
+    fn void(&mut self, why: &str) -> Next<Self> {
+        let notes = format!("The pass is void.\n\n{why}");
+        warn!("{notes}");
+        (self.proved, self.void_passes) = (None, self.void_passes + 1);
+        if self.void_passes < VOID_PASSES {
+            goto!(qa)
+        } else {
+            goto!(give_up { why: GiveUp::Qa { spent: Spent::VoidPasses(self.void_passes), notes } })
+        }
+    }
+
     /// Runs `docs` if the code has changed since it last ran.
     async fn document_again(&self, cx: &mut Cx) -> Result<Option<DocsEnd>> {
         if cx.node(code_digest(&self.baseline)).await? == self.documented {
             return Ok(None);
         }
         cx.flow(self.docs()).await.map(Some)
+    }
+
+    fn work(&self) -> Work {
+        Work {
+            story: self.story.clone(),
+            baseline: self.baseline.clone(),
+            manifest: self.qa_stack_manifest.clone(),
+        }
     }
 
     fn docs(&self) -> Docs {

@@ -3,10 +3,12 @@
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::qa::receipt::Receipt;
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branches::Branch;
 use crate::shared::paths::QA_REPORT;
+use crate::shared::receipt::discard_forgeries;
 use crate::shared::status::{Spent, Status, set_status};
 use crate::shared::story::Story;
 
@@ -32,6 +34,8 @@ pub(crate) fn commit_given_up(
         GiveUp::Docs { notes } => (Status::DocsBlocked, "[DOCS BLOCKED — needs manual review]", notes),
     };
     set_status(story, &status).run(at)?;
+    discard_forgeries(at, baseline, None)?;
+    Receipt::withdraw(&story.spec(at))?;
 
     let mut reason = vec![format!("`{}`: {status}.", story.slug), notes.trim().to_owned()];
     let report = story.spec_dir.join(QA_REPORT);

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::conventional::{Kind, Message};
@@ -23,13 +25,13 @@ pub(super) fn was_given_up(at: &Paths, story: &Story) -> Result<bool> {
     Ok(Status::is_give_up(&story.in_book(at)?.1.status))
 }
 
-/// Commits the story's own changes in every repository that has any.
-#[node]
+/// Commits the story's own changes in every repository that has any, and the files of its QA plan.
 pub(super) fn commit_story(
     at: &Paths,
     story: &Story,
     baseline: &Baseline,
     branch: &Branch,
+    qa_plan: &[PathBuf],
 ) -> Result<Vec<Made>> {
     let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
     let docs = docs_repo(&workspace)?;
@@ -41,7 +43,7 @@ pub(super) fn commit_story(
     for repo in workspace.repos()? {
         let kind = if repo == docs && !plan.names(&repo.name) { Kind::Docs } else { Kind::Feat };
         let message = branch.sign(Message::new(kind, &repo.name, &story.heading), &story.slug);
-        let committed = branch.commit(&workspace, &repo, baseline, &message)?;
+        let committed = branch.commit_with(&workspace, &repo, baseline, qa_plan, &message)?;
         if let Some(sha) = committed.commit.sha() {
             made.push(Made {
                 commit: sha.short().to_owned(),

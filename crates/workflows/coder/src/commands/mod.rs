@@ -1,3 +1,4 @@
 //! The subcommands that run outside any run.
 
 pub(crate) mod checkout;
+pub(crate) mod verify;

@@ -12,6 +12,7 @@ use workhorse_kit::workspace::{NamedRepo, Workspace};
 use crate::shared::branches::{Branch, STORY_TRAILER, docs_repo};
 use crate::shared::paths;
 use crate::shared::plan::Plan;
+use crate::shared::receipt::discard_forgeries;
 use crate::shared::story::Story;
 
 /// The files that the fix has changed, apart from its plan.
@@ -35,6 +36,7 @@ pub(super) fn commit_fix(
 ) -> Result<()> {
     let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
     let docs = docs_repo(&workspace)?;
+    discard_forgeries(at, baseline, None)?;
     for repo in workspace.repos()? {
         let kind = if repo == docs && !plan.names(&repo.name) { Kind::Docs } else { Kind::Fix };
         let message = signed(Message::new(kind, &repo.name, &story.heading), trailers);
@@ -93,6 +95,7 @@ pub(super) fn commit_stuck(
     why: &str,
     trailers: &[(String, String)],
 ) -> Result<()> {
+    discard_forgeries(at, baseline, None)?;
     let repo = docs_repo(&Workspace::of(at)?)?;
     let message = Message::new(Kind::Docs, &repo.name, &format!("mark {id}")).marker("stuck").body(why);
     Scope::own_within(baseline, planning(at, &repo)?)

@@ -12,6 +12,7 @@ use crate::shared::branches::{Home, Homes, docs_repo};
 use crate::shared::paths::{self, PLAN_FILE, QA_DIR};
 use crate::shared::plan::Plan;
 use crate::shared::pulls::{Proposed, propose};
+use crate::shared::receipt::for_pull_request;
 use crate::shared::story::Story;
 
 const IMAGES: usize = 6;
@@ -84,6 +85,7 @@ fn describe(at: &Paths, story: &Story, plan: &Plan) -> Result<String> {
             parts.push(format!("QA's images:\n\n{}", images.join("\n")));
         }
     }
+    parts.extend(for_pull_request(at, std::slice::from_ref(story)));
     Ok(parts.join("\n\n"))
 }
 

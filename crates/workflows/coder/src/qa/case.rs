@@ -39,7 +39,7 @@ impl Case {
     }
 
     pub(super) fn spec(&self, at: &Paths) -> SpecDir {
-        SpecDir::new(at.absolute(&self.story().docs_root), at.absolute(&self.story().spec_dir))
+        self.story().spec(at)
     }
 
     pub(super) fn vars(&self, cx: &Cx) -> QaVars {

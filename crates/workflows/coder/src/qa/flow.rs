@@ -25,6 +25,7 @@ use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::apply_qa_fixes;
+use crate::shared::receipt::Pass;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::service_gates::run_gates;
 use crate::shared::status::Spent;
@@ -66,9 +67,15 @@ pub(crate) struct Qa {
     /// The revision that changes are measured from.
     #[param(default = "HEAD")]
     diff_base: String,
+    /// Run lint and tests after the pass, even if QA changes no code.
+    #[param(default)]
+    recheck: bool,
 
     #[memory]
     trail: Trail,
+    /// The last run whose proof stood.
+    #[memory]
+    pass: Pass,
     /// The digest of the code as it came in.
     #[memory]
     given_code: String,
@@ -140,7 +147,10 @@ impl Qa {
         (proof, self.trail) = cx.flow(prove).await?;
         cx.node(file_backlog(case.story())).await?;
         match proof {
-            Proof::Stands { notes } => goto!(feedback { passed: notes }),
+            Proof::Stands { notes, pass } => {
+                self.pass = pass;
+                goto!(feedback { passed: notes })
+            }
             Proof::Failed { notes, run } => goto!(triage { notes, run }),
             Proof::NeedsCode { notes } => self.fix(notes, None, &Cause::Code),
             Proof::NeedsSetup { blockers, notes } => self.set_up_again(blockers, notes),
@@ -213,7 +223,7 @@ impl Qa {
             return self.fix(placeholders, None, &Cause::Code);
         }
         // No later stage runs lint and tests on what QA's own fixes changed.
-        if cx.node(code_digest(&case.work.baseline)).await? != self.given_code {
+        if self.recheck || cx.node(code_digest(&case.work.baseline)).await? != self.given_code {
             let plan = cx.node(read_plan(case.story())).await?;
             if let Some(red) = cx.node(run_gates(&plan.services)).await? {
                 return self.fix(red.to_string(), None, &Cause::Code);
@@ -222,7 +232,8 @@ impl Qa {
         if self.target_env == TargetEnv::Dev {
             case.turn(cx, ReportPass { qa: case.vars(cx), qa_notes: &passed }).await?;
         }
-        goto!(end { end: QaEnd::Passed { notes: passed, evidence: case.story().spec_dir.join(QA_DIR) } })
+        let evidence = case.story().spec_dir.join(QA_DIR);
+        goto!(end { end: QaEnd::Passed { notes: passed, evidence, pass: self.pass.clone() } })
     }
 
     async fn report(&mut self, cx: &mut Cx, case: &Case, notes: String) -> Next<Self> {
@@ -318,6 +329,8 @@ pub(crate) enum QaEnd {
         notes: String,
         /// The folder that holds the evidence.
         evidence: PathBuf,
+        #[serde(default)]
+        pass: Pass,
     },
     Exhausted {
         spent: Spent,
@@ -339,7 +352,7 @@ pub(crate) enum QaEnd {
 impl fmt::Display for QaEnd {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Passed { notes, evidence } => {
+            Self::Passed { notes, evidence, .. } => {
                 write!(f, "{notes}\nThe evidence is in {}. Nothing is committed.", evidence.display())
             }
             Self::Exhausted { spent: Spent::ReportOnly, notes, record } => {

@@ -6,9 +6,10 @@ use workhorse_kit::qa::{hygiene, packet, run};
 use workhorse_kit::workspace::Workspace;
 
 use super::case::Case;
-use super::trail::{Check, Trail, bullets};
+use super::trail::{Check, Trail};
 use crate::shared::paths::QA_REPORT;
 use crate::shared::status::Spent;
+use crate::shared::text::bullets;
 
 /// Removes what an earlier QA of the story left, on disk and running.
 #[node]

@@ -79,9 +79,3 @@ impl fmt::Display for Check {
         })
     }
 }
-
-/// Lines as a Markdown list.
-pub(super) fn bullets(lines: impl IntoIterator<Item: fmt::Display>) -> String {
-    let bullets = lines.into_iter().map(|line| format!("- {}", line.to_string().replace('\n', "\n  ")));
-    bullets.collect::<Vec<_>>().join("\n")
-}

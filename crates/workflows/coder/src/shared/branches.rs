@@ -1,6 +1,7 @@
 //! The branch that work is built on, and where each repository stands between two such branches.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
@@ -74,10 +75,23 @@ impl Branch {
         baseline: &Baseline,
         message: &Message,
     ) -> Result<Committed> {
+        self.commit_with(workspace, repo, baseline, &[], message)
+    }
+
+    /// As [`Self::commit`], and with those of `files` that lie in this repository, whoever changed them.
+    pub(crate) fn commit_with(
+        &self,
+        workspace: &Workspace,
+        repo: &NamedRepo,
+        baseline: &Baseline,
+        files: &[PathBuf],
+        message: &Message,
+    ) -> Result<Committed> {
         if !baseline.uncommitted(std::slice::from_ref(repo))?.is_empty() {
             self.join(workspace, repo)?;
         }
-        Ok(Scope::own(baseline).commit(repo, &message.to_string())?)
+        let here = files.iter().filter_map(|file| repo.git.relative(file).ok());
+        Ok(Scope::own(baseline).and_paths(here).commit(repo, &message.to_string())?)
     }
 }
 

@@ -55,6 +55,22 @@ pub(crate) struct GateCommand {
     pub(crate) dir: PathBuf,
 }
 
+impl GateCommand {
+    /// Runs it. If it does not pass, gives the end of what it printed, and how it ended.
+    pub(crate) fn failure(&self, at: &Paths) -> Result<Option<String>> {
+        // The commands run code that an agent wrote, so they get no more secrets than the agent did.
+        let tokens = credentials::token_variables(Workspace::of(at)?.members().iter().map(|it| &it.path));
+        info!(activity = true, "running `{}`", self.command);
+        let shell = Exec::shell(&self.command).dir(at.repo_dir.join(&self.dir)).timeout(TIME_LIMIT);
+        match tokens.iter().fold(shell, Exec::env_remove).merged().end_leftovers().run() {
+            Ok(output) if output.success() => Ok(None),
+            Ok(output) => Ok(Some(format!("{}\n(the command {})", output.tail(OUTPUT_CHARS), output.exit))),
+            Err(cut @ process::Error::Interrupted { .. }) => Err(cut.into()),
+            Err(cannot_start) => Ok(Some(cannot_start.to_string())),
+        }
+    }
+}
+
 /// A gate that did not pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct RedGate {
@@ -75,22 +91,13 @@ impl fmt::Display for RedGate {
 #[node(stub = None)]
 pub(crate) fn run_gates(at: &Paths, services: &[Service]) -> Result<Option<RedGate>> {
     let workspace = Workspace::of(at)?;
-    // The commands run code that an agent wrote, so they get no more secrets than the agent did.
-    let tokens = credentials::token_variables(workspace.members().iter().map(|member| member.path.as_path()));
     for service in services {
         for kind in Kind::IN_ORDER {
             let Some(gate) = kind.command(at, workspace.member(&service.repo)?, service)? else {
                 info!("`{}` has no {} command, so that gate is skipped", service.key(), kind.name());
                 continue;
             };
-            info!(activity = true, "running `{}`", gate.command);
-            let shell = Exec::shell(&gate.command).dir(at.repo_dir.join(&gate.dir)).timeout(TIME_LIMIT);
-            let output = match tokens.iter().fold(shell, Exec::env_remove).merged().end_leftovers().run() {
-                Ok(output) if output.success() => continue,
-                Ok(output) => format!("{}\n(the command {})", output.tail(OUTPUT_CHARS), output.exit),
-                Err(cut @ process::Error::Interrupted { .. }) => return Err(cut.into()),
-                Err(cannot_start) => cannot_start.to_string(),
-            };
+            let Some(output) = gate.failure(at)? else { continue };
             return Ok(Some(RedGate {
                 service: service.key(),
                 repo_dir: service.repo_dir.clone(),
@@ -108,6 +115,11 @@ pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCom
     let workspace = Workspace::of(at)?;
     let member = workspace.member(&service.repo)?;
     Kind::IN_ORDER.iter().filter_map(|kind| kind.command(at, member, service).transpose()).collect()
+}
+
+/// The one of those that runs its tests.
+pub(crate) fn test_command(at: &Paths, service: &Service) -> Result<Option<GateCommand>> {
+    Kind::Test.command(at, Workspace::of(at)?.member(&service.repo)?, service)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -34,6 +34,8 @@ pub(crate) enum Spent {
     PlanValidations(u32),
     PlanRepairs(u32),
     Fixes(u32),
+    /// Passes that did not last until the commit.
+    VoidPasses(u32),
     /// The code is someone else's, so its faults were reported and not fixed.
     ReportOnly,
 }
@@ -52,6 +54,7 @@ impl fmt::Display for Spent {
             Self::PlanValidations(n) => write!(f, "{n} QA-plan validation"),
             Self::PlanRepairs(n) => write!(f, "{n} QA-plan repair"),
             Self::Fixes(n) => write!(f, "{n} QA fix"),
+            Self::VoidPasses(n) => write!(f, "{n} voided"),
             Self::ReportOnly => write!(f, "1 report-only"),
         }
     }

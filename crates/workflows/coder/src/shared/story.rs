@@ -6,6 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_engine::{Ask, Turn};
 use workhorse_kit::book::markdown::{Document, Section, one_line};
 use workhorse_kit::book::{self, Book};
+use workhorse_kit::qa::SpecDir;
 use workhorse_kit::workspace::Workspace;
 
 use super::paths;
@@ -49,6 +50,16 @@ impl Story {
             entry.path,
             entry.unwritten_titles()
         );
+        Self::of_entry(at, &book, &workspace, entry)
+    }
+
+    /// The story that the book has this entry for.
+    pub(crate) fn of_entry(
+        at: &Paths,
+        book: &Book,
+        workspace: &Workspace,
+        entry: book::Story,
+    ) -> Result<Self> {
         Ok(Self {
             heading: if entry.heading.is_empty() { entry.slug.clone() } else { entry.heading },
             file: at.portable(&book.paths().root().join(&entry.path)),
@@ -78,6 +89,11 @@ impl Story {
         let book = paths::book(at)?;
         let entry = book.story(&self.slug, Some(&self.epic))?;
         Ok((book, entry))
+    }
+
+    /// Its spec folder, as QA works in it.
+    pub(crate) fn spec(&self, at: &Paths) -> SpecDir {
+        SpecDir::new(at.absolute(&self.docs_root), at.absolute(&self.spec_dir))
     }
 
     pub(crate) fn vars(&self, cx: &Cx) -> StoryVars {

@@ -1,4 +1,5 @@
 use workhorse_engine::prelude::*;
+use workhorse_kit::book;
 use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::git::{Merge, RepoPath, Sha, Synced};
@@ -10,6 +11,8 @@ use crate::shared::branches::{Branch, Home, Tip, docs_repo, on_origin};
 use crate::shared::paths::{self, bare_slug, epic_branch};
 use crate::shared::pulls::{self, Hosted, Proposed, named_repo};
 use crate::shared::queue;
+use crate::shared::receipt::for_pull_request;
+use crate::shared::story::Story;
 
 /// Takes the epic off the queue on its own branch, so that the removal lands with the merge.
 #[node]
@@ -38,7 +41,13 @@ pub(super) fn propose_epic(
     let found = book.epic(epic)?.with_context(|| format!("there is no epic `{epic}`"))?;
     let heading = if found.title.is_empty() { bare_slug(epic) } else { &found.title };
     let stories: Vec<_> = found.entries.iter().map(|it| format!("- `{}` {}", it.slug, it.title)).collect();
-    let body = format!("The stories of the epic `{epic}`:\n\n{}", stories.join("\n"));
+    let mut parts = vec![format!("The stories of the epic `{epic}`:"), stories.join("\n")];
+    let (workspace, passed) =
+        (Workspace::of(at)?, book.stories(&found).into_iter().filter(book::Story::is_done));
+    let passed: Vec<_> =
+        passed.map(|entry| Story::of_entry(at, &book, &workspace, entry)).collect::<Result<_>>()?;
+    parts.extend(for_pull_request(at, &passed));
+    let body = parts.join("\n\n");
     let title = Message::new(Kind::Feat, repo, heading).subject();
     pulls::propose(at, repo, &NewPull { branch: &epic_branch(epic), base, title: &title, body: &body })
 }

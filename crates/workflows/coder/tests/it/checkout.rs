@@ -9,6 +9,7 @@ fn checkout(stage: &Stage, args: &str) -> Result<String> {
     let command = registry.commands().iter().find(|it| it.name == "checkout").context("no such command")?;
     let args = ["checkout"].into_iter().chain(args.split_whitespace()).map(Into::into).collect();
     (command.run)(&Invocation { args, launch_dir: stage.root(), paths: Paths::of_repo(stage.root()) })
+        .map(|printed| printed.text)
 }
 
 #[test]

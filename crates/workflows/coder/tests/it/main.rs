@@ -10,6 +10,7 @@ mod lean;
 mod proof;
 mod qa;
 mod queue;
+mod receipts;
 mod review;
 mod stage;
 mod story;

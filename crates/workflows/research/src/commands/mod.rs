@@ -11,7 +11,8 @@ use crate::program::{folder_name, line};
 
 const ABOUT: &str = "Write the files of a new research program, with placeholders to fill";
 
-pub(crate) const NEW_PROGRAM: Command = Command { name: "new-program", about: ABOUT, run: new_program };
+pub(crate) const NEW_PROGRAM: Command =
+    Command { name: "new-program", about: ABOUT, run: |call| new_program(call).map(Into::into) };
 
 #[derive(Parser)]
 #[command(about = ABOUT)]

@@ -8,7 +8,7 @@ use crate::lab::{IMPLEMENT, Lab, REWORK, SELECT, says};
 fn new_program(lab: &Lab, arguments: &str) -> Result<String> {
     let args = std::iter::once("new-program").chain(arguments.split(' ')).map(Into::into).collect();
     let call = Invocation { args, launch_dir: lab.0.join("p"), paths: Paths::of_repo(&lab.0) };
-    (workhorse_workflow_research::registry().commands()[0].run)(&call)
+    (workhorse_workflow_research::registry().commands()[0].run)(&call).map(|printed| printed.text)
 }
 
 #[test]

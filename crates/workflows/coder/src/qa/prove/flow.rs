@@ -14,6 +14,7 @@ use crate::qa::product::run_plan;
 use crate::qa::trail::{Check, Trail};
 use crate::qa::turns::ProductVars;
 use crate::shared::changes::code_digest;
+use crate::shared::receipt::Pass;
 use crate::shared::schemas::Rigor;
 use crate::shared::status::Spent;
 
@@ -25,7 +26,11 @@ pub(crate) type Outcomes = BTreeMap<String, Outcome>;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Proof {
     /// The run passed, and neither the evidence gate nor the auditor could break that.
-    Stands { notes: String },
+    Stands {
+        notes: String,
+        #[serde(default)]
+        pass: Pass,
+    },
     /// The product is wrong. `run` is there if the runner itself saw that.
     Failed { notes: String, run: Option<Outcomes> },
     /// The proof needs a change to the product or its tests, which the plan's author may not make.
@@ -175,7 +180,10 @@ impl Prove {
         let run = self.ran()?;
         match cx.node(check_evidence(&self.case, run.seal.clone(), &run.code)).await? {
             Some(problems) => self.replan(Check::Evidence, problems),
-            None if audited => self.end(Proof::Stands { notes: run.notes.clone() }),
+            None if audited => {
+                let pass = Pass { seal: run.seal.clone(), code: run.code.clone() };
+                self.end(Proof::Stands { notes: run.notes.clone(), pass })
+            }
             None => goto!(audit),
         }
     }

@@ -5,8 +5,8 @@ use workhorse_kit::qa::evidence::{self, Seal};
 use workhorse_kit::qa::plan;
 
 use crate::qa::case::Case;
-use crate::qa::trail::bullets;
 use crate::shared::changes::code_digest;
+use crate::shared::text::bullets;
 
 /// The plan on disk.
 #[derive(Serialize, Deserialize)]

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 
-use crate::qa::trail::bullets;
 use crate::qa::turns::{Noted, ProductVars};
 use crate::shared::qa_fixes::QaVars;
 use crate::shared::schemas::Rigor;
+use crate::shared::text::bullets;
 
 #[turn(prompt = "plan-qa", reply = Noted, power = "medium", stub = Noted::default())]
 pub(crate) struct PlanQa<'a> {

@@ -1,0 +1,240 @@
+//! The `verify` subcommand, which runs passed stories' QA plans again.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clap::Parser;
+use workhorse_engine::prelude::*;
+use workhorse_engine::{Command, Invocation, Printed};
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::qa::receipt::{FILE, Receipt};
+use workhorse_kit::workspace::Workspace;
+
+use crate::shared::changes::take_baseline;
+use crate::shared::paths::{self, STACK_MANIFEST};
+use crate::shared::receipt::{Occasion, Rerun, Room, check, present_code, promised, run_again};
+use crate::shared::story::Story;
+
+const ABOUT: &str = "Run passed stories' QA plans again, with no agent; exit 1 unless they still pass";
+
+pub(crate) const COMMAND: Command = Command { name: "verify", about: ABOUT, run };
+
+#[derive(Parser)]
+#[command(about = ABOUT)]
+struct Args {
+    /// The story's slug [default: every passed story]
+    story: Option<String>,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    /// Accept the story's plan as it now is: if it passes, write a new receipt for you to commit
+    #[arg(long, requires = "story")]
+    reissue: bool,
+    /// The docs root, if it is not the repository's root
+    #[arg(long, value_name = "DIR")]
+    docs_path: Option<PathBuf>,
+    /// The workspace file, if the stories span several repositories
+    #[arg(long, value_name = "FILE")]
+    workspace_file: Option<PathBuf>,
+}
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Results {
+    version: u32,
+    /// No story regressed, and none went unverified.
+    ok: bool,
+    stories: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    story: String,
+    epic: String,
+    #[serde(flatten)]
+    finding: Finding,
+    /// The folder that keeps the evidence of a run that did not pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<PathBuf>,
+    /// The files that the plan's own commands changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    touched: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+enum Finding {
+    Passed {
+        criteria: usize,
+        /// The code is the very code that the receipt names.
+        same_code: bool,
+    },
+    Reissued {
+        receipt: PathBuf,
+    },
+    /// It never had a QA plan, like a fix or a story that a person marked as done.
+    Skipped,
+    #[serde(untagged)]
+    Failed(Rerun),
+}
+
+fn run(call: &Invocation) -> Result<Printed> {
+    let args = Args::try_parse_from(&call.args)?;
+    let given = |path: &Option<PathBuf>| path.as_ref().map(|path| call.launch_dir.join(path));
+    let at = Paths {
+        docs_path: given(&args.docs_path).or_else(|| call.paths.docs_path.clone()),
+        workspace_file: given(&args.workspace_file).or_else(|| call.paths.workspace_file.clone()),
+        ..call.paths.clone()
+    };
+    let stories = passed_stories(&at, args.story.as_deref())?;
+    let stories: Vec<_> = stories.iter().map(|story| verify(&at, story, &args)).collect::<Result<_>>()?;
+    let ok = !stories.iter().any(|row| matches!(row.finding, Finding::Failed(_)));
+    let results = Results { version: 1, ok, stories };
+    let text = if args.json { serde_json::to_string_pretty(&results)? } else { results.to_string() };
+    Ok(Printed { text, success: ok })
+}
+
+/// A book that is missing or cannot be read is an error, so that no mistake in a CI job looks like a pass.
+fn passed_stories(at: &Paths, only: Option<&str>) -> Result<Vec<Story>> {
+    let (book, workspace) = (paths::book(at)?, Workspace::of(at)?);
+    if let Some(slug) = only {
+        let entry = book.story(slug, None)?;
+        ensure!(entry.is_done(), "`{slug}` has not passed QA: its status is \"{}\"", entry.status);
+        return Ok(vec![Story::of_entry(at, &book, &workspace, entry)?]);
+    }
+    let epics = book.each_epic().collect::<Result<Vec<_>, _>>()?;
+    ensure!(
+        !epics.is_empty(),
+        "there is no epic under `{}`; run this in the repository that has the stories, or give --docs-path",
+        book.paths().root().display()
+    );
+    let mut passed = Vec::new();
+    for entry in epics.iter().flat_map(|epic| book.stories(epic)) {
+        if let Some(why) = &entry.unreadable {
+            bail!("cannot tell whether `{}` has passed: {why}", entry.slug);
+        }
+        if entry.is_done() {
+            passed.push(Story::of_entry(at, &book, &workspace, entry)?);
+        }
+    }
+    Ok(passed)
+}
+
+fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
+    let (slug, epic, spec) = (story.slug.clone(), story.epic.clone(), story.spec(at));
+    let mut row = Row { story: slug, epic, finding: Finding::Skipped, evidence: None, touched: Vec::new() };
+    if !spec.plan().exists() && !spec.dir().join(FILE).exists() && !spec.evidence().exists() {
+        if args.story.is_some() {
+            row.finding = Finding::Failed(Rerun::unverified("- the story has no QA plan"));
+        }
+        return Ok(row);
+    }
+
+    info!("verifying `{}`", story.slug);
+    let (room, before) = (Room::new()?, take_baseline().run(at)?);
+    let at = &Paths { run_dir: room.path(), ..at.clone() };
+    let code = present_code(at, &before)?;
+    let outcome = if args.reissue { accept(at, story, &room)? } else { check(at, story, &room)? };
+    row.touched = touched(at, &before)?;
+    row.finding = match outcome {
+        Ok(receipt) if args.reissue => {
+            let code = present_code(at, &Baseline::default())?;
+            Receipt { occasion: Occasion::Reissue, code, ..receipt }.write(&spec)?;
+            Finding::Reissued { receipt: story.spec_dir.join(FILE) }
+        }
+        Ok(receipt) => Finding::Passed {
+            criteria: receipt.criteria.len(),
+            same_code: code.digest == receipt.code.digest && code.uncommitted_files == 0,
+        },
+        Err(failed) => {
+            row.evidence = room.keep();
+            Finding::Failed(failed)
+        }
+    };
+    Ok(row)
+}
+
+fn touched(at: &Paths, before: &Baseline) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for repo in Workspace::of(at)?.repos()? {
+        files.extend(before.own_paths(&repo)?.iter().map(|path| at.portable(&repo.git.root().join(path))));
+    }
+    Ok(files)
+}
+
+/// Runs whatever plan the story has now. It must still prove every criterion that the story has now.
+fn accept(at: &Paths, story: &Story, room: &Room) -> Result<Result<Receipt, Rerun>> {
+    let spec = story.spec(at);
+    let earlier = Receipt::read(&spec).map_err(|why| anyhow!(why))?.unwrap_or_default();
+    let stack = earlier.stack.clone().unwrap_or_else(|| STACK_MANIFEST.into());
+    let stack = Some(stack).filter(|name| spec.repo().join(name).is_file());
+    let (earlier, promised) = (Receipt { story: story.slug.clone(), stack, ..earlier }, promised(at, story)?);
+    Ok(run_again(at, story, &earlier, room)?.and_then(|again| {
+        let outdated = "- the story's criteria have changed; rebuild its packet with `ostler qa context`";
+        again.proves(&promised).then_some(again).ok_or_else(|| Rerun::unverified(outdated))
+    }))
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.stories.is_empty() {
+            return write!(f, "No story has passed QA yet, so there is nothing to verify.");
+        }
+        self.stories.iter().try_for_each(|row| row.fmt(f))?;
+        let count = |word| self.stories.iter().filter(|row| row.finding.word() == word).count();
+        let counts =
+            ["passed", "reissued", "REGRESSED", "UNVERIFIED", "skipped"].map(|word| (count(word), word));
+        let counts =
+            counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {}", word.to_lowercase()));
+        write!(f, "\n{}.", counts.collect::<Vec<_>>().join(", "))?;
+        if !self.ok {
+            write!(
+                f,
+                "\nIf a story is meant to work differently now, edit its plan and run `verify STORY --reissue`."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:<10}  {}", self.finding.word(), self.story)?;
+        let mut details = Vec::new();
+        match &self.finding {
+            Finding::Passed { criteria, same_code } => {
+                let hold = if *criteria == 1 { "criterion holds" } else { "criteria hold" };
+                let code = if *same_code {
+                    "the code of its receipt"
+                } else {
+                    "code that has changed since its receipt"
+                };
+                write!(f, ": {criteria} {hold}, on {code}")?;
+            }
+            Finding::Reissued { receipt } => write!(f, ": commit {}", receipt.display())?,
+            Finding::Skipped => write!(f, ": it has no QA plan")?,
+            Finding::Failed(Rerun::Regressed { why } | Rerun::Unverified { why }) => {
+                details.extend(why.lines().map(str::to_owned));
+            }
+            Finding::Failed(Rerun::Passed) => {}
+        }
+        details.extend(self.evidence.iter().map(|folder| format!("The evidence is in {}", folder.display())));
+        details.extend(self.touched.iter().map(|file| format!("Its commands changed {}", file.display())));
+        // What the product printed must not steer the terminal.
+        let plain = |line: &str| line.replace(char::is_control, " ");
+        details.iter().try_for_each(|line| write!(f, "\n{:12}{}", "", plain(line)))?;
+        writeln!(f)
+    }
+}
+
+impl Finding {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Passed { .. } | Self::Failed(Rerun::Passed) => "passed",
+            Self::Reissued { .. } => "reissued",
+            Self::Skipped => "skipped",
+            Self::Failed(Rerun::Regressed { .. }) => "REGRESSED",
+            Self::Failed(Rerun::Unverified { .. }) => "UNVERIFIED",
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! A passed story's receipt. Only code writes one, and only from a run that it has just made or sealed.
+
+mod rerun;
+mod shown;
+
+use std::path::Path;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::qa::evidence::Seal;
+use workhorse_kit::qa::packet;
+pub(crate) use workhorse_kit::qa::receipt::Occasion;
+use workhorse_kit::qa::receipt::{Code, FILE, Receipt};
+use workhorse_kit::workspace::Workspace;
+
+pub(crate) use self::rerun::{Rerun, Room, check, renew_receipt, run_again};
+pub(crate) use self::shown::{exhibit, for_pull_request};
+use super::branches::docs_repo;
+use super::paths;
+use super::story::Story;
+
+/// A run that passed, as the journal keeps it out of every agent's reach.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Pass {
+    pub(crate) seal: Option<Seal>,
+    /// The [digest](super::changes::code_digest) of the changes that it tested.
+    pub(crate) code: String,
+}
+
+/// The code as a commit of the own changes would have it.
+pub(crate) fn present_code(at: &Paths, baseline: &Baseline) -> Result<Code> {
+    let documents = paths::documents(&paths::book(at)?);
+    let (digest, uncommitted_files) = baseline.tree_digest(&Workspace::of(at)?.repos()?, &documents)?;
+    Ok(Code { digest, uncommitted_files })
+}
+
+/// The ways in which the story and its plan are no longer what the receipt is about.
+pub(crate) fn mismatches(at: &Paths, story: &Story, receipt: &Receipt) -> Result<Vec<String>> {
+    let mut found = receipt.mismatches(&story.spec(at), &promised(at, story)?);
+    if receipt.story != story.slug {
+        found.push(format!("the receipt is that of `{}`", receipt.story));
+    }
+    Ok(found)
+}
+
+/// The story's criteria as they now stand.
+pub(crate) fn promised(at: &Paths, story: &Story) -> Result<Vec<packet::Criterion>> {
+    Ok(packet::criteria(&paths::book(at)?, &at.absolute(&story.file))?)
+}
+
+/// Undoes every uncommitted change that a turn has made to any story's receipt, but for a `genuine` file.
+pub(crate) fn discard_forgeries(at: &Paths, baseline: &Baseline, genuine: Option<&Path>) -> Result<()> {
+    let (repo, planning) = (docs_repo(&Workspace::of(at)?)?, paths::planning(&paths::book(at)?));
+    let planning: Vec<_> = planning.iter().filter_map(|path| repo.git.relative(path).ok()).collect();
+    let mut forged = baseline.restorable(&repo)?;
+    forged.retain(|path| path.ends_with(FILE) && path.is_within(&planning));
+    forged.retain(|path| genuine != Some(&repo.git.root().join(path)));
+    for path in &forged {
+        warn!("`{path}` does not come from a finished run of QA, so that change is undone");
+    }
+    if !forged.is_empty() {
+        repo.git.restore(&forged)?;
+    }
+    Ok(())
+}

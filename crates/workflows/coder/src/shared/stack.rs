@@ -1,0 +1,96 @@
+//! Running the product under test.
+//!
+//! The stack is up only while a node needs it. So a resume never trusts a server that died with the
+//! last process, no fixer meets a taken port, and each run tests the code as it is now. A manifest
+//! that allows reuse opts out of that, and its stack stays up.
+
+use std::path::Path;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::credentials;
+use workhorse_kit::qa::run::{self, Summary};
+use workhorse_kit::qa::stack::{self, Manifest, Reuse, Stack};
+use workhorse_kit::qa::{Host, Interrupted, SpecDir};
+use workhorse_kit::workspace::Workspace;
+
+use super::text::bullets;
+
+/// The inner error says why the product could not be started.
+pub(crate) type Started<T> = std::result::Result<T, String>;
+
+/// What becomes of a stack whose manifest allows reuse.
+#[derive(Clone, Copy)]
+pub(crate) enum Afterwards {
+    /// It stays up until [`stop_reused`].
+    Reuse,
+    /// It is stopped, unless it was up already.
+    Stop,
+}
+
+/// Does `work` with the product up, as the manifest called `name` in the docs root describes it.
+pub(crate) fn with_stack<T>(
+    at: &Paths,
+    docs_root: &Path,
+    name: &str,
+    afterwards: Afterwards,
+    work: impl FnOnce(&Host) -> Result<T, Interrupted>,
+) -> Result<Started<T>> {
+    let host = host(at)?;
+    let manifest = match Manifest::load(docs_root, Path::new(name)) {
+        Ok(Some(manifest)) => manifest,
+        Ok(None) => return Ok(Ok(work(&host)?)),
+        Err(problems) => return Ok(Err(format!("`{name}` is not usable:\n\n{}", bullets(problems)))),
+    };
+    info!(activity = true, "starting the product from `{name}`");
+    let stack = manifest.ensure(&at.run_dir.join("qa-stack.log"), &host);
+    let stays_up = match afterwards {
+        Afterwards::Reuse => is_reusable(&manifest),
+        Afterwards::Stop => matches!(stack, Ok(Stack::Ready { adopted: true, .. })),
+    };
+    let result = stack.and_then(|stack| match stack {
+        Stack::Failed { failed_step, error } => {
+            Ok(Err(format!("`{name}` failed at `{failed_step}`: {error}")))
+        }
+        Stack::Ready { .. } | Stack::Skipped => work(&host).map(Ok),
+    });
+    if !stays_up {
+        warn_of(manifest.shut_down(&host)?);
+    }
+    Ok(result?)
+}
+
+/// Runs the `stop` recipe of a stack that was left up for reuse, if it has one.
+pub(crate) fn stop_reused(at: &Paths, docs_root: &Path, name: &str) -> Result<()> {
+    if Manifest::load(docs_root, Path::new(name)).ok().flatten().is_some_and(|it| is_reusable(&it)) {
+        warn_of(stack::stop(docs_root, Path::new(name), &host(at)?)?);
+    }
+    Ok(())
+}
+
+/// Runs a spec folder's QA plan against the product as it stands.
+pub(crate) fn run_qa_plan(spec: &SpecDir, host: &Host) -> Result<Summary, Interrupted> {
+    info!(activity = true, "running the QA plan");
+    let secret = |name: &str| credentials::secret(name).filter(|_| host.withheld.iter().all(|it| it != name));
+    run::run(spec, &run::Options { secret: &secret, ..run::Options::new(host) })
+}
+
+fn is_reusable(manifest: &Manifest) -> bool {
+    manifest.identity.is_some()
+        && match manifest.reuse {
+            Reuse::Always => true,
+            Reuse::IfFresh => manifest.fresh.is_some(),
+            Reuse::Never => false,
+        }
+}
+
+/// An agent wrote these commands, so they get no token that the agent did not.
+pub(crate) fn host(at: &Paths) -> Result<Host> {
+    let withheld = credentials::token_variables(Workspace::of(at)?.members().iter().map(|repo| &repo.path));
+    Ok(Host { withheld, ..Host::default() })
+}
+
+fn warn_of(problem: Option<String>) {
+    if let Some(problem) = problem {
+        warn!("the product did not stop cleanly: {problem}");
+    }
+}

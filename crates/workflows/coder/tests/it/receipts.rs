@@ -1,0 +1,152 @@
+//! Receipts: what they say, and what voids a pass.
+
+use serde_json::{Value, json};
+use workhorse_engine::{Invocation, Paths, Printed};
+
+use crate::stage::{SPEC, STORY, Stage, step};
+
+const RECEIPT: &str = "docs/specs/count-words/qa-receipt.json";
+const PLAN: &str = "docs/specs/count-words/qa-plan.yml";
+
+fn committed_receipt(stage: &Stage) -> Value {
+    serde_json::from_str(&stage.sh(&format!("git show HEAD:{RECEIPT}"))).expect("a receipt")
+}
+
+fn verify(stage: &Stage, args: &str) -> (Printed, Value) {
+    let registry = workhorse_workflow_coder::registry();
+    let command = registry.commands().iter().find(|it| it.name == "verify").expect("the command");
+    let args = ["verify", "--json"].into_iter().chain(args.split_whitespace()).map(Into::into).collect();
+    let call = Invocation { args, launch_dir: stage.root(), paths: Paths::of_repo(stage.root()) };
+    let printed = (command.run)(&call).expect("results");
+    let row = serde_json::from_str::<Value>(&printed.text).expect("JSON")["stories"][0].take();
+    if let Some(evidence) = row["evidence"].as_str() {
+        fs_err::remove_dir_all(evidence).expect("the evidence is kept");
+    }
+    (printed, row)
+}
+
+fn hook(stage: &Stage, shell: &str) {
+    stage.write(".git/hooks/pre-commit", &format!("#!/bin/sh\n{shell}\n"));
+    stage.sh("chmod +x .git/hooks/pre-commit");
+}
+
+#[test]
+fn the_demo_commits_the_stored_receipt_of_version_1() {
+    let stage = Stage::new();
+    stage.finish("default");
+    let mut stored: Value = serde_json::from_str(include_str!("../fixtures/receipt-v1.json")).unwrap();
+    let written = committed_receipt(&stage);
+    // These follow the sample's bytes.
+    stored["code"]["digest"] = written["code"]["digest"].clone();
+    stored["plan"]["qa-plan.yml"] = written["plan"]["qa-plan.yml"].clone();
+    assert_eq!(written, stored);
+}
+
+#[test]
+fn verify_passes_nothing_that_is_not_what_passed() {
+    let stage = Stage::new();
+    stage.finish("default");
+    let edit = |file: &str, how: &str| format!("sed '{how}' {file} > ../new; mv ../new {file}");
+    let cases = [
+        (edit(PLAN, r"s/\[3\]/[/"), "`qa-plan.yml` has changed"),
+        (format!("rm {PLAN}"), "`qa-plan.yml` is not in the spec folder"),
+        (format!("rm {RECEIPT}"), "has no `qa-receipt.json`"),
+        (format!("rm {PLAN} {RECEIPT}"), "has no `qa-receipt.json`"),
+        (format!("echo '{{' > {RECEIPT}"), "is malformed"),
+        (edit(RECEIPT, r#"s/"version": 1/"version": 2/"#), "has version 2"),
+        (edit(RECEIPT, r#"s/"qa-plan.yml"/"..\/..\/..\/README.md"/"#), "does not name `qa-plan.yml`"),
+        (edit(RECEIPT, r#"s/"story": "count/"story": "other/"#), "is that of `other-words`"),
+        (edit(RECEIPT, r#"s/"empty-file"/"invented"/"#), "other assertions"),
+        (edit(RECEIPT, r#"s/"stack": null/"stack": "gone.yml"/"#), "`gone.yml` is missing"),
+        (edit(STORY, "s/empty/huge/"), "acceptance criteria are not those"),
+        (format!("rm {SPEC}/qa-okf-context.json"), "is missing"),
+    ];
+    for (change, says) in cases {
+        stage.sh(&change);
+        let (printed, row) = verify(&stage, "");
+        assert!(!printed.success && row["status"] == "unverified", "{change}: {row}");
+        assert!(printed.text.contains(says), "{change}: {row}");
+        stage.sh("git checkout -q .");
+    }
+
+    stage.sh(&format!("rm -r {SPEC}"));
+    assert!(matches!(verify(&stage, ""), (Printed { success: true, .. }, row) if row["status"] == "skipped"));
+    assert!(!verify(&stage, "count-words").0.success);
+    stage.sh("git checkout -q .");
+
+    stage.sh("sed 's/-w/-c/' tally.sh > ../new; mv ../new tally.sh");
+    assert_eq!(verify(&stage, "count-words --reissue").1["status"], "regressed");
+    assert_eq!(stage.sh("git status --porcelain"), " M tally.sh");
+    stage.sh(&edit(PLAN, r"s/\[3\]/[14]/"));
+    assert_eq!(verify(&stage, "count-words --reissue").1["status"], "reissued");
+    stage.sh("git commit -qam 'Count bytes'");
+    assert_eq!(verify(&stage, "").1["same_code"], true);
+    assert_eq!(committed_receipt(&stage)["occasion"], "reissue");
+}
+
+#[test]
+fn a_plan_that_a_person_wrote_is_committed_and_their_other_work_is_not() {
+    let stage = Stage::new();
+    stage.sh(&format!("mkdir -p {SPEC}/qa-inputs; {}", stage.usual("plan-qa", "").run));
+    stage.sh(&format!("echo 'inputs: {{seed: qa-inputs/seed}}' >> {PLAN}; echo 1 > {SPEC}/qa-inputs/seed"));
+    stage.sh("echo mine >> README.md");
+    stage.finish("default");
+    assert_eq!(stage.times("plan-qa"), 0);
+    assert_eq!(stage.sh("git status --porcelain"), " M README.md");
+    assert_eq!(committed_receipt(&stage)["code"]["uncommitted_files"], 1);
+
+    assert_eq!(verify(&stage, "").1["same_code"], false);
+    stage.sh("git checkout -q .");
+    assert_eq!(verify(&stage, "").1["same_code"], true);
+    stage.sh(&format!("echo 2 > {SPEC}/qa-inputs/seed"));
+    assert!(verify(&stage, "").0.text.contains("`qa-inputs/seed` has changed"));
+}
+
+#[test]
+fn an_edit_while_the_commit_is_refused_voids_the_pass_and_meets_the_gates() {
+    let stage = Stage::new();
+    hook(&stage, "exit 1");
+    stage.stop("default");
+    stage.sh("rm .git/hooks/pre-commit; echo 'exit 1' >> test.sh");
+    let mend = "sed '$d' test.sh > ../new; mv ../new test.sh; echo '# mended' >> test.sh";
+    stage.on("apply-qa-fixes", [step(mend, json!({"status": "passed"}))]);
+    stage.on("fix-lint", [step(mend, json!({"status": "fixed"}))]);
+    stage.finish("default");
+    assert!(stage.times("audit-qa") > 1 && stage.sh("git show HEAD:test.sh").ends_with("# mended"));
+    assert_eq!(verify(&stage, "").1["same_code"], true);
+}
+
+#[test]
+fn a_hook_that_formats_the_code_costs_a_run_of_the_plan_and_no_turn() {
+    let stage = Stage::new();
+    hook(&stage, "grep -q formatted tally.sh || { echo '# formatted' >> tally.sh; git add tally.sh; }");
+    stage.finish("default");
+    assert_eq!((stage.times("audit-qa"), stage.sh("git status --porcelain")), (1, String::new()));
+    assert_eq!(committed_receipt(&stage)["occasion"], "tooling");
+    assert_eq!(verify(&stage, "").1["same_code"], true);
+}
+
+#[test]
+fn new_tests_that_cannot_be_tried_apart_say_why() {
+    let needs_ignored = "echo key > .gitignore; touch key; { echo 'test -e key || exit 1'; cat test.sh; } > ../new; mv ../new test.sh";
+    let inline = "git checkout test.sh; mkdir -p mocks; printf '#[cfg(test)]\nmod tests {}\n' > mocks/lib.rs";
+    let cases = [
+        ("", "git checkout test.sh", "wrote or changed no test"),
+        ("sed '/test:/d' agents.yml > ../new; mv ../new agents.yml", "", "has no test command"),
+        (needs_ignored, "", "scratch checkout of the code before the story"),
+        ("echo key > .gitignore; touch key", "echo 'test -e key' >> test.sh", "even with the change"),
+        ("", inline, "in the same files as the code"),
+    ];
+    std::thread::scope(|threads| {
+        for (before, then, says) in cases {
+            threads.spawn(move || {
+                let stage = Stage::new();
+                stage.sh(&format!("{before}\ngit add -A; git commit -q --allow-empty -m before"));
+                stage.on("implement-plan", [stage.usual("implement-plan", then)]);
+                stage.finish("default");
+                let tried = committed_receipt(&stage)["new_tests"][0].take();
+                assert!(tried["without_change"] == "unknown" && tried.to_string().contains(says), "{tried}");
+            });
+        }
+    });
+}
