@@ -67,12 +67,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     make_repo(&example.join("repo"), &repo)?;
     let before = git(&repo).args(["rev-parse", "HEAD"]).read()?;
 
-    let mut run = shell::command(program);
-    // The environment may point at a real repository, and the demo must never work there.
-    for variable in ["AGENT_REPO_DIR", "AGENT_RUNS_DIR", "CODER_WORKSPACE", "CODER_DOCS_PATH"] {
-        run.env_remove(variable);
-    }
-    run.current_dir(&repo).arg("run").arg("--params-file").arg(example.join("params.json"));
+    let mut run = in_repo(&program, &repo, "run");
+    run.arg("--params-file").arg(example.join("params.json"));
     if let Some(cli) = &args.cli {
         run.args(["--cli", cli]);
     } else {
@@ -89,10 +85,25 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         git(&repo).args(["--no-pager", "log", "--reverse", "--stat", "--format=%n%h %s", &range]).run()?;
     }
     eprintln!("\nWhere to look, in {}:", repo.display());
-    for (path, what) in demo.sights.iter().chain([&(".agents/runs", "every prompt and reply")]) {
+    for (path, what) in demo.sights {
         eprintln!("  {path:<32} {what}");
     }
+    let report = in_repo(&program, &repo, "report").read()?;
+    eprintln!(
+        "\nThe run's report has its path, timeline, cost and every prompt and reply. Open it in a browser:"
+    );
+    eprintln!("  {}", repo.join(report.trim_end()).display());
     Ok(())
+}
+
+fn in_repo(program: &Path, repo: &Path, subcommand: &str) -> Command {
+    let mut command = shell::command(program);
+    // The environment may point at a real repository, and the demo must never work there.
+    for variable in ["AGENT_REPO_DIR", "AGENT_RUNS_DIR", "CODER_WORKSPACE", "CODER_DOCS_PATH"] {
+        command.env_remove(variable);
+    }
+    command.current_dir(repo).arg(subcommand);
+    command
 }
 
 /// Builds one of our commands, and gives its path.

@@ -1,11 +1,12 @@
 //! A command with one of everything that the command line handles: a gate, a verdict, flows that run at
-//! once, a subcommand and a tool. The end-to-end tests drive it.
+//! once, an exhibit, a subcommand and a tool. The end-to-end tests drive it.
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
+use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation};
 use workhorse_process::Exec;
@@ -90,7 +91,17 @@ impl Crowd {
 fn passes(at: &Paths, check: &str) -> Result<bool> {
     info!(activity = true, "checking the repository");
     assert!(check != "panic", "the check is a trap");
-    Ok(Exec::shell(check).dir(&at.repo_dir).run()?.success())
+    let output = Exec::shell(check).dir(&at.repo_dir).run()?;
+    let picture = Some(at.absolute("check.png")).filter(|file| file.exists());
+    let exhibit = Exhibit {
+        title: "The check".into(),
+        passed: Some(output.success()),
+        facts: vec![("Output".into(), output.stdout.text().into())],
+        images: picture.into_iter().map(|file| ("What it saw".into(), file)).collect(),
+        ..Exhibit::default()
+    };
+    exhibit.leave(at, "check");
+    Ok(output.success())
 }
 
 #[turn(prompt = "greet", reply = Greeting, power = "low", stub = Greeting { greeting: "Hello!".into() })]

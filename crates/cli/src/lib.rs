@@ -16,8 +16,11 @@ mod config;
 mod console;
 mod control;
 mod environment;
+mod report;
 mod run;
 mod runs;
+mod secrets;
+mod standing;
 mod telemetry;
 
 use std::ffi::OsString;

@@ -22,7 +22,24 @@ pub(crate) struct Runs<'a> {
 impl<'a> Runs<'a> {
     pub(crate) fn new(env: &'a Environment, workflow: &'a str, folder: Option<&Path>) -> Self {
         let folder = folder.map(|folder| env.absolute(folder)).or_else(|| env.path("AGENT_RUNS_DIR"));
-        Self { env, workflow, folder: folder.unwrap_or_else(|| env.absolute(".agents/runs")) }
+        let usual = || env.absolute(env.repo_dir().join(".agents/runs"));
+        Self { env, workflow, folder: folder.unwrap_or_else(usual) }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The directory of each run in the folder, by name.
+    pub(crate) fn of_every_workflow(&self) -> Result<Vec<PathBuf>> {
+        let entries = match fs_err::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries?,
+        };
+        let mut dirs: Vec<_> =
+            entries.flatten().map(|entry| entry.path()).filter(|dir| is_run(dir)).collect();
+        dirs.sort();
+        Ok(dirs)
     }
 
     /// Where the run with this id is, or would be.
@@ -33,8 +50,7 @@ impl<'a> Runs<'a> {
     /// The run that `name` is the path, folder name or id of.
     pub(crate) fn find(&self, name: &Path) -> Result<PathBuf> {
         let places = [self.env.absolute(name), self.folder.join(name), self.dir(&name.to_string_lossy())];
-        let is_run = |dir: &PathBuf| dir.join("journal").is_dir() || dir.join("checkpoint.json").is_file();
-        places.into_iter().find(is_run).with_context(|| {
+        places.into_iter().find(|dir| is_run(dir)).with_context(|| {
             let folder = self.env.shown(&self.folder);
             format!("there is no run `{}`; give a run's directory, or its id in `{folder}`", name.display())
         })
@@ -62,8 +78,7 @@ impl<'a> Runs<'a> {
     fn latest(&self, wanted: impl Fn(&Phase) -> bool) -> Option<PathBuf> {
         let moved =
             |dir: &PathBuf| dir.join("checkpoint.json").metadata().and_then(|file| file.modified()).ok();
-        let mut dirs: Vec<PathBuf> =
-            self.folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
+        let mut dirs = self.of_every_workflow().ok()?;
         dirs.sort_by_cached_key(moved);
         dirs.into_iter().rfind(|dir| {
             let run = Position::read(dir).ok().flatten();
@@ -72,6 +87,10 @@ impl<'a> Runs<'a> {
             })
         })
     }
+}
+
+fn is_run(dir: &Path) -> bool {
+    dir.join("journal").is_dir() || dir.join("checkpoint.json").is_file()
 }
 
 fn is_unfinished(phase: &Phase) -> bool {

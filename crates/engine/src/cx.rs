@@ -222,6 +222,7 @@ impl Cx {
     }
 
     pub(crate) fn emit(&self, event: &Event) {
+        self.run.store.borrow().views.happened(&self.scope, event);
         self.run.observer.observe(&self.scope, event);
     }
 

@@ -50,6 +50,7 @@ mod failure;
 mod flow;
 pub mod gate;
 pub mod graph;
+pub mod history;
 mod lanes;
 mod locks;
 #[doc(hidden)]

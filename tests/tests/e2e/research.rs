@@ -28,9 +28,8 @@ fn scripted(sandbox: &Sandbox) -> Cmd<'_> {
     command.args(["--cli", "script", "--script"]).arg(sample("script.yml"))
 }
 
-/// A run's directory is under the folder that it was launched in.
 fn asked(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.repo_at(format!("acme/{PROGRAM}/findings")).run_dir().asked()
+    sandbox.repo().run_dir().asked()
 }
 
 #[test]

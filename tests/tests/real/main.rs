@@ -10,5 +10,6 @@ mod groom;
 mod okf_builder;
 mod ostler;
 mod qa;
+mod report;
 mod research;
 mod tools;

@@ -5,6 +5,8 @@ mod dot;
 mod inbox;
 mod own;
 mod prompts;
+mod report;
+mod status;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,6 +24,10 @@ use crate::{App, console, run};
 enum Builtin {
     /// Start the workflow, or go on with its unfinished run (the default)
     Run(Box<run::Args>),
+    /// List the repository's runs, with their stage, cost and open questions
+    Status(status::Args),
+    /// Write a run's path, timeline, cost, evidence and turns as one HTML page
+    Report(report::Args),
     /// Ask, answer, stop or redirect a run from another terminal
     Control(control::Args),
     /// Read and reply to a run's messages
@@ -42,10 +48,10 @@ enum Builtin {
 /// The arguments by which a subcommand is told its run.
 #[derive(clap::Args)]
 struct Which {
-    /// The run [default: the newest live one, else the newest unfinished one]
+    /// The run [default: the newest live one, else the newest unfinished one, else the newest]
     #[arg(long, global = true, value_name = "ID|DIR", display_order = 100)]
     run: Option<PathBuf>,
-    /// Where runs are kept [default: .agents/runs]
+    /// Where runs are kept [default: .agents/runs in the repository]
     #[arg(long, global = true, value_name = "DIR", display_order = 101)]
     runs_dir: Option<PathBuf>,
 }
@@ -79,6 +85,8 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
     match Builtin::from_arg_matches(&matches)? {
         Builtin::Run(args) if args.help => run::print_help(app, &args, grammar)?,
         Builtin::Run(args) => return run::run(app, env, &args),
+        Builtin::Status(args) => args.run(app, env)?,
+        Builtin::Report(args) => args.run(app, env)?,
         Builtin::Control(args) => args.run(app, env)?,
         Builtin::Inbox(args) => args.run(app, env)?,
         Builtin::Dot(args) => args.run(app)?,

@@ -32,11 +32,15 @@ pub(crate) fn clock(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%a %H:%M:%S %Z").to_string()
 }
 
+/// Tokens in and out, if the CLI reports them.
+pub(crate) fn tokens(usage: &Usage) -> Option<u64> {
+    usage.input_tokens.into_iter().chain(usage.output_tokens).reduce(u64::saturating_add)
+}
+
 /// Money if the CLI reports it, else tokens if it reports those.
 pub(crate) fn cost(usage: &Usage) -> Option<String> {
-    let tokens = usage.input_tokens.into_iter().chain(usage.output_tokens).reduce(u64::saturating_add);
-    let tokens =
-        tokens.map(|n| if n < 10_000 { format!("{n} tokens") } else { format!("{}k tokens", n / 1000) });
+    let tokens = tokens(usage)
+        .map(|n| if n < 10_000 { format!("{n} tokens") } else { format!("{}k tokens", n / 1000) });
     usage.total_cost_usd.map(|dollars| format!("${dollars:.2}")).or(tokens)
 }
 

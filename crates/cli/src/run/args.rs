@@ -52,7 +52,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PATH", help_heading = "Agent")]
     pub(super) context_file: Option<PathBuf>,
 
-    /// Where runs are kept [default: .agents/runs]
+    /// Where runs are kept [default: .agents/runs in the repository]
     #[arg(long, value_name = "DIR", help_heading = "Which run")]
     pub(super) runs_dir: Option<PathBuf>,
     /// Name the run [default: a digest of its params]

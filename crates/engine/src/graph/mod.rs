@@ -1,10 +1,12 @@
 //! The graph of a workflow, as its code declares it.
 
 mod draw;
+mod outline;
 
 use std::collections::BTreeSet;
 
 pub use self::draw::{dot, mermaid};
+pub use self::outline::{Outline, outline};
 use crate::Registry;
 use crate::macro_support::{FlowInfo, NodeInfo, StateInfo, TurnInfo};
 

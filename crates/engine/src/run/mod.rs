@@ -163,7 +163,10 @@ impl Run {
             Err(panic) => Ending::Stopped(crate::failure::bug("the workflow", &*panic)),
         };
         let how = match &ending {
-            Ending::Done { result, .. } => How::Done(result.clone()),
+            Ending::Done { result, summary } => {
+                self.shared.store.borrow().views.concluded(summary);
+                How::Done(result.clone())
+            }
             Ending::Failed(failure) => How::Failed(failure.clone()),
             Ending::Stopped(error) => How::Stopped(format!("{error:#}")),
         };

@@ -68,6 +68,7 @@ impl Run {
             profile: options.profile.take(),
         };
         store.commit(process)?;
+        store.views.process_began();
         store.views.rebuild(&store.state);
         store.views.flush();
         let Options { agent, observer, limits, dry_run, describe_repo, swaps, .. } = options;

@@ -20,6 +20,8 @@ pub struct Position {
     pub run_id: String,
     /// When its first process started.
     pub started_at: Timestamp,
+    /// When its last process left it, unless that is live or has vanished.
+    pub left_at: Option<Timestamp>,
     /// Whether it is live, and if not, how it was left.
     pub phase: Phase,
     /// The process that drives it, or that last did.
@@ -92,6 +94,7 @@ impl Position {
             workflow: run.workflow.clone(),
             run_id: run.run_id.clone(),
             started_at: run.started_at,
+            left_at: run.end.as_ref().map(|end| end.at),
             phase: match run.end.as_ref().map(|end| &end.how) {
                 None if held => Phase::Live,
                 None => Phase::Vanished,

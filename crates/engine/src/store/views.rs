@@ -38,7 +38,7 @@ pub(crate) struct Views {
 }
 
 impl Views {
-    pub(super) fn new(run_dir: &Path) -> io::Result<Self> {
+    pub(crate) fn new(run_dir: &Path) -> io::Result<Self> {
         Ok(Self { run_dir: run_dir.to_owned(), writer: Writer::start()? })
     }
 
@@ -61,7 +61,11 @@ impl Views {
     }
 
     pub(crate) fn log(&self, path: PathBuf, line: &Value) {
-        self.writer.send(Job::Append(path, format!("{line}\n")));
+        self.append(path, format!("{line}\n"));
+    }
+
+    pub(crate) fn append(&self, path: PathBuf, text: String) {
+        self.writer.send(Job::Append(path, text));
     }
 
     pub(crate) fn remove(&self, folder: PathBuf) {

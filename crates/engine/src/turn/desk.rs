@@ -116,6 +116,11 @@ impl Desk for TurnDesk<'_> {
     }
 
     fn accept(&self, text: &str) -> Result<Value, BadReply> {
+        // A reply by hand is there already.
+        let file = self.last_folder.borrow().as_ref().map(|folder| folder.join("reply.md"));
+        if let Some(file) = file.filter(|file| !file.exists()) {
+            self.cx.store().views.text(file, text);
+        }
         (self.accept)(text)
     }
 

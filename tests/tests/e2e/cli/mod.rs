@@ -5,8 +5,10 @@
 mod config;
 mod control;
 mod refusals;
+mod report;
 mod resume;
 mod signals;
+mod status;
 mod surface;
 mod telemetry;
 mod worktree;

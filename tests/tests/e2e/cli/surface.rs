@@ -146,8 +146,8 @@ fn an_agent_gets_its_directory_and_no_token_and_one_that_it_prints_is_kept_nowhe
         assert!(env.lines().any(|line| line == format!("{variable}={}", root.display())), "{env}");
     }
     assert!(!env.contains("_TOKEN="), "{env}");
-    sandbox.sh("grep -r login deep/.agents").run().success();
-    sandbox.sh(&format!("grep -r {TOKEN} deep/.agents")).run().exits(1);
+    sandbox.sh("grep -r login .agents").run().success();
+    sandbox.sh(&format!("grep -r {TOKEN} .agents")).run().exits(1);
 }
 
 #[test]

@@ -1,0 +1,131 @@
+//! `status`: every run of the repository, whichever workflow made it.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use jiff::Timestamp;
+use serde_json::json;
+use workhorse_engine::history::History;
+use workhorse_engine::run::{Phase, Position};
+
+use crate::console::{self, say, words};
+use crate::environment::Environment;
+use crate::runs::{DRY_RUN, Runs};
+use crate::standing::{Stage, Standing, Status};
+use crate::{App, secrets};
+
+/// How much of a question or a reason is printed. `--json` has the rest.
+const QUOTED_LINES: usize = 8;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Print the runs as JSON
+    #[arg(long)]
+    json: bool,
+    /// Where runs are kept [default: .agents/runs in the repository]
+    #[arg(long, value_name = "DIR")]
+    runs_dir: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn run(&self, app: &App, env: &Environment) -> Result<()> {
+        secrets::hide(env, &env.repo_dir());
+        let runs = Runs::new(env, app.registry.name(), self.runs_dir.as_deref());
+        let mut rows: Vec<Standing> = runs.of_every_workflow()?.iter().filter_map(|dir| read(dir)).collect();
+        rows.sort_by_key(|run| (run.pid.is_none(), Reverse(run.moved_at)));
+
+        if self.json {
+            return console::print(&workhorse_process::redact(&json!({ "runs": rows }).to_string()));
+        }
+        if rows.is_empty() {
+            say(format!("`{}` holds no run; start one with `{}`", env.shown(runs.folder()), app.name()));
+            return Ok(());
+        }
+        let notes = rows.iter().flat_map(|run| notes(run, env)).map(Some);
+        console::print(&words::plain(&words::joined([Some(table(&rows))].into_iter().chain(notes), "\n\n")))
+    }
+}
+
+fn read(dir: &Path) -> Option<Standing> {
+    Some(match Position::read(dir) {
+        Ok(Some(run)) if run.run_id == DRY_RUN => return None,
+        Ok(Some(run)) if run.phase == Phase::Done => Standing::of(dir, &run, &History::default()),
+        Ok(Some(run)) => Standing::of(dir, &run, &History::read(dir, run.phase == Phase::Live)),
+        // Its process is about to write the journal.
+        Ok(None) if Position::is_held(dir) => return None,
+        Ok(None) => {
+            Standing::damaged(dir, &anyhow!("it has no journal; a resume starts from its checkpoint.json"))
+        }
+        Err(error) => Standing::damaged(dir, &error),
+    })
+}
+
+/// A line for each run, and one more for each further flow that it has at work.
+fn table(runs: &[Standing]) -> String {
+    let mut rows = vec![["RUN", "STATUS", "MOVED", "SPENT", "WORK", "STAGE"].map(String::from)];
+    for run in runs {
+        let mut head = [
+            run.name.clone(),
+            <&str>::from(run.status).into(),
+            run.moved_at
+                .map(|at| format!("{} ago", words::between(at, Timestamp::now())))
+                .unwrap_or_default(),
+            words::spent(run.turns, &run.usage).unwrap_or_default(),
+        ];
+        for index in 0..run.stages.len().max(1) {
+            let ([name, status, moved, spent], stage) = (std::mem::take(&mut head), run.stages.get(index));
+            let [work, doing] = [Stage::work, Stage::doing].map(|text| stage.map(text).unwrap_or_default());
+            rows.push([name, status, moved, spent, work, doing].map(|cell| one_line(&cell)));
+        }
+    }
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; 6] = std::array::from_fn(width);
+    let line = |row: &[String; 6]| {
+        let padded =
+            |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width - cell.chars().count());
+        row.iter().zip(widths).map(padded).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// What a run needs of the operator.
+fn notes(run: &Standing, env: &Environment) -> Vec<String> {
+    let (name, program) =
+        (one_line(&run.name), format!("workhorse-{}", run.workflow.as_deref().unwrap_or("")));
+    let dir = env.shown(Path::new(&run.dir));
+    let control = |verb| words::command_line([&program, "control", verb, "--run", &dir]);
+    let reason = quoted(run.reason.as_deref().unwrap_or_default());
+    let fate = match run.status {
+        Status::Dead => Some(format!("{name} lost its process.\nGo on with: {}", control("resume"))),
+        Status::Stopped => Some(format!("{name} stopped:\n{reason}\nGo on with: {}", control("resume"))),
+        Status::Failed => Some(format!("{name} failed:\n{reason}")),
+        Status::Damaged => Some(format!("{name} cannot be read:\n{reason}")),
+        Status::Live | Status::Waiting | Status::Done => None,
+    };
+    let questions = run.questions.iter().map(|question| {
+        let gate = env.shown(Path::new(&question.path));
+        let how = match (run.pid, run.questions.len()) {
+            (None, _) => "Answer in that file, and set its first line to `STATUS: ANSWERED`.".into(),
+            (Some(_), 1) => format!("Answer with: {} --text '…'", control("answer")),
+            (Some(_), _) => {
+                format!(
+                    "Answer with: {} --gate {} --text '…'",
+                    control("answer"),
+                    words::command_line([&gate])
+                )
+            }
+        };
+        format!("{name} asks, in {gate}:\n{}\n{how}", quoted(&question.text))
+    });
+    questions.chain(fate).map(|note| note.replace('\n', "\n  ")).collect()
+}
+
+fn quoted(text: &str) -> String {
+    let more = text.lines().nth(QUOTED_LINES).map(|_| "…");
+    words::joined(text.lines().take(QUOTED_LINES).chain(more).map(|line| Some(format!("| {line}"))), "\n")
+}
+
+fn one_line(text: &str) -> String {
+    words::plain(text).replace(['\n', '\t'], " ")
+}

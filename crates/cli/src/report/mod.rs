@@ -1,0 +1,81 @@
+//! A run as one HTML page that needs no network and runs no script.
+
+mod cost;
+mod evidence;
+mod figures;
+mod groups;
+mod html;
+mod layout;
+mod overview;
+mod path;
+mod timeline;
+mod turns;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use workhorse_engine::Registry;
+use workhorse_engine::agent::Usage;
+use workhorse_engine::exhibit::Exhibit;
+use workhorse_engine::history::History;
+use workhorse_engine::run::Position;
+
+use self::groups::Groups;
+use self::html::{Page, markup};
+use crate::standing::Standing;
+
+/// What a run's directory says of it.
+pub(crate) struct Report {
+    dir: PathBuf,
+    run: Position,
+    history: History,
+    /// What each of the history's launches used.
+    usages: Vec<Option<Usage>>,
+}
+
+impl Report {
+    pub(crate) fn read(dir: &Path) -> Result<Self> {
+        let history = History::read(dir, Position::is_held(dir)).with_unlisted_launches(dir);
+        let usages = history.launches.iter().map(|launch| launch.usage(dir)).collect();
+        // Last, so that in a live run the parts never add up to more than the whole.
+        let run = Position::read(dir)?;
+        let run = run.with_context(|| format!("`{}` has no journal; resume it first", dir.display()))?;
+        Ok(Self { dir: dir.to_owned(), run, history, usages })
+    }
+
+    pub(crate) fn repo_dir(&self) -> &Path {
+        &self.run.repo_dir
+    }
+
+    pub(crate) fn page(&self, registry: &Registry) -> String {
+        let standing = Standing::of(&self.dir, &self.run, &self.history);
+        let (groups, exhibits) = (Groups::of(&self.history, &self.usages), Exhibit::all(&self.dir));
+        let (has_path, has_turns) = (!self.history.visits.is_empty(), !self.history.launches.is_empty());
+        let sections: [Section; 5] = [
+            ("Timeline", has_path, &|page| timeline::write(page, &self.history, &groups)),
+            ("Cost", has_turns || self.run.launches > 0, &|page| cost::write(page, &self.run, &groups)),
+            ("Evidence", !exhibits.is_empty(), &|page| evidence::write(page, &exhibits)),
+            ("Path", has_path, &|page| path::write(page, self, registry)),
+            ("Turns", has_turns, &|page| turns::write(page, &self.dir, &groups)),
+        ];
+        let sections = || sections.iter().filter(|(_, has_content, _)| *has_content);
+
+        let mut page = Page::new(&standing.name);
+        markup!(page, "<nav><a href='#top'>{}</a>", standing.name);
+        for (title, ..) in sections() {
+            markup!(page, "<a href='#{}'>{}</a>", title.to_lowercase(), title);
+        }
+        markup!(page, "</nav><main>");
+        overview::write(&mut page, self, &standing, &groups);
+        for (title, _, write) in sections() {
+            markup!(page, "\n<section id='{}'><h2>{}</h2>", title.to_lowercase(), title);
+            write(&mut page);
+            markup!(page, "</section>");
+        }
+        markup!(page, "</main>");
+        page.finish()
+    }
+}
+
+/// A title, whether there is anything to show under it, and what writes that.
+type Section<'a> = (&'a str, bool, &'a dyn Fn(&mut Page));

@@ -1,0 +1,104 @@
+//! The top of the page: how the run stands, and what it needs.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::Report;
+use super::figures::{count, date, dollars, length, thousands};
+use super::groups::{Groups, Sum, total};
+use super::html::{Page, markup};
+use crate::console::words;
+use crate::standing::{Standing, Status};
+
+pub(super) fn write(page: &mut Page, report: &Report, standing: &Standing, groups: &Groups) {
+    let (Report { run, history, .. }, status) = (report, <&str>::from(standing.status));
+    markup!(page, "<header><h1>{} <span class='pill {}'>{}</span></h1>", standing.name, status, status);
+    let left = run.left_at.map_or_else(
+        || format!("as of {}", date(Timestamp::now())),
+        |at| format!("{} {}", if standing.status == Status::Stopped { "stopped" } else { "ended" }, date(at)),
+    );
+    let repo = run.repo_dir.file_name().unwrap_or_default().display();
+    markup!(page, "<p class='quiet'>In {} · started {} · {}</p>", repo, date(run.started_at), left);
+
+    let tiles = [
+        ("Running time", (!history.processes.is_empty()).then(|| length(total(&history.processes)))),
+        ("Agent time", (!history.processes.is_empty()).then(|| length(Sum::of(groups.turns()).time))),
+        ("Turns", Some(thousands(run.launches))),
+        ("Tokens", words::tokens(&run.used).map(thousands)),
+        ("Cost", Some(dollars(&run.used).unwrap_or("not reported".into()))),
+    ];
+    markup!(page, "<dl class='tiles'>");
+    for (name, value) in tiles.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        markup!(page, "<div><dt>{}</dt><dd>{}</dd></div>", name, value);
+    }
+    markup!(page, "</dl>");
+
+    if let Some(text) = standing.reason.as_ref().or(history.summary.as_ref()).filter(|text| !text.is_empty())
+    {
+        let title = if standing.reason.is_some() { format!("Why it {status}") } else { "Result".into() };
+        notice(page, status, &title, text);
+    }
+    if !standing.stages.is_empty() {
+        let lines =
+            standing.stages.iter().map(|stage| words::joined([stage.work(), stage.doing()].map(Some), " · "));
+        let title = if standing.status == Status::Dead { "Where its process died" } else { "Where it is" };
+        notice(page, status, title, &words::joined(lines.map(Some), "\n"));
+    }
+    for question in &standing.questions {
+        notice(page, "waiting", &format!("It asks, in {}", question.path), &question.text);
+    }
+    caveats(page, report);
+
+    markup!(page, "<details class='settings'><summary>Agents and params</summary>");
+    page.facts(&settings(report));
+    markup!(page, "</details></header>");
+}
+
+fn notice(page: &mut Page, tone: &str, title: &str, text: &str) {
+    markup!(page, "<div class='notice {}'><h3>{}</h3><pre>{}</pre></div>", tone, title, text);
+}
+
+fn caveats(page: &mut Page, Report { history, .. }: &Report) {
+    if history.launches.iter().any(|launch| launch.cli.as_deref() == Some("script")) {
+        markup!(
+            page,
+            "<p class='quiet'>A script stood in for the agent, so this run says nothing of a model's work.</p>"
+        );
+    }
+    if history.processes.is_empty() {
+        markup!(
+            page,
+            "<p class='caveat'>The run's history.jsonl is missing, and with it the times and the path.</p>"
+        );
+    }
+    if history.damaged_lines > 0 {
+        let lines = count(history.damaged_lines, "line");
+        markup!(
+            page,
+            "<p class='caveat'>{} of history.jsonl could not be read, so steps may be missing.</p>",
+            lines
+        );
+    }
+}
+
+fn settings(Report { dir, run, history, .. }: &Report) -> Vec<(String, String)> {
+    let agents: BTreeSet<String> = history
+        .launches
+        .iter()
+        .map(|launch| words::joined([launch.cli.clone(), launch.model.clone()], " "))
+        .collect();
+    let own = [
+        ("Agents", words::joined(agents.into_iter().map(Some), ", ")),
+        ("Profile", run.profile.clone().unwrap_or_default()),
+        ("Run directory", dir.display().to_string()),
+    ];
+    let params = run.inputs.iter().map(|(name, value)| match value {
+        Value::Null => (&**name, String::new()),
+        Value::String(text) => (&**name, words::without_credentials(text)),
+        other => (&**name, other.to_string()),
+    });
+    let given = own.into_iter().chain(params).filter(|(_, value)| !value.is_empty());
+    given.map(|(name, value)| (name.to_owned(), value)).collect()
+}

@@ -1,0 +1,106 @@
+//! `status`, on runs in every condition.
+
+use workhorse_tests::{Sandbox, Signal, Value, json, wait_until};
+
+use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, hello};
+
+fn runs(sandbox: &Sandbox) -> Value {
+    hello(sandbox).args(["status", "--json"]).run().success().json()["runs"].take()
+}
+
+#[test]
+fn every_run_of_the_repo_is_listed_with_what_it_needs_and_a_damaged_one_hides_no_other() {
+    let sandbox = Sandbox::new();
+    claude_that(&sandbox, "");
+    let named = |id: &str| errand(&sandbox).args(["--run-id", id]).param("name", id);
+    hello(&sandbox).arg("--dry-run").run().success();
+    named("damaged").run().success();
+    sandbox.repo().write(".agents/runs/errand-damaged/journal/00000001.jsonl", "{\"version\":1}\nrot\n");
+    sandbox.repo().write(".agents/runs/notes/todo.txt", "no run");
+    hello(&sandbox).args(["--run-id", "done"]).run().success();
+    named("failed").param("check", "false").run().exits(1);
+    let mut stopped = at_gate(named("stopped"));
+    stopped.signal(Signal::TERM);
+    stopped.wait();
+    sandbox.repo().write(".agents/runs/errand-stopped/gate.md", "STATUS: ANSWERED\n");
+    at_gate(named("dead")).kill();
+    let _waiting = at_gate(named("waiting"));
+    let _live = held(&sandbox, named("live").script(&greets_after(HOLD)));
+    wait_until("the history has caught up", || {
+        let runs = runs(&sandbox);
+        runs[0]["stages"][0]["turn"] == "greet" && runs[1]["stages"][0]["waiting_for"].is_string()
+    });
+
+    let mut filters = sandbox.filters();
+    filters.add_filter(r"(\S) {2,}", "$1  ");
+    filters.add_filter(r"line 2;.*", "line 2; …");
+    let _filters = filters.bind_to_scope();
+    insta::assert_snapshot!(hello(&sandbox).arg("status").run(), @r"
+    exit status: 0
+    --- stdout
+    RUN  STATUS  MOVED  SPENT  WORK  STAGE
+    errand-live  live  [DURATION] ago  live  greet · turn greet
+    errand-waiting  waiting  [DURATION] ago  1 turn, $0.25  waiting  judge · waiting for your answer
+    errand-dead  dead  [DURATION] ago  1 turn, $0.25  dead  judge
+    errand-stopped  stopped  [DURATION] ago  1 turn, $0.25  stopped  judge
+    errand-failed  failed  [DURATION] ago  1 turn, $0.25  failed  judge
+    hello-world-done  done  [DURATION] ago  1 turn, $0.25
+    errand-damaged  damaged
+
+    errand-waiting asks, in .agents/runs/errand-waiting/gate.md:
+      | Was greeting 1 kind?
+      Answer with: workhorse-errand control answer --run .agents/runs/errand-waiting --text '…'
+
+    errand-dead asks, in .agents/runs/errand-dead/gate.md:
+      | Was greeting 1 kind?
+      Answer in that file, and set its first line to `STATUS: ANSWERED`.
+
+    errand-dead lost its process.
+      Go on with: workhorse-errand control resume --run .agents/runs/errand-dead
+
+    errand-stopped stopped:
+      | interrupted by SIGTERM
+      Go on with: workhorse-errand control resume --run .agents/runs/errand-stopped
+
+    errand-failed failed:
+      | the check did not pass
+
+    errand-damaged cannot be read:
+      | the journal `[SANDBOX]/acme/.agents/runs/errand-damaged/journal/[HASH].jsonl` is damaged at line 2; …
+    --- stderr
+    ");
+
+    let waiting = &runs(&sandbox)[1];
+    assert_eq!((&waiting["status"], &waiting["usage"]["total_cost_usd"]), (&json!("waiting"), &json!(0.25)));
+    let gate = sandbox.repo().path(".agents/runs/errand-waiting/gate.md");
+    assert_eq!(waiting["questions"], json!([{"path": gate, "text": "Was greeting 1 kind?"}]));
+}
+
+#[test]
+fn flows_that_run_at_once_each_have_a_line() {
+    let sandbox = Sandbox::new();
+    let crowd = errand(&sandbox).arg("crowd").param("names", r#"["ann","bob\u001b[2J"]"#);
+    let _run = held(&sandbox, crowd.script(&greets_after(HOLD)));
+    wait_until("both are in their turns", || runs(&sandbox)[0]["stages"][1]["turn"] == "greet");
+
+    let listing = hello(&sandbox).arg("status").run();
+    listing
+        .success()
+        .stdout_has("ann     errand@ann/greet")
+        .stdout_has("bob[2J  errand@bob")
+        .never_says("\x1b");
+}
+
+#[test]
+fn a_subfolder_shares_the_repos_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.repo().write("deep/down", "");
+    hello(&sandbox).arg("status").current_dir("deep").run().success().stderr_has("holds no run");
+    assert_eq!(runs(&sandbox), json!([]));
+
+    at_gate(errand(&sandbox).script(&greets())).kill();
+    let again = at_gate(errand(&sandbox).script(&greets()).current_dir("deep"));
+
+    assert!(again.stderr().contains("resumes at `judge`") && !sandbox.repo().has("deep/.agents"));
+    hello(&sandbox).arg("status").current_dir("deep").run().success().stdout_has("Was greeting 1 kind?");
+}
