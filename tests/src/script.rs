@@ -33,9 +33,26 @@ impl Script {
         self.push(prompt, json!({"run": shell, "reply": reply.into()}))
     }
 
+    /// Makes each step so far report this cost, in US dollars.
+    pub fn costing(self, usd: f64) -> Self {
+        self.reporting("cost_usd", &usd.into())
+    }
+
+    /// Makes each step so far report these tokens.
+    pub fn using_tokens(self, input: u64, output: u64) -> Self {
+        self.reporting("input_tokens", &input.into()).reporting("output_tokens", &output.into())
+    }
+
     /// Forgets a prompt's steps, so that a test can vary a shared script.
     pub fn without(mut self, prompt: &str) -> Self {
         self.0.remove(prompt);
+        self
+    }
+
+    fn reporting(mut self, key: &str, figure: &Value) -> Self {
+        for step in self.0.values_mut().flatten() {
+            step[key] = figure.clone();
+        }
         self
     }
 

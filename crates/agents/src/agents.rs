@@ -12,7 +12,7 @@ use crate::ladder::{self, Roster};
 use crate::manual::Manual;
 use crate::run::{Cli, is_installed};
 use crate::script::Script;
-use crate::{Clock, Launcher, Settings};
+use crate::{Clock, Launcher, Settings, Tuning};
 
 /// The chosen agent CLI and its fallbacks, behind the recovery ladder.
 ///
@@ -88,6 +88,20 @@ impl Agent for Agents {
     fn end_leftovers(&self, progress: &Value) {
         ladder::end_leftovers(progress);
     }
+
+    fn check_costs(&self) -> anyhow::Result<()> {
+        for cli in self.roster.in_need_of_prices() {
+            for power in [None, Some("low"), Some("medium"), Some("high")] {
+                let Tuning { model, price: None, .. } = (self.settings.tuning)(cli, power) else { continue };
+                let cli = cli.to_owned();
+                return Err(match model {
+                    Some(model) => SetupError::NoPrice { cli, model }.into(),
+                    None => SetupError::NoModel(cli).into(),
+                });
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Every name that [`Settings::cli`] takes.
@@ -107,6 +121,19 @@ pub enum SetupError {
         "the agent CLI `{cli}` is not on PATH; install it with `{install}`, or choose another with --cli"
     )]
     Missing { cli: &'static str, install: &'static str },
+    /// A money budget is set, and a model has no price.
+    #[error(
+        "a money budget cannot be kept: `{cli}` reports no cost, and the config has no price for `{model}`; \
+         add `[prices.{model:?}]` with `input` and `output` in dollars per million tokens, \
+         or bound the run with --budget-turns alone"
+    )]
+    NoPrice { cli: String, model: String },
+    /// A money budget is set, and the CLI chooses its own model.
+    #[error(
+        "a money budget cannot be kept: `{0}` reports no cost, and the config names no model to price it by; \
+         set `default.model` in its profile and add `[prices.\"MODEL\"]`, or bound the run with --budget-turns alone"
+    )]
+    NoModel(String),
     /// `script` has no file.
     #[error("--cli script needs the file of replies; add --script FILE")]
     NoScript,

@@ -9,7 +9,8 @@ use workhorse_engine::agent::{Launch, LocalBoxFuture, Session, Task, Usage};
 use workhorse_engine::event::TurnEvent;
 use workhorse_process::Identity;
 
-use crate::{Failure, Tuning};
+use crate::price::has_tokens;
+use crate::{Billing, Class, Failure, Tuning};
 
 /// Makes one attempt at a turn: a CLI, or something that stands in for one.
 pub trait Launcher {
@@ -18,6 +19,11 @@ pub trait Launcher {
 
     /// What sort of agent it is.
     fn kind(&self) -> Kind;
+
+    /// How it reports what it used.
+    fn billing(&self) -> Billing {
+        Billing::Cost
+    }
 
     /// What it may do, or what it is, for the start banner.
     fn describe(&self) -> String;
@@ -79,6 +85,20 @@ pub struct Outcome {
     pub usage: Usage,
     /// Whether the agent used a tool, and so may have changed something.
     pub acted: bool,
+}
+
+impl Outcome {
+    /// Whether the attempt was turned away before a model did anything.
+    pub(crate) fn is_free(&self) -> bool {
+        let turned_away = self.reply.as_ref().is_err_and(|failure| {
+            matches!(
+                failure.class,
+                Class::Transient | Class::Cap(_) | Class::NoStart { .. } | Class::LostSession
+            )
+        });
+        let used = has_tokens(&self.usage) || self.usage.total_cost_usd.is_some_and(|usd| usd > 0.0);
+        turned_away && !self.acted && !used
+    }
 }
 
 impl From<Result<String, Failure>> for Outcome {

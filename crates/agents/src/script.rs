@@ -7,12 +7,12 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
-use workhorse_engine::agent::LocalBoxFuture;
+use workhorse_engine::agent::{LocalBoxFuture, Usage};
 use workhorse_files::{MIB, read_text, yaml};
 use workhorse_process::Exit;
 
 use crate::backend::{Ending, Facts, Invocation, Reader, append_reply};
-use crate::{Class, Failure, Kind, Launcher, Outcome, Request, Settings, SetupError, Watch, run};
+use crate::{Billing, Class, Failure, Kind, Launcher, Outcome, Request, Settings, SetupError, Watch, run};
 
 pub(crate) struct Script {
     path: PathBuf,
@@ -25,6 +25,9 @@ pub(crate) struct Script {
 struct Step {
     run: Option<String>,
     reply: Option<Value>,
+    cost_usd: Option<f64>,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
 }
 
 impl Script {
@@ -38,6 +41,11 @@ impl Script {
         for (prompt, steps) in &steps {
             if steps.is_empty() || steps.iter().any(|step| step.run.is_none() && step.reply.is_none()) {
                 return Err(bad(format!("`{prompt}` has no step, or one with neither `run` nor `reply`")));
+            }
+            if steps.iter().filter_map(|step| step.cost_usd).any(|usd| !usd.is_finite() || usd < 0.0) {
+                return Err(bad(format!(
+                    "a `cost_usd` of `{prompt}` is not a number of dollars, zero or more"
+                )));
             }
         }
         Ok(Self { path: path.to_owned(), steps, settings })
@@ -61,6 +69,12 @@ impl Launcher for Script {
 
     fn kind(&self) -> Kind {
         Kind::Script
+    }
+
+    fn billing(&self) -> Billing {
+        let has_only_tokens =
+            |step: &Step| step.cost_usd.is_none() && step.input_tokens.or(step.output_tokens).is_some();
+        if self.steps.values().flatten().any(has_only_tokens) { Billing::Tokens } else { Billing::Cost }
     }
 
     fn describe(&self) -> String {
@@ -87,7 +101,9 @@ impl Launcher for Script {
                 }
                 None => run::checked(&reply.unwrap_or_default()).into(),
             };
-            Ok(Outcome { session: Some(session), ..outcome })
+            let Step { cost_usd: total_cost_usd, input_tokens, output_tokens, .. } = *step;
+            let usage = Usage { input_tokens, output_tokens, total_cost_usd, ..Usage::default() };
+            Ok(Outcome { session: Some(session), usage, ..outcome })
         })
     }
 }

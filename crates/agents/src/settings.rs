@@ -10,6 +10,8 @@ use jiff::tz::TimeZone;
 use workhorse_engine::agent::TurnOptions;
 use workhorse_files::MIB;
 
+use crate::Price;
+
 /// Which agent runs, and how.
 #[derive(Clone)]
 pub struct Settings {
@@ -66,6 +68,8 @@ impl Settings {
 pub struct Tuning {
     /// `None` leaves the choice to the CLI.
     pub model: Option<String>,
+    /// What that model costs, for a CLI that does not say.
+    pub price: Option<Price>,
     /// How hard the model reasons, for CLIs that take it.
     pub effort: Option<String>,
     /// Multiplies both time limits.

@@ -16,6 +16,7 @@ mod config;
 mod console;
 mod control;
 mod environment;
+mod ledger;
 mod report;
 mod run;
 mod runs;

@@ -30,6 +30,11 @@ pub trait Agent {
 
     /// Ends whatever a dead process left running for an unfinished turn, given the progress it saved.
     fn end_leftovers(&self, progress: &Value);
+
+    /// Fails, saying what to do, if a launch might have no known cost. Asked only under a money budget.
+    fn check_costs(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// One prompt, ready to send.
@@ -137,6 +142,10 @@ pub trait Desk {
     /// Saves progress. It is on disk when this returns.
     fn save(&self, progress: Value) -> Result<()>;
 
+    /// Returns once the budgets allow another launch. Call it before each [`open`](Self::open), and await
+    /// nothing in between.
+    fn admit(&self) -> LocalBoxFuture<'_, Result<()>>;
+
     /// Makes the folder for one launch and writes `prompt` to its `prompt.md`.
     fn open(&self, prompt: &str) -> Result<Launch>;
 
@@ -154,7 +163,7 @@ pub trait Desk {
 }
 
 /// One start of the agent's process.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     /// Unique across runs and machines: the value of `WORKHORSE_TURN_ID`.
     pub id: String,
@@ -162,6 +171,9 @@ pub struct Launch {
     pub folder: PathBuf,
     /// How many launches of this prompt the run had closed before.
     pub closed_before: u64,
+    /// When it began, which decides the day that pays for it.
+    #[serde(default)]
+    pub opened_at: Timestamp,
 }
 
 impl Launch {
@@ -180,6 +192,8 @@ pub struct Spent {
     pub session: Option<Session>,
     /// This launch's own share.
     pub usage: Usage,
+    /// It was turned away before a model did anything, as in an outage, and so is not a turn taken.
+    pub free: bool,
 }
 
 /// Why a reply cannot be used, in words to quote to the agent.

@@ -122,6 +122,17 @@ pub enum Wait {
         /// The open question.
         question: String,
     },
+    /// A raise of a budget, asked for in a gate file. Each flow that is held reports the one question.
+    Budget {
+        /// The gate file.
+        path: PathBuf,
+        /// The open question.
+        question: String,
+        /// When the wait ends with no answer: the daily budget's next day.
+        until: Option<Timestamp>,
+        /// Another flow has reported this question already.
+        repeat: bool,
+    },
     /// A reply written by hand to this file.
     Reply(PathBuf),
     /// The reset of a usage cap.

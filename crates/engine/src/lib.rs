@@ -41,6 +41,7 @@
 //! needs the [`prelude`] and, for its tests, [`testing`]. The other modules serve the command line and the agents.
 
 pub mod agent;
+pub mod budget;
 mod cx;
 mod digest;
 mod drive;

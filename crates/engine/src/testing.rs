@@ -122,6 +122,7 @@ impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
             if let Some(reply) = desk.progress().and_then(|paid_for| desk.accept(paid_for.as_str()?).ok()) {
                 return Ok(reply);
             }
+            desk.admit().await?;
             let launch = desk.open(&task.prompt())?;
             self.asked.borrow_mut().push(task.clone());
             let text = (self.reply)(task)?;

@@ -7,12 +7,13 @@ use workhorse_engine::agent::Usage;
 
 use super::{Backend, Ending, Facts, Invocation, Reader, append_reply};
 use crate::failure::pattern;
-use crate::{Class, Failure, Request};
+use crate::{Billing, Class, Failure, Request};
 
 pub(super) const BACKEND: Backend = Backend {
     name: "aider",
     install: "uv tool install aider-chat",
     compacts: false,
+    billing: Billing::Cost,
     permissions: |_| "which edits files without asking and runs no commands",
     invoke: |request, _| Ok(invoke(request)),
 };

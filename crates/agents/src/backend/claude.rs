@@ -6,12 +6,13 @@ use workhorse_engine::agent::Usage;
 
 use super::json::{self, items, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, schema};
-use crate::{Class, Failure, Request, Settings};
+use crate::{Billing, Class, Failure, Request, Settings};
 
 pub(super) const BACKEND: Backend = Backend {
     name: "claude",
     install: "npm install -g @anthropic-ai/claude-code",
     compacts: true,
+    billing: Billing::Cost,
     permissions: |settings| if settings.root { ROOT_PERMISSIONS } else { UNSUPERVISED },
     invoke: |request, settings| Ok(invoke(request, settings)),
 };

@@ -10,12 +10,13 @@ use workhorse_engine::agent::Usage;
 use super::json::{self, items, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, schema, share};
 use crate::failure::pattern;
-use crate::{Class, Failure, Request, Settings};
+use crate::{Billing, Class, Failure, Request, Settings};
 
 pub(super) const BACKEND: Backend = Backend {
     name: "codex",
     install: "npm install -g @openai/codex",
     compacts: false,
+    billing: Billing::Tokens,
     permissions: |_| UNSUPERVISED,
     invoke,
 };

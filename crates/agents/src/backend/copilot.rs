@@ -9,12 +9,13 @@ use workhorse_files::{MIB, read_text};
 
 use super::json::{self, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, share};
-use crate::{Class, Failure, Request};
+use crate::{Billing, Class, Failure, Request};
 
 pub(super) const BACKEND: Backend = Backend {
     name: "copilot",
     install: "npm install -g @github/copilot",
     compacts: false,
+    billing: Billing::Tokens,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

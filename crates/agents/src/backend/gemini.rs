@@ -6,12 +6,13 @@ use workhorse_process::Exit;
 use super::json::{self, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, append_reply};
 use crate::run::tail;
-use crate::{Class, Failure, Request};
+use crate::{Billing, Class, Failure, Request};
 
 pub(super) const BACKEND: Backend = Backend {
     name: "gemini",
     install: "npm install -g @google/gemini-cli",
     compacts: false,
+    billing: Billing::Tokens,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

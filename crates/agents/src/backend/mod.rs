@@ -20,7 +20,7 @@ use workhorse_engine::agent::Usage;
 use workhorse_process::Exit;
 
 use crate::failure::one_line;
-use crate::{Class, Failure, Request, Settings};
+use crate::{Billing, Class, Failure, Request, Settings};
 
 pub(crate) const BACKENDS: &[Backend] =
     &[claude::BACKEND, codex::BACKEND, opencode::BACKEND, gemini::BACKEND, copilot::BACKEND, aider::BACKEND];
@@ -36,6 +36,7 @@ pub(crate) struct Backend {
     pub(crate) install: &'static str,
     /// Whether the prompt `/compact` shrinks a conversation.
     pub(crate) compacts: bool,
+    pub(crate) billing: Billing,
     /// What it is allowed to do, for the start banner.
     pub(crate) permissions: fn(&Settings) -> &'static str,
     pub(crate) invoke: fn(&Request, &Settings) -> Result<Invocation>,

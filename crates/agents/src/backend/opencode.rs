@@ -5,12 +5,13 @@ use workhorse_engine::agent::Usage;
 
 use super::json::{self, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, append_reply};
-use crate::{Class, Failure, Request};
+use crate::{Billing, Class, Failure, Request};
 
 pub(super) const BACKEND: Backend = Backend {
     name: "opencode",
     install: "npm install -g opencode-ai",
     compacts: false,
+    billing: Billing::Cost,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

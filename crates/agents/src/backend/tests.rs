@@ -59,7 +59,7 @@ impl Capture {
     fn replay_in_chunks(&self, stdout: &[u8], chunk: usize, session: Option<&Session>) -> Outcome {
         let request = Request {
             task: &Task::default(),
-            launch: &Launch { id: "id".into(), folder: "/no/such/folder".into(), closed_before: 0 },
+            launch: &Launch { id: "id".into(), folder: "/no/such/folder".into(), ..Launch::default() },
             prompt: "",
             compacting: self.case == "compact",
             session,

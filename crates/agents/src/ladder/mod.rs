@@ -22,7 +22,7 @@ use self::progress::{Ask, Flight, Progress, Stage};
 pub(crate) use self::roster::Roster;
 use self::rungs::{Pause, Rules, Step};
 use crate::clock::{after, between};
-use crate::{Agents, Class, Failure, Kind, Launcher, Outcome, Request, Watch};
+use crate::{Agents, Class, Failure, Kind, Launcher, Outcome, Price, Request, Watch};
 
 pub(crate) async fn answer(agents: &Agents, task: &Task, desk: &dyn Desk) -> Result<Value> {
     let progress = Progress::resume(desk.progress(), task)?;
@@ -59,6 +59,7 @@ impl Turn<'_> {
     }
 
     async fn launch_next(&self) -> Result<Step> {
+        self.desk.admit().await?;
         let now = self.agents.clock.now();
         let holder = self.progress.borrow().holder().map(str::to_owned);
         let (launcher, capped_until) = self.agents.roster.choose(holder.as_deref(), now);
@@ -80,7 +81,8 @@ impl Turn<'_> {
     async fn pick_up(&self, flight: Flight) -> Result<Step> {
         flight.end();
         if let Some(outcome) = flight.outcome {
-            return self.land(&flight.cli, &flight.launch, outcome);
+            let price = (self.agents.settings.tuning)(&flight.cli, self.task.options.power).price;
+            return self.land(&flight.cli, &flight.launch, outcome, price);
         }
         match self.agents.roster.named(&flight.cli) {
             Some(manual) if manual.kind() == Kind::Manual && flight.launch.folder.is_dir() => {
@@ -112,11 +114,13 @@ impl Turn<'_> {
         let (session, tuning) = (session.as_ref(), &tuning);
         let request = Request { task, launch, prompt, compacting, session, schema, tuning, silence, wall };
         let outcome = launcher.launch(&request, self).await?;
-        self.land(launcher.name(), launch, outcome)
+        self.land(launcher.name(), launch, outcome, tuning.price)
     }
 
     /// Records how a launch ended, and decides what follows.
-    fn land(&self, cli: &str, launch: &Launch, outcome: Outcome) -> Result<Step> {
+    fn land(&self, cli: &str, launch: &Launch, mut outcome: Outcome, price: Option<Price>) -> Result<Step> {
+        outcome.usage = self.agents.roster.priced(cli, outcome.usage, price);
+        let free = outcome.is_free();
         let session = self.progress.borrow_mut().landed(cli, &outcome);
         let failure = outcome.reply.as_ref().err().map(|failure| failure.class.name());
         self.desk.report(TurnEvent::Finished { session: outcome.session, usage: outcome.usage, failure });
@@ -129,7 +133,11 @@ impl Turn<'_> {
         };
         // A conversation that the ladder has given up is not one for a chain to continue.
         let session = session.filter(|_| self.progress.borrow().session.is_some());
-        self.desk.close(launch, Spent { session, usage: outcome.usage }, self.progress.borrow().saved()?)?;
+        self.desk.close(
+            launch,
+            Spent { session, usage: outcome.usage, free },
+            self.progress.borrow().saved()?,
+        )?;
         Ok(step)
     }
 

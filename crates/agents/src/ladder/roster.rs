@@ -1,8 +1,10 @@
 use std::cell::Cell;
 
 use jiff::Timestamp;
+use workhorse_engine::agent::Usage;
 
-use crate::Launcher;
+use crate::price::has_tokens;
+use crate::{Billing, Launcher, Price};
 
 /// The CLIs of a run in order of preference, and until when each rests at a usage cap.
 ///
@@ -16,6 +18,8 @@ pub(crate) struct Roster {
 struct Member {
     launcher: Box<dyn Launcher>,
     rests_until: Cell<Timestamp>,
+    /// Its last launch that used tokens had no cost, as when a CLI does not know its model.
+    gave_no_cost: Cell<bool>,
 }
 
 impl Roster {
@@ -56,6 +60,22 @@ impl Roster {
         }
     }
 
+    /// The CLIs whose cost must come from a price.
+    pub(crate) fn in_need_of_prices(&self) -> impl Iterator<Item = &str> {
+        let needs =
+            |member: &&Member| member.launcher.billing() == Billing::Tokens || member.gave_no_cost.get();
+        self.members().filter(needs).map(|member| member.launcher.name())
+    }
+
+    /// What a launch of this CLI used, with its cost if that can be known.
+    pub(super) fn priced(&self, name: &str, usage: Usage, price: Option<Price>) -> Usage {
+        let Some(member) = self.members().find(|member| member.launcher.name() == name) else { return usage };
+        if has_tokens(&usage) {
+            member.gave_no_cost.set(usage.total_cost_usd.is_none());
+        }
+        price.map_or(usage, |price| price.fill_in(usage, member.launcher.billing()))
+    }
+
     fn members(&self) -> impl Iterator<Item = &Member> {
         std::iter::once(&self.first).chain(&self.fallbacks)
     }
@@ -63,6 +83,6 @@ impl Roster {
 
 impl Member {
     fn new(launcher: Box<dyn Launcher>) -> Self {
-        Self { launcher, rests_until: Cell::new(Timestamp::MIN) }
+        Self { launcher, rests_until: Cell::new(Timestamp::MIN), gave_no_cost: Cell::new(false) }
     }
 }

@@ -18,7 +18,7 @@ pub(crate) use self::reading::Stop;
 pub(crate) use self::reading::{Reading, checked, tail};
 pub(crate) use self::transcript::Transcript;
 use crate::backend::{Backend, Invocation};
-use crate::{Class, Failure, Kind, Launcher, Outcome, Request, Settings, Tuning, Watch};
+use crate::{Billing, Class, Failure, Kind, Launcher, Outcome, Request, Settings, Tuning, Watch};
 
 /// The variable that marks an attempt's whole process tree.
 pub(crate) const TURN_ID: &str = "WORKHORSE_TURN_ID";
@@ -36,6 +36,10 @@ impl Launcher for Cli {
 
     fn kind(&self) -> Kind {
         Kind::Cli { compacts: self.backend.compacts }
+    }
+
+    fn billing(&self) -> Billing {
+        self.backend.billing
     }
 
     fn describe(&self) -> String {

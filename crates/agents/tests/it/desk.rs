@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use workhorse_agents::Settings;
-use workhorse_engine::agent::{BadReply, Desk, Launch, ReplyShape, Spent, Task};
+use workhorse_engine::agent::{BadReply, Desk, Launch, LocalBoxFuture, ReplyShape, Spent, Task};
 use workhorse_engine::event::TurnEvent;
 
 pub(crate) const BRIEF: &str = "Paint the fence.";
@@ -90,6 +90,10 @@ impl Desk for TestDesk {
         Ok(())
     }
 
+    fn admit(&self) -> LocalBoxFuture<'_, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
     fn open(&self, prompt: &str) -> Result<Launch> {
         let folder = self.folder(self.prompts.borrow().len());
         self.prompts.borrow_mut().push(prompt.to_owned());
@@ -97,7 +101,8 @@ impl Desk for TestDesk {
             fs_err::create_dir_all(&folder)?;
         }
         let id = format!("{:x}", fastrand::u128(..));
-        let launch = Launch { id, folder, closed_before: self.closed.borrow().len() as u64 };
+        let launch =
+            Launch { id, folder, closed_before: self.closed.borrow().len() as u64, ..Launch::default() };
         self.launches.borrow_mut().push(launch.clone());
         Ok(launch)
     }

@@ -24,6 +24,9 @@ pub(crate) struct Config {
     pub(crate) default_cli: Option<String>,
     pub(crate) worktree_dir: Option<PathBuf>,
     pub(crate) browser: Option<PathBuf>,
+    daily_budget_usd: Option<Dollars>,
+    /// By model.
+    prices: BTreeMap<String, Prices>,
     profiles: BTreeMap<String, Profile>,
     cli: BTreeMap<String, Harness>,
     /// Version 1: by tier, then by CLI.
@@ -50,6 +53,27 @@ struct Tier {
     timeout_scale: Option<f64>,
     max_budget_usd: Option<f64>,
     max_turns: Option<u32>,
+}
+
+/// For a million tokens.
+#[derive(Debug, Clone, Copy, Deserialize)]
+struct Prices {
+    input: Dollars,
+    output: Dollars,
+    cache_read: Option<Dollars>,
+    cache_write: Option<Dollars>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Dollars(f64);
+
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(usd: f64) -> Result<Self, Self::Error> {
+        (0.0..1e12).contains(&usd).then_some(Self(usd)).ok_or("expected a number of dollars, zero or more")
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -4,9 +4,9 @@ use std::cell::{Cell, Ref, RefCell};
 
 use anyhow::{Result, ensure};
 use tracing::warn;
-use workhorse_agents::Tuning;
+use workhorse_agents::{Price, Tuning};
 
-use super::{Config, NEWEST_VERSION, Source, Tier};
+use super::{Config, NEWEST_VERSION, Prices, Source, Tier};
 use crate::environment::Environment;
 
 /// The operator's choice of agent, over a config that is read again before each turn.
@@ -58,8 +58,8 @@ impl Models {
         self.profile.borrow().clone()
     }
 
-    /// Takes up another profile of the same CLI.
-    pub(crate) fn switch_profile(&self, name: &str) -> Result<()> {
+    /// Takes up another profile of the same CLI, unless `check` fails with it.
+    pub(crate) fn switch_profile(&self, name: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
         let config = self.source.read()?;
         let (ours, its) = (&self.cli, &config.profile(name)?.cli);
         ensure!(
@@ -67,20 +67,20 @@ impl Models {
             "the profile `{name}` is for {its}, and the run uses {ours}; use `control switch-cli {its}` first"
         );
         self.last_good.replace(config);
-        self.profile.replace(Some(name.to_owned()));
-        Ok(())
+        let before = self.profile.replace(Some(name.to_owned()));
+        check().inspect_err(|_| *self.profile.borrow_mut() = before)
     }
 
-    /// The CLIs that take over at a usage cap.
-    pub(crate) fn fallbacks(&self) -> Vec<String> {
+    /// The CLIs that take over from `cli` at a usage cap.
+    pub(crate) fn fallbacks(&self, cli: &str) -> Vec<String> {
         let config = self.config();
-        let profile = config.profile_for(&self.cli, self.profile().as_deref());
-        profile
-            .iter()
-            .flat_map(|profile| &profile.fallbacks)
-            .filter(|cli| **cli != self.cli)
-            .cloned()
-            .collect()
+        let profile = config.profile_for(cli, self.profile().as_deref());
+        profile.iter().flat_map(|profile| &profile.fallbacks).filter(|other| *other != cli).cloned().collect()
+    }
+
+    pub(crate) fn daily_budget_usd(&self) -> Option<f64> {
+        self.read_again();
+        self.config().daily_budget_usd.map(|usd| usd.0)
     }
 
     pub(crate) fn tuning(&self, cli: &str, power: Option<&str>) -> Tuning {
@@ -96,11 +96,16 @@ impl Models {
         // One CLI's model means nothing to another that takes over from it.
         let run_model = self.run_model.clone().filter(|_| cli == self.cli);
         let harnesses = [&config.harness, &config.cli].into_iter().filter_map(|by_cli| by_cli.get(cli));
+        let model = [tier.model, run_model, fallback.model].into_iter().flatten().find(|it| !it.is_empty());
+        let prices = model.as_ref().and_then(|model| config.prices.get(model));
         Tuning {
-            model: [tier.model, run_model, fallback.model]
-                .into_iter()
-                .flatten()
-                .find(|model| !model.is_empty()),
+            model,
+            price: prices.map(|&Prices { input, output, cache_read, cache_write }| Price {
+                input: input.0,
+                output: output.0,
+                cache_read: cache_read.unwrap_or(input).0,
+                cache_write: cache_write.unwrap_or(input).0,
+            }),
             effort: [tier.effort, fallback.effort].into_iter().flatten().find(|effort| !effort.is_empty()),
             timeout_scale: tier.timeout_scale.or(fallback.timeout_scale),
             max_budget_usd: tier.max_budget_usd.or(fallback.max_budget_usd),

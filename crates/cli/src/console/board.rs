@@ -136,6 +136,7 @@ pub(super) fn work(labels: &Labels) -> Option<String> {
 pub(super) fn waiting(wait: &Wait) -> String {
     match wait {
         Wait::Operator { .. } => "waiting for your answer".into(),
+        Wait::Budget { .. } => "at its budget; waiting for your answer".into(),
         Wait::Reply(_) => "waiting for your reply".into(),
         Wait::Cap(until) => format!("at a usage cap; trying again {}", clock(*until)),
         Wait::Retry(until) | Wait::Reframe(until) => format!("trying again {}", clock(*until)),

@@ -68,7 +68,7 @@ impl Narrator {
 
     fn wait(&self, wait: &Wait) -> String {
         match wait {
-            Wait::Operator { path, question } => {
+            Wait::Operator { path, question } | Wait::Budget { path, question, .. } => {
                 let mut lines: Vec<String> = question.lines().map(|line| format!("| {line}")).collect();
                 if lines.len() > QUESTION_LINES {
                     lines.splice(QUESTION_LINES.., ["| …".to_owned()]);
@@ -104,7 +104,9 @@ impl Observer for Narrator {
                 say(joined([Some(place), because.clone()], ": "));
             }
             Event::Activity(line) if is_chatty && !self.has_footer => say(line),
-            Event::Waiting(wait) => say(self.wait(wait)),
+            Event::Waiting(wait) if !matches!(wait, Wait::Budget { repeat: true, .. }) => {
+                say(self.wait(wait))
+            }
             Event::Turn(event) => self.turn(scope, event),
             _ => {}
         }

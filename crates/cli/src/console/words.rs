@@ -6,6 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use workhorse_engine::agent::Usage;
+use workhorse_engine::budget::Amount;
+use workhorse_engine::run::Position;
 
 /// Text with no secrets, and nothing that a terminal would take for an instruction.
 pub(crate) fn plain(text: &str) -> String {
@@ -48,6 +50,14 @@ pub(crate) fn cost(usage: &Usage) -> Option<String> {
 pub(crate) fn spent(turns: u64, usage: &Usage) -> Option<String> {
     let count = format!("{turns} turn{}", if turns == 1 { "" } else { "s" });
     (turns > 0).then(|| joined([Some(count), cost(usage)], ", "))
+}
+
+/// Such as `$1.20 of $5.00, 4 of 10 turns`; nothing for a run with no budget.
+pub(crate) fn budget(run: &Position) -> Option<String> {
+    let spent = run.used.total_cost_usd.unwrap_or(0.0);
+    let usd = run.budget.usd.map(|limit| format!("{} of {}", spent.shown(), limit.shown()));
+    let turns = run.budget.turns.map(|limit| format!("{} of {}", run.launches, limit.shown()));
+    Some(joined([usd, turns], ", ")).filter(|text| !text.is_empty())
 }
 
 /// A state with the flows that lead to it, such as `dev/repair/check`.

@@ -8,6 +8,7 @@ use clap::Command;
 use clap::builder::StyledStr;
 use clap::builder::styling::Styles;
 use serde_json::Value;
+use workhorse_engine::budget::Limit;
 use workhorse_engine::params::Param;
 
 use crate::App;
@@ -51,6 +52,13 @@ pub(crate) struct Args {
     /// Read the manifest of installed skills from this file
     #[arg(long, value_name = "PATH", help_heading = "Agent")]
     pub(super) context_file: Option<PathBuf>,
+
+    /// Pause and ask once the run has spent this many US dollars
+    #[arg(long, value_name = "USD|unlimited", allow_negative_numbers = true, help_heading = "Budget")]
+    pub(super) budget_usd: Option<Limit<f64>>,
+    /// Pause and ask once it has taken this many turns
+    #[arg(long, value_name = "N|unlimited", allow_negative_numbers = true, help_heading = "Budget")]
+    pub(super) budget_turns: Option<Limit<u64>>,
 
     /// Where runs are kept [default: .agents/runs in the repository]
     #[arg(long, value_name = "DIR", help_heading = "Which run")]

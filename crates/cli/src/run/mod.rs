@@ -26,6 +26,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::mpsc::unbounded_channel;
 use tracing::warn;
 use workhorse_agents::Agents;
+use workhorse_engine::budget::Amount;
 use workhorse_engine::event::{Event, Observer};
 use workhorse_engine::run::{Ending, Paused, Run};
 
@@ -187,8 +188,14 @@ impl Live {
         if let Some(Worktree { path, branch, .. }) = worktree {
             say(format!("worktree: {}, on the branch `{branch}`", path.display()));
         }
+        let budget = words::budget(&run);
         let profile = run.profile.map(|profile| format!("profile {profile}"));
         say(words::joined([Some(format!("agent: {}", self.agents.describe())), profile], "; "));
+        let daily =
+            self.setup.models.daily_budget_usd().map(|usd| format!("{} a day for all runs", usd.shown()));
+        if budget.is_some() || daily.is_some() {
+            say(format!("budget: {}", words::joined([budget, daily], "; ")));
+        }
         if let Some(telemetry) = &self.setup.telemetry {
             say(format!("telemetry goes to {}", telemetry.shown_endpoint()));
         }

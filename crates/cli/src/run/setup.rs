@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use workhorse_agents::Settings;
 use workhorse_engine::agent::Agent;
+use workhorse_engine::budget::BudgetFlags;
 use workhorse_engine::run::{Limits, Manifest, Options, Surroundings};
 use workhorse_kit::git::Repo;
 use workhorse_kit::workspace::repo_name;
@@ -18,6 +19,7 @@ use crate::App;
 use crate::config::{Models, Source};
 use crate::console::words::without_credentials;
 use crate::environment::Environment;
+use crate::ledger::Ledger;
 use crate::telemetry;
 
 /// A run's settings, all read and checked before anything is changed.
@@ -40,7 +42,7 @@ impl Setup {
 
         let tuner = models.clone();
         let mut settings = Settings {
-            fallbacks: models.fallbacks(),
+            fallbacks: models.fallbacks(&models.cli),
             script: args.script.as_ref().map(|script| env.absolute(script)),
             env: children.for_agent(env, &target),
             root: rustix::process::geteuid().is_root(),
@@ -67,6 +69,12 @@ impl Setup {
         options.surroundings =
             Surroundings { manifest, repo_name: repo_name(repo_dir), home: env.path("HOME") };
         options.limits = limits(env)?;
+        options.budget = BudgetFlags { usd: args.budget_usd, turns: args.budget_turns };
+        if !args.dry_run {
+            let models = self.models.clone();
+            options.daily =
+                Some(Rc::new(Ledger::new(env, &self.models.cli, move || models.daily_budget_usd())));
+        }
         options.describe_repo = describe_repo;
         Ok(options)
     }

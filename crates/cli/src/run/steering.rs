@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 use workhorse_agents::{Agents, Settings};
+use workhorse_engine::agent::Agent;
 use workhorse_engine::gate::{GateFile, Status};
 use workhorse_engine::run::Run;
 use workhorse_process::Exec;
@@ -110,9 +111,10 @@ impl Steering<'_> {
         if let Some(cli) = cli {
             launch.set_cli(cli);
             let script = settings.script.filter(|_| cli == "script");
-            settings = Settings { cli: cli.into(), fallbacks: Vec::new(), script, ..settings };
+            settings =
+                Settings { cli: cli.into(), fallbacks: self.setup.models.fallbacks(cli), script, ..settings };
         }
-        Agents::new(settings)?;
+        self.check_agent(settings)?;
         let trial = Exec::new(&launch.program).arg("version").timeout(Duration::from_secs(20)).run();
         let starts = trial.is_ok_and(|output| output.success());
         ensure!(starts, "`{}` does not start; install it again, then reload", launch.program.display());
@@ -126,8 +128,13 @@ impl Steering<'_> {
         Ok(json!({ "ok": true, "action": "reload", "at_boundary": at_boundary, "cli": cli }))
     }
 
+    fn check_agent(&self, settings: Settings) -> Result<()> {
+        let agents = Agents::new(settings)?;
+        if self.run.counts_money()? { agents.check_costs() } else { Ok(()) }
+    }
+
     fn switch_profile(&self, name: &str) -> Result<Value> {
-        self.setup.models.switch_profile(name)?;
+        self.setup.models.switch_profile(name, || self.check_agent(self.setup.settings.clone()))?;
         self.run.set_profile(name)?;
         // On a resume `--cli` would put the profile aside.
         let mut launch = self.launch.borrow_mut();

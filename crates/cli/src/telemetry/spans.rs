@@ -254,7 +254,7 @@ impl Recorder {
 /// A wait's kind, and the file and question of a gate.
 pub(super) fn describe(wait: &Wait) -> (&'static str, Option<String>, Option<&str>) {
     match wait {
-        Wait::Operator { path, question } => {
+        Wait::Operator { path, question } | Wait::Budget { path, question, .. } => {
             ("operator", Some(path.to_string_lossy().into()), Some(question))
         }
         Wait::Reply(_) => ("reply", None, None),

@@ -116,7 +116,7 @@ impl Entry {
 impl From<&Wait> for Awaited {
     fn from(wait: &Wait) -> Self {
         match wait.clone() {
-            Wait::Operator { question, .. } => Self::Answer { question },
+            Wait::Operator { question, .. } | Wait::Budget { question, .. } => Self::Answer { question },
             Wait::Reply(file) => Self::Reply { file },
             Wait::Cap(until) => Self::Cap { until },
             Wait::Retry(until) | Wait::Reframe(until) => Self::Retry { until },

@@ -22,6 +22,7 @@ use tokio::task::LocalSet;
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
+use crate::budget::{BudgetFlags, DailyBudget, Spending};
 use crate::event::{Event, Observer};
 use crate::locks::Locks;
 use crate::params::Params;
@@ -65,6 +66,10 @@ pub struct Options {
     pub surroundings: Surroundings,
     /// The operator's bounds.
     pub limits: Limits,
+    /// The run's budget. It is journaled, so a resume need not give it again.
+    pub budget: BudgetFlags,
+    /// The budget that it shares with other runs.
+    pub daily: Option<Rc<dyn DailyBudget>>,
     /// Describes a repository for `run.json`: an object with `head`, `branch` and the like.
     pub describe_repo: fn(&Path) -> Value,
     swaps: BTreeMap<String, Swap>,
@@ -87,6 +92,8 @@ impl Options {
             profile: None,
             surroundings: Surroundings::default(),
             limits: Limits::default(),
+            budget: BudgetFlags::default(),
+            daily: None,
             describe_repo: |repo| json!({ "path": repo.to_string_lossy() }),
             swaps: BTreeMap::new(),
         }
@@ -194,6 +201,11 @@ impl Run {
         Ok(())
     }
 
+    /// Whether a budget bounds money, so that [`Agent::check_costs`] must pass.
+    pub fn counts_money(&self) -> Result<bool> {
+        self.shared.spending.counts_money(self.position().budget)
+    }
+
     /// Whether this process goes on from an earlier one.
     pub fn is_resumed(&self) -> bool {
         self.resumed
@@ -263,6 +275,7 @@ pub(crate) struct Shared {
     pub(crate) observer: Rc<dyn Observer>,
     pub(crate) prompter: Prompter,
     pub(crate) limits: Limits,
+    pub(crate) spending: Spending,
     pub(crate) deadline: Option<Timestamp>,
     pub(crate) dry_run: bool,
     pub(crate) describe_repo: fn(&Path) -> Value,

@@ -12,6 +12,7 @@ use tracing::warn;
 
 use super::{Mode, Options, Run, Shared, edit};
 use crate::agent::Usage;
+use crate::budget::{Purse, Spending};
 use crate::params::Params;
 use crate::prompts::Prompter;
 use crate::registry::Entry;
@@ -57,11 +58,20 @@ impl Run {
         for turn in unfinished_turns {
             options.agent.end_leftovers(&turn.progress);
         }
+        let kept = earlier.as_ref().filter(|_| resumes).map(|(state, _)| state.purse.clone());
+        let purse = kept.unwrap_or_default().with(options.budget);
+        let spending = Spending::new(options.daily.take());
+        if spending.counts_money(purse.budget)? {
+            options.agent.check_costs()?;
+        }
         let Opened { entry, paths, prompter, mut store } = match lock {
             Some(lock) if resumes => resume(registry, &options, lock, earlier)?,
             lock => start(registry, &options, lock)?,
         };
 
+        if store.state.purse != purse {
+            store.commit(Record::Purse(purse))?;
+        }
         let process = Record::Process {
             pid: std::process::id(),
             at: Timestamp::now(),
@@ -80,6 +90,7 @@ impl Run {
             observer,
             prompter,
             limits,
+            spending,
             deadline,
             dry_run,
             describe_repo,
@@ -220,7 +231,9 @@ fn new_state(registry: &Registry, options: &Options, paths: &Paths, top: Frame) 
         seq: 1,
         turn_seq: 0,
         launches: BTreeMap::new(),
+        free_launches: 0,
         used: Usage::default(),
+        purse: Purse::default().with(options.budget),
         frames: BTreeMap::from([(String::new(), top)]),
     }
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::agent::Usage;
+use crate::budget::Budget;
 use crate::params::Params;
 use crate::store::record::{How, RunState};
 use crate::store::{Journal, Lock};
@@ -48,8 +49,10 @@ pub struct Position {
     pub waiting_on: Vec<PathBuf>,
     /// What its turns have used.
     pub used: Usage,
-    /// How many launches of the agent have finished.
+    /// How many launches of the agent have finished, less those that never reached a model.
     pub launches: u64,
+    /// What it may use.
+    pub budget: Budget,
 }
 
 /// Whether a run is live, and if not, how it was left.
@@ -115,9 +118,10 @@ impl Position {
                 .skip(1)
                 .map(|(scope, frame)| (scope.clone(), frame.checkpoint.state.clone()))
                 .collect(),
-            waiting_on: gates.map(|gate| run.repo_dir().join(gate)).collect(),
+            waiting_on: gates.chain(run.budget_gate()).map(|gate| run.repo_dir().join(gate)).collect(),
             used: run.used,
-            launches: run.launches.values().sum(),
+            launches: run.turns_taken(),
+            budget: run.purse.budget,
         }
     }
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::Failure;
 use crate::agent::{Session, Usage};
+use crate::budget::Purse;
 use crate::event::CallKind;
 use crate::macro_support::Object;
 
@@ -17,11 +18,14 @@ pub(crate) const VERSION: u32 = 1;
 /// One line of the journal. A `scope` names a [`Frame`].
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "one record is in memory at a time")]
 pub(crate) enum Record {
     /// A process took up the run.
     Process { pid: u32, at: Timestamp, profile: Option<String> },
     /// The operator chose another profile for the live run.
     Profile(String),
+    /// The budget changed, or its question opened or closed.
+    Purse(Purse),
     /// A flow began, or an operator put it somewhere else.
     Frame { scope: String, frame: Box<Frame> },
     /// The top flow's inputs changed under it: its repository moved, or a param was retired.
@@ -37,7 +41,14 @@ pub(crate) enum Record {
     /// The agent saved its progress in a turn.
     Progress { scope: String, turn: OpenTurn },
     /// A launch ended.
-    Closed { scope: String, turn: OpenTurn, usage: Usage, chain: Option<(String, Session)> },
+    Closed {
+        scope: String,
+        turn: OpenTurn,
+        usage: Usage,
+        chain: Option<(String, Session)>,
+        #[serde(default)]
+        free: bool,
+    },
     /// A chain's conversation was let go.
     ChainReset { scope: String, chain: String },
     /// One of several sub-flows that run at once has its result.
@@ -69,7 +80,12 @@ pub(crate) struct RunState {
     pub(crate) turn_seq: u64,
     /// Closed launches, by prompt.
     pub(crate) launches: BTreeMap<String, u64>,
+    /// How many of those were turned away before a model did anything.
+    #[serde(default)]
+    pub(crate) free_launches: u64,
     pub(crate) used: Usage,
+    #[serde(default)]
+    pub(crate) purse: Purse,
     /// The flows in progress. The top one has the empty scope.
     pub(crate) frames: BTreeMap<String, Frame>,
 }

@@ -18,9 +18,12 @@ impl RunState {
                 self.generation += 1;
             }
             Record::Profile(name) => self.profile = Some(name),
+            Record::Purse(purse) => self.purse = purse,
             Record::Frame { scope, frame } => {
                 top_moved = scope.is_empty();
                 self.drop_flow(&scope);
+                // The turn that was held is gone with the old frame.
+                self.purse.asked.take_if(|_| top_moved);
                 self.frames.insert(scope, *frame);
             }
             Record::Inputs(inputs) => {
@@ -40,7 +43,8 @@ impl RunState {
             }
             Record::Opened => self.turn_seq += 1,
             Record::Progress { scope, turn } => self.edit(&scope, |frame| frame.turn = Some(turn)),
-            Record::Closed { scope, turn, usage, chain } => {
+            Record::Closed { scope, turn, usage, chain, free } => {
+                self.free_launches += u64::from(free);
                 self.used += usage;
                 *self.launches.entry(turn.prompt.clone()).or_default() += 1;
                 self.edit(&scope, |frame| {
@@ -62,6 +66,7 @@ impl RunState {
                 {
                     self.forget_visit(scope);
                 }
+                self.purse.asked.take_if(|_| matches!(end.how, How::Done(_)));
                 self.end = Some(end);
             }
         }
@@ -72,7 +77,16 @@ impl RunState {
 
     /// The gate that the run waits at, however deep.
     pub(crate) fn waiting_on(&self) -> Option<&PathBuf> {
-        self.frames.values().find_map(|frame| frame.checkpoint.waiting_on.as_ref())
+        self.frames.values().find_map(|frame| frame.checkpoint.waiting_on.as_ref()).or(self.budget_gate())
+    }
+
+    pub(crate) fn budget_gate(&self) -> Option<&PathBuf> {
+        self.purse.asked.as_ref().map(|asked| &asked.gate)
+    }
+
+    /// The finished launches that reached a model.
+    pub(crate) fn turns_taken(&self) -> u64 {
+        self.launches.values().sum::<u64>().saturating_sub(self.free_launches)
     }
 
     pub(crate) fn repo_dir(&self) -> &Path {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::agent::{BadReply, Desk, Launch, Spent, Usage};
+use crate::agent::{BadReply, Desk, Launch, LocalBoxFuture, Spent, Usage};
 use crate::cx::Ticket;
 use crate::event::{Event, TurnEvent};
 use crate::store::record::{OpenTurn, Record};
@@ -21,6 +21,7 @@ pub(super) struct TurnDesk<'a> {
     accept: &'a dyn Fn(&str) -> Result<Value, BadReply>,
     last_folder: RefCell<Option<PathBuf>>,
     used: Cell<Usage>,
+    in_flight: Cell<bool>,
 }
 
 impl<'a> TurnDesk<'a> {
@@ -30,7 +31,15 @@ impl<'a> TurnDesk<'a> {
         chain: Option<&'a str>,
         accept: &'a dyn Fn(&str) -> Result<Value, BadReply>,
     ) -> Self {
-        Self { cx, ticket, chain, accept, last_folder: RefCell::default(), used: Cell::default() }
+        Self {
+            cx,
+            ticket,
+            chain,
+            accept,
+            last_folder: RefCell::default(),
+            used: Cell::default(),
+            in_flight: Cell::default(),
+        }
     }
 
     /// Leaves the accepted reply beside the prompt that got it.
@@ -42,9 +51,23 @@ impl<'a> TurnDesk<'a> {
         }
     }
 
+    fn set_in_flight(&self, now: bool) {
+        match (self.in_flight.replace(now), now) {
+            (false, true) => self.cx.run.spending.take_off(),
+            (true, false) => self.cx.run.spending.land(),
+            _ => {}
+        }
+    }
+
     fn turn(&self, progress: Value) -> OpenTurn {
         let Ticket { position, name, digest, .. } = self.ticket;
         OpenTurn { position: *position, prompt: name.clone(), digest: digest.clone(), progress }
+    }
+}
+
+impl Drop for TurnDesk<'_> {
+    fn drop(&mut self) {
+        self.set_in_flight(false);
     }
 }
 
@@ -60,7 +83,12 @@ impl Desk for TurnDesk<'_> {
         self.cx.store().commit(Record::Progress { scope: self.cx.scope.clone(), turn: self.turn(progress) })
     }
 
+    fn admit(&self) -> LocalBoxFuture<'_, Result<()>> {
+        Box::pin(self.cx.admit())
+    }
+
     fn open(&self, prompt: &str) -> Result<Launch> {
+        self.set_in_flight(true);
         let run_dir = &self.cx.paths.run_dir;
         let mut store = self.cx.store();
         store.commit(Record::Opened)?;
@@ -75,14 +103,17 @@ impl Desk for TurnDesk<'_> {
         let unique = format!("{} {} {}", folder.display(), std::process::id(), Timestamp::now());
         self.last_folder.replace(Some(folder.clone()));
         let closed_before = store.state.launches.get(&self.ticket.name).copied().unwrap_or(0);
-        Ok(Launch { id: digest::sha1_hex(&unique), folder, closed_before })
+        Ok(Launch { id: digest::sha1_hex(&unique), folder, closed_before, opened_at: Timestamp::now() })
     }
 
     fn close(&self, launch: &Launch, spent: Spent, progress: Value) -> Result<()> {
-        let Spent { session, usage } = spent;
+        let Spent { session, usage, free } = spent;
+        // Before the journal: after a crash in between the launch is closed again, and charged only once.
+        self.cx.run.spending.charge(launch, usage.total_cost_usd);
+        self.set_in_flight(false);
         let chain = self.chain.map(str::to_owned).zip(session.clone());
         let scope = self.cx.scope.clone();
-        self.cx.store().commit(Record::Closed { scope, turn: self.turn(progress), usage, chain })?;
+        self.cx.store().commit(Record::Closed { scope, turn: self.turn(progress), usage, chain, free })?;
 
         let mut used = self.used.get();
         used += usage;

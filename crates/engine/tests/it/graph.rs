@@ -53,7 +53,7 @@ fn a_drawing_shows_calls_params_gates_and_sub_flows_but_no_alias() {
 
 #[test]
 fn a_subcommand_cannot_take_a_flows_name() {
-    let command = Command { name: "three", about: "", run: |_| Ok(String::new()) };
+    let command = Command { name: "three", about: "", run: |_| Ok(String::new().into()) };
     let registry = registry::<Twice>().flow::<Three>("three").command(command);
     says(&registry.validate().unwrap_err().to_string(), &["`three` names two"]);
 }

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "the bench reports trouble by failing the test")]
 
 mod bench;
+mod budgets;
 mod checkpoints;
 mod failures;
 mod gates;

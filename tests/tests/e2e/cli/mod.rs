@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a helper reports trouble by failing the test")]
 
+mod budgets;
 mod config;
 mod control;
 mod refusals;

@@ -126,7 +126,11 @@ impl Subject<'_> {
             run.waiting_on.iter().map(|gate| format!("waiting for your answer in {}", self.env.shown(gate)));
         let head = format!("{} is at `{}`, in process {}", self.name(), run.state, run.pid);
         let spent = words::spent(run.launches, &run.used).map(|spent| format!("so far: {spent}"));
-        Ok(words::joined([Some(head), spent].into_iter().chain(inside.chain(gates).map(Some)), "\n  "))
+        let budget = words::budget(&run).map(|budget| format!("budget: {budget}"));
+        Ok(words::joined(
+            [Some(head), spent, budget].into_iter().chain(inside.chain(gates).map(Some)),
+            "\n  ",
+        ))
     }
 
     fn questions(&self) -> Result<()> {

@@ -1,0 +1,94 @@
+//! Budgets: what a run may spend before it must ask.
+
+mod amount;
+mod pause;
+mod question;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use self::amount::{Amount, Limit};
+pub(crate) use self::pause::Spending;
+use self::question::Reached;
+use crate::agent::Launch;
+
+/// The bounds on one run. `None` is no bound.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Budget {
+    /// In US dollars.
+    pub usd: Option<f64>,
+    /// In launches of the agent.
+    pub turns: Option<u64>,
+}
+
+/// The bounds that a process was started with. `None` leaves one as it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BudgetFlags {
+    /// In US dollars.
+    pub usd: Option<Limit<f64>>,
+    /// In launches of the agent.
+    pub turns: Option<Limit<u64>>,
+}
+
+/// A budget that all of a user's runs share, and that starts afresh each day.
+pub trait DailyBudget {
+    /// How today stands; `None` if it has no bound. An error keeps the next launch from starting.
+    fn today(&self) -> Result<Option<Today>>;
+
+    /// Notes what a launch cost. It is on disk when this returns, and a repeat changes nothing.
+    fn charge(&self, launch: &Launch, usd: f64) -> Result<()>;
+
+    /// Raises the bound for the rest of today.
+    fn raise(&self, limit: Limit<f64>) -> Result<()>;
+}
+
+/// One day of a [`DailyBudget`], in US dollars.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Today {
+    /// What all runs have spent.
+    pub spent: f64,
+    /// What they may spend.
+    pub limit: f64,
+    /// When the next day begins.
+    pub ends_at: Timestamp,
+}
+
+/// A run's budget as the journal holds it. This is a stored format.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Purse {
+    pub(crate) budget: Budget,
+    /// The flags last given.
+    flags: BudgetFlags,
+    pub(crate) asked: Option<Asked>,
+}
+
+/// The open question. There is one for the whole run, however many flows wait on it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Asked {
+    /// The gate file, from the repository's root.
+    pub(crate) gate: PathBuf,
+    at: Timestamp,
+    reached: Reached,
+    question: String,
+}
+
+impl Purse {
+    /// Takes up each flag that differs from the last one given. So running the same command again keeps
+    /// what an answer has raised since.
+    pub(crate) fn with(mut self, given: BudgetFlags) -> Self {
+        fn take<T: Amount>(given: Option<Limit<T>>, last: &mut Option<Limit<T>>, bound: &mut Option<T>) {
+            if let Some(limit) = given.filter(|limit| *last != Some(*limit)) {
+                (*last, *bound) = (given, limit.bound());
+            }
+        }
+        take(given.usd, &mut self.flags.usd, &mut self.budget.usd);
+        take(given.turns, &mut self.flags.turns, &mut self.budget.turns);
+        self
+    }
+}

@@ -1,0 +1,208 @@
+//! The pause before a launch that no budget allows.
+//!
+//! The open question is in the journal, and each flow that is held does the same thing: it looks at the
+//! budgets and the gate file, and acts on what it finds. Nothing in a look awaits, so whichever comes
+//! first asks the question or takes the answer for all.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use tracing::{info, warn};
+
+use super::question::{Answer, Meter, Reached};
+use super::{Amount, Asked, Budget, DailyBudget, Limit, Purse};
+use crate::Cx;
+use crate::agent::Launch;
+use crate::event::{Event, Wait};
+use crate::gate::{GateFile, Status, without_markers};
+use crate::store::record::Record;
+
+const GATE: &str = "budget.md";
+
+/// What the flows of one process share about spending, besides the journal.
+#[derive(Default)]
+pub(crate) struct Spending {
+    daily: Option<Rc<dyn DailyBudget>>,
+    /// Launches that are open. They count as turns, or flows that run at once would overdraw together.
+    in_flight: Cell<u64>,
+    /// The question that watchers were last told of.
+    announced: Cell<Option<Timestamp>>,
+    told_to_stop: Cell<bool>,
+}
+
+impl Spending {
+    pub(crate) fn new(daily: Option<Rc<dyn DailyBudget>>) -> Self {
+        Self { daily, ..Self::default() }
+    }
+
+    /// Whether money is bounded, so that every launch must have a cost.
+    pub(crate) fn counts_money(&self, budget: Budget) -> Result<bool> {
+        Ok(self.today()?.is_some() || budget.usd.is_some())
+    }
+
+    pub(crate) fn take_off(&self) {
+        self.in_flight.update(|count| count + 1);
+    }
+
+    pub(crate) fn land(&self) {
+        self.in_flight.update(|count| count.saturating_sub(1));
+    }
+
+    /// Trouble is only a warning: the launch is paid for, and its reply must reach the journal.
+    pub(crate) fn charge(&self, launch: &Launch, usd: Option<f64>) {
+        if let (Some(daily), Some(usd)) = (&self.daily, usd.filter(|usd| *usd > 0.0))
+            && let Err(error) = daily.charge(launch, usd)
+        {
+            warn!("{} is missing from today's spend: {error:#}", usd.shown());
+        }
+    }
+
+    fn today(&self) -> Result<Option<super::Today>> {
+        self.daily.as_ref().map_or(Ok(None), |daily| daily.today())
+    }
+}
+
+impl Cx {
+    /// Returns once every budget allows another launch.
+    pub(crate) async fn admit(&self) -> Result<()> {
+        self.restore_question()?;
+        let mut waiting_on = None;
+        loop {
+            let asked = self.review()?;
+            let now_on = asked.as_ref().map(|asked| asked.at);
+            if waiting_on.is_some() && waiting_on != now_on {
+                self.emit(&Event::WaitOver);
+            }
+            let Some(Asked { reached, question, .. }) = asked else { break };
+            if waiting_on != now_on {
+                self.store().views.flush();
+                let repeat = self.run.spending.announced.replace(now_on) == now_on;
+                let (path, until) = (self.budget_gate(), reached.until());
+                self.emit(&Event::Waiting(Wait::Budget { path, question, until, repeat }));
+                waiting_on = now_on;
+            }
+            self.check_boundary()?;
+            tokio::time::sleep(self.run.limits.gate_poll).await;
+        }
+        if self.run.spending.counts_money(self.purse().budget)? {
+            self.run.agent.check_costs()?;
+        }
+        Ok(())
+    }
+
+    /// Settles the open question if it can, and gives the one that is open afterwards.
+    fn review(&self) -> Result<Option<Asked>> {
+        let mut fault = None;
+        if let Some(asked) = self.purse().asked {
+            if let Some(reached) = self.reached()?.find(|now| now.is_same_budget(asked.reached)) {
+                // A file that cannot be read stays shut, like any gate.
+                let Some(gate) = GateFile::read(&self.budget_gate()).ok().filter(GateFile::is_open) else {
+                    return Ok(Some(asked));
+                };
+                match reached.read(&answer_in(&gate, &asked.question)) {
+                    Ok(answer) => self.obey(&answer)?,
+                    Err(why) => fault = Some(why),
+                }
+            } else {
+                self.close_question(self.purse().budget, "The budget has changed, so this needs no answer.")?;
+            }
+        }
+        ensure!(!self.run.spending.told_to_stop.get(), "you answered `stop` at its budget");
+        self.reached()?.next().map(|reached| self.ask_about(reached, fault)).transpose()
+    }
+
+    fn reached(&self) -> Result<impl Iterator<Item = Reached>> {
+        let spending = &self.run.spending;
+        let today = spending.today()?;
+        let state = &self.store().state;
+        let Budget { usd, turns } = state.purse.budget;
+        let spent = state.used.total_cost_usd.unwrap_or(0.0);
+        let taken = state.turns_taken() + spending.in_flight.get();
+        let each = [
+            usd.and_then(|limit| Meter::if_used_up(spent, limit)).map(Reached::Usd),
+            turns.and_then(|limit| Meter::if_used_up(taken, limit)).map(Reached::Turns),
+            today.and_then(|day| Some(Reached::Daily(Meter::if_used_up(day.spent, day.limit)?, day.ends_at))),
+        ];
+        Ok(each.into_iter().flatten())
+    }
+
+    fn obey(&self, answer: &Answer) -> Result<()> {
+        fn now<T: Amount>(what: &str, limit: Limit<T>) -> String {
+            format!("{what} is now {}.", limit.bound().map_or("unlimited".into(), Amount::shown))
+        }
+        let (spending, budget) = (&self.run.spending, self.purse().budget);
+        match *answer {
+            Answer::Usd(limit) => {
+                self.close_question(Budget { usd: limit.bound(), ..budget }, &now("The budget", limit))
+            }
+            Answer::Turns(limit) => {
+                self.close_question(Budget { turns: limit.bound(), ..budget }, &now("The budget", limit))
+            }
+            Answer::Daily(limit) => {
+                spending.daily.iter().try_for_each(|daily| daily.raise(limit))?;
+                self.close_question(budget, &now("Today's budget", limit))
+            }
+            Answer::Stop => {
+                spending.told_to_stop.set(true);
+                self.close_question(budget, "The run stops here.")
+            }
+        }
+    }
+
+    /// The new budget and the end of the question are one record, so no answer is applied twice.
+    fn close_question(&self, budget: Budget, news: &str) -> Result<()> {
+        let purse = Purse { budget, asked: None, ..self.purse() };
+        self.store().commit(Record::Purse(purse))?;
+        info!("{news}");
+        let mut gate = GateFile::read(&self.budget_gate())?;
+        gate.set_status(Status::Consumed);
+        gate.append(news);
+        Ok(gate.save()?)
+    }
+
+    /// At any crash in here, the file has no answer that could be taken for one to the new question.
+    fn ask_about(&self, reached: Reached, fault: Option<String>) -> Result<Asked> {
+        let path = self.budget_gate();
+        let mut gate = GateFile::read(&path)?;
+        gate.set_status(Status::Consumed);
+        gate.save()?;
+
+        let question = fault.into_iter().chain([reached.question()]).collect::<Vec<_>>().join("\n\n");
+        let from_repo = path.strip_prefix(self.store().state.repo_dir()).unwrap_or(&path).to_owned();
+        let asked = Asked { gate: from_repo, at: Timestamp::now(), reached, question };
+        let purse = Purse { asked: Some(asked.clone()), ..self.purse() };
+        self.store().commit(Record::Purse(purse))?;
+        self.restore_question()?;
+        Ok(asked)
+    }
+
+    /// Writes the journal's open question to the gate file, unless it is there.
+    fn restore_question(&self) -> Result<()> {
+        let Some(asked) = self.purse().asked else { return Ok(()) };
+        let mut gate = GateFile::read(&self.budget_gate())?;
+        if gate.text().trim().is_empty() || gate.status().is_some_and(|word| word == Status::Consumed.word())
+        {
+            gate.arm(&asked.question);
+            gate.save()?;
+        }
+        Ok(())
+    }
+
+    fn purse(&self) -> Purse {
+        self.store().state.purse.clone()
+    }
+
+    fn budget_gate(&self) -> PathBuf {
+        self.paths.run_dir.join(GATE)
+    }
+}
+
+/// The lines of the last round that the operator wrote.
+fn answer_in(gate: &GateFile, question: &str) -> String {
+    let round = without_markers(gate.last_round());
+    let own = round.lines().filter(|line| !question.lines().any(|asked| asked.trim() == line.trim()));
+    own.collect::<Vec<_>>().join("\n")
+}
