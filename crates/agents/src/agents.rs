@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use workhorse_engine::agent::{Agent, Desk, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::doctor::Check;
 
 use crate::backend::BACKENDS;
 use crate::clock::WallClock;
@@ -63,6 +64,11 @@ impl Agents {
             roster.add(fallback);
         }
         Self { settings: Rc::new(settings), roster, clock }
+    }
+
+    /// Asks each CLI for its version.
+    pub fn examine(&self) -> Vec<Check> {
+        self.roster.all().map(Launcher::examine).collect()
     }
 
     /// One line for the start banner: which agent runs, and with what permissions.

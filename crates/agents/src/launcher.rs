@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use workhorse_engine::agent::{Launch, LocalBoxFuture, Session, Task, Usage};
+use workhorse_engine::doctor::Check;
 use workhorse_engine::event::TurnEvent;
 use workhorse_process::Identity;
 
@@ -27,6 +28,11 @@ pub trait Launcher {
 
     /// What it may do, or what it is, for the start banner.
     fn describe(&self) -> String;
+
+    /// Whether it can start, found out at no cost.
+    fn examine(&self) -> Check {
+        Check::ready("agent", format!("{}, {}", self.name(), self.describe()))
+    }
 
     /// Sends the prompt and waits for the outcome. Nothing that it started is left running.
     ///

@@ -44,6 +44,7 @@ pub mod agent;
 pub mod budget;
 mod cx;
 mod digest;
+pub mod doctor;
 mod drive;
 pub mod event;
 pub mod exhibit;

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use crate::agent::LocalBoxFuture;
+use crate::doctor::Check;
 use crate::macro_support::{FlowInfo, NodeInfo, TurnInfo};
 use crate::params::{self, Param, Params};
 use crate::prompts::Embedded;
@@ -50,6 +51,7 @@ pub struct Registry {
     pub(crate) prompts: Embedded,
     pub(crate) entries: Vec<Entry>,
     commands: Vec<Command>,
+    checks: Vec<fn(&Paths) -> Vec<Check>>,
 }
 
 impl Registry {
@@ -59,7 +61,14 @@ impl Registry {
         prompts: &'static PromptDir,
     ) -> Self {
         let prompts = Embedded { workflow: name, own: prompts, partials: None };
-        Self { name, about: "", prompts, entries: vec![Entry::of::<F>(DEFAULT_FLOW)], commands: Vec::new() }
+        Self {
+            name,
+            about: "",
+            prompts,
+            entries: vec![Entry::of::<F>(DEFAULT_FLOW)],
+            commands: Vec::new(),
+            checks: Vec::new(),
+        }
     }
 
     /// Says in a line what the workflow is for.
@@ -83,6 +92,17 @@ impl Registry {
     pub fn command(mut self, command: Command) -> Self {
         self.commands.push(command);
         self
+    }
+
+    /// Adds to what `doctor` reports. The function must change nothing, and its paths have no `run_dir`.
+    pub fn checks(mut self, checks: fn(&Paths) -> Vec<Check>) -> Self {
+        self.checks.push(checks);
+        self
+    }
+
+    /// Makes the workflow's own checks.
+    pub fn examine(&self, at: &Paths) -> Vec<Check> {
+        self.checks.iter().flat_map(|checks| checks(at)).collect()
     }
 
     /// The workflow's name.

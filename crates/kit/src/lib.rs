@@ -9,6 +9,7 @@ pub mod book;
 pub mod commit;
 pub mod conventional;
 pub mod credentials;
+pub mod doctor;
 pub mod feedback;
 pub mod fence;
 pub mod findings;

@@ -42,7 +42,9 @@ impl Doctor {
 fn doctor_text(report: &Report) -> Vec<String> {
     let epics = report.epics.iter().map(|epic| {
         let (covered, active) = (epic.covered_active_seeds, epic.active_seed_count);
-        format!("{}: {} stories, {covered} of {active} active seeds covered", epic.epic, epic.story_count)
+        let stories = if epic.story_count == 1 { "story" } else { "stories" };
+        let seeds = if active == 1 { "seed" } else { "seeds" };
+        format!("{}: {} {stories}, {covered} of {active} active {seeds} covered", epic.epic, epic.story_count)
     });
     let mut lines: Vec<_> = epics.collect();
     let mut findings: Vec<_> = report.findings.iter().collect();

@@ -36,7 +36,11 @@ pub struct Pipes {
 }
 
 impl Child {
-    pub(crate) fn spawn(mut command: Command, marker: Option<Marker>) -> Result<Self, Error> {
+    pub(crate) fn spawn(
+        mut command: Command,
+        marker: Option<Marker>,
+        stoppable: bool,
+    ) -> Result<Self, Error> {
         let marker = marker.unwrap_or_else(Marker::fresh);
         command.env(&marker.name, &marker.value);
         #[expect(unsafe_code, reason = "std has no stable way to start a session")]
@@ -47,12 +51,12 @@ impl Child {
 
         // Held across the launch, so that `end_all` sees every child that got past the check.
         let mut live = live();
-        if is_stopping() {
+        if stoppable && is_stopping() {
             return Err(Error::Interrupted { program: command.get_program().display().to_string() });
         }
         let process = command.spawn().map_err(|cause| refusal(&command, cause))?;
         let tree = Identity::held(process.id(), marker);
-        live.push(tree.clone());
+        live.extend(stoppable.then(|| tree.clone()));
         Ok(Self { pid: Pid::from_child(&process), process: Some(process), tree, end_on_drop: true })
     }
 

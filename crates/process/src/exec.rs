@@ -19,6 +19,7 @@ pub struct Exec {
     keep: Keep,
     merged: bool,
     end_leftovers: bool,
+    stoppable: bool,
 }
 
 impl Exec {
@@ -32,6 +33,7 @@ impl Exec {
             keep: Keep::Last(8 * 1024 * 1024),
             merged: false,
             end_leftovers: false,
+            stoppable: true,
         }
     }
 
@@ -137,6 +139,13 @@ impl Exec {
         self
     }
 
+    /// Puts it out of reach of [`end_all`](crate::end_all), for a command that reports the stop itself.
+    /// Give it a timeout.
+    pub fn despite_stop(mut self) -> Self {
+        self.stoppable = false;
+        self
+    }
+
     /// Runs the command to its end.
     pub fn run(mut self) -> Result<Output, Error> {
         let program = self.program();
@@ -147,10 +156,10 @@ impl Exec {
         let input = if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(input).stdout(stdout_end).stderr(stderr_end);
 
-        let mut child = Child::spawn(self.command, self.marker)?;
+        let mut child = Child::spawn(self.command, self.marker, self.stoppable)?;
         let stdin = child.take_stdin().zip(self.stdin.as_deref());
         let output = pump::run(&child, stdin, [stdout, stderr], self.timeout, self.keep).map_err(failed)?;
-        if crate::is_stopping() {
+        if self.stoppable && crate::is_stopping() {
             return Err(Error::Interrupted { program });
         }
         let output = output.ok_or(Error::TooMuchOutput { program, limit: self.keep.limit() })?;
@@ -167,7 +176,7 @@ impl Exec {
         let stdout = fs_err::File::options().create(true).append(true).open(log).map_err(failed)?.into_file();
         let stderr = stdout.try_clone().map_err(failed)?;
         self.command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
-        Child::spawn(self.command, self.marker)
+        Child::spawn(self.command, self.marker, self.stoppable)
     }
 
     /// Starts the command with three pipes, for a caller that supervises it itself.
@@ -179,7 +188,7 @@ impl Exec {
         let (stdout, stdout_end) = io::pipe().map_err(failed)?;
         let (stderr, stderr_end) = io::pipe().map_err(failed)?;
         self.command.stdin(stdin_end).stdout(stdout_end).stderr(stderr_end);
-        Ok((Child::spawn(self.command, self.marker)?, Pipes { stdin, stdout, stderr }))
+        Ok((Child::spawn(self.command, self.marker, self.stoppable)?, Pipes { stdin, stdout, stderr }))
     }
 
     fn program(&self) -> String {

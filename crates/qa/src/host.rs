@@ -8,6 +8,8 @@ use workhorse_process::{Exec, Identity, is_stopping};
 
 use crate::text::sha256;
 
+const BROWSERS: [&str; 4] = ["chromium-browser", "chromium", "google-chrome", "google-chrome-stable"];
+
 /// How to start programs. The default inherits this process's environment unchanged.
 #[derive(Debug, Clone, Default)]
 pub struct Host {
@@ -25,6 +27,21 @@ pub struct Host {
 pub struct Interrupted;
 
 impl Host {
+    /// The browser that is named, or else the first Chromium on `PATH`. An error says why there is none.
+    pub fn find_browser(&self) -> Result<PathBuf, String> {
+        match &self.browser {
+            _ if !cfg!(feature = "browser") => {
+                Err("this build drives no browser; install it with the feature `browser`".to_owned())
+            }
+            Some(named) => self
+                .find(named)
+                .ok_or_else(|| format!("the configured browser `{}` does not exist", named.display())),
+            None => BROWSERS.into_iter().find_map(|name| self.find(name)).ok_or_else(|| {
+                "no browser was found; install Chromium, or name one as `browser` in the config".to_owned()
+            }),
+        }
+    }
+
     pub(crate) fn exec(&self, program: impl AsRef<OsStr>) -> Exec {
         self.withheld.iter().fold(Exec::new(program), Exec::env_remove).envs(self.env.iter().cloned())
     }

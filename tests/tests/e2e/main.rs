@@ -7,6 +7,7 @@ mod coder_qa;
 mod coder_receipts;
 mod coder_ship;
 mod coder_story;
+mod doctor;
 mod genesis;
 mod github;
 mod harness;

@@ -8,9 +8,11 @@ mod transcript;
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::Result;
 use workhorse_engine::agent::LocalBoxFuture;
+use workhorse_engine::doctor::Check;
 use workhorse_process::{Error, Exec, find_program};
 
 #[cfg(test)]
@@ -44,6 +46,29 @@ impl Launcher for Cli {
 
     fn describe(&self) -> String {
         (self.backend.permissions)(&self.settings).to_owned()
+    }
+
+    fn examine(&self) -> Check {
+        let Backend { name, install, .. } = self.backend;
+        let env = (self.settings.tuning)(name, None).env;
+        let exec = Exec::new(name).arg("--version").env_clear().envs(&self.settings.env).envs(&env);
+        let trouble = match exec.timeout(Duration::from_secs(30)).keep_last(4096).end_leftovers().run() {
+            Ok(output) if output.success() => {
+                let printed = output.stdout.text();
+                let version = printed.lines().map(str::trim).find(|line| !line.is_empty());
+                let version = version.unwrap_or("of no known version");
+                return Check::ready("agent", format!("{name}: {version}; its login was not tried"));
+            }
+            Ok(output) if output.timed_out() => {
+                return Check::advice(
+                    "agent",
+                    format!("`{name} --version` hangs; start `{name}` to see why"),
+                );
+            }
+            Ok(output) => format!("`{name} --version` {}: {}", output.exit, output.tail(300)),
+            Err(error) => error.to_string(),
+        };
+        Check::blocked("agent", format!("{trouble}; install it again with `{install}`"))
     }
 
     fn launch<'a>(

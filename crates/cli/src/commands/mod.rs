@@ -28,6 +28,8 @@ enum Builtin {
     Status(status::Args),
     /// Write a run's path, timeline, cost, evidence and turns as one HTML page
     Report(report::Args),
+    /// Say what is ready for a run here, and what to do next
+    Doctor(run::DoctorArgs),
     /// Ask, answer, stop or redirect a run from another terminal
     Control(control::Args),
     /// Read and reply to a run's messages
@@ -87,6 +89,7 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
         Builtin::Run(args) => return run::run(app, env, &args),
         Builtin::Status(args) => args.run(app, env)?,
         Builtin::Report(args) => args.run(app, env)?,
+        Builtin::Doctor(args) => return args.run(app, env),
         Builtin::Control(args) => args.run(app, env)?,
         Builtin::Inbox(args) => args.run(app, env)?,
         Builtin::Dot(args) => args.run(app)?,

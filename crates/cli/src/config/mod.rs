@@ -24,6 +24,7 @@ pub(crate) struct Config {
     pub(crate) default_cli: Option<String>,
     pub(crate) worktree_dir: Option<PathBuf>,
     pub(crate) browser: Option<PathBuf>,
+    notify: Option<String>,
     daily_budget_usd: Option<Dollars>,
     /// By model.
     prices: BTreeMap<String, Prices>,
@@ -110,7 +111,7 @@ impl Config {
 /// The files that make up the config, the later winning.
 #[derive(Debug, Clone)]
 pub(crate) struct Source {
-    files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
     /// The file that the operator named, if any.
     pub(crate) named: Option<PathBuf>,
 }

@@ -83,6 +83,11 @@ impl Models {
         self.config().daily_budget_usd.map(|usd| usd.0)
     }
 
+    pub(crate) fn notify(&self) -> Option<String> {
+        self.read_again();
+        self.config().notify.clone().filter(|command| !command.trim().is_empty())
+    }
+
     pub(crate) fn tuning(&self, cli: &str, power: Option<&str>) -> Tuning {
         self.read_again();
         let config = self.config();

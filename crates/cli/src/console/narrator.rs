@@ -105,7 +105,7 @@ impl Observer for Narrator {
             }
             Event::Activity(line) if is_chatty && !self.has_footer => say(line),
             Event::Waiting(wait) if !matches!(wait, Wait::Budget { repeat: true, .. }) => {
-                say(self.wait(wait))
+                say(self.wait(wait));
             }
             Event::Turn(event) => self.turn(scope, event),
             _ => {}

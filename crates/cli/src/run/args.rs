@@ -13,7 +13,7 @@ use workhorse_engine::params::Param;
 
 use crate::App;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(disable_help_flag = true)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct Args {
@@ -87,7 +87,7 @@ pub(crate) struct Args {
     pub(super) worktree_base: Option<String>,
 }
 
-fn cli_help() -> String {
+pub(super) fn cli_help() -> String {
     format!("The agent: {}", workhorse_agents::known_clis().collect::<Vec<_>>().join(", "))
 }
 

@@ -50,7 +50,7 @@ fn rehearse(app: &App, env: &Environment, args: &run::Args) -> Result<()> {
 }
 
 /// Lends prompts the name and limits of an agent that need not be installed.
-struct Absent(Settings);
+pub(super) struct Absent(pub(super) Settings);
 
 impl Agent for Absent {
     fn cli(&self) -> String {

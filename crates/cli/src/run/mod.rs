@@ -2,9 +2,11 @@
 
 mod args;
 mod children;
+mod doctor;
 mod dry;
 mod farewell;
 mod launch;
+mod notify;
 mod outside;
 mod params;
 mod setup;
@@ -31,8 +33,10 @@ use workhorse_engine::event::{Event, Observer};
 use workhorse_engine::run::{Ending, Paused, Run};
 
 pub(crate) use self::args::{Args, params_help, print_help};
+pub(crate) use self::doctor::DoctorArgs;
 use self::farewell::Farewell;
 pub(crate) use self::launch::Launch;
+use self::notify::Notifier;
 pub(crate) use self::outside::outside_a_run;
 pub(crate) use self::params::split as split_param;
 use self::setup::Setup;
@@ -71,7 +75,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     }
 
     let left = live.drive(env, worktree.as_ref())?;
-    let Live { run, setup, launch, .. } = live;
+    let Live { notifier, run, setup, launch, .. } = live;
     let launch = launch.into_inner();
     let farewell =
         Farewell { env, run: run.position(), resume: launch.resume_command(&app.name()), json: args.json };
@@ -91,6 +95,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
         Err(Interruption::Reload) => {
             telemetry::finish(&Terminal::Reload);
             drop(run);
+            notifier.flush();
             say("reloading");
             let mut next = std::process::Command::new(&launch.program);
             next.args(launch.resume_args()).args(args.json.then_some("--json"));
@@ -110,6 +115,7 @@ struct Live {
     launch: RefCell<Launch>,
     agents: Rc<Agents>,
     narrator: Rc<Narrator>,
+    notifier: Rc<Notifier>,
 }
 
 impl Live {
@@ -121,14 +127,16 @@ impl Live {
         let answer = words::command_line([&app.name(), "control", "answer", "--run", &env.shown(dir)]);
         let narrator = Rc::new(Narrator::new(env, answer));
         let mut options = setup.options(env, args, agents.clone())?;
-        let teller = narrator.clone();
+        let notifier = Rc::new(Notifier::new(app.registry.name(), &setup));
+        let (teller, listener) = (narrator.clone(), notifier.clone());
         options.observer = Rc::new(move |scope: &str, event: &Event| {
             teller.observe(scope, event);
+            listener.observe(scope, event);
             telemetry::observe(scope, event);
         });
         let run = Run::open(&app.registry, options)?;
         let launch = RefCell::new(Launch::new(env, args, dir, run.position().generation));
-        Ok(Self { run, setup, launch, agents, narrator })
+        Ok(Self { run, setup, launch, agents, narrator, notifier })
     }
 
     /// Drives the run until it ends or is taken away. Either way that is on record afterwards.
@@ -177,6 +185,7 @@ impl Live {
             };
             run.stop(&reason).unwrap_or_else(|error| warn!("{error:#}"));
         }
+        self.notifier.left(&left);
         Ok(left)
     }
 

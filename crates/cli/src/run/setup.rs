@@ -54,6 +54,11 @@ impl Setup {
         Ok(Self { target, models, children, settings, telemetry: telemetry::Settings::read(env)? })
     }
 
+    pub(super) fn ledger(&self, env: &Environment) -> Ledger {
+        let models = self.models.clone();
+        Ledger::new(env, &self.models.cli, move || models.daily_budget_usd())
+    }
+
     pub(super) fn options(&self, env: &Environment, args: &Args, agent: Rc<dyn Agent>) -> Result<Options> {
         let Target { dir, id, mode, params, repo_dir, .. } = &self.target;
         let manifest = match &args.context_file {
@@ -71,9 +76,7 @@ impl Setup {
         options.limits = limits(env)?;
         options.budget = BudgetFlags { usd: args.budget_usd, turns: args.budget_turns };
         if !args.dry_run {
-            let models = self.models.clone();
-            options.daily =
-                Some(Rc::new(Ledger::new(env, &self.models.cli, move || models.daily_budget_usd())));
+            options.daily = Some(Rc::new(self.ledger(env)));
         }
         options.describe_repo = describe_repo;
         Ok(options)

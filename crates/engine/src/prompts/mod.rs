@@ -5,6 +5,7 @@ mod flavors;
 mod helpers;
 mod manifest;
 mod skills;
+mod survey;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -150,6 +150,15 @@ impl Repo {
         self
     }
 
+    /// Who a commit would be by, as `Name <address>`; `None` if git would refuse it for want of one.
+    pub fn identity(&self) -> Result<Option<String>> {
+        let ident = |role: &str| -> Result<_> {
+            let output = self.git("var").arg(role).attempt()?;
+            Ok(output.stdout.text().rsplit_once('>').map(|(who, _)| format!("{who}>")))
+        };
+        Ok(ident("GIT_COMMITTER_IDENT")?.and(ident("GIT_AUTHOR_IDENT")?))
+    }
+
     /// The top folder of the working tree, with links resolved.
     pub fn root(&self) -> &Path {
         &self.root

@@ -118,6 +118,10 @@ impl GitHub {
         &self.slug
     }
 
+    pub(crate) fn token_variable(&self) -> &str {
+        self.token.variable()
+    }
+
     /// The repo over HTTPS with the token, for [`Repo::fetch`] and its kin.
     pub fn remote(&self) -> Remote<'_> {
         Remote { url: &self.git_url, token: Some(&self.token) }

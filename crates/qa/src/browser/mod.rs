@@ -24,7 +24,6 @@ use crate::host::{Mark, pause, unless_interrupted};
 use crate::text::log_tail;
 use crate::{Host, Interrupted};
 
-const NAMES: [&str; 4] = ["chromium-browser", "chromium", "google-chrome", "google-chrome-stable"];
 const START_TIMEOUT: Duration = Duration::from_mins(1);
 const FLAGS: [&str; 15] = [
     "--headless",
@@ -69,15 +68,7 @@ pub struct Launched {
 
 /// The browser that the host names, or else the first Chromium on its `PATH`.
 pub fn find(host: &Host) -> Result<PathBuf, Error> {
-    let found = match &host.browser {
-        Some(named) => host
-            .find(named)
-            .ok_or_else(|| format!("the configured browser `{}` does not exist", named.display())),
-        None => NAMES.into_iter().find_map(|name| host.find(name)).ok_or_else(|| {
-            "no browser was found; install Chromium, or name one as `browser` in the config".to_owned()
-        }),
-    };
-    found.map_err(Error::Browser)
+    host.find_browser().map_err(Error::Browser)
 }
 
 /// Starts a browser that outlives the call, keeping its data in `profile` and its output in `log`.

@@ -14,12 +14,17 @@ mod turns;
 mod workflow;
 
 use workhorse_engine::Registry;
+use workhorse_kit::doctor;
 
 /// All that the `workhorse-author` command can run.
 pub fn registry() -> Registry {
     Registry::new::<workflow::Author>("author", &workhorse_prompts::AUTHOR)
         .about("Plans a backlog as epics and stories that workhorse-coder can build")
         .partials(&workhorse_prompts::PARTIALS)
+        .checks(doctor::git_identity)
+        .checks(doctor::github_token)
+        .checks(doctor::book)
+        .checks(nodes::doctor::backlog)
         .flow::<surveyor::Surveyor>("surveyor")
         .flow::<parity::ParitySurveyor>("parity-surveyor")
 }

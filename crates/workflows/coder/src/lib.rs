@@ -21,12 +21,19 @@ mod turns;
 mod workflow;
 
 use workhorse_engine::Registry;
+use workhorse_kit::doctor;
 
 /// All that the `workhorse-coder` command can run.
 pub fn registry() -> Registry {
     Registry::new::<workflow::Coder>("coder", &workhorse_prompts::CODER)
         .about("Turns stories into reviewed, documented, QA-proven commits")
         .partials(&workhorse_prompts::PARTIALS)
+        .checks(doctor::git_identity)
+        .checks(doctor::github_token)
+        .checks(doctor::browser)
+        .checks(doctor::book)
+        .checks(commands::doctor::queue)
+        .checks(commands::doctor::gates)
         .flow::<dev::Dev>("dev")
         .flow::<review::Review>("review")
         .flow::<docs::Docs>("docs")

@@ -10,12 +10,15 @@ mod walkthrough;
 mod workflow;
 
 use workhorse_engine::Registry;
+use workhorse_kit::doctor;
 
 /// All that the `workhorse-okf-builder` command can run.
 pub fn registry() -> Registry {
     Registry::new::<workflow::Build>("okf-builder", &workhorse_prompts::OKF_BUILDER)
         .about("Documents a service from its source until every public symbol is accounted for")
         .partials(&workhorse_prompts::PARTIALS)
+        .checks(doctor::browser)
+        .checks(doctor::book)
         .flow::<walkthrough::Walkthrough>("walkthrough-web")
 }
 

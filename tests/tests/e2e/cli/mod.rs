@@ -5,6 +5,7 @@
 mod budgets;
 mod config;
 mod control;
+mod notify;
 mod refusals;
 mod report;
 mod resume;

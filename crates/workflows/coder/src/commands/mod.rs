@@ -1,4 +1,5 @@
 //! The subcommands that run outside any run.
 
 pub(crate) mod checkout;
+pub(crate) mod doctor;
 pub(crate) mod verify;

@@ -1,0 +1,144 @@
+//! `doctor`: what a run started here would find, without starting one.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::json;
+use workhorse_agents::Agents;
+use workhorse_engine::agent::Agent;
+use workhorse_engine::budget::Amount;
+use workhorse_engine::doctor::{self, Check, Status};
+use workhorse_engine::{Paths, ensure};
+
+use super::dry::Absent;
+use super::{Args, Setup, Target, args, split_param};
+use crate::App;
+use crate::console::{self, words};
+use crate::environment::Environment;
+
+const PARAMS: [&str; 3] = ["repo_dir", "docs_path", "workspace_file"];
+
+#[derive(clap::Args)]
+pub(crate) struct DoctorArgs {
+    #[arg(long, value_name = "NAME", help = args::cli_help())]
+    cli: Option<String>,
+    /// The replies for --cli script
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Take the agent and its models from this profile of the config
+    #[arg(long, value_name = "NAME", conflicts_with = "cli")]
+    profile: Option<String>,
+    /// Read this config file and no other
+    #[arg(long, value_name = "PATH")]
+    config: Option<PathBuf>,
+    /// Set a param that says where a run works, such as its repository
+    #[arg(long, value_name = "KEY=PATH")]
+    param: Vec<String>,
+    /// Print the checks as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl DoctorArgs {
+    pub(crate) fn run(self, app: &App, env: &Environment) -> Result<ExitCode> {
+        let Self { cli, script, profile, config, param, json } = self;
+        for pair in &param {
+            let (key, _) = split_param(pair)?;
+            ensure!(
+                PARAMS.contains(&key),
+                "`doctor` takes only the params {}, not `{key}`",
+                PARAMS.join(", ")
+            );
+        }
+        // It stands in for the run directory, whose links put the tools and the browser on `PATH`.
+        let scratch = tempfile::tempdir()?;
+        let runs_dir = Some(scratch.path().to_owned());
+        let args = Args { param, cli, script, profile, config, runs_dir, ..Args::default() };
+        let target = Target::of(app, env, &args)?;
+        let paths = paths_of(&target)?;
+
+        let mut checks = Check::all("config", || general(app, env, &args, target));
+        checks.extend(app.registry.examine(&paths));
+        let blocked = checks.iter().filter(|check| check.status == Status::Blocked).count();
+        for check in &mut checks {
+            check.detail = words::plain(check.detail.trim());
+        }
+        console::print(&if json {
+            json!({ "version": 1, "ready": blocked == 0, "checks": checks }).to_string()
+        } else {
+            table(&checks) + &verdict(app, blocked)
+        })?;
+        Ok(if blocked == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn paths_of(Target { params, repo_dir, .. }: &Target) -> Result<Paths> {
+    ensure!(repo_dir.is_dir(), "the repository `{}` is not a folder; check `repo_dir`", repo_dir.display());
+    let path = |name: &str| params.get(name)?.as_str().filter(|path| !path.is_empty()).map(PathBuf::from);
+    Ok(Paths {
+        docs_path: path("docs_path"),
+        workspace_file: path("workspace_file"),
+        ..Paths::of_repo(repo_dir)
+    })
+}
+
+/// The checks of every command, through the same set-up as a run's.
+fn general(app: &App, env: &Environment, args: &Args, target: Target) -> Result<Vec<Check>> {
+    let setup = Setup::check(app, env, args, target)?;
+    setup.children.install()?;
+    let options = setup.options(env, args, Rc::new(Absent(setup.settings.clone())))?;
+    let files: Vec<String> = setup.models.source.files.iter().map(|file| env.shown(file)).collect();
+    let config = if files.is_empty() { "none; the defaults apply".into() } else { files.join(", ") };
+
+    let mut checks = vec![Check::ready("config", config)];
+    match Agents::new(setup.settings.clone()) {
+        Ok(agents) => {
+            checks.extend(agents.examine());
+            checks.extend(Check::all("budget", || daily_budget(env, &setup, &agents)));
+        }
+        Err(error) => checks.push(Check::blocked("agent", error)),
+    }
+    let (cli, repo_dir) = (&setup.models.cli, &setup.target.repo_dir);
+    checks.extend(doctor::prompts(&app.registry, options.surroundings, cli, repo_dir));
+    Ok(checks)
+}
+
+fn daily_budget(env: &Environment, setup: &Setup, agents: &Agents) -> Result<Vec<Check>> {
+    let Some(today) = setup.ledger(env).day_of(Timestamp::now())? else { return Ok(Vec::new()) };
+    agents.check_costs()?;
+    let spent = format!("{} of today's {} is spent", today.spent.shown(), today.limit.shown());
+    Ok(vec![if today.spent.reaches(today.limit) {
+        Check::advice(
+            "budget",
+            format!("{spent}, so a run would pause; raise `daily_budget_usd`, or wait a day"),
+        )
+    } else {
+        Check::ready("budget", spent)
+    }])
+}
+
+fn table(checks: &[Check]) -> String {
+    let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
+    let row = |Check { subject, status, detail }: &Check| {
+        let status = match status {
+            Status::Ready => "ready",
+            Status::Advice => "advice",
+            Status::Blocked => "BLOCKED",
+        };
+        let head = format!("{status:7}  {subject:width$}  ");
+        let lines: Vec<&str> = detail.lines().filter(|line| !line.trim().is_empty()).collect();
+        format!("{head}{}\n", lines.join(&format!("\n{}", " ".repeat(head.len()))))
+    };
+    checks.iter().map(row).collect()
+}
+
+fn verdict(app: &App, blocked: usize) -> String {
+    match blocked {
+        0 => format!("\nNothing here would stop a run. Next: {} run --help", app.name()),
+        1 => "\n1 thing would stop a run. Mend it, then run `doctor` again.".into(),
+        _ => format!("\n{blocked} things would stop a run. Mend them, then run `doctor` again."),
+    }
+}

@@ -1,0 +1,90 @@
+//! The checks of `doctor` that several workflows need, each ready for
+//! [`Registry::checks`](workhorse_engine::Registry::checks). None writes a file or sends a request.
+
+use workhorse_engine::Paths;
+use workhorse_engine::doctor::Check;
+
+use crate::workspace::{NamedRepo, Workspace};
+
+/// Whether git can commit in each repository of the run.
+pub fn git_identity(at: &Paths) -> Vec<Check> {
+    let look = |repo: NamedRepo| {
+        Ok(match repo.git.identity()? {
+            Some(who) => Check::ready("git", format!("{}: commits are by {who}", repo.name)),
+            None => Check::blocked(
+                "git",
+                format!(
+                    "{}: git does not know who you are; run `git config --global user.name NAME` \
+                     and `git config --global user.email ADDRESS`",
+                    repo.name
+                ),
+            ),
+        })
+    };
+    Check::all("git", || {
+        let repos = Workspace::of(at)?.repos()?;
+        if repos.is_empty() {
+            return Ok(vec![Check::advice("git", "there is no repository to commit in; run `git init`")]);
+        }
+        repos.into_iter().map(look).collect()
+    })
+}
+
+/// Whether each repository has a GitHub origin and a token for it.
+#[cfg(feature = "github")]
+pub fn github_token(at: &Paths) -> Vec<Check> {
+    use crate::github::{GitHub, Offline};
+
+    let look = |NamedRepo { name, git }: NamedRepo| {
+        let step = match GitHub::connect(git.root())? {
+            Ok(github) => {
+                let (slug, variable) = (github.slug(), github.token_variable());
+                let found =
+                    format!("{name}: pull requests go to {slug} with {variable}, which was not tried");
+                return Ok(Check::ready("token", found));
+            }
+            Err(why @ Offline::NoToken { .. }) => format!("{why}; set one"),
+            Err(why @ (Offline::NoOrigin | Offline::NoRepo)) => format!("{why}; add one on GitHub"),
+            Err(why @ Offline::OtherHost { .. }) => why.to_string(),
+        };
+        Ok(Check::advice("token", format!("{name}: work stays on local branches, as {step}")))
+    };
+    // A workspace that cannot be read is reported once, by `git_identity`.
+    let repos = Workspace::of(at).and_then(|workspace| workspace.repos()).unwrap_or_default();
+    Check::all("token", || repos.into_iter().map(look).collect())
+}
+
+/// Whether there is a browser to drive.
+#[cfg(feature = "qa")]
+pub fn browser(_: &Paths) -> Vec<Check> {
+    vec![match crate::qa::Host::default().find_browser() {
+        Ok(found) => {
+            // The config's browser is found through a link.
+            let real = found.read_link().ok().filter(|target| target.is_absolute());
+            Check::ready("browser", real.unwrap_or(found).display())
+        }
+        Err(why) => Check::advice("browser", format!("only a web product needs one, and {why}")),
+    }]
+}
+
+/// Whether the book can be read, and how sound it is.
+#[cfg(feature = "symbols")]
+pub fn book(at: &Paths) -> Vec<Check> {
+    use crate::book::{self, Book};
+
+    Check::all("book", || {
+        let book = Book::at(book::paths::of(at)?)?;
+        let root = book.paths().root().display();
+        if !book.paths().has_book() {
+            let next = "workhorse-author writes its epics, and workhorse-okf-builder its feature pages";
+            return Ok(vec![Check::advice("book", format!("there is none in {root} yet; {next}"))]);
+        }
+        Ok(vec![match book.doctor(&book::doctor::Options::default())?.errors {
+            0 => Check::ready("book", format!("in {root}, with no errors")),
+            errors => Check::advice(
+                "book",
+                format!("in {root}, with {errors} error(s); `ostler doctor` lists them"),
+            ),
+        }])
+    })
+}

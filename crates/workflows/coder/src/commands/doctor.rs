@@ -1,0 +1,64 @@
+//! Coder's own part of `doctor`.
+
+use workhorse_engine::doctor::Check;
+use workhorse_engine::prelude::*;
+use workhorse_kit::workspace::{Member, Workspace};
+use workhorse_process::Exec;
+
+use crate::shared::branches::docs_repo;
+use crate::shared::{paths, queue};
+
+/// Whether there is work, and a repository to record it in.
+pub(crate) fn queue(at: &Paths) -> Vec<Check> {
+    Check::all("queue", || {
+        docs_repo(&Workspace::of(at)?)?;
+        let epics = queue::queued(&paths::book(at)?)?;
+        Ok(vec![if epics.is_empty() {
+            Check::advice("queue", "no epic is queued; plan some with workhorse-author")
+        } else {
+            Check::ready("queue", epics.join(", "))
+        }])
+    })
+}
+
+/// The lint and test commands. They are not run, since they may take long and write files.
+pub(crate) fn gates(at: &Paths) -> Vec<Check> {
+    // A workspace that cannot be read is reported by the other checks.
+    Workspace::of(at).iter().flat_map(Workspace::members).flat_map(gates_of).collect()
+}
+
+fn gates_of(Member { name, path, settings }: &Member) -> Vec<Check> {
+    let of_services = settings.services.iter().flat_map(|(key, commands)| {
+        let each = [("lint", &commands.lint), ("test", &commands.test), ("regression", &commands.regression)];
+        each.into_iter().filter_map(move |(kind, command)| Some((key, kind, command.as_ref()?)))
+    });
+    let declared = of_services.chain(settings.lint.iter().map(|(key, command)| (key, "lint", command)));
+    let checks: Vec<Check> = declared
+        .filter(|(_, _, command)| !command.trim().is_empty())
+        .map(|(key, kind, command)| {
+            let gate = format!("{name}: {kind} of `{key}` is `{command}`");
+            match missing_program(command) {
+                Some(program) => {
+                    Check::advice("gates", format!("{gate}, but `{program}` is not on PATH; install it"))
+                }
+                None => Check::ready("gates", gate),
+            }
+        })
+        .collect();
+    if !checks.is_empty() {
+        return checks;
+    }
+    let has_makefile = ["GNUmakefile", "makefile", "Makefile"].iter().any(|file| path.join(file).is_file());
+    let so = if has_makefile { "only `make lint` and `make test` run, if they exist" } else { "none runs" };
+    let next = r#"add `services: {".": {lint: COMMAND, test: COMMAND}}` to it"#;
+    vec![Check::advice("gates", format!("{name}: agents.yml names no lint or test command, so {so}; {next}"))]
+}
+
+/// The command's first word, if that is a plain name that the shell does not find.
+fn missing_program(command: &str) -> Option<&str> {
+    let word = command.split_whitespace().next()?;
+    let is_name = word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let is_unknown =
+        || Exec::shell(r#"command -v -- "$1""#).arg(word).run().is_ok_and(|found| !found.success());
+    (is_name && is_unknown()).then_some(word)
+}
