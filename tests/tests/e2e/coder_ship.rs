@@ -149,6 +149,24 @@ fn nothing_merges_until_the_head_itself_is_green() {
 }
 
 #[test]
+fn a_rejected_push_stops_the_run_and_costs_no_second_fix() {
+    let (sandbox, _hub, hosted) = planned(&["0001-cart add"]);
+    let script = script().step("fix-ci", "touch fixed", json!({"status": "fixed"}));
+    hosted.ci(|commit| vec![if commit.has("fixed") { Run::passing("ci") } else { Run::failing("ci", "") }]);
+    let refuse =
+        "while read -r _ new _; do git cat-file -e $new:fixed && echo frozen today && exit 1; done; exit 0";
+    sandbox.stand_in("pre-receive", refuse);
+    hosted.git(&["config", "core.hooksPath", &sandbox.path("bin").display().to_string()]);
+
+    coder(&sandbox, &script).run().exits(1).stderr_has("frozen today");
+    assert!(hosted.pulls()[0].merged.is_none());
+
+    hosted.git(&["config", "--unset", "core.hooksPath"]);
+    coder(&sandbox, &script).run().success().stdout_has("acme: merged");
+    assert_eq!(times(&sandbox, "fix-ci"), 1);
+}
+
+#[test]
 fn protection_and_an_unpushed_base_each_wait_for_a_person() {
     let (sandbox, _hub, hosted) = planned(&["0001-cart add"]);
     let (repo, script) = (sandbox.repo(), script());
