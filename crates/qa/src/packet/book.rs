@@ -9,6 +9,7 @@ use ostler::{Book, NodeType};
 use super::{Obligation, Reason};
 use crate::DiffError;
 use crate::diff::{Comparison, Version};
+use crate::text::means_none;
 
 /// The fields whose values are obligations on a node of any type.
 const ALWAYS_OWED: [&str; 8] = [
@@ -126,11 +127,10 @@ impl Claims {
         let mut all = vec![obligation(suffix, kind, &self.title)];
         for key in ALWAYS_OWED.iter().chain(owed_by(self.node_type)) {
             let kind = key.replace(' ', "-");
-            all.extend(
-                (1..)
-                    .zip(self.values(key))
-                    .map(|(n, value)| obligation(&format!("{kind}:{n}"), &kind, value)),
-            );
+            // `name: none` fills a required field and promises nothing, where `auth: none` does.
+            let is_claim = |value: &str| !(LOCATORS.contains(key) && means_none(value.trim_matches('`')));
+            let claims = (1..).zip(self.values(key)).filter(|(_, value)| is_claim(value));
+            all.extend(claims.map(|(n, value)| obligation(&format!("{kind}:{n}"), &kind, value)));
         }
         all
     }

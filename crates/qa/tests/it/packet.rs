@@ -215,3 +215,13 @@ fn a_diff_or_a_story_that_cannot_be_read_is_an_error() {
             .contains("none.md")
     );
 }
+
+#[test]
+fn a_locator_field_that_says_none_owes_nothing() {
+    let project = app();
+    let alert = "## Components\n\n### problem\n- role: alert\n- name: none\n- code: `app/alert.py::show`\n";
+    page(&project, "form", "screen", alert);
+    project.write("app/alert.py", "def show():\n    return 1\n");
+
+    assert_eq!(owed(&since_head(&project)), ["form.md#problem:contract", "form.md#problem:role:1"]);
+}
