@@ -67,10 +67,7 @@ fn a_forged_receipt_is_never_committed_and_idle_tests_are_named() {
     assert_eq!(written["criteria"][0]["assertions"][0]["held"], "assert_contains `[3]`");
     assert_eq!((sandbox.repo().read(earlier).as_str(), sandbox.repo().status()), ("{}", vec![]));
     assert_eq!(sandbox.repo().git(["worktree", "list"]).lines().count(), 1);
-    assert_eq!(
-        sandbox.repo().run_dir().json("exhibits/receipt-count-words.json")["rows"][1][0],
-        "ac:2 An empty file has `0` words."
-    );
+    sandbox.sh("cat .agents/runs/*/exhibits/receipt-*").run().stdout_has("ac:2 An empty file has `0` words.");
 }
 
 #[test]

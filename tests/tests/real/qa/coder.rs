@@ -54,6 +54,14 @@ fn a_working_story_is_committed_with_its_screenshot_and_its_video() {
     assert!(sandbox.repo().read(STORY_FILE).contains("status: QA passed"));
     assert_eq!(sandbox.repo().run_dir().asked().len(), 12);
     assert_committed(&sandbox, &["screenshots/add-saved.png", "videos/add.mp4"]);
+
+    assert!(sandbox.repo().read(format!("{SPEC}/qa-receipt.json")).contains("qa/screenshots/add-saved.png"));
+    sandbox.sh("ls .agents/runs/*/exhibits/*.png").run().success();
+    let verify = || sandbox.command("workhorse-coder").arg("verify").run();
+    verify().success();
+    assert_eq!((sandbox.repo().status(), sandbox.processes()), (vec![], vec![]));
+    sandbox.repo().write("web/app.js", Notes::buggy_solution());
+    verify().exits(1).stdout_has("REGRESSED");
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl Change {
     fn try_apart(&self, at: &Paths, service: &Service) -> Result<WithoutChange> {
         let gate = match test_command(at, service)? {
             _ if self.tests.is_empty() && self.inline.is_empty() => {
-                return Ok(unknown("the story wrote or changed no test"));
+                return Ok(unknown("the story wrote or changed no test of this service"));
             }
             _ if self.tests.is_empty() => return Ok(unknown("they are in the same files as the code")),
             _ if self.code.is_empty() => return Ok(unknown("the story changed nothing but tests")),
@@ -105,7 +105,11 @@ impl Change {
                 gate.command
             ))
         } else if passes(&[&self.other_tests, &self.tests])? {
-            WithoutChange::Pass
+            if self.inline.is_empty() {
+                WithoutChange::Pass
+            } else {
+                unknown("some are in the same files as the code; the others pass without the change")
+            }
         } else if passes(&[&self.code])? {
             WithoutChange::Fail
         } else {

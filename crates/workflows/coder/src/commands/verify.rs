@@ -72,8 +72,10 @@ enum Finding {
     Reissued {
         receipt: PathBuf,
     },
-    /// It never had a QA plan, like a fix or a story that a person marked as done.
-    Skipped,
+    /// There is no pass to hold it to.
+    Skipped {
+        why: String,
+    },
     #[serde(untagged)]
     Failed(Rerun),
 }
@@ -86,7 +88,7 @@ fn run(call: &Invocation) -> Result<Printed> {
         workspace_file: given(&args.workspace_file).or_else(|| call.paths.workspace_file.clone()),
         ..call.paths.clone()
     };
-    let stories = passed_stories(&at, args.story.as_deref())?;
+    let stories = stories(&at, args.story.as_deref())?;
     let stories: Vec<_> = stories.iter().map(|story| verify(&at, story, &args)).collect::<Result<_>>()?;
     let ok = !stories.iter().any(|row| matches!(row.finding, Finding::Failed(_)));
     let results = Results { version: 1, ok, stories };
@@ -94,8 +96,9 @@ fn run(call: &Invocation) -> Result<Printed> {
     Ok(Printed { text, success: ok })
 }
 
-/// A book that is missing or cannot be read is an error, so that no mistake in a CI job looks like a pass.
-fn passed_stories(at: &Paths, only: Option<&str>) -> Result<Vec<Story>> {
+/// The stories that have passed, now or once. A book that is missing or cannot be read is an error, so that
+/// no mistake in a CI job looks like a pass.
+fn stories(at: &Paths, only: Option<&str>) -> Result<Vec<Story>> {
     let (book, workspace) = (paths::book(at)?, Workspace::of(at)?);
     if let Some(slug) = only {
         let entry = book.story(slug, None)?;
@@ -113,7 +116,7 @@ fn passed_stories(at: &Paths, only: Option<&str>) -> Result<Vec<Story>> {
         if let Some(why) = &entry.unreadable {
             bail!("cannot tell whether `{}` has passed: {why}", entry.slug);
         }
-        if entry.is_done() {
+        if entry.is_done() || book.paths().spec_dir(&entry.slug).is_ok_and(|spec| spec.join(FILE).exists()) {
             passed.push(Story::of_entry(at, &book, &workspace, entry)?);
         }
     }
@@ -121,13 +124,25 @@ fn passed_stories(at: &Paths, only: Option<&str>) -> Result<Vec<Story>> {
 }
 
 fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
-    let (slug, epic, spec) = (story.slug.clone(), story.epic.clone(), story.spec(at));
-    let mut row = Row { story: slug, epic, finding: Finding::Skipped, evidence: None, touched: Vec::new() };
+    let (spec, (_, entry)) = (story.spec(at), story.in_book(at)?);
+    let row = |finding| Row {
+        story: story.slug.clone(),
+        epic: story.epic.clone(),
+        finding,
+        evidence: None,
+        touched: Vec::new(),
+    };
+    if !entry.is_done() {
+        return Ok(row(Finding::Skipped {
+            why: format!("it has a receipt, but its status is {:?}", entry.status),
+        }));
+    }
+    // Like a fix, or a story that a person marked as done.
     if !spec.plan().exists() && !spec.dir().join(FILE).exists() && !spec.evidence().exists() {
-        if args.story.is_some() {
-            row.finding = Finding::Failed(Rerun::unverified("- the story has no QA plan"));
-        }
-        return Ok(row);
+        return Ok(row(match args.story {
+            Some(_) => Finding::Failed(Rerun::unverified("- the story has no QA plan")),
+            None => Finding::Skipped { why: "it has no QA plan".into() },
+        }));
     }
 
     info!("verifying `{}`", story.slug);
@@ -135,8 +150,8 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
     let at = &Paths { run_dir: room.path(), ..at.clone() };
     let code = present_code(at, &before)?;
     let outcome = if args.reissue { accept(at, story, &room)? } else { check(at, story, &room)? };
-    row.touched = touched(at, &before)?;
-    row.finding = match outcome {
+    let (touched, mut evidence) = (touched(at, &before)?, None);
+    let finding = match outcome {
         Ok(receipt) if args.reissue => {
             let code = present_code(at, &Baseline::default())?;
             Receipt { occasion: Occasion::Reissue, code, ..receipt }.write(&spec)?;
@@ -147,11 +162,11 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
             same_code: code.digest == receipt.code.digest && code.uncommitted_files == 0,
         },
         Err(failed) => {
-            row.evidence = room.keep();
+            evidence = room.keep();
             Finding::Failed(failed)
         }
     };
-    Ok(row)
+    Ok(Row { evidence, touched, ..row(finding) })
 }
 
 fn touched(at: &Paths, before: &Baseline) -> Result<Vec<PathBuf>> {
@@ -212,7 +227,7 @@ impl fmt::Display for Row {
                 write!(f, ": {criteria} {hold}, on {code}")?;
             }
             Finding::Reissued { receipt } => write!(f, ": commit {}", receipt.display())?,
-            Finding::Skipped => write!(f, ": it has no QA plan")?,
+            Finding::Skipped { why } => write!(f, ": {why}")?,
             Finding::Failed(Rerun::Regressed { why } | Rerun::Unverified { why }) => {
                 details.extend(why.lines().map(str::to_owned));
             }
@@ -232,7 +247,7 @@ impl Finding {
         match self {
             Self::Passed { .. } | Self::Failed(Rerun::Passed) => "passed",
             Self::Reissued { .. } => "reissued",
-            Self::Skipped => "skipped",
+            Self::Skipped { .. } => "skipped",
             Self::Failed(Rerun::Regressed { .. }) => "REGRESSED",
             Self::Failed(Rerun::Unverified { .. }) => "UNVERIFIED",
         }

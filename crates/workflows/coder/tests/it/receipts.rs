@@ -69,8 +69,11 @@ fn verify_passes_nothing_that_is_not_what_passed() {
         stage.sh("git checkout -q .");
     }
 
-    stage.sh(&format!("rm -r {SPEC}"));
-    assert!(matches!(verify(&stage, ""), (Printed { success: true, .. }, row) if row["status"] == "skipped"));
+    for change in [edit(STORY, "s/QA passed/Blocked/"), format!("git checkout -q .; rm -r {SPEC}")] {
+        stage.sh(&change);
+        let (printed, row) = verify(&stage, "");
+        assert!(printed.success && row["status"] == "skipped", "{change}: {row}");
+    }
     assert!(!verify(&stage, "count-words").0.success);
     stage.sh("git checkout -q .");
 
@@ -98,6 +101,8 @@ fn a_plan_that_a_person_wrote_is_committed_and_their_other_work_is_not() {
     assert_eq!(verify(&stage, "").1["same_code"], false);
     stage.sh("git checkout -q .");
     assert_eq!(verify(&stage, "").1["same_code"], true);
+    stage.sh("echo 'touch cache' >> tally.sh");
+    assert_eq!(verify(&stage, "").1["touched"], json!(["cache"]));
     stage.sh(&format!("echo 2 > {SPEC}/qa-inputs/seed"));
     assert!(verify(&stage, "").0.text.contains("`qa-inputs/seed` has changed"));
 }
@@ -124,6 +129,28 @@ fn a_hook_that_formats_the_code_costs_a_run_of_the_plan_and_no_turn() {
     assert_eq!((stage.times("audit-qa"), stage.sh("git status --porcelain")), (1, String::new()));
     assert_eq!(committed_receipt(&stage)["occasion"], "tooling");
     assert_eq!(verify(&stage, "").1["same_code"], true);
+}
+
+#[test]
+fn a_suite_that_changes_the_code_has_the_plan_run_again() {
+    let suite = |shell: &str| {
+        let stage = Stage::new();
+        stage.write("suite.sh", shell);
+        stage.sh("echo '    regression: sh suite.sh' >> agents.yml; git add -A; git commit -qm suite");
+        let service =
+            json!({"repo": "tally", "path": ".", "type": "cli", "skills": [], "plan_file": "plan.md"});
+        let context = format!("echo '{}' > $SPEC/plan-context.json", json!({"services": [service]}));
+        stage.on("plan-story", [stage.usual("plan-story", &context)]);
+        stage
+    };
+    let stage = suite("echo $$ > suite.log");
+    stage.finish("default");
+    assert_eq!((stage.times("audit-qa"), &committed_receipt(&stage)["occasion"]), (1, &json!("tooling")));
+
+    let stage = suite("echo 'case $2 in *three.txt) echo more ;; esac' >> tally.sh");
+    stage.on("triage-qa", [step("exit 1", json!({}))]);
+    stage.stop("default");
+    assert_eq!((stage.times("qa-story"), stage.sh("git log --oneline main..")), (2, String::new()));
 }
 
 #[test]
