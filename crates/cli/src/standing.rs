@@ -5,6 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 use workhorse_engine::agent::Usage;
+use workhorse_engine::budget::{Amount, Budget};
 use workhorse_engine::gate::GateFile;
 use workhorse_engine::history::{Awaited, History};
 use workhorse_engine::run::{Phase, Position};
@@ -28,6 +29,7 @@ pub(crate) struct Standing {
     pub(crate) stages: Vec<Stage>,
     pub(crate) turns: u64,
     pub(crate) usage: Usage,
+    pub(crate) budget: Budget,
     pub(crate) questions: Vec<Question>,
 }
 
@@ -89,6 +91,7 @@ impl Standing {
             stages,
             turns: run.launches,
             usage: run.used,
+            budget: run.budget,
             questions,
             ..Self::unread(dir)
         }
@@ -96,6 +99,16 @@ impl Standing {
 
     pub(crate) fn damaged(dir: &Path, why: &anyhow::Error) -> Self {
         Self { reason: Some(format!("{why:#}")), ..Self::unread(dir) }
+    }
+
+    /// Such as `4 turns, $0.52` or `4 of 10 turns, $0.52 of $5.00`.
+    pub(crate) fn spent(&self) -> String {
+        let Budget { usd, turns } = self.budget;
+        let turns = turns.map(|limit| format!("{} of {limit} turns", self.turns));
+        let so_far = self.usage.total_cost_usd.unwrap_or(0.0);
+        let cost = usd.map(|limit| format!("{} of {}", so_far.shown(), limit.shown()));
+        let turns = turns.or_else(|| words::spent(self.turns, &Usage::default()));
+        words::joined([turns, cost.or_else(|| words::cost(&self.usage))], ", ")
     }
 
     fn unread(dir: &Path) -> Self {

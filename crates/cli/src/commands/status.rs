@@ -71,7 +71,7 @@ fn table(runs: &[Standing]) -> String {
             run.moved_at
                 .map(|at| format!("{} ago", words::between(at, Timestamp::now())))
                 .unwrap_or_default(),
-            words::spent(run.turns, &run.usage).unwrap_or_default(),
+            run.spent(),
         ];
         for index in 0..run.stages.len().max(1) {
             let ([name, status, moved, spent], stage) = (std::mem::take(&mut head), run.stages.get(index));

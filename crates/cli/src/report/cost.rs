@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use workhorse_engine::agent::Usage;
+use workhorse_engine::history::Bill;
 use workhorse_engine::run::Position;
 
 use super::figures::{count, dollars, length, thousands};
@@ -30,7 +31,7 @@ pub(super) fn write(page: &mut Page, run: &Position, groups: &Groups) {
             "<p class='caveat'>The journal counts turns whose folders do not say what they used.</p>"
         );
     }
-    let is_cut = |turn: &&Turn| turn.usage.is_none() && !turn.launch.is_finished;
+    let is_cut = |turn: &&Turn| turn.bill.is_none() && !turn.launch.is_finished;
     let cut = groups.turns().filter(is_cut).count();
     if cut > 0 {
         let turns = count(cut, "turn");
@@ -124,7 +125,7 @@ impl Table {
 
     #[expect(clippy::cast_precision_loss, reason = "it is the length of a bar")]
     fn weight(&self, turn: &Turn) -> f64 {
-        let Some(usage) = turn.usage else { return 0.0 };
+        let Some(Bill { usage, free: false }) = turn.bill else { return 0.0 };
         match (self.whole.usage.total_cost_usd, tokens(&self.whole.usage)) {
             (Some(_), _) => usage.total_cost_usd.unwrap_or(0.0),
             (None, Some(_)) => tokens(&usage).unwrap_or(0) as f64,

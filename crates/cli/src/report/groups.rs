@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use workhorse_engine::agent::Usage;
-use workhorse_engine::history::{History, Launch, Span, Visit};
+use workhorse_engine::history::{Bill, History, Launch, Span, Visit};
 
 /// How many colours `style.css` has for stages.
 const COLOURS: usize = 8;
@@ -29,7 +29,7 @@ pub(super) struct Group<'a> {
 pub(super) struct Turn<'a> {
     pub(super) launch: &'a Launch,
     /// `None` unless the launch is known to have ended.
-    pub(super) usage: Option<Usage>,
+    pub(super) bill: Option<Bill>,
     pub(super) stage: String,
     /// The stage's colour.
     pub(super) colour: usize,
@@ -44,14 +44,14 @@ pub(super) struct Sum {
 }
 
 impl<'a> Groups<'a> {
-    /// `usages` has an entry for each of the history's launches.
-    pub(super) fn of(history: &'a History, usages: &[Option<Usage>]) -> Self {
+    /// `bills` has an entry for each of the history's launches.
+    pub(super) fn of(history: &'a History, bills: &[Option<Bill>]) -> Self {
         let mut coloured: HashMap<String, usize> = HashMap::new();
-        let turn = |(launch, &usage): (&'a Launch, _)| {
+        let turn = |(launch, &bill): (&'a Launch, _)| {
             let (stage, next) = (stage(launch.visit.map(|index| &history.visits[index])), coloured.len());
-            Turn { launch, usage, colour: *coloured.entry(stage.clone()).or_insert(next % COLOURS), stage }
+            Turn { launch, bill, colour: *coloured.entry(stage.clone()).or_insert(next % COLOURS), stage }
         };
-        let turns: Vec<Turn> = history.launches.iter().zip(usages).map(turn).collect();
+        let turns: Vec<Turn> = history.launches.iter().zip(bills).map(turn).collect();
         Self { works: grouped(history, &turns, work), stages: grouped(history, &turns, stage) }
     }
 
@@ -74,13 +74,13 @@ impl Group<'_> {
 }
 
 impl Sum {
-    /// A turn counts once it has ended, as it does in the journal.
+    /// A turn counts if it has ended and reached a model, as it does in the journal.
     pub(super) fn of<'a>(turns: impl IntoIterator<Item = &'a Turn<'a>>) -> Self {
         let mut sum = Self::default();
-        for Turn { launch, usage, .. } in turns {
-            sum.turns += u64::from(usage.is_some());
+        for Turn { launch, bill, .. } in turns {
+            sum.turns += u64::from(bill.is_some_and(|bill| !bill.free));
             sum.time = sum.time.saturating_add(total(launch.span.as_slice()));
-            sum.usage += usage.unwrap_or_default();
+            sum.usage += bill.map(|bill| bill.usage).unwrap_or_default();
         }
         sum
     }

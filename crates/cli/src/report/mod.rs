@@ -15,9 +15,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use workhorse_engine::Registry;
-use workhorse_engine::agent::Usage;
 use workhorse_engine::exhibit::Exhibit;
-use workhorse_engine::history::History;
+use workhorse_engine::history::{Bill, History};
 use workhorse_engine::run::Position;
 
 use self::groups::Groups;
@@ -30,17 +29,17 @@ pub(crate) struct Report {
     run: Position,
     history: History,
     /// What each of the history's launches used.
-    usages: Vec<Option<Usage>>,
+    bills: Vec<Option<Bill>>,
 }
 
 impl Report {
     pub(crate) fn read(dir: &Path) -> Result<Self> {
         let history = History::read(dir, Position::is_held(dir)).with_unlisted_launches(dir);
-        let usages = history.launches.iter().map(|launch| launch.usage(dir)).collect();
+        let bills = history.launches.iter().map(|launch| launch.bill(dir)).collect();
         // Last, so that in a live run the parts never add up to more than the whole.
         let run = Position::read(dir)?;
         let run = run.with_context(|| format!("`{}` has no journal; resume it first", dir.display()))?;
-        Ok(Self { dir: dir.to_owned(), run, history, usages })
+        Ok(Self { dir: dir.to_owned(), run, history, bills })
     }
 
     pub(crate) fn repo_dir(&self) -> &Path {
@@ -49,7 +48,7 @@ impl Report {
 
     pub(crate) fn page(&self, registry: &Registry) -> String {
         let standing = Standing::of(&self.dir, &self.run, &self.history);
-        let (groups, exhibits) = (Groups::of(&self.history, &self.usages), Exhibit::all(&self.dir));
+        let (groups, exhibits) = (Groups::of(&self.history, &self.bills), Exhibit::all(&self.dir));
         let (has_path, has_turns) = (!self.history.visits.is_empty(), !self.history.launches.is_empty());
         let sections: [Section; 5] = [
             ("Timeline", has_path, &|page| timeline::write(page, &self.history, &groups)),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use workhorse_engine::budget::Amount;
 
 use super::Report;
 use super::figures::{count, date, dollars, length, thousands};
@@ -22,18 +23,7 @@ pub(super) fn write(page: &mut Page, report: &Report, standing: &Standing, group
     let repo = run.repo_dir.file_name().unwrap_or_default().display();
     markup!(page, "<p class='quiet'>In {} · started {} · {}</p>", repo, date(run.started_at), left);
 
-    let tiles = [
-        ("Running time", (!history.processes.is_empty()).then(|| length(total(&history.processes)))),
-        ("Agent time", (!history.processes.is_empty()).then(|| length(Sum::of(groups.turns()).time))),
-        ("Turns", Some(thousands(run.launches))),
-        ("Tokens", words::tokens(&run.used).map(thousands)),
-        ("Cost", Some(dollars(&run.used).unwrap_or("not reported".into()))),
-    ];
-    markup!(page, "<dl class='tiles'>");
-    for (name, value) in tiles.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-        markup!(page, "<div><dt>{}</dt><dd>{}</dd></div>", name, value);
-    }
-    markup!(page, "</dl>");
+    tiles(page, report, groups);
 
     if let Some(text) = standing.reason.as_ref().or(history.summary.as_ref()).filter(|text| !text.is_empty())
     {
@@ -54,6 +44,29 @@ pub(super) fn write(page: &mut Page, report: &Report, standing: &Standing, group
     markup!(page, "<details class='settings'><summary>Agents and params</summary>");
     page.facts(&settings(report));
     markup!(page, "</details></header>");
+}
+
+fn tiles(page: &mut Page, Report { run, history, .. }: &Report, groups: &Groups) {
+    let timed = |time| (!history.processes.is_empty()).then(|| length(time));
+    let tiles = [
+        ("Running time", timed(total(&history.processes)), None),
+        ("Agent time", timed(Sum::of(groups.turns()).time), None),
+        ("Turns", Some(thousands(run.launches)), run.budget.turns.map(thousands)),
+        ("Tokens", words::tokens(&run.used).map(thousands), None),
+        (
+            "Cost",
+            Some(dollars(&run.used).unwrap_or("not reported".into())),
+            run.budget.usd.map(Amount::shown),
+        ),
+    ];
+    markup!(page, "<dl class='tiles'>");
+    for (name, value, budget) in tiles {
+        if let Some(value) = value {
+            let budget = budget.map(|budget| format!(" of {budget}")).unwrap_or_default();
+            markup!(page, "<div><dt>{}</dt><dd>{}<small>{}</small></dd></div>", name, value, budget);
+        }
+    }
+    markup!(page, "</dl>");
 }
 
 fn notice(page: &mut Page, tone: &str, title: &str, text: &str) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use workhorse_engine::history::Launch;
+use workhorse_engine::history::{Bill, Launch};
 use workhorse_files::{MIB, json, read_text};
 
 use super::figures::{count, date, dollars, length, thousands};
@@ -22,8 +22,8 @@ pub(super) fn write(page: &mut Page, run_dir: &Path, groups: &Groups) {
     let works: Vec<&Group> = groups.works.iter().filter(|work| !work.turns.is_empty()).collect();
     markup!(page, "<div class='card list'>");
     for work in &works {
-        let cost = words::cost(&Sum::of(&work.turns).usage);
-        let tally = words::joined([Some(count(work.turns.len(), "turn")), cost], ", ");
+        let Sum { turns, usage, .. } = Sum::of(&work.turns);
+        let tally = words::spent(turns, &usage).unwrap_or_default();
         markup!(page, "<details {}>", if works.len() == 1 { "open" } else { "" });
         markup!(page, "<summary><b>{}</b><span class='quiet'>{}</span></summary>", work.name, tally);
         for turn in &work.turns {
@@ -43,7 +43,7 @@ pub(super) fn write(page: &mut Page, run_dir: &Path, groups: &Groups) {
     markup!(page, "</div>");
 }
 
-fn summary(page: &mut Page, Turn { launch, usage, stage, colour }: &Turn) {
+fn summary(page: &mut Page, Turn { launch, bill, stage, colour }: &Turn) {
     markup!(
         page,
         "<summary><span class='number'>{}</span><b>{}</b>",
@@ -51,21 +51,24 @@ fn summary(page: &mut Page, Turn { launch, usage, stage, colour }: &Turn) {
         launch.name()
     );
     markup!(page, "<span class='quiet'><i class='key c{}'></i>{}</span>", colour, stage);
-    if launch.trouble.is_some() {
+    if bill.is_some_and(|bill| bill.free) {
+        markup!(page, "<span class='pill waiting'>turned away</span>");
+    } else if launch.trouble.is_some() {
         markup!(page, "<span class='pill failed'>no usable reply</span>");
-    } else if !launch.is_finished && usage.is_none() {
+    } else if !launch.is_finished && bill.is_none() {
         markup!(page, "<span class='pill waiting'>unfinished</span>");
     }
     let time = launch.span.map(|span| length(span.length()));
-    let cost = usage.and_then(|usage| dollars(&usage).or_else(|| words::cost(&usage)));
+    let cost = bill.and_then(|Bill { usage, .. }| dollars(&usage).or_else(|| words::cost(&usage)));
     for figure in [time, cost].into_iter().flatten() {
         markup!(page, "<span class='figure'>{}</span>", figure);
     }
     markup!(page, "</summary>");
 }
 
-fn particulars(Turn { launch, usage, .. }: &Turn) -> String {
-    let (Launch { span, cli, model, folder, .. }, usage) = (launch, usage.unwrap_or_default());
+fn particulars(Turn { launch, bill, .. }: &Turn) -> String {
+    let Launch { span, cli, model, folder, .. } = launch;
+    let usage = bill.map(|bill| bill.usage).unwrap_or_default();
     let tokens = [
         (usage.input_tokens, "tokens in"),
         (usage.output_tokens, "out"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use workhorse_files::{MIB, json, read_text};
 
 use super::{History, Span};
@@ -25,6 +26,17 @@ pub struct Launch {
     pub is_finished: bool,
     /// Why it gave no reply that could be used.
     pub trouble: Option<String>,
+}
+
+/// What a launch used: its `usage.json`.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Bill {
+    /// Tokens and money.
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// It was turned away before a model did anything, and so is not a turn taken.
+    #[serde(default)]
+    pub free: bool,
 }
 
 impl Launch {
@@ -52,7 +64,7 @@ impl Launch {
     }
 
     /// What it used, if it ended and that was written down.
-    pub fn usage(&self, run_dir: &Path) -> Option<Usage> {
+    pub fn bill(&self, run_dir: &Path) -> Option<Bill> {
         json::from_str(&read_text(&self.file(run_dir, "usage.json"), MIB).ok()?).ok()
     }
 

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 
 pub use self::entry::Awaited;
 use self::entry::{Entry, FILE, Line};
-pub use self::launch::Launch;
+pub use self::launch::{Bill, Launch};
 
 /// What a run has done. Each list is in the order in which its things began.
 #[derive(Debug, Default)]

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::agent::{BadReply, Desk, Launch, LocalBoxFuture, Spent, Usage};
 use crate::cx::Ticket;
 use crate::event::{Event, TurnEvent};
+use crate::history::Bill;
 use crate::store::record::{OpenTurn, Record};
 use crate::store::views::folder_of;
 use crate::{Cx, digest, store};
@@ -122,7 +123,7 @@ impl Desk for TurnDesk<'_> {
         let node_folder = self.cx.folder(&self.ticket.name);
         let store = self.cx.store();
         store.views.json(node_folder.join("usage.json"), &used);
-        store.views.json(launch.folder.join("usage.json"), &usage);
+        store.views.json(launch.folder.join("usage.json"), &Bill { usage, free });
         if let Some(session) = session {
             let dir = store.views.dir(&self.cx.scope);
             store.views.text(dir.join(".session_id"), &session.id);

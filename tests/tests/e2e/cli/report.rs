@@ -125,3 +125,18 @@ fn the_page_is_its_owners_alone_and_replaces_only_a_plain_file() {
     let mode = fs_err::metadata(sandbox.repo().path("page.html")).unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
 }
+
+#[test]
+fn a_budget_stands_beside_the_spend_and_a_launch_that_was_turned_away_is_no_turn() {
+    let sandbox = Sandbox::new();
+    let outage = json!({"type": "result", "is_error": true, "api_error_status": 529, "result": "Overloaded"});
+    claude_that(&sandbox, &format!("[ -e ../back ] || {{ touch ../back; echo '{outage}'; exit 1; }}"));
+    let command = errand(&sandbox).param("laps", 3).args(["--budget-usd", "0.5", "--budget-turns", "9"]);
+    let mut run = command.env("AGENT_INVOKE_BACKOFF_BASE_S", "0.01").spawn();
+    run.wait_for_stderr("the budget is $0.50");
+
+    let status = hello(&sandbox).arg("status").run();
+    status.stdout_has(" waiting ").stdout_has("2 of 9 turns, $0.50 of $0.50").stdout_has("budget.md:");
+    let page = Page::by(&sandbox, errand(&sandbox));
+    page.says("Turns 2 of 9 Cost $0.50 of $0.50").says("world 2 turns, $0.50 1 greet greet turned away");
+}

@@ -56,7 +56,9 @@ fn a_working_story_is_committed_with_its_screenshot_and_its_video() {
     assert_committed(&sandbox, &["screenshots/add-saved.png", "videos/add.mp4"]);
 
     assert!(sandbox.repo().read(format!("{SPEC}/qa-receipt.json")).contains("qa/screenshots/add-saved.png"));
-    sandbox.sh("ls .agents/runs/*/exhibits/*.png").run().success();
+    let report =
+        sandbox.repo().read(sandbox.command("workhorse-coder").arg("report").run().stdout.trim_end());
+    assert!(report.contains("add-saved.png' src='data:image/png;base64,"), "the receipt has no screenshot");
     let verify = || sandbox.command("workhorse-coder").arg("verify").run();
     verify().success();
     assert_eq!((sandbox.repo().status(), sandbox.processes()), (vec![], vec![]));
