@@ -169,8 +169,11 @@ pub(crate) fn flows(run: &Position) -> impl Iterator<Item = (&str, &str)> {
 /// The journal says where the run is, and the history what it does there.
 fn stages(run: &Position, history: &History) -> Vec<Stage> {
     let is_caller = |scope: &str| flows(run).any(|(other, _)| other.starts_with(&format!("{scope}/")));
+    let latest = |scope: &str| history.visits.iter().rposition(|visit| visit.scope == scope);
     let stage = |(scope, state): (&str, &str)| {
-        let index = history.visits.iter().rposition(|visit| visit.scope == scope);
+        let index = latest(scope);
+        // A lane's own label says how far the work was when it began.
+        let starter = words::in_lane(scope).and_then(|(starter, ..)| latest(starter));
         let visit = index.map(|index| &history.visits[index]);
         let is_now = |made_by: Option<usize>| run.phase == Phase::Live && made_by == index;
         let launch = history.launches.iter().rfind(|launch| is_now(launch.visit));
@@ -178,7 +181,7 @@ fn stages(run: &Position, history: &History) -> Vec<Stage> {
         Stage {
             at: words::stage(scope, state),
             work_id: visit.and_then(|visit| visit.work_id.clone()),
-            progress: visit.and_then(|visit| visit.progress.clone()),
+            progress: starter.or(index).and_then(|index| history.visits[index].progress.clone()),
             turn: launch.filter(|launch| !launch.is_finished).map(|launch| launch.name().to_owned()),
             waiting_for: wait.map(|wait| awaited(&wait.awaited)),
         }

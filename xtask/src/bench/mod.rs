@@ -2,6 +2,8 @@
 
 mod book;
 mod book_sample;
+mod epic;
+mod lanes;
 mod queue;
 mod usage;
 
@@ -11,6 +13,8 @@ use anyhow::Result;
 pub(crate) enum Args {
     /// `ostler doctor` and `next-story` on large books, beside Python ostler 0.2.0.
     Book,
+    /// `workhorse-coder` on 8 stories with one-second turns, in one lane and in four, in a dev build.
+    Lanes,
     /// `workhorse-coder` on a long queue of scripted stories, in a dev build.
     Queue(queue::Args),
 }
@@ -18,6 +22,7 @@ pub(crate) enum Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     match args {
         Args::Book => book::run(),
+        Args::Lanes => lanes::run(),
         Args::Queue(args) => queue::run(args),
     }
 }

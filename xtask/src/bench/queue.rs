@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 
+use super::epic::Epic;
 use super::usage::measure;
 use crate::demo;
-use crate::shell::{self, Run};
+use crate::shell::Run;
 
 const MOST_GROWTH: f64 = 2.0;
 const MOST_MEBIBYTES: f64 = 60.0;
@@ -18,28 +19,10 @@ pub(crate) struct Args {
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
 pub(super) fn run(args: &Args) -> Result<()> {
-    let (program, example) = (demo::build("workhorse-coder")?, shell::root().join("examples/coder-queue"));
-    let scratch = tempfile::tempdir()?;
-    let repo = scratch.path().join("notes");
-    demo::make_repo(&example.join("repo"), &repo)?;
-    let here = |program: &str| {
-        let mut command = shell::command(program);
-        command.current_dir(&repo);
-        command
-    };
-    let stories = (1..=args.stories).map(|number| format!("story-{number}"));
-    here("sh").args(["plan.sh", "0001-long"]).args(stories).run()?;
-    here("git").args(["add", "--all"]).run()?;
-    here("git").args(["commit", "--quiet", "--message=Plan"]).run()?;
+    let (program, epic) = (demo::build("workhorse-coder")?, Epic::plan(args.stories)?);
+    let (usage, _) = measure(&mut epic.coder(&program, &Epic::script())?)?;
 
-    // With no settings of the developer's, the run cannot be pointed at a real repository.
-    let mut run = shell::command(program);
-    run.current_dir(&repo).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-    run.env("HOME", scratch.path()).stderr(std::fs::File::create(scratch.path().join("log"))?);
-    let (usage, _) =
-        measure(run.args(["run", "--cli", "script", "--script"]).arg(example.join("script.yml")))?;
-
-    let stamps = here("git").args(["log", "--reverse", "--format=%ct", "--grep=QA passed"]).read()?;
+    let stamps = epic.git().args(["log", "--reverse", "--format=%ct", "--grep=QA passed"]).read()?;
     let stamps = stamps.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
     ensure!(stamps.len() == usize::from(args.stories), "only {} stories passed", stamps.len());
     let tenth = args.stories / 10;

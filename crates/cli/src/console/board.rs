@@ -9,7 +9,7 @@ use workhorse_engine::agent::Usage;
 use workhorse_engine::event::{CallKind, Event, TurnEvent, Wait};
 
 use super::screen;
-use super::words::{clock, cost, joined, span, stage};
+use super::words::{clock, cost, in_lane, joined, span, stage};
 
 const REFRESH: Duration = Duration::from_millis(250);
 const MOST_LANES: usize = 12;
@@ -110,11 +110,17 @@ impl Board {
     fn lines(&self, since: Instant) -> Vec<String> {
         let is_innermost = |scope: &str| !self.lanes.keys().any(|other| is_below(other, scope));
         let innermost = self.lanes.iter().filter(|(scope, _)| is_innermost(scope));
-        let mut lines: Vec<String> =
-            innermost.take(MOST_LANES).map(|(scope, lane)| lane.line(scope)).collect();
+        let mut lines: Vec<String> = innermost.map(|(scope, lane)| lane.line(scope)).collect();
+        if lines.len() > MOST_LANES {
+            let more = format!("  and {} more", lines.len() - MOST_LANES);
+            lines.splice(MOST_LANES.., [more]);
+        }
+        // The flow that starts the lanes knows how far they have come together.
+        let starter = self.lanes.keys().find_map(|scope| self.lanes.get(in_lane(scope)?.0));
+        let whole = starter.and_then(|starter| work(&starter.labels));
         let so_far = cost(&self.used).map(|cost| format!("{cost} so far"));
         let elapsed = format!("  running for {}", span(since.elapsed()));
-        lines.push(joined([Some(elapsed), so_far, Some(self.activity.clone())], " · "));
+        lines.push(joined([Some(elapsed), whole, so_far, Some(self.activity.clone())], " · "));
         lines
     }
 }
@@ -122,13 +128,25 @@ impl Board {
 impl Lane {
     fn line(&self, scope: &str) -> String {
         let call = self.call.as_ref().map(|(name, since)| format!("{name} {}", span(since.elapsed())));
-        let parts = [work(&self.labels), Some(stage(scope, &self.state)), call, Some(self.detail.clone())];
+        let (work, stage) = place(scope, &self.state, &self.labels);
+        let parts = [work, Some(stage), call, Some(self.detail.clone())];
         format!("▸ {}", joined(parts, " · "))
     }
 }
 
+/// What a flow works on, and its stage. A lane's stage is given from the lane down, and its work without the
+/// progress that it was started at.
+pub(super) fn place(scope: &str, state: &str, labels: &Labels) -> (Option<String>, String) {
+    match in_lane(scope) {
+        Some((_, key, below)) => {
+            (Some(labels.get("work_id").map_or(key, String::as_str).into()), stage(below, state))
+        }
+        None => (work(labels), stage(scope, state)),
+    }
+}
+
 /// What the labels say is being worked on, such as `ACME-7 (2/5)`.
-pub(super) fn work(labels: &Labels) -> Option<String> {
+fn work(labels: &Labels) -> Option<String> {
     let progress = labels.get("progress").map(|progress| format!("({progress})"));
     Some(joined([labels.get("work_id").cloned(), progress], " ")).filter(|work| !work.is_empty())
 }
@@ -146,4 +164,29 @@ pub(super) fn waiting(wait: &Wait) -> String {
 
 fn is_below(scope: &str, outer: &str) -> bool {
     scope.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_lane_has_one_line_and_their_progress_is_shown_once() {
+        let mut board = Board::new();
+        let mut enter = |scope: &str, state: &str, work: &str, progress: &str| {
+            let labels = [("work_id", work.to_owned()), ("progress", progress.to_owned())].into();
+            board
+                .apply(scope, &Event::State { flow: "", state: state.into(), seq: 0, labels, because: None });
+        };
+        enter("/lanes", "wait", "cart", "2/5");
+        enter("/lanes/lane@add", "build", "add", "0/5");
+        enter("/lanes/lane@add/build/dev", "plan", "add", "0/5");
+        enter("/lanes/lane@pay/join", "gate", "pay", "1/5");
+        let wait = Wait::Operator { path: "context.md".into(), question: String::new() };
+        board.apply("/lanes/lane@pay/join", &Event::Waiting(wait));
+
+        let lines = board.lines(Instant::now());
+        assert_eq!(lines[..2], ["▸ add · build/dev/plan", "▸ pay · join/gate · waiting for your answer"]);
+        assert!(lines.len() == 3 && lines[2].ends_with("cart (2/5)"), "{lines:?}");
+    }
 }

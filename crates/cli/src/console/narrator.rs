@@ -7,7 +7,7 @@ use tracing::Level;
 use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
 
 use super::board::{self, board};
-use super::words::{cost, joined, span, stage};
+use super::words::{command_line, cost, in_lane, joined, span};
 use super::{say, tagged};
 use crate::environment::{Environment, shown};
 
@@ -43,7 +43,7 @@ impl Narrator {
     fn turn(&self, scope: &str, event: &TurnEvent) {
         let Some((name, since)) = board().lane(scope).call.clone() else { return };
         let line = match event {
-            TurnEvent::Waiting(wait) => Some(self.wait(wait)),
+            TurnEvent::Waiting(wait) => Some(self.wait(scope, wait)),
             TurnEvent::Recovery(step, why) => Some(format!("{}: {why}", step.replace('_', " "))),
             _ if !tracing::enabled!(Level::INFO) => None,
             TurnEvent::Launched { cli, model, effort, prompt, .. } => {
@@ -61,19 +61,22 @@ impl Narrator {
         };
         if let Some(line) = line {
             // Several flows at once are told apart by their keys.
-            let key = scope.rsplit_once('@').and_then(|(_, rest)| rest.split('/').next());
-            tagged(&joined([key.map(str::to_owned), Some(name)], " "), &line);
+            let key = in_lane(scope).map(|(_, key, _)| key.to_owned());
+            tagged(&joined([key, Some(name)], " "), &line);
         }
     }
 
-    fn wait(&self, wait: &Wait) -> String {
+    fn wait(&self, scope: &str, wait: &Wait) -> String {
         match wait {
             Wait::Operator { path, question } | Wait::Budget { path, question, .. } => {
                 let mut lines: Vec<String> = question.lines().map(|line| format!("| {line}")).collect();
                 if lines.len() > QUESTION_LINES {
                     lines.splice(QUESTION_LINES.., ["| …".to_owned()]);
                 }
-                let (path, control) = (self.shown(path), &self.control);
+                let path = self.shown(path);
+                // Another lane may be at a gate too by the time that the command is run.
+                let which = in_lane(scope).map(|_| command_line(["--gate", &path]));
+                let control = joined([Some(self.control.clone()), which], " ");
                 let how = format!(
                     "Write your answer in {path} and set its first line to `STATUS: ANSWERED`, or run:\n\
                      {control} --text '…'"
@@ -100,12 +103,13 @@ impl Observer for Narrator {
             Event::State { state, labels, because, .. }
                 if is_chatty && (because.is_some() || !self.has_footer) =>
             {
-                let place = joined([board::work(labels), Some(format!("→ {}", stage(scope, state)))], " ");
+                let (work, stage) = board::place(scope, state, labels);
+                let place = joined([work, Some(format!("→ {stage}"))], " ");
                 say(joined([Some(place), because.clone()], ": "));
             }
             Event::Activity(line) if is_chatty && !self.has_footer => say(line),
             Event::Waiting(wait) if !matches!(wait, Wait::Budget { repeat: true, .. }) => {
-                say(self.wait(wait));
+                say(self.wait(scope, wait));
             }
             Event::Turn(event) => self.turn(scope, event),
             _ => {}

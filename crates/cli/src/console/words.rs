@@ -65,6 +65,13 @@ pub(crate) fn stage(scope: &str, state: &str) -> String {
     format!("{scope}/{state}").trim_start_matches('/').to_owned()
 }
 
+/// For one of several flows that run at once: the scope that started it, its key, and the rest of its scope.
+pub(crate) fn in_lane(scope: &str) -> Option<(&str, &str, &str)> {
+    let (flow, rest) = scope.rsplit_once('@')?;
+    let (key, below) = rest.split_once('/').unwrap_or((rest, ""));
+    Some((flow.rsplit_once('/')?.0, key, below))
+}
+
 /// A remote's URL may hold a token.
 pub(crate) fn without_credentials(url: &str) -> String {
     match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {

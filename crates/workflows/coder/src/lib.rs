@@ -12,6 +12,7 @@ mod dream;
 mod fix;
 mod fix_ci;
 mod genesis;
+mod lanes;
 mod nodes;
 mod qa;
 mod review;

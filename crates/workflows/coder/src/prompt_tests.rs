@@ -4,6 +4,7 @@ mod docs;
 mod dream;
 mod fix;
 mod genesis;
+mod lanes;
 mod qa;
 mod ship;
 
@@ -30,6 +31,7 @@ fn every_prompt_reads_as_its_snapshot() {
     dream::render(&mut gallery);
     fix::render(&mut gallery);
     genesis::render(&mut gallery);
+    lanes::render(&mut gallery);
     qa::render(&mut gallery);
     ship::render(&mut gallery);
     blocks(&mut gallery);

@@ -1,5 +1,7 @@
 //! The main machine: it walks the queue, and hands each story to `build` and each finished epic to `ship`.
 
+use std::num::NonZeroUsize;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
@@ -8,6 +10,7 @@ use workhorse_kit::workspace::Workspace;
 use crate::build::{Build, BuildEnd, Made};
 use crate::fix::Fix;
 use crate::fix_ci::{POLL_SECONDS, WAIT_SECONDS, check_pace};
+use crate::lanes::{Halt, Lanes, Terms, check_workspace};
 use crate::nodes::claim::{claim_branch, find_homes, find_queue, require_branch};
 use crate::nodes::replan::{list_stories, settle_replan};
 use crate::nodes::report::{Finished, Report, SetAside, Tally};
@@ -26,6 +29,8 @@ use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;
 const IDLE_STORIES: u32 = 3;
+const UNCHECKED: &str = "Planning the epic again left work that nothing has checked. It is the branch's last \
+                         commit: revert it, or the next run ships it.";
 
 /// Builds the queued epics story by story and ships each, or builds one story.
 #[flow]
@@ -49,6 +54,12 @@ pub(crate) struct Coder {
     /// `lean` drops the advisory turns and keeps every check that code makes.
     #[param(default)]
     rigor: Rigor,
+    /// How many of an epic's stories are built at once, each in a git worktree of its own.
+    #[param(default = NonZeroUsize::MIN)]
+    lanes: NonZeroUsize,
+    /// The folder in which those worktrees are made. Default: the one that holds the repository.
+    #[param(default)]
+    lanes_dir: String,
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
@@ -106,6 +117,9 @@ impl Coder {
     fn setup(&self, at: &Paths) -> Result<()> {
         check_pace(self.ci_poll_seconds)?;
         docs_repo(&Workspace::of(at)?)?;
+        if self.has_lanes() {
+            check_workspace(at, &self.lanes_dir)?;
+        }
         match (self.mode, self.only_epic()) {
             (Mode::Story, _) => Story::find(at, &self.story, &self.epic).map(drop),
             (Mode::Epic, None) => queue::queued(&paths::book(at)?).map(drop),
@@ -145,6 +159,7 @@ impl Coder {
             return goto!(finish);
         };
         (self.working_on, self.current, self.commits, self.replans) = (epic, None, None, 0);
+        self.progress.clear();
         match cx.node(claim_branch(&self.branch()?, &self.homes)).await? {
             None => goto!(select_story),
             Some(refusal) => goto!(set_aside { reason: refusal.to_string() }),
@@ -153,16 +168,14 @@ impl Coder {
 
     async fn select_story(&mut self, cx: &mut Cx) -> Next<Self> {
         let passed = self.commits.as_ref().and(self.current.as_ref()).map(|story| story.slug.clone());
-        match cx.node(next_story(&self.working_on, passed)).await? {
-            Upcoming::Story { slug, progress } => {
-                self.progress = progress;
-                goto!(prepare { slug })
-            }
+        let upcoming;
+        (upcoming, self.progress) = cx.node(next_story(&self.working_on, passed)).await?;
+        match upcoming {
+            Upcoming::Story(_) if self.has_lanes() => goto!(build_in_lanes),
+            Upcoming::Story(slug) => goto!(prepare { slug }),
             Upcoming::Nothing(reason) => goto!(set_aside { reason }),
             Upcoming::AllDone if self.keep_leftovers(cx).await? => {
-                let reason = "A story that was planned away left work that nothing has checked. It is the \
-                              branch's last commit: revert it, or the next run ships it.";
-                goto!(set_aside { reason: reason.into() })
+                goto!(set_aside { reason: UNCHECKED.into() })
             }
             Upcoming::AllDone => goto!(ship),
         }
@@ -199,6 +212,28 @@ impl Coder {
                 self.baseline = None;
                 goto!(set_aside { reason })
             }
+        }
+    }
+
+    // No baseline is held meanwhile: nothing of the run's is uncommitted in this checkout.
+    async fn build_in_lanes(&mut self, cx: &mut Cx) -> Next<Self> {
+        if self.keep_leftovers(cx).await? {
+            return goto!(set_aside { reason: UNCHECKED.into() });
+        }
+        let (epic, idle_before) = (self.working_on.clone(), self.idle_stories.min(IDLE_STORIES - 1));
+        let built = cx.flow(Lanes::new(epic, self.lanes, self.terms(), idle_before, IDLE_STORIES)).await?;
+        self.tally.stories += built.stories;
+        (self.idle_stories, self.progress) = (built.idle_stories, built.progress.clone());
+        (self.current, self.commits) = (built.last.clone(), Some(Vec::new()));
+        match built.halt() {
+            Some(Halt::Replan { story, operator_notes }) => {
+                (self.current, self.commits) = (Some(story), None);
+                self.baseline = Some(cx.node(take_baseline()).await?);
+                goto!(replan { operator_notes })
+            }
+            Some(Halt::GaveUp { reason }) => goto!(set_aside { reason }),
+            None if self.idle_stories >= IDLE_STORIES => goto!(idle),
+            None => goto!(drain),
         }
     }
 
@@ -296,6 +331,16 @@ impl Coder {
     async fn keep_leftovers(&mut self, cx: &mut Cx) -> Result<bool> {
         let Some(baseline) = self.baseline.take() else { return Ok(false) };
         cx.node(commit_leftovers(&baseline, &self.branch()?)).await
+    }
+
+    fn has_lanes(&self) -> bool {
+        self.mode == Mode::Epic && self.lanes.get() > 1
+    }
+
+    fn terms(&self) -> Terms {
+        let Self { operator_mode, target_env, rigor, .. } = *self;
+        let (lanes_dir, qa_stack_manifest) = (self.lanes_dir.clone(), self.qa_stack_manifest.clone());
+        Terms { lanes_dir, qa_stack_manifest, operator_mode, target_env, rigor }
     }
 
     fn only_epic(&self) -> Option<String> {

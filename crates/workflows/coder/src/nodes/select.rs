@@ -19,26 +19,19 @@ pub(crate) fn next_epic(at: &Paths, only: Option<String>, seen: &[String]) -> Re
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Upcoming {
-    Story {
-        slug: String,
-        progress: String,
-    },
+    /// The story with this slug.
+    Story(String),
     AllDone,
     /// The epic is not finished and has nothing to build, for this reason.
     Nothing(String),
 }
 
-impl Upcoming {
-    fn stub() -> Self {
-        Self::Story { slug: Story::stub().slug, progress: "0/1".into() }
-    }
-}
-
-/// The epic's next story whose dependencies are done. `passed` is the one that was just committed.
-#[node(stub = if passed.is_some() { Upcoming::AllDone } else { Upcoming::stub() })]
-pub(crate) fn next_story(at: &Paths, epic: &str, passed: Option<String>) -> Result<Upcoming> {
+/// The epic's next story whose dependencies are done, and how many of its stories are done. `passed` is the
+/// one that was just committed.
+#[node(stub = (if passed.is_some() { Upcoming::AllDone } else { Upcoming::Story(Story::stub().slug) }, String::new()))]
+pub(crate) fn next_story(at: &Paths, epic: &str, passed: Option<String>) -> Result<(Upcoming, String)> {
     let next = paths::book(at)?.next_story(epic, Need::Build, &[])?;
-    Ok(match next.selection {
+    let upcoming = match next.selection {
         Selection::Ready(story) => {
             ensure!(
                 passed.as_ref() != Some(&story.slug),
@@ -46,11 +39,12 @@ pub(crate) fn next_story(at: &Paths, epic: &str, passed: Option<String>) -> Resu
                 story.slug,
                 story.path
             );
-            Upcoming::Story { slug: story.slug, progress: format!("{}/{}", next.done, next.total) }
+            Upcoming::Story(story.slug)
         }
         Selection::Done => Upcoming::AllDone,
         Selection::Blocked | Selection::NoStories | Selection::NoEpic => Upcoming::Nothing(next.detail),
-    })
+    };
+    Ok((upcoming, format!("{}/{}", next.done, next.total)))
 }
 
 #[node]

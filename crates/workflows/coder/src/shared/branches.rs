@@ -24,6 +24,9 @@ pub(crate) enum Branch {
     Story(String),
     /// That of the epic with this name.
     Epic(String),
+    /// That on which a story is built beside others, until it joins its epic's.
+    #[schemars(skip)]
+    Lane { epic: String, story: String },
 }
 
 impl Branch {
@@ -31,6 +34,7 @@ impl Branch {
         match self {
             Self::Story(slug) => slug.clone(),
             Self::Epic(name) => epic_branch(name),
+            Self::Lane { story, .. } => format!("lane/{story}"),
         }
     }
 
@@ -38,7 +42,7 @@ impl Branch {
     pub(crate) fn mark(&self) -> (&'static str, &str) {
         match self {
             Self::Story(slug) => (STORY_TRAILER, slug),
-            Self::Epic(name) => (EPIC_TRAILER, bare_slug(name)),
+            Self::Epic(name) | Self::Lane { epic: name, .. } => (EPIC_TRAILER, bare_slug(name)),
         }
     }
 
@@ -46,7 +50,9 @@ impl Branch {
     fn epic_trailer(&self) -> Vec<(String, String)> {
         match self {
             Self::Story(_) => Vec::new(),
-            Self::Epic(name) => vec![(EPIC_TRAILER.into(), bare_slug(name).into())],
+            Self::Epic(name) | Self::Lane { epic: name, .. } => {
+                vec![(EPIC_TRAILER.into(), bare_slug(name).into())]
+            }
         }
     }
 

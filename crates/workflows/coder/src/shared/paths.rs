@@ -21,6 +21,24 @@ pub(crate) const STACK_MANIFEST: &str = "qa-stack.yml";
 pub(crate) const CI_LOGS: &str = "ci-logs";
 /// The epics that were set aside, in the run's folder.
 pub(crate) const SET_ASIDE_FILE: &str = "blocked-epics.txt";
+/// The workspace file that names a lane's worktrees, in the lane's folder.
+pub(crate) const LANE_WORKSPACE_FILE: &str = "lane.code-workspace";
+/// What stops git's search for a repository, in the folder of a checkout's lanes.
+pub(crate) const LANE_FENCE: &str = ".git";
+/// The file by which lanes take turns on the app stack, in that folder too.
+pub(crate) const STACK_LOCK: &str = "stack.lock";
+const LANES_EXTENSION: &str = "lanes";
+
+/// The folder in `parent` that holds the lanes of a checkout.
+pub(crate) fn lanes_folder(parent: &Path, checkout: &Path) -> PathBuf {
+    parent.join(checkout.file_name().unwrap_or_default()).with_added_extension(LANES_EXTENSION)
+}
+
+/// That folder, if `dir` is in a lane.
+pub(crate) fn lanes_folder_above(dir: &Path) -> Option<&Path> {
+    let is_named = |folder: &Path| folder.extension().is_some_and(|it| it == LANES_EXTENSION);
+    dir.ancestors().skip(2).find(|folder| is_named(folder) && folder.join(LANE_FENCE).is_file())
+}
 
 /// The book under the run's docs root.
 pub(crate) fn book(at: &Paths) -> Result<Book> {
@@ -44,6 +62,11 @@ pub(crate) fn documents(book: &Book) -> Vec<PathBuf> {
 pub(crate) fn planning(book: &Book) -> [PathBuf; 4] {
     let paths = book.paths();
     [paths.epics_root().into(), paths.specs_root().into(), paths.backlog().into(), paths.id_registry()]
+}
+
+/// What any story may add lines to, with no regard to what others add.
+pub(crate) fn lists(book: &Book) -> [PathBuf; 2] {
+    [book.paths().backlog().into(), qa_notes(book)]
 }
 
 /// The ledger of proposed improvements. Its checklist has the same name, as Markdown.

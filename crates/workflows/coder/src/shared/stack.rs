@@ -2,8 +2,10 @@
 //!
 //! The stack is up only while a node needs it. So a resume never trusts a server that died with the
 //! last process, no fixer meets a taken port, and each run tests the code as it is now. A manifest
-//! that allows reuse opts out of that, and its stack stays up.
+//! that allows reuse opts out of that, and its stack stays up. Not in a lane, though: lanes take turns,
+//! and each must see its own code.
 
+use std::io::Write;
 use std::path::Path;
 
 use workhorse_engine::prelude::*;
@@ -13,6 +15,7 @@ use workhorse_kit::qa::stack::{self, Manifest, Reuse, Stack};
 use workhorse_kit::qa::{Host, Interrupted, SpecDir};
 use workhorse_kit::workspace::Workspace;
 
+use super::paths::{STACK_LOCK, lanes_folder_above};
 use super::text::bullets;
 
 /// The inner error says why the product could not be started.
@@ -36,11 +39,16 @@ pub(crate) fn with_stack<T>(
     work: impl FnOnce(&Host) -> Result<T, Interrupted>,
 ) -> Result<Started<T>> {
     let host = host(at)?;
-    let manifest = match Manifest::load(docs_root, Path::new(name)) {
+    let mut manifest = match Manifest::load(docs_root, Path::new(name)) {
         Ok(Some(manifest)) => manifest,
         Ok(None) => return Ok(Ok(work(&host)?)),
         Err(problems) => return Ok(Err(format!("`{name}` is not usable:\n\n{}", bullets(problems)))),
     };
+    let turn =
+        lanes_folder_above(docs_root).map(|lanes| take_turn(lanes, docs_root, name, &host)).transpose()?;
+    if turn.is_some() {
+        manifest.reuse = Reuse::Never;
+    }
     info!(activity = true, "starting the product from `{name}`");
     let stack = manifest.ensure(&at.run_dir.join("qa-stack.log"), &host);
     let stays_up = match afterwards {
@@ -56,12 +64,34 @@ pub(crate) fn with_stack<T>(
     if !stays_up {
         warn_of(manifest.shut_down(&host)?);
     }
+    if let Some(turn) = turn {
+        turn.set_len(0)?;
+    }
     Ok(result?)
+}
+
+/// Waits until no other lane has the stack, for as long as the file is open. The file names the lane that has
+/// it, so that the next can stop what a crash has left running.
+fn take_turn(lanes: &Path, docs_root: &Path, name: &str, host: &Host) -> Result<fs_err::File> {
+    let mut turn = fs_err::OpenOptions::new().create(true).append(true).open(lanes.join(STACK_LOCK))?;
+    turn.file().lock().context("cannot take a turn on the app stack")?;
+    let last = fs_err::read_to_string(turn.path())?;
+    if !last.is_empty() {
+        let (root, manifest) = (lanes.join(last), Path::new(name));
+        match Manifest::load(&root, manifest) {
+            Ok(Some(manifest)) => warn_of(manifest.shut_down(host)?),
+            Ok(None) | Err(_) => stack::end_launched(&root, manifest),
+        }
+        turn.set_len(0)?;
+    }
+    turn.write_all(docs_root.strip_prefix(lanes)?.to_string_lossy().as_bytes())?;
+    Ok(turn)
 }
 
 /// Runs the `stop` recipe of a stack that was left up for reuse, if it has one.
 pub(crate) fn stop_reused(at: &Paths, docs_root: &Path, name: &str) -> Result<()> {
-    if Manifest::load(docs_root, Path::new(name)).ok().flatten().is_some_and(|it| is_reusable(&it)) {
+    let manifest = Manifest::load(docs_root, Path::new(name)).ok().flatten();
+    if lanes_folder_above(docs_root).is_none() && manifest.is_some_and(|it| is_reusable(&it)) {
         warn_of(stack::stop(docs_root, Path::new(name), &host(at)?)?);
     }
     Ok(())

@@ -6,6 +6,7 @@ mod docs;
 mod dream;
 mod fix;
 mod genesis;
+mod lanes;
 mod lean;
 mod proof;
 mod qa;

@@ -8,7 +8,7 @@ use workhorse_engine::run::Ending;
 use crate::stage::{Stage, reply, step};
 
 /// Each plan is an epic's folder name and its stories.
-fn queued(plans: &[&str]) -> Stage {
+pub(crate) fn queued(plans: &[&str]) -> Stage {
     let stage = Stage::of("coder-queue");
     for plan in plans {
         stage.sh(&format!("sh plan.sh {plan} && git add -A && git commit -qm plan"));

@@ -1,0 +1,146 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::gate::{OperatorMode, Scope};
+use workhorse_kit::repair::{CHAIN, Judgement, Repair, RepairEnd, RepairLoop, Repaired};
+
+use super::nodes::{accept_resolutions, advance_epic, commit_join, merge_with_epic, restore_receipts};
+use super::turns::RepairJoin;
+use crate::lanes::CHECKOUT_LOCK;
+use crate::lanes::site::Site;
+use crate::shared::branch_fix::BranchFixStatus;
+use crate::shared::operator::story_gate;
+use crate::shared::plan::read_plan;
+use crate::shared::receipt::{Occasion, Rerun, renew_receipt};
+use crate::shared::service_gates::run_gates;
+use crate::shared::story::Story;
+
+const REPAIRS: u32 = 2;
+
+/// Gets a story that has passed in its lane onto the epic's branch.
+#[flow]
+pub(crate) struct Join {
+    site: Site,
+    story: Story,
+    operator_mode: OperatorMode,
+    #[memory]
+    blocks: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum JoinEnd {
+    Joined,
+    Replan { operator_notes: String },
+}
+
+#[flow(output = JoinEnd)]
+impl Join {
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+        goto!(attempt { answer: None })
+    }
+
+    async fn attempt(&mut self, cx: &mut Cx, answer: Option<String>) -> Next<Self> {
+        let joining = Joining { site: self.site.clone(), story: self.story.clone() };
+        match cx.flow(Repair::new(joining, REPAIRS).with_answer(answer)).await? {
+            RepairEnd::Passed => done(JoinEnd::Joined),
+            RepairEnd::Spent(why) | RepairEnd::Blocked(why) => goto!(gate { why }),
+        }
+    }
+
+    async fn gate(&mut self, cx: &mut Cx, why: String) -> Next<Self> {
+        let (epic, folder) = (self.site.epic_branch().name(), self.site.folder.display());
+        let why = format!(
+            "The story passed alone, and cannot join `{epic}`. The merge is under way in `{folder}`.\n\n{why}"
+        );
+        let gate = story_gate(&self.story, &mut self.blocks, "join", why).with_mode(self.operator_mode);
+        let answer = cx.flow(gate).await?.unwrap_or_default();
+        cx.node(accept_resolutions(&self.site)).await?;
+        match answer.scope {
+            Scope::Story => goto!(attempt { answer: Some(answer.text) }),
+            Scope::Epic => done(JoinEnd::Replan { operator_notes: answer.text }),
+        }
+    }
+}
+
+/// Merges, checks the result with no agent, and on a pass moves the epic.
+#[derive(Serialize, Deserialize)]
+struct Joining {
+    site: Site,
+    story: Story,
+}
+
+/// Why the joined tree is not good enough.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Clash {
+    Conflicts(Vec<PathBuf>),
+    Red(String),
+}
+
+impl RepairLoop for Joining {
+    type Report = Clash;
+
+    async fn judge(&self, cx: &mut Cx) -> Result<Judgement<Clash>> {
+        // A second lap follows only a crash, after which another lane got in first.
+        loop {
+            let conflicts = cx.node(merge_with_epic(&self.site)).await?;
+            if !conflicts.is_empty() {
+                return Ok(Judgement::Fail(Clash::Conflicts(conflicts)));
+            }
+            let plan = cx.node(read_plan(&self.story)).await?;
+            if let Some(red) = cx.node(run_gates(&plan.services)).await? {
+                return Ok(Judgement::Fail(Clash::Red(red.to_string())));
+            }
+            let rerun = cx.node(renew_receipt(&self.story, &Baseline::default(), Occasion::Join)).await?;
+            if rerun != Rerun::Passed {
+                return Ok(Judgement::Fail(Clash::Red(rerun.to_string())));
+            }
+            let passed = cx.node(commit_join(&self.site)).await?;
+            let _checkout = cx.lock(CHECKOUT_LOCK).await;
+            if cx.node(advance_epic(&self.site, &passed)).await? {
+                return Ok(Judgement::Pass);
+            }
+        }
+    }
+
+    async fn repair(&self, cx: &mut Cx, clash: &Clash, answer: Option<&str>) -> Result<Repaired> {
+        let (conflicts, failure) = match clash {
+            Clash::Conflicts(files) => (files.iter().map(|file| cx.paths().absolute(file)).collect(), ""),
+            Clash::Red(why) => (Vec::new(), why.as_str()),
+        };
+        let turn = RepairJoin {
+            story: self.story.vars(cx),
+            epic_branch: &self.site.epic_branch().name(),
+            lane_branch: &self.site.branch().name(),
+            conflicts,
+            failure,
+            operator_context: answer.unwrap_or_default(),
+        };
+        let fix = self.story.turn_with(cx, turn, |ask| ask.chain(CHAIN)).await?;
+        cx.node(restore_receipts(&self.site, &self.story)).await?;
+        Ok(match fix.status {
+            BranchFixStatus::Fixed => {
+                cx.node(accept_resolutions(&self.site)).await?;
+                Repaired::Tried
+            }
+            BranchFixStatus::Failed => {
+                Repaired::GaveUp(format!("{clash}\n\nThe agent cannot mend that: {}", fix.notes))
+            }
+        })
+    }
+}
+
+impl fmt::Display for Clash {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Conflicts(files) => {
+                writeln!(f, "These files conflict:")?;
+                files.iter().try_for_each(|file| write!(f, "\n- `{}`", file.display()))
+            }
+            Self::Red(why) => f.write_str(why),
+        }
+    }
+}

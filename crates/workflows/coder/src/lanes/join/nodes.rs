@@ -1,0 +1,102 @@
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::git::{Hooks, Repo, RepoPath};
+use workhorse_kit::qa::receipt;
+
+use crate::lanes::site::{Heads, Site, Tree};
+use crate::shared::paths;
+use crate::shared::story::Story;
+
+/// Leaves each worktree at the epic's tip with the lane merged in, uncommitted. Gives the files that conflict.
+#[node]
+pub(super) fn merge_with_epic(at: &Paths, site: &Site) -> Result<Vec<PathBuf>> {
+    let mut conflicts = Vec::new();
+    for tree in &site.trees {
+        let (git, tip) = (tree.git()?, site.tip(tree)?);
+        let is_begun =
+            git.merging()?.is_some() && (git.head()?.as_ref() == Some(&tip) || !git.unresolved()?.is_empty());
+        if !is_begun {
+            let head = site.keep_work(tree)?;
+            if git.is_ancestor(&head, &tip)? {
+                git.fast_forward(&tip)?;
+                continue;
+            }
+            git.detach(&tip)?;
+            git.begin_merge(&head)?;
+        }
+        let mut unresolved = git.unresolved()?;
+        if tree.holds_book && !unresolved.is_empty() {
+            unresolved = merge_lists(at, &git, &unresolved)?;
+        }
+        conflicts.extend(unresolved.iter().map(|path| at.portable(&tree.path.join(path))));
+    }
+    Ok(conflicts)
+}
+
+/// Settles the conflicts in the lists that any story may add to, and gives the rest.
+fn merge_lists(at: &Paths, git: &Repo, unresolved: &[RepoPath]) -> Result<Vec<RepoPath>> {
+    let lists = paths::lists(&paths::book(at)?);
+    let lists: Vec<_> = lists.iter().filter_map(|path| git.relative(path).ok()).collect();
+    for path in unresolved.iter().filter(|path| path.is_within(&lists)) {
+        git.keep_both_sides(path)?;
+    }
+    Ok(git.unresolved()?)
+}
+
+/// Takes each conflict that has lost its markers as resolved.
+#[node]
+pub(super) fn accept_resolutions(site: &Site) -> Result<()> {
+    site.trees.iter().try_for_each(|tree| Ok(tree.git()?.accept_resolutions()?))
+}
+
+/// Undoes a turn's changes to receipts. The story's own is what holds it to the plan that passed.
+#[node]
+pub(super) fn restore_receipts(at: &Paths, site: &Site, story: &Story) -> Result<()> {
+    for tree in site.trees.iter().filter(|tree| tree.holds_book) {
+        let git = tree.git()?;
+        let (own, tip) =
+            (git.relative(at.absolute(&story.spec_dir).join(receipt::FILE))?, git.require("HEAD")?);
+        for path in git.uncommitted()?.iter().filter(|path| path.ends_with(receipt::FILE) && **path != own) {
+            git.take_from(&tip, path)?;
+        }
+        git.take_from(&format!("refs/heads/{}", site.branch().name()), &own)?;
+    }
+    Ok(())
+}
+
+/// Concludes the merges on the lane's branch, and gives its heads.
+#[node]
+pub(super) fn commit_join(site: &Site) -> Result<Heads> {
+    let description = format!("join {}", site.slug);
+    let commit = |tree: &Tree| Ok((tree.name.clone(), site.commit(tree, &description, Hooks::Run)?));
+    site.trees.iter().map(commit).collect()
+}
+
+/// Moves the epic to the commits that `passed`, and says so. If it has moved elsewhere since, it stays.
+#[node(stub = true)]
+pub(super) fn advance_epic(site: &Site, passed: &Heads) -> Result<bool> {
+    let (mut moves, mut is_behind) = (Vec::new(), false);
+    for (tree, head) in site.trees.iter().filter_map(|tree| Some((tree, passed.get(&tree.name)?))) {
+        let (git, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
+        match git.merge_base(head, &tip)? {
+            _ if *head == tip => {}
+            Some(base) if base == tip => moves.push((git, head)),
+            Some(base) if base == *head => is_behind = true,
+            _ => return Ok(false),
+        }
+    }
+    if is_behind {
+        return Ok(moves.is_empty());
+    }
+    let epic = site.epic_branch().name();
+    for (git, head) in moves {
+        if git.current_branch()?.as_ref() != Some(&epic) {
+            git.create_branch(&epic, "HEAD")?;
+        }
+        git.fast_forward(head).with_context(|| {
+            format!("`{}` has passed, and cannot join; move what is in its way, then resume", site.slug)
+        })?;
+    }
+    Ok(true)
+}

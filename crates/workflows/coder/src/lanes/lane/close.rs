@@ -1,0 +1,97 @@
+//! The end of a lane. Its worktrees go only when the epic has all that they hold.
+
+use std::path::Path;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::git::Repo;
+
+use crate::lanes::site::{Site, Tree};
+use crate::shared::paths::{LANE_FENCE, STACK_LOCK};
+use crate::shared::story::Story;
+
+/// Commits the lane's work on its branch, where the story's next lane finds it.
+#[node]
+pub(super) fn keep_site(site: &Site) -> Result<()> {
+    for tree in site.trees.iter().filter(|tree| tree.exists()) {
+        site.keep_work(tree)?;
+    }
+    info!("the work on `{}` so far is kept on `{}`", site.slug, site.branch().name());
+    Ok(())
+}
+
+/// Removes the worktrees and branches of a lane that has joined.
+#[node]
+pub(super) fn close_site(at: &Paths, site: &Site, story: &Story) -> Result<()> {
+    for tree in &site.trees {
+        if !is_spent(site, tree)? {
+            warn!("`{}` is kept, since it holds work that the epic lacks", tree.path.display());
+            return Ok(());
+        }
+        if tree.holds_book {
+            let spec = Repo::open(&tree.main)?.relative(at.absolute(&story.spec_dir))?;
+            copy_missing(&tree.path.join(&spec), &tree.main.join(&spec))?;
+        }
+    }
+
+    // Half a worktree, left by a crash, would read as uncommitted deletions.
+    let doomed = site.folder.with_file_name(format!("{}.removed", site.slug));
+    if site.folder.exists() && !doomed.exists() {
+        fs_err::rename(&site.folder, &doomed)?;
+    }
+    if let Some(Err(error)) = doomed.exists().then(|| fs_err::remove_dir_all(&doomed)) {
+        warn!("a lane's folder is left behind: {error}");
+    }
+    for tree in &site.trees {
+        let git = Repo::open(&tree.main)?;
+        git.remove_worktree(&tree.path)?;
+        git.delete_branch(&site.branch().name())?;
+    }
+
+    let lanes = site.folder.parent().context("a lane has no parent folder")?;
+    let is_ours =
+        |entry: std::fs::DirEntry| [LANE_FENCE, STACK_LOCK].iter().any(|it| entry.file_name() == *it);
+    if lanes.read_dir().is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_ours))) {
+        fs_err::remove_dir_all(lanes)?;
+    }
+    Ok(())
+}
+
+/// Whether the epic has every commit of the worktree and of its branch, and nothing there is uncommitted.
+fn is_spent(site: &Site, tree: &Tree) -> Result<bool> {
+    let (main, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
+    let mut heads = Vec::from_iter(main.branch_head(&site.branch().name())?);
+    if tree.exists() {
+        let git = tree.git()?;
+        let status = git.status()?;
+        if !status.nested_repos.is_empty() || (!status.dirty.is_empty() && !git.uncommitted()?.is_empty()) {
+            return Ok(false);
+        }
+        heads.extend(git.head()?);
+    } else if tree.path.exists() {
+        return Ok(false);
+    }
+    for head in heads.iter().filter(|head| **head != tip) {
+        if !main.is_ancestor(head, &tip)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Saves what git ignores in a story's spec folder, which may be all of its evidence.
+fn copy_missing(from: &Path, to: &Path) -> Result<()> {
+    if !from.is_dir() {
+        return Ok(());
+    }
+    for entry in fs_err::read_dir(from)? {
+        let entry = entry?;
+        let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
+        if kind.is_dir() {
+            copy_missing(&entry.path(), &target)?;
+        } else if kind.is_file() && !target.exists() {
+            fs_err::create_dir_all(to)?;
+            fs_err::copy(entry.path(), target)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! One story in one lane, from its new worktrees to their removal.
+
+mod close;
+mod flow;
+mod open;
+
+pub(crate) use flow::Terms;
+pub(super) use flow::{Lane, LaneEnd};
