@@ -1,10 +1,20 @@
 //! Budgets, against agents that would overspend.
 
+use std::time::UNIX_EPOCH;
+
 use workhorse_tests::{Cmd, Outcome, Running, Sandbox, Script, json};
 
-use super::{HOLD, claude_that, errand, greets, greets_after, held, release};
+use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, release};
 
 const CONFIG: &str = "home/.config/stablemate/config.toml";
+
+/// A sandbox whose day will not end during the test.
+fn at_noon() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    let hour = UNIX_EPOCH.elapsed().unwrap().as_secs() / 3600 % 24;
+    sandbox.set_env("TZ", format!("NOON{}", hour.cast_signed() - 12));
+    sandbox
+}
 
 fn quick(sandbox: &Sandbox) -> Cmd<'_> {
     errand(sandbox).env("WORKHORSE_AWAIT_POLL_S", "0.02")
@@ -108,7 +118,7 @@ fn flows_that_run_at_once_share_one_budget_and_one_question() {
 
 #[test]
 fn the_daily_budget_binds_all_runs_and_one_answer_frees_them_all() {
-    let sandbox = Sandbox::new();
+    let sandbox = at_noon();
     spender(&sandbox).run().success();
     sandbox.write(CONFIG, "daily_budget_usd = 3");
     let first = paused(spender(&sandbox).args(["--run-id", "a"]), "spent $3.20, and the budget is $3.00");
@@ -122,6 +132,34 @@ fn the_daily_budget_binds_all_runs_and_one_answer_frees_them_all() {
     control(&sandbox, &["answer", "--run", "b", "--text", "10"]).success();
     second.wait().success().stderr_has("Today's budget is now $10.00");
     first.wait().success().stderr_has("needs no answer");
+}
+
+#[test]
+fn a_crash_between_the_ledger_and_the_journal_charges_once_and_holds_no_paid_reply() {
+    let sandbox = at_noon();
+    sandbox.write(CONFIG, "daily_budget_usd = 0.25");
+    claude_that(&sandbox, "trap 'sleep 0.3' EXIT");
+    at_gate(errand(&sandbox)).kill();
+    let run_dir = sandbox.repo().run_dir();
+    let segment = run_dir.root().join("journal/00000001.jsonl");
+    let journal = fs_err::read_to_string(&segment).unwrap();
+    fs_err::write(segment, &journal[..journal.find(r#"{"closed""#).unwrap()]).unwrap();
+    fs_err::remove_file(run_dir.root().join("checkpoint.json")).unwrap();
+
+    at_gate(errand(&sandbox)).kill().stderr_has("Was greeting 1 kind?");
+    assert_eq!(turns(&sandbox), 1);
+    sandbox.sh("grep -c launch ~/.local/state/workhorse/spend/*").run().stdout_has("2");
+    errand(&sandbox).arg("doctor").run().stdout_has("$0.25 of today's $0.25 is spent");
+}
+
+#[test]
+fn an_agent_that_stops_telling_its_cost_stops_the_run() {
+    let sandbox = Sandbox::new();
+    let result = json!({"type": "result", "result": r#"{"greeting": "Hi"}"#, "usage": {"input_tokens": 9}});
+    claude_that(&sandbox, &format!("cat <<'END'\n{result}\nEND\nexit"));
+    let run = quick(&sandbox).param("laps", 6).args(["--budget-usd", "5"]).run();
+    run.exits(1).stderr_has("`claude` reports no cost");
+    assert_eq!(turns(&sandbox), 1);
 }
 
 #[test]

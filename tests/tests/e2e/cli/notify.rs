@@ -85,14 +85,15 @@ fn an_agents_words_stay_text_and_secrets_stay_out() {
     let script = Script::new().reply("greet", json!({"greeting": words}));
     let token = "a-value-to-hide";
     errand(&sandbox).script(&script).run().success();
-    let leaking =
-        errand(&sandbox).env("GH_TOKEN", token).script(&greets_after(&format!("echo {token}; false")));
-    leaking.run().exits(1);
+    let leaking = errand(&sandbox)
+        .env("GH_TOKEN", token)
+        .script(&greets_after(&format!("echo {token} $SHOP_API_KEY; false")));
+    leaking.env("SHOP_API_KEY", "another-to-hide").run().exits(1);
 
     let events = events(&sandbox);
     assert_eq!(events[0]["detail"], words);
     assert!(!sandbox.repo().has("run-me"));
-    assert!(events[1]["detail"].as_str().unwrap().contains("••••"), "{}", events[1]);
+    assert!(events[1]["detail"].as_str().unwrap().contains("•••• ••••"), "{}", events[1]);
 }
 
 #[test]
