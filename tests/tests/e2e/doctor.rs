@@ -60,6 +60,10 @@ fn only_what_would_stop_a_run_fails_it() {
     }
     doctor(&sandbox, "author").exits(1).stdout_has("there is no backlog");
 
+    assert!(about(&sandbox, "research", "program").starts_with("advice: no program is selected"));
+    sandbox.repo().write(".agents/program", "research/gone");
+    doctor(&sandbox, "research").exits(1).stdout_has("research/gone");
+
     sandbox.repo().write("agents.yml", "services: {api: {test: no-such-tool --all, lint: cd api}}");
     let gates = about(&sandbox, "coder", "gates");
     assert!(gates.starts_with("ready: ") && gates.contains("`no-such-tool` is not on PATH"), "{gates}");

@@ -100,7 +100,11 @@ impl Steering<'_> {
         gate.set_status(Status::Answered);
         gate.append(body);
         gate.save()?;
-        Ok(json!({ "ok": true, "path": path.to_string_lossy() }))
+        let mut reply = json!({ "ok": true, "path": path.to_string_lossy() });
+        if let Some(fault) = self.run.fault_in_answer(path, body) {
+            reply["asks_again"] = fault.into();
+        }
+        Ok(reply)
     }
 
     /// Whatever would keep the next process from starting is refused while this one can still go on.

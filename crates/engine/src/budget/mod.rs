@@ -4,7 +4,7 @@ mod amount;
 mod pause;
 mod question;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -79,6 +79,11 @@ pub(crate) struct Asked {
 }
 
 impl Purse {
+    /// Why the open question would be asked again after this answer in this file, if it would.
+    pub(crate) fn fault_in(&self, gate: &Path, answer: &str) -> Option<String> {
+        self.asked.as_ref().filter(|asked| gate.ends_with(&asked.gate))?.reached.read(answer).err()
+    }
+
     /// Takes up each flag that differs from the last one given. So running the same command again keeps
     /// what an answer has raised since.
     pub(crate) fn with(mut self, given: BudgetFlags) -> Self {

@@ -201,6 +201,11 @@ impl Run {
         Ok(())
     }
 
+    /// What is wrong with an answer, if the gate is the budget's and will ask again.
+    pub fn fault_in_answer(&self, gate: &Path, answer: &str) -> Option<String> {
+        self.shared.store.borrow().state.purse.fault_in(gate, answer)
+    }
+
     /// Whether a budget bounds money, so that [`Agent::check_costs`] must pass.
     pub fn counts_money(&self) -> Result<bool> {
         self.shared.spending.counts_money(self.position().budget)

@@ -16,6 +16,7 @@ pub fn registry() -> Registry {
     Registry::new::<workflow::Research>("research", &workhorse_prompts::RESEARCH)
         .about("Runs a research program, gate by gate, to a verdict")
         .partials(&workhorse_prompts::PARTIALS)
+        .checks(nodes::setup::examine)
         .command(commands::NEW_PROGRAM)
 }
 

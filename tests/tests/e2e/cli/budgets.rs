@@ -51,7 +51,7 @@ fn a_money_budget_pauses_before_the_next_turn_and_only_a_raise_ends_that() {
     control(&sandbox, &["questions"]).success().stdout_has("budget.md").stdout_has("such as `+5`");
     control(&sandbox, &["status"]).success().stdout_has("budget: $1.20 of $1.00");
 
-    answer(&sandbox, "no, 20 is too much");
+    control(&sandbox, &["answer", "--text", "no, 20 is too much"]).stdout_has("The run asks again");
     run.wait_for_stderr("\"no, 20 is too much\" could not be read as a raise");
     answer(&sandbox, "$1.10");
     run.wait_for_stderr("is no more than is used already");

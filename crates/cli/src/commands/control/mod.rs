@@ -152,7 +152,11 @@ impl Subject<'_> {
         let path = gate.map(|gate| self.env.absolute(gate).to_string_lossy().into_owned());
         let reply = self.ask(&Request::Answer { path, body: Some(body) })?;
         let gate = self.env.shown(Path::new(reply["path"].as_str().unwrap_or_default()));
-        self.tell(&reply, &format!("Your answer is in {gate}, and the run goes on."))
+        let news = match reply["asks_again"].as_str() {
+            Some(fault) => format!("{fault} The run asks again; see: {}", self.command("questions")),
+            None => format!("Your answer is in {gate}, and the run goes on."),
+        };
+        self.tell(&reply, &news)
     }
 
     fn stop(&self, timeout: Option<u32>) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text_if_present, without_bom, yaml};
 use workhorse_kit::git::{self, CloneOptions, Repo};
@@ -98,6 +99,19 @@ pub(crate) fn authorize(at: &Paths, program: &Program, reauthorize: bool) -> Res
         program.progress_path,
     );
     Ledger { status: Status::Active, ..ledger }.write(&path)
+}
+
+/// For `doctor`: the program that the repository selects. Having none blocks nothing, as a param can name one.
+pub(crate) fn examine(at: &Paths) -> Vec<Check> {
+    let (folder, chosen_by) = match select(&at.repo_dir, Path::new(""), &at.repo_dir) {
+        Ok(selected) => selected,
+        Err(why) => return vec![Check::advice("program", format!("{why:#}"))],
+    };
+    Check::all("program", || {
+        let folder = inside(&at.repo_dir, folder).with_context(|| format!("wrong program in {chosen_by}"))?;
+        authorize(at, &Program::read(at, Path::new("."), &folder)?, false)?;
+        Ok(vec![Check::ready("program", format!("`{folder}`, from {chosen_by}"))])
+    })
 }
 
 /// The program's folder, and what chose it.
