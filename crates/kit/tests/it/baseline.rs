@@ -176,3 +176,40 @@ fn the_default_inherits_nothing_and_a_baseline_can_follow_a_branch_or_a_move() {
     assert_eq!(own(&baseline, &moved), ["c.txt"]);
     assert_eq!(own(&baseline.at_present_heads(&[moved.named()]).unwrap(), &moved), [""; 0]);
 }
+
+#[test]
+fn a_tree_digest_is_that_of_the_commit_to_come_in_any_clone() {
+    let repo = Fixture::new();
+    repo.sh(USERS_WORK);
+    let baseline = take(&[&repo]);
+    let digest = |baseline: &Baseline, of: &Fixture| baseline.tree_digest(&[of.named()], &["docs"]).unwrap();
+    let start = digest(&baseline, &repo);
+    repo.sh("mkdir -p docs; echo page > docs/page.md");
+    assert_eq!(digest(&baseline, &repo), start);
+
+    repo.sh("echo new > new.txt");
+    let (to_come, inherited) = digest(&baseline, &repo);
+    assert!(to_come != start.0 && inherited == 3);
+    Scope::own(&baseline).commit(&repo.named(), "feat: new").unwrap();
+    repo.sh("git clone -q . ../renamed");
+    assert_eq!(digest(&Baseline::default(), &repo.at("renamed")), (to_come, 0));
+}
+
+#[test]
+fn a_checkout_apart_takes_changes_and_writes_through_no_link() {
+    let repo = Fixture::new();
+    repo.sh("mkdir ../outside; echo kept > ../outside/file; ln -s \"$PWD/../outside\" lib; git add lib; git commit -qm link");
+    let (git, baseline) = (repo.git(), take(&[&repo]));
+    repo.sh("rm lib a.txt; mkdir lib; echo new > lib/file");
+    let apart = git.check_out_apart(&git.require("HEAD").unwrap(), &repo.at("apart").root).unwrap();
+
+    git.copy_into(&apart, &[git.relative("lib/file").unwrap()]).unwrap();
+    assert_eq!(repo.read("../outside/file"), "kept\n");
+    git.copy_into(&apart, &baseline.own_paths(&repo.named()).unwrap()).unwrap();
+    assert_eq!(repo.at("apart").status(), repo.status());
+    assert_eq!(
+        (repo.read("../outside/file"), repo.read("../apart/lib/file")),
+        ("kept\n".into(), "new\n".into())
+    );
+    assert_eq!(git.worktrees().unwrap().len(), 1);
+}
