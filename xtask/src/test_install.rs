@@ -1,7 +1,7 @@
 //! `cargo xtask test-install`: installs the commands as a user would, and has each do its job elsewhere.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -47,7 +47,9 @@ pub(crate) fn run(Args { way, build }: &Args) -> Result<()> {
             Way::Git => {
                 let packages = workflows.iter().map(|workflow| format!("workhorse-{workflow}"));
                 let url = format!("file://{}", shell::root().display());
-                cargo_install(build, &prefix).args(["--git", &url]).args(packages).run()?;
+                let mut cargo = cargo_install(build, &prefix);
+                cargo.env("RUSTC_WORKSPACE_WRAPPER", wrapper_of_this_commit()?);
+                cargo.args(["--git", &url]).args(packages).run()?;
             }
             Way::Outside => {
                 test_outside_workflow(&scratch.path().join("tidy-up"))?;
@@ -69,6 +71,18 @@ fn cargo_install(build: &dist::Args, prefix: &Path) -> Command {
     cargo.args(["install", "--locked", "--root"]).arg(prefix).arg("--target-dir").arg(shell::target_dir());
     cargo.args(build.dev.then_some("--debug"));
     cargo
+}
+
+/// Cargo never looks for changes in its own git checkouts, so in a shared target directory it would install
+/// whatever was last built of our crates. It keeps their builds apart by wrapper, and this one does nothing else.
+fn wrapper_of_this_commit() -> Result<PathBuf> {
+    let commit = shell::command("git").args(["rev-parse", "HEAD"]).read()?;
+    let folder = shell::target_dir().join("test-install").join(commit.trim());
+    if !folder.join("env").exists() {
+        fs_err::create_dir_all(&folder)?;
+        fs_err::os::unix::fs::symlink("/usr/bin/env", folder.join("env"))?;
+    }
+    Ok(folder.join("env"))
 }
 
 fn unpack(archive: &Path, prefix: &Path, workflows: &[String]) -> Result<()> {
