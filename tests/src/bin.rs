@@ -17,28 +17,42 @@ pub fn example(package: &str, name: &str) -> PathBuf {
     built(package, "--example", name)
 }
 
+/// The path of the example `errand`, built with the `temporal` feature. It has a target folder of its own, since
+/// the SDK turns on features of crates that everything else uses.
+pub fn errand_with_temporal() -> PathBuf {
+    let target = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/temporal");
+    built_with(
+        "--example",
+        "errand",
+        &["--package=workhorse-cli", "--features=temporal", "--target-dir", target],
+    )
+}
+
 fn built(package: &str, kind: &str, name: &str) -> PathBuf {
+    if cfg!(feature = "whole-workspace") {
+        // Cargo unifies features over the selected packages, and counts their dev-dependencies only when a
+        // target could use them. This selection resolves as `cargo test --workspace` did, so every library
+        // is already built.
+        built_with(kind, name, &["--workspace", "--examples"])
+    } else {
+        built_with(kind, name, &["--package", package])
+    }
+}
+
+fn built_with(kind: &str, name: &str, selection: &[&str]) -> PathBuf {
     static BUILT: Mutex<BTreeMap<String, Result<PathBuf, String>>> = Mutex::new(BTreeMap::new());
 
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-    match built.entry(name.to_owned()).or_insert_with(|| build(package, kind, name)) {
+    match built.entry(format!("{name} {selection:?}")).or_insert_with(|| build(kind, name, selection)) {
         Ok(path) => path.clone(),
         Err(log) => panic!("cannot build `{name}`:\n{log}"),
     }
 }
 
-fn build(package: &str, kind: &str, name: &str) -> Result<PathBuf, String> {
+fn build(kind: &str, name: &str, selection: &[&str]) -> Result<PathBuf, String> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
-    cargo.args(["build", "--message-format=json-render-diagnostics", kind, name]);
-    if cfg!(feature = "whole-workspace") {
-        // Cargo unifies features over the selected packages, and counts their dev-dependencies only when a
-        // target could use them. This selection resolves as `cargo test --workspace` did, so every library
-        // is already built.
-        cargo.args(["--workspace", "--examples"]);
-    } else {
-        cargo.args(["--package", package]);
-    }
+    cargo.args(["build", "--message-format=json-render-diagnostics", kind, name]).args(selection);
     // Cargo describes this package to its tests. Build scripts that watch those variables would run again.
     for (key, _) in std::env::vars_os() {
         if key.to_str().is_some_and(|key| key.starts_with("CARGO_PKG_") || key.starts_with("CARGO_MANIFEST_"))

@@ -28,7 +28,7 @@ mod run_dir;
 mod sandbox;
 mod script;
 
-pub use bin::{bin, example};
+pub use bin::{bin, errand_with_temporal, example};
 pub use command::{Cmd, Running, wait_until};
 pub use outcome::Outcome;
 pub use repo::{Repo, demo, fixture};

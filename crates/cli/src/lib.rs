@@ -17,12 +17,15 @@ mod console;
 mod control;
 mod environment;
 mod ledger;
+mod relay;
 mod report;
 mod run;
 mod runs;
 mod secrets;
 mod standing;
 mod telemetry;
+#[cfg(feature = "temporal")]
+mod temporal;
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,6 +1,7 @@
 //! Run directories: finding them, and adding files to them.
 
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -8,6 +9,7 @@ use fs_err::os::unix::fs::OpenOptionsExt;
 use workhorse_engine::run::{Phase, Position};
 
 use crate::environment::Environment;
+use crate::relay::TICKET;
 
 /// The id of every dry run. Its results are stand-ins, so it is never resumed.
 pub(crate) const DRY_RUN: &str = "dry-run";
@@ -61,12 +63,22 @@ impl<'a> Runs<'a> {
         self.latest(is_unfinished).with_context(|| self.none("unfinished run"))
     }
 
-    /// The run that an operator means by naming none: a live one, else an unfinished one, else any.
+    /// The run that an operator means by naming none: a live one, else an unfinished one, else the last
+    /// submitted, else any.
     pub(crate) fn likeliest(&self) -> Result<PathBuf> {
         let live = self.latest(|phase| *phase == Phase::Live);
         live.or_else(|| self.latest(is_unfinished))
+            .or_else(|| self.last_submitted())
             .or_else(|| self.latest(|_| true))
             .with_context(|| self.none("run"))
+    }
+
+    fn last_submitted(&self) -> Option<PathBuf> {
+        let ours = self.dir("").to_string_lossy().into_owned();
+        let submitted = |dir: PathBuf| Some((dir.join(TICKET).metadata().ok()?.modified().ok()?, dir));
+        let dirs =
+            self.of_every_workflow().ok()?.into_iter().filter(|dir| dir.to_string_lossy().starts_with(&ours));
+        dirs.filter_map(submitted).max().map(|(_, dir)| dir)
     }
 
     fn none(&self, what: &str) -> String {
@@ -79,6 +91,7 @@ impl<'a> Runs<'a> {
         let moved =
             |dir: &PathBuf| dir.join("checkpoint.json").metadata().and_then(|file| file.modified()).ok();
         let mut dirs = self.of_every_workflow().ok()?;
+        dirs.retain(|dir| !is_submitted(dir));
         dirs.sort_by_cached_key(moved);
         dirs.into_iter().rfind(|dir| {
             let run = Position::read(dir).ok().flatten();
@@ -90,11 +103,22 @@ impl<'a> Runs<'a> {
 }
 
 fn is_run(dir: &Path) -> bool {
-    dir.join("journal").is_dir() || dir.join("checkpoint.json").is_file()
+    dir.join("journal").is_dir() || dir.join("checkpoint.json").is_file() || is_submitted(dir)
+}
+
+/// Whether the directory only follows a run that workers drive.
+pub(crate) fn is_submitted(dir: &Path) -> bool {
+    dir.join(TICKET).is_file()
 }
 
 fn is_unfinished(phase: &Phase) -> bool {
     !matches!(phase, Phase::Done | Phase::Failed(_))
+}
+
+/// Makes sure that a run directory exists. A new one can be entered by its owner only.
+pub(crate) fn create_private_dir(dir: &Path) -> io::Result<()> {
+    fs_err::create_dir_all(dir.parent().unwrap_or(dir))?;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(dir)
 }
 
 /// Makes sure that a file exists. A new one can be read by its owner only, like every file of a run.

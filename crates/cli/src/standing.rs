@@ -23,6 +23,9 @@ pub(crate) struct Standing {
     pub(crate) reason: Option<String>,
     /// The process that drives it now.
     pub(crate) pid: Option<u32>,
+    /// Whether Temporal's workers drive it, and which one does now.
+    pub(crate) submitted: bool,
+    pub(crate) worker: Option<String>,
     pub(crate) started_at: Option<Timestamp>,
     /// When it last entered a state, or else was left.
     pub(crate) moved_at: Option<Timestamp>,
@@ -36,6 +39,9 @@ pub(crate) struct Standing {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(into = "&str")]
 pub(crate) enum Status {
+    /// It is submitted, and waits for a worker.
+    #[cfg_attr(not(feature = "temporal"), expect(dead_code))]
+    Queued,
     Live,
     /// Its process is alive, and either has a question or has nothing to do but wait.
     Waiting,
@@ -111,7 +117,7 @@ impl Standing {
         words::joined([turns, cost.or_else(|| words::cost(&self.usage))], ", ")
     }
 
-    fn unread(dir: &Path) -> Self {
+    pub(crate) fn unread(dir: &Path) -> Self {
         let name = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Self { name, dir: dir.to_string_lossy().into_owned(), ..Self::default() }
     }
@@ -120,6 +126,7 @@ impl Standing {
 impl From<Status> for &str {
     fn from(status: Status) -> Self {
         match status {
+            Status::Queued => "queued",
             Status::Live => "live",
             Status::Waiting => "waiting",
             Status::Dead => "dead",

@@ -73,6 +73,7 @@ impl Cx {
             earlier => earlier.is_some(),
         };
 
+        (self.run.keep)()?;
         let blueprint = info.module.split("::").next();
         self.begin(&ticket, self.run.with_stub(json!({ "blueprint": blueprint }), info.declares_stub));
         self.store()

@@ -132,6 +132,11 @@ impl Registry {
         self.entry(flow).map(Entry::params)
     }
 
+    /// Checks the names and types of a flow's params, as a start would.
+    pub fn check_params(&self, flow: Option<&str>, params: &Params) -> Result<()> {
+        self.entry(flow)?.inputs(params).map(drop)
+    }
+
     /// The names of the prompts, sorted.
     pub fn prompt_names(&self) -> Vec<String> {
         self.prompts.names()

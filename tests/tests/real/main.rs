@@ -12,4 +12,5 @@ mod ostler;
 mod qa;
 mod report;
 mod research;
+mod temporal;
 mod tools;

@@ -24,6 +24,8 @@ pub(crate) enum Source {
     Npm(&'static str),
     /// Arguments of `pip install`, the pinned package first. Each tool has a Python 3.12 environment of its own.
     PyPi(&'static [&'static str]),
+    /// A conda-forge package, as `name=version`.
+    Conda(&'static str),
     /// A Debian package, installed only if `PATH` lacks the program. The distribution sets the version.
     Debian(&'static str),
 }
@@ -40,6 +42,7 @@ impl Tool {
                 once(&[package], |dir| npm(package, dir)).map(|dir| dir.join("node_modules/.bin"))
             }
             Source::PyPi(args) => once(args, |dir| pip(args, dir)).map(|dir| dir.join("bin")),
+            Source::Conda(package) => conda(package).map(|dir| dir.join("bin")),
             Source::Debian(package) => return debian(self.name, package),
         };
         let program = program.with_context(|| format!("cannot install `{}`", self.name))?.join(self.name);
@@ -97,9 +100,15 @@ fn python() -> Result<PathBuf> {
         shell::which("micromamba").is_some(),
         "no Python 3.12 was found\nhint: put `python3.12` (with its venv module) or `micromamba` on PATH"
     );
-    let create = ["create", "--yes", "--quiet", "--channel", "conda-forge", "python=3.12", "--prefix"];
-    let dir = once(&["python=3.12"], |dir| Command::new("micromamba").args(create).arg(dir).run())?;
-    Ok(dir.join("bin/python3.12"))
+    Ok(conda("python=3.12")?.join("bin/python3.12"))
+}
+
+fn conda(package: &str) -> Result<PathBuf> {
+    once(&[package], |dir| {
+        ensure!(shell::which("micromamba").is_some(), "`micromamba` is not on PATH\nhint: install it");
+        let create = ["create", "--yes", "--quiet", "--channel", "conda-forge", package, "--prefix"];
+        Command::new("micromamba").args(create).arg(dir).run()
+    })
 }
 
 fn debian(program: &str, package: &str) -> Result<PathBuf> {

@@ -45,6 +45,7 @@ pub(crate) const TABLE: &[Tool] = &[
         source: Source::PyPi(&["farrier==4.0.0", "--no-compile"]),
         needed_by: &["genesis"],
     },
+    Tool { name: "temporal", source: Source::Conda("temporalio-cli=1.7.0"), needed_by: &["temporal"] },
     Tool { name: "make", source: Source::Debian("make"), needed_by: &["genesis"] },
 ];
 

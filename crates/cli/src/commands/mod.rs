@@ -18,7 +18,7 @@ use clap::{Command, FromArgMatches, Subcommand};
 
 use crate::environment::Environment;
 use crate::runs::Runs;
-use crate::{App, console, run};
+use crate::{App, console, relay, run};
 
 #[derive(Subcommand)]
 enum Builtin {
@@ -34,6 +34,12 @@ enum Builtin {
     Control(control::Args),
     /// Read and reply to a run's messages
     Inbox(inbox::Args),
+    /// Hand a run to the workers of a Temporal queue
+    #[cfg(feature = "temporal")]
+    Submit(Box<crate::temporal::submit::Args>),
+    /// Drive the runs of a Temporal queue
+    #[cfg(feature = "temporal")]
+    Worker(Box<crate::temporal::worker::Args>),
     /// Draw the workflow's graph
     Dot(dot::Args),
     /// List the prompts, or print one to start a flavor from
@@ -45,6 +51,9 @@ enum Builtin {
     },
     /// Print the version
     Version,
+    /// What `submit` and `worker` are made of
+    #[command(subcommand, hide = true)]
+    Relay(relay::Verb),
 }
 
 /// The arguments by which a subcommand is told its run.
@@ -74,6 +83,10 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
         return own::run(app, env, command);
     }
 
+    ensure!(
+        cfg!(feature = "temporal") || !["submit", "worker"].contains(&&*first),
+        needs_temporal(&format!("`{first}`"))
+    );
     let is_named = grammar.find_subcommand(&*first).is_some() || TOP_LEVEL.contains(&&*first);
     let head = [app.name()].into_iter().chain((!is_named).then(|| "run".into())).map(OsString::from);
     let matches = match grammar.try_get_matches_from_mut(head.chain(env.args.iter().skip(1).cloned())) {
@@ -92,6 +105,10 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
         Builtin::Doctor(args) => return args.run(app, env),
         Builtin::Control(args) => args.run(app, env)?,
         Builtin::Inbox(args) => args.run(app, env)?,
+        #[cfg(feature = "temporal")]
+        Builtin::Submit(args) => args.run(app, env)?,
+        #[cfg(feature = "temporal")]
+        Builtin::Worker(args) => args.run(app, env)?,
         Builtin::Dot(args) => args.run(app)?,
         Builtin::Prompts(args) => args.run(app)?,
         Builtin::Completions { shell } => {
@@ -99,9 +116,14 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut grammar, app.name(), &mut script);
             console::print(&String::from_utf8_lossy(&script))?;
         }
+        Builtin::Relay(verb) => verb.run(app, env)?,
         Builtin::Version => console::print(VERSION)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn needs_temporal(what: &str) -> anyhow::Error {
+    anyhow::anyhow!("{what} needs Temporal; install this command again with `--features temporal`")
 }
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -11,8 +11,10 @@ use workhorse_engine::run::{Phase, Position};
 
 use crate::console::{self, say, words};
 use crate::environment::Environment;
-use crate::runs::{DRY_RUN, Runs};
+use crate::runs::{DRY_RUN, Runs, is_submitted};
 use crate::standing::{Stage, Standing, Status};
+#[cfg(feature = "temporal")]
+use crate::temporal::standing as submitted;
 use crate::{App, secrets};
 
 /// How much of a question or a reason is printed. `--json` has the rest.
@@ -32,8 +34,9 @@ impl Args {
     pub(super) fn run(&self, app: &App, env: &Environment) -> Result<()> {
         secrets::hide(env, &env.repo_dir());
         let runs = Runs::new(env, app.registry.name(), self.runs_dir.as_deref());
-        let mut rows: Vec<Standing> = runs.of_every_workflow()?.iter().filter_map(|dir| read(dir)).collect();
-        rows.sort_by_key(|run| (run.pid.is_none(), Reverse(run.moved_at)));
+        let mut rows: Vec<Standing> =
+            runs.of_every_workflow()?.iter().filter_map(|dir| read(env, dir)).collect();
+        rows.sort_by_key(|run| (run.pid.is_none() && run.worker.is_none(), Reverse(run.moved_at)));
 
         if self.json {
             return console::print(&workhorse_process::redact(&json!({ "runs": rows }).to_string()));
@@ -42,12 +45,25 @@ impl Args {
             say(format!("`{}` holds no run; start one with `{}`", env.shown(runs.folder()), app.name()));
             return Ok(());
         }
-        let notes = rows.iter().flat_map(|run| notes(run, env)).map(Some);
-        console::print(&words::plain(&words::joined([Some(table(&rows))].into_iter().chain(notes), "\n\n")))
+        console::print(&words::plain(&describe(&rows, env)))
     }
 }
 
-fn read(dir: &Path) -> Option<Standing> {
+/// The table, and below it what each run needs.
+pub(super) fn describe(runs: &[Standing], env: &Environment) -> String {
+    let notes = runs.iter().flat_map(|run| notes(run, env)).map(Some);
+    words::joined([Some(table(runs))].into_iter().chain(notes), "\n\n")
+}
+
+#[cfg(not(feature = "temporal"))]
+fn submitted(_: &Environment, dir: &Path) -> Standing {
+    Standing { submitted: true, ..Standing::damaged(dir, &super::needs_temporal("a submitted run")) }
+}
+
+fn read(env: &Environment, dir: &Path) -> Option<Standing> {
+    if is_submitted(dir) {
+        return Some(submitted(env, dir));
+    }
     Some(match Position::read(dir) {
         Ok(Some(run)) if run.run_id == DRY_RUN => return None,
         Ok(Some(run)) if run.phase == Phase::Done => Standing::of(dir, &run, &History::default()),
@@ -101,14 +117,18 @@ fn notes(run: &Standing, env: &Environment) -> Vec<String> {
         Status::Stopped => Some(format!("{name} stopped:\n{reason}\nGo on with: {}", control("resume"))),
         Status::Failed => Some(format!("{name} failed:\n{reason}")),
         Status::Damaged => Some(format!("{name} cannot be read:\n{reason}")),
-        Status::Live | Status::Waiting | Status::Done => None,
+        Status::Queued => {
+            run.reason.as_ref().map(|_| format!("{name} will be tried again, after:\n{reason}"))
+        }
+        Status::Live => run.worker.as_ref().map(|worker| format!("{name} is on the worker {worker}.")),
+        Status::Waiting | Status::Done => None,
     };
     let questions = run.questions.iter().map(|question| {
         let gate = env.shown(Path::new(&question.path));
-        let how = match (run.pid, run.questions.len()) {
-            (None, _) => "Answer in that file, and set its first line to `STATUS: ANSWERED`.".into(),
-            (Some(_), 1) => format!("Answer with: {} --text '…'", control("answer")),
-            (Some(_), _) => {
+        let how = match (run.pid.is_some() || run.submitted, run.questions.len()) {
+            (false, _) => "Answer in that file, and set its first line to `STATUS: ANSWERED`.".into(),
+            (true, 1) => format!("Answer with: {} --text '…'", control("answer")),
+            (true, _) => {
                 format!(
                     "Answer with: {} --gate {} --text '…'",
                     control("answer"),

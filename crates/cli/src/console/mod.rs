@@ -28,7 +28,7 @@ pub(crate) fn say(text: impl AsRef<str>) {
     tagged("workhorse", text.as_ref());
 }
 
-fn tagged(tag: &str, text: &str) {
+pub(crate) fn tagged(tag: &str, text: &str) {
     screen::write(&format!("[{tag}] {}", text.trim_end().replace('\n', "\n    ")));
 }
 

@@ -9,9 +9,10 @@ use clap::builder::StyledStr;
 use clap::builder::styling::Styles;
 use serde_json::Value;
 use workhorse_engine::budget::Limit;
-use workhorse_engine::params::Param;
+use workhorse_engine::params::{Param, Params};
 
 use crate::App;
+use crate::environment::Environment;
 
 #[derive(Default, clap::Args)]
 #[command(disable_help_flag = true)]
@@ -85,6 +86,22 @@ pub(crate) struct Args {
     /// Where the branch starts [default: HEAD]
     #[arg(long, value_name = "REF", requires = "worktree", help_heading = "Worktree")]
     pub(super) worktree_base: Option<String>,
+}
+
+impl Args {
+    /// What these words mean after `run`.
+    pub(crate) fn of(words: impl IntoIterator<Item = String>) -> Result<Self> {
+        let grammar = <Self as clap::Args>::augment_args(Command::new("run").no_binary_name(true));
+        Ok(clap::FromArgMatches::from_arg_matches(&grammar.try_get_matches_from(words)?)?)
+    }
+
+    /// The params that a new run would get, the ambient ones among them.
+    pub(crate) fn params_to_start(&self, app: &App, env: &Environment) -> Result<Params> {
+        let declared = app.registry.params(self.flow.as_deref())?;
+        let mut params = super::params::given(self, env, &declared)?;
+        super::params::add_ambient(&mut params, env, &declared);
+        Ok(params)
+    }
 }
 
 pub(super) fn cli_help() -> String {

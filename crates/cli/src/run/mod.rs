@@ -6,6 +6,8 @@ mod doctor;
 mod dry;
 mod farewell;
 mod launch;
+mod leg;
+mod lull;
 mod notify;
 mod outside;
 mod params;
@@ -30,12 +32,13 @@ use tracing::warn;
 use workhorse_agents::Agents;
 use workhorse_engine::budget::Amount;
 use workhorse_engine::event::{Event, Observer};
-use workhorse_engine::run::{Ending, Paused, Run};
+use workhorse_engine::run::{Ending, Options, Paused, Run};
 
 pub(crate) use self::args::{Args, params_help, print_help};
 pub(crate) use self::doctor::DoctorArgs;
 use self::farewell::Farewell;
 pub(crate) use self::launch::Launch;
+pub(crate) use self::leg::leg;
 use self::notify::Notifier;
 pub(crate) use self::outside::outside_a_run;
 pub(crate) use self::params::split as split_param;
@@ -65,7 +68,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     }
     let mut target = Target::of(app, env, args)?;
     let worktree = Worktree::enter(app, env, args, &mut target)?;
-    let live = Live::open(app, env, args, target).inspect_err(|_| {
+    let live = Live::open(app, env, args, target, |_| {}).inspect_err(|_| {
         if let Some(Err(error)) = worktree.as_ref().map(Worktree::undo) {
             warn!("{error:#}");
         }
@@ -74,7 +77,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
         tree.record(&live.setup.target.dir)?;
     }
 
-    let left = live.drive(env, worktree.as_ref())?;
+    let left = live.drive(env, worktree.as_ref(), std::future::pending())?;
     let Live { notifier, run, setup, launch, .. } = live;
     let launch = launch.into_inner();
     let farewell =
@@ -108,6 +111,12 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     }
 }
 
+/// Which agent these arguments choose. An error is what a run would be refused with.
+#[cfg(feature = "temporal")]
+pub(crate) fn describe_agent(app: &App, env: &Environment, args: &Args) -> Result<String> {
+    Ok(Agents::new(Setup::check(app, env, args, Target::of(app, env, args)?)?.settings)?.describe())
+}
+
 /// A run that this process holds.
 struct Live {
     run: Run,
@@ -120,7 +129,13 @@ struct Live {
 
 impl Live {
     /// An error is a refusal, and has changed nothing.
-    fn open(app: &App, env: &Environment, args: &Args, target: Target) -> Result<Self> {
+    fn open(
+        app: &App,
+        env: &Environment,
+        args: &Args,
+        target: Target,
+        adjust: impl FnOnce(&mut Options),
+    ) -> Result<Self> {
         let setup = Setup::check(app, env, args, target)?;
         let dir = &setup.target.dir;
         let agents = Rc::new(Agents::new(setup.settings.clone())?);
@@ -134,13 +149,20 @@ impl Live {
             listener.observe(scope, event);
             telemetry::observe(scope, event);
         });
+        adjust(&mut options);
         let run = Run::open(&app.registry, options)?;
         let launch = RefCell::new(Launch::new(env, args, dir, run.position().generation));
         Ok(Self { run, setup, launch, agents, narrator, notifier })
     }
 
-    /// Drives the run until it ends or is taken away. Either way that is on record afterwards.
-    fn drive(&self, env: &Environment, worktree: Option<&Worktree>) -> Result<Result<Ending, Interruption>> {
+    /// Drives the run until it ends or is taken away. Either way that is on record afterwards, unless it
+    /// is `leave` that gives the ending.
+    fn drive(
+        &self,
+        env: &Environment,
+        worktree: Option<&Worktree>,
+        leave: impl Future<Output = Result<Ending, Interruption>>,
+    ) -> Result<Result<Ending, Interruption>> {
         let Self { run, setup, launch, .. } = self;
         let dir = &setup.target.dir;
         let runtime = runtime()?;
@@ -167,6 +189,7 @@ impl Live {
             tokio::select! {
                 biased;
                 Some(interruption) = interruptions.recv() => Err(interruption),
+                left = leave => left,
                 never = serving => match never {},
                 ending = run.drive() => match ending {
                     Ending::Stopped(error) if error.is::<Paused>() => Err(Interruption::Reload),
@@ -211,6 +234,6 @@ impl Live {
     }
 }
 
-fn runtime() -> std::io::Result<Runtime> {
+pub(crate) fn runtime() -> std::io::Result<Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

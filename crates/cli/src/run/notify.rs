@@ -14,13 +14,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tracing::warn;
 use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
-use workhorse_engine::run::Ending;
+use workhorse_engine::run::{Ending, Paused};
 use workhorse_process::Exec;
 
 use super::{Interruption, Setup};
 use crate::config::Models;
 use crate::console::words::{clock, plain};
 use crate::environment::Environment;
+use crate::relay::Unsaved;
 use crate::secrets;
 
 const VERSION: u32 = 1;
@@ -88,11 +89,12 @@ impl Notifier {
         }
     }
 
-    /// Tells how this process leaves the run. A reload is no end.
+    /// Tells how this process leaves the run. A reload is no end, and nor is a move to another worker.
     pub(super) fn left(&self, how: &Result<Ending, Interruption>) {
         let (outcome, detail) = match how {
             Ok(Ending::Done { summary, .. }) => ("done", summary.clone()),
             Ok(Ending::Failed(failure)) => ("failed", failure.to_string()),
+            Ok(Ending::Stopped(error)) if error.is::<Paused>() || error.is::<Unsaved>() => return,
             Ok(Ending::Stopped(error)) => ("stopped", format!("{error:#}")),
             Err(Interruption::Stop { by, .. }) => ("interrupted", format!("by {by}")),
             Err(Interruption::Reload) => return,

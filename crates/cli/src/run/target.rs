@@ -9,7 +9,7 @@ use workhorse_engine::run::{Mode, Phase, Position};
 use super::{Args, params};
 use crate::App;
 use crate::environment::Environment;
-use crate::runs::{DRY_RUN, Runs};
+use crate::runs::{DRY_RUN, Runs, is_submitted};
 
 /// A run directory, and what to do with it. Working it out changes nothing.
 pub(super) struct Target {
@@ -45,6 +45,12 @@ impl Target {
         ensure!(
             args.dry_run || id != DRY_RUN,
             "`{DRY_RUN}` holds the stand-ins of --dry-run; choose another run"
+        );
+
+        ensure!(
+            !is_submitted(&dir),
+            "`{}` is a copy of a submitted run; go on with `control resume`",
+            env.shown(&dir)
         );
 
         // The engine reports a journal that cannot be read, once it holds the lock.

@@ -72,9 +72,13 @@ pub struct Options {
     pub daily: Option<Rc<dyn DailyBudget>>,
     /// Describes a repository for `run.json`: an object with `head`, `branch` and the like.
     pub describe_repo: fn(&Path) -> Value,
+    /// Copies the run elsewhere. It is called, with the journal on disk, before each node and launch and after
+    /// each launch. An error stops the run there.
+    pub keep: Keep,
     swaps: BTreeMap<String, Swap>,
 }
 
+type Keep = Box<dyn Fn() -> Result<()>>;
 type Swap = Box<dyn Fn(&Value) -> Result<Value>>;
 
 impl Options {
@@ -95,6 +99,7 @@ impl Options {
             budget: BudgetFlags::default(),
             daily: None,
             describe_repo: |repo| json!({ "path": repo.to_string_lossy() }),
+            keep: Box::new(|| Ok(())),
             swaps: BTreeMap::new(),
         }
     }
@@ -284,6 +289,7 @@ pub(crate) struct Shared {
     pub(crate) deadline: Option<Timestamp>,
     pub(crate) dry_run: bool,
     pub(crate) describe_repo: fn(&Path) -> Value,
+    pub(crate) keep: Keep,
     pub(crate) swaps: BTreeMap<String, Swap>,
     pub(crate) locks: Rc<Locks>,
     /// The flows that have met an error, and wait for their lanes to stop.

@@ -89,6 +89,7 @@ impl Desk for TurnDesk<'_> {
     }
 
     fn open(&self, prompt: &str) -> Result<Launch> {
+        (self.cx.run.keep)()?;
         self.set_in_flight(true);
         let run_dir = &self.cx.paths.run_dir;
         let mut store = self.cx.store();
@@ -144,7 +145,7 @@ impl Desk for TurnDesk<'_> {
         let total = store.state.used;
         drop(store);
         self.cx.emit(&Event::Used(total));
-        Ok(())
+        (self.cx.run.keep)()
     }
 
     fn accept(&self, text: &str) -> Result<Value, BadReply> {

@@ -174,21 +174,21 @@ impl Repo {
         Ok(same.map_or(Commit::Nothing, |last| Commit::Already(last.sha)))
     }
 
-    fn tree_of(&self, commit: Option<&Sha>) -> Result<String> {
+    pub(super) fn tree_of(&self, commit: Option<&Sha>) -> Result<String> {
         let Some(commit) = commit else { return Ok(EMPTY_TREE.to_owned()) };
         Ok(self.objects()?.find_commit(git2::Oid::from_str(commit)?)?.tree_id().to_string())
     }
 }
 
 /// An index of our own that holds HEAD and some files as they are in the working tree.
-struct Scratch<'a> {
+pub(super) struct Scratch<'a> {
     repo: &'a Repo,
     index: PathBuf,
     _folder: tempfile::TempDir,
 }
 
 impl<'a> Scratch<'a> {
-    fn new(repo: &'a Repo, files: &[Dirty]) -> Result<Self> {
+    pub(super) fn new(repo: &'a Repo, files: &[Dirty]) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("workhorse-index-").tempdir_in(&repo.git_dir)?;
         let scratch = Self { repo, index: folder.path().join("index"), _folder: folder };
         // Starting from a copy keeps what git knows of unchanged files, so it need not hash them all again.
@@ -206,7 +206,7 @@ impl<'a> Scratch<'a> {
         self.repo.git(action).env("GIT_INDEX_FILE", &self.index)
     }
 
-    fn tree(&self) -> Result<String> {
+    pub(super) fn tree(&self) -> Result<String> {
         self.git("write-tree").text()
     }
 }

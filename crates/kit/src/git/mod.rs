@@ -14,6 +14,7 @@ mod history;
 mod names;
 mod remote;
 mod resolve;
+mod snapshot;
 mod status;
 mod worktree;
 
@@ -25,6 +26,7 @@ pub use commit::{Commit, Hooks};
 pub use history::CommitInfo;
 pub use names::{RepoPath, Sha};
 pub use remote::{CloneOptions, Remote, Synced};
+pub use snapshot::{Blob, Contents, Refs, Swap, Work};
 pub use status::{Dirty, Status};
 pub use worktree::Worktree;
 

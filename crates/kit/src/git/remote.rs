@@ -87,8 +87,11 @@ impl Repo {
 
     /// The head of a branch on the remote, asked now; `None` if it has no such branch.
     pub fn remote_head(&self, remote: Remote, branch: &str) -> Result<Option<Sha>> {
-        let name = format!("refs/heads/{branch}");
-        let listing = self.transfer("ls-remote", remote)?.arg(&name).text()?;
+        self.remote_ref(remote, &format!("refs/heads/{branch}"))
+    }
+
+    pub(super) fn remote_ref(&self, remote: Remote, name: &str) -> Result<Option<Sha>> {
+        let listing = self.transfer("ls-remote", remote)?.arg(operand(name)?).text()?;
         let mut heads = listing.lines().filter_map(|line| line.split_once('\t'));
         Ok(heads.find(|(_, listed)| *listed == name).map(|(sha, _)| Sha::new(sha)))
     }
@@ -164,7 +167,7 @@ impl Repo {
         self.fetch(remote, branch)?.ok_or_else(absent)
     }
 
-    fn transfer(&self, action: &str, remote: Remote) -> Result<Git> {
+    pub(super) fn transfer(&self, action: &str, remote: Remote) -> Result<Git> {
         Ok(self.git(action).network(remote.token, TRANSFER_LIMIT).args(["--quiet", operand(remote.url)?]))
     }
 }

@@ -7,6 +7,7 @@ mod config;
 mod control;
 mod notify;
 mod refusals;
+mod relay;
 mod report;
 mod resume;
 mod signals;

@@ -2,6 +2,8 @@
 
 mod resume;
 mod rewind;
+#[cfg(feature = "temporal")]
+mod submitted;
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -96,13 +98,19 @@ struct Subject<'a> {
 impl Args {
     pub(super) fn run(self, app: &App, env: &Environment) -> Result<()> {
         let run = Subject { app, env, dir: self.which.find(app, env)?, json: self.json };
+        if crate::runs::is_submitted(&run.dir) {
+            #[cfg(feature = "temporal")]
+            return run.steer_submitted(self.verb);
+            #[cfg(not(feature = "temporal"))]
+            return Err(super::needs_temporal("a submitted run"));
+        }
         match self.verb {
             Verb::Status { params: true } => {
                 let Position { state, params, .. } = run.position()?;
                 console::print(&format!("{:#}", json!({ "state": state, "params": params })))
             }
             Verb::Status { params: false } => run.tell(&run.ask(&Request::Status)?, &run.status()?),
-            Verb::Questions => run.questions(),
+            Verb::Questions => run.tell_questions(&run.ask(&Request::Questions)?),
             Verb::Answer { gate, text } => run.answer(gate.as_deref(), text),
             Verb::Stop { wait, timeout } => run.stop(wait.then_some(timeout)),
             Verb::Reload { at_boundary, .. } => run.reload(at_boundary, None),
@@ -133,8 +141,7 @@ impl Subject<'_> {
         ))
     }
 
-    fn questions(&self) -> Result<()> {
-        let reply = self.ask(&Request::Questions)?;
+    fn tell_questions(&self, reply: &Value) -> Result<()> {
         let questions: Vec<Question> = serde_json::from_value(reply["questions"].clone())?;
         let mut parts: Vec<String> = questions
             .iter()
@@ -144,7 +151,7 @@ impl Subject<'_> {
             0 => "The run is not waiting for an answer.".into(),
             _ => format!("Answer with: {} --text '…'", self.command("answer")),
         });
-        self.tell(&reply, &parts.join("\n\n"))
+        self.tell(reply, &parts.join("\n\n"))
     }
 
     fn answer(&self, gate: Option<&Path>, text: Option<String>) -> Result<()> {

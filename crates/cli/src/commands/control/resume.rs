@@ -15,7 +15,7 @@ const TAIL_LINES: usize = 12;
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Another agent CLI to go on with
-    cli: Option<String>,
+    pub(super) cli: Option<String>,
     /// How long to wait for the run to come up
     #[arg(long, value_name = "SECONDS", default_value = "120")]
     timeout: u32,

@@ -1,0 +1,70 @@
+//! A worker's folder for one run: `<dir>/<run>/<repo>`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use workhorse_kit::git::Repo;
+use workhorse_process::Identity;
+
+use super::Order;
+
+/// Set for everything that a leg starts, to the folder's path.
+const MARKER: &str = "WORKHORSE_CHECKOUT";
+
+/// Held by one leg at a time.
+pub(super) struct Folder {
+    path: PathBuf,
+    repo: PathBuf,
+    _lock: fs_err::File,
+}
+
+impl Folder {
+    /// Takes the folder, and ends whatever a killed leg left running in it.
+    pub(super) fn take(order: &Order) -> Result<Self> {
+        super::saved::check_name(&order.run)?;
+        let is_name = Path::new(&order.repo).file_name().is_some_and(|name| *name == *order.repo);
+        ensure!(is_name, "`{}` cannot name a repository's folder", order.repo);
+        fs_err::create_dir_all(&order.dir)?;
+        let path = fs_err::canonicalize(&order.dir)?.join(&order.run);
+        let lock = fs_err::File::create(path.with_extension("lock"))?;
+        ensure!(lock.file().try_lock().is_ok(), "another process still works in `{}`", path.display());
+
+        let folder = Self { repo: path.join(&order.repo), path, _lock: lock };
+        let (name, value) = folder.marker();
+        Identity::marked(name, &value).end();
+        Ok(folder)
+    }
+
+    pub(super) fn marker(&self) -> (&'static str, String) {
+        (MARKER, self.path.to_string_lossy().into_owned())
+    }
+
+    /// The repository, made if it is absent.
+    pub(super) fn repo(&self) -> Result<Repo> {
+        Ok(Repo::init(&self.repo)?)
+    }
+
+    /// The id of the checkout, if it was restored to the end.
+    pub(super) fn checkout(&self) -> Option<String> {
+        fs_err::read_to_string(self.id_file()).ok()
+    }
+
+    pub(super) fn set_checkout(&self, id: &str) -> Result<()> {
+        Ok(workhorse_files::replace(&self.id_file(), id)?)
+    }
+
+    pub(super) fn clear(&self) -> Result<()> {
+        // First, so that a half-removed checkout is never taken for a whole one.
+        if self.id_file().exists() {
+            fs_err::remove_file(self.id_file())?;
+        }
+        if self.path.exists() {
+            fs_err::remove_dir_all(&self.path)?;
+        }
+        Ok(())
+    }
+
+    fn id_file(&self) -> PathBuf {
+        self.path.join(".checkout-id")
+    }
+}

@@ -1,0 +1,124 @@
+//! Following and steering a submitted run. None of it needs a worker.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use temporalio_client::errors::WorkflowInteractionError;
+use temporalio_client::{Client, WorkflowCancelOptions, WorkflowDescribeOptions, WorkflowExecutionStatus};
+use temporalio_common::protos::temporal::api::enums::v1::PendingActivityState;
+use workhorse_kit::git::Repo;
+
+use super::ticket::Ticket;
+use super::workflow::{Answer, SubmittedRun};
+use crate::console::words;
+use crate::environment::Environment;
+use crate::relay::{Note, Saved, Situation};
+use crate::run;
+
+/// Temporal takes no large payload.
+const LONGEST_ANSWER: usize = 64 * 1024;
+
+/// A submitted run, as it was last saved.
+pub(crate) struct Submitted<'a> {
+    env: &'a Environment,
+    ticket: Ticket,
+    pub(super) dir: PathBuf,
+    pub(super) note: Note,
+}
+
+/// What Temporal is doing about a run.
+pub(super) enum Queue {
+    /// Its workflow has ended, or the server has forgotten it.
+    Absent,
+    /// A leg waits for a worker. An attempt before it may have ended in this error.
+    Queued(Option<String>),
+    /// This worker has a leg.
+    Taken(String),
+    /// No leg is due.
+    Idle,
+}
+
+impl<'a> Submitted<'a> {
+    /// Brings the run directory, and the refs under `workhorse/<run>/`, up to the last save.
+    pub(crate) fn fetch(env: &'a Environment, dir: &Path) -> Result<Self> {
+        let ticket = Ticket::read(dir)?;
+        let saved = Saved::new(env, Repo::open(&ticket.repo_dir)?, &ticket.remote, &ticket.run)?;
+        let (save, note) = saved.fetch()?;
+        saved.unpack(&save, dir)?;
+        saved.repo.show_branches(&save, &format!("refs/workhorse/{}", ticket.run))?;
+        Ok(Self { env, ticket, dir: dir.to_owned(), note })
+    }
+
+    /// Where a gate of the run would be in this checkout.
+    pub(super) fn gate_path(&self, gate: &Path) -> PathBuf {
+        self.ticket.repo_dir.join(gate)
+    }
+
+    pub(super) fn queue(&self) -> Result<Queue> {
+        self.with_client(async |client| {
+            let handle = client.get_workflow_handle::<SubmittedRun>(&self.ticket.run);
+            let described =
+                match self.ticket.server.call(handle.describe(WorkflowDescribeOptions::default())).await? {
+                    Err(WorkflowInteractionError::NotFound(_)) => return Ok(Queue::Absent),
+                    described => described?,
+                };
+            Ok(match described.raw().pending_activities.first() {
+                _ if described.status() != WorkflowExecutionStatus::Running => Queue::Absent,
+                Some(leg) if leg.state() == PendingActivityState::Started => {
+                    Queue::Taken(leg.last_worker_identity.clone())
+                }
+                Some(leg) => Queue::Queued(leg.last_failure.as_ref().map(|failure| failure.message.clone())),
+                None if described.raw().pending_workflow_task.is_some() => Queue::Queued(None),
+                None => Queue::Idle,
+            })
+        })
+    }
+
+    /// Sends an answer to the question in `gate`, or to the only one. Gives what to tell the operator.
+    pub(crate) fn answer(&self, gate: Option<&Path>, text: &str) -> Result<String> {
+        let questions = &self.note.questions;
+        let listed =
+            || words::joined(questions.iter().map(|asked| Some(format!("`{}`", asked.gate.display()))), ", ");
+        let question = match (gate, questions.as_slice()) {
+            (_, []) => bail!("the run is not waiting for an answer"),
+            (None, [only]) => only,
+            (None, _) => bail!("the run waits at {}; choose one with --gate", listed()),
+            (Some(gate), _) => questions
+                .iter()
+                .find(|asked| self.gate_path(&asked.gate) == self.env.absolute(gate))
+                .with_context(|| format!("the run waits at {}, not at `{}`", listed(), gate.display()))?,
+        };
+        ensure!(text.len() <= LONGEST_ANSWER, "the answer is longer than {} KiB", LONGEST_ANSWER / 1024);
+        ensure!(
+            workhorse_process::redact(text) == text,
+            "the answer holds a secret, and Temporal would keep it; set it in each worker's environment"
+        );
+        let answer = Answer { question: question.id.clone(), text: text.to_owned() };
+        self.with_client(async |client| self.ticket.answer(client, answer).await)?;
+        Ok(format!("Your answer is sent, and {} goes on with the next free worker.", self.ticket.run))
+    }
+
+    pub(crate) fn stop(&self) -> Result<String> {
+        let name = &self.ticket.run;
+        ensure!(!matches!(self.queue()?, Queue::Absent), "{name} is not running");
+        self.with_client(async |client| {
+            let handle = client.get_workflow_handle::<SubmittedRun>(name);
+            Ok(self.ticket.server.call(handle.cancel(WorkflowCancelOptions::default())).await??)
+        })?;
+        Ok(format!("{name} is stopping."))
+    }
+
+    pub(crate) fn resume(&self) -> Result<String> {
+        let name = &self.ticket.run;
+        ensure!(!matches!(self.note.situation, Situation::Done { .. }), "{name} is done");
+        ensure!(
+            self.with_client(async |client| self.ticket.start(client).await)?,
+            "{name} is running already"
+        );
+        Ok(format!("{name} is in the queue `{}`.", self.ticket.server.queue))
+    }
+
+    fn with_client<T>(&self, work: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
+        run::runtime()?.block_on(async { work(&self.ticket.server.connect(self.env).await?).await })
+    }
+}
