@@ -44,6 +44,9 @@ struct Record {
     /// What was present but ignored. It stays inherited if the rule goes, so a `.env` is never swept up.
     #[serde(default)]
     ignored: BTreeSet<RepoPath>,
+    /// The git blobs that hold copies of some dirty files.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    copies: BTreeMap<RepoPath, Sha>,
 }
 
 /// What a path holds, as far as git would care.
@@ -119,6 +122,35 @@ impl Baseline {
     pub fn take(repos: &[NamedRepo]) -> Result<Self> {
         let records = repos.iter().map(|repo| Ok((repo.name.clone(), Record::take(&repo.git)?)));
         records.collect::<Result<_>>().map(Self)
+    }
+
+    /// As [`Self::take`], with a copy of each dirty file that is `wanted`, for [`Self::original`]. The
+    /// copies are git objects that no ref leads to, so they are never pushed and git prunes them in time.
+    pub fn take_with_copies(repos: &[NamedRepo], wanted: impl Fn(&Path) -> bool) -> Result<Self> {
+        let mut baseline = Self::take(repos)?;
+        for repo in repos {
+            let Some(Record { dirty, copies, .. }) = baseline.0.get_mut(&repo.name) else { continue };
+            for (path, content) in dirty {
+                if matches!(content, Content::File(_) | Content::Executable(_)) && wanted(path) {
+                    copies.insert(path.clone(), repo.git.store_blob(path)?);
+                }
+            }
+        }
+        Ok(baseline)
+    }
+
+    /// What a file held when the baseline was taken. For a dirty one with no copy, what was committed.
+    pub fn original(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let record = self.0.get(&repo.name);
+        if record.and_then(|record| record.dirty.get(path)) == Some(&Content::Absent) {
+            return Ok(None);
+        }
+        if let Some(copy) = record.and_then(|record| record.copies.get(path))
+            && let Some(bytes) = repo.git.blob(copy)?
+        {
+            return Ok(Some(bytes));
+        }
+        self.diff_base(repo)?.map_or(Ok(None), |base| repo.git.file_at(&base, path))
     }
 
     /// The same inherited paths, compared from now on with each repo's present HEAD. For after a change
@@ -245,6 +277,7 @@ impl Record {
             head: repo.head()?,
             dirty: dirty.collect::<Result<_>>()?,
             ignored: repo.ignored()?.into_iter().filter(|path| !in_tool_folder(path)).collect(),
+            copies: BTreeMap::new(),
         })
     }
 

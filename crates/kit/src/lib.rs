@@ -17,6 +17,8 @@ pub mod gate;
 pub mod git;
 #[cfg(feature = "github")]
 pub mod github;
+#[cfg(feature = "symbols")]
+pub mod guard;
 pub mod repair;
 pub mod worklist;
 pub mod workspace;

@@ -156,6 +156,16 @@ impl Repo {
         }
     }
 
+    /// Stores a file of the working tree as a blob, and gives its id.
+    pub(crate) fn store_blob(&self, path: &RepoPath) -> Result<Sha> {
+        Ok(Sha::new(self.objects()?.blob_path(&self.root.join(path))?))
+    }
+
+    /// A blob's bytes, if this repository has it.
+    pub(crate) fn blob(&self, id: &Sha) -> Result<Option<Vec<u8>>> {
+        Ok(found(self.objects()?.find_blob(Oid::from_str(id)?))?.map(|blob| blob.content().to_vec()))
+    }
+
     /// The files at or under `folder` in a revision.
     pub fn files_at(&self, rev: &str, folder: impl AsRef<Path>) -> Result<Vec<RepoPath>> {
         let list = self.git("ls-tree").args(["-r", "-z", "--name-only", &self.require(rev)?]);

@@ -10,8 +10,6 @@ use workhorse_files::{MIB, read_text_if_present, yaml};
 
 use super::Error;
 
-const FILE: &str = "agents.yml";
-
 /// A repo's `agents.yml`. A key that is absent or left empty has its default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -88,10 +86,22 @@ pub struct ServiceCommands {
 }
 
 impl Settings {
+    /// The file's name.
+    pub const FILE: &str = "agents.yml";
+
     /// Reads the `agents.yml` in a folder. A missing file gives the defaults. A broken one is an error,
     /// since going on without it would skip the repo's lint and test commands.
     pub fn load(repo_dir: &Path) -> Result<Self, Error> {
-        let mut settings: Self = read(repo_dir)?;
+        read(repo_dir).map(Self::merged)
+    }
+
+    /// The settings in a file's text; `None` if it is not usable.
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(yaml::from_str::<Option<Self>>(text).ok()?.unwrap_or_default().merged())
+    }
+
+    fn merged(self) -> Self {
+        let mut settings = self;
         for (key, nested) in std::mem::take(&mut settings.workflow.services) {
             let commands = settings.services.entry(key).or_default();
             commands.lint = commands.lint.take().or(nested.lint);
@@ -101,7 +111,18 @@ impl Settings {
         for (key, command) in std::mem::take(&mut settings.workflow.lint) {
             settings.lint.entry(key).or_insert(command);
         }
-        Ok(settings)
+        settings
+    }
+
+    /// Every lint, test and regression command, by its place in the file.
+    pub fn commands(&self) -> impl Iterator<Item = (String, &str)> {
+        let services = self.services.iter().flat_map(|(key, it)| {
+            let kinds = [("lint", &it.lint), ("test", &it.test), ("regression", &it.regression)];
+            kinds
+                .into_iter()
+                .filter_map(move |(kind, command)| Some((format!("{kind} of {key}"), command.as_deref()?)))
+        });
+        services.chain(self.lint.iter().map(|(key, command)| (format!("lint: {key}"), command.as_str())))
     }
 
     /// The first command that `pick` finds for a service, looking under `<repo>::<path>`, the path,
@@ -137,7 +158,7 @@ fn text_at(repo_dir: &Path, section: &str, keys: &[&str]) -> Option<String> {
 }
 
 fn read<T: DeserializeOwned + Default>(repo_dir: &Path) -> Result<T, Error> {
-    let file = repo_dir.join(FILE);
+    let file = repo_dir.join(Settings::FILE);
     let text = read_text_if_present(&file, 4 * MIB)?.unwrap_or_default();
     let parsed = yaml::from_str::<Option<T>>(&text);
     parsed.map(Option::unwrap_or_default).map_err(|error| Error::Invalid { file, reason: error.to_string() })

@@ -8,6 +8,8 @@ mod checkout;
 mod commits;
 mod fence;
 mod fixture;
+#[cfg(feature = "symbols")]
+mod guard;
 mod loops;
 mod remotes;
 mod resolving;

@@ -75,6 +75,16 @@ impl Language {
 
     /// Reads a source text. Where it does not parse, what can be recognised is still found.
     pub fn outline(self, source: &str) -> Outline {
+        let Some((grammar, rules)) = self.grammar() else { return twig::outline(source) };
+        walk::parse(&grammar, source).map(|tree| walk::outline(&tree, rules, source)).unwrap_or_default()
+    }
+
+    /// The syntax tree of a source text; `None` for Twig, which is read without one.
+    pub fn parse(self, source: &str) -> Option<tree_sitter::Tree> {
+        walk::parse(&self.grammar()?.0, source)
+    }
+
+    fn grammar(self) -> Option<(tree_sitter::Language, &'static walk::Rules)> {
         let (grammar, rules) = match self {
             Self::Go => (tree_sitter_go::LANGUAGE, &go::RULES),
             Self::Python => (tree_sitter_python::LANGUAGE, &python::RULES),
@@ -84,9 +94,9 @@ impl Language {
             Self::Rust => (tree_sitter_rust::LANGUAGE, &rust::RULES),
             Self::Java => (tree_sitter_java::LANGUAGE, &java::RULES),
             Self::Php => (tree_sitter_php::LANGUAGE_PHP, &php::RULES),
-            Self::Twig => return twig::outline(source),
+            Self::Twig => return None,
         };
-        walk::outline(&grammar.into(), rules, source)
+        Some((grammar.into(), rules))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::{Declaration, Outline, identifiers};
 
@@ -56,13 +56,14 @@ pub(super) struct Found {
     inner: Scope,
 }
 
-pub(super) fn outline(language: &tree_sitter::Language, rules: &Rules, source: &str) -> Outline {
+pub(super) fn parse(language: &tree_sitter::Language, source: &str) -> Option<Tree> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
-    let tree = PARSER.with_borrow_mut(|parser| {
+    PARSER.with_borrow_mut(|parser| {
         parser.set_language(language).ok().and_then(|()| parser.parse(source, None))
-    });
-    let Some(tree) = tree else { return Outline::default() };
+    })
+}
 
+pub(super) fn outline(tree: &Tree, rules: &Rules, source: &str) -> Outline {
     let (mut found, mut cursor) = (Found::default(), tree.walk());
     let mut frames: Vec<Frame> = Vec::new();
     loop {

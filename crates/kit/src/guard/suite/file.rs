@@ -1,0 +1,329 @@
+//! One source file's tests and helpers, found in its syntax tree.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use ostler::symbols::{Language, is_test_path};
+use tree_sitter::Node;
+
+use super::body::{Body, Step};
+use super::frameworks::{Dialect, Marker};
+use super::tables::Table;
+use super::tokens::{Chain, Class, Token, names, tokenize};
+use crate::guard::{among, name_of};
+
+/// Nothing deeper in a tree is looked at, which bounds the stack.
+pub(super) const DEEPEST: usize = 150;
+pub(super) const FUNCTIONS: &str =
+    "function_definition function_declaration function_item method_declaration method_definition";
+pub(super) const CLOSURES: &str = "lambda func_literal arrow_function function_expression closure_expression lambda_expression anonymous_function";
+pub(super) const CALLS: &str = "call call_expression macro_invocation method_invocation function_call_expression \
+    member_call_expression scoped_call_expression";
+const BINDINGS: &str = "assignment assignment_expression short_var_declaration var_spec variable_declarator \
+    let_declaration const_item static_item";
+const CONTAINERS: &str =
+    "class_definition class_declaration mod_item trait_declaration interface_declaration";
+const LOOPS: &str = "for_statement for_in_statement enhanced_for_statement foreach_statement for_expression \
+    while_statement while_expression";
+
+/// Positions in a file's tokens.
+pub(super) type Span = Range<usize>;
+
+pub(super) struct File<'a> {
+    pub(super) path: &'a Path,
+    pub(super) source: &'a str,
+    pub(super) dialect: Dialect,
+    pub(super) tokens: Vec<Token<'a>>,
+    pub(super) units: Vec<Unit<'a>>,
+    /// The value of each name that is bound outside a function.
+    pub(super) bindings: BTreeMap<&'a str, Span>,
+    /// Each marker, where it is, and what it reaches.
+    pub(super) markers: Vec<(Marker, usize, Span)>,
+    /// The classes, groups and other items that a marker's reach ends with.
+    scopes: Vec<Span>,
+}
+
+/// A test or another function.
+pub(super) struct Unit<'a> {
+    pub(super) name: &'a str,
+    /// With the classes or groups around it.
+    pub(super) title: String,
+    pub(super) role: Role,
+    /// With its attributes.
+    pub(super) span: Span,
+    pub(super) body: Span,
+    pub(super) steps: Vec<Step<'a>>,
+    pub(super) tables: Vec<Table<'a>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Test,
+    /// Another function among the tests.
+    Helper,
+    /// A Rust `mod name;` that brings tests into the build.
+    Module,
+    Product,
+}
+
+/// What a node is inside of.
+#[derive(Clone, Default)]
+struct Around<'a> {
+    titles: Vec<&'a str>,
+    is_test_code: bool,
+    is_collected: bool,
+    /// The loops and `each` calls that make its tests.
+    tables: Vec<Table<'a>>,
+    depth: usize,
+}
+
+impl<'a> File<'a> {
+    pub(super) fn read(path: &'a Path, source: &'a str) -> Option<Self> {
+        let language = Language::of(path)?;
+        let (dialect, tree) = (Dialect::of(language)?, language.parse(source)?);
+        let tokens = tokenize(&tree, source);
+        let mut file = Self {
+            path,
+            source,
+            dialect,
+            units: Vec::new(),
+            bindings: BTreeMap::new(),
+            markers: Vec::new(),
+            scopes: Vec::new(),
+            tokens,
+        };
+        let is_collected = dialect.is_collected(path, source);
+        let is_test_code = is_test_path(path)
+            || name_of(path) == "conftest.py"
+            || (is_collected && dialect != Dialect::Rust);
+        file.visit_children(tree.root_node(), &Around { is_test_code, is_collected, ..Around::default() });
+        file.find_markers();
+        Some(file)
+    }
+
+    pub(super) fn span(&self, node: Node) -> Span {
+        let position = |byte| self.tokens.partition_point(|token| token.start < byte);
+        position(node.start_byte())..position(node.end_byte())
+    }
+
+    pub(super) fn at(&self, span: &Span) -> &[Token<'a>] {
+        self.tokens.get(span.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn of(&self, node: Node) -> &[Token<'a>] {
+        self.at(&self.span(node))
+    }
+
+    /// The tokens as they are written.
+    pub(super) fn written(&self, tokens: &[Token]) -> &'a str {
+        let bytes = tokens.first().zip(tokens.last()).map(|(first, last)| first.start..last.end);
+        bytes.and_then(|bytes| self.source.get(bytes)).unwrap_or_default()
+    }
+
+    pub(super) fn markers_in(&self, span: &Span) -> impl Iterator<Item = Marker> {
+        self.markers.iter().filter(|(_, at, _)| span.contains(at)).map(|(marker, ..)| marker.clone())
+    }
+
+    /// The name and value of an assignment or a declaration.
+    pub(super) fn binding<'n>(&self, node: Node<'n>) -> Option<(&'a str, Node<'n>)> {
+        let field = |fields: &[&str]| fields.iter().find_map(|field| node.child_by_field_name(field));
+        among(BINDINGS, node.kind()).then_some(())?;
+        let mut value = field(&["right", "value"])?;
+        if value.kind() == "expression_list" {
+            value = value.named_child(0)?;
+        }
+        Some((names(self.of(field(&["left", "name", "pattern"])?)).next()?, value))
+    }
+
+    /// What a loop or a `forEach` goes over.
+    pub(super) fn looped_over(&self, node: Node) -> Option<Span> {
+        if among(CALLS, node.kind()) {
+            let (span, chain) = (self.span(node), Chain::of(self.of(node)));
+            among("forEach for_each map", chain.last()).then_some(())?;
+            return Some(span.start..span.end.checked_sub(chain.groups.last()?.1.len() + 4)?);
+        }
+        among(LOOPS, node.kind()).then_some(())?;
+        let clause = node.named_child(0)?;
+        let over = [node, clause]
+            .into_iter()
+            .find_map(|node| node.child_by_field_name("right").or_else(|| node.child_by_field_name("value")));
+        Some(self.span(over.unwrap_or(clause)))
+    }
+
+    fn visit_children(&mut self, node: Node, around: &Around<'a>) {
+        if around.depth > DEEPEST {
+            return;
+        }
+        let around = Around { depth: around.depth + 1, ..around.clone() };
+        let (mut attributes, mut doc) = (None, "");
+        for child in node.named_children(&mut node.walk()) {
+            match child.kind() {
+                "attribute_item" | "decorator" => attributes = attributes.or(Some(self.span(child).start)),
+                kind if kind.ends_with("comment") => {
+                    doc = self.source.get(child.byte_range()).unwrap_or_default()
+                }
+                _ => {
+                    let own = self.span(child);
+                    let span = attributes.take().unwrap_or(own.start)..own.end;
+                    if span != own || among(CONTAINERS, child.kind()) {
+                        self.scopes.push(span.clone());
+                    }
+                    self.visit(child, span, std::mem::take(&mut doc), &around);
+                }
+            }
+        }
+    }
+
+    fn visit(&mut self, node: Node, span: Span, doc: &'a str, around: &Around<'a>) {
+        let kind = node.kind();
+        if among(FUNCTIONS, kind) {
+            self.function(node, span, doc, around);
+        } else if among(CONTAINERS, kind) {
+            self.container(node, span, around);
+        } else if let Some((name, value)) = self.binding(node) {
+            self.bindings.insert(name, self.span(value));
+            if among(CLOSURES, value.kind()) && !names(self.of(value)).any(|name| among("it test", name)) {
+                self.add(name, around.other_role(), span, Some(value), Vec::new(), around);
+            } else {
+                self.visit_children(node, around);
+            }
+        } else if let Some(over) = self.looped_over(node) {
+            let mut around = around.clone();
+            around.tables.push(Table::over(self.at(&over)));
+            self.visit_children(node, &around);
+        } else if !(among(CALLS, kind) && self.declared_by_call(node, around)) {
+            self.visit_children(node, around);
+        }
+    }
+
+    fn function(&mut self, node: Node, span: Span, doc: &'a str, around: &Around<'a>) {
+        let Some(name) = node.child_by_field_name("name") else { return };
+        let head = self.at(&(span.start..self.span(name).start));
+        let name = self.written(self.of(name));
+        let is_test = around.is_collected && self.dialect.is_test(name, head, doc);
+        let role = if is_test { Role::Test } else { around.other_role() };
+        let tables = if is_test { Table::in_attributes(name, head, doc) } else { Vec::new() };
+        if self.dialect == Dialect::Script && names(self.of(node)).any(|name| among("it test", name)) {
+            // It makes tests, and is no test itself.
+            return self.visit_children(node, around);
+        }
+        self.add(name, role, span, node.child_by_field_name("body"), tables, around);
+    }
+
+    fn container(&mut self, node: Node, span: Span, around: &Around<'a>) {
+        let name = node.child_by_field_name("name").map_or("", |name| self.written(self.of(name)));
+        let head = self.at(&(span.start..self.span(node).start));
+        let mut inner = around.clone();
+        inner.is_test_code |= head.iter().any(|token| token.is("test"));
+        if self.dialect == Dialect::Python {
+            inner.is_collected &= name.contains("Test")
+                || name.ends_with("Mixin")
+                || node.child_by_field_name("superclasses").is_some();
+            inner.tables.extend(Table::in_attributes(name, head, ""));
+        }
+        if node.child_by_field_name("body").is_some() {
+            inner.titles.push(name);
+            self.visit_children(node, &inner);
+        } else if inner.is_test_code || name.contains("test") {
+            self.add(name, Role::Module, span, None, Vec::new(), around);
+        }
+    }
+
+    /// Reads `it("…", () => …)` and `describe(…)`, and says whether the call is one of them.
+    fn declared_by_call(&mut self, node: Node, around: &Around<'a>) -> bool {
+        let (span, chain) = (self.span(node), Chain::of(self.of(node)));
+        let root = chain.names.iter().find(|name| !among("Deno QUnit", name)).copied().unwrap_or_default();
+        let is_group = chain.has("describe xdescribe fdescribe") || among("context xcontext suite", root);
+        let is_test = among("it test specify xit xtest xspecify fit", root)
+            && !chain.has("beforeEach afterEach beforeAll afterAll use extend setTimeout");
+        let is_table = |name: &str| among("each for with", name);
+        let mut groups = chain.groups.iter().filter(|(name, _)| !among("skipIf runIf with", name));
+        let titled = if self.dialect == Dialect::Php { groups.next() } else { groups.next_back() };
+        let Some(title) = titled.and_then(|(_, group)| group.first()).copied() else { return false };
+        if !matches!(self.dialect, Dialect::Script | Dialect::Php)
+            || !around.is_collected
+            || !(is_group || is_test)
+        {
+            return false;
+        }
+
+        let mut inner = around.clone();
+        let tables =
+            chain.groups.iter().filter(|(name, group)| is_table(name) && group.first() != Some(&title));
+        inner.tables.extend(tables.map(|(_, group)| Table::over(group)));
+        let template =
+            self.at(&span).windows(2).find(|pair| pair[0].is("each") && pair[1].class == Class::Text);
+        inner
+            .tables
+            .extend(template.filter(|pair| pair[1].start < title.start).map(|pair| Table::of_lines(pair[1])));
+        let body = closure_after(node, title.start, 0);
+        if is_group {
+            self.scopes.push(span);
+            inner.titles.push(title.text);
+            body.into_iter().for_each(|body| self.visit_children(body, &inner));
+        } else if body.is_some() || title.class == Class::Text {
+            self.add(title.text, Role::Test, span, body, Vec::new(), &inner);
+        }
+        true
+    }
+
+    fn add(
+        &mut self,
+        name: &'a str,
+        role: Role,
+        span: Span,
+        body: Option<Node>,
+        mut tables: Vec<Table<'a>>,
+        around: &Around<'a>,
+    ) {
+        let title = [&around.titles[..], &[name]].concat().join(" › ");
+        if self.dialect == Dialect::Python {
+            // The later of two functions with one name is the only one that runs.
+            self.units.retain(|unit| unit.title != title);
+        }
+        tables.extend(around.tables.iter().cloned());
+        let body = body.map(|body| {
+            body.child_by_field_name("body").filter(|_| among(CLOSURES, body.kind())).unwrap_or(body)
+        });
+        let read = body.map(|body| Body::read(self, body, role, !tables.is_empty())).unwrap_or_default();
+        tables.extend(read.tables);
+        let body = body.map_or(span.end..span.end, |body| self.span(body));
+        self.units.extend(read.helpers.into_iter().filter(|_| role != Role::Product));
+        self.units.push(Unit { name, title, role, span, body, steps: read.steps, tables });
+    }
+
+    fn find_markers(&mut self) {
+        let whole = 0..self.tokens.len();
+        let constraints = self.dialect.build_constraints(self.path, self.source);
+        self.markers.extend(constraints.into_iter().map(|marker| (marker, whole.end, whole.clone())));
+        for at in whole.clone() {
+            let Some(marker) = self.dialect.marker(&self.tokens, at) else { continue };
+            let spans = self.units.iter().map(|unit| &unit.span).chain(&self.scopes);
+            let reach =
+                spans.filter(|span| span.contains(&at)).min_by_key(|span| span.len()).unwrap_or(&whole);
+            self.markers.push((marker, at, reach.clone()));
+        }
+        let main = self.units.iter().find(|unit| self.dialect == Dialect::Go && unit.name == "TestMain");
+        if let Some(main) = main.filter(|main| names(self.at(&main.body)).all(|name| name != "m")) {
+            let marker = Marker { text: "no call to m.Run".into(), suits_a_new_test: false };
+            self.markers.push((marker, main.span.start, main.span.clone()));
+        }
+    }
+}
+
+impl Around<'_> {
+    fn other_role(&self) -> Role {
+        if self.is_test_code { Role::Helper } else { Role::Product }
+    }
+}
+
+/// The first closure that starts at or after a byte.
+fn closure_after(node: Node<'_>, byte: usize, depth: usize) -> Option<Node<'_>> {
+    if among(CLOSURES, node.kind()) {
+        return (node.start_byte() >= byte).then_some(node);
+    }
+    let mut cursor = node.walk();
+    let mut children = node.named_children(&mut cursor).filter(|_| depth < DEEPEST);
+    children.find_map(|child| closure_after(child, byte, depth + 1))
+}

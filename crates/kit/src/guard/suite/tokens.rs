@@ -1,0 +1,224 @@
+//! A syntax tree's leaves. Comments, layout and the style of quotes are gone, and the same few
+//! questions can be asked of every language, even inside a Rust macro.
+
+use std::ops::Range;
+
+use tree_sitter::Tree;
+
+use crate::guard::among;
+
+const TEXTS: &str = "string template_string regex interpreted_string_literal raw_string_literal rune_literal \
+    string_literal char_literal character_literal encapsed_string heredoc nowdoc";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Token<'a> {
+    /// For a string, what is between its quotes.
+    pub(super) text: &'a str,
+    pub(super) class: Class,
+    pub(super) start: usize,
+    pub(super) end: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    Name,
+    Text,
+    /// A number or a truth value.
+    Scalar,
+    /// A keyword, an operator or a null.
+    Syntax,
+}
+
+pub(super) fn tokenize<'a>(tree: &Tree, source: &'a str) -> Vec<Token<'a>> {
+    let (mut tokens, mut cursor) = (Vec::new(), tree.walk());
+    loop {
+        let node = cursor.node();
+        let (is_text, is_comment) =
+            (node.is_named() && among(TEXTS, node.kind()), node.kind().ends_with("comment"));
+        if !is_text && !is_comment && cursor.goto_first_child() {
+            continue;
+        }
+        let Range { start, end } = node.byte_range();
+        let text = source.get(start..end).unwrap_or_default();
+        if is_text {
+            tokens.push(Token { text: unquoted(text), class: Class::Text, start, end });
+        } else if !is_comment && !matches!(text.trim(), "" | "$") {
+            tokens.push(Token { text, class: class_of(text, node.is_named()), start, end });
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return tokens;
+            }
+        }
+    }
+}
+
+fn unquoted(literal: &str) -> &str {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    let after_prefix = literal.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '#');
+    after_prefix.trim_end_matches('#').trim_matches(QUOTES)
+}
+
+fn class_of(text: &str, is_named: bool) -> Class {
+    match text {
+        "true" | "false" | "True" | "False" | "TRUE" | "FALSE" => Class::Scalar,
+        "None" | "nil" | "null" | "undefined" => Class::Syntax,
+        _ if text.starts_with(|c: char| c.is_ascii_digit()) => Class::Scalar,
+        _ if is_named && text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '$')) => {
+            Class::Name
+        }
+        _ => Class::Syntax,
+    }
+}
+
+impl Token<'_> {
+    /// Whether it is one of these words or signs, and no string that happens to hold one.
+    pub(super) fn is(&self, list: &str) -> bool {
+        self.class != Class::Text && among(list, self.text)
+    }
+
+    pub(super) fn is_literal(&self) -> bool {
+        matches!(self.class, Class::Text | Class::Scalar)
+    }
+}
+
+/// Whether there is a token at `at`, and it is one of these.
+pub(super) fn is_at(tokens: &[Token], at: Option<usize>, list: &str) -> bool {
+    at.and_then(|at| tokens.get(at)).is_some_and(|token| token.is(list))
+}
+
+/// The pieces at the outermost level: single tokens, and whole groups with their brackets.
+pub(super) fn pieces<'t, 'a>(mut tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    std::iter::from_fn(move || {
+        let mut depth = 0_usize;
+        let last = tokens.iter().position(|token| {
+            match (token.class, token.text) {
+                (Class::Syntax, "(" | "[" | "{" | "#[") => depth += 1,
+                (Class::Syntax, ")" | "]" | "}") => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            depth == 0
+        });
+        let piece;
+        (piece, tokens) = tokens.split_at(last.map_or(tokens.len(), |last| last + 1));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// What is between a group's brackets; `None` for a single token.
+pub(super) fn inside<'t, 'a>(piece: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
+    match piece {
+        [_, inner @ .., _] => Some(inner),
+        _ => None,
+    }
+}
+
+/// Splits at each of these separators that is in no bracket.
+pub(super) fn split<'t, 'a>(tokens: &'t [Token<'a>], separators: &str) -> Vec<&'t [Token<'a>]> {
+    let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
+    for piece in pieces(tokens) {
+        if matches!(piece, [token] if token.is(separators)) {
+            parts.push(&tokens[start..at]);
+            start = at + 1;
+        }
+        at += piece.len();
+    }
+    parts.push(&tokens[start..]);
+    parts.retain(|part| !part.is_empty());
+    parts
+}
+
+/// The tokens as one text that a formatter would not change.
+pub(super) fn spelling(tokens: &[Token]) -> String {
+    spelled(tokens, |token| token.text)
+}
+
+/// The same, with every literal blanked.
+pub(super) fn shape(tokens: &[Token]) -> String {
+    spelled(tokens, |token| if token.is_literal() { "_" } else { token.text })
+}
+
+fn spelled<'a>(tokens: &[Token<'a>], text: impl Fn(&Token<'a>) -> &'a str) -> String {
+    tokens.iter().filter(|token| !token.is(", ;")).map(text).collect::<Vec<_>>().join(" ")
+}
+
+/// The literals, with strings broken into words so that a row written as `"1, 2, 3"` holds its numbers.
+pub(super) fn values(tokens: &[Token]) -> Vec<String> {
+    let mut values = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        match token.class {
+            Class::Scalar if is_at(tokens, at.checked_sub(1), "-") => values.push(format!("-{}", token.text)),
+            Class::Scalar => values.push(token.text.to_lowercase()),
+            Class::Text if !is_caption(tokens, at) => values.extend(words(token.text)),
+            Class::Text | Class::Name | Class::Syntax => {}
+        }
+    }
+    values
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '-' | '.' | '_'));
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+/// A string that is for people to read, and that a rewrite is free to drop.
+fn is_caption(tokens: &[Token], at: usize) -> bool {
+    let after =
+        |signs, names| is_at(tokens, at.checked_sub(1), signs) && is_at(tokens, at.checked_sub(2), names);
+    after("(", "Run subTest step Log Logf log print println Fatal Fatalf Errorf as because")
+        || after(": =", "desc description id label msg")
+        || (after("(", "expect expect_err") && is_at(tokens, at.checked_sub(3), ".") && at > 3)
+}
+
+pub(super) fn names<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    tokens.iter().filter(|token| token.class == Class::Name).map(|token| token.text)
+}
+
+/// The names that are called.
+pub(super) fn callees<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    tokens.windows(2).filter(|pair| pair[0].class == Class::Name && pair[1].is("(")).map(|pair| pair[0].text)
+}
+
+/// The names that are reached through another.
+pub(super) fn members<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    tokens
+        .windows(2)
+        .filter(|pair| pair[0].is(". -> ?.") && pair[1].class == Class::Name)
+        .map(|pair| pair[1].text)
+}
+
+/// A call, or a run of them: `expect(a).not.toBe(b)` has the names `expect`, `not` and `toBe`, and two groups.
+pub(super) struct Chain<'t, 'a> {
+    /// Without a leading `self` or `this`.
+    pub(super) names: Vec<&'a str>,
+    /// What is between each pair of brackets, and the name before them.
+    pub(super) groups: Vec<(&'a str, &'t [Token<'a>])>,
+}
+
+impl<'t, 'a> Chain<'t, 'a> {
+    pub(super) fn of(tokens: &'t [Token<'a>]) -> Self {
+        let (mut names, mut groups) = (Vec::new(), Vec::new());
+        for piece in pieces(tokens) {
+            match (piece, inside(piece)) {
+                (_, Some(inner)) => groups.push((names.last().copied().unwrap_or_default(), inner)),
+                ([token], _) if token.class == Class::Name && !token.is("self this") => {
+                    names.push(token.text)
+                }
+                _ => {}
+            }
+        }
+        Self { names, groups }
+    }
+
+    pub(super) fn first(&self) -> &'a str {
+        self.names.first().copied().unwrap_or_default()
+    }
+
+    pub(super) fn last(&self) -> &'a str {
+        self.names.last().copied().unwrap_or_default()
+    }
+
+    pub(super) fn has(&self, list: &str) -> bool {
+        self.names.iter().any(|name| among(list, name))
+    }
+}
