@@ -43,6 +43,14 @@ impl Script {
         self.reporting("input_tokens", &input.into()).reporting("output_tokens", &output.into())
     }
 
+    /// Has each of a prompt's steps run more shell text after its own.
+    pub fn also(mut self, prompt: &str, shell: &str) -> Self {
+        for step in self.0.get_mut(prompt).unwrap() {
+            step["run"] = format!("{}\n{shell}", step["run"].as_str().unwrap_or_default()).into();
+        }
+        self
+    }
+
     /// Forgets a prompt's steps, so that a test can vary a shared script.
     pub fn without(mut self, prompt: &str) -> Self {
         self.0.remove(prompt);

@@ -2,6 +2,7 @@
 
 use std::cell::{Ref, RefMut};
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -119,6 +120,18 @@ impl Cx {
         })?;
         let [result] = latest.with_context(|| format!("`{name}` has not run in this flow"))?;
         T::deserialize(result).with_context(|| format!("the output of `{name}` has another type"))
+    }
+
+    /// Journals facts for the rest of the run, where every flow can read them. They are never forgotten,
+    /// so this is for what is rare, such as an operator's ruling.
+    pub fn remember(&mut self, facts: impl IntoIterator<Item = String>) -> Result<()> {
+        let facts = BTreeSet::from_iter(facts);
+        self.effect("remember", &json!(facts), |cx| cx.store().note(Record::Remembered(facts)))
+    }
+
+    /// All that any flow of this run has told [`Self::remember`].
+    pub fn remembered(&mut self) -> Result<BTreeSet<String>> {
+        self.effect("remembered", &Value::Null, |cx| Ok(cx.store().state.remembered.clone()))
     }
 
     /// The file of each installed skill among `names`, from the repository's root. A name that

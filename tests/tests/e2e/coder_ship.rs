@@ -8,7 +8,7 @@ use workhorse_tests::{Cmd, Sandbox, Script, demo, json};
 const EPIC: &str = "docs/epics/0001-cart";
 
 /// The book's repository, hosted, with a workflow file. Each plan is an epic and its stories.
-fn planned(plans: &[&str]) -> (Sandbox, Hub, Hosted) {
+pub(crate) fn planned(plans: &[&str]) -> (Sandbox, Hub, Hosted) {
     let mut sandbox = Sandbox::new();
     let hub = Hub::start(&mut sandbox);
     let repo = sandbox.repo();
@@ -26,7 +26,7 @@ fn script() -> Script {
     Script::of_demo("coder-queue")
 }
 
-fn coder<'a>(sandbox: &'a Sandbox, script: &Script) -> Cmd<'a> {
+pub(crate) fn coder<'a>(sandbox: &'a Sandbox, script: &Script) -> Cmd<'a> {
     let run = sandbox.command("workhorse-coder").arg("run");
     run.param("ci_poll_seconds", 1).param("ci_wait_seconds", 2).script(script)
 }

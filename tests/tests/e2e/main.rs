@@ -3,6 +3,7 @@
 mod author;
 mod chain;
 mod cli;
+mod coder_guard;
 mod coder_lanes;
 mod coder_qa;
 mod coder_receipts;

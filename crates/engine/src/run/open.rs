@@ -1,7 +1,7 @@
 //! Deciding between a start and a resume. Everything is checked before the directory changes.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -235,6 +235,7 @@ fn new_state(registry: &Registry, options: &Options, paths: &Paths, top: Frame) 
         free_launches: 0,
         used: Usage::default(),
         purse: Purse::default().with(options.budget),
+        remembered: BTreeSet::new(),
         frames: BTreeMap::from([(String::new(), top)]),
     }
 }

@@ -1,6 +1,6 @@
 //! The journal's format. These types are stored: a change needs a new [`VERSION`] and a migration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -55,6 +55,8 @@ pub(crate) enum Record {
     Finished { scope: String, result: Value },
     /// A call took the result of the lane in the scope `lane`, which is forgotten.
     Collected { scope: String, position: u32, call: Call, lane: String },
+    /// Facts that hold for the rest of the run.
+    Remembered(BTreeSet<String>),
     /// The process left the run.
     Ended(End),
 }
@@ -86,6 +88,8 @@ pub(crate) struct RunState {
     pub(crate) used: Usage,
     #[serde(default)]
     pub(crate) purse: Purse,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) remembered: BTreeSet<String>,
     /// The flows in progress. The top one has the empty scope.
     pub(crate) frames: BTreeMap<String, Frame>,
 }

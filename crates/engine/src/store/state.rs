@@ -41,6 +41,7 @@ impl RunState {
                 self.finish_call(&scope, position, call);
                 self.drop_flow(&lane);
             }
+            Record::Remembered(facts) => self.remembered.extend(facts),
             Record::Opened => self.turn_seq += 1,
             Record::Progress { scope, turn } => self.edit(&scope, |frame| frame.turn = Some(turn)),
             Record::Closed { scope, turn, usage, chain, free } => {

@@ -76,8 +76,8 @@ impl Words {
             if name_of(path) == ".eslintignore" { vec!["ignore".to_owned()] } else { Vec::new() };
         let mut outline: Vec<(usize, Vec<String>)> = Vec::new();
         for line in text.lines() {
-            let content = line.trim_start();
-            if content.is_empty() || ["#", "//", ";", "<!--"].iter().any(|opener| content.starts_with(opener))
+            let trimmed = line.trim_start();
+            if trimmed.is_empty() || ["#", "//", ";", "<!--"].iter().any(|opener| trimmed.starts_with(opener))
             {
                 continue;
             }
@@ -86,10 +86,10 @@ impl Words {
                 continue;
             }
             // The items of a YAML list may stand as far out as their key.
-            let indent = line.len() - content.len() + usize::from(content.starts_with("- "));
+            let indent = line.len() - trimmed.len() + usize::from(trimmed.starts_with("- "));
             outline.retain(|(outer, _)| *outer < indent);
             let above = section.iter().chain(outline.iter().flat_map(|(_, words)| words));
-            let (mut context, own): (Vec<_>, _) = (above.cloned().collect(), words(content));
+            let (mut context, own): (Vec<_>, _) = (above.cloned().collect(), words(trimmed));
             for word in &own {
                 let is_a_tools = is_one_of(path, OWN_FILES) || context.iter().any(|it| among(TOOLS, it));
                 if is_a_tools && !context.iter().any(|it| it.ends_with("dependencies")) {

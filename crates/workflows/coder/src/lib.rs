@@ -5,6 +5,7 @@
 //! Every step with an effect can be repeated.
 
 mod build;
+mod checks;
 mod commands;
 mod dev;
 mod docs;

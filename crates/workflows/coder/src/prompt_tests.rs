@@ -1,5 +1,6 @@
 //! Every prompt, rendered for a repository that has only web skills.
 
+mod checks;
 mod docs;
 mod dream;
 mod fix;
@@ -27,6 +28,7 @@ fn every_prompt_reads_as_its_snapshot() {
     let mut gallery = Gallery::new(&crate::registry(), repo.path()).unwrap();
     dev(&mut gallery);
     review(&mut gallery);
+    checks::render(&mut gallery);
     docs::render(&mut gallery);
     dream::render(&mut gallery);
     fix::render(&mut gallery);
@@ -114,6 +116,9 @@ fn review(gallery: &mut Gallery) {
         code_review_result: "One defect.\n\n- `apps/shop/cart.js:9`: An empty cart throws. Fix: return 0."
             .into(),
         code_reuse_result: "No findings.".into(),
+        changed_expectations: vec![
+            "`apps/shop/cart.test.js`: `adds tax` had `expect(total).toBe(10)`, and has `expect(total).toBe(12)`".into(),
+        ],
         instruction_paths: vec!["/acme/.claude/skills/web-standards/SKILL.md".into()],
     };
     snapshot(gallery, &verdict);

@@ -131,7 +131,7 @@ impl<'f, 'a> Body<'f, 'a> {
                 self.visit_children(node, &Within { condition: None, is_branch: true, ..within.clone() });
             }
             kind if among(CALLS, kind) || (kind == "member_expression" && within.is_statement) => {
-                self.call(node, within)
+                self.call(node, within);
             }
             _ => self.visit_children(node, within),
         }

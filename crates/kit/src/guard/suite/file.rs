@@ -161,7 +161,7 @@ impl<'a> File<'a> {
             match child.kind() {
                 "attribute_item" | "decorator" => attributes = attributes.or(Some(self.span(child).start)),
                 kind if kind.ends_with("comment") => {
-                    doc = self.source.get(child.byte_range()).unwrap_or_default()
+                    doc = self.source.get(child.byte_range()).unwrap_or_default();
                 }
                 _ => {
                     let own = self.span(child);
@@ -261,7 +261,9 @@ impl<'a> File<'a> {
         if is_group {
             self.scopes.push(span);
             inner.titles.push(title.text);
-            body.into_iter().for_each(|body| self.visit_children(body, &inner));
+            if let Some(body) = body {
+                self.visit_children(body, &inner);
+            }
         } else if body.is_some() || title.class == Class::Text {
             self.add(title.text, Role::Test, span, body, Vec::new(), &inner);
         }

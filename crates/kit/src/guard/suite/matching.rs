@@ -378,7 +378,9 @@ fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
     let (mut successors, mut free) = (vec![None; old.len()], (0..new.len()).collect::<BTreeSet<_>>());
     for key in keys {
         let mut by_key = BTreeMap::<_, VecDeque<_>>::new();
-        free.iter().for_each(|&at| by_key.entry((new[at].role, key(&new[at]))).or_default().push_back(at));
+        for &at in &free {
+            by_key.entry((new[at].role, key(&new[at]))).or_default().push_back(at);
+        }
         for (test, successor) in old.iter().zip(&mut successors).filter(|(_, it)| it.is_none()) {
             *successor = by_key.get_mut(&(test.role, key(test))).and_then(VecDeque::pop_front);
             successor.inspect(|at| _ = free.remove(at));
@@ -390,7 +392,9 @@ fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
 /// What is left of `values` when each of `taken` has cancelled one.
 fn without(values: &[String], taken: &[String]) -> Vec<String> {
     let mut counts = BTreeMap::<&str, usize>::new();
-    taken.iter().for_each(|value| *counts.entry(value).or_default() += 1);
+    for value in taken {
+        *counts.entry(value).or_default() += 1;
+    }
     let is_left = |value: &&String| {
         counts.get_mut(value.as_str()).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
     };

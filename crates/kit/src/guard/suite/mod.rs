@@ -111,7 +111,7 @@ impl<'a> Suite<'a> {
             }
         }
         let mut tests = Vec::new();
-        for file in files {
+        for file in files.iter().filter(|file| file.units.iter().any(|unit| unit.role != Role::Product)) {
             let setting = Rc::new(Setting::of(file));
             for unit in file.units.iter().filter(|unit| unit.role != Role::Product) {
                 let mut test = Test::new(file, unit, setting.clone());
@@ -130,13 +130,13 @@ impl<'s, 'a> Functions<'s, 'a> {
     /// The checks of a function. All else that it holds is added to `test`.
     fn follow(&self, (file, unit): Located<'s, 'a>, test: &mut Test<'a>, depth: usize) -> Vec<Check<'a>> {
         let tables: Vec<_> = unit.tables.iter().map(|table| (table, table.rows(file))).collect();
-        let tabled: BTreeSet<_> =
+        let in_rows: BTreeSet<_> =
             tables.iter().flat_map(|(_, rows)| rows.iter().flatten()).map(|it| it.start).collect();
         let docstring = file.at(&unit.body).first().filter(|it| it.class == Class::Text).map(|it| it.start);
         let untabled = |tokens: &[Token<'a>]| -> Vec<Token<'a>> {
             tokens
                 .iter()
-                .filter(|it| !tabled.contains(&it.start) && Some(it.start) != docstring)
+                .filter(|it| !in_rows.contains(&it.start) && Some(it.start) != docstring)
                 .copied()
                 .collect()
         };
@@ -159,6 +159,10 @@ impl<'s, 'a> Functions<'s, 'a> {
                     None => Vec::from_iter(step.force.map(|force| Check::new(file, step, force))),
                 };
             let before = untabled(file.at(&(from..step.span.start)));
+            if names(&before).next().is_none() {
+                // Said twice in a row, it is one assertion.
+                made.retain(|check| checks.last().is_none_or(|last| last.spelling != check.spelling));
+            }
             if callees(&before).next().is_some() || before.iter().any(Token::is_literal) {
                 lead = before;
             }
@@ -220,10 +224,10 @@ impl<'a> Setting<'a> {
             outside.get_mut(unit.span.clone()).unwrap_or_default().fill(false);
         }
         let tables = file.units.iter().flat_map(|unit| &unit.tables);
-        let tabled: BTreeSet<_> =
+        let in_rows: BTreeSet<_> =
             tables.flat_map(|table| table.rows(file)).flatten().map(|it| it.start).collect();
         let tokens =
-            file.tokens.iter().zip(outside).filter(|(it, outside)| *outside && !tabled.contains(&it.start));
+            file.tokens.iter().zip(outside).filter(|(it, outside)| *outside && !in_rows.contains(&it.start));
         let tokens: Vec<_> = tokens.map(|(token, _)| *token).collect();
         Self { callees: callees(&tokens).collect(), values: values(&tokens).into_iter().collect() }
     }

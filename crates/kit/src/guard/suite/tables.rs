@@ -62,10 +62,10 @@ impl<'a> Table<'a> {
                 }
                 "expand" | "CsvSource" | "ValueSource" | "EnumSource" => tables.push(Self::over(group)),
                 "case" | "test_case" | "TestWith" => {
-                    tables.push(Self { rows: vec![group.to_vec()], ..Self::over(&[]) })
+                    tables.push(Self { rows: vec![group.to_vec()], ..Self::over(&[]) });
                 }
                 "MethodSource" | "DataProvider" => {
-                    tables.push(named(group.first().map_or(function, |name| name.text)))
+                    tables.push(named(group.first().map_or(function, |name| name.text)));
                 }
                 _ => {}
             }

@@ -202,7 +202,7 @@ impl<'t, 'a> Chain<'t, 'a> {
             match (piece, inside(piece)) {
                 (_, Some(inner)) => groups.push((names.last().copied().unwrap_or_default(), inner)),
                 ([token], _) if token.class == Class::Name && !token.is("self this") => {
-                    names.push(token.text)
+                    names.push(token.text);
                 }
                 _ => {}
             }

@@ -5,6 +5,7 @@ use workhorse_kit::gate::OperatorMode;
 use super::commit::{Proved, commit_proved, confirm_commit, draw_receipt};
 use super::give_up::{GiveUp, commit_given_up};
 use super::nodes::{Made, was_given_up};
+use crate::checks::Checks;
 use crate::dev::{Dev, DevEnd};
 use crate::docs::{Docs, DocsEnd};
 use crate::qa::{Qa, QaEnd};
@@ -76,7 +77,7 @@ impl Build {
     async fn dev(&mut self, cx: &mut Cx) -> Next<Self> {
         let Story { slug, epic, .. } = self.story.clone();
         let dev = Dev::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
-        let dev = dev.with_branch(self.branch.name());
+        let dev = dev.with_branch(self.branch.name()).with_preexisting(self.baseline.clone());
         match cx.flow(dev.with_target_env(self.target_env).with_operator_mode(self.operator_mode)).await? {
             DevEnd::Ready => goto!(review),
             DevEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
@@ -155,6 +156,8 @@ impl Build {
         if matches!(why, GiveUp::Qa { .. }) {
             self.document_again(cx).await?;
         }
+        // This commit is the baseline of the next attempt.
+        cx.flow(Checks::new(self.baseline.clone()).with_story(Some(self.story.clone()))).await?;
         cx.node(file_backlog(&self.story)).await?;
         let reason = cx.node(commit_given_up(&self.story, &why, &self.baseline, &self.branch)).await?;
         let branch = self.branch.name();

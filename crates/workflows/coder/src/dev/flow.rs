@@ -1,16 +1,18 @@
 use std::fmt;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope};
 use workhorse_kit::repair::{Repair, RepairEnd};
 
-use super::nodes::{claim_repos, describe_workspace};
+use super::nodes::{claim_repos, describe_workspace, follow_heads};
 use super::turns::{CheckCodeReuse, ImplementPlan, PlanStory, RefinePlan, Reuse};
 use super::validity::PlanValidity;
+use crate::checks::Checks;
+use crate::shared::changes::baseline_if_alone;
 use crate::shared::operator::story_gate;
 use crate::shared::plan::{Plan, Service, read_plan};
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
-use crate::shared::service_gates::ServiceGates;
 use crate::shared::story::Story;
 
 const PLAN_REPAIRS: u32 = 3;
@@ -49,7 +51,13 @@ pub(crate) struct Dev {
     /// How often the plan is revised to reuse existing code. 0 turns that check off.
     #[param(default = 2)]
     max_reuse_reworks: u32,
+    /// Unfinished work to leave out, as a calling flow recorded it.
+    #[param(default)]
+    preexisting: Baseline,
 
+    /// What the tests are compared with, when the flow runs alone.
+    #[memory]
+    alone: Option<Baseline>,
     #[memory]
     plan: Plan,
     /// How many of the plan's services are built.
@@ -78,7 +86,8 @@ impl Dev {
         Story::find(at, &self.story, &self.epic)
     }
 
-    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        self.alone = baseline_if_alone(cx, &self.preexisting).await?;
         goto!(plan)
     }
 
@@ -130,6 +139,9 @@ impl Dev {
         if self.switch_branch {
             let branch = if self.branch.is_empty() { &story.slug } else { &self.branch };
             cx.node(claim_repos(story, &self.plan, branch)).await?;
+            if let Some(baseline) = &self.alone {
+                self.alone = Some(cx.node(follow_heads(baseline)).await?);
+            }
         }
         goto!(implement { answer: None })
     }
@@ -145,8 +157,10 @@ impl Dev {
     }
 
     async fn gates(&mut self, cx: &mut Cx, story: &Story, answer: Option<String>) -> Next<Self> {
-        let gates = ServiceGates { story: story.clone(), services: vec![self.service()?.clone()] };
-        match cx.flow(Repair::new(gates, self.max_lint_reworks).with_answer(answer)).await? {
+        let checks = Checks::new(self.alone.as_ref().unwrap_or(&self.preexisting).clone());
+        let checks = checks.with_story(Some(story.clone())).with_services(vec![self.service()?.clone()]);
+        let checks = checks.with_lint_repairs(self.max_lint_reworks).with_answer(answer);
+        match cx.flow(checks.with_asks(self.operator_gates)).await?.end {
             RepairEnd::Passed if self.built + 1 == self.plan.services.len() => done(DevEnd::Ready),
             RepairEnd::Passed => {
                 self.built += 1;

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branches;
@@ -40,4 +41,10 @@ pub(super) fn claim_repos(at: &Paths, story: &Story, plan: &Plan, branch: &str) 
         }
     }
     Ok(())
+}
+
+/// The baseline after a change of branch, whose earlier commits are not this flow's doing.
+#[node]
+pub(super) fn follow_heads(at: &Paths, baseline: &Baseline) -> Result<Baseline> {
+    Ok(baseline.clone().at_present_heads(&Workspace::of(at)?.repos()?)?)
 }

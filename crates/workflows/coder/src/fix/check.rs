@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::repair::{Judgement, RepairLoop, Repaired};
+use workhorse_kit::repair::{Judgement, RepairEnd, RepairLoop, Repaired};
 
 use super::nodes::changed_files;
+use crate::checks::Checks;
 use crate::shared::changes::code_digest;
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::{QaVars, apply_qa_fixes};
 use crate::shared::schemas::TargetEnv;
-use crate::shared::service_gates::run_gates;
 use crate::shared::story::Story;
 
 const TAMPERED: &str = "The product's files changed while it was being checked, so the pass does not count. \
@@ -30,8 +30,11 @@ impl RepairLoop for FixCheck {
     // The gates run again because a repair may have broken what `dev` left green.
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
         let plan = cx.node(read_plan(&self.story)).await?;
-        if let Some(red) = cx.node(run_gates(&plan.services)).await? {
-            return Ok(Judgement::Fail(red.to_string()));
+        let checks = Checks::new(self.baseline.clone()).with_story(Some(self.story.clone()));
+        match cx.flow(checks.with_services(plan.services).with_asks(false)).await?.end {
+            RepairEnd::Passed => {}
+            RepairEnd::Spent(red) => return Ok(Judgement::Fail(red)),
+            RepairEnd::Blocked(why) => return Ok(Judgement::Blocked(why)),
         }
         let code = cx.node(code_digest(&self.baseline)).await?;
         let changed = cx.node(changed_files(&self.baseline)).await?;

@@ -78,6 +78,7 @@ impl Fix {
             Some(branch) => dev.with_branch(branch.name()),
             None => dev.with_switch_branch(false),
         };
+        let dev = dev.with_preexisting(self.baseline.clone());
         match cx.flow(dev.with_operator_gates(false).with_max_reuse_reworks(0)).await? {
             DevEnd::Ready => goto!(check),
             DevEnd::Blocked { why } | DevEnd::Replan { operator_notes: why } => goto!(stuck { why }),

@@ -8,6 +8,7 @@ use workhorse_kit::workspace::Workspace;
 
 use super::nodes::{Watched, check_ci_fix, check_out_pull, download_logs, find_pull, push_ci_fix, read_runs};
 use super::turns::MendCi;
+use crate::checks::Checks;
 use crate::shared::branch_fix::{Before, BranchFixStatus, epic_of};
 use crate::shared::paths::CI_LOGS;
 use crate::shared::pulls::named_repo;
@@ -141,6 +142,9 @@ impl FixCi {
         let logs = turn.jobs.iter().any(|job| job.log.is_some()).then_some(logs);
         let fix = cx.turn(turn).in_dir(&before.dir).with_dirs(logs).chain(&pull.repo).await?;
         cx.node(check_ci_fix(&pull.repo, &before)).await?;
+        if cx.flow(Checks::new(before.baseline.clone()).with_repo(pull.repo.clone())).await?.restored {
+            cx.node(check_ci_fix(&pull.repo, &before)).await?;
+        }
         match fix.status {
             BranchFixStatus::Fixed => goto!(push { pull, before, notes: fix.notes }),
             BranchFixStatus::Failed => {

@@ -7,7 +7,7 @@ use workhorse_kit::feedback;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope, Unanswered};
 use workhorse_kit::qa::Verdict;
 use workhorse_kit::qa::regression::SuiteRun;
-use workhorse_kit::repair::Repaired;
+use workhorse_kit::repair::{RepairEnd, Repaired};
 
 use super::case::Case;
 use super::nodes::{build_packet, check_hygiene, clear_evidence, record_give_up};
@@ -18,8 +18,9 @@ use super::turns::{
     Cause, ContextStatus, FixRegression, ProductVars, RepairContext, ReportFailure, ReportPass, SetupFix,
     SetupStatus, Triage, TriageAction,
 };
+use crate::checks::{Checked, Checks};
 use crate::shared::backlog::file_backlog;
-use crate::shared::changes::{code_digest, given_baseline};
+use crate::shared::changes::{baseline_if_alone, code_digest, given_baseline};
 use crate::shared::operator::story_gate;
 use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
@@ -27,7 +28,6 @@ use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::apply_qa_fixes;
 use crate::shared::receipt::Pass;
 use crate::shared::schemas::{Rigor, TargetEnv};
-use crate::shared::service_gates::run_gates;
 use crate::shared::status::Spent;
 use crate::shared::story::Story;
 
@@ -71,6 +71,9 @@ pub(crate) struct Qa {
     #[param(default)]
     recheck: bool,
 
+    /// What the tests are compared with, when the flow runs alone.
+    #[memory]
+    alone: Option<Baseline>,
     #[memory]
     trail: Trail,
     /// The last run whose proof stood.
@@ -118,12 +121,14 @@ impl Qa {
 
     async fn start(&mut self, cx: &mut Cx, case: &Case) -> Next<Self> {
         cx.node(clear_evidence(case)).await?;
+        self.alone = baseline_if_alone(cx, &self.preexisting).await?;
         self.given_code = cx.node(code_digest(&case.work.baseline)).await?;
         goto!(build_context)
     }
 
     // Every repair rejoins here, since a change to the code changes what is owed.
     async fn build_context(&mut self, cx: &mut Cx, case: &Case) -> Next<Self> {
+        cx.flow(self.checks(case)).await?;
         let Some(problems) = cx.node(build_packet(case)).await? else { return goto!(prove) };
         self.trail.diagnostics.insert(Check::Packet, problems.clone());
         if self.context_repairs.take() {
@@ -223,11 +228,16 @@ impl Qa {
             return self.fix(placeholders, None, &Cause::Code);
         }
         // No later stage runs lint and tests on what QA's own fixes changed.
+        let mut checks = self.checks(case);
         if self.recheck || cx.node(code_digest(&case.work.baseline)).await? != self.given_code {
-            let plan = cx.node(read_plan(case.story())).await?;
-            if let Some(red) = cx.node(run_gates(&plan.services)).await? {
-                return self.fix(red.to_string(), None, &Cause::Code);
+            checks = checks.with_services(cx.node(read_plan(case.story())).await?.services);
+        }
+        match cx.flow(checks).await? {
+            Checked { end: RepairEnd::Spent(red) | RepairEnd::Blocked(red), .. } => {
+                return self.fix(red, None, &Cause::Code);
             }
+            Checked { restored: true, .. } => return self.prove_again(),
+            Checked { end: RepairEnd::Passed, restored: false } => {}
         }
         if self.target_env == TargetEnv::Dev {
             case.turn(cx, ReportPass { qa: case.vars(cx), qa_notes: &passed }).await?;
@@ -270,6 +280,20 @@ impl Qa {
     async fn end(&mut self, cx: &mut Cx, case: &Case, end: QaEnd) -> Next<Self> {
         cx.node(stop_stack(case)).await?;
         done(end)
+    }
+
+    fn checks(&self, case: &Case) -> Checks {
+        Checks::new(self.alone.as_ref().unwrap_or(&self.preexisting).clone())
+            .with_story(Some(case.story().clone()))
+    }
+
+    /// Restoring a test may have changed the code that was proved. It counts as a fix.
+    fn prove_again(&mut self) -> Next<Self> {
+        if self.fixes.take() {
+            goto!(build_context)
+        } else {
+            goto!(give_up { spent: self.spent_fixes(), notes: "QA's turns keep weakening the tests.".into() })
+        }
     }
 
     /// Where a fault in the code goes. `run` is how the plan failed, if that is what showed it.

@@ -6,21 +6,21 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::feedback;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope};
-use workhorse_kit::repair::{Repair, RepairEnd};
+use workhorse_kit::repair::RepairEnd;
 use workhorse_kit::workspace::Workspace;
 
-use super::nodes::{Settled, check_out, list_changes, record_verdict, settle};
+use super::nodes::{Settled, changed_expectations, check_out, list_changes, record_verdict, settle};
 use super::turns::{
     Applied, ApplyReview, ApplyStatus, CodeReuse, CodeReview, Defects, Duplicates, Finding,
     ReviewImplementation, UnderReview, Verdict,
 };
-use crate::shared::changes::given_baseline;
+use crate::checks::Checks;
+use crate::shared::changes::{baseline_if_alone, given_baseline};
 use crate::shared::operator::story_gate;
 use crate::shared::paths::FEEDBACK_FILE;
 use crate::shared::plan::{read_plan, skill_files};
 use crate::shared::pulls::comment;
 use crate::shared::schemas::Rigor;
-use crate::shared::service_gates::{ServiceGates, run_gates};
 use crate::shared::status::{Status, set_status};
 use crate::shared::story::{Story, StoryVars};
 
@@ -62,6 +62,9 @@ pub(crate) struct Review {
 
     #[memory]
     baseline: Baseline,
+    /// What the tests are compared with, when the flow runs alone.
+    #[memory]
+    alone: Option<Baseline>,
     #[memory]
     defects: Defects,
     #[memory]
@@ -107,6 +110,9 @@ impl Review {
             self.baseline =
                 cx.node(check_out(&self.repo, &self.branch, &self.baseline, &self.diff_base)).await?;
         }
+        if subject.story.is_some() {
+            self.alone = baseline_if_alone(cx, &self.preexisting).await?;
+        }
         goto!(code_review)
     }
 
@@ -149,6 +155,7 @@ impl Review {
             rigor: self.rigor,
             code_review_result: self.defects.to_string(),
             code_reuse_result: self.duplicates.to_string(),
+            changed_expectations: cx.node(changed_expectations(&self.repo, &self.baseline)).await?,
             instruction_paths: skill_files(cx, &skills)?,
         };
         let judged = subject.judge(cx, turn).await?;
@@ -191,8 +198,7 @@ impl Review {
                 goto!(gate { why })
             }
             Settled::Verified => {
-                let plan = cx.node(read_plan(story)).await?;
-                if let Some(red) = cx.node(run_gates(&plan.services)).await? {
+                if let RepairEnd::Spent(red) | RepairEnd::Blocked(red) = self.check(cx, story, 0).await? {
                     return self.apply_or_ask(format!("Every finding is settled, but {red}"));
                 }
                 cx.node(set_status(story, &Status::ReviewFixesApplied)).await?;
@@ -225,9 +231,7 @@ impl Review {
 
     // The notes may have changed code, and an approval that follows runs no command.
     async fn gates(&mut self, cx: &mut Cx, subject: &Subject, from: NotesFrom) -> Next<Self> {
-        let story = subject.story()?.clone();
-        let services = cx.node(read_plan(&story)).await?.services;
-        match (cx.flow(Repair::new(ServiceGates { story, services }, GATE_REPAIRS)).await?, from) {
+        match (self.check(cx, subject.story()?, GATE_REPAIRS).await?, from) {
             (RepairEnd::Passed, NotesFrom::Answer) => goto!(code_review),
             (RepairEnd::Passed, NotesFrom::Feedback) => goto!(review),
             (RepairEnd::Spent(why) | RepairEnd::Blocked(why), _) => goto!(gate { why }),
@@ -245,6 +249,13 @@ impl Review {
             }
             Scope::Epic => done(ReviewEnd::Replan { operator_notes: text }),
         }
+    }
+
+    async fn check(&self, cx: &mut Cx, story: &Story, lint_repairs: u32) -> Result<RepairEnd> {
+        let services = cx.node(read_plan(story)).await?.services;
+        let checks = Checks::new(self.alone.as_ref().unwrap_or(&self.preexisting).clone());
+        let checks = checks.with_story(Some(story.clone())).with_services(services);
+        Ok(cx.flow(checks.with_lint_repairs(lint_repairs)).await?.end)
     }
 
     fn apply_or_ask(&self, open: String) -> Next<Self> {

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book::{self, ReviewVerdict};
+use workhorse_kit::guard::Changes;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use super::turns::{Finding, RepoChanges};
@@ -68,6 +69,16 @@ pub(super) fn list_changes(
         if !changes.changed.is_empty() || !changes.earlier_commits.is_empty() {
             all.push(changes);
         }
+    }
+    Ok(all)
+}
+
+/// Each assertion or case of the baseline's tests that has given way to another.
+#[node]
+pub(super) fn changed_expectations(at: &Paths, repo: &str, baseline: &Baseline) -> Result<Vec<String>> {
+    let mut all = Vec::new();
+    for repo in repos(at, repo)? {
+        all.extend(Changes::since(baseline, &repo)?.report().expectations.iter().map(ToString::to_string));
     }
     Ok(all)
 }

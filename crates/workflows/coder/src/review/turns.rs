@@ -177,6 +177,7 @@ pub(crate) struct ReviewImplementation {
     pub(crate) rigor: Rigor,
     pub(crate) code_review_result: String,
     pub(crate) code_reuse_result: String,
+    pub(crate) changed_expectations: Vec<String>,
     pub(crate) instruction_paths: Vec<PathBuf>,
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{RepoPath, Sha};
+use workhorse_kit::guard;
 use workhorse_kit::workspace::NamedRepo;
 
 use super::pulls::Hosted;
@@ -42,7 +43,7 @@ impl Before {
     /// Checks the branch out, and notes how it stands.
     pub(crate) fn take(at: &Paths, hosted: &Hosted, branch: &str) -> Result<Self> {
         let head = Some(hosted.catch_up(branch)?);
-        let baseline = Baseline::take(std::slice::from_ref(&hosted.repo))?;
+        let baseline = guard::take_baseline(std::slice::from_ref(&hosted.repo))?;
         let inherited = baseline.inherited(&hosted.repo)?;
         Ok(Self { dir: hosted.dir(at), baseline, branch: branch.into(), head, inherited })
     }

@@ -2,13 +2,20 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::guard;
 use workhorse_kit::workspace::Workspace;
 
 use super::paths;
 
 #[node]
 pub(crate) fn take_baseline(at: &Paths) -> Result<Baseline> {
-    Ok(Baseline::take(&Workspace::of(at)?.repos()?)?)
+    Ok(guard::take_baseline(&Workspace::of(at)?.repos()?)?)
+}
+
+/// For a flow that runs alone, and so was `given` no baseline, the one that guards its tests: what is
+/// in the tree when it starts is not its doing.
+pub(crate) async fn baseline_if_alone(cx: &mut Cx, given: &Baseline) -> Result<Option<Baseline>> {
+    if *given == Baseline::default() { cx.node(take_baseline()).await.map(Some) } else { Ok(None) }
 }
 
 /// The baseline that a flow's params `preexisting` and `diff_base` describe.

@@ -1,4 +1,4 @@
-//! A service's lint and test commands, and the loop that gets them green.
+//! A service's lint and test commands, and the turn that gets them green.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::credentials;
-use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
+use workhorse_kit::repair::{CHAIN, Repaired};
 use workhorse_kit::workspace::{Member, Workspace};
 use workhorse_process::{self as process, Exec};
 
@@ -15,37 +15,6 @@ use super::story::{Story, StoryVars};
 
 const TIME_LIMIT: Duration = Duration::from_mins(10);
 const OUTPUT_CHARS: usize = 4000;
-
-/// Runs the services' gates, and has `fix-lint` repair the first that is red.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct ServiceGates {
-    pub(crate) story: Story,
-    pub(crate) services: Vec<Service>,
-}
-
-impl RepairLoop for ServiceGates {
-    type Report = RedGate;
-
-    async fn judge(&self, cx: &mut Cx) -> Result<Judgement<RedGate>> {
-        Ok(cx.node(run_gates(&self.services)).await?.into())
-    }
-
-    async fn repair(&self, cx: &mut Cx, red: &RedGate, answer: Option<&str>) -> Result<Repaired> {
-        let turn = FixLint {
-            story: self.story.vars(cx),
-            service: &red.service,
-            cwd: cx.paths().absolute(&red.gate.dir),
-            lint_command: &red.gate.command,
-            lint_output: &red.output,
-            operator_context: answer.unwrap_or_default(),
-        };
-        let fix = self.story.turn_with(cx, turn, |ask| ask.in_dir(&red.repo_dir).chain(CHAIN)).await?;
-        Ok(match fix.status {
-            FixStatus::Fixed | FixStatus::Failed => Repaired::Tried,
-            FixStatus::Blocked => Repaired::GaveUp(fix.notes),
-        })
-    }
-}
 
 /// A shell command that must pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,6 +48,25 @@ pub(crate) struct RedGate {
     gate: GateCommand,
     /// The end of what it printed, and how it ended.
     output: String,
+}
+
+impl RedGate {
+    /// Takes the turn that is to get it green.
+    pub(crate) async fn repair(&self, cx: &mut Cx, story: &Story, answer: Option<&str>) -> Result<Repaired> {
+        let turn = FixLint {
+            story: story.vars(cx),
+            service: &self.service,
+            cwd: cx.paths().absolute(&self.gate.dir),
+            lint_command: &self.gate.command,
+            lint_output: &self.output,
+            operator_context: answer.unwrap_or_default(),
+        };
+        let fix = story.turn_with(cx, turn, |ask| ask.in_dir(&self.repo_dir).chain(CHAIN)).await?;
+        Ok(match fix.status {
+            FixStatus::Fixed | FixStatus::Failed => Repaired::Tried,
+            FixStatus::Blocked => Repaired::GaveUp(fix.notes),
+        })
+    }
 }
 
 impl fmt::Display for RedGate {
@@ -120,6 +108,24 @@ pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCom
 /// The one of those that runs its tests.
 pub(crate) fn test_command(at: &Paths, service: &Service) -> Result<Option<GateCommand>> {
     Kind::Test.command(at, Workspace::of(at)?.member(&service.repo)?, service)
+}
+
+/// Each gate that a service had with its repository's settings as they `were`, and has no longer: what it
+/// is called, what it was, and what it is now.
+pub(crate) fn replaced_gates(
+    at: &Paths,
+    were: &Member,
+    are: &Member,
+    service: &Service,
+) -> Result<Vec<(String, GateCommand, Option<GateCommand>)>> {
+    let mut replaced = Vec::new();
+    for kind in Kind::IN_ORDER {
+        let now = kind.command(at, are, service)?;
+        if let Some(was) = kind.command(at, were, service)?.filter(|was| Some(was) != now.as_ref()) {
+            replaced.push((format!("{} command of {}", kind.name(), service.key()), was, now));
+        }
+    }
+    Ok(replaced)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -4,9 +4,11 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::github::{Merged, Offline, Pull};
 
 use super::nodes::{
-    check_merge, go_home, has_conflicts, merge_base, merge_pull, propose_epic, prune_queue, sync_base,
+    check_merge, commit_restored, go_home, has_conflicts, merge_base, merge_pull, propose_epic, prune_queue,
+    sync_base,
 };
 use super::turns::FixMerge;
+use crate::checks::Checks;
 use crate::fix_ci::{CiStatus, FixCi, Judged};
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::branches::{Home, Homes, Tip};
@@ -139,7 +141,13 @@ impl Ship {
         let (ci_epic, conflicts) = (bare_slug(&self.epic), &conflict.paths);
         let turn = FixMerge { ci_branch: &branch, ci_epic, ci_base: &base, conflicts };
         let fix = cx.turn(turn).in_dir(&conflict.before.dir).await?;
-        let problem = match (fix.status, cx.node(check_merge(&repo, &conflict)).await?) {
+        let problem = cx.node(check_merge(&repo, &conflict)).await?;
+        if problem.is_none() {
+            let checks = Checks::new(conflict.before.baseline.clone()).with_repo(repo.clone());
+            cx.flow(checks.with_merged(Some(conflict.base_head.clone()))).await?;
+            cx.node(commit_restored(&repo, &conflict)).await?;
+        }
+        let problem = match (fix.status, problem) {
             (BranchFixStatus::Fixed, None) => return goto!(open_pr),
             (BranchFixStatus::Fixed, Some(problem)) => {
                 format!("The agent said it was resolved, but {problem}.")

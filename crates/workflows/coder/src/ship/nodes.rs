@@ -4,6 +4,7 @@ use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::git::{Merge, RepoPath, Sha, Synced};
 use workhorse_kit::github::{Merged, NewPull};
+use workhorse_kit::guard;
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branch_fix::Before;
@@ -68,7 +69,7 @@ pub(super) fn merge_pull(at: &Paths, repo: &str, number: u64, head: &Sha) -> Res
 pub(super) struct Conflict {
     pub(super) before: Before,
     pub(super) paths: Vec<RepoPath>,
-    base_head: Sha,
+    pub(super) base_head: Sha,
 }
 
 /// Merges the base into the branch. On a conflict nothing has changed.
@@ -102,6 +103,19 @@ pub(super) fn check_merge(at: &Paths, repo: &str, conflict: &Conflict) -> Result
         }
     }
     Ok(None)
+}
+
+/// Commits the tests and code that were edited after the merge, so that what is pushed is what the guard saw.
+#[node]
+pub(super) fn commit_restored(at: &Paths, repo: &str, conflict: &Conflict) -> Result<()> {
+    let (repo, baseline) = (named_repo(&Workspace::of(at)?, repo)?, &conflict.before.baseline);
+    conflict.before.check(&repo)?;
+    let edited = baseline.uncommitted(std::slice::from_ref(&repo))?;
+    if edited.in_repo(&repo.name).iter().any(|path| guard::is_watched(path)) {
+        let message = Message::new(Kind::Fix, &repo.name, "keep the tests of both sides of the merge");
+        Scope::own(baseline).commit(&repo, &message.to_string())?;
+    }
+    Ok(())
 }
 
 /// Moves the local base to GitHub's and gives the new tip; or, if it has commits that GitHub's lacks, how many.

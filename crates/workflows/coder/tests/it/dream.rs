@@ -32,7 +32,7 @@ fn a_proposal_counts_once_for_each_run() {
     assert_eq!(counts(&dream(&stage, "Run the tests")), [1, 0, 1]);
     let brief = stage.tasks("dream-reflect")[0].brief.replace(char::is_whitespace, "");
     assert!(
-        brief.contains(r#"{"step":"repair/start","visits":2}"#) && brief.contains(r#""fix-lint":1"#),
+        brief.contains(r#"{"step":"checks/start","visits":2}"#) && brief.contains(r#""fix-lint":1"#),
         "{brief}"
     );
 

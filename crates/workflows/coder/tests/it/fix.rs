@@ -22,7 +22,7 @@ fn verdict(status: &str, notes: &str) -> Step {
     reply(json!({"status": status, "notes": notes}))
 }
 
-fn with_items(items: &str) -> Stage {
+pub(crate) fn with_items(items: &str) -> Stage {
     let stage = Stage::new();
     stage.write(BACKLOG, &format!("# Backlog\n\n- [mine] Count bytes\n\n## Filed by coder\n\n{items}"));
     stage.sh("git commit -qam backlog");

@@ -99,6 +99,21 @@ fn a_story_that_anothers_join_breaks_stays_off_the_epic_whatever_is_done_to_its_
 }
 
 #[test]
+fn a_join_repair_cannot_take_a_test_off_the_epic() {
+    let stage = queued(&["0001-cart add remove"]);
+    stage.write("test_cart.py", "def test_total():\n    assert total() == 0\n");
+    stage.sh("git add test_cart.py; git commit -qm test");
+    stage.on("implement-plan", [stage.usual("implement-plan", r#"echo "$story" > names.md"#)]);
+    stage.on("repair-join", [step("echo both > names.md; rm test_cart.py", json!({"status": "fixed"}))]);
+    stage.on(
+        "restore-tests",
+        [step("git show HEAD:test_cart.py > test_cart.py", json!({"status": "restored"}))],
+    );
+    expect(&stage, &["done: Stories passed: 2"]);
+    assert!(stage.sh("git show feat/cart:test_cart.py").contains("test_total"));
+}
+
+#[test]
 fn a_story_that_is_given_up_stays_in_its_lane_and_the_next_run_takes_it_up() {
     let stage = queued(&["0001-cart add remove"]);
     let blocked = reply(json!({"status": "blocked", "notes": "The page is a mess."}));

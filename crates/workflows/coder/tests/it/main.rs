@@ -1,6 +1,7 @@
 //! Coder's flows, run in this process over real git repositories, with a function for an agent.
 
 mod checkout;
+mod checks;
 mod dev;
 mod docs;
 mod dream;

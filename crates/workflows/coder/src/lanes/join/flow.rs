@@ -8,13 +8,13 @@ use workhorse_kit::repair::{CHAIN, Judgement, Repair, RepairEnd, RepairLoop, Rep
 
 use super::nodes::{accept_resolutions, advance_epic, commit_join, merge_with_epic, restore_receipts};
 use super::turns::RepairJoin;
+use crate::checks::Checks;
 use crate::lanes::CHECKOUT_LOCK;
 use crate::lanes::site::Site;
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::operator::story_gate;
 use crate::shared::plan::read_plan;
 use crate::shared::receipt::{Occasion, Rerun, renew_receipt};
-use crate::shared::service_gates::run_gates;
 use crate::shared::story::Story;
 
 const REPAIRS: u32 = 2;
@@ -91,8 +91,14 @@ impl RepairLoop for Joining {
                 return Ok(Judgement::Fail(Clash::Conflicts(conflicts)));
             }
             let plan = cx.node(read_plan(&self.story)).await?;
-            if let Some(red) = cx.node(run_gates(&plan.services)).await? {
-                return Ok(Judgement::Fail(Clash::Red(red.to_string())));
+            // HEAD is the epic's tip, so the story and its repairs are all that is uncommitted.
+            let checks = Checks::new(Baseline::default()).with_story(Some(self.story.clone()));
+            let checked = cx.flow(checks.with_services(plan.services)).await?;
+            if checked.restored {
+                cx.node(restore_receipts(&self.site, &self.story)).await?;
+            }
+            if let RepairEnd::Spent(red) | RepairEnd::Blocked(red) = checked.end {
+                return Ok(Judgement::Fail(Clash::Red(red)));
             }
             let rerun = cx.node(renew_receipt(&self.story, &Baseline::default(), Occasion::Join)).await?;
             if rerun != Rerun::Passed {

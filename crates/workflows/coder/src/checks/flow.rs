@@ -1,0 +1,188 @@
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::gate::{Block, Nobody, OperatorGate};
+use workhorse_kit::git::Sha;
+use workhorse_kit::repair::{RepairEnd, Repaired};
+
+use super::nodes::{Evidence, Flagged, Watch, gather_evidence, inspect_tests, run_replaced_gates};
+use super::question::{accepted_by, listed, question};
+use super::turns::{RestoreStatus, RestoreTests};
+use crate::shared::paths::GATE_FILE;
+use crate::shared::plan::Service;
+use crate::shared::service_gates::{RedGate, run_gates};
+use crate::shared::story::Story;
+
+const RESTORES: u32 = 2;
+const RESTORE_CHAIN: &str = "restore";
+
+/// Compares the tests with the baseline's, then runs the services' lint and test commands.
+///
+/// A weakened test is restored, or else a person accepts it: no resolver is asked. The acceptance is
+/// kept in the journal, and never read back from the tree.
+#[flow]
+pub(crate) struct Checks {
+    baseline: Baseline,
+    /// `None` for a fix to a branch.
+    #[param(default)]
+    story: Option<Story>,
+    /// Whose gates to run.
+    #[param(default)]
+    services: Vec<Service>,
+    /// How often a red gate is repaired. That takes a story.
+    #[param(default)]
+    lint_repairs: u32,
+    /// What was said about a red gate. It buys a repair even with no budget.
+    #[param(default)]
+    answer: Option<String>,
+    /// The one repository to look at. Default: all of them.
+    #[param(default)]
+    repo: String,
+    /// The commit that has been merged into that repository since the baseline.
+    #[param(default)]
+    merged: Option<Sha>,
+    /// Whether a finding that stands waits for a person. If not, the flow ends as blocked.
+    #[param(default = true)]
+    asks: bool,
+
+    #[memory]
+    lint_laps: u32,
+    #[memory]
+    restore_laps: u32,
+    #[memory]
+    restored: bool,
+    /// The last restoring turn's case for leaving things as they are.
+    #[memory]
+    plea: String,
+    /// What the person last said.
+    #[memory]
+    ruling: String,
+    #[memory]
+    blocks: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Checked {
+    /// Anything but a pass is about a gate, unless nobody could be asked.
+    pub(crate) end: RepairEnd,
+    /// A turn has edited files to satisfy the guard.
+    pub(crate) restored: bool,
+}
+
+#[flow(output = Checked)]
+impl Checks {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        let inspection = cx.node(inspect_tests(&self.watch(), &self.services)).await?;
+        let mut findings = self.not_accepted(cx, inspection.findings, |it| it)?;
+        if findings.is_empty() {
+            if let Some(red) = self.red_gate(cx).await? {
+                let budget = self.lint_repairs.max(self.answer.is_some().into());
+                return if self.lint_laps < budget {
+                    goto!(fix_lint { red })
+                } else {
+                    self.end(RepairEnd::Spent(red.to_string()))
+                };
+            }
+            let replaced = self.not_accepted(cx, inspection.replaced, |it| &it.if_red)?;
+            if !replaced.is_empty() {
+                findings = cx.node(run_replaced_gates(&replaced)).await?;
+            }
+        }
+        if findings.is_empty() {
+            self.end(RepairEnd::Passed)
+        } else if self.restore_laps < RESTORES {
+            goto!(restore { findings })
+        } else if self.asks {
+            goto!(ask { findings })
+        } else {
+            self.end(RepairEnd::Blocked(format!("Only a person can accept this:\n\n{}", listed(&findings))))
+        }
+    }
+
+    async fn fix_lint(&mut self, cx: &mut Cx, red: RedGate) -> Next<Self> {
+        self.lint_laps += 1;
+        let story = self.story.as_ref().context("a red gate is repaired only for a story")?;
+        match red.repair(cx, story, self.answer.as_deref()).await? {
+            Repaired::Tried => goto!(start),
+            Repaired::GaveUp(why) => self.end(RepairEnd::Blocked(why)),
+        }
+    }
+
+    async fn restore(&mut self, cx: &mut Cx, findings: Vec<Flagged>) -> Next<Self> {
+        warn!("the tests are weaker than they were:\n{}", listed(&findings));
+        let Evidence { repos, patch } = cx.node(gather_evidence(&self.watch(), &findings)).await?;
+        let dir = repos.first().map(|repo| repo.path.clone()).unwrap_or_default();
+        let turn = RestoreTests {
+            story: self.story.as_ref().map(|story| story.vars(cx)).unwrap_or_default(),
+            repos: repos.into_iter().map(|repo| repo.absolute(cx.paths())).collect(),
+            findings: listed(&findings),
+            patch,
+            operator_context: &self.ruling,
+        };
+        let reply = match &self.story {
+            Some(story) => story.turn_with(cx, turn, |ask| ask.chain(RESTORE_CHAIN)).await?,
+            None => cx.turn(turn).in_dir(&dir).chain(RESTORE_CHAIN).await?,
+        };
+        self.restored = true;
+        (self.restore_laps, self.plea) = match reply.status {
+            RestoreStatus::Restored => (self.restore_laps + 1, String::new()),
+            RestoreStatus::Needed => (RESTORES, reply.notes),
+        };
+        goto!(start)
+    }
+
+    async fn ask(&mut self, cx: &mut Cx, findings: Vec<Flagged>) -> Next<Self> {
+        self.blocks += 1;
+        let evidence = cx.node(gather_evidence(&self.watch(), &findings)).await?;
+        // With no story's folder to ask in, the file must not end up in the fix's commit.
+        let file = match &self.story {
+            Some(story) => story.file.with_file_name(GATE_FILE),
+            None => cx.paths().portable(&cx.paths().run_dir.join(format!("test-guard-{GATE_FILE}"))),
+        };
+        let reason = question(&findings, &self.plea, &evidence.patch);
+        let block = Block { number: self.blocks, stage: "test guard".into(), reason, file };
+        let answer = cx.flow(OperatorGate::new(block, Nobody)).await?.unwrap_or_default().text;
+
+        let accepted = accepted_by(&answer, &findings);
+        info!("the answer accepts {} of {} findings", accepted.len(), findings.len());
+        cx.remember(accepted.iter().map(|finding| self.acceptance(finding)))?;
+        self.ruling = match accepted[..] {
+            [] => answer,
+            _ => {
+                format!("{answer}\n\nThat accepts these, so leave them as they are:\n\n{}", listed(accepted))
+            }
+        };
+        self.restore_laps = RESTORES - 1;
+        goto!(start)
+    }
+
+    async fn red_gate(&self, cx: &mut Cx) -> Result<Option<RedGate>> {
+        if self.services.is_empty() { Ok(None) } else { cx.node(run_gates(&self.services)).await }
+    }
+
+    fn not_accepted<T>(&self, cx: &mut Cx, mut all: Vec<T>, finding: fn(&T) -> &Flagged) -> Result<Vec<T>> {
+        if !all.is_empty() {
+            let accepted = cx.remembered()?;
+            all.retain(|it| !accepted.contains(&self.acceptance(finding(it))));
+        }
+        Ok(all)
+    }
+
+    /// The fact that a finding is accepted. It holds for one story, or for the fixes to one repository.
+    fn acceptance(&self, finding: &Flagged) -> String {
+        let work = self.story.as_ref().map_or(&self.repo, |story| &story.slug);
+        format!("accepted for `{work}`: {finding}")
+    }
+
+    fn watch(&self) -> Watch {
+        Watch { baseline: self.baseline.clone(), repo: self.repo.clone(), merged: self.merged.clone() }
+    }
+
+    fn end(&self, end: RepairEnd) -> Next<Self> {
+        done(Checked { end, restored: self.restored })
+    }
+
+    fn labels(&self) -> Labels {
+        let laps = self.lint_laps + self.restore_laps;
+        (laps > 0).then(|| ("lap", laps.to_string())).into_iter().collect()
+    }
+}

@@ -1,0 +1,8 @@
+//! What code must pass after any turn has edited it: the test guard, and then the services' gates.
+
+mod flow;
+mod nodes;
+mod question;
+pub(crate) mod turns;
+
+pub(crate) use flow::{Checked, Checks};

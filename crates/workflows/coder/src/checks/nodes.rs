@@ -1,0 +1,195 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::git::Sha;
+use workhorse_kit::guard::{self, Changes, Finding, Kind};
+use workhorse_kit::workspace::{Member, NamedRepo, Settings, Workspace};
+
+use crate::shared::plan::Service;
+use crate::shared::service_gates::{GateCommand, replaced_gates};
+
+const PATCH_LINES: usize = 600;
+const LINE_CHARS: usize = 400;
+
+/// What the guard compares.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Watch {
+    pub(super) baseline: Baseline,
+    /// The one repository to look at, or nothing for all.
+    pub(super) repo: String,
+    pub(super) merged: Option<Sha>,
+}
+
+/// A finding, and the repository that has it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Flagged {
+    repo: String,
+    finding: Finding,
+    /// What a command printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    output: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Inspection {
+    pub(super) findings: Vec<Flagged>,
+    pub(super) replaced: Vec<Replaced>,
+}
+
+/// A gate of the baseline that is now another command, or none.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Replaced {
+    gate: GateCommand,
+    pub(super) if_red: Flagged,
+}
+
+/// What a turn or a person needs to judge some findings.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Evidence {
+    pub(super) repos: Vec<Origin>,
+    /// The diff of their files, and the output of their commands.
+    pub(super) patch: String,
+}
+
+/// A repository, and the commit that has its tests as they were.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) name: String,
+    pub(crate) path: PathBuf,
+    pub(crate) base: String,
+}
+
+#[node]
+pub(super) fn inspect_tests(at: &Paths, watch: &Watch, services: &[Service]) -> Result<Inspection> {
+    let (workspace, mut inspection) = (Workspace::of(at)?, Inspection::default());
+    for repo in watch.repos(&workspace)? {
+        let findings = match &watch.merged {
+            Some(theirs) => Changes::of_merge(&watch.baseline, &repo, theirs)?,
+            None => Changes::since(&watch.baseline, &repo)?.report().findings,
+        };
+        inspection.findings.extend(findings.into_iter().map(|finding| Flagged::new(&repo, finding)));
+    }
+    for service in services {
+        if let Some(repo) = workspace.repo(&service.repo)? {
+            inspection.add_replaced(at, &watch.baseline, &repo, workspace.member(&service.repo)?, service)?;
+        }
+    }
+    Ok(inspection)
+}
+
+/// Those of these gates that do not pass.
+#[node]
+pub(super) fn run_replaced_gates(at: &Paths, replaced: &[Replaced]) -> Result<Vec<Flagged>> {
+    let mut red = Vec::new();
+    for Replaced { gate, if_red } in replaced {
+        red.extend(gate.failure(at)?.map(|output| Flagged { output, ..if_red.clone() }));
+    }
+    Ok(red)
+}
+
+#[node]
+pub(super) fn gather_evidence(at: &Paths, watch: &Watch, findings: &[Flagged]) -> Result<Evidence> {
+    let (mut repos, mut parts) = (Vec::new(), Vec::new());
+    for repo in watch.repos(&Workspace::of(at)?)? {
+        let own = || findings.iter().filter(|it| it.repo == repo.name);
+        let paths: Vec<&Path> = own().map(|it| it.finding.path.as_path()).collect();
+        if paths.is_empty() {
+            continue;
+        }
+        parts.extend(
+            own()
+                .filter(|it| !it.output.is_empty())
+                .map(|it| format!("$ {}\n{}\n", it.finding.subject, it.output)),
+        );
+        parts.push(Changes::since(&watch.baseline, &repo)?.patch(|path| paths.contains(&path)));
+        if let Some(theirs) = &watch.merged {
+            parts.push(format!(
+                "Against {}, which was merged:\n{}",
+                theirs.short(),
+                repo.git.diff(Some(theirs), &paths)?
+            ));
+        }
+        let base = watch.baseline.diff_base(&repo)?.map(|base| base.short().to_owned()).unwrap_or_default();
+        repos.push(Origin { path: at.portable(repo.git.root()), name: repo.name, base });
+    }
+    let mut lines = parts.iter().flat_map(|part| part.lines());
+    let mut shown: Vec<String> =
+        lines.by_ref().take(PATCH_LINES).map(|line| line.chars().take(LINE_CHARS).collect()).collect();
+    shown.extend(Some(lines.count()).filter(|more| *more > 0).map(|more| format!("… and {more} more lines")));
+    Ok(Evidence { repos, patch: shown.join("\n") })
+}
+
+impl Watch {
+    fn repos(&self, workspace: &Workspace) -> Result<Vec<NamedRepo>> {
+        Ok(if self.repo.is_empty() {
+            workspace.repos()?
+        } else {
+            workspace.repo(&self.repo)?.into_iter().collect()
+        })
+    }
+}
+
+impl Inspection {
+    /// A service's gate can change with no command edited, when a new key hides the one that it had.
+    fn add_replaced(
+        &mut self,
+        at: &Paths,
+        baseline: &Baseline,
+        repo: &NamedRepo,
+        member: &Member,
+        service: &Service,
+    ) -> Result<()> {
+        let file = repo.git.relative(member.path.join(Settings::FILE))?;
+        let text = baseline.original(repo, &file)?.unwrap_or_default();
+        let settings = Settings::parse(&String::from_utf8_lossy(&text)).unwrap_or_default();
+        let Some(base) = baseline.diff_base(repo)?.filter(|_| settings != member.settings) else {
+            return Ok(());
+        };
+        let is_new = repo.git.files_at(&base, member.path.join(&service.path))?.is_empty();
+        if is_new || !baseline.own_paths(repo)?.contains(&file) {
+            return Ok(());
+        }
+        for (name, gate, now) in replaced_gates(at, &Member { settings, ..member.clone() }, member, service)?
+        {
+            let changed = guard::changed_command(
+                &file,
+                &name,
+                &gate.command,
+                &now.map(|now| now.command).unwrap_or_default(),
+            );
+            let changed =
+                changed.filter(|new| self.findings.iter().all(|old| old.finding.detail != new.detail));
+            self.findings.extend(changed.map(|finding| Flagged::new(repo, finding)));
+
+            let detail = format!("was the {name} at the baseline, and does not pass");
+            let red = Finding {
+                path: file.to_path_buf(),
+                kind: Kind::BaselineRed,
+                subject: gate.command.clone(),
+                detail,
+            };
+            self.replaced.push(Replaced { gate, if_red: Flagged::new(repo, red) });
+        }
+        Ok(())
+    }
+}
+
+impl Flagged {
+    fn new(repo: &NamedRepo, finding: Finding) -> Self {
+        Self { repo: repo.name.clone(), finding, output: String::new() }
+    }
+}
+
+impl fmt::Display for Flagged {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}, {}", self.repo, self.finding)
+    }
+}
+
+impl Origin {
+    pub(super) fn absolute(self, at: &Paths) -> Self {
+        Self { path: at.absolute(&self.path), ..self }
+    }
+}
