@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::body::{Doubt, Force};
 use super::file::Role;
 use super::tables::Row;
+use super::tokens::{holds, without};
 use super::{Check, Suite, Test};
 use crate::guard::{Change, Expectation, Finding, Kind, Report, code, some_of};
 
@@ -387,20 +388,4 @@ fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
         }
     }
     successors
-}
-
-/// What is left of `values` when each of `taken` has cancelled one.
-fn without(values: &[String], taken: &[String]) -> Vec<String> {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    for value in taken {
-        *counts.entry(value).or_default() += 1;
-    }
-    let is_left = |value: &&String| {
-        counts.get_mut(value.as_str()).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
-    };
-    values.iter().filter(is_left).cloned().collect()
-}
-
-fn holds(have: &[String], wanted: &[String]) -> bool {
-    without(wanted, have).is_empty()
 }

@@ -1,6 +1,7 @@
 //! A syntax tree's leaves. Comments, layout and the style of quotes are gone, and the same few
 //! questions can be asked of every language, even inside a Rust macro.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use tree_sitter::Tree;
@@ -154,6 +155,22 @@ pub(super) fn values(tokens: &[Token]) -> Vec<String> {
         }
     }
     values
+}
+
+/// What is left of `values` when each of `taken` has cancelled one.
+pub(super) fn without(values: &[String], taken: &[String]) -> Vec<String> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for value in taken {
+        *counts.entry(value).or_default() += 1;
+    }
+    let is_left = |value: &&String| {
+        counts.get_mut(value.as_str()).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
+    };
+    values.iter().filter(is_left).cloned().collect()
+}
+
+pub(super) fn holds(have: &[String], wanted: &[String]) -> bool {
+    without(wanted, have).is_empty()
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
