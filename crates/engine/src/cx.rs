@@ -197,7 +197,10 @@ impl Cx {
         result: Result<T>,
     ) -> Result<T> {
         let result = result.and_then(|result| self.record(ticket, &result));
-        if let Ok(result) = &result {
+        // A dry run leaves its prompts. What its stand-ins gave is no news.
+        if let Ok(result) = &result
+            && !self.run.dry_run
+        {
             self.store().views.output(&self.folder(&ticket.name), result);
         }
         self.end(ticket, result.as_ref().err());

@@ -76,9 +76,10 @@ impl Cx {
         (self.run.keep)()?;
         let blueprint = info.module.split("::").next();
         self.begin(&ticket, self.run.with_stub(json!({ "blueprint": blueprint }), info.declares_stub));
-        self.store()
-            .views
-            .text(self.folder(info.name).join("prompt.md"), format!("# {}\n\n{arguments:#}\n", info.name));
+        if !self.run.dry_run {
+            let call = format!("# {}\n\n{arguments:#}\n", info.name);
+            self.store().views.text(self.folder(info.name).join("prompt.md"), call);
+        }
 
         let result = if let Some(swapped) = self.run.swaps.get(info.name) {
             swapped(&arguments).and_then(|result| ticket.decode(&result))
@@ -110,8 +111,10 @@ impl Cx {
         body: Body<T>,
     ) -> Result<T> {
         let at = paths.map_or_else(|| self.paths.clone(), |paths| Arc::new(self.paths.overridden_by(paths)));
-        let dry_run = self.run.dry_run;
-        let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, dry_run)));
+        if self.run.dry_run {
+            return body(&at, true);
+        }
+        let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, false)));
         worker.await.unwrap_or_else(|crash| {
             Err(match crash.try_into_panic() {
                 Ok(panic) => bug(&format!("the node `{}`", info.name), &*panic),

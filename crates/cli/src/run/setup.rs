@@ -78,7 +78,9 @@ impl Setup {
         if !args.dry_run {
             options.daily = Some(Rc::new(self.ledger(env)));
         }
-        options.describe_repo = describe_repo;
+        if !args.dry_run {
+            options.describe_repo = describe_repo;
+        }
         Ok(options)
     }
 }

@@ -7,6 +7,7 @@ mod manifest;
 mod skills;
 mod survey;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,7 +38,8 @@ pub struct Surroundings {
 
 pub(crate) struct Prompter {
     embedded: Embedded,
-    parsed: Tera,
+    /// Each render gives it helpers that know that turn's facts.
+    parsed: RefCell<Tera>,
     surroundings: Surroundings,
 }
 
@@ -61,7 +63,7 @@ impl Prompter {
         parsed
             .add_raw_templates(embedded.templates())
             .map_err(|error| anyhow!("a prompt does not parse: {error}"))?;
-        Ok(Self { embedded, parsed, surroundings })
+        Ok(Self { embedded, parsed: parsed.into(), surroundings })
     }
 
     /// Parses the repository's flavors, and lists their references to skills that are not installed.
@@ -84,9 +86,9 @@ impl Prompter {
         if dir != repo_dir {
             flavors.extend(flavors::all(self.embedded, repo_dir)?);
         }
-        let (mut tera, template) = match flavors.iter().find(|flavor| flavor.prompt == name) {
-            Some(flavor) => (self.with_flavor(flavor)?, flavor.template_name()),
-            None => (self.parsed.clone(), format!("prompts/{name}.md")),
+        let (tera, template) = match flavors.iter().find(|flavor| flavor.prompt == name) {
+            Some(flavor) => (&mut self.with_flavor(flavor)?, flavor.template_name()),
+            None => (&mut *self.parsed.borrow_mut(), format!("prompts/{name}.md")),
         };
 
         let mut all =
@@ -96,7 +98,7 @@ impl Prompter {
         all.insert("node_timeout_min".into(), json!(timeout.as_secs() / 60));
         let context = tera::Context::from_serialize(&all)?;
         let skills = self.skills(cli, repo_dir, dir, extra_dirs);
-        helpers::register(&mut tera, &Arc::new(Facts { skills, variables: all, outputs }));
+        helpers::register(tera, &Arc::new(Facts { skills, variables: all, outputs }));
 
         let text = tera
             .render(&template, &context)
@@ -109,7 +111,7 @@ impl Prompter {
     }
 
     fn with_flavor(&self, flavor: &Flavor) -> Result<Tera> {
-        let mut tera = self.parsed.clone();
+        let mut tera = self.parsed.borrow().clone();
         tera.add_raw_template(&flavor.template_name(), &flavor.source)
             .map_err(|error| anyhow!("{error}"))
             .with_context(|| {

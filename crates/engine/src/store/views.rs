@@ -61,7 +61,8 @@ impl Views {
     }
 
     pub(crate) fn log(&self, path: PathBuf, line: &Value) {
-        self.append(path, format!("{line}\n"));
+        // Several times faster than `Display`, and a step logs three lines.
+        self.append(path, serde_json::to_string(line).unwrap_or_default() + "\n");
     }
 
     pub(crate) fn append(&self, path: PathBuf, text: String) {
