@@ -1,9 +1,11 @@
 //! `edit`: changes that span files. Each prints a diff, and writes only when told to.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use git2::{DiffOptions, Patch};
 use ostler::markdown::SIZE_LIMIT;
 use ostler::{Book, FileChange, Rewrite, Rewritten, Settlement};
 use workhorse_files::{json, read_text_if_present};
@@ -47,9 +49,8 @@ impl Edit {
         if cx.wants_json() {
             return cx.rows(&changes);
         }
-        for FileChange { path, before, after } in &changes.files {
-            let diff = similar::TextDiff::from_lines(before, after);
-            print(&diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string())?;
+        for change in &changes.files {
+            print(&unified_diff(change)?)?;
         }
         for (from, to) in &changes.moves {
             print(&format!("move {from} to {to}\n"))?;
@@ -62,6 +63,14 @@ impl Edit {
         })?;
         DONE
     }
+}
+
+fn unified_diff(FileChange { path, before, after }: &FileChange) -> Result<String> {
+    let (path, mut options) = (Some(Path::new(path)), DiffOptions::new());
+    let options = Some(options.force_text(true));
+    let diff = Patch::from_buffers(before.as_bytes(), path, after.as_bytes(), path, options)?.to_buf()?;
+    let diff = String::from_utf8_lossy(&diff);
+    Ok(diff.split_inclusive('\n').skip_while(|line| !line.starts_with("--- ")).collect())
 }
 
 impl Replacement {
@@ -116,4 +125,17 @@ fn changed_paths(book: &Book) -> Result<Vec<String>> {
         paths.extend(answer.stdout.text().split_terminator('\0').map(str::to_owned));
     }
     Ok(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_shown_as_a_unified_diff() {
+        let change =
+            FileChange { path: "docs/a.md".into(), before: "# A\nold\n".into(), after: "# A\nnew\n".into() };
+        let shown = "--- a/docs/a.md\n+++ b/docs/a.md\n@@ -1,2 +1,2 @@\n # A\n-old\n+new\n";
+        assert_eq!(unified_diff(&change).unwrap(), shown);
+    }
 }

@@ -1,9 +1,9 @@
 //! The files that the guard compares, read from a repository.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::path::Path;
 
+use git2::{DiffOptions, Patch};
 use ostler::symbols::is_generated_path;
 use workhorse_files::MIB;
 
@@ -87,18 +87,16 @@ impl Changes {
     }
 
     /// The patch of those of them that are `wanted`.
-    pub fn patch(&self, wanted: impl Fn(&Path) -> bool) -> String {
-        let mut patch = String::new();
+    pub fn patch(&self, wanted: impl Fn(&Path) -> bool) -> Result<String> {
+        let mut all = String::new();
         for Change { path, old, new } in self.files.iter().filter(|change| wanted(&change.path)) {
             let [old, new] = [old, new].map(|text| text.as_deref().unwrap_or_default().replace("\r\n", "\n"));
-            let [from, to] = ["a", "b"].map(|side| format!("{side}/{}", path.display()));
-            let _ = write!(
-                patch,
-                "{}",
-                similar::TextDiff::from_lines(&old, &new).unified_diff().header(&from, &to)
-            );
+            let (path, mut options) = (Some(path.as_path()), DiffOptions::new());
+            let options = Some(options.force_text(true));
+            let diff = Patch::from_buffers(old.as_bytes(), path, new.as_bytes(), path, options)?.to_buf()?;
+            all.push_str(&String::from_utf8_lossy(&diff));
         }
-        patch
+        Ok(all)
     }
 
     fn of(

@@ -141,7 +141,7 @@ fn a_persons_uncommitted_edits_are_part_of_the_baseline() {
     repo.write("test_a.py", tests(&["kept", "new"]));
     repo.sh("git commit -qm hidden test_a.py");
     assert_eq!(subjects(&changes().report().findings), [(Kind::Deleted, "test_unfinished")]);
-    assert!(changes().patch(|_| true).contains("\n-def test_unfinished():\n"));
+    assert!(changes().patch(|_| true).unwrap().contains("\n-def test_unfinished():\n"));
 }
 
 #[test]

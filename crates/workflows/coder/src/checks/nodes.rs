@@ -103,7 +103,7 @@ pub(super) fn gather_evidence(at: &Paths, watch: &Watch, findings: &[Flagged]) -
                 .filter(|it| !it.output.is_empty())
                 .map(|it| format!("$ {}\n{}\n", it.finding.subject, it.output)),
         );
-        parts.push(Changes::since(&watch.baseline, &repo)?.patch(|path| paths.contains(&path)));
+        parts.push(Changes::since(&watch.baseline, &repo)?.patch(|path| paths.contains(&path))?);
         if let Some(theirs) = &watch.merged {
             parts.push(format!(
                 "Against {}, which was merged:\n{}",

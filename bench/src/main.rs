@@ -1,0 +1,44 @@
+//! A workflow that only counts, so that all of its time is the engine's.
+
+use std::process::ExitCode;
+
+use workhorse_engine::PromptDir;
+use workhorse_engine::prelude::*;
+
+static NO_PROMPTS: PromptDir = PromptDir::new("", &[]);
+
+fn main() -> ExitCode {
+    workhorse_cli::main(Registry::new::<Counter>("counter", &NO_PROMPTS))
+}
+
+/// Takes durable steps: each is a transition with one node.
+#[flow]
+#[derive(JsonSchema)]
+struct Counter {
+    /// How many.
+    steps: u32,
+    /// Whether to vanish after the last, as in a crash. Each resume then gets that far and vanishes too.
+    #[param(default)]
+    vanish: bool,
+    #[memory]
+    taken: u32,
+}
+
+#[flow(output = u32, progress("taken"))]
+impl Counter {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        if self.taken < self.steps {
+            self.taken = cx.node(step(self.taken)).await?;
+            return goto!(start);
+        }
+        if self.vanish {
+            std::process::exit(0);
+        }
+        done(self.taken)
+    }
+}
+
+#[node]
+fn step(taken: u32) -> Result<u32> {
+    Ok(taken + 1)
+}
