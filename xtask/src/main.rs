@@ -21,9 +21,11 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure a part of the product against its targets.
-    #[command(subcommand)]
-    Bench(bench::Args),
+    /// Measure a release build beside its Python peers, or one part of the product, against its targets.
+    Bench {
+        #[command(subcommand)]
+        part: Option<bench::Args>,
+    },
     /// Run the five checks below.
     Check,
     /// No library reads the environment, but `cli` and `kit::credentials`.
@@ -54,7 +56,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
-        Task::Bench(args) => bench::run(&args),
+        Task::Bench { part } => part.map_or_else(bench::peers::run, |part| bench::run(&part)),
         Task::Check => check::run(&check::ALL),
         Task::CheckNoEnv => check::run(&[check::NO_ENV]),
         Task::CheckDocPaths => check::run(&[check::DOC_PATHS]),

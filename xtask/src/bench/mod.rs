@@ -4,6 +4,7 @@ mod book;
 mod book_sample;
 mod epic;
 mod lanes;
+pub(crate) mod peers;
 mod queue;
 mod usage;
 

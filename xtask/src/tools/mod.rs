@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-pub(crate) use table::{IP, TABLE};
+pub(crate) use table::{DBOS, IP, LANGGRAPH, PYTHON_CODER, TABLE};
 
 use crate::shell::{self, Run};
 

@@ -1,4 +1,4 @@
-//! Every outside program that a test uses, at its pinned version.
+//! Every outside program that a test or a benchmark uses, at its pinned version.
 
 use super::{Source, Tool};
 
@@ -51,3 +51,17 @@ pub(crate) const TABLE: &[Tool] = &[
 
 /// Brings loopback up in the tests' network namespace.
 pub(crate) const IP: Tool = Tool { name: "ip", source: Source::Debian("iproute2"), needed_by: &[] };
+
+pub(crate) const PYTHON_CODER: Tool = Tool {
+    name: "workhorse-coder",
+    source: Source::PyPi(&["workhorse-workflows==0.2.0", "workhorse-agent==1.0.0", "ostler==0.2.0"]),
+    needed_by: &[],
+};
+
+pub(crate) const LANGGRAPH: Tool = Tool {
+    name: "python",
+    source: Source::PyPi(&["langgraph==1.3.6", "langgraph-checkpoint-sqlite==3.1.2"]),
+    needed_by: &[],
+};
+
+pub(crate) const DBOS: Tool = Tool { name: "python", source: Source::PyPi(&["dbos==3.9.0"]), needed_by: &[] };

@@ -1,0 +1,94 @@
+//! The programs that are compared, and a place where they can reach nothing of the developer's.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow};
+use tempfile::TempDir;
+
+use crate::shell::{self, Run};
+use crate::{demo, tools};
+
+/// The only agent on `PATH`. It counts its turns in a file, and is always blocked.
+const STAND_IN: &str = r#"#!/bin/sh
+echo >>"$HOME/turns"
+while read -r _; do :; done
+echo '{"type":"result","subtype":"success","is_error":false,"session_id":"stand-in","result":"{\"status\":\"blocked\",\"summary\":\"What is a word?\"}"}'
+"#;
+
+pub(super) struct Arena {
+    pub(super) coder: PathBuf,
+    pub(super) counter: PathBuf,
+    pub(super) python_coder: PathBuf,
+    /// The interpreters that have these two installed.
+    pub(super) langgraph: PathBuf,
+    pub(super) dbos: PathBuf,
+    scratch: TempDir,
+}
+
+/// A new sample repository, with a home of its own.
+pub(super) struct Place {
+    pub(super) repo: PathBuf,
+    home: TempDir,
+    path: PathBuf,
+}
+
+impl Arena {
+    pub(super) fn prepare() -> Result<Self> {
+        let target = shell::target_dir();
+        let packages = ["--package=workhorse-coder", "--package=workhorse-counter"];
+        shell::cargo().args(["build", "--release"]).args(packages).run()?;
+
+        // The system's temporary folder may be in memory, where a sync costs nothing.
+        let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&target)?;
+        let bin = scratch.path().join("bin");
+        fs_err::create_dir(&bin)?;
+        fs_err::os::unix::fs::symlink(shell::which("git").context("git is not on PATH")?, bin.join("git"))?;
+        fs_err::write(bin.join("claude"), STAND_IN)?;
+        fs_err::set_permissions(bin.join("claude"), std::fs::Permissions::from_mode(0o755))?;
+        Ok(Self {
+            coder: target.join("release/workhorse-coder"),
+            counter: target.join("release/workhorse-counter"),
+            python_coder: tools::PYTHON_CODER.install()?,
+            langgraph: tools::LANGGRAPH.install()?,
+            dbos: tools::DBOS.install()?,
+            scratch,
+        })
+    }
+
+    pub(super) fn place(&self) -> Result<Place> {
+        let home = tempfile::tempdir_in(&self.scratch)?;
+        let repo = home.path().join("tally");
+        demo::make_repo(&shell::root().join("examples/coder/repo"), &repo)?;
+        Ok(Place { repo, home, path: self.scratch.path().join("bin") })
+    }
+}
+
+impl Place {
+    /// A program started in the repository, with no setting of the developer's and its stderr in a file.
+    pub(super) fn command(&self, program: &Path) -> Result<Command> {
+        let mut command = Command::new(program);
+        command.current_dir(&self.repo).env_clear().env("PATH", &self.path).env("HOME", self.home.path());
+        // Otherwise the Python workhorse looks for a telemetry collector.
+        command.env("WORKHORSE_OTEL", "0");
+        command.stdin(Stdio::null()).stderr(std::fs::File::create(self.log())?);
+        Ok(command)
+    }
+
+    /// Adds the last command's stderr to an error, since the place does not outlive it.
+    pub(super) fn explain(&self, error: &anyhow::Error) -> anyhow::Error {
+        let log = fs_err::read_to_string(self.log()).unwrap_or_default();
+        let lines: Vec<_> = log.lines().collect();
+        anyhow!("{error:#}\n{}", lines[lines.len().saturating_sub(20)..].join("\n"))
+    }
+
+    /// How many turns the stand-in agent has begun.
+    pub(super) fn turns(&self) -> u64 {
+        self.home.path().join("turns").metadata().map_or(0, |file| file.len())
+    }
+
+    fn log(&self) -> PathBuf {
+        self.home.path().join("stderr")
+    }
+}
