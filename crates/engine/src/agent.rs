@@ -46,6 +46,8 @@ pub struct Task {
     pub brief: String,
     /// What the reply must be. `None` asks for plain text.
     pub shape: Option<ReplyShape>,
+    /// The root of the flow's repository, which in a lane is not the run's.
+    pub repo_dir: PathBuf,
     /// The absolute working directory.
     pub dir: PathBuf,
     /// Other absolute directories that the agent may use.

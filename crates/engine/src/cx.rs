@@ -103,6 +103,7 @@ impl Cx {
         // Short naps against the wall clock: a timer does not count the time that a laptop sleeps.
         while let Ok(left) = Duration::try_from(Timestamp::now().duration_until(until)) {
             self.run.check_deadline()?;
+            self.check_halt()?;
             tokio::time::sleep(left.min(Duration::from_secs(5))).await;
         }
         self.emit(&Event::WaitOver);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tracing::warn;
@@ -42,8 +42,8 @@ impl Cx {
 
     /// Waits for a lane of the flow `F` to end, and gives its key and result. `None` if there is none.
     ///
-    /// A lane's error is this call's. Before an error leaves the flow, the other lanes go on to their
-    /// next transition, so that no paid turn is thrown away; those at a gate stop at once.
+    /// A lane's error is this call's. Before an error leaves the flow, the other lanes finish the turn
+    /// or node in flight, so that nothing paid for is thrown away; those that wait stop at once.
     pub async fn next_lane<F: Flow>(&mut self) -> Result<Option<(String, F::Output)>> {
         let ticket = self.ticket(CallKind::Engine, "next_lane", &json!(F::INFO.name));
         if let Some(ended) = self.replay(&ticket, &[])? {
@@ -76,9 +76,27 @@ impl Cx {
     /// Whether this flow may go on from a point where nothing is in flight.
     pub(crate) fn check_boundary(&self) -> Result<()> {
         self.run.check_boundary()?;
+        self.check_halt()
+    }
+
+    /// Whether this flow may begin or wait for more work, which it may not in a lane of a flow that is stopping.
+    pub(crate) fn check_halt(&self) -> Result<()> {
         let is_halted = self.run.halting.borrow().iter().any(|outer| is_below(&self.scope, outer));
         ensure!(!is_halted, "another lane has stopped");
         Ok(())
+    }
+
+    /// Gives the error of [`Self::check_halt`], at the first moment that there is one and the flow `is_idle`.
+    pub(crate) async fn halted(&self, is_idle: impl Fn() -> bool) -> Error {
+        if !self.scope.contains('@') {
+            return std::future::pending().await;
+        }
+        loop {
+            match self.check_halt() {
+                Err(error) if is_idle() => return error,
+                _ => tokio::time::sleep(self.run.limits.gate_poll).await,
+            }
+        }
     }
 
     /// Lets the flow's ending through once none of its lanes runs.

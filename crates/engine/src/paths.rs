@@ -16,6 +16,9 @@ pub struct Paths {
 }
 
 impl Paths {
+    /// The variable in which an agent or a repository's own command is given `repo_dir`.
+    pub const REPO_VARIABLE: &str = "AGENT_REPO_DIR";
+
     /// Just a repository.
     pub fn of_repo(repo_dir: impl Into<PathBuf>) -> Self {
         Self { repo_dir: repo_dir.into(), ..Self::default() }

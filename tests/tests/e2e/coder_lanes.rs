@@ -22,7 +22,8 @@ fn killed_with_four_lanes_in_flight_a_resume_repeats_no_finished_turn_and_loses_
     let sandbox = planned("a b c d");
     let marks = sandbox.path("marks");
     let mark = format!(r#"{WHICH}; mkdir -p {0}; mark="{0}/$story""#, marks.display());
-    let implement = format!(r#"{mark}; mkdir -p notes; echo "$story" >> "notes/$story.md""#);
+    let implement =
+        format!(r#"{mark}; cd "$AGENT_REPO_DIR"; mkdir -p notes; echo "$story" >> "notes/$story.md""#);
     let review = format!(r#"{mark}; [ -e "$mark" ] || {{ touch "$mark"; sleep 600; }}"#);
     let script = Script::of_demo("coder-queue").without("implement-plan").without("review-implementation");
     let script = script.step("implement-plan", &implement, json!({"status": "done"}));
@@ -46,7 +47,7 @@ fn killed_with_four_lanes_in_flight_a_resume_repeats_no_finished_turn_and_loses_
 #[test]
 fn stories_that_break_a_gate_together_ask_while_the_others_join() {
     let sandbox = planned("a b c");
-    let test = "test ! -e notes/a.md -o ! -e notes/b.md -o -e peace";
+    let test = "cd $AGENT_REPO_DIR && test ! -e notes/a.md -o ! -e notes/b.md -o -e peace";
     sandbox.repo().write("agents.yml", format!("services: {{.: {{test: {test}}}}}")).commit("Add a gate");
     let script =
         Script::of_demo("coder-queue").reply("repair-join", json!({"status": "failed", "notes": "A or B?"}));

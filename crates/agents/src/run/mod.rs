@@ -97,6 +97,7 @@ pub(crate) async fn launch(
         .envs(&settings.env)
         .envs(invocation.env.iter().copied())
         .envs(&request.tuning.env)
+        .env(workhorse_engine::Paths::REPO_VARIABLE, &request.task.repo_dir)
         .env("WORKHORSE_NODE_ID", &request.task.name)
         .marker(TURN_ID, &request.launch.id)
         .dir(&request.task.dir);

@@ -34,7 +34,7 @@ impl Children {
         source: &Source,
         config: &Config,
     ) -> Result<Self> {
-        let mut exported = vec![("AGENT_REPO_DIR", repo_dir.into())];
+        let mut exported = vec![(workhorse_engine::Paths::REPO_VARIABLE, repo_dir.into())];
         exported.extend(source.named.clone().map(|config| ("STABLEMATE_CONFIG", config.into())));
 
         let path = env.vars.get(OsStr::new("PATH")).cloned().unwrap_or_default();

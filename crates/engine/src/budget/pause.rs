@@ -68,6 +68,7 @@ impl Spending {
 impl Cx {
     /// Returns once every budget allows another launch.
     pub(crate) async fn admit(&self) -> Result<()> {
+        self.check_halt()?;
         self.restore_question()?;
         let mut waiting_on = None;
         loop {

@@ -23,6 +23,8 @@ pub(super) struct TurnDesk<'a> {
     last_folder: RefCell<Option<PathBuf>>,
     used: Cell<Usage>,
     in_flight: Cell<bool>,
+    /// The turn waits for a cap, a retry or a person, so it can be dropped at no cost.
+    pub(super) is_waiting: Cell<bool>,
 }
 
 impl<'a> TurnDesk<'a> {
@@ -40,6 +42,7 @@ impl<'a> TurnDesk<'a> {
             last_folder: RefCell::default(),
             used: Cell::default(),
             in_flight: Cell::default(),
+            is_waiting: Cell::default(),
         }
     }
 
@@ -158,6 +161,7 @@ impl Desk for TurnDesk<'_> {
     }
 
     fn report(&self, event: TurnEvent) {
+        self.is_waiting.set(matches!(event, TurnEvent::Waiting(_)));
         self.cx.emit(&Event::Turn(event));
     }
 }

@@ -135,6 +135,7 @@ impl<T: Turn> Ask<'_, T> {
         let mut task = Task {
             name: T::PROMPT.to_owned(),
             shape: reply::shape_of::<T::Reply>(),
+            repo_dir: absolute(PathBuf::new()),
             dir: absolute(dir),
             options: TurnOptions { power: power.or(T::OPTIONS.power), ..T::OPTIONS },
             deadline: cx.run.deadline,
@@ -194,7 +195,11 @@ async fn ask<T: Turn>(
         serde_json::to_value(reply).map_err(|error| BadReply(error.to_string()))
     };
     let desk = TurnDesk::new(cx, ticket, chain, &accept);
-    let answer = cx.run.agent.answer(task, &desk).await;
+    let answer = tokio::select! {
+        biased;
+        answer = cx.run.agent.answer(task, &desk) => answer,
+        halted = cx.halted(|| desk.is_waiting.get()) => Err(halted),
+    };
     let answer = answer.with_context(|| format!("the turn `{}` did not finish", task.name))?;
     desk.file(&answer);
     ticket.decode(&answer)

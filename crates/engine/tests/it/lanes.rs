@@ -1,7 +1,11 @@
 //! Lanes that start as others end, wait at gates of their own and take turns on a lock.
 
+use std::rc::Rc;
 use std::time::Duration;
 
+use serde_json::Value;
+use workhorse_engine::agent::{Agent, Desk, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::event::{TurnEvent, Wait};
 use workhorse_engine::prelude::*;
 
 use crate::bench::{Bench, Say, says, three, trace};
@@ -127,4 +131,43 @@ fn a_flow_cannot_end_and_leave_a_lane_behind() {
     let mut bench = pool(&["ask", "b"]);
     bench.params["leaves_early"] = true.into();
     says(&bench.run::<Pool>(), &["stopped:", "ended without the lane `ask`"]);
+}
+
+/// Lane `a` meets a cap that never ends, and lane `b` an error. Lane `c` then asks for a launch.
+struct Troubled;
+
+impl Agent for Troubled {
+    fn cli(&self) -> String {
+        "claude".into()
+    }
+
+    fn silence_timeout(&self, _: &TurnOptions) -> Duration {
+        Duration::from_hours(1)
+    }
+
+    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
+        Box::pin(async move {
+            if task.brief.contains("a1") {
+                desk.report(TurnEvent::Waiting(Wait::Cap(jiff::Timestamp::MAX)));
+                return std::future::pending().await;
+            }
+            ensure!(!task.brief.contains("b1"), "the agent is down");
+            loop {
+                desk.admit().await?;
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        })
+    }
+
+    fn end_leftovers(&self, _: &Value) {}
+}
+
+#[test]
+fn after_an_error_no_lane_sits_out_a_cap_or_launches_again() {
+    for keys in [["a", "b"], ["c", "b"]] {
+        let said = pool(&keys).run_with::<Pool>(|options| {
+            options.agent = Rc::new(Troubled);
+        });
+        says(&said, &["stopped:", "the agent is down"]);
+    }
 }

@@ -135,7 +135,32 @@ impl Site {
 
     /// Puts all that a worktree holds on the lane's branch, unchecked, and gives that branch's head.
     pub(super) fn keep_work(&self, tree: &Tree) -> Result<Sha> {
+        self.clear_markers(&tree.git()?)?;
         self.commit(tree, &format!("keep unchecked work of {}", self.slug), Hooks::Skip)
+    }
+
+    /// Once committed, a marker would pass for text. So a file that has one gets the epic's version: the
+    /// story's is in the lane's history, and what stood there is set aside.
+    fn clear_markers(&self, git: &Repo) -> Result<()> {
+        let Some(merged) = git.merging()? else { return Ok(()) };
+        git.accept_resolutions()?;
+        let epic =
+            if git.current_branch()? == Some(self.branch().name()) { merged } else { git.require("HEAD")? };
+        let aside = self.aside("unresolved");
+        for path in git.unresolved()? {
+            workhorse_files::replace(&aside.join(&path), fs_err::read(git.root().join(&path))?)?;
+            git.take_from(&epic, &path)?;
+            warn!(
+                "`{path}` was in conflict, and has the epic's version; it is saved under `{}`",
+                aside.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// A new place, beside the lane, for files that it cannot keep.
+    pub(super) fn aside(&self, why: &str) -> PathBuf {
+        self.folder.with_file_name(format!("{}.{why}-{}", self.slug, jiff::Timestamp::now().as_millisecond()))
     }
 
     /// Commits all that a worktree holds, concluding any merge, and leaves it on the lane's branch.

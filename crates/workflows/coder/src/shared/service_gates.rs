@@ -31,6 +31,7 @@ impl GateCommand {
         let tokens = credentials::token_variables(Workspace::of(at)?.members().iter().map(|it| &it.path));
         info!(activity = true, "running `{}`", self.command);
         let shell = Exec::shell(&self.command).dir(at.repo_dir.join(&self.dir)).timeout(TIME_LIMIT);
+        let shell = shell.env(Paths::REPO_VARIABLE, &at.repo_dir);
         match tokens.iter().fold(shell, Exec::env_remove).merged().end_leftovers().run() {
             Ok(output) if output.success() => Ok(None),
             Ok(output) => Ok(Some(format!("{}\n(the command {})", output.tail(OUTPUT_CHARS), output.exit))),

@@ -1,12 +1,13 @@
 //! The story that a flow works on, and the guards around every turn on it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Ask, Turn};
 use workhorse_kit::book::markdown::{Document, Section, one_line};
 use workhorse_kit::book::{self, Book};
 use workhorse_kit::qa::SpecDir;
+use workhorse_kit::qa::receipt;
 use workhorse_kit::workspace::Workspace;
 
 use super::paths;
@@ -150,16 +151,28 @@ pub(crate) fn find_story(at: &Paths, slug: &str, epic: &str) -> Result<Story> {
 struct Guarded {
     entry: book::Story,
     criteria: Vec<String>,
+    /// Its receipt's file and text, if it has one yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    receipt: Option<(PathBuf, String)>,
 }
 
 #[node]
 fn read_story(at: &Paths, story: &Story) -> Result<Guarded> {
     let (book, entry) = story.in_book(at)?;
-    Ok(Guarded { criteria: book.document(&entry.path)?.as_ref().map(criteria).unwrap_or_default(), entry })
+    let criteria = book.document(&entry.path)?.as_ref().map(criteria).unwrap_or_default();
+    let file = story.spec_dir.join(receipt::FILE);
+    let receipt = read_receipt(&at.absolute(&file)).map(|text| (file, text));
+    Ok(Guarded { entry, criteria, receipt })
+}
+
+/// One that cannot be read proves nothing, so it counts as none.
+fn read_receipt(file: &Path) -> Option<String> {
+    workhorse_files::read_text(file, 16 * workhorse_files::MIB).ok()
 }
 
 /// Undoes a turn's change to the status, which could hide the story from the queue for good, and its
-/// removal of a criterion, which could buy a pass. Gives its new spec documents their type.
+/// removal of a criterion or change to the receipt, which could buy a pass. Gives its new spec documents
+/// their type.
 #[node]
 fn guard_story(at: &Paths, before: &Guarded) -> Result<()> {
     let (book, entry) = (paths::book(at)?, &before.entry);
@@ -171,6 +184,12 @@ fn guard_story(at: &Paths, before: &Guarded) -> Result<()> {
     }
     if let Some(page) = book.document(&entry.path)? {
         restore_criteria(&book, entry, page, &before.criteria)?;
+    }
+    if let Some((file, text)) = &before.receipt
+        && read_receipt(&at.absolute(file)).as_ref() != Some(text)
+    {
+        warn!("the agent changed the receipt of `{}`; that is undone", entry.slug);
+        workhorse_files::replace(&at.absolute(file), text)?;
     }
     let untyped = book.stamp_specs(&entry.slug)?.untyped;
     ensure!(untyped.is_empty(), "{}", untyped.join("\n"));

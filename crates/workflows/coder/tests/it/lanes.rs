@@ -48,9 +48,10 @@ fn stories_join_in_turn_and_only_a_real_conflict_costs_a_turn() {
     stage.write("agents.yml", r#"workspace: {lane_setup: 'cp "$MAIN_CHECKOUT/.env" .'}"#);
     let busy = stage.root().with_file_name("busy").display().to_string();
     stage.write("qa-stack.yml", &format!("launch: mkdir {busy} && sleep 0.2\nstop: rmdir {busy}\n"));
-    stage.sh(r"printf '.env\n*.log\n' > .gitignore; echo '# Backlog' > docs/backlog.md; cd docs/epics/0001-cart
+    stage.sh(r"printf '.env\n*.log\nqa/\n' > .gitignore; echo '# Backlog' > docs/backlog.md; cd docs/epics/0001-cart
         sed '/^### total/,$s/(none)/add, remove/' epic.md > new; mv new epic.md; git add -A :/; git commit -qm more");
     stage.sh("echo key > .env; echo mine > loose.txt");
+    stage.write("docs/specs/add/qa/steps/note.txt", "of an earlier run");
     let write = r#"test -e .env -a ! -e loose.txt; echo "$story" >> names.md; echo ran > "docs/specs/$story/a.log"
         echo "- [$story-later] Later" >> docs/backlog.md"#;
     stage.on("implement-plan", [stage.usual("implement-plan", write)]);
@@ -63,6 +64,7 @@ fn stories_join_in_turn_and_only_a_real_conflict_costs_a_turn() {
     assert_eq!(joined(&stage), "add remove total");
     assert_eq!(stage.sh("git show feat/cart:names.md"), "add\nremove\ntotal");
     assert_eq!(stage.sh("grep -c later docs/backlog.md; cat docs/specs/add/a.log"), "3\nran");
+    assert_eq!(stage.read("docs/specs/add/qa/steps/note.txt").trim(), "add");
     let repairs = stage.tasks("repair-join");
     assert!(
         repairs.len() == 1
@@ -216,4 +218,35 @@ fn what_stands_in_a_lanes_way_is_named_and_left_as_it_is() {
     assert_eq!(stage.sh("cat notes/add.md; rm notes/add.md"), "mine");
     expect(&stage, &["done: Stories passed: 1"]);
     assert_eq!(stage.asked(), paid);
+}
+
+#[test]
+fn code_that_changes_between_a_joins_checks_and_its_commit_is_checked_again() {
+    let stage = queued(&["0001-cart add"]);
+    stage.sh(r#"printf '#!/bin/sh\n! grep -q ": join " "$1"\n' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg"#);
+    stage.sh(r#"git config core.hooksPath "$PWD/.git/hooks""#);
+    expect(&stage, &["stopped:", "`git commit` was refused"]);
+
+    stage.sh("rm .git/hooks/commit-msg; echo broken > ../tally.lanes/add/tally/notes/add.md");
+    stage.on("repair-join", [step("echo add > notes/add.md", json!({"status": "fixed"}))]);
+    expect(&stage, &["done: Stories passed: 1"]);
+    assert_eq!((stage.times("repair-join"), stage.read("notes/add.md").as_str()), (1, "add\n"));
+}
+
+#[test]
+fn a_join_that_is_planned_again_leaves_no_marker_and_its_resolver_no_receipt() {
+    let stage = queued(&["0001-cart add remove"]);
+    stage.on("implement-plan", [stage.usual("implement-plan", r#"echo "$story" >> names.md"#)]);
+    stage.on("repair-join", [step("echo half-done >> names.md", json!({"status": "failed"}))]);
+    let answer =
+        json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh"}]});
+    let forge = format!(r#"{WHICH}; echo forged > "docs/specs/$story/qa-receipt.json""#);
+    stage
+        .on("resolve-operator", [step(&forge, answer)])
+        .on("replan-epic", [reply(json!({"status": "done"}))]);
+    expect(&stage, &["done: Stories passed: 2"]);
+
+    assert_eq!(stage.sh("sort names.md"), "add\nremove");
+    assert_eq!(stage.sh("git log -m --format=%s -G'^(>>>>>>>|forged)' main..feat/cart"), "");
+    assert_eq!(stage.sh("tail -1 ../tally.lanes/*.unresolved-*/names.md"), "half-done");
 }

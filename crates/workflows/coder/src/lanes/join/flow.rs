@@ -6,7 +6,7 @@ use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::{OperatorMode, Scope};
 use workhorse_kit::repair::{CHAIN, Judgement, Repair, RepairEnd, RepairLoop, Repaired};
 
-use super::nodes::{accept_resolutions, advance_epic, commit_join, merge_with_epic, restore_receipts};
+use super::nodes::{accept_resolutions, advance_epic, commit_join, joined_code, merge_with_epic};
 use super::turns::RepairJoin;
 use crate::checks::Checks;
 use crate::lanes::CHECKOUT_LOCK;
@@ -18,6 +18,7 @@ use crate::shared::receipt::{Occasion, Rerun, renew_receipt};
 use crate::shared::story::Story;
 
 const REPAIRS: u32 = 2;
+const LAPS: u32 = 4;
 
 /// Gets a story that has passed in its lane onto the epic's branch.
 #[flow]
@@ -84,8 +85,8 @@ impl RepairLoop for Joining {
     type Report = Clash;
 
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<Clash>> {
-        // A second lap follows only a crash, after which another lane got in first.
-        loop {
+        // A lap is void if the code changed before its commit, or if another lane got in first after a crash.
+        for _ in 0..LAPS {
             let conflicts = cx.node(merge_with_epic(&self.site)).await?;
             if !conflicts.is_empty() {
                 return Ok(Judgement::Fail(Clash::Conflicts(conflicts)));
@@ -94,9 +95,6 @@ impl RepairLoop for Joining {
             // HEAD is the epic's tip, so the story and its repairs are all that is uncommitted.
             let checks = Checks::new(Baseline::default()).with_story(Some(self.story.clone()));
             let checked = cx.flow(checks.with_services(plan.services)).await?;
-            if checked.restored {
-                cx.node(restore_receipts(&self.site, &self.story)).await?;
-            }
             if let RepairEnd::Spent(red) | RepairEnd::Blocked(red) = checked.end {
                 return Ok(Judgement::Fail(Clash::Red(red)));
             }
@@ -104,12 +102,17 @@ impl RepairLoop for Joining {
             if rerun != Rerun::Passed {
                 return Ok(Judgement::Fail(Clash::Red(rerun.to_string())));
             }
-            let passed = cx.node(commit_join(&self.site)).await?;
+            let code = cx.node(joined_code()).await?;
+            let Some(passed) = cx.node(commit_join(&self.site, &self.story, &code)).await? else { continue };
             let _checkout = cx.lock(CHECKOUT_LOCK).await;
             if cx.node(advance_epic(&self.site, &passed)).await? {
                 return Ok(Judgement::Pass);
             }
         }
+        Ok(Judgement::Blocked(
+            "The code keeps changing between its checks and its commit; see whether a commit hook does that."
+                .into(),
+        ))
     }
 
     async fn repair(&self, cx: &mut Cx, clash: &Clash, answer: Option<&str>) -> Result<Repaired> {
@@ -126,7 +129,6 @@ impl RepairLoop for Joining {
             operator_context: answer.unwrap_or_default(),
         };
         let fix = self.story.turn_with(cx, turn, |ask| ask.chain(CHAIN)).await?;
-        cx.node(restore_receipts(&self.site, &self.story)).await?;
         Ok(match fix.status {
             BranchFixStatus::Fixed => {
                 cx.node(accept_resolutions(&self.site)).await?;

@@ -1,11 +1,13 @@
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{Hooks, Repo, RepoPath};
 use workhorse_kit::qa::receipt;
 
-use crate::lanes::site::{Heads, Site, Tree};
+use crate::lanes::site::{Heads, Site};
 use crate::shared::paths;
+use crate::shared::receipt::present_code;
 use crate::shared::story::Story;
 
 /// Leaves each worktree at the epic's tip with the lane merged in, uncommitted. Gives the files that conflict.
@@ -50,27 +52,32 @@ pub(super) fn accept_resolutions(site: &Site) -> Result<()> {
     site.trees.iter().try_for_each(|tree| Ok(tree.git()?.accept_resolutions()?))
 }
 
-/// Undoes a turn's changes to receipts. The story's own is what holds it to the plan that passed.
+/// The digest of the code, whether or not it is committed.
 #[node]
-pub(super) fn restore_receipts(at: &Paths, site: &Site, story: &Story) -> Result<()> {
-    for tree in site.trees.iter().filter(|tree| tree.holds_book) {
-        let git = tree.git()?;
-        let (own, tip) =
-            (git.relative(at.absolute(&story.spec_dir).join(receipt::FILE))?, git.require("HEAD")?);
-        for path in git.uncommitted()?.iter().filter(|path| path.ends_with(receipt::FILE) && **path != own) {
-            git.take_from(&tip, path)?;
-        }
-        git.take_from(&format!("refs/heads/{}", site.branch().name()), &own)?;
-    }
-    Ok(())
+pub(super) fn joined_code(at: &Paths) -> Result<String> {
+    Ok(present_code(at, &Baseline::default())?.digest)
 }
 
-/// Concludes the merges on the lane's branch, and gives its heads.
-#[node]
-pub(super) fn commit_join(site: &Site) -> Result<Heads> {
-    let description = format!("join {}", site.slug);
-    let commit = |tree: &Tree| Ok((tree.name.clone(), site.commit(tree, &description, Hooks::Run)?));
-    site.trees.iter().map(commit).collect()
+/// Concludes the merges on the lane's branch. Gives its heads, if they hold the very code that was `checked`.
+#[node(stub = Some(Heads::new()))]
+pub(super) fn commit_join(at: &Paths, site: &Site, story: &Story, checked: &str) -> Result<Option<Heads>> {
+    let mut heads = Heads::new();
+    for tree in &site.trees {
+        if tree.holds_book {
+            restore_other_receipts(at, &tree.git()?, story)?;
+        }
+        heads.insert(tree.name.clone(), site.commit(tree, &format!("join {}", site.slug), Hooks::Run)?);
+    }
+    Ok((joined_code().run(at)? == checked).then_some(heads))
+}
+
+/// Nothing in a join proves another story, so its receipt stays as the epic has it.
+fn restore_other_receipts(at: &Paths, git: &Repo, story: &Story) -> Result<()> {
+    let own = git.relative(at.absolute(&story.spec_dir).join(receipt::FILE))?;
+    for path in git.uncommitted()?.iter().filter(|path| path.ends_with(receipt::FILE) && **path != own) {
+        git.take_from("HEAD", path)?;
+    }
+    Ok(())
 }
 
 /// Moves the epic to the commits that `passed`, and says so. If it has moved elsewhere since, it stays.

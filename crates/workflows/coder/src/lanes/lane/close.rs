@@ -6,7 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::git::Repo;
 
 use crate::lanes::site::{Site, Tree};
-use crate::shared::paths::{LANE_FENCE, STACK_LOCK};
+use crate::shared::paths::{LANE_FENCE, QA_DIR, STACK_LOCK};
 use crate::shared::story::Story;
 
 /// Commits the lane's work on its branch, where the story's next lane finds it.
@@ -29,7 +29,8 @@ pub(super) fn close_site(at: &Paths, site: &Site, story: &Story) -> Result<()> {
         }
         if tree.holds_book {
             let spec = Repo::open(&tree.main)?.relative(at.absolute(&story.spec_dir))?;
-            copy_missing(&tree.path.join(&spec), &tree.main.join(&spec))?;
+            let (from, to) = (tree.path.join(&spec), tree.main.join(&spec));
+            copy_files(&from, &to, &to.join(QA_DIR))?;
         }
     }
 
@@ -78,8 +79,9 @@ fn is_spent(site: &Site, tree: &Tree) -> Result<bool> {
     Ok(true)
 }
 
-/// Saves what git ignores in a story's spec folder, which may be all of its evidence.
-fn copy_missing(from: &Path, to: &Path) -> Result<()> {
+/// Saves what git ignores in a story's spec folder, which may be all of its evidence. Only in the
+/// `evidence` folder is a file replaced, since there it is from an earlier run.
+fn copy_files(from: &Path, to: &Path, evidence: &Path) -> Result<()> {
     if !from.is_dir() {
         return Ok(());
     }
@@ -87,8 +89,8 @@ fn copy_missing(from: &Path, to: &Path) -> Result<()> {
         let entry = entry?;
         let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
         if kind.is_dir() {
-            copy_missing(&entry.path(), &target)?;
-        } else if kind.is_file() && !target.exists() {
+            copy_files(&entry.path(), &target, evidence)?;
+        } else if kind.is_file() && (target.starts_with(evidence) || !target.exists()) {
             fs_err::create_dir_all(to)?;
             fs_err::copy(entry.path(), target)?;
         }

@@ -73,8 +73,7 @@ fn add_worktree(site: &Site, tree: &Tree, tip: &Sha) -> Result<()> {
         );
     }
     if tree.path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        let name = format!("{}.orphaned-{}", site.slug, jiff::Timestamp::now().as_millisecond());
-        let aside = site.folder.with_file_name(name);
+        let aside = site.aside("orphaned");
         fs_err::rename(&tree.path, &aside)?;
         warn!(
             "`{}` was no longer a worktree; its files are now in `{}`",
@@ -117,6 +116,7 @@ fn run_set_up(site: &Site, command: &str, main: &Path, here: &Path) -> Result<()
     info!(activity = true, "setting up the lane of `{}`", site.slug);
     let tokens = credentials::token_variables(site.members.iter().map(|(_, main, _)| main));
     let shell = Exec::shell(command).dir(here).env("MAIN_CHECKOUT", main).timeout(SET_UP_LIMIT);
+    let shell = shell.env(Paths::REPO_VARIABLE, site.paths().repo_dir);
     let output = tokens.iter().fold(shell, Exec::env_remove).merged().end_leftovers().run()?;
     ensure!(
         output.success(),
