@@ -118,6 +118,7 @@ pub fn known_clis() -> impl Iterator<Item = &'static str> {
 /// Why no agent can be set up from the settings.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages explain the fields")]
+#[non_exhaustive]
 pub enum SetupError {
     /// No such CLI is supported.
     #[error("`{0}` is not an agent CLI; choose one of: {known}", known = known_clis().collect::<Vec<_>>().join(", "))]

@@ -9,6 +9,7 @@ use workhorse_process::redact;
 
 /// Why an attempt gave no reply.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Failure {
     /// What decides the response.
     pub class: Class,

@@ -46,6 +46,7 @@ pub trait Launcher {
 
 /// The differences between launchers that matter to the ladder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// A real CLI.
     Cli {
@@ -59,6 +60,7 @@ pub enum Kind {
 }
 
 /// One attempt, fully decided.
+#[non_exhaustive]
 pub struct Request<'a> {
     /// The turn.
     pub task: &'a Task,

@@ -17,6 +17,7 @@ pub struct Price {
 
 /// How a launcher reports what it used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Billing {
     /// Its cost, or it has none. Cached and reasoning tokens are counted apart from input and output.
     Cost,

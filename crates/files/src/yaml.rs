@@ -12,6 +12,7 @@ const MAX_ALIASED_NODES: usize = 1_000_000;
 
 /// Why a text is not usable YAML.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// It does not parse, or does not have the shape asked for.
     #[error(transparent)]

@@ -68,6 +68,7 @@ enum Content {
 
 /// A flow's own changes across repos.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct OwnChanges {
     /// The changed paths of each repo that has any, by repo name.
     pub repos: BTreeMap<String, Vec<RepoPath>>,

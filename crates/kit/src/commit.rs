@@ -28,11 +28,11 @@ pub struct Scope<'a> {
     narrowed: Vec<PathBuf>,
     except: Vec<PathBuf>,
     baseline: Option<&'a Baseline>,
-    hooks: Hooks,
 }
 
 /// What a scoped commit did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Committed {
     /// The commit, if there was anything to commit.
     pub commit: Commit,
@@ -72,11 +72,6 @@ impl<'a> Scope<'a> {
         self
     }
 
-    /// Passes over the repo's `pre-commit` and `commit-msg` hooks.
-    pub fn without_hooks(self) -> Self {
-        Self { hooks: Hooks::Skip, ..self }
-    }
-
     /// Makes the commit, if anything in the scope has changed. Repeating it after a crash finds the
     /// commit that was made ([`Commit::Already`]). A refusal is an error that carries git's message.
     pub fn commit(&self, repo: &NamedRepo, message: &str) -> Result<Committed> {
@@ -104,7 +99,7 @@ impl<'a> Scope<'a> {
         let commit = if whole.is_empty() && narrowed.is_empty() {
             Commit::Nothing
         } else {
-            git.commit_files(&files, message, self.hooks)?
+            git.commit_files(&files, message, Hooks::Run)?
         };
         let paths = match commit.sha() {
             Some(sha) => git.paths_changed(git.resolve(&format!("{sha}^"))?.as_deref(), sha)?,

@@ -28,6 +28,7 @@ pub struct Message {
 /// The type of a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Kind {
     /// New behaviour.
     Feat,

@@ -41,14 +41,10 @@ impl Token {
     }
 }
 
-/// The token for a repo's GitHub API calls and pushes, from the first of [`github_variables`] that is set.
+/// The token for a repo's GitHub API calls and pushes, from the first of these that is set: the variable
+/// that `workflow.githubTokenEnv` names in its `agents.yml`, `GH_TOKEN`, `GITHUB_TOKEN`.
 pub fn github_token(repo_dir: &Path) -> Option<Token> {
     first_set(github_variables(repo_dir), read)
-}
-
-/// The token for API calls that concern no repo: `GH_TOKEN`, else `WORKHORSE_GIT_TOKEN`.
-pub fn api_token() -> Option<Token> {
-    first_set([GH_TOKEN, GIT_TOKEN], read)
 }
 
 /// The token for cloning and fetching a workspace: from `variable`, or else `WORKHORSE_GIT_TOKEN`.
@@ -62,9 +58,8 @@ pub fn secret(variable: &str) -> Option<Secret> {
     read(variable).filter(|value| !value.is_empty()).map(Secret::new)
 }
 
-/// Where a repo's GitHub token is looked for, in order: the variable that `workflow.githubTokenEnv` names
-/// in its `agents.yml`, `GH_TOKEN`, `GITHUB_TOKEN`.
-pub fn github_variables(repo_dir: &Path) -> Vec<String> {
+/// Where a repo's GitHub token is looked for, in order.
+pub(crate) fn github_variables(repo_dir: &Path) -> Vec<String> {
     let configured = WorkflowSettings::token_variable(repo_dir).filter(|name| is_identifier(name));
     configured.into_iter().chain([GH_TOKEN, GITHUB_TOKEN].map(str::to_owned)).collect()
 }

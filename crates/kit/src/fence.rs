@@ -18,6 +18,7 @@ pub struct Fence<'a> {
 
 /// Why a fenced section was not written. The file is unchanged.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Guessing where the section ends could delete what a person wrote.
     #[error("`{}` must have one `{begin}` line and, after it, one `{end}` line; mend or remove them", file.display())]

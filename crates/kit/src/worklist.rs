@@ -62,6 +62,7 @@ pub struct Counts {
 
 /// Why a list cannot be used. It never reads as "nothing left".
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The file is not a list of objects.
     #[error("the worklist `{}` is not usable: {reason}; mend it, or delete it to start over", file.display())]

@@ -21,6 +21,7 @@ pub(crate) struct Config {
 /// Whether a repository keeps a plan as well as a feature book.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Profile {
     /// Epics and stories are read.
     Full,

@@ -5,6 +5,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a book could not be read or edited. An edit that fails with any but `Io` has written nothing.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The operating system said no. The message names the path.
     #[error(transparent)]

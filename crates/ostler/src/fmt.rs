@@ -13,6 +13,7 @@ const KEY_ORDER: [&str; 8] = ["type", "slug", "surface", "title", "status", "id"
 
 /// What formatting did, or would do.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Formatted {
     /// The files that were not in the layout, from the root.
     pub changed: Vec<String>,

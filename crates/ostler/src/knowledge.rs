@@ -10,6 +10,7 @@ use crate::{Book, Paths};
 
 /// What a file under the knowledge root is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Knowledge {
     /// The front-matter `surface`, else its path under the knowledge root without `.md`.
     pub surface: String,

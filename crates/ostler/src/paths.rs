@@ -123,12 +123,20 @@ impl Paths {
 
     /// Every epic's folder, sorted by name.
     pub fn epic_dirs(&self) -> Vec<PathBuf> {
-        epic_dirs_under(&self.epics)
+        let mut dirs = children(&self.epics);
+        dirs.retain(|dir| dir.join(EPIC_FILE).is_file());
+        dirs
     }
 
-    /// The folder that an epic's name or bare slug resolves to.
+    /// The folder that an epic's name or bare slug resolves to. A numbered name is never matched by its bare slug.
     pub fn epic_dir(&self, name: &str) -> Result<PathBuf> {
-        epic_dir_under(&self.epics, name)
+        let name = checked_name(name)?;
+        let as_given = self.epics.join(name);
+        if epic_number(name).is_some() || as_given.join(EPIC_FILE).is_file() {
+            return Ok(as_given);
+        }
+        let matches = |dir: &PathBuf| bare_slug(&file_name(dir)) == name && dir.join(EPIC_FILE).is_file();
+        Ok(children(&self.epics).into_iter().find(matches).unwrap_or(as_given))
     }
 
     /// An epic's `epic.md`.
@@ -181,26 +189,8 @@ impl Paths {
     }
 }
 
-/// The children of `epics_root` that hold an `epic.md`, sorted by name.
-pub fn epic_dirs_under(epics_root: &Path) -> Vec<PathBuf> {
-    let mut dirs = children(epics_root);
-    dirs.retain(|dir| dir.join(EPIC_FILE).is_file());
-    dirs
-}
-
-/// Resolves an epic's name inside `epics_root`. A numbered name is never matched by its bare slug.
-pub fn epic_dir_under(epics_root: &Path, name: &str) -> Result<PathBuf> {
-    let name = checked_name(name)?;
-    let as_given = epics_root.join(name);
-    if epic_number(name).is_some() || as_given.join(EPIC_FILE).is_file() {
-        return Ok(as_given);
-    }
-    let matches = |dir: &PathBuf| bare_slug(&file_name(dir)) == name && dir.join(EPIC_FILE).is_file();
-    Ok(children(epics_root).into_iter().find(matches).unwrap_or(as_given))
-}
-
 /// A story's folder inside its epic's.
-pub fn story_dir_under(epic_dir: &Path, slug: &str) -> Result<PathBuf> {
+pub(crate) fn story_dir_under(epic_dir: &Path, slug: &str) -> Result<PathBuf> {
     Ok(epic_dir.join("stories").join(checked_name(slug)?))
 }
 

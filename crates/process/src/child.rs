@@ -29,6 +29,7 @@ pub struct Child {
 /// Our ends of a child's standard streams.
 #[derive(Debug)]
 #[expect(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
 pub struct Pipes {
     pub stdin: PipeWriter,
     pub stdout: PipeReader,

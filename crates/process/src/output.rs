@@ -6,6 +6,7 @@ use crate::redact;
 
 /// What a finished command left behind.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Output {
     /// How it ended.
     pub exit: Exit,
@@ -74,6 +75,7 @@ impl fmt::Display for Exit {
 
 /// The kept part of one output stream.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Captured {
     /// The bytes as written, not redacted.
     pub bytes: Vec<u8>,

@@ -11,6 +11,7 @@ use crate::{DiffError, SpecDir};
 
 /// A line of new production code that stands in for the real thing.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Placeholder {
     /// Its file, from the repository's root.
     pub file: String,

@@ -68,6 +68,7 @@ pub struct Code {
 
 /// An acceptance criterion, and its proof.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Criterion {
     /// `ac:<n>`.
     pub id: String,

@@ -29,6 +29,7 @@ pub struct Located {
 
 /// One service's suite.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Suite {
     /// `<repo>::<path>`.
     pub service: String,
@@ -43,6 +44,7 @@ pub struct Suite {
 /// The kind of a suite.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Platform {
     /// The default for a web service.
     Web,

@@ -31,6 +31,7 @@ impl fmt::Display for Verdict {
 
 /// The result of checking a file: `passed` with no problems, or `invalid` with all of them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Validation {
     /// `Passed` or `Invalid`.
     pub status: Verdict,

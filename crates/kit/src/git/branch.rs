@@ -71,17 +71,6 @@ impl Repo {
         if unmerged.is_empty() { Err(refusal) } else { Ok(Merge::Conflict(unmerged)) }
     }
 
-    /// Checks out `base` and merges `branch` into it. After a conflict the checkout has not moved.
-    pub fn merge_into(&self, base: &str, branch: &str) -> Result<Merge> {
-        let before = self.current_branch()?;
-        self.switch(base)?;
-        let merge = self.merge(branch)?;
-        if let (Merge::Conflict(_), Some(before)) = (&merge, before) {
-            self.switch(&before)?;
-        }
-        Ok(merge)
-    }
-
     /// Tries a merge in memory, so that a kill cannot leave conflict markers in the working tree.
     /// Git before 2.38 cannot, and then only the real merge finds out.
     pub fn conflicts(&self, ours: &str, theirs: &str) -> Result<Option<Vec<RepoPath>>> {

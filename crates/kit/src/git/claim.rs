@@ -34,6 +34,7 @@ impl<'a> Claim<'a> {
 
 /// How an existing branch is recognised as the caller's.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Owned<'a> {
     /// Its name is enough.
     ByName,
@@ -43,6 +44,7 @@ pub enum Owned<'a> {
 
 /// What counts as merged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MergedBy {
     /// The base builds on the branch.
     Ancestry,
@@ -77,6 +79,7 @@ impl Claimed {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+#[non_exhaustive]
 pub enum Refusal {
     #[error("branch `{branch}` is checked out in `{worktree}`; switch that worktree to another branch")]
     Held { branch: String, worktree: String },

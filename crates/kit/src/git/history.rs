@@ -12,6 +12,7 @@ pub(super) const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 /// A commit and what its message says.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct CommitInfo {
     /// Its id.
     pub sha: Sha,
@@ -131,17 +132,6 @@ impl Repo {
         value: &str,
     ) -> Result<Vec<CommitInfo>> {
         self.commits_where(since, until, |commit| commit.trailers(key).iter().any(|found| found == value))
-    }
-
-    /// The newest commit that touched any of `paths`.
-    pub fn last_commit_touching(&self, paths: &[impl AsRef<Path>]) -> Result<Option<CommitInfo>> {
-        if paths.is_empty() || self.head()?.is_none() {
-            return Ok(None);
-        }
-        match self.git("rev-list").args(["-1", "HEAD"]).paths(&self.all_relative(paths)?).text()?.as_str() {
-            "" => Ok(None),
-            sha => self.commit_info(sha),
-        }
     }
 
     /// The exact bytes of a file at a revision; `None` if either is absent.

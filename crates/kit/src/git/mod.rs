@@ -44,6 +44,7 @@ pub struct Repo {
 
 /// Why a git operation did not happen.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// There is no working tree at or above the folder.
     #[error("`{}` is not in a git repository; run `git init` there, or name another folder", .0.display())]
@@ -130,7 +131,7 @@ impl Repo {
     }
 
     /// The repository whose top folder is `root`, even if another user owns it, as with a bind mount.
-    pub fn trusted(root: &Path) -> Result<Self> {
+    pub(crate) fn trusted(root: &Path) -> Result<Self> {
         let root = fs_err::canonicalize(root)?;
         let config = vec![format!("safe.directory={}", root.display())];
         let git_dir = Git::new(&root, &config, "rev-parse").arg("--absolute-git-dir").run()?;

@@ -31,8 +31,6 @@ impl Remote<'_> {
 pub struct CloneOptions<'a> {
     /// The branch to check out, in place of the remote's default.
     pub branch: Option<&'a str>,
-    /// Fetch the other branches too.
-    pub all_branches: bool,
     /// The SSH command for this call only.
     pub ssh_command: Option<&'a str>,
 }
@@ -54,7 +52,7 @@ pub enum Synced {
 }
 
 impl Repo {
-    /// Clones into `dir`, which must be absent or empty. An interrupted clone leaves nothing there.
+    /// Clones one branch into `dir`, which must be absent or empty. An interrupted clone leaves nothing there.
     pub fn clone_from(remote: Remote, dir: &Path, options: CloneOptions) -> Result<Self> {
         let dir = std::path::absolute(dir)?;
         let parent = dir.parent().unwrap_or(&dir);
@@ -73,8 +71,7 @@ impl Repo {
         if let Some(branch) = options.branch {
             clone = clone.args(["--branch", operand(branch)?]);
         }
-        let breadth = if options.all_branches { "--no-single-branch" } else { "--single-branch" };
-        clone.args([breadth, "--origin=origin", "--", operand(remote.url)?]).arg(&staged).run()?;
+        clone.args(["--single-branch", "--origin=origin", "--", operand(remote.url)?]).arg(&staged).run()?;
         fs_err::rename(&staged, &dir)?;
         Self::open(&dir)
     }
@@ -114,14 +111,6 @@ impl Repo {
         let Some(head) = self.fetch(remote, branch)? else { return Ok(false) };
         self.git("branch").args([operand(branch)?, &head]).run()?;
         Ok(true)
-    }
-
-    /// Fetches a branch and checks it out exactly as the remote has it, **discarding** local commits on
-    /// it and uncommitted changes to tracked files.
-    pub fn fetch_and_reset(&self, remote: Remote, branch: &str) -> Result<Sha> {
-        let head = self.fetch_existing(remote, branch)?;
-        self.git("switch").args(["--quiet", "--discard-changes", "-C", operand(branch)?, &head]).run()?;
-        Ok(head)
     }
 
     /// Pushes a branch, never by force. It succeeds only once the remote's head is seen to be ours.

@@ -7,6 +7,7 @@ use super::{Repo, RepoPath, Result};
 
 /// Everything that a commit of the whole working tree would change.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Status {
     /// Modified, staged, deleted and untracked files, in path order.
     pub dirty: Vec<Dirty>,
@@ -16,6 +17,7 @@ pub struct Status {
 
 /// A file that differs from HEAD in the index or the working tree.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dirty {
     /// Where it is.
     pub path: RepoPath,
@@ -52,11 +54,6 @@ impl Repo {
     /// Whether nothing is modified, staged, deleted or untracked.
     pub fn is_clean(&self) -> Result<bool> {
         Ok(self.status()? == Status::default())
-    }
-
-    /// Every path in the index.
-    pub fn tracked_files(&self) -> Result<Vec<RepoPath>> {
-        self.git("ls-files").arg("-z").path_list()
     }
 
     /// The files and folders present that an ignore rule names.

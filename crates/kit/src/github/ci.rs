@@ -14,6 +14,7 @@ use crate::workspace::dashed;
 
 /// The runs of one commit, at one moment.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Ci {
     /// How many there are.
     pub total: usize,
@@ -39,6 +40,7 @@ pub enum Verdict {
 
 /// A run that did not pass. It displays as `<name>#<id>(<conclusion>)`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct FailedRun {
     /// The run's id.
     pub id: u64,
@@ -50,6 +52,7 @@ pub struct FailedRun {
 
 /// The saved log of a job that did not pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct JobLog {
     /// The job's name.
     pub job: String,

@@ -35,6 +35,7 @@ pub struct GitHub {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+#[non_exhaustive]
 pub enum Offline {
     #[error("the folder is not in a git repository")]
     NoRepo,
@@ -50,6 +51,7 @@ pub enum Offline {
 
 /// Why a GitHub operation did not happen.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// GitHub said no, and would again.
     #[error("GitHub refused `{request}` with status {status}: {message}")]

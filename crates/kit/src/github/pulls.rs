@@ -56,6 +56,7 @@ pub struct NewPull<'a> {
 
 /// The open pull request of a branch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Opened {
     /// The pull request.
     pub pull: Pull,

@@ -21,6 +21,7 @@ pub struct Checkout<'a> {
 
 /// How a folder is made from its URL.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SourceMode {
     /// A clone of the one branch.
     #[default]
@@ -31,6 +32,7 @@ pub enum SourceMode {
 
 /// What became of one folder. It displays as a phrase to follow the folder's name.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Prepared {
     /// It was absent and is now there.
     Created,

@@ -42,6 +42,7 @@ pub struct NamedRepo {
 
 /// Why a workspace cannot be used.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// A workspace file or `agents.yml` does not say what it must.
     #[error("`{}` is not usable: {reason}", file.display())]

@@ -13,6 +13,7 @@ use super::Error;
 /// A repo's `agents.yml`. A key that is absent or left empty has its default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Settings {
     /// Values for prompts, such as `backend_layer_name`.
     #[serde(deserialize_with = "or_default")]
@@ -34,6 +35,7 @@ pub struct Settings {
 /// The `workspace:` section.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct WorkspaceSettings {
     /// The branch that work is merged into.
     pub base_branch: Option<String>,
@@ -76,6 +78,7 @@ pub struct WorkflowSettings {
 /// The shell commands that check one service. An empty one turns that check off.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ServiceCommands {
     /// Lints it.
     pub lint: Option<String>,

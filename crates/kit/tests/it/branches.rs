@@ -91,7 +91,7 @@ fn a_conflicting_merge_is_reported_and_leaves_no_trace() {
     let repo = Fixture::new();
     repo.sh(OUR_BRANCH);
     repo.sh("save a.txt clash; git switch -q feat/x");
-    assert_eq!(repo.git().merge_into("main", "feat/x").unwrap(), Merge::Conflict(vec!["a.txt".into()]));
+    assert_eq!(repo.git().merge("main").unwrap(), Merge::Conflict(vec!["a.txt".into()]));
     assert_eq!((repo.branch().as_str(), repo.status().as_str()), ("feat/x", ""));
     assert!(!repo.root.join(".git/MERGE_HEAD").exists());
 }

@@ -183,16 +183,11 @@ fn work_is_set_aside_and_then_restored() {
 }
 
 #[test]
-fn history_is_searched_by_trailer_and_by_path() {
+fn history_is_searched_by_trailer() {
     let repo = Fixture::new();
     repo.sh("save c.txt c 'one\n\nStory: login'; save d.txt d 'two\n\nStory: login-2'; save e.txt e 'Story: login'");
     let git = repo.git();
     let found = git.commits_with_trailer(None, "HEAD", "story", "login").unwrap();
     assert_eq!(found.iter().map(workhorse_kit::git::CommitInfo::subject).collect::<Vec<_>>(), ["one"]);
     assert_eq!(git.commits(Some("HEAD~2"), "HEAD").unwrap().len(), 2);
-    assert_eq!(
-        git.last_commit_touching(&["d.txt", "a.txt"]).unwrap().unwrap().trailers("Story"),
-        ["login-2"]
-    );
-    assert_eq!(git.last_commit_touching(&["none"]).unwrap(), None);
 }

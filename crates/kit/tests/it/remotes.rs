@@ -53,9 +53,6 @@ fn a_base_follows_the_remote_unless_that_would_drop_commits() {
     repo.sh("git worktree remove ../holder; git switch -q main; save c.txt unpushed");
     assert_eq!(sync(), Synced::Diverged { unpushed: 1 });
     assert_eq!(repo.read("c.txt"), "unpushed\n");
-
-    repo.git().fetch_and_reset(Remote::ORIGIN, "main").unwrap();
-    assert_eq!((repo.rev("main"), repo.status()), (other.rev("main"), String::new()));
 }
 
 #[test]

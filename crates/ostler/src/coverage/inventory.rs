@@ -21,6 +21,7 @@ const OUTPUT_FOLDERS: [&str; 3] = ["build", "coverage", "dist"];
 /// What a book must account for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Inventory {
     /// The version of this format.
     #[serde(default)]
@@ -61,6 +62,7 @@ pub struct Unit {
 /// What a [`Unit`] is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum UnitKind {
     /// A file.
     Module,

@@ -11,6 +11,7 @@ use crate::markdown::SIZE_LIMIT;
 
 /// A target, recipe, service or script.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Operational {
     /// What declares it.
     pub kind: OperationalKind,
@@ -23,6 +24,7 @@ pub struct Operational {
 /// What declares an [`Operational`] unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum OperationalKind {
     /// A makefile.
     MakeTarget,

@@ -13,6 +13,7 @@ use crate::{Book, Epic, Error, Profile, StoryEntry, knowledge_refs};
 /// How well an epic's stories cover its seeds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct EpicSummary {
     /// Its folder name.
     pub epic: String,

@@ -6,6 +6,7 @@ use crate::Waiver;
 
 /// One fault. Every key is always in its JSON: `""`, `0` or `false` when unset.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// Whether it fails the check.
     pub severity: Severity,
@@ -60,6 +61,7 @@ macro_rules! codes {
     ($($variant:ident $name:literal $group:ident $severity:ident $remedy:literal;)*) => {
         /// A kind of fault.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[non_exhaustive]
         pub enum Code {
             $(#[doc = $remedy] #[serde(rename = $name)] $variant,)*
         }

@@ -25,6 +25,7 @@ pub struct Options {
 
 /// What `doctor` found.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Report {
     /// The organization's name.
     pub org: String,

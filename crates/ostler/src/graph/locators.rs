@@ -17,6 +17,7 @@ const OTHER_ROLES: &str = "alert alertdialog application article banner blockquo
 
 /// The locators of some pages, and their defects.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Locators {
     /// Each page that has components or interactions.
     pub screens: Vec<ScreenLocators>,
@@ -30,6 +31,7 @@ pub struct Locators {
 
 /// The locators of one page.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ScreenLocators {
     /// The page, from the root.
     pub screen: String,
@@ -39,6 +41,7 @@ pub struct ScreenLocators {
 
 /// How to find one component or interaction. A value that says "nothing" is `""`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Locator {
     /// The node's id.
     pub node: String,
@@ -73,6 +76,7 @@ pub enum Strategy {
 
 /// Components of one page that share a role and a name, and may show at once.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Collision {
     /// The page.
     pub screen: String,
@@ -86,6 +90,7 @@ pub struct Collision {
 
 /// A node whose role is wrong, or calls for a name that it lacks.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RoleDefect {
     /// The page.
     pub screen: String,

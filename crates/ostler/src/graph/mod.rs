@@ -84,6 +84,7 @@ pub enum NodeKind {
 
 /// A link from a page to a file of the repository.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Edge {
     /// What the reader sees.
     pub text: String,
@@ -106,6 +107,7 @@ pub struct Edge {
 
 /// Whether a link leads anywhere.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LinkState {
     /// It does.
     Resolved,

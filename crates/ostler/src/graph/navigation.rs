@@ -27,6 +27,7 @@ struct Way<'a> {
 
 /// One step of a route.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Hop {
     /// The screen it leaves.
     pub from: String,
@@ -50,6 +51,7 @@ pub struct Hop {
 /// Where a hop is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum HopKind {
     /// In a node's `leads-to` field.
     LeadsTo,
@@ -70,6 +72,7 @@ pub struct Preconditions {
 
 /// One value of `requires`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Guard {
     /// As written.
     pub text: String,

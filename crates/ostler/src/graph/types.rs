@@ -44,6 +44,7 @@ pub enum NodeType {
 
 /// A field that a type knows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FieldSpec {
     /// Its label.
     pub name: &'static str,

@@ -58,7 +58,7 @@ impl Document {
     }
 
     /// Adds a block, such as a paragraph or a sub-section, after the last text in `span`.
-    pub fn append_block(&self, span: &Span, block: &str) -> Edit {
+    pub(crate) fn append_block(&self, span: &Span, block: &str) -> Edit {
         let content = trimmed(&self.text, span.clone());
         if content.is_empty() {
             return Edit::insert(span.start, format!("{}\n", block.trim_end()));
@@ -74,7 +74,7 @@ impl Document {
     }
 
     /// Adds a sub-section at the end of `parent`, at the level of its last one.
-    pub fn append_section(&self, parent: &Section, title: &str, body: &str) -> Edit {
+    pub(crate) fn append_section(&self, parent: &Section, title: &str, body: &str) -> Edit {
         let level = parent.children.last().map_or(parent.level + 1, |last| last.level);
         self.append_block(&parent.span, &format!("{} {title}\n{body}", "#".repeat(level.into())))
     }
@@ -94,12 +94,12 @@ impl Document {
     }
 
     /// Adds a bullet above `sibling`, with the same marker.
-    pub fn insert_before(&self, sibling: &Bullet, text: &str) -> Edit {
+    pub(crate) fn insert_before(&self, sibling: &Bullet, text: &str) -> Edit {
         Edit::insert(self.line_start(sibling.span.start), format!("{} {text}\n", self.marker(sibling)))
     }
 
     /// Adds a bullet below `sibling` and its children, with the same marker.
-    pub fn insert_after(&self, sibling: &Bullet, text: &str) -> Edit {
+    pub(crate) fn insert_after(&self, sibling: &Bullet, text: &str) -> Edit {
         Edit::insert(self.line_end(sibling.span.end), format!("\n{} {text}", self.marker(sibling)))
     }
 

@@ -55,7 +55,7 @@ impl FrontMatter {
     }
 
     /// The `type` up to its first `.`.
-    pub fn base_type(&self) -> Option<String> {
+    pub(crate) fn base_type(&self) -> Option<String> {
         self.text("type").map(|full| full.split('.').next().unwrap_or_default().to_owned())
     }
 

@@ -40,6 +40,7 @@ pub struct Document {
 
 /// An inline, reference or `<auto>` link. Images are not links.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Link {
     /// What the reader sees, without markup.
     pub text: String,
@@ -53,6 +54,7 @@ pub struct Link {
 
 /// Why a document was not parsed.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Unreadable {
     /// The file is missing, too large or not UTF-8.
     #[error(transparent)]
@@ -132,7 +134,7 @@ impl Document {
     }
 
     /// The first bullet in the file with this lower-case label.
-    pub fn find_bullet(&self, label: &str) -> Option<&Bullet> {
+    pub(crate) fn find_bullet(&self, label: &str) -> Option<&Bullet> {
         self.sections.iter().find_map(|section| section.labelled(label))
     }
 
@@ -147,18 +149,13 @@ impl Document {
     }
 
     /// The links that start within `span`.
-    pub fn links_in(&self, span: &Span) -> &[Link] {
+    pub(crate) fn links_in(&self, span: &Span) -> &[Link] {
         let before = |offset| self.links.partition_point(|link| link.span.start < offset);
         &self.links[before(span.start)..before(span.end)]
     }
 
-    /// What a section holds below its heading, sub-sections included.
-    pub fn section_text(&self, section: &Section) -> &str {
-        self.text[section.heading.end..section.span.end].trim()
-    }
-
     /// Whether a byte of the body lies in a fenced or indented code block.
-    pub fn in_code_block(&self, offset: usize) -> bool {
+    pub(crate) fn in_code_block(&self, offset: usize) -> bool {
         covers(&self.code_blocks, offset)
     }
 

@@ -1,7 +1,5 @@
 //! Sections and their tables.
 
-use std::collections::BTreeMap;
-
 use super::{Bullet, Fields, Span, same_word, walk};
 
 /// A heading and what follows it, up to the next heading of the same or a higher rank.
@@ -64,6 +62,7 @@ impl Section {
 
 /// A pipe table. Cells are trimmed source, and every row is as long as the header.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Table {
     /// The header cells.
     pub headers: Vec<String>,
@@ -76,13 +75,6 @@ pub struct Table {
 }
 
 impl Table {
-    /// The rows, keyed by header.
-    pub fn records(&self) -> impl Iterator<Item = BTreeMap<&str, &str>> {
-        self.rows
-            .iter()
-            .map(|row| self.headers.iter().zip(row).map(|(key, cell)| (&**key, &**cell)).collect())
-    }
-
     /// The cells under a header, which may be in any case. Empty if there is no such column.
     pub fn column(&self, name: &str) -> Vec<&str> {
         let Some(at) = self.headers.iter().position(|header| same_word(header, name)) else {

@@ -31,6 +31,7 @@ pub struct Epic {
 
 /// A unit of scope that stories cover.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Seed {
     /// Its heading.
     pub id: String,
@@ -46,6 +47,7 @@ pub struct Seed {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the words are the meaning")]
+#[non_exhaustive]
 pub enum SeedStatus {
     #[default]
     Backlog,
@@ -58,6 +60,7 @@ pub enum SeedStatus {
 
 /// A story as its epic lists it. The edges between stories live only here.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct StoryEntry {
     /// Its heading.
     pub slug: String,

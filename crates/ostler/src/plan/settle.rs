@@ -33,6 +33,7 @@ pub enum ReviewVerdict {
 
 /// Which findings are closed. Saved as `review-settlement.json`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Settlement {
     /// Whether there are findings, and every one is verified.
     pub all_verified: bool,
@@ -51,6 +52,7 @@ pub struct Settlement {
 
 /// A finding that is not proved.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct OpenFinding {
     /// Its id, such as `Finding 1`.
     pub id: String,
@@ -104,7 +106,7 @@ impl Review {
     /// Its name in a spec folder.
     pub const FILE: &str = "review.json";
     /// The name of the file in which an agent answers the findings.
-    pub const RESOLUTION_FILE: &str = "review-resolution.json";
+    pub(crate) const RESOLUTION_FILE: &str = "review-resolution.json";
 }
 
 impl Book {

@@ -12,6 +12,7 @@ use crate::{Book, Error, Result, Written};
 
 /// What [`Book::stamp_specs`] found. Paths are from the root.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Stamped {
     /// The files that gained a `type`.
     pub stamped: Vec<String>,

@@ -43,6 +43,7 @@ pub struct Story {
 
 /// A section that every story has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum StorySection {
     /// Why the story exists. Must have text.
     Context,

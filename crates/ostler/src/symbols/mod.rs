@@ -47,6 +47,7 @@ pub struct Outline {
 
 /// A function, type, method or top-level value; never a field or a local variable.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Declaration {
     /// Its name, qualified by its owners, as a `code:` reference spells it: `Cart.total`, `(*Server).List`.
     pub name: String,

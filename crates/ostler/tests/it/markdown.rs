@@ -62,7 +62,7 @@ fn tables_and_links_are_read_outside_code() {
     );
     let table = document.walk_tables().next().unwrap();
     assert_eq!((table.column("key"), table.column("none")), (vec!["`a`", "b"], vec![]));
-    assert_eq!(table.records().last().unwrap()["Note"], "");
+    assert_eq!(table.column("Note")[1], "");
     let links: Vec<_> = document.links().iter().map(|link| (&*link.text, &*link.href, link.line)).collect();
     assert_eq!(links, [("x", "my page.md", 3), ("https://e.test", "https://e.test", 6)]);
     assert_eq!(anchor(" Café: `to_base`  (2) "), "café-to_base-2");

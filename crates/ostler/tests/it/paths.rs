@@ -1,4 +1,4 @@
-use ostler::paths::{bare_slug, epic_dir_under};
+use ostler::paths::bare_slug;
 use ostler::{Book, Error, Paths, Profile};
 
 use crate::{EPIC, MASS, Repo};
@@ -40,7 +40,10 @@ fn an_epic_resolves_by_its_bare_slug_but_never_by_a_wrong_number() {
     assert_eq!(["3d-view", "12-x", "0012-x"].map(bare_slug), ["3d-view", "12-x", "x"]);
 
     repo.write("other/0004-cart/epic.md", "");
-    assert_eq!(epic_dir_under(&repo.path("other"), "cart").unwrap(), repo.path("other/0004-cart"));
+    assert_eq!(
+        paths.clone().with_epics_root("other").epic_dir("cart").unwrap(),
+        repo.path("other/0004-cart")
+    );
     assert_eq!(Book::at(paths.clone().with_epics_root("other")).unwrap().epics()[0].name, "0004-cart");
     assert_eq!(paths.clone().with_epics_root("").epics_root(), paths.epics_root());
 }

@@ -33,7 +33,7 @@ struct State {
 
 impl Page {
     /// Calls a JavaScript function, such as `element => element.id`, on the element behind a node of a snapshot.
-    pub fn on_node<T: DeserializeOwned>(&mut self, node: &Node, function: &str) -> Result<T, Error> {
+    pub(crate) fn on_node<T: DeserializeOwned>(&mut self, node: &Node, function: &str) -> Result<T, Error> {
         let element = self.resolve(node)?;
         self.run_on(&element, &format!("({function})(this)"))
     }

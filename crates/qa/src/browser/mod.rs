@@ -11,7 +11,7 @@ mod screencast;
 mod tree;
 mod watch;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -59,16 +59,12 @@ pub enum Error {
 
 /// A browser that [`launch`] left running.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Launched {
     /// Its address on loopback, for [`Page::attach`].
     pub cdp_url: String,
     /// Ends it, or tells whether it still runs.
     pub identity: Identity,
-}
-
-/// The browser that the host names, or else the first Chromium on its `PATH`.
-pub fn find(host: &Host) -> Result<PathBuf, Error> {
-    host.find_browser().map_err(Error::Browser)
 }
 
 /// Starts a browser that outlives the call, keeping its data in `profile` and its output in `log`.
@@ -92,7 +88,8 @@ pub(crate) fn start(
     log: &Path,
     own: impl FnOnce(Exec) -> Exec,
 ) -> Result<(Child, String), Error> {
-    let (program, port_file) = (find(host)?, profile.join("DevToolsActivePort"));
+    let (program, port_file) =
+        (host.find_browser().map_err(Error::Browser)?, profile.join("DevToolsActivePort"));
     let cannot =
         |why: &dyn std::fmt::Display| Error::Browser(format!("`{}` did not start: {why}", program.display()));
     for file in [port_file.as_path(), log] {

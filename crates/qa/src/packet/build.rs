@@ -59,6 +59,7 @@ pub struct SourceRoot {
 
 /// Why no packet could be built. A packet with error findings is not one of these.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum BuildError {
     /// Git could not say what changed.
     #[error(transparent)]

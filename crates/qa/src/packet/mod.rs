@@ -24,6 +24,7 @@ const VERSION: u32 = 1;
 /// The content of `qa-okf-context.json`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
 pub struct Packet {
     /// Always 1.
     pub version: u32,
@@ -56,6 +57,7 @@ pub struct Packet {
 /// One changed file, with the lines and declarations touched on each side.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
 pub struct ChangedFile {
     /// Its path now, or its last path if it was deleted.
     pub path: String,
@@ -79,6 +81,7 @@ pub struct ChangedFile {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "git's own words")]
+#[non_exhaustive]
 pub enum Change {
     Added,
     #[default]
@@ -89,6 +92,7 @@ pub enum Change {
 
 /// A node that the change reaches.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Reached {
     /// The node's id.
     pub node: String,
@@ -99,6 +103,7 @@ pub struct Reached {
 
 /// Why a node is reached.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Reason {
     /// Such as `changed-code`, `file-owner`, or the key of a field that two nodes share.
     pub kind: String,
@@ -109,6 +114,7 @@ pub struct Reason {
 
 /// A test that a node's `verify:` field names.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct VerificationRef {
     /// The node's id.
     pub node: String,
@@ -162,6 +168,7 @@ pub enum Severity {
 
 /// One acceptance criterion of the story.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Criterion {
     /// `ac:<n>`.
     pub id: String,
@@ -180,6 +187,7 @@ fn behavioral() -> String {
 /// One claim that the book makes about a reached node.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Obligation {
     /// `okf:<node>:contract`, `okf:<node>:end-state` or `okf:<node>:<key>:<n>`.
     pub id: String,
@@ -251,7 +259,7 @@ impl Packet {
     }
 
     /// Every id that a scenario may cover.
-    pub fn ids(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
         let criteria = self.acceptance_criteria.iter().map(|criterion| criterion.id.as_str());
         criteria.chain(self.obligations.iter().map(|obligation| obligation.id.as_str()))
     }

@@ -86,6 +86,7 @@ pub(crate) enum Body {
 /// How a scenario or a step reaches the product.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Mechanism {
     /// As a user would.
     Live,
@@ -102,5 +103,5 @@ impl Mechanism {
 }
 
 /// Why `cloudwatch_confirm` and `cloudwatch_filter` are refused, and what to write instead.
-pub const NO_CLOUDWATCH: &str =
+pub(crate) const NO_CLOUDWATCH: &str =
     "CloudWatch checks are not supported; query the logs in a `cmd` and assert on its output";

@@ -91,6 +91,7 @@ pub(crate) enum UrlCheck {
 
 /// How to find an element on screen.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Locator {
     /// By its role in the accessibility tree.
     Role {

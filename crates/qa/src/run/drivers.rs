@@ -54,7 +54,7 @@ pub(super) fn lacking(plan: &Plan, host: &Host) -> Vec<String> {
 
 #[cfg(feature = "browser")]
 fn no_browser(host: &Host, needed: bool) -> Option<String> {
-    needed.then(|| crate::browser::find(host).err()).flatten().map(|error| error.to_string())
+    needed.then(|| host.find_browser().err()).flatten()
 }
 
 #[cfg(not(feature = "browser"))]

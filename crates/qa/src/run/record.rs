@@ -146,6 +146,7 @@ impl From<bool> for Mark {
 /// How much a run did.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
 pub struct Counts {
     pub step_count: u32,
     pub assert_count: u32,

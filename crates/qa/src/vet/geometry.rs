@@ -16,7 +16,7 @@ pub struct Rect {
 
 impl Rect {
     /// The area that two boxes share over the area that they cover: 1 if equal, 0 if apart or empty.
-    pub fn iou(self, other: Self) -> f64 {
+    pub(crate) fn iou(self, other: Self) -> f64 {
         let overlap = |a: f64, a_length: f64, b: f64, b_length: f64| {
             ((a + a_length).min(b + b_length) - a.max(b)).max(0.0)
         };

@@ -51,6 +51,7 @@ pub struct Config {
 
 /// An element that should be on screen.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Expected {
     /// How to find it.
     pub selector: String,
@@ -75,6 +76,7 @@ pub struct Expected {
 
 /// The rendered elements that share one box.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Region {
     /// Where it is.
     pub bbox: Rect,
@@ -131,6 +133,7 @@ pub enum Status {
 
 /// An expected element and the region that it is.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Match {
     /// The manifest's entry.
     pub dom: Expected,
@@ -144,6 +147,7 @@ pub struct Match {
 
 /// Why a screen could not be vetted.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// A file is not what it must be.
     #[error("cannot use `{}`: {why}", path.display())]

@@ -13,6 +13,7 @@ const SCAN: &str = include_str!("scan.js");
 
 /// Where an element is.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Place {
     /// A CSS selector for it.
     pub selector: String,

@@ -14,6 +14,7 @@ use crate::text::listed;
 
 /// What a session can assert.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Check {
     /// `a` equals `b`.
     FieldEqual,

@@ -7,13 +7,11 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_files::{read_text_if_present, replace};
 use workhorse_kit::book::markdown::{Bullet, Document, Edit, SIZE_LIMIT, one_line};
-use workhorse_kit::book::{Book, Epic, SeedStatus};
+use workhorse_kit::book::{Book, Epic, NewItem, SeedStatus};
 
 use super::names::{slug, unused};
 use super::paths::{Layout, taken_items};
 
-/// The section that `workhorse-coder` files into, and drains itself.
-const CODERS_SECTION: &str = "Filed by coder";
 const WORDS_IN_AN_ID: usize = 3;
 const FILLERS: &[&str] =
     &["a", "an", "and", "as", "by", "for", "from", "in", "of", "on", "the", "to", "with"];
@@ -98,7 +96,8 @@ impl Backlog {
     }
 
     fn outermost(&self) -> impl Iterator<Item = &Bullet> {
-        let coders = self.document.find_section(CODERS_SECTION).map(|section| section.span.clone());
+        // `workhorse-coder` files into this section, and drains it itself.
+        let coders = self.document.find_section(NewItem::SECTION).map(|section| section.span.clone());
         let bullets = self.document.walk_sections().flat_map(|section| &section.bullets);
         bullets.filter(move |bullet| !coders.as_ref().is_some_and(|span| span.contains(&bullet.span.start)))
     }

@@ -32,7 +32,7 @@ pub(crate) fn checkout(at: &Paths, &Remote { url, branch, root }: &Remote) -> Re
     let over_ssh = url.starts_with("ssh://") || (url.contains(':') && !url.contains("://"));
     let prepared = if over_ssh && !clone.exists() {
         let ssh_command = Some("ssh -o StrictHostKeyChecking=accept-new");
-        let options = CloneOptions { branch: Some(branch), ssh_command, ..CloneOptions::default() };
+        let options = CloneOptions { branch: Some(branch), ssh_command };
         Repo::clone_from(git::Remote { url, token: None }, &clone, options).map(drop).map_err(Into::into)
     } else {
         let folder =
