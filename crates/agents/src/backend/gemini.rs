@@ -1,5 +1,6 @@
 //! Google's Gemini CLI. An API failure exits with the HTTP status modulo 256.
 
+use serde_json::Value;
 use workhorse_engine::agent::Usage;
 use workhorse_process::Exit;
 
@@ -51,13 +52,7 @@ impl Reader for Stream {
                 if let Some(message) = event["error"]["message"].as_str() {
                     message.clone_into(&mut self.error);
                 }
-                let stats = &event["stats"];
-                facts.usage = Usage {
-                    input_tokens: stats["input_tokens"].as_u64(),
-                    output_tokens: stats["output_tokens"].as_u64(),
-                    cache_read_input_tokens: stats["cached"].as_u64(),
-                    ..Usage::default()
-                };
+                facts.usage = usage(&event["stats"]);
                 self.succeeded = Some(event["status"] == "success");
                 facts.settle();
             }
@@ -81,5 +76,18 @@ impl Reader for Stream {
             _ => Class::of_response(None, &self.error),
         };
         Some(Err(Failure::new(class, &self.error)))
+    }
+}
+
+fn usage(stats: &Value) -> Usage {
+    let [total, input, output] =
+        ["total_tokens", "input_tokens", "output_tokens"].map(|key| stats[key].as_u64());
+    // Thinking is billed as output, but shows only in the total.
+    let beyond_input = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
+    Usage {
+        input_tokens: input,
+        output_tokens: output.max(beyond_input),
+        cache_read_input_tokens: stats["cached"].as_u64(),
+        ..Usage::default()
     }
 }

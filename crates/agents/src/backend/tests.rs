@@ -193,6 +193,13 @@ fn a_resumed_conversation_counts_only_its_own_share() {
 }
 
 #[test]
+fn gemini_counts_its_thinking_as_output() {
+    let thoughtful = capture("gemini", "success").with(r#""total_tokens":120"#, r#""total_tokens":150"#);
+    let usage = thoughtful.replay().usage;
+    assert_eq!((usage.input_tokens, usage.output_tokens), (Some(100), Some(50)));
+}
+
+#[test]
 fn tool_use_is_noticed() {
     for cli in ["claude", "codex", "opencode", "gemini", "copilot"] {
         assert!(capture(cli, "tool-use").replay().acted && !capture(cli, "success").replay().acted, "{cli}");
