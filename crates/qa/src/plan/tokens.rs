@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::Plan;
 use crate::SpecDir;
-use crate::text::pattern;
+use crate::text::{pattern, shell_word};
 
 /// The value of every token. A token that is not known stays as written, so `{{.State}}` reaches its tool.
 #[derive(Debug, Clone, Default)]
@@ -89,6 +89,7 @@ impl Tokens {
             let variable = format!("OSTLER_TOKEN_{}", script.env.len());
             let reference = match quoting_after(&script.text) {
                 _ if plain || name.starts_with("env.") => None,
+                Quoting::Verbatim if ends_here_document(&script.text, value) => return Script::refusal(name),
                 Quoting::Verbatim => None,
                 Quoting::Bare => Some(format!("\"${{{variable}}}\"")),
                 Quoting::Double => Some(format!("${{{variable}}}")),
@@ -100,6 +101,23 @@ impl Tokens {
         script.text.push_str(&cmd[copied..]);
         script
     }
+}
+
+impl Script {
+    /// A command that fails, in place of one that would run part of this token's value.
+    fn refusal(name: &str) -> Self {
+        let why = format!(
+            "not run, because `{name}` holds the line that ends its here-document; choose another delimiter"
+        );
+        Self { text: format!("echo {} >&2; exit 2", shell_word(&why)), env: Vec::new() }
+    }
+}
+
+/// Whether a line of `value` closes the here-document that is open after `prefix`.
+fn ends_here_document(prefix: &str, value: &str) -> bool {
+    let line_start = prefix.rfind('\n').map_or(0, |at| at + 1);
+    let (above, begun) = prefix.split_at(line_start);
+    [begun, value].concat().lines().any(|line| quoting_after(&[above, line].concat()) != Quoting::Verbatim)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

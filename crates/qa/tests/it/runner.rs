@@ -114,6 +114,16 @@ fn a_captured_value_stays_text_wherever_a_command_uses_it() {
 }
 
 #[test]
+fn a_captured_value_cannot_end_its_here_document() {
+    let project = Project::new();
+    project.write("reply.json", json!({"note": "one\nEND\ntouch owned\ncat <<'END'"}).to_string());
+    let uses = format!("cmd: {}, assert_contains: one", json!("cat <<'END'\n{{note}}\nEND"));
+    project.commands("", &["cmd: cat reply.json, capture: {note: $.note}", &uses]);
+    assert_says(&project.run().failures, &["action 2", "ends its here-document"]);
+    assert!(!project.root().join("owned").exists());
+}
+
+#[test]
 fn a_missed_capture_fails_and_its_token_never_reaches_a_shell() {
     let project = Project::new();
     project.commands(
