@@ -55,9 +55,12 @@ fn a_ready_repository_passes_and_nothing_is_written() {
 fn only_what_would_stop_a_run_fails_it() {
     let sandbox = Sandbox::new();
     install(&sandbox, "claude");
-    for workflow in ["hello-world", "research", "okf-builder", "coder"] {
+    for workflow in ["hello-world", "research", "coder"] {
         doctor(&sandbox, workflow).success();
     }
+    doctor(&sandbox, "okf-builder").exits(1).stdout_has("holds no Go");
+    sandbox.repo().write("shop.py", "def total(): ...\n");
+    doctor(&sandbox, "okf-builder").success();
     doctor(&sandbox, "author").exits(1).stdout_has("there is no backlog");
 
     assert!(about(&sandbox, "research", "program").starts_with("advice: no program is selected"));

@@ -1,7 +1,9 @@
 //! Whether each file can be read, and has the front matter that its type calls for.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 
+use walkdir::WalkDir;
 use workhorse_files::yaml::Value;
 
 use super::{Code, Finding};
@@ -103,7 +105,31 @@ impl Files {
         if paths.profile() == Profile::Full {
             self.check_registry(book);
         }
+        self.check_folders(book);
         self.0.into_values().flatten().collect()
+    }
+
+    /// Every other reader takes a folder that cannot be listed for an empty one.
+    fn check_folders(&mut self, book: &Book) {
+        let paths = &book.paths;
+        let depths = [
+            (paths.features_root(), usize::MAX),
+            (paths.knowledge_root(), usize::MAX),
+            (paths.epics_root(), 2),
+            (paths.specs_root(), 2),
+        ];
+        let walks = depths.into_iter().flat_map(|(root, depth)| WalkDir::new(root).max_depth(depth));
+        for error in walks.filter_map(Result::err) {
+            let cause = error
+                .io_error()
+                .filter(|cause| !matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
+            let Some((folder, cause)) = error.path().zip(cause) else { continue };
+            let path = paths.relative(folder);
+            let finding =
+                Code::Unreadable.finding("", format!("the folder cannot be listed: {cause}")).at(&path, 0);
+            let suggestion = "Mend the folder's permissions, or the link that leads to it.".to_owned();
+            self.0.insert(path, vec![Finding { suggestion, ..finding }]);
+        }
     }
 
     fn check_registry(&mut self, book: &Book) {

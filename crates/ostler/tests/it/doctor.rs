@@ -205,3 +205,12 @@ fn the_manual_lists_every_code() {
     let missing: Vec<_> = Code::ALL.iter().filter(|code| !manual.contains(&format!("`{code}`"))).collect();
     assert!(missing.is_empty(), "docs/book.md lacks {missing:?}");
 }
+
+#[test]
+fn a_folder_that_cannot_be_listed_is_an_error() {
+    let repo = Repo::empty();
+    repo.write("docs/backlog.md", "");
+    // A link to itself stops root too, as a lack of permission would not.
+    std::os::unix::fs::symlink("knowledge", repo.path("docs/knowledge")).unwrap();
+    assert_eq!(findings(&repo), ["unreadable docs/knowledge"]);
+}

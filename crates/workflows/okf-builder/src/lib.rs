@@ -19,6 +19,7 @@ pub fn registry() -> Registry {
         .partials(&workhorse_prompts::PARTIALS)
         .checks(doctor::browser)
         .checks(doctor::book)
+        .checks(nodes::coverage::examine)
         .flow::<walkthrough::Walkthrough>("walkthrough-web")
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use serde_json::json;
+use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::NodeType;
 use workhorse_kit::book::coverage::{Coverage, Inventory, Waiver, Waivers};
@@ -77,6 +78,24 @@ pub(crate) fn record_waivers(at: &Paths, scope: &Scope, waived: &[Waived]) -> Re
         }
     }
     Ok(Waivers::add(&scope.locate(at, &scope.waivers), &waivers)?)
+}
+
+/// For `doctor`: whether there is source to document. A run's params can leave out a file that cannot be read.
+pub(crate) fn examine(at: &Paths) -> Vec<Check> {
+    // A book that cannot be opened is reported once, by its own check.
+    let Ok(book) = open_book(at) else { return Vec::new() };
+    Check::all("source", || {
+        let Inventory { units, errors, .. } = Inventory::scan(book.paths(), ".", &[])?;
+        Ok(vec![match errors.first() {
+            None => Check::ready("source", format!("{} unit(s) to account for", units.len())),
+            Some(why) if units.is_empty() => {
+                Check::blocked("source", format!("{why}; run in the service's repository"))
+            }
+            Some(why) => {
+                Check::advice("source", format!("{why}; mend that, or leave it out with `source_excludes`"))
+            }
+        }])
+    })
 }
 
 fn inventory(at: &Paths, scope: &Scope, excludes: &[String]) -> Result<Inventory> {
