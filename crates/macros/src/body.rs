@@ -52,6 +52,11 @@ impl Reader<'_> {
     }
 }
 
+/// The type that a path names. What follows it is a variant or a method, which may be spelt like a flow.
+fn type_in(path: &syn::Path) -> Option<String> {
+    path.segments.iter().map(|segment| segment.ident.to_string()).find(|name| name.starts_with(char::is_uppercase))
+}
+
 fn optional(value: Option<TokenStream>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }
@@ -92,19 +97,20 @@ impl VisitMut for Reader<'_> {
 
     fn visit_expr_path_mut(&mut self, expr: &mut syn::ExprPath) {
         // A lone lower-case name may be a variable that is spelt like a node; calls are seen below.
-        let names = expr.path.segments.iter().map(|segment| segment.ident.to_string());
-        self.facts.mentions.extend(names.filter(|name| name.starts_with(char::is_uppercase)));
+        self.facts.mentions.extend(type_in(&expr.path));
     }
 
     fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
-        if let Expr::Path(function) = &*call.func {
+        if let Expr::Path(function) = &*call.func
+            && type_in(&function.path).is_none()
+        {
             self.facts.mentions.extend(function.path.segments.last().map(|last| last.ident.to_string()));
         }
         visit_mut::visit_expr_call_mut(self, call);
     }
 
     fn visit_expr_struct_mut(&mut self, literal: &mut syn::ExprStruct) {
-        self.facts.mentions.extend(literal.path.segments.last().map(|last| last.ident.to_string()));
+        self.facts.mentions.extend(type_in(&literal.path));
         visit_mut::visit_expr_struct_mut(self, literal);
     }
 }

@@ -10,6 +10,10 @@ use crate::gates::Twice;
 #[derive(JsonSchema)]
 struct Endless {}
 
+enum Size {
+    Three,
+}
+
 #[flow(output = u32)]
 impl Endless {
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
@@ -21,7 +25,7 @@ impl Endless {
     }
 
     async fn exit(&mut self, _: &mut Cx) -> Next<Self> {
-        workhorse_engine::done(0)
+        workhorse_engine::done(Size::Three as u32)
     }
 
     fn onward() -> Next<Self> {
@@ -49,6 +53,11 @@ fn a_drawing_shows_calls_params_gates_and_sub_flows_but_no_alias() {
         &graph::mermaid(&registry),
         &["Asking_start -.-> Asking_end", r#"Three_start -->|"from"| Three_rest"#],
     );
+}
+
+#[test]
+fn a_variant_that_is_spelt_like_a_flow_is_no_call() {
+    assert!(!graph::dot(&registry::<Endless>(), "test-bench").contains("Three"));
 }
 
 #[test]
