@@ -216,6 +216,15 @@ fn a_story_gets_a_pull_request_that_review_and_fix_ci_can_work_on() {
 }
 
 #[test]
+fn each_flow_has_runs_of_its_own() {
+    let (sandbox, ..) = planned(&[]);
+    for flow in ["default", "fix"] {
+        sandbox.command("workhorse-coder").args(["run", flow]).script(&script()).run().success();
+    }
+    sandbox.command("workhorse-coder").arg("status").run().stdout_has("coder-p").stdout_has("coder-fix-p");
+}
+
+#[test]
 fn a_dry_run_walks_a_queue() {
     let sandbox = Sandbox::new();
     sandbox.command("workhorse-coder").args(["run", "--dry-run"]).run().success();

@@ -37,7 +37,10 @@ impl Target {
         } else {
             params::add_ambient(&mut params, env, &declared);
             let id = if args.dry_run { Some(DRY_RUN.to_owned()) } else { args.run_id.clone() };
-            let id = id.unwrap_or_else(|| run_id(&params));
+            // The main flow comes first. Another has runs of its own, even with the same params.
+            let flow = registry.flows().skip(1).find(|(name, _)| args.flow.as_deref() == Some(name));
+            let prefix = flow.map(|(name, _)| format!("{name}-")).unwrap_or_default();
+            let id = id.unwrap_or_else(|| prefix + &run_id(&params));
             let is_name = !id.is_empty() && !id.contains(['/', '\\']);
             ensure!(is_name, "the run id `{id}` must be a plain name; choose the folder with --runs-dir");
             (runs.dir(&id), id, if args.no_cache || args.dry_run { Mode::Fresh } else { Mode::Auto })
