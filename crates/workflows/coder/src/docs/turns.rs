@@ -89,6 +89,8 @@ pub(crate) struct ReviewDocumentation<'a> {
 pub(crate) struct Reviewed {
     pub(super) status: Opinion,
     /// For `revise`, every change needed, each with its node; if blocked, the question for a person.
+    /// An approval needs none.
+    #[serde(default)]
     pub(super) notes: String,
 }
 
