@@ -22,6 +22,7 @@ use crate::prompts::{Prompter, Surroundings};
 /// }
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Check {
     /// What was looked at, in a word or two.
     pub subject: &'static str,
@@ -66,6 +67,7 @@ impl Check {
 }
 
 /// The repository's flavors, and the skills that answer each tag query of the prompts.
+#[doc(hidden)]
 pub fn prompts(registry: &Registry, surroundings: Surroundings, cli: &str, repo_dir: &Path) -> Vec<Check> {
     Check::all("flavors", || Prompter::new(registry.prompts, surroundings)?.survey(cli, repo_dir))
 }

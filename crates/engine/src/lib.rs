@@ -38,26 +38,38 @@
 //! ```
 //!
 //! The attributes are described with what they make: [`Flow`], [`Node`] and [`Turn`]. A workflow
-//! needs the [`prelude`] and, for its tests, [`testing`]. The other modules serve the command line and the agents.
+//! needs the [`prelude`] and, for its tests, [`testing`]. It may add to its command's [`doctor`], and
+//! leave an [`exhibit`] for the run's report. [`run`] and [`agent`] serve the command line.
+//!
+//! # What stays the same
+//!
+//! A later release keeps all that these pages show, but may add to it: build a struct with its
+//! constructor or with `..Default::default()`. What they hide serves the other workhorse crates, which
+//! are released together with this one.
 
 pub mod agent;
+#[doc(hidden)]
 pub mod budget;
 mod cx;
 mod digest;
 pub mod doctor;
 mod drive;
+#[doc(hidden)]
 pub mod event;
 pub mod exhibit;
 mod failure;
 mod flow;
 pub mod gate;
+#[doc(hidden)]
 pub mod graph;
+#[doc(hidden)]
 pub mod history;
 mod lanes;
 mod locks;
 #[doc(hidden)]
 pub mod macro_support;
 mod node;
+#[doc(hidden)]
 pub mod params;
 mod paths;
 mod prompts;

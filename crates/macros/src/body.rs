@@ -54,7 +54,10 @@ impl Reader<'_> {
 
 /// The type that a path names. What follows it is a variant or a method, which may be spelt like a flow.
 fn type_in(path: &syn::Path) -> Option<String> {
-    path.segments.iter().map(|segment| segment.ident.to_string()).find(|name| name.starts_with(char::is_uppercase))
+    path.segments
+        .iter()
+        .map(|segment| segment.ident.to_string())
+        .find(|name| name.starts_with(char::is_uppercase))
 }
 
 fn optional(value: Option<TokenStream>) -> TokenStream {

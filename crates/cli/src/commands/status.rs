@@ -39,7 +39,9 @@ impl Args {
         rows.sort_by_key(|run| (run.pid.is_none() && run.worker.is_none(), Reverse(run.moved_at)));
 
         if self.json {
-            return console::print(&workhorse_process::redact(&json!({ "runs": rows }).to_string()));
+            return console::print(&workhorse_process::redact(
+                &json!({ "version": 1, "runs": rows }).to_string(),
+            ));
         }
         if rows.is_empty() {
             say(format!("`{}` holds no run; start one with `{}`", env.shown(runs.folder()), app.name()));

@@ -122,7 +122,7 @@ fn daily_budget(env: &Environment, setup: &Setup, agents: &Agents) -> Result<Vec
 
 fn table(checks: &[Check]) -> String {
     let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
-    let row = |Check { subject, status, detail }: &Check| {
+    let row = |Check { subject, status, detail, .. }: &Check| {
         let status = match status {
             Status::Ready => "ready",
             Status::Advice => "advice",

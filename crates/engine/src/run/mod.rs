@@ -19,7 +19,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::task::LocalSet;
 
+#[doc(hidden)]
 pub use self::position::{Phase, Position};
+#[doc(hidden)]
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
 use crate::budget::{BudgetFlags, DailyBudget, Spending};
