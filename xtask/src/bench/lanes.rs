@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::epic::Epic;
 use super::usage::measure;
-use crate::demo;
 use crate::shell::Run;
 
 const STORIES: u16 = 8;
@@ -17,7 +16,7 @@ const MOST_RATIO: f64 = 0.35;
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
 pub(super) fn run() -> Result<()> {
-    let program = demo::build("workhorse-coder")?;
+    let program = super::build_release()?.join("workhorse-coder");
     let (one, many) = (build(&program, 1)?, build(&program, LANES)?);
 
     println!("| Lanes | Wall time | CPU time | Of one lane's wall time |");

@@ -8,15 +8,19 @@ pub(crate) mod peers;
 mod queue;
 mod usage;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
+
+use crate::shell::{self, Run};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Args {
     /// `ostler doctor` and `next-story` on large books, beside Python ostler 0.2.0.
     Book,
-    /// `workhorse-coder` on 8 stories with one-second turns, in one lane and in four, in a dev build.
+    /// `workhorse-coder` on 8 stories with one-second turns, in one lane and in four.
     Lanes,
-    /// `workhorse-coder` on a long queue of scripted stories, in a dev build.
+    /// `workhorse-coder` on a long queue of scripted stories.
     Queue(queue::Args),
 }
 
@@ -26,4 +30,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         Args::Lanes => lanes::run(),
         Args::Queue(args) => queue::run(args),
     }
+}
+
+/// Builds `workhorse-coder` and `workhorse-counter` for release, and gives their folder. It is always
+/// the two, so that the benchmarks share one build.
+fn build_release() -> Result<PathBuf> {
+    let packages = ["--package=workhorse-coder", "--package=workhorse-counter"];
+    shell::cargo().args(["build", "--release"]).args(packages).run()?;
+    Ok(shell::target_dir().join("release"))
 }

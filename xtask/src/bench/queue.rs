@@ -4,7 +4,6 @@ use anyhow::{Result, ensure};
 
 use super::epic::Epic;
 use super::usage::measure;
-use crate::demo;
 use crate::shell::Run;
 
 const MOST_GROWTH: f64 = 2.0;
@@ -19,7 +18,7 @@ pub(crate) struct Args {
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
 pub(super) fn run(args: &Args) -> Result<()> {
-    let (program, epic) = (demo::build("workhorse-coder")?, Epic::plan(args.stories)?);
+    let (program, epic) = (super::build_release()?.join("workhorse-coder"), Epic::plan(args.stories)?);
     let (usage, _) = measure(&mut epic.coder(&program, &Epic::script())?)?;
 
     let stamps = epic.git().args(["log", "--reverse", "--format=%ct", "--grep=QA passed"]).read()?;

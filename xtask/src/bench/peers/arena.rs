@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
-use crate::shell::{self, Run};
+use crate::shell;
 use crate::{demo, tools};
 
 /// The only agent on `PATH`. It counts its turns in a file, and is always blocked.
@@ -36,20 +36,18 @@ pub(super) struct Place {
 
 impl Arena {
     pub(super) fn prepare() -> Result<Self> {
-        let target = shell::target_dir();
-        let packages = ["--package=workhorse-coder", "--package=workhorse-counter"];
-        shell::cargo().args(["build", "--release"]).args(packages).run()?;
+        let built = crate::bench::build_release()?;
 
         // The system's temporary folder may be in memory, where a sync costs nothing.
-        let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(&target)?;
+        let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(shell::target_dir())?;
         let bin = scratch.path().join("bin");
         fs_err::create_dir(&bin)?;
         fs_err::os::unix::fs::symlink(shell::which("git").context("git is not on PATH")?, bin.join("git"))?;
         fs_err::write(bin.join("claude"), STAND_IN)?;
         fs_err::set_permissions(bin.join("claude"), std::fs::Permissions::from_mode(0o755))?;
         Ok(Self {
-            coder: target.join("release/workhorse-coder"),
-            counter: target.join("release/workhorse-counter"),
+            coder: built.join("workhorse-coder"),
+            counter: built.join("workhorse-counter"),
             python_coder: tools::PYTHON_CODER.install()?,
             langgraph: tools::LANGGRAPH.install()?,
             dbos: tools::DBOS.install()?,
