@@ -87,12 +87,8 @@ pub(crate) fn joined(parts: impl IntoIterator<Item = Option<String>>, separator:
 
 /// A command that can be pasted into a shell.
 pub(crate) fn command_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
-    let quoted = words.into_iter().map(|word| {
-        let word = word.as_ref().to_string_lossy();
-        let is_bare =
-            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:=@+,".contains(c));
-        Some(if is_bare { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) })
-    });
+    let quoted =
+        words.into_iter().map(|word| Some(workhorse_process::shell_word(&word.as_ref().to_string_lossy())));
     joined(quoted, " ")
 }
 

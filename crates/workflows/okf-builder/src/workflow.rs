@@ -12,7 +12,7 @@ use crate::shared::brief::Brief;
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::item::Item;
 use crate::shared::paths::{List, Scope};
-use crate::shared::text::{listed, quoted};
+use crate::shared::text::listed;
 use crate::shared::worklist::{Pick, Progress, close_item, pick_item};
 use crate::turns::{EnumerateSurfaces, Investigate, RecheckCoverage, Sources};
 use crate::walkthrough::{Walk, Walkthrough};
@@ -220,7 +220,8 @@ impl Build {
             ("docs_path", &docs_path),
         ];
         let given = params.into_iter().filter(|(_, value)| !value.is_empty());
-        let flags = given.map(|(name, value)| format!("--param {name}={}", quoted(value)));
+        let flags =
+            given.map(|(name, value)| format!("--param {name}={}", workhorse_process::shell_word(value)));
         let flags: Vec<_> = flags.chain(["--param recheck_only=true".to_owned()]).collect();
         format!("workhorse-okf-builder run {}", flags.join(" "))
     }

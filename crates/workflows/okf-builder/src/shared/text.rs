@@ -1,4 +1,4 @@
-//! Values in messages and commands.
+//! Values in messages.
 
 use std::fmt::Display;
 
@@ -10,13 +10,4 @@ pub(crate) fn listed(entries: &[impl Display]) -> String {
     let shown = entries.iter().take(SHOWN).map(|entry| format!("\n  {entry}"));
     let rest = (entries.len() > SHOWN).then(|| format!("\n  and {} more", entries.len() - SHOWN));
     shown.chain(rest).collect()
-}
-
-/// One word of a shell command.
-pub(crate) fn quoted(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./,".contains(c)) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

@@ -8,7 +8,6 @@ use workhorse_kit::book::graph::{Graph, Node};
 use workhorse_kit::qa::stack::{Manifest, Reuse};
 
 use crate::shared::paths::{Scope, open_book};
-use crate::shared::text::quoted;
 
 const DEFAULT_PORT: u16 = 8787;
 
@@ -75,7 +74,10 @@ impl Contract {
             .find(|folder| scope.locate(at, folder).join(&installed).is_file())
             .map_or((name, scope.source.as_str()), |folder| (installed.clone(), folder));
         Self {
-            launch: format!("{} serve --host 127.0.0.1 --port {port}", quoted(&program)),
+            launch: format!(
+                "{} serve --host 127.0.0.1 --port {port}",
+                workhorse_process::shell_word(&program)
+            ),
             entry_url: format!("http://127.0.0.1:{port}"),
             working_directory: working_directory.to_owned(),
             ..Self::default()

@@ -72,8 +72,7 @@ fn new_program(call: &Invocation) -> Result<String> {
     }
 
     let listed: Vec<String> = files.iter().map(|(file, _)| format!("  {file}")).collect();
-    let plain = dir.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    let word = if plain { dir } else { format!("'{}'", dir.replace('\'', r"'\''")) };
+    let word = workhorse_process::shell_word(&dir);
     Ok(format!(
         "Wrote:\n{}\nReplace each TODO in them, then run:\n  workhorse-research run --param program={word}",
         listed.join("\n")
