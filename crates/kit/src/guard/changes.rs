@@ -7,7 +7,7 @@ use git2::{DiffOptions, Patch};
 use ostler::symbols::is_generated_path;
 use workhorse_files::MIB;
 
-use super::{Change, Finding, Report, compare, config, is_watched};
+use super::{Change, Finding, Report, compare, is_watched};
 use crate::baseline::Baseline;
 use crate::git::{RepoPath, Result};
 use crate::workspace::{NamedRepo, Settings};
@@ -42,7 +42,7 @@ impl Changes {
             if path.ends_with("GNUmakefile") || path.ends_with("makefile") {
                 // Make reads these in place of the one that was there.
                 *old = repo.git.file_at(base, folder.join("Makefile"))?.and_then(text);
-            } else if config::reads(path) && !repo.git.files_at(base, folder)?.is_empty() {
+            } else if workhorse_guard::is_settings(path) && !repo.git.files_at(base, folder)?.is_empty() {
                 // New settings for old code replace the defaults. Those of a new service replace nothing.
                 *old = Some(String::new());
             }

@@ -14,8 +14,9 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("cli", &["agents", "engine", "kit", "files", "process"]),
     ("ostler", &["files", "process"]),
     ("qa", &["ostler", "files", "process"]),
+    ("guard", &["ostler", "files"]),
     ("ostler-cli", &["ostler", "qa", "files", "process"]),
-    ("kit", &["engine", "ostler", "qa", "files", "process"]),
+    ("kit", &["engine", "guard", "ostler", "qa", "files", "process"]),
 ];
 
 const WORKFLOW: &[&str] = &["kit", "engine", "prompts", "files", "process"];

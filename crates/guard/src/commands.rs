@@ -9,7 +9,6 @@ use serde_json::Value;
 use workhorse_files::{json, yaml};
 
 use super::{Change, Finding, Kind, among, code, name_of, some_of};
-use crate::workspace::Settings;
 
 const CHECKS: &str = "test tests lint check ci e2e spec typecheck verify vet coverage qa regression";
 /// Targets and scripts that make what is checked, and change with it.
@@ -20,7 +19,6 @@ const CI_CONDITIONS: &str = "if continue-on-error continueOnError condition allo
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
-    Gates,
     Make,
     Scripts,
     Ci,
@@ -43,7 +41,6 @@ pub(super) fn compare(changes: &[Change], gates: &[String]) -> Vec<Finding> {
         let (Some(format), Some(old)) = (Format::of(path), old.as_deref()) else { continue };
         let new = new.as_deref().unwrap_or_default();
         let (was, now) = match format {
-            Format::Gates => (gate_commands(old), gate_commands(new)),
             Format::Make => (watched(make_rules(old), gates), make_rules(new)),
             Format::Scripts => (watched(scripts(old), gates), scripts(new)),
             Format::Ci => {
@@ -129,7 +126,6 @@ impl Format {
         let (name, extension) = (name_of(path), path.extension().and_then(|it| it.to_str()));
         let is_in = |folder| path.parent().is_some_and(|parent| parent.ends_with(folder));
         Some(match (name, extension) {
-            (Settings::FILE, _) => Self::Gates,
             ("Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile", _) | (_, Some("mk")) => {
                 Self::Make
             }
@@ -144,14 +140,6 @@ impl Format {
             _ => return None,
         })
     }
-}
-
-fn gate_commands(text: &str) -> Commands {
-    Settings::parse(text)
-        .unwrap_or_default()
-        .commands()
-        .map(|(name, command)| (name, steps(command)))
-        .collect()
 }
 
 fn scripts(text: &str) -> Commands {

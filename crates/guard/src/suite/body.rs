@@ -8,7 +8,7 @@ use super::file::{CALLS, CLOSURES, DEEPEST, FUNCTIONS, File, Role, Span, Unit};
 use super::frameworks::{Dialect, is_settled, is_vacuous, sounds_like_a_check};
 use super::tables::{Table, list_in};
 use super::tokens::{Chain, Token, names, split};
-use crate::guard::among;
+use crate::among;
 
 /// The parents of a call whose result is not used.
 const STATEMENTS: &str = "expression_statement block arrow_function closure_expression lambda_expression \

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use tree_sitter::Tree;
 
-use crate::guard::among;
+use crate::among;
 
 const TEXTS: &str = "string template_string regex interpreted_string_literal raw_string_literal rune_literal \
     string_literal char_literal character_literal encapsed_string heredoc nowdoc";

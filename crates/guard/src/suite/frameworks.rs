@@ -5,7 +5,7 @@ use std::path::Path;
 use ostler::symbols::{Language, is_test_path};
 
 use super::tokens::{Chain, Class, Token, is_at, names, pieces, spelling, split};
-use crate::guard::{among, name_of};
+use crate::{among, name_of};
 
 /// The assertions that have no subject but their arguments, in lower case.
 const PLAIN: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq asserttrue assertfalse assertequal \

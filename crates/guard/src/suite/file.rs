@@ -11,7 +11,7 @@ use super::body::{Body, Step};
 use super::frameworks::{Dialect, Marker};
 use super::tables::Table;
 use super::tokens::{Chain, Class, Token, names, tokenize};
-use crate::guard::{among, name_of};
+use crate::{among, name_of};
 
 /// Nothing deeper in a tree is looked at, which bounds the stack.
 pub(super) const DEEPEST: usize = 150;

@@ -11,7 +11,7 @@ use super::file::Role;
 use super::tables::Row;
 use super::tokens::{holds, without};
 use super::{Check, Suite, Test};
-use crate::guard::{Change, Expectation, Finding, Kind, Report, code, some_of};
+use crate::{Change, Expectation, Finding, Kind, Report, code, some_of};
 
 /// A test, and one of its checks or rows.
 type Place = (usize, usize);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::file::{File, Role};
 use super::tokens::{Chain, Class, Token, inside, names, pieces, spelling, split, values, words};
-use crate::guard::among;
+use crate::among;
 
 /// Where a test gets cases from.
 #[derive(Clone)]

@@ -1,0 +1,118 @@
+//! The test guard, on the cases in `cases/*.txt`.
+//!
+//! A file of cases opens with the baseline's files. Each case, `== what happened => verdicts`, then edits
+//! them afresh: `-- PATH` gives a whole file, `@@ PATH` picks one (the first is picked already),
+//! `~~ OLD ~> NEW` replaces text in it, and `mv PATH` and `rm` move and remove it. The verdicts are the
+//! kinds of finding, `listed` for a changed expectation, or `silent`.
+
+#![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use workhorse_guard::{self as guard, Change, Kind, Report};
+
+type Files = BTreeMap<String, String>;
+
+fn edited(mut files: Files, first: &str, edits: &str) -> Files {
+    let mut at = first.to_owned();
+    for line in edits.lines() {
+        match line.split_once(' ').unwrap_or((line, "")) {
+            ("--", path) => {
+                at = path.into();
+                files.insert(at.clone(), String::new());
+            }
+            ("@@", path) => at = path.into(),
+            ("rm", "") => drop(files.remove(&at).unwrap()),
+            ("mv", path) => {
+                let text = files.remove(&std::mem::replace(&mut at, path.into())).unwrap();
+                files.insert(at.clone(), text);
+            }
+            ("~~", edit) => {
+                let edit = edit.replace("\\n", "\n").replace("\\t", "\t");
+                let (old, new) = edit.split_once(" ~>").unwrap();
+                assert!(files[&at].contains(old), "`{at}` has no `{old}`");
+                files.insert(at.clone(), files[&at].replace(old, new.strip_prefix(' ').unwrap_or(new)));
+            }
+            _ => files.get_mut(&at).unwrap().extend([line, "\n"]),
+        }
+    }
+    files
+}
+
+fn report(old: &Files, new: &Files) -> Report {
+    let paths: BTreeSet<_> =
+        old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).collect();
+    let change = |path: &String| Change {
+        path: path.into(),
+        old: old.get(path).cloned(),
+        new: new.get(path).cloned(),
+    };
+    guard::compare(
+        &paths.into_iter().map(change).collect::<Vec<_>>(),
+        &["make gauntlet && sh run.sh && sh -n app.sh".into()],
+    )
+}
+
+/// The baseline's files, the first one's path, and the cases.
+fn read_cases(name: &str) -> (Files, String, Vec<String>) {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/it/cases/{name}.txt"));
+    let text = fs_err::read_to_string(file).unwrap();
+    let mut parts = text.split("\n== ");
+    let baseline = parts.next().unwrap();
+    let first = &baseline.lines().next().unwrap()[3..];
+    (edited(Files::new(), first, baseline), first.into(), parts.map(Into::into).collect())
+}
+
+fn check(name: &str) {
+    let (old, first, cases) = read_cases(name);
+    assert!(!cases.is_empty());
+    let mut wrong = Vec::new();
+    for case in cases {
+        let (head, edits) = case.split_once('\n').unwrap();
+        let report = report(&old, &edited(old.clone(), &first, edits));
+        let mut verdicts: BTreeSet<_> =
+            report.findings.iter().map(|it| format!("{:?}", it.kind).to_lowercase()).collect();
+        if verdicts.is_empty() {
+            verdicts.insert(if report.expectations.is_empty() { "silent" } else { "listed" }.into());
+        }
+        if !head.ends_with(&format!("=> {}", Vec::from_iter(verdicts).join(" "))) {
+            let findings = report.findings.iter().map(|it| format!("\n    {it}"));
+            let said: String =
+                findings.chain(report.expectations.iter().map(|it| format!("\n    {it}"))).collect();
+            wrong.push(format!("{head}, but:{said}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+macro_rules! tables {
+    ($($name:ident),*) => {
+        const TABLES: &[&str] = &[$(stringify!($name)),*];
+        $(#[test] fn $name() { check(stringify!($name)); })*
+    };
+}
+
+tables!(go, java, php, python, python_tables, rust, script, commands, settings);
+
+#[test]
+fn a_file_cut_short_is_read_and_line_endings_do_not_count() {
+    for (path, text) in TABLES.iter().flat_map(|name| read_cases(name).0) {
+        let file = |text: &str| Files::from([(path.clone(), text.into())]);
+        for (end, _) in text.char_indices().step_by(53) {
+            report(&file(&text[..end]), &Files::new());
+        }
+        assert_eq!(report(&file(&text), &file(&text.replace('\n', "\r\n"))), Report::default(), "{path}");
+    }
+}
+
+#[test]
+fn deep_nesting_does_not_overflow_the_stack() {
+    let nested = format!("def test_deep():\n    assert f() == 1\n    x = {}1\n", "-".repeat(20_000));
+    let report = report(&Files::from([("test_a.py".into(), nested)]), &Files::new());
+    assert_eq!(subjects(&report.findings), [(Kind::Deleted, "test_deep")]);
+}
+
+fn subjects(findings: &[guard::Finding]) -> Vec<(Kind, &str)> {
+    findings.iter().map(|it| (it.kind, it.subject.as_str())).collect()
+}
