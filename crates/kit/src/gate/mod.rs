@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+mod acceptance;
 mod history;
 mod resolver;
 
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 
+pub use self::acceptance::Acceptance;
 use self::history::{mark_consumed, question, read_answer, record_resolution};
 pub use self::resolver::{Authority, Decision, Nobody, Resolution, Resolver, Source};
 

@@ -1,10 +1,9 @@
 //! The turns that split the backlog into epics, and the one that mends references at the end.
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::gate::{Authority, Block, Decision, Resolution, Resolver};
+use workhorse_kit::gate::{Acceptance, Authority, Block, Decision, Resolution, Resolver};
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 
-use crate::nodes::closing::accepted_in;
 use crate::nodes::intake::check_queue;
 use crate::shared::gate::{Blocked, RESOLVER_TURNS};
 use crate::shared::paths::{Layout, PlanJob};
@@ -77,7 +76,7 @@ pub(crate) struct ResolveIntegrity<'a> {
 impl ResolveIntegrity<'_> {
     #[expect(clippy::unused_self, reason = "a turn's check is given the turn")]
     fn waives_nothing(&self, reply: &Resolution) -> Result<(), String> {
-        if reply.decision == Decision::Answered && accepted_in(&reply.answer).next().is_some() {
+        if reply.decision == Decision::Answered && !Acceptance::read(&reply.answer).is_empty() {
             return Err("only a person may accept one of these problems: mend it, or escalate".into());
         }
         Ok(())

@@ -8,7 +8,9 @@ use workhorse_kit::gate::{OperatorGate, OperatorMode};
 use workhorse_kit::repair::{Repair, RepairEnd};
 
 use crate::epic::{Epic, Unfinished};
-use crate::nodes::closing::{accepted_in, check_artifacts, check_integrity, check_reconciled, unaccepted};
+use crate::nodes::closing::{
+    accepted_in, check_artifacts, check_integrity, check_reconciled, question_on, unaccepted,
+};
 use crate::nodes::intake::{give_ids, pick_epic, require_epic, require_items, seed_story};
 use crate::nodes::ship::{Branch, Wording, claim_branch, commit_plan, open_pull};
 use crate::nodes::summary::{Summary, take_stock};
@@ -203,22 +205,22 @@ impl Author {
     async fn reconcile(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {
         let start = self.branch.as_ref().and_then(|branch| branch.start.clone());
         let findings = cx.node(check_reconciled(&job.layout, start)).await?;
-        let Some(why) = unaccepted(findings, &self.accepted) else { return goto!(integrity) };
+        let Some(open) = unaccepted(findings, &self.accepted) else { return goto!(integrity) };
 
-        let block = self.reconcile_blocks.next("reconciliation", &job.context_path, why);
+        let block = self.reconcile_blocks.next("reconciliation", &job.context_path, question_on(&open));
         let gate = OperatorGate::new(block, Planner::new(&job.layout, "")).with_mode(self.operator_mode);
-        self.accepted.extend(accepted_in(&cx.flow(gate).await?.unwrap_or_default().text));
+        self.accepted.extend(accepted_in(&cx.flow(gate).await?.unwrap_or_default().text, &open));
         // What the answer put back may still have to be written.
         goto!(next_epic)
     }
 
     async fn integrity(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {
         let findings = cx.node(check_integrity(&job.layout)).await?;
-        let Some(why) = unaccepted(findings, &self.accepted) else { return goto!(close) };
+        let Some(open) = unaccepted(findings, &self.accepted) else { return goto!(close) };
 
-        let block = self.integrity_blocks.next("integrity", &job.context_path, why);
+        let block = self.integrity_blocks.next("integrity", &job.context_path, question_on(&open));
         let gate = OperatorGate::new(block, Relinker(job.layout.clone())).with_mode(self.operator_mode);
-        self.accepted.extend(accepted_in(&cx.flow(gate).await?.unwrap_or_default().text));
+        self.accepted.extend(accepted_in(&cx.flow(gate).await?.unwrap_or_default().text, &open));
         goto!(integrity)
     }
 

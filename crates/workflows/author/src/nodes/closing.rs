@@ -7,6 +7,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::Document;
 use workhorse_kit::book::{Book, Epic, doctor};
 use workhorse_kit::findings::Findings;
+use workhorse_kit::gate::Acceptance;
 use workhorse_kit::git::{Repo, Sha};
 
 use super::intake::queued_epics;
@@ -112,22 +113,23 @@ fn keyed(findings: &mut Findings, code: &str, subject: &str, message: &str) {
     findings.add(code, format!("{code}:{}", subject.replace(char::is_whitespace, "%20")), message);
 }
 
-/// The question to ask about the problems that nobody has waived, if there are any.
-pub(crate) fn unaccepted(mut findings: Findings, accepted: &BTreeSet<String>) -> Option<String> {
+/// The problems that nobody has waived, if there are any.
+pub(crate) fn unaccepted(mut findings: Findings, accepted: &BTreeSet<String>) -> Option<Findings> {
     findings.0.retain(|finding| !accepted.contains(&finding.subject));
-    let example = &findings.0.first()?.subject;
-    Some(format!(
-        "{findings}\n\nMend each problem. To let one stand, put a line with its key in the answer, like this: \
-         `- accept: {example} <your reason>`"
-    ))
+    (!findings.is_empty()).then_some(findings)
 }
 
-/// The keys on an answer's `- accept: <key> <reason>` lines.
-pub(crate) fn accepted_in(answer: &str) -> impl Iterator<Item = String> {
-    answer.lines().filter_map(|line| {
-        let (label, rest) = line.split_once(':')?;
-        let is_accept = label.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("accept");
-        let mut words = rest.split_whitespace().map(|word| word.trim_matches(['`', '*', ',', ':']));
-        words.find(|word| is_accept && !word.is_empty()).map(str::to_owned)
-    })
+/// The question to ask about them.
+pub(crate) fn question_on(findings: &Findings) -> String {
+    let example = findings.0.first().map_or("", |finding| &finding.subject);
+    format!(
+        "{findings}\n\nMend each problem. To let one stand, put a line with its key in the answer, like this: \
+         `- accept: {example} <your reason>`"
+    )
+}
+
+/// The keys of the problems that an answer accepts.
+pub(crate) fn accepted_in(answer: &str, findings: &Findings) -> Vec<String> {
+    let accepted = Acceptance::read(answer).among(&findings.0, |finding| Some(&finding.subject));
+    accepted.into_iter().map(|finding| finding.subject.clone()).collect()
 }
