@@ -10,6 +10,7 @@
 //! `tests/e2e` needs only git and a shell. `tests/real` needs outside programs (see [`real`]) and runs under
 //! `cargo xtask test-real`.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(
     clippy::unwrap_used,
     clippy::missing_panics_doc,

@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask <task>`. Each task is a module with its `Args` and a `run`.
 
+#![allow(clippy::disallowed_methods, reason = "a development task runs tools of its own choice")]
 #![expect(clippy::print_stderr, reason = "a task talks to the developer who started it")]
 
 mod bench;

@@ -45,7 +45,7 @@ pub(crate) fn write_outside(root: &Path, name: &str, out: &Path) -> Result<()> {
     ensure!(is_free, "`{}` is not empty; choose another --out", out.display());
 
     let root_text = root.to_str().context("the path of this checkout is not UTF-8, as a manifest needs")?;
-    let dependencies = ["cli", "engine", "process"].map(|it| {
+    let dependencies = ["cli", "engine", "kit"].map(|it| {
         format!("workhorse-{it} = {{ path = {} }}", toml::Value::from(format!("{root_text}/crates/{it}")))
     });
     let prompts = r#"static PROMPTS: workhorse_engine::PromptDir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/prompts");"#;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use workhorse_engine::prelude::*;
-use workhorse_process::Exec;
+use workhorse_kit::runner;
 
 __prompts__
 
@@ -59,7 +59,7 @@ impl Main {
 /// Says how the command failed, if it did. A node must be safe to repeat; `stub` is its result in a dry run.
 #[node(stub = None)]
 fn run_check(at: &Paths, check: &str) -> Result<Option<String>> {
-    let output = Exec::shell(check).dir(&at.repo_dir).timeout(Duration::from_mins(30)).run()?;
+    let output = runner(at).shell(check, &at.repo_dir).run(Duration::from_mins(30))?;
     Ok((!output.success()).then(|| format!("It {}.\n\n{}", output.exit, output.tail(4000))))
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use workhorse_engine::agent::TurnOptions;
 use workhorse_files::MIB;
+use workhorse_process::{Job, Runner};
 
 use crate::Price;
 
@@ -21,7 +22,9 @@ pub struct Settings {
     pub fallbacks: Vec<String>,
     /// The file that `script` follows.
     pub script: Option<PathBuf>,
-    /// The agent's whole environment, `PATH` included. Nothing else is inherited.
+    /// Starts the agent.
+    pub runner: Runner,
+    /// All that the agent inherits, `PATH` included, but for what the runner withholds.
     pub env: BTreeMap<OsString, OsString>,
     /// Whether this process runs as root, where claude refuses to skip its permission checks.
     pub root: bool,
@@ -45,6 +48,7 @@ impl Settings {
             cli: cli.into(),
             fallbacks: Vec::new(),
             script: None,
+            runner: Runner::default(),
             env: BTreeMap::new(),
             root: false,
             zone: TimeZone::UTC,
@@ -52,6 +56,10 @@ impl Settings {
             ladder: Ladder::default(),
             limits: Limits::default(),
         }
+    }
+
+    pub(crate) fn program(&self, program: &str, dir: &Path) -> Job {
+        self.runner.clone().inheriting(self.env.clone()).program(program, dir)
     }
 
     /// Sets [`ladder`](Self::ladder) and [`limits`](Self::limits) from the variables that their

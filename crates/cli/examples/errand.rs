@@ -9,7 +9,6 @@ use clap::Parser;
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation};
-use workhorse_process::Exec;
 
 fn main() -> ExitCode {
     let registry =
@@ -88,7 +87,8 @@ impl Crowd {
 fn passes(at: &Paths, check: &str) -> Result<bool> {
     info!(activity = true, "checking the repository");
     assert!(check != "panic", "the check is a trap");
-    let output = Exec::shell(check).dir(&at.repo_dir).run()?;
+    let output =
+        workhorse_kit::runner(at).shell(check, &at.repo_dir).run(std::time::Duration::from_mins(30))?;
     let picture = Some(at.absolute("check.png")).filter(|file| file.exists());
     let mut exhibit = Exhibit::new("The check");
     exhibit.passed = Some(output.success());

@@ -1,15 +1,38 @@
 //! Tokens. This is the only module outside the CLI that reads the environment, because a secret must
 //! never be a param: params are written to disk. An empty variable counts as unset.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
-use workhorse_process::{Exec, Secret};
+use workhorse_engine::Paths;
+use workhorse_process::{Exec, Runner, Secret};
 
-use crate::workspace::WorkflowSettings;
+use crate::workspace::{WorkflowSettings, docs_root, read_folders};
 
 const GH_TOKEN: &str = "GH_TOKEN";
 const GITHUB_TOKEN: &str = "GITHUB_TOKEN";
 const GIT_TOKEN: &str = "WORKHORSE_GIT_TOKEN";
+
+/// Every variable that has been a token's in this process. An agent can edit `agents.yml`, and taking a
+/// name out of it must not hand the token to the agent's code.
+static TOKEN_VARIABLES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// What a node starts all code that is not ours with: the repository's commands, and whatever an agent wrote.
+///
+/// It withholds the tokens of every repository of the run, the docs root's too, and sets `AGENT_REPO_DIR`.
+pub fn runner(at: &Paths) -> Runner {
+    let file = at.workspace_file.as_ref().filter(|file| !file.as_os_str().is_empty());
+    // A workspace file that cannot be read is reported by whatever needs its folders.
+    let folders = file.and_then(|file| read_folders(&at.repo_dir.join(file)).ok());
+    let dirs = folders.into_iter().flatten().map(|folder| folder.path);
+    let dirs = dirs.chain([docs_root(&at.repo_dir, at.docs_path.as_deref()), at.repo_dir.clone()]);
+    let with_roots = dirs.flat_map(|dir| {
+        let root = dir.ancestors().find(|it| it.join(".git").exists()).map(Path::to_owned);
+        root.into_iter().chain([dir])
+    });
+    Runner::default().withhold(token_variables(with_roots)).env(Paths::REPO_VARIABLE, &at.repo_dir)
+}
 
 /// A token, and the variable that it came from. Its value neither prints nor serializes, and is
 /// redacted from all output once the token exists.
@@ -68,17 +91,16 @@ pub(crate) fn github_variables(repo_dir: &Path) -> Vec<String> {
 /// The variables to keep out of an agent's environment when a run spans these folders. As a side effect
 /// their values are redacted from now on.
 pub fn token_variables(repo_dirs: impl IntoIterator<Item: AsRef<Path>>) -> Vec<String> {
-    let mut names = [GH_TOKEN, GITHUB_TOKEN, GIT_TOKEN].map(str::to_owned).to_vec();
-    names.extend(repo_dirs.into_iter().flat_map(|dir| github_variables(dir.as_ref())));
-    names.sort();
-    names.dedup();
-    for name in &names {
+    let found: Vec<_> = repo_dirs.into_iter().flat_map(|dir| github_variables(dir.as_ref())).collect();
+    let mut names = TOKEN_VARIABLES.lock().unwrap_or_else(PoisonError::into_inner);
+    names.extend(found.into_iter().chain([GH_TOKEN, GITHUB_TOKEN, GIT_TOKEN].map(str::to_owned)));
+    for name in names.iter() {
         first_set([name], read);
     }
-    names
+    names.iter().cloned().collect()
 }
 
-/// Keeps those variables from a command that runs an agent's code, or a stranger's.
+/// Keeps those variables from a trusted command that may start other code. Start that code itself with [`runner`].
 pub fn without_tokens(command: Exec, repo_dirs: impl IntoIterator<Item: AsRef<Path>>) -> Exec {
     token_variables(repo_dirs).iter().fold(command, Exec::env_remove)
 }
@@ -123,6 +145,25 @@ mod tests {
         assert_eq!(source("workflow: {githubTokenEnv: [", &all).unwrap(), "GH_TOKEN");
         assert_eq!(source("", &[("GH_TOKEN", ""), all[2]]).unwrap(), "GITHUB_TOKEN");
         assert_eq!(source("", &[]), None);
+    }
+
+    #[test]
+    fn a_runner_withholds_the_token_of_the_repository_that_holds_the_docs() {
+        let (repo, docs) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs_err::create_dir(docs.path().join(".git")).unwrap();
+        fs_err::write(docs.path().join("agents.yml"), "workflow: {githubTokenEnv: OF_THE_DOCS}").unwrap();
+        let mut at = Paths::of_repo(repo.path());
+        at.docs_path = Some(docs.path().join("handbook"));
+        assert!(runner(&at).withholds("OF_THE_DOCS"));
+    }
+
+    #[test]
+    fn a_token_stays_withheld_once_its_name_is_edited_away() {
+        let repo = tempfile::tempdir().unwrap();
+        for settings in ["workflow: {githubTokenEnv: EDITED_AWAY}", ""] {
+            fs_err::write(repo.path().join("agents.yml"), settings).unwrap();
+            assert!(runner(&Paths::of_repo(repo.path())).withholds("EDITED_AWAY"));
+        }
     }
 
     #[test]

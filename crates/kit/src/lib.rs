@@ -28,5 +28,6 @@ pub mod worker;
 pub mod worklist;
 pub mod workspace;
 
+pub use credentials::runner;
 #[cfg(feature = "qa")]
 pub use workhorse_qa as qa;

@@ -114,6 +114,7 @@ fn changed_paths(book: &Book) -> Result<Vec<String>> {
     for question in
         ["diff --name-only --no-renames --relative -z HEAD --", "ls-files --others --exclude-standard -z"]
     {
+        #[expect(clippy::disallowed_methods, reason = "our own git")]
         let git = Exec::new("git").args(question.split(' ')).dir(book.paths().root());
         let answer = git.timeout(Duration::from_mins(2)).complete(64 << 20).run()?;
         if !answer.success() {

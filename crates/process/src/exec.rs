@@ -9,7 +9,8 @@ use crate::output::{Keep, Output};
 use crate::tree::Marker;
 use crate::{Child, Error, Pipes, Secret, pump};
 
-/// A command to run. It inherits this process's environment and reads nothing from stdin.
+/// A trusted command, such as git. It inherits this process's whole environment, tokens included, and
+/// reads nothing from stdin. Start all other code with a [`Runner`](crate::Runner).
 #[must_use]
 pub struct Exec {
     command: Command,
@@ -24,6 +25,7 @@ pub struct Exec {
 
 impl Exec {
     /// Runs `program`, looked up on the child's `PATH`.
+    #[expect(clippy::disallowed_methods, reason = "every child starts here")]
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         Self {
             command: crate::exported::apply(Command::new(program)),
@@ -39,6 +41,7 @@ impl Exec {
 
     /// Runs `text` with `sh -c`. Further arguments become `$1`, `$2`, …, which is how data stays
     /// out of the shell's grammar.
+    #[expect(clippy::disallowed_methods, reason = "it only builds on `new`")]
     pub fn shell(text: impl AsRef<OsStr>) -> Self {
         Self::new("sh").arg("-c").arg(text).arg("sh")
     }
@@ -153,7 +156,13 @@ impl Exec {
         let failed = |cause| Error::Io { program: program.clone(), cause };
         let (stdout, stdout_end) = io::pipe().map_err(failed)?;
         let (stderr, stderr_end) = io::pipe().map_err(failed)?;
-        let stderr_end = if self.merged { stdout_end.try_clone().map_err(failed)? } else { stderr_end };
+        let stderr_end = if self.merged {
+            // Left open, it would look like a descendant that has more to write.
+            drop(stderr_end);
+            stdout_end.try_clone().map_err(failed)?
+        } else {
+            stderr_end
+        };
         let input = if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(input).stdout(stdout_end).stderr(stderr_end);
 

@@ -1,7 +1,9 @@
 //! Child processes with time limits, bounded output and secrets.
 //!
-//! [`Exec`] describes a command. [`Exec::run`] waits for it; [`Exec::background`] leaves it running
-//! and gives an [`Identity`] by which even a later process can end it. Every child leads a session
+//! A [`Runner`] starts code that is not ours, and [`Exec`] a program that we trust. Either waits for
+//! the command, or leaves it running and gives an [`Identity`] by which even a later process can end it.
+//!
+//! Every child leads a session
 //! of its own, so it cannot prompt on the terminal, and carries a marker in its environment, so
 //! that its descendants are found after they are orphaned.
 //!
@@ -24,6 +26,7 @@ mod output;
 mod pump;
 mod quote;
 mod redact;
+mod runner;
 mod secret;
 mod tree;
 
@@ -33,6 +36,7 @@ pub use exec::{Exec, find_program};
 pub use output::{Captured, Exit, Output};
 pub use quote::shell_word;
 pub use redact::redact;
+pub use runner::{Job, Runner};
 pub use secret::Secret;
 pub use tree::Identity;
 

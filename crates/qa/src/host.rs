@@ -1,10 +1,9 @@
 //! The machine that QA runs on, as far as the caller describes it.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use workhorse_process::{Exec, Identity, is_stopping};
+use workhorse_process::{Identity, Job, Runner, is_stopping};
 
 use crate::text::sha256;
 
@@ -15,10 +14,8 @@ const BROWSERS: [&str; 4] = ["chromium-browser", "chromium", "google-chrome", "g
 pub struct Host {
     /// The browser to drive, instead of the first Chromium on `PATH`.
     pub browser: Option<PathBuf>,
-    /// Variables set for every program; `PATH` here also decides where tools are found.
-    pub env: Vec<(String, String)>,
-    /// Variables that no program inherits, such as tokens that agent-written commands have no use for.
-    pub withheld: Vec<String>,
+    /// Starts every program. Its `PATH` also decides where tools are found.
+    pub runner: Runner,
 }
 
 /// The process is shutting down, so the work was cut short. It is not a result: do it again on resume.
@@ -27,6 +24,11 @@ pub struct Host {
 pub struct Interrupted;
 
 impl Host {
+    /// A host whose programs `runner` starts.
+    pub fn new(runner: Runner) -> Self {
+        Self { browser: None, runner }
+    }
+
     /// The browser that is named, or else the first Chromium on `PATH`. An error says why there is none.
     pub fn find_browser(&self) -> Result<PathBuf, String> {
         match &self.browser {
@@ -34,27 +36,18 @@ impl Host {
                 Err("this build drives no browser; install it with the feature `browser`".to_owned())
             }
             Some(named) => self
+                .runner
                 .find(named)
                 .ok_or_else(|| format!("the configured browser `{}` does not exist", named.display())),
-            None => BROWSERS.into_iter().find_map(|name| self.find(name)).ok_or_else(|| {
+            None => BROWSERS.into_iter().find_map(|name| self.runner.find(name)).ok_or_else(|| {
                 "no browser was found; install Chromium, or name one as `browser` in the config".to_owned()
             }),
         }
     }
 
-    pub(crate) fn exec(&self, program: impl AsRef<OsStr>) -> Exec {
-        self.withheld.iter().fold(Exec::new(program), Exec::env_remove).envs(self.env.iter().cloned())
-    }
-
     /// A recipe for Bash in which a failure anywhere in a pipeline counts.
-    pub(crate) fn bash(&self, script: &str, dir: &Path) -> Exec {
-        self.exec("bash").args(["-o", "pipefail", "-c", script]).dir(dir)
-    }
-
-    /// Where a child would find `program`.
-    pub(crate) fn find(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
-        let output = self.exec("/bin/sh").args(["-c", r#"command -v "$0""#]).arg(program).run().ok()?;
-        Some(PathBuf::from(output.stdout.text().trim_end_matches('\n'))).filter(|found| found.is_file())
+    pub(crate) fn bash(&self, script: &str, dir: &Path) -> Job {
+        self.runner.program("bash", dir).args(["-o", "pipefail", "-c", script])
     }
 }
 
@@ -69,8 +62,8 @@ impl Mark {
         Self(format!("OSTLER_OWNER_{}", &sha256(owner.as_os_str().as_encoded_bytes())[..16]))
     }
 
-    pub(crate) fn on(&self, exec: Exec) -> Exec {
-        exec.env(&self.0, "1")
+    pub(crate) fn on(&self, job: Job) -> Job {
+        job.env(&self.0, "1")
     }
 
     /// Ends every marked process and its descendants.

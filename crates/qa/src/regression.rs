@@ -191,7 +191,7 @@ impl Suite {
             return Ok(ended(Verdict::Passed, format!("skipped, as {why}")));
         }
         let exec = Mark::of(spec.dir()).on(host.bash(&self.command, dir));
-        let output = match unless_interrupted(exec.timeout(TIMEOUT).merged().end_leftovers().run())? {
+        let output = match unless_interrupted(exec.merged().run(TIMEOUT))? {
             Ok(output) => output,
             Err(why) => return Ok(ended(Verdict::Blocked, why)),
         };
@@ -227,8 +227,9 @@ impl Suite {
                 Some("it has no Makefile".to_owned())
             }
             Platform::Web => {
-                let ask = host.exec("make").args(["-q", MAKE_TARGET]).env("LC_ALL", "C").dir(dir).merged();
-                let answer = unless_interrupted(ask.timeout(Duration::from_mins(1)).run())?;
+                let ask =
+                    host.runner.program("make", dir).args(["-q", MAKE_TARGET]).env("LC_ALL", "C").merged();
+                let answer = unless_interrupted(ask.run(Duration::from_mins(1)))?;
                 // A missing prerequisite is reported as "…, needed by …", and is a failure.
                 let unknown = pattern!(r"No rule to make target .e2e-journeys'\.");
                 answer

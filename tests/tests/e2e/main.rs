@@ -1,5 +1,7 @@
 //! End-to-end tests that need no program but git and a shell.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
+
 mod author;
 mod chain;
 mod cli;

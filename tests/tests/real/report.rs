@@ -17,8 +17,8 @@ impl<'a> Browser<'a> {
         let scheme = format!("--blink-settings=preferredColorScheme={}", u8::from(!prefers_dark));
         sandbox
             .stand_in("browser", &format!("exec '{}' {scheme} \"$@\"", real::program("chromium").display()));
-        let env = vec![("HOME".into(), sandbox.home().display().to_string())];
-        let host = Host { browser: Some(sandbox.path("bin/browser")), env, ..Host::default() };
+        let runner = workhorse_process::Runner::default().env("HOME", sandbox.home());
+        let host = Host { browser: Some(sandbox.path("bin/browser")), runner };
         let launched =
             browser::launch(&host, &sandbox.path("profile"), &sandbox.path("browser.log")).unwrap();
         Self { sandbox, page: Page::attach(&launched.cdp_url).unwrap() }

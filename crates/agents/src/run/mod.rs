@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::Result;
 use workhorse_engine::agent::LocalBoxFuture;
 use workhorse_engine::doctor::Check;
-use workhorse_process::{Error, Exec, find_program};
+use workhorse_process::{Error, find_program};
 
 #[cfg(test)]
 pub(crate) use self::reading::Stop;
@@ -51,8 +51,8 @@ impl Launcher for Cli {
     fn examine(&self) -> Check {
         let Backend { name, install, .. } = self.backend;
         let env = (self.settings.tuning)(name, None).env;
-        let exec = Exec::new(name).arg("--version").env_clear().envs(&self.settings.env).envs(&env);
-        let trouble = match exec.timeout(Duration::from_secs(30)).keep_last(4096).end_leftovers().run() {
+        let exec = self.settings.program(name, ".".as_ref()).arg("--version").envs(&env);
+        let trouble = match exec.keep_last(4096).run(Duration::from_secs(30)) {
             Ok(output) if output.success() => {
                 let printed = output.stdout.text();
                 let version = printed.lines().map(str::trim).find(|line| !line.is_empty());
@@ -91,16 +91,14 @@ pub(crate) async fn launch(
     request: &Request<'_>,
     watch: &dyn Watch,
 ) -> Result<Outcome> {
-    let exec = Exec::new(program)
+    let exec = settings
+        .program(program, &request.task.dir)
         .args(&invocation.args)
-        .env_clear()
-        .envs(&settings.env)
         .envs(invocation.env.iter().copied())
         .envs(&request.tuning.env)
         .env(workhorse_engine::Paths::REPO_VARIABLE, &request.task.repo_dir)
         .env("WORKHORSE_NODE_ID", &request.task.name)
-        .marker(TURN_ID, &request.launch.id)
-        .dir(&request.task.dir);
+        .marker(TURN_ID, &request.launch.id);
     let (child, pipes) = match exec.piped() {
         Ok(started) => started,
         Err(error) if may_be_updating(&error) => {

@@ -133,7 +133,8 @@ mod tests {
     fn a_command_line_gives_the_shell_the_same_words() {
         let words = ["a b", "it's", "$HOME", "", "*", "plain"];
         let line = format!("printf '%s|' {}", command_line(words));
-        let echoed = workhorse_process::Exec::shell(line).run().unwrap();
+        let shell = workhorse_process::Runner::default().shell(line, ".");
+        let echoed = shell.run(std::time::Duration::from_mins(1)).unwrap();
         assert_eq!(echoed.stdout.text(), words.join("|") + "|");
     }
 

@@ -5,10 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use workhorse_kit::credentials::token_variables;
-use workhorse_kit::workspace::read_folders;
 
-use super::target::Target;
 use crate::App;
 use crate::config::{Config, Source};
 use crate::environment::Environment;
@@ -55,19 +52,9 @@ impl Children {
         Ok(Self { exported, folder, links })
     }
 
-    /// The agent's whole environment. The workflow pushes and merges, so a turn has no use for tokens.
-    pub(super) fn for_agent(&self, env: &Environment, target: &Target) -> BTreeMap<OsString, OsString> {
-        let inputs = target.resumes.as_ref().map_or(&target.params, |run| &run.inputs);
-        let workspace = inputs.get("workspace_file").and_then(|file| file.as_str()).filter(|f| !f.is_empty());
-        let folders = workspace.and_then(|file| read_folders(&target.repo_dir.join(file)).ok());
-        let docs = inputs.get("docs_path").and_then(|path| path.as_str()).map(|it| target.repo_dir.join(it));
-        let members = folders.into_iter().flatten().map(|folder| folder.path);
-        let repos = members.chain(docs).chain([target.repo_dir.clone()]);
-
+    /// What the agent inherits, before its runner takes the tokens out.
+    pub(super) fn for_agent(&self, env: &Environment) -> BTreeMap<OsString, OsString> {
         let mut vars = env.vars.clone();
-        for token in token_variables(repos) {
-            vars.remove(OsStr::new(&token));
-        }
         vars.extend(self.exported.iter().map(|(name, value)| (name.into(), value.clone())));
         vars
     }

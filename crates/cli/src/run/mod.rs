@@ -99,6 +99,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
             drop(run);
             notifier.flush();
             say("reloading");
+            #[expect(clippy::disallowed_methods, reason = "our own executable")]
             let mut next = std::process::Command::new(&launch.program);
             next.args(launch.resume_args()).args(args.json.then_some("--json"));
             if launch.cli().is_some_and(|cli| cli != setup.models.cli) {

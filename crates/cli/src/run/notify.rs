@@ -15,7 +15,7 @@ use serde::Serialize;
 use tracing::warn;
 use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
 use workhorse_engine::run::{Ending, Paused};
-use workhorse_process::Exec;
+use workhorse_process::Runner;
 
 use super::{Interruption, Setup};
 use crate::config::Models;
@@ -213,8 +213,9 @@ impl Courier {
 
 impl Delivery {
     fn make(self) {
-        let exec = Exec::shell(self.command).stdin(self.json + "\n").timeout(TIME_LIMIT);
-        match exec.merged().keep_last(4096).despite_stop().run() {
+        // The operator wrote it, and it may need a token or hand its message to a process that outlives it.
+        let exec = Runner::default().shell(self.command, ".").keep_leftovers().stdin(self.json + "\n");
+        match exec.merged().keep_last(4096).despite_stop().run(TIME_LIMIT) {
             Ok(output) if output.success() => {}
             Ok(output) => warn!("the `notify` command {}. {}", output.exit, output.tail(300)),
             Err(error) => warn!("cannot run `notify`: {error}"),

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use tracing::warn;
 use workhorse_agents::Settings;
+use workhorse_engine::Paths;
 use workhorse_engine::agent::Agent;
 use workhorse_engine::budget::BudgetFlags;
 use workhorse_engine::run::{Limits, Manifest, Options, Surroundings};
@@ -46,11 +47,14 @@ impl Setup {
         let children =
             Children::new(app, env, &target.repo_dir, &target.dir, &models.source, &models.config())?;
 
+        let mut at = Paths::from_params(target.resumes.as_ref().map_or(&target.params, |run| &run.inputs));
+        at.repo_dir.clone_from(&target.repo_dir);
         let tuner = models.clone();
         let mut settings = Settings {
             fallbacks: models.fallbacks(&models.cli),
             script: args.agent.script.as_ref().map(|script| env.absolute(script)),
-            env: children.for_agent(env, &target),
+            runner: workhorse_kit::runner(&at),
+            env: children.for_agent(env),
             root: rustix::process::geteuid().is_root(),
             zone: TimeZone::system(),
             tuning: Rc::new(move |cli, power| tuner.tuning(cli, power)),

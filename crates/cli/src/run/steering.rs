@@ -118,6 +118,7 @@ impl Steering<'_> {
                 Settings { cli: cli.into(), fallbacks: self.setup.models.fallbacks(cli), script, ..settings };
         }
         self.check_agent(settings)?;
+        #[expect(clippy::disallowed_methods, reason = "our own executable")]
         let trial = Exec::new(&launch.program).arg("version").timeout(Duration::from_secs(20)).run();
         let starts = trial.is_ok_and(|output| output.success());
         ensure!(starts, "`{}` does not start; install it again, then reload", launch.program.display());

@@ -129,6 +129,7 @@ impl Worktree {
 }
 
 fn is_pushed(repo: &Repo, commit: &str) -> Result<bool> {
+    #[expect(clippy::disallowed_methods, reason = "our own git")]
     let git = Exec::new("git").dir(repo.root()).args([
         "for-each-ref",
         "--count=1",

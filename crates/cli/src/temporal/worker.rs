@@ -193,6 +193,7 @@ impl Legs {
 
 /// Runs a leg's process and passes on what it says. It is stopped once `wanted` has no sender.
 fn supervise(program: &Path, order: &Order, wanted: &Receiver<()>) -> Result<Situation> {
+    #[expect(clippy::disallowed_methods, reason = "our own executable")]
     let (child, Pipes { mut stdin, stdout, stderr, .. }) =
         Exec::new(program).args(["relay", "leg", "--tethered"]).env_remove(API_KEY).piped()?;
     writeln!(stdin, "{}", serde_json::to_string(order)?)?;

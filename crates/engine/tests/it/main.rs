@@ -1,5 +1,6 @@
 //! The engine, through small workflows that run in the test's own process.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the bench reports trouble by failing the test")]
 
 mod bench;

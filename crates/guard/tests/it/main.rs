@@ -5,6 +5,7 @@
 //! `~~ OLD ~> NEW` replaces text in it, and `mv PATH` and `rm` move and remove it. The verdicts are the
 //! kinds of finding, `listed` for a changed expectation, or `silent`.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -128,6 +128,7 @@ impl Git {
     }
 
     fn exec(&self) -> Exec {
+        #[expect(clippy::disallowed_methods, reason = "our own git")]
         let mut exec = REDIRECTIONS.iter().fold(Exec::new("git"), Exec::env_remove);
         exec = exec.dir(&self.dir).envs(NO_PROMPTS).envs(self.env.iter().cloned()).complete(OUTPUT_LIMIT);
         exec = exec

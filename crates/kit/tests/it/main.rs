@@ -1,5 +1,6 @@
 //! The kit against real git repositories.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
 
 mod baseline;

@@ -1,5 +1,6 @@
 //! The library against real files, most of them copies of the sample books.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "a helper's failure is its test's")]
 
 #[cfg(feature = "symbols")]

@@ -37,11 +37,11 @@ mod tests {
     use std::io::Read;
 
     use super::{Process, procfs, ps};
-    use crate::Exec;
+    use crate::Runner;
 
     #[test]
     fn ps_and_procfs_agree() {
-        let exec = Exec::shell("echo; read line").marker("WORKHORSE_OS_TEST", "7");
+        let exec = Runner::default().shell("echo; read line", ".").marker("WORKHORSE_OS_TEST", "7");
         let (child, mut pipes) = exec.piped().unwrap();
         pipes.stdout.read_exact(&mut [0]).unwrap();
         let pid = child.pid();

@@ -16,6 +16,7 @@ pub(super) fn read(pid: u32) -> Option<Process> {
 }
 
 fn select(selection: &[&str], markers: &[String]) -> Vec<Process> {
+    #[expect(clippy::disallowed_methods, reason = "a program of the system")]
     let mut ps = Command::new("/bin/ps");
     ps.args(selection).arg("-ww");
     // POSIX lets all that follows a `=` be that column's heading, so each column takes an `-o` of its own.

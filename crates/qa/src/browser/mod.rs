@@ -15,7 +15,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use workhorse_process::{Child, Exec, Identity};
+use workhorse_process::{Child, Identity, Job};
 
 pub use self::page::Page;
 pub(crate) use self::screencast::Screencast;
@@ -86,7 +86,7 @@ pub(crate) fn start(
     host: &Host,
     profile: &Path,
     log: &Path,
-    own: impl FnOnce(Exec) -> Exec,
+    own: impl FnOnce(Job) -> Job,
 ) -> Result<(Child, String), Error> {
     let (program, port_file) =
         (host.find_browser().map_err(Error::Browser)?, profile.join("DevToolsActivePort"));
@@ -97,7 +97,8 @@ pub(crate) fn start(
     }
 
     // Chromium overwrites its own environment, so a shell stays as its parent to carry our marks.
-    let exec = host.exec("/bin/sh").args(["-c", r#""$@"; exit"#, "sh"]).arg(&program).args(FLAGS);
+    let exec =
+        host.runner.program("/bin/sh", ".").args(["-c", r#""$@"; exit"#, "sh"]).arg(&program).args(FLAGS);
     let exec = exec.arg(format!("--user-data-dir={}", profile.display()));
     // As root, Chromium refuses to start with its sandbox on.
     let exec = exec.args(rustix::process::geteuid().is_root().then_some("--no-sandbox")).arg("about:blank");

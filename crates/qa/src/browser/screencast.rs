@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::page::{StartScreencastFormat, StartScreencastParams};
-use workhorse_process::Exec;
+use workhorse_process::{Job, Runner};
 
 use super::{Error, Page};
 
@@ -62,13 +62,13 @@ impl Screencast {
             .map_or(Duration::ZERO, |(first, last)| *last - *first + FINAL_HOLD)
     }
 
-    /// Gives `ffmpeg` the arguments to write these frames to `file` as H.264, at a size with even sides.
+    /// The `ffmpeg` command that writes these frames to `file` as H.264, at a size with even sides.
     pub(crate) fn encode(
         &mut self,
-        ffmpeg: Exec,
+        runner: &Runner,
         (width, height): (u32, u32),
         file: &Path,
-    ) -> io::Result<Exec> {
+    ) -> io::Result<Job> {
         self.trouble.take().map_or(Ok(()), Err)?;
         let last =
             self.frames.len().checked_sub(1).ok_or_else(|| io::Error::other("the browser sent no frame"))?;
@@ -96,6 +96,6 @@ impl Screencast {
             "-t",
             &format!("{:.3}", self.length().as_secs_f64()),
         ];
-        Ok(ffmpeg.dir(self.folder.path()).args(input).args(output).arg(file))
+        Ok(runner.program("ffmpeg", self.folder.path()).args(input).args(output).arg(file))
     }
 }

@@ -79,7 +79,7 @@ pub(super) fn execute(
     let file = out.as_ref().map(|name| cx.spec.join(name));
     file.as_deref().map(make_ready).transpose()?;
 
-    let output = cx.bash(&command.cmd, dir).timeout(command.timeout).complete(OUTPUT_LIMIT).run()?;
+    let output = cx.bash(&command.cmd, dir).complete(OUTPUT_LIMIT).run(command.timeout)?;
     let wants_status = command.expect_http.is_some();
     let (mut body, mut http_status) = split_status(&output.stdout.text(), wants_status);
     if let (Some(name), Some(file)) = (&out, &file) {

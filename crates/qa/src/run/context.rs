@@ -5,7 +5,7 @@ use std::fs::TryLockError;
 use std::io;
 use std::path::Path;
 
-use workhorse_process::{Exec, Secret};
+use workhorse_process::{Job, Secret};
 
 use super::ledger::Ledger;
 use crate::host::Mark;
@@ -38,18 +38,19 @@ impl<'a> Context<'a> {
     }
 
     /// A program that belongs to this run.
-    pub(super) fn exec(&self, program: &str) -> Exec {
-        self.own(self.host.exec(program).dir(self.spec.repo()))
+    pub(super) fn exec(&self, program: &str) -> Job {
+        self.own(self.host.runner.program(program, self.spec.repo()))
     }
 
     /// A command from the plan, with its tokens filled in.
-    pub(super) fn bash(&self, cmd: &str, dir: &Path) -> Exec {
+    pub(super) fn bash(&self, cmd: &str, dir: &Path) -> Job {
         let script = self.tokens.script(cmd);
         self.own(self.host.bash(&script.text, dir).envs(script.env))
     }
 
-    fn own(&self, exec: Exec) -> Exec {
-        let exec = Mark::of(self.spec.dir()).on(exec);
+    /// What it leaves running may serve a later step, and is ended with the run.
+    pub(super) fn own(&self, exec: Job) -> Job {
+        let exec = Mark::of(self.spec.dir()).on(exec).keep_leftovers();
         self.secrets.iter().fold(exec, |exec, (name, secret)| exec.secret(name, secret))
     }
 

@@ -76,7 +76,7 @@ fn probe(cx: &Context, check: &ReadyCheck) -> Result<Result<(), String>, Halt> {
             Err(why) => Err(format!("`{url}` did not answer: {why}")),
         },
         ReadyCheck::Command { cmd, assert_contains, timeout } => {
-            let output = cx.bash(cmd, cx.spec.repo()).timeout(*timeout).run()?;
+            let output = cx.bash(cmd, cx.spec.repo()).run(*timeout)?;
             match assert_contains {
                 _ if !output.success() => Err(format!("its check {}", output.exit)),
                 Some(text) if !output.stdout.text().contains(&cx.tokens.expand(text)) => {

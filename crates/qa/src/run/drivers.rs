@@ -28,7 +28,7 @@ pub(super) fn lacking(plan: &Plan, host: &Host) -> Vec<String> {
             plan.scenarios.iter().any(|s| s.target == target.name && wanted(&s.body))
         };
         let tool = |name: &str, purpose: &str| {
-            host.find(name).is_none().then(|| format!("`{name}` is needed {purpose}; install it"))
+            host.runner.find(name).is_none().then(|| format!("`{name}` is needed {purpose}; install it"))
         };
         let recorder = |name, recording: Recording| {
             recording.required.then(|| tool(name, "for the required recording")).flatten()

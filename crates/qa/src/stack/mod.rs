@@ -164,7 +164,8 @@ impl Manifest {
         let doubtful = self.is_serving();
         let start = |recipe: &String| {
             workhorse_files::replace_unsynced(log, "").map_err(|error| failed(error.to_string()))?;
-            let exec = Mark::of(&self.source).on(host.exec("bash").args(["-c", recipe]).dir(&self.app_cwd));
+            let exec =
+                Mark::of(&self.source).on(host.runner.program("bash", &self.app_cwd).args(["-c", recipe]));
             unless_interrupted(exec.background(log))?
                 .map_err(|why| failed(format!("`launch` could not start: {why}")))
         };
@@ -223,8 +224,9 @@ impl Manifest {
 impl Step {
     /// Runs the step; the inner error says how it failed.
     fn attempt(&self, host: &Host) -> Result<Result<(), String>, Interrupted> {
-        let exec = host.exec("bash").args(["-c", &self.run]).dir(&self.dir).timeout(self.timeout).merged();
-        Ok(match unless_interrupted(exec.keep_last(64 * 1024).run())? {
+        // A step may start a service, such as a database.
+        let exec = host.runner.program("bash", &self.dir).args(["-c", &self.run]).keep_leftovers().merged();
+        Ok(match unless_interrupted(exec.keep_last(64 * 1024).run(self.timeout))? {
             Ok(output) if output.success() => Ok(()),
             Ok(output) => Err(format!("`{}` {}\n{}", self.run.trim(), output.exit, output.tail(2000))
                 .trim_end()

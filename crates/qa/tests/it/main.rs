@@ -1,4 +1,6 @@
 //! QA through real git, real processes and real sockets.
+
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "a helper that cannot set up its test should fail it")]
 
 mod evidence;

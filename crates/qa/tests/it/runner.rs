@@ -236,7 +236,7 @@ fn a_daemon_that_never_gets_ready_is_ended_and_its_check_is_quoted() {
 #[test]
 fn withheld_variables_do_not_reach_commands() {
     let mut project = Project::new();
-    project.host.withheld = vec!["CARGO_PKG_NAME".to_owned()];
+    project.host.runner = project.host.runner.clone().withhold(["CARGO_PKG_NAME"]);
     project.commands(
         "",
         &["cmd: 'echo ${CARGO_PKG_NAME-gone} ${CARGO_PKG_VERSION+kept}', assert_contains: gone kept"],

@@ -80,7 +80,7 @@ impl Project {
     pub(crate) fn bare_path(&mut self) {
         let link = r#"mkdir -p .bin; for tool in bash cat dirname mkdir rm seq sleep; do ln -sf "$(command -v $tool)" .bin/; done"#;
         assert!(Exec::shell(link).dir(self.root()).run().unwrap().success());
-        self.host.env = vec![("PATH".to_owned(), self.root().join(".bin").display().to_string())];
+        self.host.runner = self.host.runner.clone().env("PATH", self.root().join(".bin"));
     }
 
     pub(crate) fn stand_in(&mut self, name: &str, script: &str) {

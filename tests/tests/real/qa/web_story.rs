@@ -16,10 +16,8 @@ pub(super) struct App<'a> {
 impl<'a> App<'a> {
     pub(super) fn start(sandbox: &'a Sandbox) -> Self {
         let notes = Notes::install(sandbox, env!("CARGO_BIN_EXE_notes-server"));
-        let host = Host {
-            env: vec![("PATH".into(), format!("{}:/usr/bin:/bin", sandbox.path("bin").display()))],
-            ..Host::default()
-        };
+        let path = format!("{}:/usr/bin:/bin", sandbox.path("bin").display());
+        let host = Host::new(workhorse_process::Runner::default().env("PATH", path));
         let up = stack::ensure(
             sandbox.repo().root(),
             Path::new("qa-stack.yml"),

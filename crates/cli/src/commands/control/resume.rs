@@ -34,6 +34,7 @@ impl Args {
         let log = run.dir.join("resume.log");
         runs::create_private(&log)?;
         let earlier = usize::try_from(fs_err::metadata(&log)?.len())?;
+        #[expect(clippy::disallowed_methods, reason = "our own executable")]
         let child =
             Exec::new(&launch.program).args(launch.resume_args()).dir(&launch.cwd).background(&log)?;
         let listens = || control::ask(&run.dir, &Request::Status).is_ok_and(|reply| reply.is_some());

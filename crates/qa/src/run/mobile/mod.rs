@@ -41,7 +41,7 @@ pub(crate) fn shows_no_device(output: &str) -> bool {
 impl<'a> Mobile<'a> {
     pub(super) fn start(cx: &mut Context, name: &'a str, target: &'a MobileTarget) -> Result<Self, Halt> {
         let tool = device_tool(target.device);
-        if cx.host.find(tool).is_none() {
+        if cx.host.runner.find(tool).is_none() {
             cx.notes.push(format!(
                 "target `{name}` has a screenshot per action and no video, as `{tool}` is not installed"
             ));
@@ -55,7 +55,7 @@ impl<'a> Mobile<'a> {
             }
             Device::IosSimulator => cx.exec(tool).args(["simctl", "get_app_container", "booted", &app]),
         };
-        let answer = ask.timeout(Duration::from_secs(30)).run()?;
+        let answer = ask.run(Duration::from_secs(30))?;
         if !answer.success() || answer.stdout.text().trim().is_empty() {
             let said = answer.tail(400);
             return Err(Halt::Blocked(format!(
@@ -90,7 +90,7 @@ impl Drive for Mobile<'_> {
             .arg(file);
         let maestro =
             cx.secrets.iter().fold(maestro, |exec, (name, secret)| exec.secret(flow::variable(name), secret));
-        let output = maestro.timeout(scenario.timeout).merged().run()?;
+        let output = maestro.merged().run(scenario.timeout)?;
         let said = cx.ledger.redact(&output.stdout.text());
         cx.ledger.save(
             Artifact::new(format!("qa/traces/{stem}-maestro.log"), "maestro-output").of(scenario),

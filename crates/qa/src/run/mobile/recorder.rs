@@ -100,7 +100,7 @@ fn measure(cx: &Context, file: &str) -> Option<Video> {
         "-of",
         "csv=p=0",
     ]);
-    let output = probe.arg(cx.spec.join(file)).timeout(Duration::from_mins(1)).run().ok()?;
+    let output = probe.arg(cx.spec.join(file)).run(Duration::from_mins(1)).ok()?;
     let text = output.stdout.text();
     let [width, height, frames, seconds, duration, ..] =
         text.trim().split([',', '/']).collect::<Vec<_>>()[..]

@@ -43,7 +43,7 @@ impl From<browser::Error> for Halt {
 
 impl<'a> Web<'a> {
     pub(super) fn new(cx: &Context, target: &'a BrowserTarget) -> Self {
-        Self { target, browser: None, can_record: cx.host.find("ffmpeg").is_some() }
+        Self { target, browser: None, can_record: cx.host.runner.find("ffmpeg").is_some() }
     }
 
     fn cdp_url(&mut self, cx: &mut Context, name: &str) -> Result<String, Halt> {
@@ -96,8 +96,8 @@ impl<'a> Web<'a> {
         let (width, height) =
             (self.target.viewport.0.next_multiple_of(2), self.target.viewport.1.next_multiple_of(2));
         fs_err::create_dir_all(cx.spec.join("qa/videos"))?;
-        let ffmpeg = screencast.encode(cx.exec("ffmpeg"), (width, height), &cx.spec.join(&name))?;
-        let output = ffmpeg.timeout(Duration::from_mins(10)).run()?;
+        let ffmpeg = screencast.encode(&cx.host.runner, (width, height), &cx.spec.join(&name))?;
+        let output = cx.own(ffmpeg).run(Duration::from_mins(10))?;
         if !output.success() || !cx.spec.join(&name).metadata().is_ok_and(|file| file.len() > 0) {
             return Err(Halt::Fault(format!(
                 "no video was made; ffmpeg {}: {}",
@@ -133,7 +133,7 @@ fn own_test(cx: &mut Context, scenario: &Scenario, file: &Path, name: Option<&st
     let file = file.strip_prefix(cx.spec.repo()).unwrap_or(file);
     let only = name.map(|name| ["--grep".to_owned(), cx.tokens.expand(name)]).into_iter().flatten();
     let npx = cx.exec("npx").env("npm_config_yes", "false").args(["playwright", "test"]).arg(file).args(only);
-    let output = npx.timeout(scenario.timeout).merged().run()?;
+    let output = npx.merged().run(scenario.timeout)?;
 
     let (ok, said) = (output.success(), cx.ledger.redact(&output.stdout.text()));
     let log = Artifact::new(format!("qa/traces/{}-playwright.log", file_stem(&scenario.id)), "test-output");

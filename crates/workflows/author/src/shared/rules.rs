@@ -9,7 +9,6 @@ use walkdir::{DirEntry, WalkDir};
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text_if_present, yaml};
 use workhorse_kit::findings::Findings;
-use workhorse_process::Exec;
 
 use super::paths::SurveyDir;
 use super::survey::Unit;
@@ -50,13 +49,14 @@ impl Rules {
     }
 
     /// Every unit, once, and the rules that gave none.
-    pub(crate) fn expand(&self, root: &Path) -> Result<(Vec<Unit>, Findings)> {
+    pub(crate) fn expand(&self, at: &Paths) -> Result<(Vec<Unit>, Findings)> {
+        let root = &at.repo_dir;
         let (mut units, mut findings, mut seen) = (Vec::new(), Findings::default(), HashSet::new());
         for rule in &self.rules {
             let (source, kind, found) = match rule {
                 Rule::Folder { glob } => (glob, Unit::FOLDER, self.matches(root, glob, Path::is_dir)),
                 Rule::File { glob } => (glob, Unit::FILE, self.matches(root, glob, Path::is_file)),
-                Rule::Command { command, unit_kind } => (command, unit_kind.as_str(), output(root, command)?),
+                Rule::Command { command, unit_kind } => (command, unit_kind.as_str(), output(at, command)?),
             };
             match found {
                 Err(error) => findings.add("bad-rule", source, format!("{error:#}")),
@@ -124,9 +124,9 @@ impl Rules {
 }
 
 /// The command's lines. The inner error is the rule's fault; the outer one is not.
-fn output(root: &Path, command: &str) -> Result<Result<Vec<String>>> {
+fn output(at: &Paths, command: &str) -> Result<Result<Vec<String>>> {
     let output =
-        Exec::shell(command).dir(root).timeout(COMMAND_TIMEOUT).complete(OUTPUT_LIMIT).end_leftovers().run();
+        workhorse_kit::runner(at).shell(command, &at.repo_dir).complete(OUTPUT_LIMIT).run(COMMAND_TIMEOUT);
     let output = match output {
         Err(stop @ workhorse_process::Error::Interrupted { .. }) => return Err(stop.into()),
         Err(error) => return Ok(Err(error.into())),

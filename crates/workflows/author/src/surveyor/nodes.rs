@@ -32,7 +32,7 @@ pub(super) fn freeze_units(at: &Paths, dir: &SurveyDir) -> Result<Findings> {
         Ok(None) => findings.add("no-rules", dir.rules(), "the file is missing"),
         Err(error) => findings.add("bad-rules", dir.rules(), format!("{error:#}")),
         Ok(Some(rules)) => {
-            let (units, failed) = rules.expand(&at.repo_dir)?;
+            let (units, failed) = rules.expand(at)?;
             findings.0 =
                 [failed.0, record_clashes(dir, units.iter().map(|unit| unit.id.as_str())).0].concat();
             if findings.is_empty() {

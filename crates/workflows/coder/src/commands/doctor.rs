@@ -1,9 +1,10 @@
 //! Coder's own part of `doctor`.
 
+use std::time::Duration;
+
 use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
 use workhorse_kit::workspace::{Member, Workspace};
-use workhorse_process::Exec;
 
 use crate::shared::branches::docs_repo;
 use crate::shared::service_gates::make_command;
@@ -40,7 +41,7 @@ fn gates_of(at: &Paths, Member { name, path, settings, .. }: &Member) -> Vec<Che
         .filter(|(_, _, command)| !command.trim().is_empty())
         .map(|(key, kind, command)| {
             let gate = format!("{name}: {kind} of `{key}` is `{command}`");
-            match missing_program(command) {
+            match missing_program(at, command) {
                 Some(program) => {
                     Check::advice("gates", format!("{gate}, but `{program}` is not on PATH; install it"))
                 }
@@ -64,10 +65,10 @@ fn gates_of(at: &Paths, Member { name, path, settings, .. }: &Member) -> Vec<Che
 }
 
 /// The command's first word, if that is a plain name that the shell does not find.
-fn missing_program(command: &str) -> Option<&str> {
+fn missing_program<'a>(at: &Paths, command: &'a str) -> Option<&'a str> {
     let word = command.split_whitespace().next()?;
     let is_name = word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    let is_unknown =
-        || Exec::shell(r#"command -v -- "$1""#).arg(word).run().is_ok_and(|found| !found.success());
+    let ask = workhorse_kit::runner(at).shell(r#"command -v -- "$1""#, &at.repo_dir).arg(word);
+    let is_unknown = || ask.run(Duration::from_mins(1)).is_ok_and(|found| !found.success());
     (is_name && is_unknown()).then_some(word)
 }

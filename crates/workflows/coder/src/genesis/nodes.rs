@@ -5,9 +5,9 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
-use workhorse_kit::credentials::without_tokens;
 use workhorse_kit::git::Repo;
-use workhorse_process::{self as process, Exec};
+use workhorse_kit::runner;
+use workhorse_process::{self as process, Job};
 
 use super::readiness::has_packs;
 use super::site::{SETTINGS, Scaffold, Site};
@@ -38,11 +38,8 @@ pub(super) fn init_repo(site: &Site) -> Result<Baseline> {
 pub(super) fn make_skeleton(site: &Site) -> Result<bool> {
     if !site.marker_path().exists() {
         fs_err::create_dir_all(site.service_dir())?;
-        run(
-            Exec::shell(&site.init_cmd).dir(site.service_dir()).timeout(INIT_LIMIT),
-            &site.init_cmd,
-            &site.dir,
-        )?;
+        let command = runner(&Paths::of_repo(&site.dir)).shell(&site.init_cmd, site.service_dir());
+        run(command, &site.init_cmd, INIT_LIMIT)?;
     }
     Ok(site.marker_path().exists())
 }
@@ -89,8 +86,8 @@ pub(super) fn commit_setup(site: &Site, baseline: &Baseline) -> Result<(Option<S
 }
 
 fn farrier(dir: &Path, args: &[&str]) -> Result<()> {
-    let command = Exec::new("farrier").args(args).arg("--repo").arg(dir).dir(dir).timeout(FARRIER_LIMIT);
-    run(command, &format!("farrier {}", args.join(" ")), dir).map_err(|error| match error.downcast_ref() {
+    let command = runner(&Paths::of_repo(dir)).program("farrier", dir).args(args).arg("--repo").arg(dir);
+    run(command, &format!("farrier {}", args.join(" ")), FARRIER_LIMIT).map_err(|error| match error.downcast_ref() {
         Some(process::Error::NotFound { .. }) => anyhow!(
             "packs and scaffolds need `farrier`, which is not on PATH; install it with `pipx install farrier`, \
              then run the same command again"
@@ -99,10 +96,9 @@ fn farrier(dir: &Path, args: &[&str]) -> Result<()> {
     })
 }
 
-/// These programs run other people's code, so they get none of the repository's tokens.
-fn run(command: Exec, shown: &str, repo_dir: &Path) -> Result<()> {
+fn run(command: Job, shown: &str, limit: Duration) -> Result<()> {
     info!(activity = true, "running `{shown}`");
-    let output = without_tokens(command, [repo_dir]).merged().end_leftovers().run()?;
+    let output = command.merged().run(limit)?;
     ensure!(output.success(), "`{shown}` {}:\n{}", output.exit, output.tail(OUTPUT_CHARS));
     Ok(())
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::credentials::without_tokens;
 use workhorse_kit::repair::{CHAIN, Repaired};
+use workhorse_kit::runner;
 use workhorse_kit::workspace::{Member, Workspace};
-use workhorse_process::{self as process, Exec};
+use workhorse_process as process;
 
 use super::plan::Service;
 use super::story::{Story, StoryVars};
@@ -28,20 +28,13 @@ impl GateCommand {
     /// Runs it. If it does not pass, gives the end of what it printed, and how it ended.
     pub(crate) fn failure(&self, at: &Paths) -> Result<Option<String>> {
         info!(activity = true, "running `{}`", self.command);
-        let shell = Exec::shell(&self.command).dir(at.repo_dir.join(&self.dir)).timeout(TIME_LIMIT);
-        let shell = shell.env(Paths::REPO_VARIABLE, &at.repo_dir);
-        match without_secrets(at, shell)?.merged().end_leftovers().run() {
+        match runner(at).shell(&self.command, at.repo_dir.join(&self.dir)).merged().run(TIME_LIMIT) {
             Ok(output) if output.success() => Ok(None),
             Ok(output) => Ok(Some(format!("{}\n(the command {})", output.tail(OUTPUT_CHARS), output.exit))),
             Err(cut @ process::Error::Interrupted { .. }) => Err(cut.into()),
             Err(cannot_start) => Ok(Some(cannot_start.to_string())),
         }
     }
-}
-
-/// Gates and makefiles run code that an agent wrote, so they get no more secrets than the agent did.
-fn without_secrets(at: &Paths, command: Exec) -> Result<Exec> {
-    Ok(without_tokens(command, Workspace::of(at)?.members().iter().map(|it| &it.path)))
 }
 
 /// A gate that did not pass.
@@ -185,11 +178,9 @@ pub(crate) fn make_command(at: &Paths, dir: &Path, target: &str) -> Result<Optio
     if !["GNUmakefile", "makefile", "Makefile"].iter().any(|name| dir.join(name).is_file()) {
         return Ok(None);
     }
-    let probe =
-        Exec::new("make").args(["-n", target]).dir(dir).env("LC_ALL", "C").timeout(TIME_LIMIT).merged();
-    let said = without_secrets(at, probe)?
-        .run()
-        .with_context(|| format!("cannot read the makefile in `{}`", dir.display()))?;
+    let probe = runner(at).program("make", dir).args(["-n", target]).env("LC_ALL", "C").merged();
+    let said =
+        probe.run(TIME_LIMIT).with_context(|| format!("cannot read the makefile in `{}`", dir.display()))?;
     // Some versions of make open a quotation with a backtick.
     let is_absent =
         said.stdout.text().replace('`', "'").contains(&format!("No rule to make target '{target}'"));

@@ -12,8 +12,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::qa::run::{self, Summary};
 use workhorse_kit::qa::stack::{self, Manifest, Reuse, Stack};
 use workhorse_kit::qa::{Host, Interrupted, SpecDir};
-use workhorse_kit::workspace::Workspace;
-use workhorse_kit::{credentials, worker};
+use workhorse_kit::{credentials, runner, worker};
 
 use super::paths::{STACK_LOCK, lanes_folder_above};
 use super::text::bullets;
@@ -38,7 +37,7 @@ pub(crate) fn with_stack<T>(
     afterwards: Afterwards,
     work: impl FnOnce(&Host) -> Result<T, Interrupted>,
 ) -> Result<Started<T>> {
-    let host = host(at)?;
+    let host = Host::new(runner(at));
     let mut manifest = match Manifest::load(docs_root, Path::new(name)) {
         Ok(Some(manifest)) => manifest,
         Ok(None) => return Ok(Ok(work(&host)?)),
@@ -97,7 +96,7 @@ fn take_turn(shared: &Path, docs_root: &Path, name: &str, host: &Host) -> Result
 pub(crate) fn stop_reused(at: &Paths, docs_root: &Path, name: &str) -> Result<()> {
     let manifest = Manifest::load(docs_root, Path::new(name)).ok().flatten();
     if shared_folder(docs_root).is_none() && manifest.is_some_and(|it| is_reusable(&it)) {
-        warn_of(stack::stop(docs_root, Path::new(name), &host(at)?)?);
+        warn_of(stack::stop(docs_root, Path::new(name), &Host::new(runner(at)))?);
     }
     Ok(())
 }
@@ -105,7 +104,7 @@ pub(crate) fn stop_reused(at: &Paths, docs_root: &Path, name: &str) -> Result<()
 /// Runs a spec folder's QA plan against the product as it stands.
 pub(crate) fn run_qa_plan(spec: &SpecDir, host: &Host) -> Result<Summary, Interrupted> {
     info!(activity = true, "running the QA plan");
-    let secret = |name: &str| credentials::secret(name).filter(|_| host.withheld.iter().all(|it| it != name));
+    let secret = |name: &str| credentials::secret(name).filter(|_| !host.runner.withholds(name));
     run::run(spec, &run::Options { secret: &secret, ..run::Options::new(host) })
 }
 
@@ -116,13 +115,6 @@ fn is_reusable(manifest: &Manifest) -> bool {
             Reuse::IfFresh => manifest.fresh.is_some(),
             Reuse::Never => false,
         }
-}
-
-/// An agent wrote these commands, so they get no token that the agent did not.
-pub(super) fn host(at: &Paths) -> Result<Host> {
-    let withheld = credentials::token_variables(Workspace::of(at)?.members().iter().map(|repo| &repo.path));
-    let env = vec![(Paths::REPO_VARIABLE.into(), at.repo_dir.to_string_lossy().into())];
-    Ok(Host { env, withheld, ..Host::default() })
 }
 
 fn warn_of(problem: Option<String>) {

@@ -1,5 +1,7 @@
 //! Coder's flows, run in this process over real git repositories, with a function for an agent.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
+
 mod checkout;
 mod checks;
 mod dev;

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, json, read_text_if_present};
-use workhorse_kit::credentials::token_variables;
 use workhorse_kit::qa::Host;
 use workhorse_kit::qa::browser::{self, Launched};
 use workhorse_kit::qa::stack::Stack;
@@ -92,9 +91,8 @@ pub(super) fn shut_down(at: &Paths, scope: &Scope) -> Result<()> {
     Started::default().save(at, scope)
 }
 
-/// `launch` and `stop` were written by an agent, so they get no more secrets than it does.
 fn host(at: &Paths) -> Host {
-    Host { withheld: token_variables([&at.repo_dir]), ..Host::default() }
+    Host::new(workhorse_kit::runner(at))
 }
 
 impl Started {

@@ -6,9 +6,9 @@ use std::time::Duration;
 use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text_if_present, without_bom, yaml};
+use workhorse_kit::credentials::token_variables;
 use workhorse_kit::git::{self, CloneOptions, Repo};
 use workhorse_kit::workspace::{Checkout, Folder, SourceMode};
-use workhorse_process::Exec;
 
 use super::publish::Publisher;
 use crate::paths::{CONFIG, LEDGER, POINTER, inside};
@@ -45,9 +45,9 @@ pub(crate) fn checkout(at: &Paths, &Remote { url, branch, root }: &Remote) -> Re
     )?;
 
     if clone.join("pyproject.toml").is_file() {
-        let sync =
-            Exec::new("uv").args(["sync", "--no-sources"]).dir(&clone).timeout(Duration::from_mins(30));
-        match sync.merged().run() {
+        let runner = workhorse_kit::runner(at).withhold(token_variables([&clone]));
+        let sync = runner.program("uv", &clone).args(["sync", "--no-sources"]);
+        match sync.merged().run(Duration::from_mins(30)) {
             Ok(output) if output.success() => {}
             Ok(output) => warn!("`uv sync` failed, so experiments may lack packages:\n{}", output.tail(2000)),
             Err(error) => warn!("`uv sync` did not run, so experiments may lack packages: {error}"),

@@ -7,10 +7,9 @@ use serde_json::json;
 use workhorse_engine::prelude::*;
 use workhorse_files::replace;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::credentials::without_tokens;
+use workhorse_kit::credentials::token_variables;
 use workhorse_kit::git::{Hooks, Repo, RepoPath, Sha};
 use workhorse_kit::workspace::{Settings, Workspace};
-use workhorse_process::Exec;
 
 use crate::lanes::site::{Heads, Site, Tree};
 use crate::shared::branches::STORY_TRAILER;
@@ -114,9 +113,8 @@ pub(super) fn set_up_site(site: &Site) -> Result<()> {
 fn run_set_up(site: &Site, command: &str, main: &Path, here: &Path) -> Result<()> {
     info!(activity = true, "setting up the lane of `{}`", site.slug);
     let checkouts = site.members.iter().map(|(_, main, _)| main);
-    let shell = Exec::shell(command).dir(here).env("MAIN_CHECKOUT", main).timeout(SET_UP_LIMIT);
-    let shell = shell.env(Paths::REPO_VARIABLE, site.paths().repo_dir);
-    let output = without_tokens(shell, checkouts).merged().end_leftovers().run()?;
+    let runner = workhorse_kit::runner(&site.paths()).withhold(token_variables(checkouts));
+    let output = runner.shell(command, here).env("MAIN_CHECKOUT", main).merged().run(SET_UP_LIMIT)?;
     ensure!(
         output.success(),
         "`lane_setup` {} in `{}`; mend it, then resume:\n{}",

@@ -10,7 +10,7 @@ use workhorse_kit::qa::receipt::{FILE, Occasion, Receipt};
 use workhorse_kit::qa::{Verdict, evidence};
 
 use super::{exhibit, mismatches, present_code};
-use crate::shared::stack::{Afterwards, host, run_qa_plan, with_stack};
+use crate::shared::stack::{Afterwards, run_qa_plan, with_stack};
 use crate::shared::story::Story;
 use crate::shared::text::bullets;
 
@@ -107,7 +107,7 @@ pub(crate) fn run_again(
     let home = story.spec(at);
     let copy = home.copy_to(&room.path())?;
     let started = match &earlier.stack {
-        None => Ok(run_qa_plan(&copy, &host(at)?)?),
+        None => Ok(run_qa_plan(&copy, &workhorse_kit::qa::Host::new(workhorse_kit::runner(at)))?),
         Some(name) if !home.repo().join(name).is_file() => {
             Err(format!("the stack manifest `{name}` is missing"))
         }
