@@ -1,5 +1,7 @@
 //! The built command, with `script.yml` in place of the agent.
 
+#![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
+
 use std::process::Command;
 
 const COMMAND: &str = env!("CARGO_BIN_EXE_workhorse-__name__");
