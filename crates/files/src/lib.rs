@@ -15,9 +15,13 @@
 //! ```
 
 pub mod json;
+mod names;
+mod path;
 mod text;
 pub mod yaml;
 
+pub use names::nearly;
+pub use path::resolved;
 pub use text::{read_text, read_text_if_present, replace, replace_unsynced, without_bom};
 
 /// One mebibyte, the unit that size limits are given in.
