@@ -7,6 +7,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use workhorse_engine::Registry;
+use workhorse_runs::{Runs, paths};
 
 pub(crate) struct Environment {
     pub(crate) args: Vec<OsString>,
@@ -63,8 +65,7 @@ impl Environment {
 
     /// A path from the launch directory, with links resolved if it exists.
     pub(crate) fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = self.launch_dir.join(path);
-        path.canonicalize().unwrap_or_else(|_| path.components().collect())
+        paths::absolute(path, &self.launch_dir)
     }
 
     /// A path from the config, where no shell has expanded a leading `~`.
@@ -80,14 +81,20 @@ impl Environment {
         self.path("AGENT_REPO_DIR").unwrap_or_else(nearest)
     }
 
+    /// The name and text of each param whose variable is set.
+    pub(crate) fn params(&self, registry: &Registry) -> impl Iterator<Item = (&'static str, String)> {
+        registry.variables().iter().filter_map(|(param, variable)| Some((*param, self.text(variable)?)))
+    }
+
+    /// A workflow's runs, in the folder that `--runs-dir` gives or else the usual one.
+    pub(crate) fn runs(&self, workflow: &'static str, given: Option<&Path>) -> Runs {
+        let folder = given.map(|folder| self.absolute(folder)).or_else(|| self.path("AGENT_RUNS_DIR"));
+        let usual = || self.absolute(self.repo_dir().join(".agents/runs"));
+        Runs::new(workflow, folder.unwrap_or_else(usual), &self.launch_dir)
+    }
+
     /// A path as the operator would type it here.
     pub(crate) fn shown(&self, path: &Path) -> String {
-        shown(path, &self.launch_dir)
+        paths::shown(path, &self.launch_dir)
     }
-}
-
-/// `path` from `base` if it is below it, else in full.
-pub(crate) fn shown(path: &Path, base: &Path) -> String {
-    let below = path.strip_prefix(base).ok().filter(|rest| !rest.as_os_str().is_empty());
-    below.unwrap_or(path).display().to_string()
 }

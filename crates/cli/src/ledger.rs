@@ -53,7 +53,7 @@ impl Ledger {
         Self { folder, zone: TimeZone::system(), limit: Box::new(limit) }
     }
 
-    /// How the day of `time` stands, if it has a bound. It changes nothing.
+    /// What is spent on the day of `time`, if it has a bound. It changes nothing.
     pub(crate) fn day_of(&self, time: Timestamp) -> Result<Option<Today>> {
         let Some(mut limit) = (self.limit)() else { return Ok(None) };
         let path = self.file(time)?;
@@ -88,7 +88,7 @@ impl Ledger {
         let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
         let file = made.and_then(|()| fs_err::File::options().create(true).append(true).open(&path));
         file.with_context(|| {
-            format!("cannot keep the daily spend in `{}`; mend that, or set XDG_STATE_HOME", folder.display())
+            format!("cannot keep the daily spend in `{}`; fix that, or set XDG_STATE_HOME", folder.display())
         })
     }
 

@@ -35,15 +35,11 @@ mod console;
 mod control;
 mod environment;
 mod ledger;
-mod relay;
-mod report;
+mod machine;
 mod run;
-mod runs;
 mod secrets;
-mod standing;
+mod spelling;
 mod telemetry;
-#[cfg(feature = "temporal")]
-mod temporal;
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -29,6 +29,10 @@ impl Paths {
     /// The variable in which an agent or a repository's own command is given `repo_dir`.
     pub const REPO_VARIABLE: &str = "AGENT_REPO_DIR";
 
+    /// The params that set them.
+    #[doc(hidden)]
+    pub const PARAMS: [&str; 3] = ["repo_dir", "docs_path", "workspace_file"];
+
     /// Just a repository.
     pub fn of_repo(repo_dir: impl Into<PathBuf>) -> Self {
         Self { repo_dir: repo_dir.into(), ..Self::default() }

@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use workhorse_files::{MIB, json, read_text_if_present, replace};
+use workhorse_runs::words;
 
 use super::Which;
-use crate::console::{self, say, words};
+use crate::console::{self, say};
 use crate::environment::Environment;
 use crate::{App, secrets};
 

@@ -5,8 +5,11 @@ mod dot;
 mod inbox;
 mod own;
 mod prompts;
+mod relay;
 mod report;
 mod status;
+#[cfg(feature = "temporal")]
+mod temporal;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,10 +19,11 @@ use anyhow::{Result, ensure};
 use clap::error::ErrorKind;
 use clap::{Command, FromArgMatches, Subcommand};
 
-use crate::console::words;
+use workhorse_runs::Runs;
+use workhorse_runs::words;
+
 use crate::environment::Environment;
-use crate::runs::Runs;
-use crate::{App, console, relay, run};
+use crate::{App, console, run, spelling};
 
 #[derive(Subcommand)]
 enum Builtin {
@@ -37,10 +41,10 @@ enum Builtin {
     Inbox(inbox::Args),
     /// Hand a run to the workers of a Temporal queue
     #[cfg(feature = "temporal")]
-    Submit(Box<crate::temporal::submit::Args>),
+    Submit(Box<temporal::SubmitArgs>),
     /// Drive the runs of a Temporal queue
     #[cfg(feature = "temporal")]
-    Worker(Box<crate::temporal::worker::Args>),
+    Worker(Box<temporal::WorkerArgs>),
     /// Draw the workflow's graph
     Dot(dot::Args),
     /// List the prompts, or print one to start a flavor from
@@ -69,8 +73,8 @@ struct Which {
 }
 
 impl Which {
-    fn runs<'a>(&self, app: &App, env: &'a Environment) -> Runs<'a> {
-        Runs::new(env, app.registry.name(), self.runs_dir.as_deref())
+    fn runs(&self, app: &App, env: &Environment) -> Runs {
+        env.runs(app.registry.name(), self.runs_dir.as_deref())
     }
 
     fn find(&self, app: &App, env: &Environment) -> Result<PathBuf> {
@@ -136,7 +140,7 @@ fn check_is_flow(app: &App, grammar: &mut Command, word: &str) -> Result<()> {
         return Ok(());
     }
     let commands = grammar.get_subcommands().filter(|command| !command.is_hide_set()).map(Command::get_name);
-    let hint = match words::nearest(word, commands.chain(flows.iter().copied())) {
+    let hint = match spelling::nearest(word, commands.chain(flows.iter().copied())) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("the flows are: {}", flows.join(", ")),
     };

@@ -1,6 +1,5 @@
 //! The subcommands that a workflow adds through its Registry.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -12,9 +11,9 @@ use crate::{App, console};
 
 pub(super) fn run(app: &App, env: &Environment, command: &Command) -> Result<ExitCode> {
     let name = format!("{} {}", app.name(), command.name);
-    let mut paths = Paths::of_repo(env.repo_dir());
-    paths.docs_path = env.text("CODER_DOCS_PATH").map(PathBuf::from);
-    paths.workspace_file = env.text("CODER_WORKSPACE").map(PathBuf::from);
+    let params = env.params(&app.registry).map(|(name, text)| (name.to_owned(), text.into()));
+    let mut paths = Paths::from_params(&params.collect());
+    paths.repo_dir = env.repo_dir();
     let args = std::iter::once(name.into()).chain(env.args.iter().skip(2).cloned());
     let call = Invocation::new(args, &env.launch_dir, paths);
     outside_a_run(app, env, || {

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use workhorse_runs::Report;
 
 use super::Which;
 use crate::environment::Environment;
-use crate::report::Report;
 use crate::{App, console, secrets};
 
 #[derive(clap::Args)]

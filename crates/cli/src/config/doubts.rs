@@ -4,7 +4,7 @@
 use serde_ignored::Path;
 
 use super::Config;
-use crate::console::words::nearest;
+use crate::spelling::nearest;
 
 const NEWEST_VERSION: u32 = 2;
 const TOP_KEYS: [&str; 7] =

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use workhorse_engine::Labels;
 use workhorse_engine::agent::Usage;
 use workhorse_engine::event::{CallKind, Event, TurnEvent, Wait, is_below};
+use workhorse_runs::words::{self, clock, cost, in_lane, joined, span, stage};
 
 use super::screen;
-use super::words::{self, clock, cost, in_lane, joined, span, stage};
 
 const REFRESH: Duration = Duration::from_millis(250);
 const MOST_LANES: usize = 12;

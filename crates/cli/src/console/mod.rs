@@ -4,12 +4,12 @@ mod board;
 pub(crate) mod log;
 mod narrator;
 mod screen;
-pub(crate) mod words;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use workhorse_runs::words;
 
 pub(crate) use self::narrator::Narrator;
 

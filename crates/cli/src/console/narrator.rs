@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use tracing::Level;
 use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
+use workhorse_runs::paths::shown;
+use workhorse_runs::words::{command_line, cost, in_lane, joined, quoted, span};
 
 use super::board::{self, board};
-use super::words::{command_line, cost, in_lane, joined, quoted, span};
 use super::{say, tagged};
-use crate::environment::{Environment, shown};
+use crate::environment::Environment;
 
 /// How much of a gate's question is printed; the file has the rest.
 const QUESTION_LINES: usize = 20;

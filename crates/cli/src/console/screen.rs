@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use super::words::plain;
+use workhorse_runs::words::plain;
 
 /// The footer as it is on the screen. The cursor rests at its top, so that one erase removes it even
 /// after the window was resized or a key was echoed.

@@ -50,7 +50,7 @@ impl Listener {
             UnixListener::bind(&path).with_context(|| format!("cannot listen on `{}`", path.display()))?;
         fs_err::set_permissions(&path, Permissions::from_mode(0o600))?;
         if is_too_long {
-            crate::runs::write_private(&run_dir.join(POINTER), &path.to_string_lossy())?;
+            workhorse_runs::private::write(&run_dir.join(POINTER), &path.to_string_lossy())?;
         }
         Ok(Self { socket, run_dir: run_dir.to_owned(), _elsewhere: elsewhere })
     }

@@ -106,7 +106,7 @@ impl Args {
     pub(crate) fn params_to_start(&self, app: &App, env: &Environment) -> Result<Params> {
         let declared = app.registry.params(self.flow.as_deref())?;
         let mut params = super::params::given(self, env, &declared)?;
-        super::params::add_ambient(&mut params, env, &declared);
+        super::params::add_ambient(&mut params, &app.registry, env, &declared)?;
         Ok(params)
     }
 }

@@ -36,7 +36,7 @@ impl Children {
             let found = workhorse_process::find_program(&env.with_home(browser).to_string_lossy(), &path);
             ensure!(
                 found.is_some(),
-                "the config's `browser`, `{}`, is not a program; mend it",
+                "the config's `browser`, `{}`, is not a program; fix it",
                 browser.display()
             );
             links.extend(

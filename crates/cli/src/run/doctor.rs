@@ -11,15 +11,14 @@ use workhorse_engine::agent::Agent;
 use workhorse_engine::budget::Amount;
 use workhorse_engine::doctor::{self, Check, Status};
 use workhorse_engine::{Paths, ensure};
+use workhorse_runs::words;
 
 use super::args::AgentArgs;
 use super::dry::Absent;
 use super::{Args, Setup, Target, split_param};
 use crate::App;
-use crate::console::{self, words};
+use crate::console;
 use crate::environment::Environment;
-
-const PARAMS: [&str; 3] = ["repo_dir", "docs_path", "workspace_file"];
 
 #[derive(clap::Args)]
 pub(crate) struct DoctorArgs {
@@ -39,9 +38,9 @@ impl DoctorArgs {
         for pair in &param {
             let (key, _) = split_param(pair)?;
             ensure!(
-                PARAMS.contains(&key),
+                Paths::PARAMS.contains(&key),
                 "`doctor` takes only the params {}, not `{key}`",
-                PARAMS.join(", ")
+                Paths::PARAMS.join(", ")
             );
         }
         // It stands in for the run directory, whose links put the tools and the browser on `PATH`.
@@ -127,7 +126,7 @@ fn table(checks: &[Check]) -> String {
 fn verdict(app: &App, blocked: usize) -> String {
     match blocked {
         0 => format!("\nNothing here would stop a run. Next: {} run --help", app.name()),
-        1 => "\n1 thing would stop a run. Mend it, then run `doctor` again.".into(),
-        _ => format!("\n{blocked} things would stop a run. Mend them, then run `doctor` again."),
+        1 => "\n1 thing would stop a run. Fix it, then run `doctor` again.".into(),
+        _ => format!("\n{blocked} things would stop a run. Fix them, then run `doctor` again."),
     }
 }

@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tracing::warn;
 use workhorse_files::{MIB, json, read_text};
+use workhorse_runs::private;
+use workhorse_runs::words::command_line;
 
 use super::Args;
-use crate::console::words::command_line;
 use crate::environment::Environment;
-use crate::runs::write_private;
 
 const FILE: &str = "launch.json";
 
@@ -63,7 +63,7 @@ impl Launch {
 
     /// The run itself does not need the file, so a failure is only a warning.
     pub(super) fn save(&self, run_dir: &Path) {
-        let write = || anyhow::Ok(write_private(&run_dir.join(FILE), &json::to_string(self)?)?);
+        let write = || anyhow::Ok(private::write(&run_dir.join(FILE), &json::to_string(self)?)?);
         write().unwrap_or_else(|error| warn!("`control resume` will not work for this run: {error:#}"));
     }
 

@@ -1,13 +1,12 @@
 //! `run`: one process's share of a run, from its checks to its last words.
 
 mod args;
+mod assignment;
 mod children;
 mod doctor;
 mod dry;
-mod farewell;
+mod exit_summary;
 mod launch;
-mod leg;
-mod lull;
 mod notify;
 mod outside;
 mod params;
@@ -32,12 +31,13 @@ use workhorse_agents::Agents;
 use workhorse_engine::budget::{Amount, Budget};
 use workhorse_engine::event::{Event, Observer};
 use workhorse_engine::run::{Ending, Options, Paused, Run};
+use workhorse_runs::words;
 
 pub(crate) use self::args::{Args, params_help, print_help};
+pub(crate) use self::assignment::for_worker;
 pub(crate) use self::doctor::DoctorArgs;
-use self::farewell::Farewell;
+use self::exit_summary::ExitSummary;
 pub(crate) use self::launch::Launch;
-pub(crate) use self::leg::leg;
 use self::notify::Notifier;
 pub(crate) use self::outside::outside_a_run;
 pub(crate) use self::params::split as split_param;
@@ -46,7 +46,7 @@ use self::steering::Steering;
 use self::target::Target;
 use self::worktree::Worktree;
 use crate::App;
-use crate::console::{Narrator, say, words};
+use crate::console::{Narrator, say};
 use crate::control::Listener;
 use crate::environment::Environment;
 use crate::telemetry::{self, Terminal};
@@ -79,19 +79,19 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     let left = live.drive(env, worktree.as_ref(), std::future::pending())?;
     let Live { notifier, run, setup, launch, .. } = live;
     let launch = launch.into_inner();
-    let farewell =
-        Farewell { env, run: run.position(), resume: launch.resume_command(&app.name()), json: args.json };
+    let summary =
+        ExitSummary { env, run: run.position(), resume: launch.resume_command(&app.name()), json: args.json };
     match left {
         Ok(ending) => {
             telemetry::finish(&Terminal::of(&ending));
             if let (Ending::Done { .. }, Some(tree)) = (&ending, worktree) {
                 say(tree.leave().unwrap_or_else(|error| format!("the worktree is kept: {error:#}")));
             }
-            farewell.ended(ending)
+            summary.ended(ending)
         }
         Err(Interruption::Stop { by, code }) => {
             telemetry::finish(&Terminal::Interrupted);
-            farewell.interrupted(by);
+            summary.interrupted(by);
             Ok(signals::exit_code(code))
         }
         Err(Interruption::Reload) => {
@@ -106,7 +106,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
                 // They name a model of the CLI that is being left.
                 next.env_remove("AGENT_MODEL").env_remove("AGENT_CLAUDE_MODEL");
             }
-            Err(next.exec()).with_context(|| format!("cannot reload; go on with `{}`", farewell.resume))
+            Err(next.exec()).with_context(|| format!("cannot reload; go on with `{}`", summary.resume))
         }
     }
 }

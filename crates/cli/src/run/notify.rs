@@ -16,12 +16,12 @@ use tracing::warn;
 use workhorse_engine::event::{Event, Observer, TurnEvent, Wait};
 use workhorse_engine::run::{Ending, Paused};
 use workhorse_process::Runner;
+use workhorse_remote::SaveError;
+use workhorse_runs::words::{clock, plain};
 
 use super::{Interruption, Setup};
 use crate::config::Models;
-use crate::console::words::{clock, plain};
 use crate::environment::Environment;
-use crate::relay::Unsaved;
 use crate::secrets;
 
 const VERSION: u32 = 1;
@@ -39,7 +39,7 @@ pub(super) struct Notifier {
     /// A cap is met again at each probe and in each flow, and is news only once.
     is_capped: Cell<bool>,
     /// Started for the first event.
-    courier: RefCell<Option<Courier>>,
+    sender: RefCell<Option<NotifierThread>>,
 }
 
 /// What the command reads. This is a public format.
@@ -85,7 +85,7 @@ impl Notifier {
             secrets: secrets::by_name(env).filter(|value| value.len() >= SHORTEST_SECRET).collect(),
             cost_usd: Cell::default(),
             is_capped: Cell::default(),
-            courier: RefCell::default(),
+            sender: RefCell::default(),
         }
     }
 
@@ -94,7 +94,7 @@ impl Notifier {
         let (outcome, detail) = match how {
             Ok(Ending::Done { summary, .. }) => ("done", summary.clone()),
             Ok(Ending::Failed(failure)) => ("failed", failure.to_string()),
-            Ok(Ending::Stopped(error)) if error.is::<Paused>() || error.is::<Unsaved>() => return,
+            Ok(Ending::Stopped(error)) if error.is::<Paused>() || error.is::<SaveError>() => return,
             Ok(Ending::Stopped(error)) => ("stopped", format!("{error:#}")),
             Err(Interruption::Stop { by, .. }) => ("interrupted", format!("by {by}")),
             Err(Interruption::Reload) => return,
@@ -104,8 +104,8 @@ impl Notifier {
 
     /// Returns once all that was sent is delivered or given up.
     pub(super) fn flush(&self) {
-        if let Some(courier) = self.courier.take() {
-            courier.finish();
+        if let Some(sender) = self.sender.take() {
+            sender.finish();
         }
     }
 
@@ -123,12 +123,12 @@ impl Notifier {
         let notice = Notice { version: VERSION, news, at, message, run: &self.run, cost_usd };
         let Ok(json) = serde_json::to_string(&notice) else { return };
 
-        let mut courier = self.courier.borrow_mut();
-        if courier.is_none() {
-            *courier = Courier::start().inspect_err(|error| warn!("cannot run `notify`: {error}")).ok();
+        let mut sender = self.sender.borrow_mut();
+        if sender.is_none() {
+            *sender = NotifierThread::start().inspect_err(|error| warn!("cannot run `notify`: {error}")).ok();
         }
-        if let Some(courier) = &*courier {
-            let _ = courier.queue.send(Delivery { command, json, is_end });
+        if let Some(sender) = &*sender {
+            let _ = sender.queue.send(Delivery { command, json, is_end });
         }
     }
 }
@@ -179,7 +179,7 @@ fn path_text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-struct Courier {
+struct NotifierThread {
     queue: Sender<Delivery>,
     closed_at: Arc<OnceLock<Instant>>,
     thread: JoinHandle<()>,
@@ -191,7 +191,7 @@ struct Delivery {
     is_end: bool,
 }
 
-impl Courier {
+impl NotifierThread {
     fn start() -> std::io::Result<Self> {
         let (queue, deliveries) = channel::<Delivery>();
         let closed_at = Arc::new(OnceLock::<Instant>::new());

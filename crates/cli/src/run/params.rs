@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use workhorse_engine::Registry;
 use workhorse_engine::params::{Param, Params};
 use workhorse_files::{MIB, json, read_text};
 
@@ -45,16 +46,20 @@ pub(crate) fn split(pair: &str) -> Result<(&str, &str)> {
 }
 
 /// Fills in what the flow declares and the arguments left out, so that it is checkpointed with the rest.
-pub(super) fn add_ambient(params: &mut Params, env: &Environment, declared: &[Param]) {
-    let ambient = [
-        ("repo_dir", Some(env.repo_dir().to_string_lossy().into_owned())),
-        ("launch_dir", Some(env.launch_dir.to_string_lossy().into_owned())),
-        ("workspace_file", env.text("CODER_WORKSPACE")),
-        ("docs_path", env.text("CODER_DOCS_PATH")),
-    ];
-    for (name, value) in ambient {
-        if let Some(value) = value.filter(|_| declared.iter().any(|param| param.name == name)) {
-            params.entry(name).or_insert(value.into());
+pub(super) fn add_ambient(
+    params: &mut Params,
+    registry: &Registry,
+    env: &Environment,
+    declared: &[Param],
+) -> Result<()> {
+    let folders = [("repo_dir", env.repo_dir()), ("launch_dir", env.launch_dir.clone())];
+    let folders = folders.into_iter().map(|(name, dir)| (name, dir.to_string_lossy().into_owned()));
+    for (name, text) in folders.chain(env.params(registry)) {
+        let is_missing =
+            |param: &&Param| param.name == name && !params.keys().any(|key| param.is_called(key));
+        if let Some(param) = declared.iter().find(is_missing) {
+            params.insert(name.to_owned(), param.read(&text)?);
         }
     }
+    Ok(())
 }

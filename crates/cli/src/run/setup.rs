@@ -14,12 +14,12 @@ use workhorse_engine::budget::BudgetFlags;
 use workhorse_engine::run::{Limits, Manifest, Options, Surroundings};
 use workhorse_kit::git::Repo;
 use workhorse_kit::workspace::repo_name;
+use workhorse_runs::words::without_credentials;
 
 use super::children::Children;
 use super::{Args, Target};
 use crate::App;
 use crate::config::{Models, Source};
-use crate::console::words::without_credentials;
 use crate::environment::Environment;
 use crate::ledger::Ledger;
 use crate::telemetry;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use workhorse_engine::params::{Params, run_id};
 use workhorse_engine::run::{Mode, Position};
+use workhorse_runs::{DRY_RUN, is_submitted, is_unfinished};
 
 use super::{Args, params};
 use crate::App;
 use crate::environment::Environment;
-use crate::runs::{DRY_RUN, Runs, is_submitted, is_unfinished};
 
 /// A run directory, and what to do with it. Working it out changes nothing.
 pub(super) struct Target {
@@ -26,7 +26,7 @@ impl Target {
     pub(super) fn of(App { registry, .. }: &App, env: &Environment, args: &Args) -> Result<Self> {
         let declared = registry.params(args.flow.as_deref())?;
         let mut params = params::given(args, env, &declared)?;
-        let runs = Runs::new(env, registry.name(), args.runs_dir.as_deref());
+        let runs = env.runs(registry.name(), args.runs_dir.as_deref());
         let named = args.resume_run.as_ref().map(|name| runs.find(name));
         let named = named.or_else(|| args.resume_latest.then(|| runs.latest_unfinished())).transpose()?;
 
@@ -35,7 +35,7 @@ impl Target {
             let id = name.strip_prefix(&format!("{}-", registry.name())).unwrap_or(&name).to_owned();
             (dir, id, Mode::Resume)
         } else {
-            params::add_ambient(&mut params, env, &declared);
+            params::add_ambient(&mut params, registry, env, &declared)?;
             let id = if args.dry_run { Some(DRY_RUN.to_owned()) } else { args.run_id.clone() };
             // The main flow comes first. Another has runs of its own, even with the same params.
             let flow = registry.flows().skip(1).find(|(name, _)| args.flow.as_deref() == Some(name));

@@ -85,7 +85,7 @@ impl Worktree {
     }
 
     pub(super) fn record(&self, run_dir: &Path) -> Result<()> {
-        Ok(crate::runs::write_private(&run_dir.join(FILE), &json::to_string(self)?)?)
+        Ok(workhorse_runs::private::write(&run_dir.join(FILE), &json::to_string(self)?)?)
     }
 
     /// Takes back what [`enter`](Self::enter) made for a run that was then refused.

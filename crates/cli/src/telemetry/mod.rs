@@ -18,10 +18,10 @@ use serde_json::json;
 use tracing::{Level, warn};
 use workhorse_engine::event::Event;
 use workhorse_engine::run::{Ending, Position};
+use workhorse_runs::words::without_credentials;
 
 use self::export::Exporter;
 use self::spans::Recorder;
-use crate::console::words::without_credentials;
 use crate::environment::Environment;
 
 /// A static, since log lines come from any thread. `None` while telemetry is off.

@@ -10,10 +10,10 @@ use workhorse_engine::Labels;
 use workhorse_engine::event::{Event, TurnEvent, Wait};
 use workhorse_engine::run::Position;
 use workhorse_kit::git::Repo;
+use workhorse_runs::words::without_credentials;
 
 use super::Terminal;
 use super::otlp::{self, Attributes, Message, Span, attributes};
-use crate::console::words::without_credentials;
 
 /// How many spans, and how many log records, may wait to be sent.
 const BACKLOG: usize = 4096;

@@ -1,6 +1,6 @@
 //! What the command line asks of a workflow.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Entry, Registry};
 use crate::Paths;
@@ -31,9 +31,21 @@ impl Registry {
         self.entry(flow).map(Entry::params)
     }
 
-    /// Checks the names and types of a flow's params, as a start would.
+    /// Each param that has a variable, with that variable.
+    pub fn variables(&self) -> &[(&'static str, &'static str)] {
+        &self.variables
+    }
+
+    /// Checks a flow's params as a start would, and that workers can drive a run with them.
     pub fn check_params(&self, flow: Option<&str>, params: &Params) -> Result<()> {
-        self.entry(flow)?.inputs(params).map(drop)
+        let entry = self.entry(flow)?;
+        let inputs = entry.inputs(params)?;
+        for Param { name, default, .. } in entry.params() {
+            if let Some((_, why)) = self.local_only.iter().find(|(param, _)| *param == name) {
+                ensure!(inputs.get(&name) == default.as_ref(), "{why}");
+            }
+        }
+        Ok(())
     }
 
     /// The names of the prompts, sorted.

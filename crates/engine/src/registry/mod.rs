@@ -47,6 +47,10 @@ pub struct Registry {
     pub(crate) entries: Vec<Entry>,
     commands: Vec<Command>,
     checks: Vec<fn(&Paths) -> Vec<Check>>,
+    /// Params, each with the variable that gives its default.
+    variables: Vec<(&'static str, &'static str)>,
+    /// Params that a submitted run cannot set, each with the reason.
+    local_only: Vec<(&'static str, &'static str)>,
 }
 
 impl Registry {
@@ -63,6 +67,8 @@ impl Registry {
             entries: vec![Entry::of::<F>(DEFAULT_FLOW)],
             commands: Vec::new(),
             checks: Vec::new(),
+            variables: Vec::new(),
+            local_only: Vec::new(),
         }
     }
 
@@ -92,6 +98,20 @@ impl Registry {
     /// Adds to what `doctor` reports. The function must change nothing, and its paths have no `run_dir`.
     pub fn checks(mut self, checks: fn(&Paths) -> Vec<Check>) -> Self {
         self.checks.push(checks);
+        self
+    }
+
+    /// Has a new run take `param` from an environment variable, if its flow has that param and the arguments
+    /// leave it out. The value is stored with the other params, so a resume does not read it again.
+    pub fn param_from_variable(mut self, param: &'static str, variable: &'static str) -> Self {
+        self.variables.push((param, variable));
+        self
+    }
+
+    /// Has `submit` refuse a run in which `param` differs from its default. `why` is the refusal, and should
+    /// name the next step.
+    pub fn local_only(mut self, param: &'static str, why: &'static str) -> Self {
+        self.local_only.push((param, why));
         self
     }
 

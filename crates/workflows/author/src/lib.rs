@@ -21,6 +21,7 @@ pub fn registry() -> Registry {
     Registry::new::<workflow::Author>("author", &workhorse_prompts::AUTHOR)
         .about("Plans a backlog as epics and stories that workhorse-coder can build")
         .partials(&workhorse_prompts::PARTIALS)
+        .local_only("lanes", "a submitted run has one lane; leave out `lanes`, or use `run`")
         .checks(doctor::git_identity)
         .checks(doctor::github_token)
         .checks(doctor::book)

@@ -30,6 +30,13 @@ pub fn registry() -> Registry {
     Registry::new::<workflow::Coder>("coder", &workhorse_prompts::CODER)
         .about("Turns stories into reviewed, documented, QA-proven commits")
         .partials(&workhorse_prompts::PARTIALS)
+        .param_from_variable("docs_path", "CODER_DOCS_PATH")
+        .param_from_variable("workspace_file", "CODER_WORKSPACE")
+        .local_only(
+            "lanes",
+            "a submitted run has one lane, since a lane's worktree cannot move to another worker; \
+             submit a run for each epic, or use `run`",
+        )
         .checks(doctor::git_identity)
         .checks(doctor::github_token)
         .checks(doctor::browser)

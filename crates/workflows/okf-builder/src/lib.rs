@@ -17,6 +17,7 @@ pub fn registry() -> Registry {
     Registry::new::<workflow::Build>("okf-builder", &workhorse_prompts::OKF_BUILDER)
         .about("Documents a service from its source until every public symbol is accounted for")
         .partials(&workhorse_prompts::PARTIALS)
+        .param_from_variable("docs_path", "CODER_DOCS_PATH")
         .checks(doctor::browser)
         .checks(doctor::book)
         .checks(nodes::coverage::examine)

@@ -12,9 +12,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 use workhorse_engine::run::{Phase, Position};
+use workhorse_runs::words;
 
 use super::{Which, status};
-use crate::console::{self, say, words};
+use crate::console::{self, say};
 use crate::control::{self, Question, Request};
 use crate::environment::Environment;
 use crate::{App, secrets};
@@ -99,7 +100,7 @@ impl Args {
     pub(super) fn run(self, app: &App, env: &Environment) -> Result<()> {
         secrets::hide(env, &env.repo_dir());
         let run = Subject { app, env, dir: self.which.find(app, env)?, json: self.json };
-        if crate::runs::is_submitted(&run.dir) {
+        if workhorse_runs::is_submitted(&run.dir) {
             #[cfg(feature = "temporal")]
             return run.steer_submitted(self.verb);
             #[cfg(not(feature = "temporal"))]
@@ -130,7 +131,7 @@ impl Subject<'_> {
     fn status(&self) -> Result<()> {
         let reply = self.ask(&Request::Status)?;
         let row = status::read(self.env, &self.dir, true);
-        self.tell(&reply, &status::describe(row.as_slice(), self.env))
+        self.tell(&reply, &workhorse_runs::describe(row.as_slice(), &self.env.launch_dir))
     }
 
     fn tell_questions(&self, reply: &Value) -> Result<()> {

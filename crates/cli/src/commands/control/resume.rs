@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use workhorse_engine::run::{Phase, Position};
 use workhorse_process::Exec;
+use workhorse_runs::private;
 
 use super::{Subject, wait_until};
 use crate::control::{self, Request};
 use crate::run::Launch;
-use crate::runs;
 
 const TAIL_LINES: usize = 12;
 
@@ -32,7 +32,7 @@ impl Args {
         }
 
         let log = run.dir.join("resume.log");
-        runs::create_private(&log)?;
+        private::create(&log)?;
         let earlier = usize::try_from(fs_err::metadata(&log)?.len())?;
         #[expect(clippy::disallowed_methods, reason = "our own executable")]
         let child =

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use workhorse_agents::{Agents, Settings};
 use workhorse_engine::run::{Rewind, Rewound};
 use workhorse_files::{MIB, read_text};
+use workhorse_runs::words::joined;
 
 use super::Subject;
-use crate::console::words::joined;
 use crate::run::split_param;
 
 #[derive(clap::Args)]

@@ -2,23 +2,22 @@
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
+use workhorse_remote::temporal::{self, Submitted};
+use workhorse_runs::{Status, Summary, describe};
 
 use super::{Subject, Verb, read_answer};
-use crate::commands::status;
 use crate::control::Question;
-use crate::standing::{Standing, Status};
-use crate::temporal::{self, Submitted};
 
 impl Subject<'_> {
     pub(super) fn steer_submitted(&self, verb: Verb) -> Result<()> {
         let fetch = || Submitted::fetch(self.env, &self.dir);
         let news = match verb {
             Verb::Status { params: false } => {
-                let row = self.submitted_standing()?;
-                return self.tell(&serde_json::to_value(&row)?, &status::describe(&[row], self.env));
+                let row = self.submitted_summary()?;
+                return self.tell(&serde_json::to_value(&row)?, &describe(&[row], &self.env.launch_dir));
             }
             Verb::Questions => {
-                let asked = self.submitted_standing()?.questions.into_iter().map(|asked| Question {
+                let asked = self.submitted_summary()?.questions.into_iter().map(|asked| Question {
                     path: asked.path.into(),
                     text: asked.text,
                     kind: "operator".into(),
@@ -39,8 +38,8 @@ impl Subject<'_> {
         self.tell(&json!({ "ok": true }), &news)
     }
 
-    fn submitted_standing(&self) -> Result<Standing> {
-        let row = temporal::standing(self.env, &self.dir);
+    fn submitted_summary(&self) -> Result<Summary> {
+        let row = temporal::summary(self.env, &self.dir);
         ensure!(row.status != Status::Damaged, row.reason.unwrap_or_default());
         Ok(row)
     }

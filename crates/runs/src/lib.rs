@@ -1,0 +1,17 @@
+//! The read side of runs: finding them, and one model of each, from which `status` and the report are made.
+//!
+//! It reads no environment, prints nothing and never disturbs a live run. This crate serves `workhorse-cli`
+//! and `workhorse-remote` alone, and may change in any release.
+
+mod folder;
+pub mod paths;
+pub mod private;
+mod report;
+mod status;
+mod summary;
+pub mod words;
+
+pub use self::folder::{DRY_RUN, Runs, SUBMISSION, is_submitted, is_unfinished};
+pub use self::report::Report;
+pub use self::status::describe;
+pub use self::summary::{Question, Stage, Status, Summary};
