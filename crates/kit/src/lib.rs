@@ -23,6 +23,7 @@ pub mod github;
 #[cfg(feature = "symbols")]
 pub mod guard;
 pub mod repair;
+pub mod suite;
 #[doc(hidden)]
 pub mod worker;
 pub mod worklist;
