@@ -15,11 +15,13 @@
 //! ```
 
 pub mod json;
+mod kind;
 mod names;
 mod path;
 mod text;
 pub mod yaml;
 
+pub use kind::{PathKind, is_generated_path, is_test_path};
 pub use names::nearly;
 pub use path::resolved;
 pub use text::{read_text, read_text_if_present, replace, replace_unsynced, without_bom};

@@ -1,14 +1,20 @@
 //! The repos that a run spans, their settings, and where its documents live.
 
 mod checkout;
+mod command;
+mod detect;
 mod file;
+mod project;
 mod settings;
 
 use std::path::{Path, PathBuf};
 
 pub use checkout::{Checkout, Prepared, SourceMode};
+pub use command::{Command, CommandKind, Lookup, Source};
 pub use file::{Folder, read_folders};
+pub use project::{Project, Service};
 pub use settings::{ServiceCommands, Settings, WorkflowSettings, WorkspaceSettings};
+pub use workhorse_files::PathKind;
 
 use crate::git::{self, Repo};
 
@@ -30,6 +36,8 @@ pub struct Member {
     pub path: PathBuf,
     /// Its `agents.yml`; the defaults if it has none.
     pub settings: Settings,
+    /// The name of the user's own folder, which `lint.<key>` may use.
+    folder_name: String,
 }
 
 /// A git repository under the name that baselines and journals know it by.
@@ -159,7 +167,18 @@ impl Workspace {
 
 impl Member {
     fn at(name: String, path: PathBuf) -> Result<Self, Error> {
-        Ok(Self { name, settings: Settings::load(&path)?, path })
+        Ok(Self { name, settings: Settings::load(&path)?, folder_name: folder_name(&path), path })
+    }
+
+    /// Its services and their commands.
+    pub fn project(&self) -> Project<'_> {
+        Project::new(self)
+    }
+
+    /// The same repository, checked out in another folder. It keeps its name and these settings, since
+    /// `agents.yml` need not be committed.
+    pub fn in_folder(&self, folder: impl Into<PathBuf>) -> Self {
+        Self { path: folder.into(), ..self.clone() }
     }
 }
 
@@ -178,13 +197,16 @@ pub fn docs_root(repo_dir: &Path, docs_path: Option<&Path>) -> PathBuf {
 
 /// A repo's name: `repo.name` in its `agents.yml`, else its folder's, so `Acme_Web.v2` is `acme-web-v2`.
 pub fn repo_name(repo_dir: &Path) -> String {
-    let folder = resolved(repo_dir).file_name().map(|name| name.to_string_lossy().into_owned());
-    [settings::declared_name(repo_dir), folder]
+    [settings::declared_name(repo_dir), Some(folder_name(repo_dir))]
         .into_iter()
         .flatten()
         .map(|name| dashed(&name, |c| c.is_alphanumeric() || c == '/'))
         .find(|name| !name.is_empty())
         .unwrap_or_else(|| "repo".to_owned())
+}
+
+fn folder_name(repo_dir: &Path) -> String {
+    resolved(repo_dir).file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Lower-cases, and turns each inner run of characters that are not kept into one `-`.

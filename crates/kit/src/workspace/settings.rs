@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use workhorse_files::{MIB, read_text_if_present, yaml};
 
-use super::Error;
+use super::{CommandKind, Error};
 
 /// A repo's `agents.yml`. A key that is absent or left empty has its default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,9 +55,12 @@ pub struct WorkspaceSettings {
     pub verification: Option<Value>,
     /// The shell command that gives a lane's new worktree the ignored files that it needs.
     pub lane_setup: Option<String>,
+    /// How long one of the repo's commands may run. It is written as seconds, or as `90s`, `20m` or `1h 30m`.
+    #[serde(deserialize_with = "time_limit", skip_serializing)]
+    pub check_timeout: Option<Duration>,
 }
 
-/// The `workflow:` section. Each key may also be spelled in camel case.
+/// The `workflow:` section.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WorkflowSettings {
@@ -64,10 +68,10 @@ pub struct WorkflowSettings {
     #[serde(alias = "githubTokenEnv")]
     pub github_token_env: Option<String>,
     /// Where GitHub serves git, if not `https://github.com`.
-    #[serde(alias = "githubUrl")]
+    #[serde(rename = "githubUrl")]
     pub github_url: Option<String>,
     /// Where GitHub serves its REST API, if not where `github_url` implies.
-    #[serde(alias = "githubApiUrl")]
+    #[serde(rename = "githubApiUrl")]
     pub github_api_url: Option<String>,
     #[serde(deserialize_with = "or_default", skip_serializing)]
     services: BTreeMap<String, ServiceCommands>,
@@ -80,12 +84,26 @@ pub struct WorkflowSettings {
 #[serde(default)]
 #[non_exhaustive]
 pub struct ServiceCommands {
+    /// Installs what the others need into a new checkout.
+    pub setup: Option<String>,
     /// Lints it.
     pub lint: Option<String>,
     /// Runs its tests.
     pub test: Option<String>,
     /// Runs its regression suite.
     pub regression: Option<String>,
+}
+
+impl ServiceCommands {
+    /// Its command of one kind.
+    pub fn get(&self, kind: CommandKind) -> Option<&str> {
+        match kind {
+            CommandKind::Setup => self.setup.as_deref(),
+            CommandKind::Lint => self.lint.as_deref(),
+            CommandKind::Test => self.test.as_deref(),
+            CommandKind::Regression => self.regression.as_deref(),
+        }
+    }
 }
 
 impl Settings {
@@ -107,6 +125,7 @@ impl Settings {
         let mut settings = self;
         for (key, nested) in std::mem::take(&mut settings.workflow.services) {
             let commands = settings.services.entry(key).or_default();
+            commands.setup = commands.setup.take().or(nested.setup);
             commands.lint = commands.lint.take().or(nested.lint);
             commands.test = commands.test.take().or(nested.test);
             commands.regression = commands.regression.take().or(nested.regression);
@@ -117,13 +136,12 @@ impl Settings {
         settings
     }
 
-    /// Every lint, test and regression command, by its place in the file.
+    /// Every command, by its place in the file.
     pub fn commands(&self) -> impl Iterator<Item = (String, &str)> {
         let services = self.services.iter().flat_map(|(key, it)| {
-            let kinds = [("lint", &it.lint), ("test", &it.test), ("regression", &it.regression)];
-            kinds
+            CommandKind::ALL
                 .into_iter()
-                .filter_map(move |(kind, command)| Some((format!("{kind} of {key}"), command.as_deref()?)))
+                .filter_map(move |kind| Some((format!("{kind} of {key}"), it.get(kind)?)))
         });
         services.chain(self.lint.iter().map(|(key, command)| (format!("lint: {key}"), command.as_str())))
     }
@@ -137,9 +155,19 @@ impl Settings {
         kind: &str,
         pick: impl Fn(&ServiceCommands) -> &Option<String>,
     ) -> Option<&str> {
+        self.entries(repo, path, kind).find_map(|(_, commands)| pick(commands).as_deref())
+    }
+
+    /// The entries of `services` that apply to a service, by their keys, in the order that they are tried.
+    pub(super) fn entries(
+        &self,
+        repo: &str,
+        path: &str,
+        kind: &str,
+    ) -> impl Iterator<Item = (&String, &ServiceCommands)> + use<'_> {
         let last_part = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path);
         let keys = [&format!("{repo}::{path}"), path, last_part, kind];
-        keys.into_iter().find_map(|key| pick(self.services.get(key)?).as_deref())
+        keys.map(|key| self.services.get_key_value(key)).into_iter().flatten()
     }
 }
 
@@ -169,6 +197,18 @@ fn read<T: DeserializeOwned + Default>(repo_dir: &Path) -> Result<T, Error> {
 
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(value: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(value)?.unwrap_or_default())
+}
+
+fn time_limit<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
+    let text = match Value::deserialize(value)? {
+        Value::Null => return Ok(None),
+        Value::String(text) => text,
+        other => other.to_string(),
+    };
+    let spelled = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
+    let limit = text.parse::<u32>().ok().map(|it| Duration::from_secs(it.into())).or_else(spelled);
+    let refusal = || format!("`check_timeout` is `{text}`; give a time such as `90s`, `20m` or `1h 30m`");
+    limit.filter(|it| !it.is_zero()).map(Some).ok_or_else(|| serde::de::Error::custom(refusal()))
 }
 
 fn one_or_many<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {

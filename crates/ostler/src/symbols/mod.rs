@@ -17,8 +17,9 @@ use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
-pub use files::{has_generated_header, is_generated_path, is_test_path};
+pub use files::has_generated_header;
 use serde::{Deserialize, Serialize};
+pub use workhorse_files::{is_generated_path, is_test_path};
 
 /// A language whose declarations can be read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,160 @@
+//! What a path in a repository is, by its name and place.
+
+use std::path::Path;
+
+const TEST_FOLDERS: &str = "test tests __tests__";
+const DATA_FOLDERS: &str = "testdata __snapshots__ snapshots fixture fixtures __fixtures__ golden goldens";
+const TEST_ENDINGS: &str = "_test.go _test.py Test.java Tests.java IT.java Test.kt Tests.kt Test.php _test.rb \
+    _spec.rb _test.exs Tests.cs Test.cs Tests.fs _test.dart _test.ts _test.js .bats";
+const CODE: &str = "rs go py js jsx mjs cjs ts tsx mts cts vue svelte java kt kts scala groovy clj php rb ex exs \
+    erl cs fs vb c cc cpp h hpp m swift dart lua pl t sh bash bats zig hs ml";
+const DEPENDENCY_FOLDERS: &str = "node_modules bower_components vendor .venv site-packages .tox .nox";
+const CACHE_FOLDERS: &str = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .nyc_output .gradle .turbo";
+const GENERATED_FOLDERS: &str = "mocks __mocks__ generated";
+const GENERATED_ENDINGS: &str = ".gen.go .generated.go .pb.go .pb.gw.go _pb2.py _pb2_grpc.py .d.ts .gen.ts \
+    .gen.tsx .generated.ts .generated.tsx .min.js .gen.js .generated.js .gen.dart .g.dart .gr.dart .freezed.dart";
+const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum \
+    packages.lock.json gradle.lockfile";
+const MANIFESTS: &str = "package.json pnpm-workspace.yaml Cargo.toml go.mod go.work pyproject.toml setup.cfg \
+    setup.py Pipfile pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts composer.json \
+    Gemfile mix.exs pubspec.yaml";
+const CONFIG_FILES: &str = "Makefile GNUmakefile justfile Rakefile Dockerfile .gitignore .gitattributes \
+    .dockerignore .editorconfig .mockery.yaml tsconfig.json jsconfig.json analysis_options.yaml rust-toolchain \
+    rust-toolchain.toml rustfmt.toml clippy.toml gradle.properties gradlew mvnw tox.ini pytest.ini noxfile.py \
+    ruff.toml .flake8 .rspec .rubocop.yml .gitlab-ci.yml";
+const CONFIG_STARTS: &str = "vite.config. vitest.config. jest.config. eslint.config. .eslintrc .prettierrc \
+    .mocharc .golangci. phpunit.xml Pulumi.";
+const CONFIG_FOLDERS: &str = ".github .gitlab .circleci .githooks";
+/// Folders that a tool fills, and the files that show the tool is in use beside them.
+const BESIDE: [(&str, &str, PathKind); 6] = [
+    ("target", "Cargo.toml pom.xml", PathKind::BuildOutput),
+    ("build", "build.gradle build.gradle.kts settings.gradle settings.gradle.kts", PathKind::BuildOutput),
+    ("_build", "mix.exs", PathKind::BuildOutput),
+    ("deps", "mix.exs", PathKind::Dependency),
+    ("venv", "venv/pyvenv.cfg", PathKind::Dependency),
+    ("test-results playwright-report blob-report .next .svelte-kit", "package.json", PathKind::BuildOutput),
+];
+
+/// What a file is to its repository.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PathKind {
+    /// Code that tests, or helps tests.
+    Test,
+    /// What tests read: fixtures, snapshots, and all in a test folder that is not code.
+    TestData,
+    /// The product: all that is of no other kind.
+    Source,
+    /// Code that a tool wrote, and that is usually committed.
+    Generated,
+    /// Prose. Markdown under `prompts/` or `templates/` is source.
+    Docs,
+    /// A file that declares a package and what it depends on.
+    Manifest,
+    /// The exact versions of dependencies.
+    LockFile,
+    /// The settings of a build, a linter, a test runner or CI.
+    Config,
+    /// In a folder of installed or vendored packages.
+    Dependency,
+    /// In a folder that a build or a test run fills.
+    BuildOutput,
+}
+
+impl PathKind {
+    /// The kind of the file at `path`, given from `root`. The file need not exist. The disk is asked only
+    /// about a folder such as `target`, which is build output only beside its tool's manifest.
+    pub fn of(root: &Path, path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        let (name, extension) = (name_of(path), extension_of(path));
+        let is_named = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(name));
+        if let Some(kind) = path.ancestors().skip(1).find_map(|folder| Self::of_folder(root, folder)) {
+            kind
+        } else if is_test_path(path) {
+            let is_code = among(CODE, extension) && !is_under(path, DATA_FOLDERS);
+            if is_code { Self::Test } else { Self::TestData }
+        } else if extension == "lock" || is_named(LOCK_FILES) {
+            Self::LockFile
+        } else if is_named(MANIFESTS)
+            || among("csproj fsproj vbproj sln slnx gemspec", extension)
+            || (name.starts_with("requirements") && extension == "txt")
+        {
+            Self::Manifest
+        } else if is_generated_name(path) {
+            Self::Generated
+        } else if among("rst adoc", extension) || (extension == "md" && !is_under(path, "prompts templates"))
+        {
+            Self::Docs
+        } else if is_named(CONFIG_FILES)
+            || CONFIG_STARTS.split(' ').any(|start| name.starts_with(start))
+            || CONFIG_FOLDERS.split(' ').any(|folder| path.starts_with(folder))
+        {
+            Self::Config
+        } else {
+            Self::Source
+        }
+    }
+
+    /// `Dependency` or `BuildOutput`, if a tool fills this very folder, given from `root`.
+    pub fn of_folder(root: &Path, folder: impl AsRef<Path>) -> Option<Self> {
+        let folder = folder.as_ref();
+        let name = name_of(folder);
+        let is_beside =
+            |files: &str| files.split(' ').any(|file| root.join(folder.with_file_name(file)).is_file());
+        if among(DEPENDENCY_FOLDERS, name) {
+            Some(Self::Dependency)
+        } else if among(CACHE_FOLDERS, name) || name.ends_with(".egg-info") {
+            Some(Self::BuildOutput)
+        } else {
+            BESIDE.iter().find(|(names, files, _)| among(names, name) && is_beside(files)).map(|it| it.2)
+        }
+    }
+}
+
+/// Whether a path, given from the repository's root, is that of a test or of its data.
+pub fn is_test_path(path: impl AsRef<Path>) -> bool {
+    let path = path.as_ref();
+    let name = name_of(path);
+    let by_language = match extension_of(path) {
+        "py" => name.starts_with("test_") || among("conftest.py tests.py", name),
+        "rs" => name == "tests.rs" || is_under(path, "benches"),
+        "rb" => is_under(path, "spec"),
+        "sh" => name.split(['.', '_', '-']).any(|word| word == "test" || word == "tests"),
+        "js" | "mjs" | "cjs" | "ts" if path.file_stem().is_some_and(|stem| stem == "test") => true,
+        _ => name.contains(".test.") || name.contains(".spec."),
+    };
+    by_language
+        || TEST_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
+        || is_under(path, TEST_FOLDERS)
+        || is_under(path, DATA_FOLDERS)
+}
+
+/// Whether `path`, given from `root`, is a tool's work by its name or place, be it a test or not.
+pub fn is_generated_path(root: &Path, path: impl AsRef<Path>) -> bool {
+    let path = path.as_ref();
+    is_generated_name(path)
+        || path.ancestors().skip(1).any(|folder| PathKind::of_folder(root, folder).is_some())
+}
+
+fn is_generated_name(path: &Path) -> bool {
+    let name = name_of(path).to_lowercase();
+    name.contains("_generated.")
+        || GENERATED_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
+        || is_under(path, GENERATED_FOLDERS)
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn extension_of(path: &Path) -> &str {
+    path.extension().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|it| it == word)
+}
+
+fn is_under(path: &Path, folders: &str) -> bool {
+    path.iter().rev().skip(1).any(|folder| folders.split(' ').any(|name| folder.eq_ignore_ascii_case(name)))
+}

@@ -1,0 +1,191 @@
+//! The commands that one folder's own files imply. A wrong command is worse than none.
+
+mod ci;
+mod compiled;
+mod dir;
+mod node;
+mod python;
+mod reach;
+mod recipes;
+mod scripted;
+mod shell;
+mod survey;
+
+use serde_json::Value;
+
+use self::ci::Ci;
+pub(super) use self::dir::Dir;
+use self::reach::Reach;
+use self::recipes::Recipes;
+use self::shell::Harm;
+pub(super) use self::survey::{Survey, Unit};
+use super::project::dotted;
+use super::{Command, CommandKind, Source};
+
+/// What the manifest of one ecosystem gives for its folder.
+#[derive(Debug, Clone, Default)]
+struct Stack {
+    /// The type of a service that is made with it.
+    kind: &'static str,
+    setup: Option<Command>,
+    lint: Option<Command>,
+    test: Option<Command>,
+    /// The programs that run its tests.
+    runners: &'static str,
+    /// The endings of its tests' names.
+    test_endings: &'static str,
+    /// Whether its test command also runs the packages of its kind in the folders below.
+    includes_members: bool,
+    /// Whether it is apart from any workspace above it, having a lock file or the like of its own.
+    stands_alone: bool,
+    /// What goes before another command to give it this stack's environment.
+    prefix: String,
+    /// What other packages call it.
+    package: String,
+    /// The text in which it names the packages that it needs.
+    manifest: String,
+}
+
+/// Each ecosystem, in the order of preference: a `package.json` beside another manifest is often only for assets.
+fn stacks(dir: &Dir, ci: &Ci) -> Vec<Stack> {
+    let readers = [
+        compiled::go,
+        python::stack,
+        compiled::cargo,
+        compiled::maven,
+        compiled::gradle,
+        compiled::dotnet,
+        scripted::mix,
+        scripted::composer,
+        scripted::bundler,
+        node::stack,
+    ];
+    let mut stacks: Vec<Stack> = readers.iter().filter_map(|read| read(dir, ci)).collect();
+    if stacks.len() > 1 {
+        stacks.sort_by_cached_key(|stack| {
+            let is_tested = stack.test.is_some() && dir.test_ending(stack.test_endings).is_some();
+            (!is_tested, stack.test.is_none(), !stack.test.as_ref().is_some_and(is_in_ci))
+        });
+    }
+    stacks
+}
+
+/// The folder's lint or test command: its make or just target, else its main stack's command.
+fn check(dir: &Dir, stacks: &[Stack], kind: CommandKind, ci: &Ci) -> Option<Command> {
+    let main = stacks.first();
+    let native = match kind {
+        CommandKind::Lint => main.and_then(|stack| stack.lint.clone()),
+        _ => native_tests(dir, stacks),
+    };
+    let names = if kind == CommandKind::Lint { "lint" } else { "test tests test-unit unit-test unit-tests" };
+    let tasks =
+        ["make", "just"].into_iter().filter_map(|program| Recipes::of(dir, program)).flat_map(|recipes| {
+            let names = names.split(' ').filter(|name| recipes.would_run(dir, name));
+            let task = |name| {
+                found(
+                    dir,
+                    format!("{} {name}", recipes.program),
+                    recipes.file,
+                    ci.runs(recipes.program, name),
+                )
+            };
+            names.map(task).collect::<Vec<_>>()
+        });
+    let Some((mut task, reach)) = fittest(dir, tasks) else { return native };
+    // A target that CI does not use, and that leads to another tool than CI's, has often been left to rot.
+    let is_stale = kind == CommandKind::Test
+        && !is_in_ci(&task)
+        && native.as_ref().is_some_and(is_in_ci)
+        && !stacks.iter().any(|stack| reach.runs(stack.runners, ""));
+    if native.is_some() && (is_stale || reach.harm() == Some(Harm::NeedsContainers)) {
+        return native;
+    }
+    if !reach.runs("uv poetry pdm pipenv hatch", "run") {
+        task.text.insert_str(0, &stacks.iter().map(|stack| stack.prefix.as_str()).collect::<String>());
+    }
+    Some(task)
+}
+
+/// The main stack's test command, then that of each other stack that has tests here and that CI runs.
+fn native_tests(dir: &Dir, stacks: &[Stack]) -> Option<Command> {
+    let (main, others) = stacks.split_first()?;
+    let others = others
+        .iter()
+        .filter(|it| it.test.as_ref().is_some_and(is_in_ci) && dir.test_ending(it.test_endings).is_some());
+    joined([main].into_iter().chain(others).filter_map(|stack| stack.test.clone()))
+}
+
+/// One command that runs each in turn, in the first one's folder.
+fn joined(commands: impl IntoIterator<Item = Command>) -> Option<Command> {
+    commands.into_iter().reduce(|mut all, next| {
+        let text =
+            match next.dir.strip_prefix(if all.dir.as_os_str() == "." { "".as_ref() } else { &*all.dir }) {
+                _ if next.dir == all.dir => next.text,
+                Ok(below) => format!("(cd {} && {})", word(&below.to_string_lossy()), next.text),
+                Err(_) => {
+                    let up = "../".repeat(all.dir.iter().count());
+                    format!("(cd {} && {})", word(&format!("{up}{}", next.dir.display())), next.text)
+                }
+            };
+        all.text = format!("{} && {text}", all.text);
+        all
+    })
+}
+
+/// The first of these tasks that does something and no harm. One that needs containers is the last resort.
+fn fittest(dir: &Dir, tasks: impl IntoIterator<Item = Command>) -> Option<(Command, Reach)> {
+    let mut last_resort = None;
+    for mut task in tasks {
+        let reach = Reach::of(dir, &task.text);
+        if reach.steps.iter().any(|step| step.harm() == Some(Harm::WatchesOutsideCi)) {
+            task.text.insert_str(0, "CI=true ");
+        }
+        match reach.harm() {
+            _ if reach.steps.is_empty() => {}
+            None | Some(Harm::WatchesOutsideCi) => return Some((task, reach)),
+            Some(Harm::NeedsContainers) => last_resort = last_resort.or(Some((task, reach))),
+            Some(Harm::Unfit) => {}
+        }
+    }
+    last_resort
+}
+
+fn found(dir: &Dir, text: impl Into<String>, file: &str, ci: Option<String>) -> Command {
+    let source = Source::Detected { file: dir.shown(file), ci };
+    Command { text: text.into(), dir: dotted(&dir.folder).into(), source }
+}
+
+fn is_in_ci(command: &Command) -> bool {
+    matches!(command.source, Source::Detected { ci: Some(_), .. })
+}
+
+/// Whether a word is in a list that is written with spaces.
+fn among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|it| it == word)
+}
+
+/// Whether a text has this name whole, and not as a part of a longer one.
+fn mentions(text: &str, name: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    !name.is_empty()
+        && text.match_indices(name).any(|(at, _)| {
+            !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+        })
+}
+
+/// A string, or the strings of a list.
+fn strings(value: &Value) -> Vec<&str> {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
+        .collect()
+}
+
+/// A name from the repository as one word of a command, quoted only if it has to be.
+fn word(text: &str) -> String {
+    let is_plain =
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:,".contains(c));
+    if is_plain { text.to_owned() } else { workhorse_process::shell_word(text) }
+}
