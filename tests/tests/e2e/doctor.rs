@@ -69,7 +69,7 @@ fn only_what_would_stop_a_run_fails_it() {
 
     sandbox.repo().write("agents.yml", "services: {api: {test: no-such-tool --all, lint: cd api}}");
     let gates = about(&sandbox, "coder", "gates");
-    assert!(gates.starts_with("ready: ") && gates.contains("`no-such-tool` is not on PATH"), "{gates}");
+    assert!(gates.contains("\nready: ") && gates.contains("`no-such-tool` is not on PATH"), "{gates}");
     sandbox.repo().write("agents.yml", "services: [");
     doctor(&sandbox, "coder").exits(1).stdout_has("agents.yml` is not usable");
 }
@@ -79,15 +79,14 @@ fn a_makefiles_targets_are_gates_unless_agents_yml_names_others() {
     let sandbox = Sandbox::new();
     let gates = || about(&sandbox, "coder", "gates");
     sandbox.repo().write("Makefile", "build:\n\ttrue\n");
-    assert!(gates().starts_with("blocked: ") && gates().lines().count() == 1, "{}", gates());
-    sandbox.stand_in("make", &format!(r#"PATH='{}' exec make "$@""#, std::env::var("PATH").unwrap()));
-    assert!(gates().starts_with("advice: acme: neither"), "{}", gates());
+    sandbox.stand_in("make", "touch ran");
+    assert!(gates().starts_with("advice: acme: `.` has no tests"), "{}", gates());
 
     sandbox.repo().write("Makefile", "lint test:\n\ttouch ran\n");
     sandbox.repo().write("agents.yml", "services: {.: {lint: 'true'}}");
     assert_eq!(
         gates(),
-        "ready: acme: lint of `.` is `true`\nready: acme: test is `make test`, from the makefile"
+        "ready: acme: lint of `.` is `true`, from agents.yml\nready: acme: test of `.` is `make test`, from Makefile"
     );
     assert!(!sandbox.repo().has("ran"));
 }

@@ -12,6 +12,7 @@ mod shell;
 mod survey;
 
 use serde_json::Value;
+use workhorse_process::shell_word as word;
 
 use self::ci::Ci;
 pub(super) use self::dir::Dir;
@@ -181,11 +182,4 @@ fn strings(value: &Value) -> Vec<&str> {
         .iter()
         .filter_map(Value::as_str)
         .collect()
-}
-
-/// A name from the repository as one word of a command, quoted only if it has to be.
-fn word(text: &str) -> String {
-    let is_plain =
-        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:,".contains(c));
-    if is_plain { text.to_owned() } else { workhorse_process::shell_word(text) }
 }

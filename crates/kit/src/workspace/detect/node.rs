@@ -36,15 +36,15 @@ pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
         names.split(' ').filter(|name| manifest["scripts"][*name].is_string()).map(script).collect()
     };
     let test = fittest(dir, scripts(TESTS)).map(|it| it.0).or_else(|| {
-        let text = manifest["scripts"]["test"].as_str().map(str::trim);
-        if text.is_some_and(|it| {
+        let body = manifest["scripts"]["test"].as_str().map(str::trim);
+        if body.is_some_and(|it| {
             it.starts_with("ng test") && !it.contains(['&', ';', '|']) && !it.contains("watch")
         }) {
             let mut once = script("test");
             once.text += if manager == "npm" { " -- --watch=false" } else { " --watch=false" };
             return Some(once);
         }
-        let test = (manager == "bun" && text.is_none()).then(|| dir.test_ending(ENDINGS))??;
+        let test = (manager == "bun" && body.is_none()).then(|| dir.test_ending(ENDINGS))??;
         dir.text(&test).contains("bun:test").then(|| found(dir, "bun test", &test, ci.runs("bun", "test")))
     });
     Some(Stack {

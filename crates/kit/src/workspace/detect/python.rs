@@ -76,7 +76,7 @@ impl Runner {
             mentions(&settings, "pytest") || requirements(dir).iter().any(|it| names(dir, it, "pytest"));
         let says =
             |program| ci.runs(program, "").is_some() || tox_steps(dir).iter().any(|it| it.runs(program, ""));
-        let text = dir.text(&test);
+        let code = dir.text(&test);
         if says("pytest py.test") || (is_required && !says("unittest manage.py")) {
             Some(Self::Pytest)
         } else if dir.has("manage.py") {
@@ -91,10 +91,10 @@ impl Runner {
             Some(Self::Nox(name))
         } else if dir.first("runtests.py tests/runtests.py").is_some() {
             None
-        } else if text.contains("\ndef test") || text.starts_with("def test") || mentions(&text, "pytest") {
+        } else if code.contains("\ndef test") || code.starts_with("def test") || mentions(&code, "pytest") {
             Some(Self::Pytest)
         } else {
-            text.contains("TestCase").then_some(Self::Unittest(test))
+            code.contains("TestCase").then_some(Self::Unittest(test))
         }
     }
 

@@ -59,7 +59,9 @@ impl Reach {
         for program in ["make", "just"] {
             if let Some(words) = step.after(program) {
                 let dir = moved(dir, words, "-C --directory");
-                words.iter().for_each(|target| self.target(&dir, program, target));
+                for target in words {
+                    self.target(&dir, program, target);
+                }
             }
         }
         if let Some(words) =
@@ -109,7 +111,9 @@ impl Reach {
         if let Some((needs, text)) = recipes.and_then(|it| it.target(name))
             && self.is_new(dir, program, name)
         {
-            needs.iter().for_each(|need| self.target(dir, program, need));
+            for need in &needs {
+                self.target(dir, program, need);
+            }
             self.shell(dir, &text);
         }
     }

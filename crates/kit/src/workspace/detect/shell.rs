@@ -72,8 +72,7 @@ pub(super) fn steps(text: &str) -> Vec<Step> {
         let words = words.filter(|word| !word.is_empty()).skip_while(|word| among("then else do { }", word));
         Step(words.collect())
     };
-    let does_something =
-        |step: &Step| step.0.first().is_some_and(|it| !among("echo printf exit true false :", it));
+    let does_something = |step: &Step| step.0.first().is_some_and(|it| !among("echo printf exit true :", it));
     commands.map(step).filter(does_something).collect()
 }
 

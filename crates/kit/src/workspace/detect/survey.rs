@@ -97,6 +97,7 @@ impl Survey {
         let mut stacks = stacks(dir, &self.ci);
         let above = || self.units.iter().filter(|unit| dir.folder.starts_with(&unit.folder));
         stacks.retain(|stack| !above().any(|unit| unit.includes(stack)));
+        let is_linted = above().any(|unit| unit.lint.is_some());
         if stacks.is_empty() && !is_declared {
             return;
         }
@@ -125,7 +126,7 @@ impl Survey {
             };
         } else if dir.has_tests(&[]) {
             self.units.push(unit);
-        } else if unit.lint.is_some() && above().all(|it| it.lint.is_none()) {
+        } else if unit.lint.is_some() && !is_linted {
             unit.test = None;
             self.units.push(unit);
         }

@@ -144,7 +144,7 @@ impl Inspection {
         }
         let mut before = member.clone();
         before.settings = settings;
-        for (name, gate, now) in replaced_gates(at, &before, member, service)? {
+        for (name, gate, now) in replaced_gates(at, &before, member, service) {
             let changed = guard::changed_command(
                 &file,
                 &name,

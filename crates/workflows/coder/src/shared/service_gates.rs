@@ -1,19 +1,20 @@
 //! A service's lint and test commands, and the turn that gets them green.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::repair::{CHAIN, Repaired};
 use workhorse_kit::runner;
-use workhorse_kit::workspace::{Member, Workspace};
+use workhorse_kit::workspace::{self, CommandKind, Member, Workspace};
 use workhorse_process as process;
 
 use super::plan::Service;
 use super::story::{Story, StoryVars};
 
 const TIME_LIMIT: Duration = Duration::from_mins(10);
+const GATES: [CommandKind; 2] = [CommandKind::Lint, CommandKind::Test];
 const OUTPUT_CHARS: usize = 4000;
 
 /// A shell command that must pass.
@@ -77,8 +78,8 @@ impl fmt::Display for RedGate {
 pub(crate) fn run_gates(at: &Paths, services: &[Service]) -> Result<Option<RedGate>> {
     let workspace = Workspace::of(at)?;
     for service in services {
-        for kind in Kind::IN_ORDER {
-            let Some(gate) = kind.command(at, workspace.member(&service.repo)?, service)? else {
+        for kind in GATES {
+            let Some(gate) = gate(at, workspace.member(&service.repo)?, service, kind) else {
                 info!("`{}` has no {} command, so that gate is skipped", service.key(), kind.name());
                 continue;
             };
@@ -99,12 +100,12 @@ pub(crate) fn run_gates(at: &Paths, services: &[Service]) -> Result<Option<RedGa
 pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCommand>> {
     let workspace = Workspace::of(at)?;
     let member = workspace.member(&service.repo)?;
-    Kind::IN_ORDER.iter().filter_map(|kind| kind.command(at, member, service).transpose()).collect()
+    Ok(GATES.into_iter().filter_map(|kind| gate(at, member, service, kind)).collect())
 }
 
 /// The one of those that runs its tests.
 pub(crate) fn test_command(at: &Paths, service: &Service) -> Result<Option<GateCommand>> {
-    Kind::Test.command(at, Workspace::of(at)?.member(&service.repo)?, service)
+    Ok(gate(at, Workspace::of(at)?.member(&service.repo)?, service, CommandKind::Test))
 }
 
 /// Each gate that a service had with its repository's settings as they `were`, and has no longer: what it
@@ -114,77 +115,22 @@ pub(crate) fn replaced_gates(
     were: &Member,
     are: &Member,
     service: &Service,
-) -> Result<Vec<(String, GateCommand, Option<GateCommand>)>> {
+) -> Vec<(String, GateCommand, Option<GateCommand>)> {
     let mut replaced = Vec::new();
-    for kind in Kind::IN_ORDER {
-        let now = kind.command(at, are, service)?;
-        if let Some(was) = kind.command(at, were, service)?.filter(|was| Some(was) != now.as_ref()) {
+    for kind in GATES {
+        let now = gate(at, are, service, kind);
+        if let Some(was) = gate(at, were, service, kind).filter(|was| Some(was) != now.as_ref()) {
             replaced.push((format!("{} command of {}", kind.name(), service.key()), was, now));
         }
     }
-    Ok(replaced)
+    replaced
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Lint,
-    Test,
-}
-
-impl Kind {
-    const IN_ORDER: [Self; 2] = [Self::Lint, Self::Test];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Lint => "lint",
-            Self::Test => "test",
-        }
-    }
-
-    /// The service's own command, else the repo's lint command, else a make target.
-    fn command(self, at: &Paths, repo: &Member, service: &Service) -> Result<Option<GateCommand>> {
-        let (settings, service_dir) = (&repo.settings, repo.path.join(&service.path));
-        let gate = |command: &str, dir: &Path| {
-            (!command.trim().is_empty())
-                .then(|| GateCommand { command: command.into(), dir: at.portable(dir) })
-        };
-        let own =
-            settings.service_command(&service.repo, &service.path, &service.kind, |commands| match self {
-                Self::Lint => &commands.lint,
-                Self::Test => &commands.test,
-            });
-        if let Some(command) = own {
-            return Ok(gate(command, &service_dir));
-        }
-        let folder = repo.path.file_name().unwrap_or_default().to_string_lossy();
-        let for_repo = settings.lint.get(&service.key()).or_else(|| settings.lint.get(folder.as_ref()));
-        if let Some(command) = for_repo.filter(|_| self == Self::Lint) {
-            return Ok(gate(command, &repo.path));
-        }
-        for dir in [&service_dir, &repo.path] {
-            if let Some(command) = make_command(at, dir, self.name())? {
-                return Ok(gate(&command, dir));
-            }
-        }
-        Ok(None)
-    }
-}
-
-/// The command that makes `target`, if the folder's makefile has it.
-///
-/// Only make's own word that there is no such target counts as "no". A makefile that is broken has
-/// the target, and shows as a red gate rather than a skipped one.
-pub(crate) fn make_command(at: &Paths, dir: &Path, target: &str) -> Result<Option<String>> {
-    if !["GNUmakefile", "makefile", "Makefile"].iter().any(|name| dir.join(name).is_file()) {
-        return Ok(None);
-    }
-    let probe = runner(at).program("make", dir).args(["-n", target]).env("LC_ALL", "C").merged();
-    let said =
-        probe.run(TIME_LIMIT).with_context(|| format!("cannot read the makefile in `{}`", dir.display()))?;
-    // Some versions of make open a quotation with a backtick.
-    let is_absent =
-        said.stdout.text().replace('`', "'").contains(&format!("No rule to make target '{target}'"));
-    Ok((!is_absent).then(|| format!("make {target}")))
+/// A service's command of one kind, placed in the run.
+fn gate(at: &Paths, repo: &Member, service: &Service, kind: CommandKind) -> Option<GateCommand> {
+    let found =
+        repo.project().command(&workspace::Service::new(&service.path, &service.kind), kind).found()?;
+    Some(GateCommand { command: found.text, dir: at.portable(&repo.path.join(found.dir)) })
 }
 
 #[turn(prompt = "fix-lint", reply = Fix, power = "medium", stub = Fix::default())]
