@@ -29,6 +29,7 @@ mod repo;
 mod run_dir;
 mod sandbox;
 mod script;
+pub mod stored;
 
 pub use bin::{bin, coder_with_temporal, example};
 pub use command::{Cmd, Running, wait_until};

@@ -165,6 +165,12 @@ impl Hosted {
         self.with(|repo| repo.pulls.clone())
     }
 
+    /// Opens a pull request, as an earlier process of a run did.
+    pub fn open_pull(&self, branch: &str, base: &str) {
+        let [branch, base, title, body] = [branch, base, branch, ""].map(str::to_owned);
+        self.with(|repo| repo.pulls.push(Pull { branch, base, title, body, comments: vec![], merged: None }));
+    }
+
     /// Decides a commit's runs each time that they are asked for. Without a script there are none.
     /// The script must not call back into the [`Hub`].
     pub fn ci(&self, script: impl FnMut(&Commit) -> Vec<Run> + Send + 'static) {

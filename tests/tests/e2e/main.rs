@@ -19,3 +19,4 @@ mod okf_builder;
 mod ostler;
 mod ostler_qa;
 mod research;
+mod stored;
