@@ -1,7 +1,6 @@
 //! Telling a flow's own changes from the unfinished work that was there before it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::io::{ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -122,11 +121,10 @@ impl Baseline {
         let mut baseline = Self::take(repos)?;
         for repo in repos {
             let Some(Record { dirty, copies, .. }) = baseline.0.get_mut(&repo.name) else { continue };
-            for (path, content) in dirty {
-                if matches!(content, Content::File(_) | Content::Executable(_)) && wanted(path) {
-                    copies.insert(path.clone(), repo.git.store_blob(path)?);
-                }
-            }
+            let files =
+                dirty.iter().filter(|(_, held)| matches!(held, Content::File(_) | Content::Executable(_)));
+            let paths: Vec<_> = files.map(|(path, _)| path.clone()).filter(|path| wanted(path)).collect();
+            *copies = paths.iter().cloned().zip(repo.git.store_blobs(&paths)?).collect();
         }
         Ok(baseline)
     }
@@ -165,11 +163,6 @@ impl Baseline {
     /// The commit that own changes are measured from; `None` if the repo had no commit.
     pub fn diff_base(&self, repo: &NamedRepo) -> Result<Option<Sha>> {
         self.0.get(&repo.name).map_or_else(|| repo.git.head(), |record| Ok(record.head.clone()))
-    }
-
-    /// The own changes of every repo.
-    pub fn own_changes(&self, repos: &[NamedRepo]) -> Result<OwnChanges> {
-        per_repo(repos, |repo| self.own_paths(repo))
     }
 
     /// The own changes of every repo that lie neither at nor under `except`. What lies there is not looked at.
@@ -345,8 +338,5 @@ fn hash_file(path: &Path) -> std::io::Result<String> {
 }
 
 fn hex(digest: Sha256) -> String {
-    digest.finalize().iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    crate::git::hex(&digest.finalize())
 }

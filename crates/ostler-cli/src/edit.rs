@@ -1,15 +1,13 @@
 //! `edit`: changes that span files. Each prints a diff, and writes only when told to.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use git2::{DiffOptions, Patch};
 use ostler::markdown::SIZE_LIMIT;
 use ostler::{Book, FileChange, Rewrite, Rewritten, Settlement};
 use workhorse_files::{json, read_text_if_present};
-use workhorse_process::Exec;
+use workhorse_kit::git::{self, Repo};
 
 use crate::context::{Context, DONE, Outcome, print, warn};
 
@@ -66,10 +64,7 @@ impl Edit {
 }
 
 fn unified_diff(FileChange { path, before, after }: &FileChange) -> Result<String> {
-    let (path, mut options) = (Some(Path::new(path)), DiffOptions::new());
-    let options = Some(options.force_text(true));
-    let diff = Patch::from_buffers(before.as_bytes(), path, after.as_bytes(), path, options)?.to_buf()?;
-    let diff = String::from_utf8_lossy(&diff);
+    let diff = git::patch(Path::new(path), before, after)?;
     Ok(diff.split_inclusive('\n').skip_while(|line| !line.starts_with("--- ")).collect())
 }
 
@@ -110,22 +105,13 @@ fn settle(book: &Book, slug: &str, write: bool) -> Result<Rewritten> {
 
 /// What differs from `HEAD`, new files included, as paths from the book's root.
 fn changed_paths(book: &Book) -> Result<Vec<String>> {
-    let mut paths = Vec::new();
-    for question in
-        ["diff --name-only --no-renames --relative -z HEAD --", "ls-files --others --exclude-standard -z"]
-    {
-        #[expect(clippy::disallowed_methods, reason = "our own git")]
-        let git = Exec::new("git").args(question.split(' ')).dir(book.paths().root());
-        let answer = git.timeout(Duration::from_mins(2)).complete(64 << 20).run()?;
-        if !answer.success() {
-            bail!(
-                "git cannot compare with HEAD: {}",
-                answer.stderr.text().lines().next().unwrap_or_default()
-            );
-        }
-        paths.extend(answer.stdout.text().split_terminator('\0').map(str::to_owned));
-    }
-    Ok(paths)
+    let repo = Repo::open(book.paths().root())?;
+    let root = repo.relative(book.paths().root())?;
+    let dirty = repo.status()?.dirty;
+    Ok(dirty
+        .iter()
+        .filter_map(|file| Some(file.path.strip_prefix(&root).ok()?.display().to_string()))
+        .collect())
 }
 
 #[cfg(test)]

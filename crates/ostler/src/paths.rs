@@ -35,7 +35,7 @@ impl Paths {
         };
         let root = start.ancestors().find(is_root).unwrap_or(&start).to_owned();
         let config = Config::read(&root)?;
-        let folder = |key| Ok::<_, Error>(normalize(&root.join(config.doc_root(key)?)));
+        let folder = |key| Ok::<_, Error>(located(&root, config.doc_root(key)?.as_ref()));
         Ok(Self {
             name: config.name(),
             profile: config.profile(),
@@ -44,7 +44,7 @@ impl Paths {
             features: folder("features")?,
             knowledge: folder("knowledge")?,
             specs: folder("specs")?,
-            backlog: root.join("docs/backlog.md"),
+            backlog: located(&root, "docs/backlog.md".as_ref()),
             root,
         })
     }
@@ -65,7 +65,7 @@ impl Paths {
     }
 
     fn moved(&self, from: &Path, to: &Path) -> PathBuf {
-        if to.as_os_str().is_empty() { from.to_owned() } else { normalize(&self.root.join(to)) }
+        if to.as_os_str().is_empty() { from.to_owned() } else { located(&self.root, to) }
     }
 
     /// The folder that all relative paths start from.
@@ -77,6 +77,11 @@ impl Paths {
     pub fn relative(&self, path: impl AsRef<Path>) -> String {
         let path = path.as_ref();
         path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    /// A path or a node's id from the root, as the book knows it even if it leads through a link.
+    pub fn real(&self, path: &str) -> String {
+        self.relative(located(&self.root, path.as_ref()))
     }
 
     /// The organization's name: as configured, else the root folder's.
@@ -283,6 +288,13 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
         }
     }
     clean
+}
+
+/// Where a part of the book really is. A link that stays under the root is followed, since git knows the files
+/// behind it by their real path alone.
+fn located(root: &Path, given: &Path) -> PathBuf {
+    let named = normalize(&root.join(given));
+    Some(workhorse_files::resolved(&named)).filter(|real| real.starts_with(root)).unwrap_or(named)
 }
 
 /// `target` as seen from the folder of the file `from`, both being relative to the root.

@@ -5,7 +5,7 @@ use std::path::Path;
 use ostler::symbols::{Outline, has_generated_header, is_generated_path, is_test_path};
 use serde::{Deserialize, Serialize};
 
-use crate::diff::{Comparison, Side, WORKTREE};
+use crate::diff::{Changes, Side};
 use crate::text::{first_chars, pattern};
 use crate::{DiffError, SpecDir};
 
@@ -27,14 +27,17 @@ impl std::fmt::Display for Placeholder {
     }
 }
 
-/// The placeholders on lines added to the `own` files of `repo` since the revision `base`.
+/// The placeholders on lines added to the `own` files.
 ///
 /// Tests, generated files and lines that hold only a comment are exempt.
-pub fn placeholders(repo: &Path, base: &str, own: &[String]) -> Result<Vec<Placeholder>, DiffError> {
+pub fn placeholders(changes: &dyn Changes, own: &[String]) -> Result<Vec<Placeholder>, DiffError> {
+    let repo = changes.root();
     let is_source = |path: &str| {
-        ostler::symbols::Language::of(path).is_some() && !is_test_path(path) && !is_generated_path(repo, path)
+        ostler::symbols::Language::of(path).is_some()
+            && !is_test_path(path)
+            && !is_generated_path(&repo, path)
     };
-    let files = Comparison::open(repo, base, WORKTREE)?.files(Some(own), is_source)?;
+    let files = changes.files(Some(own), &is_source)?;
     let now =
         files.iter().filter_map(|file| file.head.as_ref()).filter(|side| !has_generated_header(&side.bytes));
     Ok(now.flat_map(placeholders_in).collect())
@@ -64,24 +67,29 @@ fn placeholders_in(file: &Side) -> Vec<Placeholder> {
         .collect()
 }
 
-/// Moves untracked images from the root of `repo` into `qa/`, so that they are not committed. Returns their names.
+/// Moves the screenshots that QA left at the repository's root into `qa/`. Returns their names.
 ///
-/// Only `own` files move, and none if git cannot say what is tracked. This never fails a story.
-pub fn move_stray_images(repo: &Path, spec: &SpecDir, own: &[String]) -> Vec<String> {
-    let (Ok(git), Ok(entries)) = (Comparison::open(repo, "HEAD", WORKTREE), fs_err::read_dir(repo)) else {
-        return Vec::new();
+/// Such an image is one of the `own` files, is untracked, was written since QA built its packet, and is named
+/// by no file outside the spec folder. Any other is part of the work. This never fails a story.
+pub fn move_stray_images(changes: &dyn Changes, spec: &SpecDir, own: &[String]) -> Vec<String> {
+    let repo = changes.root();
+    let written =
+        |file: &Path| file.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?.modified().ok();
+    let Some(began) = written(&spec.packet()) else { return Vec::new() };
+    let is_evidence = |file: &String| repo.join(file).starts_with(spec.dir());
+    let is_stray = |name: &&String| {
+        pattern!(r"(?i)^[^/]+\.(png|jpe?g|webp|gif)$").is_match(name)
+            && written(&repo.join(name)).is_some_and(|at| at >= began)
+            && changes.is_untracked(name).unwrap_or(false)
+            && changes
+                .files_that_say(name)
+                .is_ok_and(|files| files.iter().all(|file| file == *name || is_evidence(file)))
     };
-    let files = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    names.retain(|name| {
-        let is_image = pattern!(r"(?i)\.(png|jpe?g|webp|gif)$").is_match(name);
-        is_image
-            && own.contains(name)
-            && git.is_untracked(name)
-            && move_aside(repo, name, &spec.qa()).is_some()
-    });
-    names
+    own.iter()
+        .filter(is_stray)
+        .filter(|name| move_aside(&repo, name, &spec.qa()).is_some())
+        .cloned()
+        .collect()
 }
 
 fn move_aside(repo: &Path, name: &str, folder: &Path) -> Option<()> {

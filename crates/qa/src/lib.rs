@@ -11,9 +11,8 @@
 //! A [`receipt`] then keeps what was proved.
 //!
 //! Every function blocks, and every result can be stored as JSON. Nothing here reads the environment:
-//! the caller hands over a [`Host`] and any secrets.
+//! the caller hands over a [`Host`], any secrets, and the [changes](diff::Changes).
 
-mod diff;
 mod fields;
 mod host;
 mod http;
@@ -23,6 +22,7 @@ mod verdict;
 
 #[cfg(feature = "browser")]
 pub mod browser;
+pub mod diff;
 pub mod evidence;
 pub mod hygiene;
 pub mod packet;

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use workhorse_engine::Paths;
 use workhorse_engine::params::{Params, run_id};
-use workhorse_kit::git::{Contents, DEFAULT_BASES, Refs, Repo, Swap};
+use workhorse_kit::git::{Contents, Refs, Repo, Swap};
+use workhorse_kit::workspace::NamedRepo;
 use workhorse_runs::paths::absolute;
 use workhorse_runs::words::without_credentials;
 
@@ -121,12 +122,11 @@ fn check_fit(repo: &Repo, repo_dir: &std::path::Path, params: &Params) -> Result
 
 /// The present branch and the usual bases. The operator's other branches are nobody else's business.
 fn starting_refs(repo: &Repo) -> Result<Refs> {
-    let named = [repo.current_branch()?, repo.default_branch()?];
-    let wanted: Vec<&str> =
-        named.iter().flatten().map(String::as_str).chain(DEFAULT_BASES.iter().copied()).collect();
+    let mut wanted = NamedRepo::open(repo.root())?.git.base_candidates()?;
+    wanted.extend(repo.current_branch()?.into_iter().chain(repo.default_branch()?));
     let is_wanted = |name: &String| {
         let branch = name.strip_prefix("refs/heads/").or_else(|| name.strip_prefix("refs/remotes/origin/"));
-        branch.map_or(name == "HEAD", |branch| branch == "HEAD" || wanted.contains(&branch))
+        branch.map_or(name == "HEAD", |branch| branch == "HEAD" || wanted.iter().any(|it| it == branch))
     };
     let mut refs = repo.refs()?;
     refs.direct.retain(|name, _| is_wanted(name));

@@ -72,6 +72,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
             warn!("{error:#}");
         }
     })?;
+    worktree::record_naming(&live.setup.target)?;
     if let Some(tree) = &worktree {
         tree.record(&live.setup.target.dir)?;
     }

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use workhorse_files::{MIB, json, read_text_if_present};
-use workhorse_kit::git::Repo;
-use workhorse_process::Exec;
+use workhorse_kit::git::{self, Keepers, Repo, Unsaved};
 
 use super::{Args, Target};
 use crate::App;
@@ -14,6 +13,8 @@ use crate::config::Source;
 use crate::environment::Environment;
 
 const FILE: &str = "worktree.json";
+/// A stored run without this file has a worktree's folder as the repository's name, in its journal and its plans.
+const NAMED_BY_REPO: &str = "named-by-repo";
 
 /// A run's worktree. Its record in the run directory is what makes the folder and branch the run's own.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +39,10 @@ impl Worktree {
         let record = read_text_if_present(&target.dir.join(FILE), MIB)?;
         let recorded: Option<Self> = record.and_then(|text| json::from_str(&text).ok());
         let (tree, repo_dir) = if target.resumes.is_some() {
+            if !target.dir.join(NAMED_BY_REPO).exists() && (recorded.is_some() || in_linked_worktree(target))
+            {
+                git::name_worktrees_by_their_own_folders();
+            }
             ensure!(
                 recorded.is_some() || !args.worktree,
                 "this run is unfinished, and has no worktree; leave out --worktree, or start over with --no-cache"
@@ -100,43 +105,37 @@ impl Worktree {
 
     /// Removes the worktree of a run that is done, unless work would be lost from view. Says which.
     pub(super) fn leave(&self) -> Result<String> {
-        let (origin, tree) = (Repo::open(&self.origin)?, Repo::open(&self.path)?);
-        let kept = |why: &str| Ok(format!("the worktree {} is kept: {why}", self.path.display()));
-        if !tree.is_clean()? {
-            return kept("it has uncommitted changes");
-        }
-        // The workflow may have moved on to a branch of its own.
-        let branch_head = origin.branch_head(&self.branch)?;
-        let heads =
-            [(tree.current_branch()?, tree.head()?), (Some(self.branch.clone()), branch_head.clone())];
-        for (name, head) in heads.into_iter().filter_map(|(name, head)| Some((name, head?))) {
-            if !self.is_merged(&origin, &head)? && !is_pushed(&origin, &head)? {
-                let name = name.unwrap_or_else(|| head.short().to_owned());
-                return kept(&format!("merge or push `{name}`, then remove it with `git worktree remove`"));
-            }
+        let origin = Repo::open(&self.origin)?;
+        let merged_into = [self.base.as_str(), "HEAD"];
+        let merged = Keepers::new(&merged_into);
+        let mut merged_or_pushed = merged;
+        merged_or_pushed.remotes = true;
+        if let Some(unsaved) = origin.unsaved_in(&self.path, &self.branch, merged_or_pushed)? {
+            let why = match unsaved {
+                Unsaved::Commits(name) => {
+                    format!("merge or push `{name}`, then remove it with `git worktree remove`")
+                }
+                other => other.to_string(),
+            };
+            return Ok(format!("the worktree {} is kept: {why}", self.path.display()));
         }
         origin.remove_worktree(&self.path)?;
-        if branch_head.map_or(Ok(true), |head| self.is_merged(&origin, &head))? {
+        if origin.branch_head(&self.branch)?.map_or(Ok(true), |head| origin.is_kept(&head, merged))? {
             origin.delete_branch(&self.branch)?;
             return Ok("the worktree and its branch held no unmerged work, and are removed".into());
         }
         Ok(format!("the worktree is removed; its work is pushed, and on the branch `{}`", self.branch))
     }
-
-    fn is_merged(&self, origin: &Repo, commit: &str) -> Result<bool> {
-        Ok(origin.is_ancestor(commit, &self.base)? || origin.is_ancestor(commit, "HEAD")?)
-    }
 }
 
-fn is_pushed(repo: &Repo, commit: &str) -> Result<bool> {
-    #[expect(clippy::disallowed_methods, reason = "our own git")]
-    let git = Exec::new("git").dir(repo.root()).args([
-        "for-each-ref",
-        "--count=1",
-        "--contains",
-        commit,
-        "refs/remotes",
-    ]);
-    let holders = git.run().context("cannot tell whether the worktree's commits are pushed")?;
-    Ok(holders.success() && !holders.stdout.text().trim().is_empty())
+/// Notes that a new run knows a linked worktree by its repository's name.
+pub(super) fn record_naming(target: &Target) -> Result<()> {
+    if target.resumes.is_none() && in_linked_worktree(target) {
+        workhorse_files::replace(&target.dir.join(NAMED_BY_REPO), "")?;
+    }
+    Ok(())
+}
+
+fn in_linked_worktree(target: &Target) -> bool {
+    target.repo_dir.ancestors().any(|folder| folder.join(".git").is_file())
 }

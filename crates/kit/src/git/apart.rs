@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use super::{Repo, RepoPath, Result, Sha};
 
 impl Repo {
-    /// Checks `commit` out in a new repository at `dir`, which borrows this one's objects. No hook runs.
+    /// Checks `commit` out in a new repository at `dir`, which borrows this one's objects. No hook runs,
+    /// and no other user can enter it.
     pub fn check_out_apart(&self, commit: &Sha, dir: &Path) -> Result<Self> {
         let dir = std::path::absolute(dir)?;
+        super::worktree::make_private(&dir)?;
         self.git("clone")
+            .usual_format()
             .args(["--quiet", "--shared", "--no-checkout", "--"])
             .arg(&self.root)
             .arg(&dir)

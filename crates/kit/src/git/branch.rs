@@ -61,7 +61,8 @@ impl Repo {
         if let Some(paths) = self.conflicts("HEAD", &theirs)? {
             return Ok(Merge::Conflict(paths));
         }
-        let merge = self.moving("merge").args(["--ff", "--no-edit", "--no-autostash", operand(rev)?]);
+        let merge = self.moving("merge").args(["--ff", "--no-edit", "--no-autostash"]);
+        let merge = merge.args(self.signs_off()?.then_some("--signoff")).arg(operand(rev)?);
         let Err(refusal) = merge.run() else { return Ok(Merge::Merged(self.require("HEAD")?)) };
         if !self.git_dir.join("MERGE_HEAD").exists() {
             return Err(refusal);

@@ -4,11 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Merge, Repo, RepoPath, Result, Sha};
 
-/// The branches tried, in order, as the base of a repo that is detached or on a work branch.
-pub const DEFAULT_BASES: &[&str] = &["develop", "main", "master"];
-
-const WORK_PREFIXES: [&str; 3] = ["feat/", "rewrite/", "run/"];
-
 /// A request to work on a branch; see [`Repo::claim`].
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -94,34 +89,6 @@ pub enum Refusal {
 }
 
 impl Repo {
-    /// The branch that this repo's work is merged into. Ask once, before switching branch, and keep it.
-    ///
-    /// It is `configured` if given; else the current branch, unless that is `own_branch` or another work
-    /// branch; else the first of `fallbacks` that exists here or on origin; else `main`. Among the
-    /// fallbacks, `origin/HEAD` stands for the remote's default branch.
-    pub fn base_branch(
-        &self,
-        configured: Option<&str>,
-        own_branch: Option<&str>,
-        fallbacks: &[&str],
-    ) -> Result<String> {
-        let is_work =
-            |name: &str| own_branch == Some(name) || WORK_PREFIXES.iter().any(|work| name.starts_with(work));
-        let configured = configured.filter(|name| !name.is_empty()).map(str::to_owned);
-        if let Some(base) = configured.or(self.current_branch()?.filter(|name| !is_work(name))) {
-            return Ok(base);
-        }
-        for &fallback in fallbacks {
-            let name = if fallback == "origin/HEAD" { self.default_branch()? } else { Some(fallback.into()) };
-            if let Some(name) = name
-                && !self.base_heads(&name)?.is_empty()
-            {
-                return Ok(name);
-            }
-        }
-        Ok("main".to_owned())
-    }
-
     /// Whether `base`, here or on origin, has all the work of the local branch `branch`.
     pub fn is_merged(&self, branch: &str, base: &str, by: MergedBy) -> Result<bool> {
         let Some(head) = self.branch_head(branch)? else { return Ok(false) };
@@ -189,13 +156,5 @@ impl Repo {
             ours.retain(|commit| beyond.contains(commit));
         }
         Ok(!ours.is_empty())
-    }
-
-    /// The heads of `base` here and on origin, of those that exist.
-    fn base_heads(&self, base: &str) -> Result<Vec<Sha>> {
-        let names = [base.to_owned(), format!("refs/remotes/origin/{base}")];
-        // `origin/HEAD` is no counterpart of `HEAD`.
-        let names = if base == "HEAD" { &names[..1] } else { &names };
-        names.iter().filter_map(|name| self.resolve(name).transpose()).collect()
     }
 }

@@ -4,9 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use url::Url;
 use workhorse_process::{Exec, Output, Secret};
 
-use super::{Error, Remote, RepoPath, Result};
+use super::{Error, Remote, RepoPath, Result, local_path};
+use crate::credentials::without_tokens;
 
 /// How long to wait each time that another process holds `index.lock`. The lock is never deleted.
 const LOCK_WAITS_MS: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
@@ -26,7 +28,10 @@ const NO_PROMPTS: [(&str, &str); 5] = [
 const TOKEN_VARIABLE: &str = "WORKHORSE_GIT_TOKEN";
 const TOKEN_HELPER: &str = r#"!f() { test "$1" != get || printf 'username=x-access-token\npassword=%s\n' "$WORKHORSE_GIT_TOKEN"; }; f"#;
 
-/// A git command that never prompts and waits out a held index.
+/// No hook runs under these settings.
+const NO_HOOKS: [&str; 2] = ["core.hooksPath=/dev/null", "core.fsmonitor="];
+
+/// A git command that never prompts and waits out a held index. Either it runs hooks or it has tokens, never both.
 #[must_use]
 pub(super) struct Git {
     dir: PathBuf,
@@ -36,13 +41,25 @@ pub(super) struct Git {
     env: Vec<(&'static str, OsString)>,
     stdin: Option<Vec<u8>>,
     token: Option<Secret>,
+    /// The user's credential helper may read a token from the environment.
+    inherits_tokens: bool,
     limit: Option<Duration>,
 }
 
 impl Git {
     pub(super) fn new(dir: &Path, config: &[String], action: &str) -> Self {
         let (dir, config, action) = (dir.to_owned(), config.to_vec(), action.to_owned());
-        Self { dir, config, action, args: vec![], env: vec![], stdin: None, token: None, limit: None }
+        Self {
+            dir,
+            config,
+            action,
+            args: vec![],
+            env: vec![],
+            stdin: None,
+            token: None,
+            inherits_tokens: false,
+            limit: None,
+        }
     }
 
     pub(super) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -65,33 +82,63 @@ impl Git {
         self
     }
 
+    /// Sets `key=value` for this command alone.
+    pub(super) fn setting(mut self, setting: &str) -> Self {
+        self.config.push(setting.to_owned());
+        self
+    }
+
+    /// Has a new repository made in the format that every host and tool reads, whatever git's default is.
+    pub(super) fn usual_format(self) -> Self {
+        self.env("GIT_DEFAULT_HASH", "sha1").env("GIT_DEFAULT_REF_FORMAT", "files")
+    }
+
+    /// Feeds paths to a command that was given `-z --stdin`.
+    pub(super) fn listed<'a>(self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Self {
+        self.stdin(paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"].concat()).collect::<Vec<_>>())
+    }
+
     pub(super) fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { stdin: Some(bytes.into()), ..self }
     }
 
     /// Limits the time, and gives git the token through a helper that knows only a variable's name. The helper
-    /// answers for the remote's host alone, and so not for a submodule's.
+    /// answers for the remote's host alone, and so not for a submodule's. No hook runs.
     pub(super) fn network(mut self, remote: Remote, limit: Duration) -> Self {
         if let Some((token, site)) = remote.token.zip(web_site(remote.url)) {
             // The empty value switches off the configured helpers, so none offers a stale token or stores ours.
             self.config.extend(["", TOKEN_HELPER].map(|helper| format!("credential.{site}.helper={helper}")));
             self.token = Some(token.secret().clone());
         }
-        Self { limit: Some(limit), ..self }
+        self.config.extend(NO_HOOKS.map(str::to_owned));
+        // A remote on this machine asks for no token, and its hooks are children of this command.
+        let is_here = local_path(remote.url).is_some_and(|path| path.is_absolute());
+        Self { inherits_tokens: self.token.is_none() && !is_here, limit: Some(limit), ..self }
     }
 
     /// Gives the output; any exit but 0 is a refusal.
     pub(super) fn run(self) -> Result<Vec<u8>> {
         let output = self.attempt()?;
-        if output.success() {
-            return Ok(output.stdout.bytes);
+        if output.success() { Ok(output.stdout.bytes) } else { Err(self.refused(&output)) }
+    }
+
+    /// Gives the output of a question to which git says "there is none" by exiting with 1.
+    pub(super) fn answer(self) -> Result<Option<String>> {
+        let output = self.attempt()?;
+        match output.exit.code() {
+            0 => Ok(Some(output.stdout.text().trim_end().to_owned())),
+            1 => Ok(None),
+            _ => Err(self.refused(&output)),
         }
+    }
+
+    fn refused(self, output: &Output) -> Error {
         let message = match output.tail(4000) {
             said if said.is_empty() => format!("git {}", output.exit),
             said if output.timed_out() => format!("{said}\ngit {}", output.exit),
             said => said,
         };
-        Err(Error::Refused { action: self.action, dir: self.dir, message })
+        Error::Refused { action: self.action, dir: self.dir, message }
     }
 
     pub(super) fn text(self) -> Result<String> {
@@ -130,6 +177,9 @@ impl Git {
     fn exec(&self) -> Exec {
         #[expect(clippy::disallowed_methods, reason = "our own git")]
         let mut exec = REDIRECTIONS.iter().fold(Exec::new("git"), Exec::env_remove);
+        if !self.inherits_tokens {
+            exec = without_tokens(exec, [&self.dir]);
+        }
         exec = exec.dir(&self.dir).envs(NO_PROMPTS).envs(self.env.iter().cloned()).complete(OUTPUT_LIMIT);
         exec = exec
             .args(self.config.iter().flat_map(|setting| ["-c", setting]))
@@ -147,7 +197,6 @@ impl Git {
 
 /// The scheme, host and port of an HTTP URL.
 fn web_site(url: &str) -> Option<String> {
-    let (scheme, rest) = url.split_once("://").filter(|(scheme, _)| ["http", "https"].contains(scheme))?;
-    let host = rest.split('/').next()?.rsplit('@').next()?;
-    Some(format!("{scheme}://{host}"))
+    let url = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()))?;
+    Some(url.origin().ascii_serialization())
 }

@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::command::Git;
-use super::history::EMPTY_TREE;
-use super::{Dirty, Repo, RepoPath, Result, Sha, operand};
+use super::{Dirty, Repo, RepoPath, Result, Sha};
 
 /// Keeps a command line well within the system's limit.
-const PATHS_PER_COMMAND: usize = 1000;
+pub(super) const PATHS_PER_COMMAND: usize = 1000;
 
 /// What came of a commit that was not refused.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +65,7 @@ impl Repo {
             return Ok(Commit::Already(old));
         }
         let parents = head.iter().chain(&old).flat_map(|parent| ["-p", parent]);
-        let made = self.git("commit-tree").arg(&tree).args(parents).stdin(tidy(message)?).text()?;
+        let made = self.git("commit-tree").arg(&*tree).args(parents).stdin(self.signed(message)?).text()?;
         let unmoved = old.as_deref().unwrap_or_default();
         self.git("update-ref").args([&format!("refs/heads/{branch}"), &made, unmoved]).run()?;
         Ok(Commit::Made(Sha::new(made)))
@@ -79,7 +78,7 @@ impl Repo {
             return Ok(String::new());
         }
         let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;
-        let diff = self.git("diff-tree").args(["-p", "-M", operand(base.unwrap_or(EMPTY_TREE))?, &tree]);
+        let diff = self.git("diff-tree").args(["-p", "-M", &self.or_empty_tree(base)?, &*tree]);
         Ok(String::from_utf8_lossy(&diff.paths(&self.all_relative(paths)?).run()?).into())
     }
 
@@ -132,7 +131,7 @@ impl Repo {
         }
 
         let commit = scratch.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
-        if let Err(refusal) = commit.stdin(tidy(message)?).run() {
+        if let Err(refusal) = commit.stdin(self.signed(message)?).run() {
             // The git of a killed run lives on, and may have got there first.
             return match self.find_repeat(Some("HEAD"), message)? {
                 Commit::Already(sha) if self.tree_of(Some(&sha))? == tree => Ok(Commit::Already(sha)),
@@ -161,13 +160,17 @@ impl Repo {
             ("rebase-merge", "rebase"),
             ("rebase-apply", "rebase"),
         ];
-        match marks.iter().find(|(mark, _)| self.git_dir.join(mark).exists()) {
-            Some((_, name)) => {
-                Err(self
-                    .refusal(action, format!("a {name} is under way; finish it, or `git {name} --abort`")))
+        // A reftable holds two of these marks in place of files.
+        let in_table = self.git_dir.join("reftable").is_dir();
+        for (mark, name) in marks {
+            if self.git_dir.join(mark).exists()
+                || (in_table && mark.ends_with("HEAD") && self.resolve(mark)?.is_some())
+            {
+                return Err(self
+                    .refusal(action, format!("a {name} is under way; finish it, or `git {name} --abort`")));
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     fn find_repeat(&self, rev: Option<&str>, message: &str) -> Result<Commit> {
@@ -177,9 +180,8 @@ impl Repo {
         Ok(same.map_or(Commit::Nothing, |last| Commit::Already(last.sha)))
     }
 
-    pub(super) fn tree_of(&self, commit: Option<&Sha>) -> Result<String> {
-        let Some(commit) = commit else { return Ok(EMPTY_TREE.to_owned()) };
-        Ok(self.objects()?.find_commit(git2::Oid::from_str(commit)?)?.tree_id().to_string())
+    pub(super) fn tree_of(&self, commit: Option<&Sha>) -> Result<Sha> {
+        commit.map_or_else(|| self.empty_tree(), |commit| self.stored().tree_of(commit))
     }
 }
 
@@ -206,11 +208,16 @@ impl<'a> Scratch<'a> {
     }
 
     fn git(&self, action: &str) -> Git {
-        self.repo.git(action).env("GIT_INDEX_FILE", &self.index)
+        self.lend(self.repo.git(action))
     }
 
-    pub(super) fn tree(&self) -> Result<String> {
-        self.git("write-tree").text()
+    /// Has a command use this index. Split, it would leave shared files in the git folder, and expire the real one's.
+    pub(super) fn lend(&self, command: Git) -> Git {
+        command.env("GIT_INDEX_FILE", &self.index).setting("core.splitIndex=false")
+    }
+
+    pub(super) fn tree(&self) -> Result<Sha> {
+        self.git("write-tree").text().map(Sha::new)
     }
 }
 
@@ -219,15 +226,14 @@ pub(super) fn stage(files: &[Dirty], git: impl Fn(&str) -> Git) -> Result<()> {
     let (gone, present): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.gone);
     for (group, how) in [(gone, &["--force-remove"][..]), (present, &["--add", "--remove", "--replace"])] {
         if !group.is_empty() {
-            let names: Vec<u8> =
-                group.iter().flat_map(|file| [file.path.as_bytes(), b"\0"].concat()).collect();
-            git("update-index").args(how).args(["-z", "--stdin"]).stdin(names).run()?;
+            let paths = group.iter().map(|file| &file.path);
+            git("update-index").args(how).args(["-z", "--stdin"]).listed(paths).run()?;
         }
     }
     Ok(())
 }
 
 /// The message as git will store it.
-fn tidy(message: &str) -> Result<String> {
+pub(super) fn tidy(message: &str) -> Result<String> {
     Ok(git2::message_prettify(message.replace('\0', ""), None)?)
 }

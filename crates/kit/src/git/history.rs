@@ -1,18 +1,11 @@
 //! Reading refs, commits and remotes.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use git2::{ErrorCode, Oid, Repository};
 use serde::{Deserialize, Serialize};
 
+use super::store::{EntryKind, damaged};
 use super::{Error, Git, Repo, RepoPath, Result, Sha, operand};
-
-/// The tree with nothing in it, which every repository knows.
-pub(super) const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-const TRUNKS: [&str; 5] = ["origin/HEAD", "origin/master", "origin/main", "master", "main"];
 
 /// A commit and what its message says.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,10 +29,6 @@ impl CommitInfo {
         let named = trailers.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key));
         named.map(|(_, value)| value.to_owned()).collect()
     }
-
-    fn of(commit: &git2::Commit) -> Self {
-        Self { sha: Sha::new(commit.id()), message: String::from_utf8_lossy(commit.message_bytes()).into() }
-    }
 }
 
 impl Repo {
@@ -50,7 +39,7 @@ impl Repo {
 
     /// The commit that a revision names, if any.
     pub fn resolve(&self, rev: &str) -> Result<Option<Sha>> {
-        Ok(commit_at(&self.objects()?, rev)?.map(|commit| Sha::new(commit.id())))
+        self.stored().commit_id(rev)
     }
 
     /// The commit that a revision names; naming none is an error.
@@ -60,7 +49,7 @@ impl Repo {
 
     /// The commit that a revision names, with its message.
     pub(super) fn commit_info(&self, rev: &str) -> Result<Option<CommitInfo>> {
-        Ok(commit_at(&self.objects()?, rev)?.as_ref().map(CommitInfo::of))
+        Ok(self.described(self.resolve(rev)?.as_slice())?.pop())
     }
 
     /// The head of a local branch, if there is such a branch. A tag of that name is not mistaken for it.
@@ -97,13 +86,7 @@ impl Repo {
     /// The nearest common ancestor of two revisions; `None` if either is unknown or they share none.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<Sha>> {
         let (Some(one), Some(other)) = (self.resolve(one)?, self.resolve(other)?) else { return Ok(None) };
-        let search = self.git("merge-base").args([&*one, &*other]);
-        let output = search.attempt()?;
-        match output.exit.code() {
-            0 => Ok(Some(Sha::new(output.stdout.text().trim()))),
-            1 => Ok(None),
-            _ => Err(self.refusal("merge-base", output.tail(4000))),
-        }
+        Ok(self.git("merge-base").args([&*one, &*other]).answer()?.map(Sha::new))
     }
 
     /// Whether `descendant` is, or builds on, `ancestor`. False if either is unknown.
@@ -135,47 +118,36 @@ impl Repo {
         self.with_trailer(since.as_slice(), until, key, value)
     }
 
-    /// The commits up to `until` that carry the trailer `key: value`, and that no trunk has.
-    pub fn unmerged_with_trailer(&self, until: &str, key: &str, value: &str) -> Result<Vec<CommitInfo>> {
-        let trunks = TRUNKS.iter().filter_map(|trunk| self.resolve(trunk).transpose());
-        self.with_trailer(&trunks.collect::<Result<Vec<_>>>()?, until, key, value)
-    }
-
     /// The exact bytes of a file at a revision; `None` if either is absent.
     pub fn file_at(&self, rev: &str, path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
-        let db = self.objects()?;
-        let Some(commit) = commit_at(&db, rev)? else { return Ok(None) };
-        match found(commit.tree()?.get_path(&self.relative(path)?))? {
-            Some(entry) if entry.kind() == Some(git2::ObjectType::Blob) => {
-                Ok(Some(db.find_blob(entry.id())?.content().to_vec()))
+        let store = self.stored();
+        let Some(commit) = store.commit_id(rev)? else { return Ok(None) };
+        match store.entry(&store.tree_of(&commit)?, &self.relative(path)?)? {
+            Some(entry) if matches!(entry.kind, EntryKind::File | EntryKind::Link) => {
+                store.read(&entry.id)?.ok_or_else(|| damaged(&entry.id)).map(Some)
             }
             _ => Ok(None),
         }
     }
 
-    /// The names in a folder of HEAD, and whether each is a folder.
-    pub(super) fn entries_in_head(&self, folder: &Path) -> Result<BTreeMap<OsString, bool>> {
-        let db = self.objects()?;
-        let Some(commit) = commit_at(&db, "HEAD")? else { return Ok(BTreeMap::new()) };
-        let mut tree = commit.tree()?;
-        if !folder.as_os_str().is_empty() {
-            let Some(entry) = found(tree.get_path(folder))? else { return Ok(BTreeMap::new()) };
-            tree = db.find_tree(entry.id())?;
-        }
-        let named = |entry: git2::TreeEntry| {
-            (OsStr::from_bytes(entry.name_bytes()).into(), entry.kind() == Some(git2::ObjectType::Tree))
-        };
-        Ok(tree.iter().map(named).collect())
+    /// Stores files of the working tree as blobs, byte for byte, and gives their ids.
+    pub(crate) fn store_blobs(&self, paths: &[RepoPath]) -> Result<Vec<Sha>> {
+        self.hashes(&["-w", "--no-filters"], paths)
     }
 
-    /// Stores a file of the working tree as a blob, and gives its id.
-    pub(crate) fn store_blob(&self, path: &RepoPath) -> Result<Sha> {
-        Ok(Sha::new(self.objects()?.blob_path(&self.root.join(path))?))
+    /// The id that `git hash-object` gives each of these files of the working tree.
+    pub(super) fn hashes(&self, options: &[&str], paths: &[RepoPath]) -> Result<Vec<Sha>> {
+        let mut all = Vec::new();
+        for paths in paths.chunks(super::commit::PATHS_PER_COMMAND) {
+            let hash = self.git("hash-object").args(options).arg("--").args(paths.iter().map(|path| &**path));
+            all.extend(hash.text()?.lines().map(Sha::new));
+        }
+        Ok(all)
     }
 
     /// A blob's bytes, if this repository has it.
     pub(crate) fn blob(&self, id: &Sha) -> Result<Option<Vec<u8>>> {
-        Ok(found(self.objects()?.find_blob(Oid::from_str(id)?))?.map(|blob| blob.content().to_vec()))
+        self.stored().read(id)
     }
 
     /// The files at or under `folder` in a revision.
@@ -187,45 +159,47 @@ impl Repo {
     /// The paths that differ between two revisions; with no `from`, every path of `to`.
     pub fn paths_changed(&self, from: Option<&str>, to: &str) -> Result<Vec<RepoPath>> {
         let diff = self.git("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
-        diff.args([operand(from.unwrap_or(EMPTY_TREE))?, operand(to)?, "--"]).path_list()
+        diff.args([&self.or_empty_tree(from)?, operand(to)?, "--"]).path_list()
     }
 
-    /// Where HEAD left the trunk: its nearest merge base with `master`, `main` or origin's default branch;
-    /// else its parent; else the empty tree.
-    pub fn trunk_base(&self) -> Result<Sha> {
-        let mut nearest: Option<Sha> = None;
-        for trunk in TRUNKS {
-            let Some(base) = self.merge_base("HEAD", trunk)? else { continue };
-            if nearest.as_ref().map_or(Ok(true), |known| self.is_ancestor(known, &base))? {
-                nearest = Some(base);
-            }
-        }
-        Ok(nearest.or(self.resolve("HEAD~1")?).unwrap_or_else(|| Sha::new(EMPTY_TREE)))
+    /// The tree with nothing in it, which every repository knows.
+    pub(super) fn empty_tree(&self) -> Result<Sha> {
+        Ok(Sha::new(self.git("hash-object").args(["-t", "tree", "--stdin"]).text()?))
+    }
+
+    pub(super) fn or_empty_tree(&self, rev: Option<&str>) -> Result<String> {
+        Ok(match rev {
+            Some(rev) => operand(rev)?.to_owned(),
+            None => self.empty_tree()?.to_string(),
+        })
     }
 
     /// Whether `base` has had exactly the tree of `branch` since the two parted, as after a squash merge.
     pub(super) fn holds_content(&self, base: &Sha, branch: &Sha) -> Result<bool> {
-        let db = self.objects()?;
-        let tree_of = |id| Ok::<_, Error>(db.find_commit(id)?.tree_id());
-        let wanted = tree_of(Oid::from_str(branch)?)?;
-        for id in std::iter::once(Oid::from_str(base)?)
-            .chain(ids(self.rev_list(std::slice::from_ref(branch), base))?)
-        {
-            if tree_of(id)? == wanted {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let mut since = ids(self.rev_list(std::slice::from_ref(branch), base))?;
+        since.push(base.clone());
+        let store = self.stored();
+        let wanted = store.tree_of(branch)?;
+        Ok(store.commits(&since)?.iter().any(|(tree, _)| *tree == wanted))
     }
 
-    fn with_trailer(&self, since: &[Sha], until: &str, key: &str, value: &str) -> Result<Vec<CommitInfo>> {
+    pub(super) fn with_trailer(
+        &self,
+        since: &[Sha],
+        until: &str,
+        key: &str,
+        value: &str,
+    ) -> Result<Vec<CommitInfo>> {
         // Git's search spares us reading each commit of a long branch a second time.
         let search = self.rev_list(since, &self.require(until)?).args(["--fixed-strings", "--grep", value]);
-        let db = self.objects()?;
-        let commits = ids(search)?.into_iter().map(|id| Ok(CommitInfo::of(&db.find_commit(id)?)));
-        let mut commits = commits.collect::<Result<Vec<_>>>()?;
+        let mut commits = self.described(&ids(search)?)?;
         commits.retain(|commit| commit.trailers(key).iter().any(|found| found == value));
         Ok(commits)
+    }
+
+    fn described(&self, commits: &[Sha]) -> Result<Vec<CommitInfo>> {
+        let read = commits.iter().zip(self.stored().commits(commits)?);
+        Ok(read.map(|(sha, (_, message))| CommitInfo { sha: sha.clone(), message }).collect())
     }
 
     /// Git follows the parents, since libgit2 runs past the end of a shallow clone in a linked worktree.
@@ -234,29 +208,14 @@ impl Repo {
     }
 
     fn symbolic(&self, name: &str, prefix: &str) -> Result<Option<String>> {
-        let db = self.objects()?;
-        let Some(reference) = found(db.find_reference(name))? else { return Ok(None) };
-        Ok(reference.symbolic_target()?.and_then(|target| target.strip_prefix(prefix)).map(str::to_owned))
+        Ok(self.stored().target_of(name)?.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
     }
 
     fn setting(&self, key: &str) -> Result<Option<String>> {
-        found(self.objects()?.config()?.get_string(key))
+        self.git("config").args(["--get", key]).answer()
     }
 }
 
-fn ids(list: Git) -> Result<Vec<Oid>> {
-    list.arg("--").text()?.lines().map(|id| Ok(Oid::from_str(id)?)).collect()
-}
-
-fn commit_at<'db>(db: &'db Repository, rev: &str) -> Result<Option<git2::Commit<'db>>> {
-    found(db.revparse_single(rev).and_then(|object| object.peel_to_commit()))
-}
-
-/// Tells "there is no such thing" from "it could not be read".
-fn found<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
-    use ErrorCode::{InvalidSpec, NotFound, Peel, UnbornBranch};
-    match result {
-        Err(error) if matches!(error.code(), NotFound | InvalidSpec | UnbornBranch | Peel) => Ok(None),
-        other => Ok(Some(other?)),
-    }
+fn ids(list: Git) -> Result<Vec<Sha>> {
+    Ok(list.arg("--").text()?.lines().map(Sha::new).collect())
 }

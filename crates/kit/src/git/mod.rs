@@ -1,4 +1,4 @@
-//! Git, through one handle: [`Repo`].
+//! Git, through one handle: [`Repo`]. No other code runs `git` or links libgit2.
 //!
 //! Refs and objects are read in process. Whatever walks history, looks at the working tree, or changes a
 //! tree, a ref or a remote runs the `git` command, so the user's hooks, signing, filters and config apply.
@@ -6,41 +6,66 @@
 //! Absent (`None`), nothing to do ([`Commit::Nothing`]) and refused ([`Error::Refused`]) are never confused.
 
 mod apart;
+mod base;
 mod branch;
 mod claim;
 mod command;
 mod commit;
+#[cfg(feature = "qa")]
+mod compare;
 mod history;
+mod hooks;
 mod names;
+mod patch;
 mod remote;
 mod resolve;
 mod snapshot;
 mod status;
+mod store;
 mod worktree;
 
 use std::path::{Path, PathBuf};
 
 pub use branch::Merge;
-pub use claim::{Claim, Claimed, DEFAULT_BASES, MergedBy, Owned, Refusal};
+pub use claim::{Claim, Claimed, MergedBy, Owned, Refusal};
 pub use commit::{Commit, Hooks};
+#[cfg(feature = "qa")]
+#[doc(hidden)]
+pub use compare::Comparison;
 pub use history::CommitInfo;
 pub use names::{RepoPath, Sha};
+pub use patch::patch;
 pub use remote::{CloneOptions, Remote, Synced};
 #[doc(hidden)]
 pub use snapshot::{Blob, Contents, Refs, Swap, Work};
 pub use status::{Dirty, Status};
+#[doc(hidden)]
+pub use worktree::name_worktrees_by_their_own_folders;
+pub use worktree::{Keepers, Unsaved, folder_name};
 
 use command::Git;
+pub(crate) use names::hex;
 pub(crate) use remote::local_path;
 
 /// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Repo {
     root: PathBuf,
     git_dir: PathBuf,
     /// `key=value` settings given to each command and written nowhere.
     config: Vec<String>,
+    /// The base branch, if the user has named one.
+    base: Option<String>,
 }
+
+/// Two handles are equal if they are of one working tree.
+impl PartialEq for Repo {
+    fn eq(&self, other: &Self) -> bool {
+        self.root == other.root
+    }
+}
+
+impl Eq for Repo {}
 
 /// Why a git operation did not happen.
 #[derive(Debug, thiserror::Error)]
@@ -87,8 +112,8 @@ pub enum Error {
         dir: PathBuf,
     },
     /// The object database could not be read.
-    #[error("cannot read git history: {}", .0.message())]
-    Read(git2::Error),
+    #[error("cannot read git history: {0}")]
+    Read(String),
     /// The `git` command could not be run.
     #[error(transparent)]
     Process(#[from] workhorse_process::Error),
@@ -97,9 +122,10 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+#[doc(hidden)]
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
-        Self::Read(error)
+        Self::Read(error.message().to_owned())
     }
 }
 
@@ -117,16 +143,28 @@ impl Repo {
         match git2::Repository::discover(dir) {
             Ok(found) => found.workdir().map(|root| Self::at(root, found.path())).transpose(),
             Err(error) if error.code() == git2::ErrorCode::NotFound => Ok(None),
-            Err(error) => {
-                let remedy = match error.message() {
-                    _ if error.code() == git2::ErrorCode::Owner => {
-                        "; list it under `safe.directory` in git's config"
-                    }
-                    said if said.contains("refstorage") => "; run `git refs migrate --ref-format=files`",
-                    _ => "",
-                };
-                Err(Error::Unreadable { dir: dir.to_owned(), reason: format!("{}{remedy}", error.message()) })
+            Err(error) if error.code() == git2::ErrorCode::Owner => {
+                let reason = format!("{}; list it under `safe.directory` in git's config", error.message());
+                Err(Error::Unreadable { dir: dir.to_owned(), reason })
             }
+            // It is in a format that only git itself reads.
+            Err(_) => Self::located_by_git(dir),
+        }
+    }
+
+    fn located_by_git(dir: &Path) -> Result<Option<Self>> {
+        let folder = if dir.is_dir() { dir } else { dir.parent().unwrap_or(dir) };
+        let ask = |question| match Git::new(folder, &[], "rev-parse").arg(question).run() {
+            Ok(answer) => Ok(RepoPath::from_bytes(answer.trim_ascii_end())),
+            Err(Error::Refused { message, .. }) => {
+                Err(Error::Unreadable { dir: dir.to_owned(), reason: message })
+            }
+            Err(other) => Err(other),
+        };
+        match ask("--show-toplevel") {
+            Ok(root) => Self::at(&root, &ask("--absolute-git-dir")?).map(Some),
+            Err(_) if ask("--is-bare-repository").is_ok() => Ok(None),
+            Err(error) => Err(error),
         }
     }
 
@@ -142,7 +180,7 @@ impl Repo {
     pub fn init(dir: &Path) -> Result<Self> {
         if !dir.join(".git").exists() {
             fs_err::create_dir_all(dir)?;
-            Git::new(dir, &[], "init").args(["--quiet", "--initial-branch=main"]).run()?;
+            Git::new(dir, &[], "init").usual_format().args(["--quiet", "--initial-branch=main"]).run()?;
         }
         Self::open(dir)
     }
@@ -155,11 +193,12 @@ impl Repo {
 
     /// Who a commit would be by, as `Name <address>`; `None` if git would refuse it for want of one.
     pub fn identity(&self) -> Result<Option<String>> {
-        let ident = |role: &str| -> Result<_> {
-            let output = self.git("var").arg(role).attempt()?;
-            Ok(output.stdout.text().rsplit_once('>').map(|(who, _)| format!("{who}>")))
-        };
-        Ok(ident("GIT_COMMITTER_IDENT")?.and(ident("GIT_AUTHOR_IDENT")?))
+        Ok(self.ident("GIT_COMMITTER_IDENT")?.and(self.ident("GIT_AUTHOR_IDENT")?))
+    }
+
+    fn ident(&self, role: &str) -> Result<Option<String>> {
+        let output = self.git("var").arg(role).attempt()?;
+        Ok(output.stdout.text().rsplit_once('>').map(|(who, _)| format!("{who}>")))
     }
 
     /// The top folder of the working tree, with links resolved.
@@ -177,12 +216,8 @@ impl Repo {
             root: fs_err::canonicalize(root)?,
             git_dir: fs_err::canonicalize(git_dir)?,
             config: vec![],
+            base: None,
         })
-    }
-
-    /// Ownership was settled when the handle was made, and reads need no working tree.
-    fn objects(&self) -> Result<git2::Repository> {
-        Ok(git2::Repository::open_bare(&self.git_dir)?)
     }
 
     fn git(&self, action: &str) -> Git {

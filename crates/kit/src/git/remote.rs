@@ -1,15 +1,16 @@
 //! Cloning, fetching and pushing. Nothing here prompts, forces a push, or waits without a limit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::command::Git;
 use super::{Error, Repo, Result, Sha, operand};
 use crate::credentials::Token;
 
-const CLONE_LIMIT: Duration = Duration::from_mins(10);
+pub(super) const CLONE_LIMIT: Duration = Duration::from_mins(10);
 const TRANSFER_LIMIT: Duration = Duration::from_mins(5);
 
 /// Where to fetch from or push to, and as whom.
@@ -71,7 +72,8 @@ impl Repo {
         let staging = tempfile::Builder::new().prefix(".workhorse-clone-").tempdir_in(parent)?;
         let staged = staging.path().join("repo");
 
-        let mut clone = Git::new(parent, &[], "clone").network(remote, CLONE_LIMIT).arg("--quiet");
+        let mut clone =
+            Git::new(parent, &[], "clone").network(remote, CLONE_LIMIT).usual_format().arg("--quiet");
         if let Some(ssh) = options.ssh_command {
             clone = clone.env("GIT_SSH_COMMAND", ssh);
         }
@@ -125,7 +127,9 @@ impl Repo {
     pub fn push(&self, remote: Remote, branch: &str) -> Result<Sha> {
         let name = format!("refs/heads/{branch}");
         let ours = self.require(&name)?;
-        self.transfer("push", remote)?.arg(format!("{name}:{name}")).run()?;
+        let push = self.transfer("push", remote)?;
+        self.before_push(remote, &name, &ours)?;
+        push.arg(format!("{name}:{name}")).run()?;
 
         let pushed_to = self.remote_urls(remote.url).unwrap_or_default().into_iter().next();
         let theirs =
@@ -170,7 +174,11 @@ impl Repo {
 }
 
 /// The folder that a remote's URL names, if it is one on this machine.
-pub(crate) fn local_path(url: &str) -> Option<&Path> {
-    let has_host = url.split('/').next().is_some_and(|first| first.contains(':'));
-    url.strip_prefix("file://").or((!has_host).then_some(url)).map(Path::new)
+pub(crate) fn local_path(url: &str) -> Option<PathBuf> {
+    // Git takes `host:path` for SSH, unless a slash comes before the colon.
+    if url.split('/').next().is_some_and(|first| first.contains(':')) {
+        Url::parse(url).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
+    } else {
+        Some(url.into())
+    }
 }

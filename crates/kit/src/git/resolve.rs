@@ -47,7 +47,7 @@ impl Repo {
         let (Some(ours), Some(theirs)) = (self.file_at("HEAD", path)?, self.file_at(&theirs, path)?) else {
             return Ok(());
         };
-        let folder = tempfile::tempdir()?;
+        let folder = tempfile::tempdir_in(&self.git_dir)?;
         let sides = [("ours", ours), ("base", base.flatten().unwrap_or_default()), ("theirs", theirs)];
         for (name, content) in &sides {
             fs_err::write(folder.path().join(name), content)?;
@@ -87,7 +87,10 @@ impl Repo {
         self.accept(changed)?;
         if is_merging || !self.uncommitted()?.is_empty() {
             let commit = self.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
-            commit.args((hooks == Hooks::Skip).then_some("--no-verify")).stdin(message).run()?;
+            commit
+                .args((hooks == Hooks::Skip).then_some("--no-verify"))
+                .stdin(self.signed(message)?)
+                .run()?;
         }
         Ok(())
     }

@@ -262,6 +262,19 @@ impl Repo {
         Ok(Swap::Made)
     }
 
+    /// Snapshots are made in process, and handed between repositories of the usual format.
+    fn objects(&self) -> Result<git2::Repository> {
+        git2::Repository::open_bare(&self.git_dir).map_err(|error| {
+            let remedy = match error.message() {
+                said if said.contains("sha256") => {
+                    "a repository in the SHA-256 format cannot move; use `run`"
+                }
+                _ => "submit from a copy that `git clone --ref-format=files` has made, or use `run`",
+            };
+            Error::Unreadable { dir: self.root.clone(), reason: format!("{}; {remedy}", error.message()) }
+        })
+    }
+
     fn damaged(&self, snapshot: &Sha) -> Error {
         self.refusal("fetch", format!("{} is not a snapshot that this program can read", snapshot.short()))
     }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::rc::Rc;
 
+use super::store::{EntryKind, Folder};
 use super::{Repo, RepoPath, Result};
 
 /// Git compares each file with each path that it is given, so beyond this many, looking everywhere is quicker.
@@ -63,7 +65,7 @@ impl Repo {
             let is_plain_folder = || {
                 full.symlink_metadata().is_ok_and(|meta| meta.is_dir())
                     && !full.join(".git").exists()
-                    && committed.get(name).is_none_or(|is_folder| *is_folder)
+                    && committed.get(name).is_none_or(|entry| entry.kind == EntryKind::Folder)
             };
             if path.is_within(except) {
                 continue;
@@ -75,6 +77,14 @@ impl Repo {
             }
         }
         Ok(others)
+    }
+
+    fn entries_in_head(&self, folder: &Path) -> Result<Rc<Folder>> {
+        let store = self.stored();
+        let Some(head) = store.commit_id("HEAD")? else { return Ok(Rc::default()) };
+        store
+            .entry(&store.tree_of(&head)?, folder)?
+            .map_or(Ok(Rc::default()), |entry| store.folder(&entry.id))
     }
 
     /// With no `paths`, that of the whole tree.

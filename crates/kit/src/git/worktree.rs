@@ -1,8 +1,42 @@
 //! Linked worktrees.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Repo, RepoPath, Result, operand};
+
+static OWN_FOLDER_NAMES: AtomicBool = AtomicBool::new(false);
+
+/// Where commits are safe once a worktree and its branch are gone.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Keepers<'a> {
+    /// In the history of one of these revisions.
+    pub revisions: &'a [&'a str],
+    /// On any branch of a remote, as last fetched or pushed.
+    pub remotes: bool,
+}
+
+impl<'a> Keepers<'a> {
+    /// These revisions alone.
+    pub const fn new(revisions: &'a [&'a str]) -> Self {
+        Self { revisions, remotes: false }
+    }
+}
+
+/// What would be lost with a worktree. It displays as the reason to keep it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+#[non_exhaustive]
+pub enum Unsaved {
+    #[error("it has uncommitted changes")]
+    Changes,
+    #[error("git does not know it as a worktree")]
+    Unknown,
+    #[error("`{0}` has commits that are nowhere else")]
+    Commits(String),
+}
 
 /// One working tree of a repository, as git has it registered.
 struct Worktree {
@@ -35,35 +69,111 @@ impl Repo {
     }
 
     /// Adds a worktree at `path`: on `branch`, which is cut at `at` if it is absent, or else detached at
-    /// `at`. One that is already there is returned untouched.
+    /// `at`. No other user can enter it. One that is already there is returned untouched.
     pub fn add_worktree(&self, path: &Path, branch: Option<&str>, at: &str) -> Result<Repo> {
         let path = std::path::absolute(path)?;
         if !self.has_worktree(&path)? {
             // A folder that was deleted by hand is still registered, and would block its own return.
             self.git("worktree").arg("prune").run()?;
             let add = self.git("worktree").args(["add", "--quiet"]);
-            match branch.map(operand).transpose()? {
+            let added = match branch.map(operand).transpose()? {
                 Some(branch) if self.has_branch(branch)? => add.arg(&path).arg(branch),
                 Some(branch) => add.args(["--no-track", "-b", branch]).arg(&path).arg(&*self.require(at)?),
                 None => add.arg("--detach").arg(&path).arg(&*self.require(at)?),
-            }
-            .run()?;
+            };
+            make_private(&path)?;
+            added.run().inspect_err(|_| drop(fs_err::remove_dir(&path)))?;
         }
         // Its git folder lies in this repository's, and so has the same owner.
         let added = Repo::open(&path).or_else(|_| Repo::trusted(&path))?;
-        Ok(Repo { config: [&self.config[..], &added.config].concat(), ..added })
+        Ok(Repo { config: [&self.config[..], &added.config].concat(), base: self.base.clone(), ..added })
     }
 
-    /// Removes the worktree at `path`, if there is one. Git refuses while it holds uncommitted work.
+    /// What would be lost if the worktree at `path` were removed and `branch` deleted; `None` if that is safe.
+    /// Ignored files and tools' by-products do not count.
+    pub fn unsaved_in(&self, path: &Path, branch: &str, keepers: Keepers) -> Result<Option<Unsaved>> {
+        let mut heads = vec![(Some(branch.to_owned()), self.branch_head(branch)?)];
+        if self.has_worktree(path)? {
+            let tree = Repo::open(path)?;
+            if tree.holds_changes()? {
+                return Ok(Some(Unsaved::Changes));
+            }
+            // The work may have moved on to another branch.
+            heads.insert(0, (tree.current_branch()?, tree.head()?));
+        } else if path.exists() {
+            return Ok(Some(Unsaved::Unknown));
+        }
+        for (name, head) in heads.into_iter().filter_map(|(name, head)| Some((name, head?))) {
+            if !self.is_kept(&head, keepers)? {
+                return Ok(Some(Unsaved::Commits(name.unwrap_or_else(|| head.short().to_owned()))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a commit is in the history of one of the keepers.
+    pub fn is_kept(&self, commit: &str, keepers: Keepers) -> Result<bool> {
+        let known = keepers.revisions.iter().filter_map(|rev| self.resolve(rev).transpose());
+        let beyond = self.git("rev-list").args(["--max-count=1", &self.require(commit)?, "--not"]);
+        let beyond = beyond.args(known.collect::<Result<Vec<_>>>()?.iter().map(|sha| &**sha));
+        Ok(beyond.args(keepers.remotes.then_some("--remotes")).arg("--").run()?.is_empty())
+    }
+
+    /// Removes the worktree at `path`, if there is one. It is refused while it holds uncommitted work.
     pub fn remove_worktree(&self, path: &Path) -> Result<()> {
         if self.has_worktree(path)? {
-            self.git("worktree").arg("remove").arg(std::path::absolute(path)?).run()?;
+            let tree = Repo::open(path)?;
+            // Git would refuse for by-products too. It knows best whether a submodule can go.
+            let only_by_products = !tree.holds_changes()? && !tree.root.join(".gitmodules").exists();
+            self.git("worktree")
+                .arg("remove")
+                .args(only_by_products.then_some("--force"))
+                .arg(tree.root)
+                .run()?;
         }
         self.git("worktree").arg("prune").run().map(drop)
+    }
+
+    fn holds_changes(&self) -> Result<bool> {
+        let status = self.status()?;
+        Ok(!status.nested_repos.is_empty() || (!status.dirty.is_empty() && !self.uncommitted()?.is_empty()))
     }
 
     fn has_worktree(&self, path: &Path) -> Result<bool> {
         let Ok(path) = path.canonicalize() else { return Ok(false) };
         Ok(path.join(".git").exists() && self.worktrees()?.iter().any(|tree| tree.path == path))
     }
+}
+
+/// The name of a folder. The top of a linked worktree has the name of its repository's own folder.
+pub fn folder_name(dir: &Path) -> Option<String> {
+    let home = (!OWN_FOLDER_NAMES.load(Ordering::Relaxed)).then(|| home_of(dir)).flatten();
+    let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+    let Some(home) = home else { return name(dir) };
+    match name(&home)? {
+        // Such as `.git`, or the `.bare` of a repository that has only linked worktrees.
+        hidden if hidden.starts_with('.') => name(home.parent()?),
+        bare => Some(bare.strip_suffix(".git").unwrap_or(&bare).to_owned()),
+    }
+}
+
+/// For the process that resumes a stored run which knows its repository by a worktree's folder.
+pub fn name_worktrees_by_their_own_folders() {
+    OWN_FOLDER_NAMES.store(true, Ordering::Relaxed);
+}
+
+/// The git folder that a linked worktree at `dir` shares with the others.
+fn home_of(dir: &Path) -> Option<PathBuf> {
+    let repo = dir.join(".git").is_file().then(|| Repo::find(dir).ok()).flatten().flatten()?;
+    let shared = fs_err::read(repo.git_dir.join("commondir")).ok()?;
+    repo.git_dir.join(RepoPath::from_bytes(shared.trim_ascii_end())).canonicalize().ok()
+}
+
+/// Makes the folder for a copy of a repository. A folder that holds something is left for git to refuse.
+pub(super) fn make_private(dir: &Path) -> Result<()> {
+    fs_err::create_dir_all(dir)?;
+    if fs_err::read_dir(dir)?.next().is_none() {
+        fs_err::set_permissions(dir, std::fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
 }

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use http::{HeaderMap, Method};
-use http_body_util::BodyExt;
-use octocrab::Octocrab;
+use http_body_util::{BodyExt, Full};
+use octocrab::{FromResponse, Octocrab, Page};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
@@ -83,21 +83,23 @@ impl Api {
     }
 
     /// Every page of a listing.
-    pub(super) fn pages<Page: DeserializeOwned>(
+    pub(super) fn pages<T: DeserializeOwned>(
         &self,
         path: &str,
         query: &[(&str, &str)],
-    ) -> Result<Vec<Page>> {
+    ) -> Result<Vec<Page<T>>> {
         let mut url = self.url(path);
         url.query_pairs_mut().extend_pairs(query).append_pair("per_page", "100");
         let mut pages = vec![];
         loop {
             let reply = self.follow(&Method::GET, url, None)?;
-            pages.push(reply.json()?);
-            match reply.next_page() {
+            let mut page = self.runtime.block_on(reply.page())?;
+            let next = page.next.take();
+            pages.push(page);
+            match next {
                 None => return Ok(pages),
                 Some(next) if pages.len() < MAX_PAGES => {
-                    url = Url::parse(next).map_err(|why| reply.unreadable(why))?;
+                    url = Url::parse(&next.to_string()).map_err(|why| reply.unreadable(why))?;
                 }
                 Some(_) => return Err(reply.unreadable(format!("it has more than {MAX_PAGES} pages"))),
             }
@@ -114,7 +116,8 @@ impl Api {
         url
     }
 
-    /// A renamed repo and a job's log both answer with a redirect.
+    /// A renamed repo and a job's log both answer with a redirect. Octocrab's own handling would turn a
+    /// redirected POST into a GET, whose success would be taken for the write's.
     fn follow(&self, method: &Method, mut url: Url, body: Option<&Value>) -> Result<Reply> {
         let request = format!("{method} {}", url.path());
         let unavailable = |reason, wait| Error::Unavailable { request: request.clone(), reason, wait };
@@ -172,9 +175,11 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 
-    fn next_page(&self) -> Option<&str> {
-        let mut links = self.header("link")?.split('<').filter_map(|link| link.split_once('>'));
-        links.find(|(_, about)| about.contains(r#"rel="next""#)).map(|(url, _)| url)
+    async fn page<T: DeserializeOwned>(&self) -> Result<Page<T>> {
+        let body = Full::from(self.body.clone()).map_err(|never| match never {});
+        let mut response = http::Response::new(body);
+        response.headers_mut().clone_from(&self.headers);
+        Page::from_response(response).await.map_err(|error| self.unreadable(cause(&error)))
     }
 
     fn into_error(self, token_variable: &str) -> Error {

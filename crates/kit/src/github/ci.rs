@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use http::Method;
+use octocrab::Page;
 use serde::{Deserialize, Serialize};
 use workhorse_process::redact;
 
@@ -63,13 +64,6 @@ pub struct JobLog {
     pub file: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Page {
-    total_count: usize,
-    #[serde(alias = "workflow_runs", alias = "jobs")]
-    items: Vec<Wire>,
-}
-
 /// A run or a job.
 #[derive(Deserialize)]
 struct Wire {
@@ -84,7 +78,7 @@ struct Wire {
 impl GitHub {
     /// The runs of exactly this commit.
     pub fn ci(&self, sha: &Sha) -> Result<Ci> {
-        let pages = self.api.retrying(|| self.api.pages::<Page>("/actions/runs", &[("head_sha", sha)]))?;
+        let pages = self.api.retrying(|| self.api.pages::<Wire>("/actions/runs", &[("head_sha", sha)]))?;
         Ok(Ci::of(pages, sha))
     }
 
@@ -97,7 +91,7 @@ impl GitHub {
     /// Saves the logs of a run's failing jobs in `folder`, with known secrets redacted.
     pub fn download_logs(&self, run: &FailedRun, folder: &Path) -> Result<Vec<JobLog>> {
         let pages =
-            self.api.retrying(|| self.api.pages::<Page>(&format!("/actions/runs/{}/jobs", run.id), &[]))?;
+            self.api.retrying(|| self.api.pages::<Wire>(&format!("/actions/runs/{}/jobs", run.id), &[]))?;
         let failing = pages.iter().flat_map(|page| &page.items).filter_map(Wire::failure);
         failing.map(|job| Ok(JobLog { file: self.download_log(&job, folder)?, job: job.name })).collect()
     }
@@ -115,8 +109,9 @@ impl GitHub {
 }
 
 impl Ci {
-    fn of(pages: Vec<Page>, sha: &Sha) -> Self {
-        let promised = pages.iter().map(|page| page.total_count).max().unwrap_or(0);
+    fn of(pages: Vec<Page<Wire>>, sha: &Sha) -> Self {
+        let promised =
+            pages.iter().filter_map(|page| usize::try_from(page.total_count?).ok()).max().unwrap_or(0);
         let mut runs: BTreeMap<_, _> =
             pages.into_iter().flat_map(|page| page.items).map(|run| (run.id, run)).collect();
         // A run that starts between two pages is on neither, and must not be taken to have passed.
@@ -200,8 +195,9 @@ mod tests {
     fn verdict(runs: &[(u64, &str)]) -> Verdict {
         let run = |(id, (workflow, conclusion))| json!({"id": id, "workflow_id": workflow, "head_sha": "a", "status": "completed", "conclusion": conclusion});
         let runs: Vec<_> = runs.iter().copied().enumerate().map(run).collect();
-        let page = serde_json::from_value(json!({"total_count": runs.len(), "workflow_runs": runs}));
-        Ci::of(vec![page.unwrap()], &Sha::new("a")).verdict()
+        let mut page = Page::default();
+        page.items = serde_json::from_value(runs.into()).unwrap();
+        Ci::of(vec![page], &Sha::new("a")).verdict()
     }
 
     #[test]

@@ -109,7 +109,8 @@ impl GitHub {
         Ok(Ok(Self { api, repo, git_url: host.git_url(&slug), slug, token }))
     }
 
-    /// Replaces the pauses between tries, which are 1, 2, 4, 8 and 16 seconds.
+    /// For our tests: replaces the pauses between tries, which are 1, 2, 4, 8 and 16 seconds.
+    #[doc(hidden)]
     pub fn with_retry_pauses(mut self, pauses: &[Duration]) -> Self {
         self.api.pauses = pauses.to_vec();
         self

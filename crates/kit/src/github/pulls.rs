@@ -166,8 +166,12 @@ impl GitHub {
     pub fn comment(&self, number: u64, text: &str) -> Result<()> {
         let (path, text) = (format!("/issues/{number}/comments"), outgoing(text, TEXT_LIMIT));
         self.api.retrying(|| {
-            let comments = self.api.pages::<Vec<Value>>(&path, &[])?.concat();
-            if !comments.iter().any(|comment| comment["body"].as_str().map(str::trim) == Some(&text)) {
+            let comments = self.api.pages::<Value>(&path, &[])?;
+            if !comments
+                .iter()
+                .flatten()
+                .any(|comment| comment["body"].as_str().map(str::trim) == Some(&text))
+            {
                 self.api.send(&Method::POST, &path, Some(&json!({"body": text})))?;
             }
             Ok(())
@@ -244,7 +248,7 @@ impl GitHub {
 
     fn list(&self, branch: &str, state: &str) -> Result<Vec<Wire>> {
         let head = format!("{}:{branch}", self.slug.split('/').next().unwrap_or_default());
-        let pages = self.api.pages::<Vec<Wire>>("/pulls", &[("head", &head), ("state", state)])?;
+        let pages = self.api.pages::<Wire>("/pulls", &[("head", &head), ("state", state)])?;
         Ok(pages.into_iter().flatten().filter(|pull| pull.head.branch == branch).collect())
     }
 }

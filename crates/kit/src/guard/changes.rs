@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use git2::{DiffOptions, Patch};
 use ostler::symbols::is_generated_path;
 use workhorse_files::MIB;
 
@@ -91,10 +90,7 @@ impl Changes {
         let mut all = String::new();
         for Change { path, old, new } in self.files.iter().filter(|change| wanted(&change.path)) {
             let [old, new] = [old, new].map(|text| text.as_deref().unwrap_or_default().replace("\r\n", "\n"));
-            let (path, mut options) = (Some(path.as_path()), DiffOptions::new());
-            let options = Some(options.force_text(true));
-            let diff = Patch::from_buffers(old.as_bytes(), path, new.as_bytes(), path, options)?.to_buf()?;
-            all.push_str(&String::from_utf8_lossy(&diff));
+            all.push_str(&crate::git::patch(path, &old, &new)?);
         }
         Ok(all)
     }

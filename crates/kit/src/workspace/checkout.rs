@@ -4,6 +4,8 @@
 use std::fmt;
 use std::path::{Component, Path};
 
+use url::{ParseError, Url};
+
 use super::{Error, Folder};
 use crate::credentials::Token;
 use crate::git::{self, CloneOptions, Remote, Repo, Synced};
@@ -79,7 +81,7 @@ impl<'a> Checkout<'a> {
                 let Some(source) = git::local_path(url).filter(|source| source.is_dir()) else {
                     return refuse("a worktree needs a repo on this machine as its URL; use the clone mode");
                 };
-                let source = Repo::trusted(source)?;
+                let source = Repo::trusted(&source)?;
                 let on_origin = source.resolve(&format!("origin/{}", folder.branch))?;
                 let at = source.resolve(&folder.branch)?.or(on_origin);
                 source.add_worktree(&dir, None, at.as_deref().unwrap_or(&folder.branch))?;
@@ -107,9 +109,13 @@ fn refresh(clone: &Repo, remote: Remote, branch: &str) -> git::Result<Prepared> 
     Ok(Prepared::Updated)
 }
 
+/// A URL that cannot be parsed is taken to hold one if it names a user.
 fn holds_password(url: &str) -> bool {
-    let authority = url.split_once("://").and_then(|(_, rest)| rest.split('/').next());
-    authority.and_then(|authority| authority.rsplit_once('@')).is_some_and(|(user, _)| user.contains(':'))
+    match Url::parse(url) {
+        Ok(url) => url.password().is_some(),
+        Err(ParseError::RelativeUrlWithoutBase) => false,
+        Err(_) => url.contains('@'),
+    }
 }
 
 impl fmt::Display for Prepared {

@@ -126,13 +126,14 @@ impl Workspace {
             if let Some(git) = Repo::find(&member.path)?
                 && repos.iter().all(|known| known.git != git)
             {
+                let git = git.with_base(member.settings.workspace.base_branch.as_deref());
                 repos.push(NamedRepo { name: member.name.clone(), git });
             }
         }
         if let Some(git) = self.docs_git()?
             && repos.iter().all(|known| known.git != git)
         {
-            let mut name = repo_name(git.root());
+            let NamedRepo { mut name, git } = NamedRepo::open(git.root())?;
             while self.members.iter().any(|member| member.name == name) {
                 name.push_str("-docs");
             }
@@ -186,6 +187,9 @@ impl NamedRepo {
     /// The repository that holds `dir`, under its repo name.
     pub fn open(dir: &Path) -> git::Result<Self> {
         let git = Repo::open(dir)?;
+        // Whoever needs the other settings reports a file that cannot be read.
+        let base = Settings::load(git.root()).ok().and_then(|settings| settings.workspace.base_branch);
+        let git = git.with_base(base.as_deref());
         Ok(Self { name: repo_name(git.root()), git })
     }
 }
@@ -206,7 +210,7 @@ pub fn repo_name(repo_dir: &Path) -> String {
 }
 
 fn folder_name(repo_dir: &Path) -> String {
-    resolved(repo_dir).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    git::folder_name(&resolved(repo_dir)).unwrap_or_default()
 }
 
 /// Lower-cases, and turns each inner run of characters that are not kept into one `-`.

@@ -128,7 +128,7 @@ fn each_repo_has_its_own_changes_even_when_nested() {
     docs.write("plan.md", "ours");
     code.write("main.rs", "ours");
 
-    let changes = baseline.own_changes(&[docs.named(), code.named()]).unwrap();
+    let changes = baseline.own_changes_outside(&[docs.named(), code.named()], &[""; 0]).unwrap();
     assert_eq!(
         serde_json::json!(changes.repos),
         serde_json::json!({"acme": ["plan.md"], "code": ["main.rs"]})

@@ -1,7 +1,7 @@
 //! Bases, claims, merges and worktrees.
 
 use workhorse_kit::commit::Scope;
-use workhorse_kit::git::{Claim, Claimed, DEFAULT_BASES, Error, Merge, MergedBy, Owned, Refusal, Repo};
+use workhorse_kit::git::{Claim, Claimed, Error, Merge, MergedBy, Owned, Refusal, Repo};
 
 use crate::fixture::Fixture;
 
@@ -101,20 +101,27 @@ fn a_merge_that_a_hook_rejects_is_undone_and_the_users_edits_stay() {
 }
 
 #[test]
-fn the_base_is_configured_or_current_or_a_fallback() {
+fn the_base_is_configured_or_current_or_the_one_that_head_left_last() {
     let repo = Fixture::new();
-    let base = |configured, own, fallbacks| repo.git().base_branch(configured, own, fallbacks).unwrap();
+    let base = |configured, own| repo.git().with_base(configured).base_branch(own).unwrap();
     repo.sh("git switch -qc release");
-    assert_eq!(base(Some("trunk"), None, DEFAULT_BASES), "trunk");
-    assert_eq!(base(None, None, DEFAULT_BASES), "release");
-    assert_eq!(base(None, Some("release"), DEFAULT_BASES), "main");
+    assert_eq!(base(Some("trunk"), None), "trunk");
+    assert_eq!(base(None, None), "release");
+    assert_eq!(base(None, Some("release")), "main");
     repo.sh("git branch develop; git switch -qc feat/y");
-    assert_eq!(base(None, None, DEFAULT_BASES), "develop");
-    repo.sh("git switch -q --detach; git update-ref refs/remotes/origin/live HEAD");
-    assert_eq!(base(None, None, &["origin/HEAD", "release"]), "release");
+    assert_eq!(base(None, None), "main");
+    repo.sh("save a.txt 1; git branch -f develop; git switch -q --detach");
+    assert_eq!(base(None, None), "develop");
+    repo.sh("git update-ref refs/remotes/origin/live HEAD");
     repo.sh("git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/live");
-    assert_eq!(base(None, None, &["origin/HEAD", "release"]), "live");
-    assert_eq!(repo.git().current_branch().unwrap(), None);
+    assert_eq!(base(None, None), "live");
+}
+
+#[test]
+fn work_is_measured_from_the_configured_base() {
+    let repo = Fixture::new();
+    repo.sh("git switch -qc next; save agents.yml 'workspace: {base_branch: next}'; git switch -qc topic; save a.txt 1");
+    assert_eq!(*repo.named().git.trunk_base().unwrap(), repo.rev("next"));
 }
 
 #[test]
@@ -171,11 +178,11 @@ fn switching_never_writes_over_an_ignored_file() {
 }
 
 #[test]
-fn a_repo_in_a_format_that_cannot_be_read_is_an_error_and_not_an_absence() {
+fn a_repo_in_a_format_that_git_cannot_read_is_an_error_and_not_an_absence() {
     let repo = Fixture::new();
-    repo.sh("git config core.repositoryformatversion 1; git config extensions.refStorage reftable");
+    repo.sh("git config core.repositoryformatversion 1; git config extensions.unheardOf true");
     let refusal = Repo::find(&repo.root).unwrap_err().to_string();
-    assert!(refusal.contains("git refs migrate"), "{refusal}");
+    assert!(refusal.contains("unheardof"), "{refusal}");
 }
 
 #[test]

@@ -9,10 +9,13 @@ mod checkout;
 mod commits;
 mod fence;
 mod fixture;
+mod formats;
 #[cfg(feature = "symbols")]
 mod guard;
+mod hooks;
 mod loops;
 mod remotes;
 mod resolving;
 mod worklist;
 mod workspace;
+mod worktrees;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
+use workhorse_kit::git::Comparison;
 use workhorse_qa::packet::{self, Request, SourceRoot, WORKTREE};
 use workhorse_qa::run::{Options, Secret};
 use workhorse_qa::{Host, SpecDir, Validation, Verdict, plan};
@@ -82,7 +83,8 @@ impl Qa {
                 let packet = packet::build(
                     &book,
                     &spec,
-                    &Request { head, source_roots, story_file, ..Request::since(base) },
+                    &Request { source_roots, story_file, ..Request::default() },
+                    &Comparison::open(book.paths().root(), &base, &head)?,
                 )?;
                 cx.report(&packet, || {
                     let wrote = format!(

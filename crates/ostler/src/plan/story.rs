@@ -151,6 +151,7 @@ impl Book {
             let from_root = beside("", path.trim_start_matches('/'));
             let near = if path.starts_with('/') { from_root.clone() } else { beside(&story.path, path) };
             let path = if !is_file(&near) && is_file(&from_root) { from_root } else { near };
+            let path = if is_file(&path) { self.paths.real(&path) } else { path };
             Citation { href: href.to_owned(), exists: is_file(&path), path, anchor }
         });
         Ok(citations.filter(|citation| seen.insert(citation.id())).collect())

@@ -8,7 +8,7 @@ use ostler::{Book, NodeType};
 
 use super::{Obligation, Reason};
 use crate::DiffError;
-use crate::diff::{Comparison, Version};
+use crate::diff::{Changes, Version};
 use crate::text::means_none;
 
 /// The fields whose values are obligations on a node of any type.
@@ -44,16 +44,15 @@ pub(super) struct Claims {
 }
 
 impl Union {
-    pub(super) fn read(book: &Book, git: &Comparison) -> Result<Self, DiffError> {
+    pub(super) fn read(book: &Book, changes: &dyn Changes) -> Result<Self, DiffError> {
         let mut union = Self(BTreeMap::new());
         for version in [Version::Head, Version::Base] {
-            let mut pages = Vec::new();
-            for path in git.list(version, &book.paths().relative(book.paths().features_root()))? {
-                let bytes = if book.is_page(&path) { git.read(version, &path)? } else { None };
-                let document = bytes.and_then(|bytes| Document::parse(String::from_utf8_lossy(&bytes)).ok());
-                pages.extend(document.map(|document| (path, document)));
-            }
-            union.absorb(&book.graph_of(pages), version);
+            let folder = book.paths().relative(book.paths().features_root());
+            let files = changes.read_under(version, &folder, &|path| book.is_page(path))?.into_iter();
+            let pages = files.filter_map(|(path, bytes)| {
+                Some((path, Document::parse(String::from_utf8_lossy(&bytes)).ok()?))
+            });
+            union.absorb(&book.graph_of(pages.collect::<Vec<_>>()), version);
         }
         Ok(union)
     }

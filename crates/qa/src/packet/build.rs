@@ -13,17 +13,13 @@ use super::{
     Change, ChangedFile, Finding, Packet, Reached, Severity, VERSION, VerificationRef, criteria, owned,
     render,
 };
-use crate::diff::{Comparison, FileDiff, Side, Version, WORKTREE};
+use crate::diff::{Changes, FileDiff, Side, Version};
 use crate::spec_dir::{PACKET, VERIFICATION_INDEX, resolve};
 use crate::{DiffError, SpecDir};
 
-/// Which change to map onto the book.
+/// Which part of a change to map onto the book.
 #[derive(Debug, Clone)]
 pub struct Request {
-    /// The revision that the change starts from.
-    pub base: String,
-    /// The revision that it ends at, or [`WORKTREE`].
-    pub head: String,
     /// If there are any, only changes under them count.
     pub source_roots: Vec<SourceRoot>,
     /// The story whose criteria are owed.
@@ -34,12 +30,10 @@ pub struct Request {
     pub stack_manifest: String,
 }
 
-impl Request {
-    /// Everything from `base` to the work tree, with no story.
-    pub fn since(base: impl Into<String>) -> Self {
+impl Default for Request {
+    /// Everything that differs, with no story.
+    fn default() -> Self {
         Self {
-            base: base.into(),
-            head: WORKTREE.to_owned(),
             source_roots: Vec::new(),
             story_file: None,
             only: None,
@@ -74,21 +68,25 @@ pub enum BuildError {
 
 /// Builds the packet and writes it into the spec folder, as JSON and as a page, beside the verification index.
 ///
-/// It is usable if it has no [`errors`](Packet::errors).
-pub fn build(book: &Book, spec: &SpecDir, request: &Request) -> Result<Packet, BuildError> {
-    let git = Comparison::open(book.paths().root(), &request.base, &request.head)?;
+/// The `changes` are those of the book's root. The packet is usable if it has no [`errors`](Packet::errors).
+pub fn build(
+    book: &Book,
+    spec: &SpecDir,
+    request: &Request,
+    changes: &dyn Changes,
+) -> Result<Packet, BuildError> {
     let (roots, mut findings) = local_roots(book.paths().root(), &request.source_roots);
     let in_scope = |path: &str| {
         request.source_roots.is_empty() || roots.iter().any(|root| Path::new(path).starts_with(&root.path))
     };
     let is_owed = |path: &str| in_scope(path) && owned::by_a_page(path, book.paths(), spec, request);
-    let diffs = git.files(request.only.as_deref(), is_owed)?;
+    let diffs = changes.files(request.only.as_deref(), &is_owed)?;
     let changed_code: Vec<_> = diffs.iter().filter_map(changed_file).collect();
 
-    let union = Union::read(book, &git)?;
+    let union = Union::read(book, changes)?;
     let mut reach = Reach::direct(&union, &changed_code, &roots, &mut findings);
     reach.close();
-    let mut sources = Sources { git: &git, outlines: HashMap::new() };
+    let mut sources = Sources { changes, outlines: HashMap::new() };
     let mut grounded = BTreeSet::new();
     for (node, _) in reach.nodes() {
         if sources.check(node, &mut findings)? {
@@ -112,8 +110,8 @@ pub fn build(book: &Book, spec: &SpecDir, request: &Request) -> Result<Packet, B
     let packet = Packet {
         version: VERSION,
         available: union.nodes().next().is_some(),
-        base: request.base.clone(),
-        head: request.head.clone(),
+        base: changes.revision(Version::Base).to_owned(),
+        head: changes.revision(Version::Head).to_owned(),
         changed_code,
         direct_nodes: reach
             .nodes()
@@ -207,7 +205,7 @@ fn verifications(node: &Claims, impacted: Option<bool>) -> impl Iterator<Item = 
 
 /// The cited files of both versions, each parsed once.
 struct Sources<'a> {
-    git: &'a Comparison,
+    changes: &'a dyn Changes,
     outlines: HashMap<(Version, String), Source>,
 }
 
@@ -254,9 +252,9 @@ impl Sources<'_> {
         if !self.outlines.contains_key(&key) {
             let parse =
                 |bytes| String::from_utf8(bytes).ok().and_then(|text| Outline::of(&cited.path, &text));
-            let source = match self.git.read(version, &cited.path)? {
+            let source = match self.changes.read(version, &cited.path)? {
                 Some(bytes) => parse(bytes).map_or(Source::Opaque, Source::Parsed),
-                None if self.git.is_link_to_file(&cited.path) => Source::Opaque,
+                None if is_link_to_file(&self.changes.root().join(&cited.path)) => Source::Opaque,
                 None => Source::Absent,
             };
             self.outlines.insert(key.clone(), source);
@@ -267,6 +265,10 @@ impl Sources<'_> {
             Source::Parsed(outline) => cited.symbol.as_ref().is_none_or(|symbol| outline.grounds(symbol)),
         })
     }
+}
+
+fn is_link_to_file(path: &Path) -> bool {
+    path.is_symlink() && path.is_file()
 }
 
 impl Finding {

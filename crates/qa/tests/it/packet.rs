@@ -1,5 +1,6 @@
 use ostler::Book;
-use workhorse_qa::packet::{self, Change, Packet, Request, SourceRoot};
+use workhorse_kit::git::Comparison;
+use workhorse_qa::packet::{self, Change, Packet, Request, SourceRoot, WORKTREE};
 
 use crate::support::{Project, SPEC};
 
@@ -25,13 +26,19 @@ fn app() -> Project {
 }
 
 fn build(project: &Project, request: &Request) -> Packet {
-    let packet = packet::build(&Book::open(project.root()).unwrap(), &project.spec, request).unwrap();
+    between(project, ["HEAD", WORKTREE], request)
+}
+
+fn between(project: &Project, [base, head]: [&str; 2], request: &Request) -> Packet {
+    let changes = Comparison::open(project.root(), base, head).unwrap();
+    let packet =
+        packet::build(&Book::open(project.root()).unwrap(), &project.spec, request, &changes).unwrap();
     assert_eq!(Packet::load(&project.spec).as_ref(), Ok(&packet));
     packet
 }
 
 fn since_head(project: &Project) -> Packet {
-    build(project, &Request::since("HEAD"))
+    build(project, &Request::default())
 }
 
 fn owed(packet: &Packet) -> Vec<String> {
@@ -50,7 +57,7 @@ fn a_changed_line_obliges_the_node_that_cites_its_declaration() {
         "docs/story.md",
         "## Acceptance Criteria\n\n- It greets.\n  - By name.\n- AC7: It is polite.\n",
     );
-    let packet = build(&project, &Request { story_file: Some(story), ..Request::since("HEAD") });
+    let packet = build(&project, &Request { story_file: Some(story), ..Request::default() });
 
     let file = &packet.changed_code[0];
     assert_eq!(
@@ -148,15 +155,12 @@ fn other_files_are_left_out_and_committed_work_is_not() {
     project.write("theirs.py", "x = 1\n");
     project.write("new/[id]/page.py", "x = 2\n");
     let only = Some(["app/greet.py", "app/hello.py", "new/[id]/page.py"].map(String::from).into());
-    let packet = build(&project, &Request { only, ..Request::since("start") });
+    let packet = between(&project, ["start", WORKTREE], &Request { only, ..Request::default() });
     let changes: Vec<_> = packet.changed_code.iter().map(|file| (file.path.as_str(), file.status)).collect();
     assert_eq!(changes, [("app/hello.py", Change::Renamed), ("new/[id]/page.py", Change::Added)]);
 
-    assert_eq!(build(&project, &Request::since("start")).changed_code.len(), 3);
-    assert_eq!(
-        build(&project, &Request { head: "HEAD".to_owned(), ..Request::since("start") }).changed_code.len(),
-        1
-    );
+    assert_eq!(between(&project, ["start", WORKTREE], &Request::default()).changed_code.len(), 3);
+    assert_eq!(between(&project, ["start", "HEAD"], &Request::default()).changed_code.len(), 1);
 }
 
 #[test]
@@ -197,7 +201,7 @@ fn source_roots_limit_the_diff_and_give_uncited_files_to_their_surface() {
     let root = |surface: &str, path| SourceRoot { surface: surface.to_owned(), path };
     let source_roots =
         vec![root("app", project.root().join("app")), root("api", project.root().join("../api"))];
-    let packet = build(&project, &Request { source_roots, ..Request::since("HEAD") });
+    let packet = build(&project, &Request { source_roots, ..Request::default() });
 
     assert_eq!((packet.changed_code.len(), errors(&packet).len(), owed(&packet).len()), (1, 0, 0));
     assert_eq!(packet.direct_nodes[1].reasons[0].kind, "surface-owner");
@@ -207,12 +211,16 @@ fn source_roots_limit_the_diff_and_give_uncited_files_to_their_surface() {
 #[test]
 fn a_diff_or_a_story_that_cannot_be_read_is_an_error() {
     let project = app();
+    let changes = Comparison::open(project.root(), "HEAD", WORKTREE).unwrap();
     let refused = |request| {
-        packet::build(&Book::open(project.root()).unwrap(), &project.spec, &request).unwrap_err().to_string()
+        packet::build(&Book::open(project.root()).unwrap(), &project.spec, &request, &changes)
+            .unwrap_err()
+            .to_string()
     };
-    assert!(refused(Request::since("no-such-revision")).contains("no-such-revision"));
+    let unknown = Comparison::open(project.root(), "no-such-revision", WORKTREE).err().unwrap();
+    assert!(unknown.to_string().contains("no-such-revision"));
     assert!(
-        refused(Request { story_file: Some(format!("{SPEC}/none.md").into()), ..Request::since("HEAD") })
+        refused(Request { story_file: Some(format!("{SPEC}/none.md").into()), ..Request::default() })
             .contains("none.md")
     );
 }
@@ -225,4 +233,51 @@ fn a_locator_field_that_says_none_owes_nothing() {
     project.write("app/alert.py", "def show():\n    return 1\n");
 
     assert_eq!(owed(&since_head(&project)), ["form.md#problem:contract", "form.md#problem:role:1"]);
+}
+
+#[test]
+fn a_split_index_is_read() {
+    let project = app();
+    project.git("config core.splitIndex true");
+    project.git("update-index --split-index");
+    project.git("mv app/greet.py app/hello.py");
+    assert_eq!(since_head(&project).changed_code[0].status, Change::Renamed);
+}
+
+#[test]
+fn a_sparse_index_is_read() {
+    let project = app();
+    project.write("elsewhere/other.py", "x = 1\n");
+    project.commit();
+    project.git("sparse-checkout set --cone --sparse-index app docs");
+    project.write("app/greet.py", GREET.replace("Hello", "Hi"));
+    let changed: Vec<_> = since_head(&project).changed_code.into_iter().map(|file| file.path).collect();
+    assert_eq!(changed, ["app/greet.py"]);
+}
+
+#[test]
+fn a_filtered_file_is_compared_as_it_is_on_disk() {
+    let project = app();
+    project.git("config filter.coded.clean base64");
+    project.git("config filter.coded.smudge 'base64 -d'");
+    project.write(".git/info/attributes", "*.bin filter=coded -text\n*.py filter=coded\n");
+    project.write("art.bin", [0; 99]);
+    project.git("add --renormalize .");
+    project.commit();
+    project.write("art.bin", [0; 100]);
+    project.write("app/greet.py", GREET.replace("Hello", "Hi"));
+    let changed = since_head(&project).changed_code;
+    assert_eq!((changed.len(), changed[0].base_lines.as_slice()), (1, &[3][..]));
+}
+
+#[test]
+fn a_blobless_clone_fetches_what_an_older_base_held() {
+    let source = app();
+    source.write("app/greet.py", GREET.replace("Hello", "Hi"));
+    source.commit();
+    source.git("config uploadpack.allowFilter true");
+    let clone = Project::new();
+    fs_err::remove_dir_all(clone.root().join("docs")).unwrap();
+    clone.git(&format!("clone -q --filter=blob:none \"file://{}\" .", source.root().display()));
+    assert_eq!(between(&clone, ["HEAD~", WORKTREE], &Request::default()).changed_code[0].base_lines, [3]);
 }

@@ -17,7 +17,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("ostler", &["files", "process"]),
     ("qa", &["ostler", "files", "process"]),
     ("guard", &["ostler", "files"]),
-    ("ostler-cli", &["ostler", "qa", "files", "process"]),
+    ("ostler-cli", &["kit", "ostler", "qa", "files", "process"]),
     ("kit", &["engine", "guard", "ostler", "qa", "files", "process"]),
 ];
 

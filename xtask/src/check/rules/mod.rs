@@ -3,6 +3,7 @@
 mod crates;
 pub(super) mod doc_paths;
 mod files;
+mod git;
 mod machines;
 pub(super) mod no_env;
 pub(super) mod parsers;
@@ -15,9 +16,9 @@ use super::finding::Finding;
 use super::tree::{Source, Tree};
 
 /// The layout shows the graph: between crates, between a workflow's machines, and in files. It also
-/// shows what depends on the system.
+/// shows what depends on the system, and on git.
 pub(super) fn layout(tree: &Tree) -> Vec<Finding> {
-    [crates::check, machines::check, files::check, portability::check]
+    [crates::check, machines::check, files::check, git::check, portability::check]
         .iter()
         .flat_map(|check| check(tree))
         .collect()

@@ -166,3 +166,23 @@ const TABLE: &str = if cfg!(target_os = "linux") { "/proc" } else { "" };
 "#,
     );
 }
+
+#[test]
+fn git_is_used_in_one_module() {
+    expect(
+        LAYOUT,
+        r#"
+=== crates/qa/Cargo.toml
+package.name = "workhorse-qa"
+[dependencies]
+git2.workspace = true # !! only the kit may use `git2`
+=== crates/kit/src/lib.rs
+mod git;
+fn open() { git2::Repository::open("."); } // !! outside `kit::git`
+fn ask() { runner.program("git", "."); } // !! outside `kit::git`
+fn name() { Check::ready("git", "found"); }
+=== crates/kit/src/git.rs
+fn open() { git2::Repository::open("."); Exec::new("git"); }
+"#,
+    );
+}

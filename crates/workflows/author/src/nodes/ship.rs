@@ -2,7 +2,7 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::commit::Scope;
-use workhorse_kit::git::{Claim, Commit, DEFAULT_BASES, Owned, Repo, Sha};
+use workhorse_kit::git::{Claim, Commit, Owned, Repo, Sha};
 use workhorse_kit::github::{GitHub, NewPull, Offline};
 use workhorse_kit::workspace::{NamedRepo, Settings};
 
@@ -25,7 +25,8 @@ pub(crate) fn claim_branch(at: &Paths) -> Result<Option<Branch>> {
     let Some(repo) = Repo::find(&at.repo_dir)? else { return Ok(None) };
     let name = format!("author/{}", at.run_dir.file_name().unwrap_or_default().display());
     let configured = Settings::load(&at.repo_dir)?.workspace.base_branch;
-    let base = repo.base_branch(configured.as_deref(), Some(&name), DEFAULT_BASES)?;
+    let repo = repo.with_base(configured.as_deref());
+    let base = repo.base_branch(Some(&name))?;
     if repo.head()?.is_none() {
         // There is nothing to branch from, so the plan becomes the first commit.
         return Ok(repo.current_branch()?.map(|name| Branch { base: name.clone(), name, start: None }));

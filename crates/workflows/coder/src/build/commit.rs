@@ -111,7 +111,7 @@ pub(super) fn confirm_commit(
         for repo in workspace.repos()? {
             let message =
                 Message::new(Kind::Chore, &repo.name, &format!("renew the receipt of {}", story.slug));
-            branch.commit(&workspace, &repo, baseline, &branch.sign(message, &story.slug))?;
+            branch.commit(&repo, baseline, &branch.sign(message, &story.slug))?;
         }
     }
     warn_of_uncommitted(at, work, &proved.receipt)?;

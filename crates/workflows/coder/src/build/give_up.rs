@@ -46,7 +46,7 @@ pub(super) fn commit_given_up(
     let workspace = Workspace::of(at)?;
     for repo in workspace.repos()? {
         let message = Message::new(Kind::Feat, &repo.name, &story.slug).marker(marker).body(&reason);
-        branch.commit(&workspace, &repo, baseline, &branch.sign(message, &story.slug))?;
+        branch.commit(&repo, baseline, &branch.sign(message, &story.slug))?;
     }
     Ok(reason)
 }

@@ -41,7 +41,7 @@ pub(super) fn commit_story(
     for repo in workspace.repos()? {
         let kind = if repo == docs && !plan.names(&repo.name) { Kind::Docs } else { Kind::Feat };
         let message = branch.sign(Message::new(kind, &repo.name, &story.heading), &story.slug);
-        let committed = branch.commit_with(&workspace, &repo, baseline, qa_plan, &message)?;
+        let committed = branch.commit_with(&repo, baseline, qa_plan, &message)?;
         if let Some(sha) = committed.commit.sha() {
             made.push(Made {
                 commit: sha.short().to_owned(),

@@ -35,7 +35,7 @@ pub(super) fn claim_repos(at: &Paths, story: &Story, plan: &Plan, branch: &str) 
     let workspace = Workspace::of(at)?;
     for member in workspace.members().iter().filter(|member| plan.names(&member.name)) {
         if let Some(repo) = workspace.repo(&member.name)? {
-            branches::claim(&workspace, &repo, branch, &story.slug)?;
+            branches::claim(&repo, branch, &story.slug)?;
         } else {
             warn!("`{}` is not a git repository, so work in it will not be committed", member.name);
         }

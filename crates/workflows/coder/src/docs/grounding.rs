@@ -74,6 +74,7 @@ pub(super) fn check_grounding(
         let undo = "a file outside the book was changed or added while documenting; put it back as it was";
         findings.add("code-changed", "the code", undo);
     }
+    let named: BTreeSet<_> = named.iter().map(|id| book.paths().real(id)).collect();
     if claimed && !named.iter().any(|id| graph.node(id).is_some()) {
         let how = "`documented` must name a node that exists, by its page's path from the repository's root";
         findings.add("no-node", "nodes", how);

@@ -41,7 +41,7 @@ pub(super) fn commit_fix(
         let kind = if repo == docs && !plan.names(&repo.name) { Kind::Docs } else { Kind::Fix };
         let message = signed(message_of(kind, &repo.name, &story.slug, text), branch.as_ref(), &story.slug);
         match &branch {
-            Some(branch) => branch.commit(&workspace, &repo, baseline, &message)?,
+            Some(branch) => branch.commit(&repo, baseline, &message)?,
             None => Scope::own(baseline).commit(&repo, &message.to_string())?,
         };
     }

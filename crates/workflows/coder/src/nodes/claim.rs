@@ -4,7 +4,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::git::{Claimed, Refusal};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
-use crate::shared::branches::{Branch, Home, Homes, Tip, base_of, docs_repo};
+use crate::shared::branches::{Branch, Home, Homes, Tip, docs_repo};
 use crate::shared::paths::{self, epic_branch, epic_name};
 use crate::shared::pulls::Hosted;
 use crate::shared::queue;
@@ -22,7 +22,7 @@ pub(crate) fn find_homes(at: &Paths, story: Option<String>) -> Result<Homes> {
     };
     let mut homes = Homes::new();
     for repo in workspace.repos()? {
-        let base = base_of(&workspace, &repo, story.as_deref())?;
+        let base = repo.git.base_branch(story.as_deref())?;
         let tip = match repo.git.current_branch()? {
             None => Tip::Commit(repo.git.require("HEAD")?),
             Some(here) if queued.iter().any(|epic| epic_branch(epic) == here) => Tip::Branch(base.clone()),

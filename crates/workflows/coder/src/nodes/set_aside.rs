@@ -19,7 +19,7 @@ pub(crate) fn commit_leftovers(at: &Paths, baseline: &Baseline, branch: &Branch)
     let mut has_work = false;
     for repo in workspace.repos()? {
         let message = Message::new(Kind::Chore, &repo.name, "keep unchecked work of a replanned story");
-        let committed = branch.commit(&workspace, &repo, baseline, &branch.marked(message))?;
+        let committed = branch.commit(&repo, baseline, &branch.marked(message))?;
         has_work |= committed.paths.iter().any(|path| repo != docs || !path.is_within(&plans));
     }
     Ok(has_work)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::Book;
 use workhorse_kit::conventional::{Kind, Message};
@@ -137,9 +138,6 @@ fn gallery(images: &[RepoPath], docs: &NamedRepo, repo: &NamedRepo) -> Result<Op
 }
 
 fn in_url(path: &Path) -> String {
-    let spelt = |&byte: &u8| match byte {
-        b'/' | b'.' | b'-' | b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.as_os_str().as_encoded_bytes().iter().map(spelt).collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED).to_string()
 }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text_if_present, replace};
+use workhorse_kit::git::Comparison;
 use workhorse_kit::qa::{hygiene, packet, run};
 use workhorse_kit::workspace::Workspace;
 
@@ -35,10 +36,11 @@ pub(super) fn check_hygiene(at: &Paths, case: &Case) -> Result<Option<String>> {
     for repo in Workspace::of(at)?.repos()? {
         let extent = case.work.extent(at, &repo)?;
         let own: Vec<_> = extent.own.iter().map(ToString::to_string).collect();
-        for image in hygiene::move_stray_images(repo.git.root(), &case.spec(at), &own) {
+        let changes = Comparison::open(repo.git.root(), &extent.base, packet::WORKTREE)?;
+        for image in hygiene::move_stray_images(&changes, &case.spec(at), &own) {
             info!("moved the stray image `{image}` to the story's evidence");
         }
-        let placeholders = hygiene::placeholders(repo.git.root(), &extent.base, &own)?;
+        let placeholders = hygiene::placeholders(&changes, &own)?;
         found.extend(placeholders.iter().map(|placeholder| format!("in {}, {placeholder}", repo.name)));
     }
     Ok((!found.is_empty())

@@ -7,7 +7,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::{Committed, Scope};
 use workhorse_kit::conventional::Message;
-use workhorse_kit::git::{Claim, Claimed, DEFAULT_BASES, Owned, Repo, Sha};
+use workhorse_kit::git::{Claim, Claimed, Owned, Repo, Sha};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use super::paths::{bare_slug, epic_branch};
@@ -59,34 +59,32 @@ impl Branch {
     }
 
     /// Puts a repository on this branch, unless that holds someone else's work.
-    pub(crate) fn join(&self, workspace: &Workspace, repo: &NamedRepo) -> Result<()> {
+    pub(crate) fn join(&self, repo: &NamedRepo) -> Result<()> {
         let (key, value) = self.mark();
-        claim_from_head(workspace, repo, &self.name(), Owned::ByTrailer(key, value)).map(drop)
+        claim_from_head(repo, &self.name(), Owned::ByTrailer(key, value)).map(drop)
     }
 
     /// Commits a repository's own changes on this branch. One that no plan named joins it only now,
     /// so that nothing is ever committed on a base.
     pub(crate) fn commit(
         &self,
-        workspace: &Workspace,
         repo: &NamedRepo,
         baseline: &Baseline,
         message: &Message,
     ) -> Result<Committed> {
-        self.commit_with(workspace, repo, baseline, &[], message)
+        self.commit_with(repo, baseline, &[], message)
     }
 
     /// As [`Self::commit`], and with those of `files` that lie in this repository, whoever changed them.
     pub(crate) fn commit_with(
         &self,
-        workspace: &Workspace,
         repo: &NamedRepo,
         baseline: &Baseline,
         files: &[PathBuf],
         message: &Message,
     ) -> Result<Committed> {
         if !baseline.uncommitted(std::slice::from_ref(repo))?.is_empty() {
-            self.join(workspace, repo)?;
+            self.join(repo)?;
         }
         Ok(Scope::own(baseline).and_paths(repo.git.those_inside(files)).commit(repo, &message.to_string())?)
     }
@@ -188,22 +186,13 @@ pub(crate) fn repos(at: &Paths, name: &str) -> Result<Vec<NamedRepo>> {
     Ok(if name.is_empty() { workspace.repos()? } else { workspace.repo(name)?.into_iter().collect() })
 }
 
-/// The branch that work on `branch` is merged into. It depends on what is checked out, so ask first.
-pub(crate) fn base_of(workspace: &Workspace, repo: &NamedRepo, branch: Option<&str>) -> Result<String> {
-    let configured =
-        workspace.member(&repo.name).ok().and_then(|it| it.settings.workspace.base_branch.as_deref());
-    let is_docs = workspace.docs_repo()?.as_ref() == Some(repo);
-    let fallbacks = if is_docs { &["origin/HEAD", "main", "master"] } else { DEFAULT_BASES };
-    Ok(repo.git.base_branch(configured, branch, fallbacks)?)
-}
-
 /// Checks out `branch`, unless it holds someone else's work. Gives the base that it will join.
-pub(crate) fn claim(workspace: &Workspace, repo: &NamedRepo, branch: &str, story: &str) -> Result<String> {
-    claim_from_head(workspace, repo, branch, Owned::ByTrailer(STORY_TRAILER, story))
+pub(crate) fn claim(repo: &NamedRepo, branch: &str, story: &str) -> Result<String> {
+    claim_from_head(repo, branch, Owned::ByTrailer(STORY_TRAILER, story))
 }
 
-fn claim_from_head(workspace: &Workspace, repo: &NamedRepo, branch: &str, owned: Owned) -> Result<String> {
-    let base = base_of(workspace, repo, Some(branch))?;
+fn claim_from_head(repo: &NamedRepo, branch: &str, owned: Owned) -> Result<String> {
+    let base = repo.git.base_branch(Some(branch))?;
     if repo.git.current_branch()?.as_deref() != Some(branch) {
         let claimed = repo.git.claim(&Claim::new(branch, &base, owned))?;
         let _ = claimed.granted().with_context(|| format!("cannot work in `{}`", repo.name))?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::git::{RepoPath, Sha};
+use workhorse_kit::git::{Comparison, RepoPath, Sha};
 use workhorse_kit::qa::SpecDir;
 use workhorse_kit::qa::packet::{self, Packet, Request, SourceRoot};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
@@ -88,8 +88,8 @@ impl Work {
             story_file: Some(at.absolute(&self.story.file)),
             only: Some(own.iter().map(|path| book.paths().relative(repo.git.root().join(path))).collect()),
             stack_manifest: self.manifest.clone(),
-            ..Request::since(base.to_string())
         };
-        Ok(packet::build(&book, &SpecDir::new(book.paths().root(), folder), &request)?)
+        let changes = Comparison::open(book.paths().root(), base, packet::WORKTREE)?;
+        Ok(packet::build(&book, &SpecDir::new(book.paths().root(), folder), &request, &changes)?)
     }
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::git::Repo;
+use workhorse_kit::git::{Keepers, Repo};
 
-use crate::lanes::site::{Site, Tree};
+use crate::lanes::site::Site;
 use crate::shared::paths::{LANE_FENCE, QA_DIR, STACK_LOCK};
 use crate::shared::story::Story;
 
@@ -23,12 +23,13 @@ pub(super) fn keep_site(site: &Site) -> Result<()> {
 #[node]
 pub(super) fn close_site(at: &Paths, site: &Site, story: &Story) -> Result<()> {
     for tree in &site.trees {
-        if !is_spent(site, tree)? {
-            warn!("`{}` is kept, since it holds work that the epic lacks", tree.path.display());
+        let (main, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
+        if let Some(why) = main.unsaved_in(&tree.path, &site.branch().name(), Keepers::new(&[&tip]))? {
+            warn!("`{}` is kept, since it holds work that the epic lacks: {why}", tree.path.display());
             return Ok(());
         }
         if tree.holds_book {
-            let spec = Repo::open(&tree.main)?.relative(at.absolute(&story.spec_dir))?;
+            let spec = main.relative(at.absolute(&story.spec_dir))?;
             let (from, to) = (tree.path.join(&spec), tree.main.join(&spec));
             copy_files(&from, &to, &to.join(QA_DIR))?;
         }
@@ -55,28 +56,6 @@ pub(super) fn close_site(at: &Paths, site: &Site, story: &Story) -> Result<()> {
         fs_err::remove_dir_all(lanes)?;
     }
     Ok(())
-}
-
-/// Whether the epic has every commit of the worktree and of its branch, and nothing there is uncommitted.
-fn is_spent(site: &Site, tree: &Tree) -> Result<bool> {
-    let (main, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
-    let mut heads = Vec::from_iter(main.branch_head(&site.branch().name())?);
-    if tree.exists() {
-        let git = tree.git()?;
-        let status = git.status()?;
-        if !status.nested_repos.is_empty() || (!status.dirty.is_empty() && !git.uncommitted()?.is_empty()) {
-            return Ok(false);
-        }
-        heads.extend(git.head()?);
-    } else if tree.path.exists() {
-        return Ok(false);
-    }
-    for head in heads.iter().filter(|head| **head != tip) {
-        if !main.is_ancestor(head, &tip)? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }
 
 /// Saves what git ignores in a story's spec folder, which may be all of its evidence. Only in the

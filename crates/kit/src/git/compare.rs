@@ -1,0 +1,252 @@
+//! Two versions of a folder, in the form in which QA is handed them.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use workhorse_qa::diff::{Changes, DiffError, FileDiff, Side, Version, WORKTREE};
+
+use super::commit::Scratch;
+use super::patch::changed_lines;
+use super::store::{Entry, EntryKind, Store, damaged};
+use super::{Dirty, Error, Repo, RepoPath, Result, Sha};
+
+/// Only this much of a file is read; no source file comes near it.
+const READ_LIMIT: usize = 16 * 1024 * 1024;
+
+/// A folder of a repository at one revision, and at another or as it is now.
+pub struct Comparison {
+    repo: Repo,
+    store: Store,
+    /// From the top of the working tree down to the folder.
+    prefix: RepoPath,
+    revisions: [String; 2],
+    /// The trees. The head has none when it is the working tree.
+    base: Sha,
+    head: Option<Sha>,
+}
+
+impl Comparison {
+    /// Compares `folder` between two revisions. `head` may be [`WORKTREE`].
+    pub fn open(folder: &Path, base: &str, head: &str) -> Result<Self> {
+        let repo = Repo::open(folder)?;
+        let store = repo.stored();
+        let tree = |rev: &str| match store.tree_id(rev)? {
+            Some(tree) => Ok(tree),
+            None if rev == "HEAD" => repo.empty_tree(),
+            None => Err(Error::UnknownRev { rev: rev.to_owned(), dir: repo.root.clone() }),
+        };
+        let revisions = [base, head].map(str::to_owned);
+        let (base, head) = (tree(base)?, (head != WORKTREE).then(|| tree(head)).transpose()?);
+        Ok(Self { prefix: repo.relative(fs_err::canonicalize(folder)?)?, repo, store, revisions, base, head })
+    }
+
+    fn diffs(&self, only: Option<&[String]>, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<FileDiff>> {
+        let only = only.map(|paths| self.repo.those_inside(paths.iter().map(|path| self.prefix.join(path))));
+        if only.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        let (committed, dirty) = if let Some(head) = &self.head {
+            (head.clone(), Vec::new())
+        } else {
+            let scope = only.as_deref().unwrap_or(std::slice::from_ref(&self.prefix));
+            (self.repo.tree_of(self.repo.head()?.as_ref())?, self.repo.dirty_within(scope)?)
+        };
+        let mut paths: BTreeSet<_> = dirty.iter().map(|file| file.path.clone()).collect();
+        if committed != self.base {
+            paths.extend(self.repo.paths_changed(Some(&self.base), &committed)?);
+        }
+        if let Some(only) = only {
+            let scope: HashSet<_> = only.into_iter().collect();
+            paths.retain(|path| path.ancestors().any(|at| scope.contains(at)));
+        }
+        paths.retain(|path| self.local(path).is_some_and(|path| wanted(&path)));
+
+        let filtered = self.filtered(&paths)?;
+        let mut sides = BTreeMap::new();
+        for path in &paths {
+            let side = |version| self.side(version, path, filtered.contains(path));
+            sides.insert(path.clone(), FileDiff { base: side(Version::Base)?, head: side(Version::Head)? });
+        }
+        self.pair_renames(&mut sides, dirty)?;
+        let mut files = Vec::new();
+        for mut file in sides.into_values() {
+            let [old, new] =
+                [&file.base, &file.head].map(|side| side.as_ref().map(|it| (&it.path, &it.bytes)));
+            if old == new {
+                continue;
+            }
+            let [old, new] = [old, new].map(|side| side.map_or(&[][..], |(_, bytes)| bytes));
+            let lines = changed_lines(old, new)?;
+            for (side, lines) in [&mut file.base, &mut file.head].into_iter().zip(lines) {
+                if let Some(side) = side {
+                    side.lines = lines;
+                }
+            }
+            files.push(file);
+        }
+        files.sort_by(|one, other| one.path().cmp(other.path()));
+        Ok(files)
+    }
+
+    /// Gives each added file that git takes for a renamed one the base side of the deleted file.
+    fn pair_renames(&self, files: &mut BTreeMap<RepoPath, FileDiff>, mut dirty: Vec<Dirty>) -> Result<()> {
+        if files.values().all(|file| file.base.is_some()) || files.values().all(|file| file.head.is_some()) {
+            return Ok(());
+        }
+        dirty.retain(|file| files.contains_key(&file.path));
+        let head = self.head.clone().map_or_else(|| Scratch::new(&self.repo, &dirty)?.tree(), Ok)?;
+        let renames = self.repo.git("diff-tree").args(["-r", "-z", "-M", "--name-status", "--diff-filter=R"]);
+        for [_, from, to] in renames.args([&*self.base, &*head]).path_list()?.as_chunks().0 {
+            if files.contains_key(to)
+                && let Some(old) = files.remove(from)
+                && let Some(new) = files.get_mut(to)
+            {
+                new.base = old.base;
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of `paths` that git stores through a filter, and so not as they are on disk.
+    fn filtered(&self, paths: &BTreeSet<RepoPath>) -> Result<HashSet<RepoPath>> {
+        if paths.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let answers =
+            self.repo.git("check-attr").args(["-z", "--stdin", "filter"]).listed(paths).path_list()?;
+        let is_set = |value: &RepoPath| !["unspecified", "unset"].contains(&&*value.to_string_lossy());
+        Ok(answers
+            .as_chunks()
+            .0
+            .iter()
+            .filter(|[_, _, value]| is_set(value))
+            .map(|[path, ..]| path.clone())
+            .collect())
+    }
+
+    fn side(&self, version: Version, path: &RepoPath, is_filtered: bool) -> Result<Option<Side>> {
+        let bytes = match self.tree(version) {
+            None => on_disk(&self.repo.root.join(path))?,
+            Some(tree) => match self.store.entry(tree, path)?.filter(|entry| entry.kind == EntryKind::File) {
+                Some(entry) if is_filtered => {
+                    // What Git LFS holds is not worth a download: its pointer says that it is no source.
+                    let show = self.repo.git("cat-file").env("GIT_LFS_SKIP_SMUDGE", "1");
+                    Some(show.args(["--filters", "--path"]).arg(&**path).arg(&*entry.id).run()?)
+                }
+                Some(entry) => Some(self.store.read(&entry.id)?.ok_or_else(|| damaged(&entry.id))?),
+                None => None,
+            },
+        };
+        Ok(bytes.zip(self.local(path)).map(|(mut bytes, path)| {
+            bytes.truncate(READ_LIMIT);
+            Side { path, bytes, lines: Vec::new() }
+        }))
+    }
+
+    fn committed_under(
+        &self,
+        tree: &Sha,
+        folder: &str,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        let top = self.store.entry(tree, &self.prefix.join(folder))?;
+        let mut pending = Vec::from_iter(top.map(|entry| (PathBuf::from(folder), entry)));
+        let (mut paths, mut ids) = (Vec::new(), Vec::new());
+        while let Some((path, Entry { kind, id })) = pending.pop() {
+            if kind == EntryKind::Folder {
+                let folder = self.store.folder(&id)?;
+                pending.extend(folder.iter().rev().map(|(name, entry)| (path.join(name), entry.clone())));
+            } else if let Some(path) = path.to_str().filter(|path| kind == EntryKind::File && wanted(path)) {
+                paths.push(path.to_owned());
+                ids.push(id);
+            }
+        }
+        let files = paths.into_iter().zip(self.store.read_all(&ids)?).zip(&ids);
+        files.map(|((path, bytes), id)| Ok((path, bytes.ok_or_else(|| damaged(id))?))).collect()
+    }
+
+    fn present_under(&self, folder: &str, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<(String, Vec<u8>)>> {
+        let (root, mut files) = (self.root(), Vec::new());
+        for file in walkdir::WalkDir::new(root.join(folder)).sort_by_file_name().into_iter().flatten() {
+            let path = file.path().strip_prefix(&root).ok().and_then(Path::to_str);
+            if let Some(path) = path.filter(|path| wanted(path)) {
+                files.extend(on_disk(file.path())?.map(|bytes| (path.to_owned(), bytes)));
+            }
+        }
+        Ok(files)
+    }
+
+    fn tree(&self, version: Version) -> Option<&Sha> {
+        match version {
+            Version::Base => Some(&self.base),
+            Version::Head => self.head.as_ref(),
+        }
+    }
+
+    /// A path as seen from the folder, if it lies in it.
+    fn local(&self, path: &RepoPath) -> Option<String> {
+        Some(path.strip_prefix(&self.prefix).ok()?.to_string_lossy().into_owned())
+    }
+
+    fn told<T>(&self, result: Result<T>) -> Result<T, DiffError> {
+        result.map_err(|error| DiffError::new(self.root(), &error))
+    }
+}
+
+impl Changes for Comparison {
+    fn root(&self) -> PathBuf {
+        self.repo.root.components().chain(self.prefix.components()).collect()
+    }
+
+    fn revision(&self, version: Version) -> &str {
+        &self.revisions[usize::from(version == Version::Head)]
+    }
+
+    fn files(
+        &self,
+        only: Option<&[String]>,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<FileDiff>, DiffError> {
+        self.told(self.diffs(only, wanted))
+    }
+
+    fn read(&self, version: Version, path: &str) -> Result<Option<Vec<u8>>, DiffError> {
+        let Ok(path) = self.repo.relative(self.prefix.join(path)) else { return Ok(None) };
+        Ok(self.told(self.side(version, &path, false))?.map(|side| side.bytes))
+    }
+
+    fn read_under(
+        &self,
+        version: Version,
+        folder: &str,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<(String, Vec<u8>)>, DiffError> {
+        self.told(match self.tree(version) {
+            Some(tree) => self.committed_under(tree, folder, wanted),
+            None => self.present_under(folder, wanted),
+        })
+    }
+
+    fn is_untracked(&self, path: &str) -> Result<bool, DiffError> {
+        let path = self.told(self.repo.relative(self.prefix.join(path)))?;
+        let list = self.repo.git("ls-files").args(["-z", "--others", "--exclude-standard"]);
+        Ok(!self.told(list.paths(&[path]).run())?.is_empty())
+    }
+
+    fn files_that_say(&self, text: &str) -> Result<Vec<String>, DiffError> {
+        let search = self.repo.git("grep").args(["--untracked", "-z", "-l", "-I", "-F", "-e", text]);
+        let found = self.told(search.paths(std::slice::from_ref(&self.prefix)).answer())?.unwrap_or_default();
+        Ok(found.split_terminator('\0').filter_map(|path| self.local(&path.into())).collect())
+    }
+}
+
+/// A regular file's content, if there is one.
+fn on_disk(file: &Path) -> Result<Option<Vec<u8>>> {
+    if !file.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    fs_err::File::open(file)?.take(READ_LIMIT as u64).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
