@@ -1,6 +1,6 @@
 //! `config.toml`. Other tools share the file, so it is never written and unknown keys are ignored.
 
-mod doubts;
+mod mistakes;
 mod models;
 
 use std::collections::BTreeMap;
@@ -37,7 +37,7 @@ pub(crate) struct Config {
     harness: BTreeMap<String, Harness>,
     /// What has no effect, and looks as if it was meant to have one.
     #[serde(skip)]
-    pub(crate) doubts: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -140,14 +140,24 @@ impl Source {
             let text = read_text(path, 4 * MIB).context("cannot read the config")?;
             let unusable = |error| anyhow!("the config `{}` is not usable: {error}", path.display());
             // Typed from the text first, so that a mistake is shown with its line.
-            toml::from_str::<Config>(without_bom(&text)).map_err(unusable)?;
+            let document = toml::Deserializer::parse(without_bom(&text)).map_err(unusable)?;
+            let mut refusals = Vec::new();
+            let _: Config =
+                serde_ignored::deserialize(document, |key| refusals.extend(mistakes::of_near_limit(&key)))
+                    .map_err(unusable)?;
+            ensure!(
+                refusals.is_empty(),
+                "the config `{}` is not usable: {}",
+                path.display(),
+                refusals.join("\n")
+            );
             merge(&mut merged, toml::from_str(without_bom(&text)).map_err(unusable)?);
         }
-        let mut doubts = Vec::new();
+        let mut warnings = Vec::new();
         let config: Config =
-            serde_ignored::deserialize(merged, |key| doubts.extend(doubts::of_unknown_key(&key)))?;
-        doubts.extend(doubts::of_values(&config));
-        Ok(Config { doubts, ..config })
+            serde_ignored::deserialize(merged, |key| warnings.extend(mistakes::of_unknown_key(&key)))?;
+        warnings.extend(mistakes::of_values(&config));
+        Ok(Config { warnings, ..config })
     }
 }
 
