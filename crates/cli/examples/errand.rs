@@ -11,10 +11,12 @@ use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation};
 
 fn main() -> ExitCode {
-    let registry =
-        Registry::new::<Errand>("errand", &workhorse_prompts::HELLO_WORLD).flow::<Crowd>("crowd").command(
-            Command::new("where", "Print a path in the repository", |call| locate(call).map(Into::into)),
-        );
+    let registry = Registry::new::<Errand>("errand", &workhorse_prompts::HELLO_WORLD)
+        .param_from_variable("name", "ERRAND_NAME")
+        .flow::<Crowd>("crowd")
+        .command(Command::new("where", "Print a path in the repository", |call| {
+            locate(call).map(Into::into)
+        }));
     workhorse_cli::App::new(registry).tool("shout", shout).main()
 }
 

@@ -35,6 +35,7 @@ mod console;
 mod control;
 mod environment;
 mod ledger;
+mod logging;
 mod machine;
 mod run;
 mod secrets;

@@ -14,7 +14,7 @@ use workhorse_kit::git::{Contents, Refs, RepoPath, Sha, Swap};
 use workhorse_kit::worker;
 
 use crate::note::{Holder, Note, Question};
-use crate::run_files::RunFiles;
+use crate::run_files::{RunFiles, unpack};
 use crate::saved::SavedRun;
 use crate::worker_folder::WorkerFolder;
 use crate::{Assignment, Job, Machine, SavedStatus, WorkerPipe, unique};
@@ -239,5 +239,5 @@ fn restore(saved: &SavedRun, save: &Sha, job: &Job, run_dir: &Path) -> Result<()
         saved.repo.set_origin(origin)?;
     }
     saved.repo.restore_snapshot(save)?;
-    saved.unpack(save, run_dir)
+    unpack(saved, save, run_dir)
 }

@@ -7,6 +7,7 @@
 //! This crate serves `workhorse-cli` alone, and may change in any release.
 
 mod assignment;
+mod drive;
 mod idle;
 mod lease;
 mod new_run;

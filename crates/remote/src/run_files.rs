@@ -76,6 +76,7 @@ impl RunFiles {
     }
 }
 
+/// Writes a save's run directory into `dir`.
 pub(crate) fn unpack(saved: &SavedRun, save: &Sha, dir: &Path) -> Result<()> {
     Ok(saved.repo.files_of(save, |path, bytes| {
         workhorse_runs::private::create_dir(dir)?;

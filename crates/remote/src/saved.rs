@@ -58,11 +58,6 @@ impl SavedRun {
         Ok(self.portable.outbound(&serde_json::to_string_pretty(note)?).into_bytes())
     }
 
-    /// Writes a save's run directory into `dir`.
-    pub(crate) fn unpack(&self, save: &Sha, dir: &Path) -> Result<()> {
-        crate::run_files::unpack(self, save, dir)
-    }
-
     fn remote(&self) -> Remote<'_> {
         Remote::new(&self.url, self.token.as_ref())
     }

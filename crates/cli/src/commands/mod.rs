@@ -23,7 +23,7 @@ use workhorse_runs::Runs;
 use workhorse_runs::words;
 
 use crate::environment::Environment;
-use crate::{App, console, run, spelling};
+use crate::{App, console, logging, run, spelling};
 
 #[derive(Subcommand)]
 enum Builtin {
@@ -84,7 +84,7 @@ impl Which {
 
 /// Runs the subcommand that the arguments name.
 pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
-    console::log::install(app, env)?;
+    logging::install(app, env)?;
     let mut grammar = grammar(app)?;
     let first = env.args.get(1).map(|word| word.to_string_lossy()).unwrap_or_default();
     if let Some(command) = app.registry.commands().iter().find(|command| command.name == first) {

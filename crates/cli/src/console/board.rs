@@ -22,7 +22,7 @@ pub(super) fn board() -> MutexGuard<'static, Board> {
 }
 
 /// Tells whether the footer shows it.
-pub(super) fn set_activity(line: &str) -> bool {
+pub(crate) fn set_activity(line: &str) -> bool {
     let mut board = board();
     board.log(line);
     board.shown_since.is_some()

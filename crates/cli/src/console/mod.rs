@@ -1,7 +1,6 @@
 //! All that the operator reads. Results go to stdout, and everything else to stderr.
 
 mod board;
-pub(crate) mod log;
 mod narrator;
 mod screen;
 
@@ -11,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use workhorse_runs::words;
 
+pub(crate) use self::board::set_activity;
 pub(crate) use self::narrator::Narrator;
 
 /// Prints a result, ending it with a newline. A reader that has seen enough, like `head`, is no error.

@@ -14,7 +14,7 @@ use workhorse_remote::{API_KEY, Assignment, IdleDetector, Lease, SaveError, Save
 use super::{Args, Interruption, Live, Target};
 use crate::App;
 use crate::environment::Environment;
-use crate::telemetry::{self, Terminal};
+use crate::telemetry::{self, Outcome};
 
 const LOOK: Duration = Duration::from_millis(100);
 /// They would point the run at the worker's own folders, or hand the agent the queue.
@@ -68,7 +68,7 @@ fn drive(
     };
     let left = live.drive(&env, None, until_idle)?;
     telemetry::finish(
-        &left.as_ref().ok().filter(|_| idle.is_none()).map_or(Terminal::Interrupted, Terminal::of),
+        &left.as_ref().ok().filter(|_| idle.is_none()).map_or(Outcome::Interrupted, Outcome::of),
     );
     if let Some(idle) = idle {
         live.run.stop("it waits, and holds no worker meanwhile").unwrap_or_else(|error| warn!("{error:#}"));

@@ -81,7 +81,7 @@ fn general(app: &App, env: &Environment, args: &Args, target: Target) -> Result<
     let config = if files.is_empty() { "none; the defaults apply".into() } else { files.join(", ") };
 
     let mut checks = vec![Check::ready("config", config)];
-    checks.extend(setup.models.config().doubts.iter().map(|doubt| Check::advice("config", doubt)));
+    checks.extend(setup.models.config().warnings.iter().map(|warning| Check::advice("config", warning)));
     match Agents::new(setup.settings.clone()) {
         Ok(agents) => {
             checks.extend(agents.examine());

@@ -30,7 +30,7 @@ pub(super) fn run(app: &App, env: &Environment, args: &Args) -> ExitCode {
 fn rehearse(app: &App, env: &Environment, args: &Args) -> Result<()> {
     let setup = Setup::check(app, env, args, Target::of(app, env, args)?)?;
     Agents::check_names(&setup.settings)?;
-    setup.warn_of_doubts();
+    setup.show_warnings();
     let mut options = setup.options(env, args, Rc::new(Absent(setup.settings.clone())))?;
     options.observer = Rc::new(Narrator::new(env, String::new()));
     let run = Run::open(&app.registry, options)?;

@@ -49,7 +49,7 @@ use crate::App;
 use crate::console::{Narrator, say};
 use crate::control::Listener;
 use crate::environment::Environment;
-use crate::telemetry::{self, Terminal};
+use crate::telemetry::{self, Outcome};
 
 /// How long a node that runs no child process gets to finish a write, once the run is interrupted.
 const NODE_GRACE: Duration = Duration::from_secs(2);
@@ -84,19 +84,19 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
         ExitSummary { env, run: run.position(), resume: launch.resume_command(&app.name()), json: args.json };
     match left {
         Ok(ending) => {
-            telemetry::finish(&Terminal::of(&ending));
+            telemetry::finish(&Outcome::of(&ending));
             if let (Ending::Done { .. }, Some(tree)) = (&ending, worktree) {
                 say(tree.leave().unwrap_or_else(|error| format!("the worktree is kept: {error:#}")));
             }
             summary.ended(ending)
         }
         Err(Interruption::Stop { by, code }) => {
-            telemetry::finish(&Terminal::Interrupted);
+            telemetry::finish(&Outcome::Interrupted);
             summary.interrupted(by);
             Ok(signals::exit_code(code))
         }
         Err(Interruption::Reload) => {
-            telemetry::finish(&Terminal::Reload);
+            telemetry::finish(&Outcome::Reload);
             drop(run);
             notifier.flush();
             say("reloading");
@@ -231,9 +231,9 @@ impl Live {
             say(format!("budget: {budgets}"));
         }
         if let Some(telemetry) = &self.setup.telemetry {
-            say(format!("telemetry goes to {}", telemetry.shown_endpoint()));
+            say(format!("telemetry goes to {}", telemetry.shown_endpoints()));
         }
-        self.setup.warn_of_doubts();
+        self.setup.show_warnings();
     }
 }
 

@@ -64,9 +64,9 @@ impl Setup {
         Ok(Self { target, models, children, settings, telemetry: telemetry::Settings::read(env)? })
     }
 
-    pub(super) fn warn_of_doubts(&self) {
-        for doubt in &self.models.config().doubts {
-            warn!("{doubt}");
+    pub(super) fn show_warnings(&self) {
+        for warning in &self.models.config().warnings {
+            warn!("{warning}");
         }
     }
 

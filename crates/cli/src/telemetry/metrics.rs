@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::json;
 use workhorse_engine::event::{Wait, is_below};
 
-use super::otlp::{self, Attributes, Message, attributes};
+use super::otlp::{self, Attributes, Metric, attributes};
 use super::spans::{Kind, Lane, Recorder, describe};
 
 /// A metric's name, less its prefix, and its attributes.
@@ -47,7 +47,7 @@ impl Meter {
         waits(&self.raised) != waits(&Reading::of(run).raised)
     }
 
-    pub(super) fn read(&mut self, run: &Recorder) -> Vec<Message> {
+    pub(super) fn read(&mut self, run: &Recorder) -> Vec<Metric> {
         let Reading { raised, gauges, .. } = Reading::of(run);
         let mut lowered = std::mem::replace(&mut self.raised, raised);
         lowered.retain(|series| !self.raised.contains(series));

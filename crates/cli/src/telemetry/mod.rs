@@ -3,73 +3,31 @@
 //! The run's thread only notes what happens. A thread of its own sends it, and what the collector
 //! does not take is dropped, so a dead collector costs the run nothing.
 
+mod collector;
 mod export;
 mod metrics;
 mod otlp;
+mod settings;
 mod spans;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
-use anyhow::{Context, Result};
-use hyper::Uri;
 use serde_json::json;
 use tracing::{Level, warn};
 use workhorse_engine::event::Event;
 use workhorse_engine::run::{Ending, Position};
-use workhorse_runs::words::without_credentials;
 
 use self::export::Exporter;
+pub(crate) use self::settings::Settings;
 use self::spans::Recorder;
-use crate::environment::Environment;
 
 /// A static, since log lines come from any thread. `None` while telemetry is off.
 static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
 static EXPORTER: Mutex<Option<Exporter>> = Mutex::new(None);
 
-#[derive(Debug, Clone)]
-pub(crate) struct Settings {
-    endpoint: String,
-    heartbeat: Duration,
-    metrics_every: Duration,
-    repo: Option<String>,
-    branch: Option<String>,
-}
-
-impl Settings {
-    /// `None` unless the operator asked for telemetry: logs must not go to whatever happens to listen.
-    pub(crate) fn read(env: &Environment) -> Result<Option<Self>> {
-        const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
-        const SHORTEST: Duration = Duration::from_millis(50);
-        if !env.flag("WORKHORSE_OTEL").unwrap_or(env.text(ENDPOINT).is_some()) {
-            return Ok(None);
-        }
-        let endpoint = env.text(ENDPOINT).unwrap_or_else(|| "http://127.0.0.1:8787".into());
-        let is_http = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
-        endpoint.parse().ok().filter(is_http).with_context(|| {
-            format!("{ENDPOINT} must be a URL that starts with http:// or https://; correct it or unset it")
-        })?;
-        let heartbeat = env.seconds("WORKHORSE_OTEL_HEARTBEAT_S")?.unwrap_or(Duration::from_secs(10));
-        let standard = env.parsed("OTEL_METRIC_EXPORT_INTERVAL", "a whole number of milliseconds")?;
-        let metrics_every =
-            env.seconds("WORKHORSE_OTEL_METRIC_EXPORT_S")?.or(standard.map(Duration::from_millis));
-        Ok(Some(Self {
-            endpoint: endpoint.trim_end_matches('/').to_owned(),
-            heartbeat: heartbeat.max(SHORTEST),
-            metrics_every: metrics_every.unwrap_or(heartbeat).max(SHORTEST),
-            repo: env.text("REPO_NAME"),
-            branch: env.text("REPO_BRANCH"),
-        }))
-    }
-
-    pub(crate) fn shown_endpoint(&self) -> String {
-        without_credentials(&self.endpoint)
-    }
-}
-
 /// How a process leaves the run, in a dashboard's words.
-pub(crate) enum Terminal {
+pub(crate) enum Outcome {
     Done,
     Failed { class: String, reason: String },
     Aborted,
@@ -77,7 +35,7 @@ pub(crate) enum Terminal {
     Reload,
 }
 
-impl Terminal {
+impl Outcome {
     pub(crate) fn of(ending: &Ending) -> Self {
         match ending {
             Ending::Done { .. } => Self::Done,
@@ -128,8 +86,8 @@ pub(crate) fn log(level: Level, text: &str, is_activity: bool, event: Option<&st
 }
 
 /// Ends every span, and gives the collector a moment to take what is left.
-pub(crate) fn finish(terminal: &Terminal) {
-    with_recorder(|recorder| recorder.finish(terminal));
+pub(crate) fn finish(outcome: &Outcome) {
+    with_recorder(|recorder| recorder.finish(outcome));
     if let Some(exporter) = EXPORTER.lock().unwrap_or_else(PoisonError::into_inner).take() {
         exporter.finish();
     }

@@ -1,9 +1,22 @@
-//! The few OTLP messages that we send, in protobuf's wire format.
-//!
-//! The field numbers are those of `opentelemetry-proto` 1.x, which may never change.
+//! Our spans, log records and metrics as OTLP's messages.
 
 use jiff::Timestamp;
-use serde_json::{Map, Value};
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
+use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
+use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, KeyValue, any_value};
+pub(super) use opentelemetry_proto::tonic::logs::v1::LogRecord;
+use opentelemetry_proto::tonic::logs::v1::{ResourceLogs, ScopeLogs, SeverityNumber};
+pub(super) use opentelemetry_proto::tonic::metrics::v1::Metric;
+use opentelemetry_proto::tonic::metrics::v1::{
+    AggregationTemporality, Gauge, NumberDataPoint, ResourceMetrics, ScopeMetrics, Sum, metric,
+    number_data_point,
+};
+use opentelemetry_proto::tonic::resource::v1::Resource;
+pub(super) use opentelemetry_proto::tonic::trace::v1::Span as EndedSpan;
+use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Status, span, status};
+use prost::Message;
+use serde_json::{Map, Value, json};
 use tracing::Level;
 
 /// A `null` is left out when they are sent.
@@ -27,20 +40,27 @@ pub(super) struct Span {
 
 impl Span {
     /// The span, ending now.
-    pub(super) fn encode(&self, trace: u128) -> Message {
-        const INTERNAL: u64 = 1;
-        const ERROR: u64 = 2;
-        let span = Message::default().bytes(1, trace.to_be_bytes()).bytes(2, self.id.to_be_bytes());
-        let span = span.each(4, self.parent.map(u64::to_be_bytes)).text(5, &self.name).varint(6, INTERNAL);
-        let events = self.events.iter().map(|(at, name, why)| {
-            Message::default().time(1, *at).text(2, name).each(3, key_value("reason", &why.as_str().into()))
+    pub(super) fn end(&self, trace: u128) -> EndedSpan {
+        let events = self.events.iter().map(|(at, name, why)| span::Event {
+            time_unix_nano: nanos(*at),
+            name: redacted(name),
+            attributes: key_values(&attributes(json!({ "reason": why }))),
+            ..span::Event::default()
         });
-        let status = self.error.iter().map(|why| Message::default().text(2, why).varint(3, ERROR));
-        span.time(7, self.start)
-            .time(8, Timestamp::now())
-            .attributes(9, &self.attributes)
-            .each(11, events)
-            .each(15, status)
+        let failed = |why| Status { message: redacted(why), code: status::StatusCode::Error.into() };
+        EndedSpan {
+            trace_id: trace.to_be_bytes().into(),
+            span_id: self.id.to_be_bytes().into(),
+            parent_span_id: self.parent.map(|id| id.to_be_bytes().into()).unwrap_or_default(),
+            name: redacted(&self.name),
+            kind: span::SpanKind::Internal.into(),
+            start_time_unix_nano: nanos(self.start),
+            end_time_unix_nano: nanos(Timestamp::now()),
+            attributes: key_values(&self.attributes),
+            events: events.collect(),
+            status: self.error.as_deref().map(failed),
+            ..EndedSpan::default()
+        }
     }
 }
 
@@ -50,107 +70,103 @@ pub(super) fn log_record(
     attributes: &Attributes,
     trace: u128,
     span: u64,
-) -> Message {
+) -> LogRecord {
     let (number, name) = match level {
-        Level::ERROR => (17, "ERROR"),
-        Level::WARN => (13, "WARNING"),
-        Level::INFO => (9, "INFO"),
-        _ => (5, "DEBUG"),
+        Level::ERROR => (SeverityNumber::Error, "ERROR"),
+        Level::WARN => (SeverityNumber::Warn, "WARNING"),
+        Level::INFO => (SeverityNumber::Info, "INFO"),
+        _ => (SeverityNumber::Debug, "DEBUG"),
     };
-    let record = Message::default().time(1, Timestamp::now()).varint(2, number).text(3, name);
-    let record = record.bytes(5, Message::default().text(1, text)).attributes(6, attributes);
-    record.bytes(9, trace.to_be_bytes()).bytes(10, span.to_be_bytes())
+    LogRecord {
+        time_unix_nano: nanos(Timestamp::now()),
+        severity_number: number.into(),
+        severity_text: name.into(),
+        body: any_value(&text.into()),
+        attributes: key_values(attributes),
+        trace_id: trace.to_be_bytes().into(),
+        span_id: span.to_be_bytes().into(),
+        ..LogRecord::default()
+    }
 }
 
-pub(super) fn gauge(name: &str, attributes: &Attributes, value: f64) -> Message {
-    Message::default().text(1, name).bytes(5, Message::default().bytes(1, point(attributes, value)))
+pub(super) fn gauge(name: &str, attributes: &Attributes, value: f64) -> Metric {
+    let gauge = Gauge { data_points: vec![point(attributes, value)] };
+    Metric { name: name.into(), data: Some(metric::Data::Gauge(gauge)), ..Metric::default() }
 }
 
-pub(super) fn counter(name: &str, attributes: &Attributes, since: Timestamp, total: f64) -> Message {
-    const CUMULATIVE: u64 = 2;
-    let sum = Message::default().bytes(1, point(attributes, total).time(2, since));
-    Message::default().text(1, name).bytes(7, sum.varint(2, CUMULATIVE).varint(3, true.into()))
+pub(super) fn counter(name: &str, attributes: &Attributes, since: Timestamp, total: f64) -> Metric {
+    let sum = Sum {
+        data_points: vec![NumberDataPoint { start_time_unix_nano: nanos(since), ..point(attributes, total) }],
+        aggregation_temporality: AggregationTemporality::Cumulative.into(),
+        is_monotonic: true,
+    };
+    Metric { name: name.into(), data: Some(metric::Data::Sum(sum)), ..Metric::default() }
 }
 
-fn point(attributes: &Attributes, value: f64) -> Message {
-    Message::default().time(3, Timestamp::now()).fixed(4, value.to_bits()).attributes(7, attributes)
+fn point(attributes: &Attributes, value: f64) -> NumberDataPoint {
+    NumberDataPoint {
+        attributes: key_values(attributes),
+        time_unix_nano: nanos(Timestamp::now()),
+        value: Some(number_data_point::Value::AsDouble(value)),
+        ..NumberDataPoint::default()
+    }
 }
 
-/// The body of an export. Traces, metrics and logs have the same envelope.
-pub(super) fn request(resource: &Attributes, items: Vec<Message>) -> Vec<u8> {
-    let scope = Message::default().text(1, "workhorse").text(2, env!("CARGO_PKG_VERSION"));
-    let scoped = Message::default().bytes(1, scope).each(2, items);
-    let resource = Message::default().attributes(1, resource);
-    Message::default().bytes(1, Message::default().bytes(1, resource).bytes(2, scoped)).0
+/// The body of an export of spans.
+pub(super) fn traces(run: &Attributes, spans: Vec<EndedSpan>) -> Vec<u8> {
+    let scope_spans = vec![ScopeSpans { scope: Some(scope()), spans, ..ScopeSpans::default() }];
+    let all = ResourceSpans { resource: Some(resource(run)), scope_spans, ..ResourceSpans::default() };
+    ExportTraceServiceRequest { resource_spans: vec![all] }.encode_to_vec()
 }
 
-fn key_value(key: &str, value: &Value) -> Option<Message> {
-    let any = Message::default();
-    let any = match (value, value.as_i64(), value.as_f64()) {
+/// The body of an export of metrics.
+pub(super) fn metrics(run: &Attributes, metrics: Vec<Metric>) -> Vec<u8> {
+    let scope_metrics = vec![ScopeMetrics { scope: Some(scope()), metrics, ..ScopeMetrics::default() }];
+    let all = ResourceMetrics { resource: Some(resource(run)), scope_metrics, ..ResourceMetrics::default() };
+    ExportMetricsServiceRequest { resource_metrics: vec![all] }.encode_to_vec()
+}
+
+/// The body of an export of log records.
+pub(super) fn logs(run: &Attributes, log_records: Vec<LogRecord>) -> Vec<u8> {
+    let scope_logs = vec![ScopeLogs { scope: Some(scope()), log_records, ..ScopeLogs::default() }];
+    let all = ResourceLogs { resource: Some(resource(run)), scope_logs, ..ResourceLogs::default() };
+    ExportLogsServiceRequest { resource_logs: vec![all] }.encode_to_vec()
+}
+
+fn resource(run: &Attributes) -> Resource {
+    Resource { attributes: key_values(run), ..Resource::default() }
+}
+
+fn scope() -> InstrumentationScope {
+    let (name, version) = ("workhorse".into(), env!("CARGO_PKG_VERSION").into());
+    InstrumentationScope { name, version, ..InstrumentationScope::default() }
+}
+
+fn key_values(attributes: &Attributes) -> Vec<KeyValue> {
+    let key_value = |(key, value): (&String, _)| {
+        Some(KeyValue { key: key.clone(), value: Some(any_value(value)?), ..KeyValue::default() })
+    };
+    attributes.iter().filter_map(key_value).collect()
+}
+
+fn any_value(value: &Value) -> Option<AnyValue> {
+    use any_value::Value::{BoolValue, DoubleValue, IntValue, StringValue};
+    let value = match (value, value.as_i64(), value.as_f64()) {
         (Value::Null, ..) => return None,
-        (Value::String(text), ..) => any.text(1, text),
-        (Value::Bool(flag), ..) => any.varint(2, (*flag).into()),
-        (_, Some(whole), _) => any.varint(3, whole.cast_unsigned()),
-        (_, _, Some(number)) => any.fixed(4, number.to_bits()),
-        (other, ..) => any.text(1, &other.to_string()),
+        (Value::String(text), ..) => StringValue(redacted(text)),
+        (Value::Bool(flag), ..) => BoolValue(*flag),
+        (_, Some(whole), _) => IntValue(whole),
+        (_, _, Some(number)) => DoubleValue(number),
+        (other, ..) => StringValue(redacted(&other.to_string())),
     };
-    Some(Message::default().text(1, key).bytes(2, any))
+    Some(AnyValue { value: Some(value) })
 }
 
-/// An encoded message. Each method appends a field by its number.
-#[derive(Debug, Default)]
-pub(super) struct Message(Vec<u8>);
-
-impl Message {
-    fn varint(self, field: u64, value: u64) -> Self {
-        self.raw_varint(field << 3).raw_varint(value)
-    }
-
-    fn fixed(self, field: u64, value: u64) -> Self {
-        self.raw_varint(field << 3 | 1).raw(&value.to_le_bytes())
-    }
-
-    fn bytes(self, field: u64, value: impl AsRef<[u8]>) -> Self {
-        let value = value.as_ref();
-        self.raw_varint(field << 3 | 2).raw_varint(value.len() as u64).raw(value)
-    }
-
-    /// All text leaves through here, so this is where it is redacted.
-    fn text(self, field: u64, value: &str) -> Self {
-        self.bytes(field, workhorse_process::redact(value).as_bytes())
-    }
-
-    fn time(self, field: u64, time: Timestamp) -> Self {
-        self.fixed(field, time.as_nanosecond().try_into().unwrap_or_default())
-    }
-
-    fn each(self, field: u64, values: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        values.into_iter().fold(self, |message, value| message.bytes(field, value))
-    }
-
-    fn attributes(self, field: u64, attributes: &Attributes) -> Self {
-        self.each(field, attributes.iter().filter_map(|(key, value)| key_value(key, value)))
-    }
-
-    fn raw_varint(mut self, mut value: u64) -> Self {
-        loop {
-            let low = value.to_le_bytes()[0] & 0x7f;
-            value >>= 7;
-            if value == 0 {
-                return self.raw(&[low]);
-            }
-            self.0.push(low | 0x80);
-        }
-    }
-
-    fn raw(mut self, bytes: &[u8]) -> Self {
-        self.0.extend_from_slice(bytes);
-        self
-    }
+/// All text that is not a constant of ours leaves through here.
+fn redacted(text: &str) -> String {
+    workhorse_process::redact(text).to_string()
 }
 
-impl AsRef<[u8]> for Message {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
+fn nanos(time: Timestamp) -> u64 {
+    time.as_nanosecond().try_into().unwrap_or_default()
 }

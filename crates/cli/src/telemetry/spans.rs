@@ -12,8 +12,8 @@ use workhorse_engine::run::Position;
 use workhorse_kit::git::Repo;
 use workhorse_runs::words::without_credentials;
 
-use super::Terminal;
-use super::otlp::{self, Attributes, Message, Span, attributes};
+use super::Outcome;
+use super::otlp::{self, Attributes, EndedSpan, LogRecord, Span, attributes};
 
 /// How many spans, and how many log records, may wait to be sent.
 const BACKLOG: usize = 4096;
@@ -26,8 +26,8 @@ pub(super) struct Recorder {
     pub(super) lanes: BTreeMap<String, Lane>,
     pub(super) activity: Option<String>,
     pub(super) refuels: u32,
-    pub(super) spans: Vec<Message>,
-    pub(super) logs: Vec<Message>,
+    pub(super) spans: Vec<EndedSpan>,
+    pub(super) logs: Vec<LogRecord>,
 }
 
 /// One flow in progress.
@@ -167,8 +167,8 @@ impl Recorder {
         self.log(&scope, level, text);
     }
 
-    pub(super) fn finish(&mut self, terminal: &Terminal) {
-        let is_cut = matches!(terminal, Terminal::Reload).then_some("reload");
+    pub(super) fn finish(&mut self, outcome: &Outcome) {
+        let is_cut = matches!(outcome, Outcome::Reload).then_some("reload");
         for (_, lane) in std::mem::take(&mut self.lanes).into_iter().rev() {
             for (kind, span) in lane.open.into_iter().rev() {
                 let outcome = matches!(kind, Kind::Wait(_)).then_some("interrupted");
@@ -176,13 +176,13 @@ impl Recorder {
             }
         }
         let Some(mut root) = self.root.take() else { return };
-        if let Terminal::Failed { class, reason } = terminal {
+        if let Outcome::Failed { class, reason } = outcome {
             root.error = Some(reason.clone());
             root.attributes.extend(attributes(json!({ "error.class": class, "error.kind": "fatal" })));
         }
         // The last word matters most, so it takes a place even in a full backlog.
         self.spans.truncate(BACKLOG - 1);
-        self.end(root, json!({ "workhorse.terminal": terminal.word() }));
+        self.end(root, json!({ "workhorse.terminal": outcome.word() }));
     }
 
     fn open(&mut self, scope: &str, kind: Kind, name: String, own: Value) {
@@ -218,7 +218,7 @@ impl Recorder {
     fn end(&mut self, mut span: Span, result: Value) {
         if self.spans.len() < BACKLOG {
             span.attributes.extend(attributes(result).into_iter().chain(self.git("end")));
-            self.spans.push(span.encode(self.trace));
+            self.spans.push(span.end(self.trace));
         }
     }
 

@@ -13,6 +13,7 @@ use workhorse_runs::words;
 use super::submission::Submission;
 use super::workflow::{Answer, Format, SubmittedRun};
 use crate::note::Note;
+use crate::run_files::unpack;
 use crate::saved::SavedRun;
 use crate::{Machine, SavedStatus};
 
@@ -48,7 +49,7 @@ impl<'a> Submitted<'a> {
         let (save, note) = saved.fetch()?;
         // The branches first: once the directory says that the run is done, nothing is fetched again.
         saved.repo.show_branches(&save, &format!("refs/workhorse/{}", submission.run))?;
-        saved.unpack(&save, dir)?;
+        unpack(&saved, &save, dir)?;
         Ok(Self { machine, submission, dir: dir.to_owned(), note })
     }
 

@@ -2,7 +2,7 @@
 
 use workhorse_tests::Sandbox;
 
-use super::{claude_got, claude_that, errand, hello};
+use super::{claude_got, claude_that, errand, greets, hello};
 
 const DEFAULT: &str = "home/.config/stablemate/config.toml";
 
@@ -119,4 +119,14 @@ fn an_agent_that_vanishes_mid_run_is_waited_for_and_then_reported() {
 
     run.wait().exits(1).stderr_has("PATH").stderr_has("--resume-run").never_says("panic");
     assert_eq!(claude_got(&sandbox, "--model").len(), 2);
+}
+
+#[test]
+fn a_params_variable_counts_unless_an_argument_sets_the_param() {
+    for (args, name) in [(&[][..], "acme"), (&["--param", "name=shop"], "shop")] {
+        let sandbox = Sandbox::new();
+        errand(&sandbox).env("ERRAND_NAME", "acme").args(args).script(&greets()).run().success();
+        let status = errand(&sandbox).args(["status", "--json"]).run().success().json();
+        assert_eq!(status["runs"][0]["worked_on"][0], name);
+    }
 }

@@ -27,6 +27,10 @@ fn mistakes(sandbox: &Sandbox) -> Vec<(Cmd<'_>, &'static str)> {
             scripted().env("OTEL_EXPORTER_OTLP_ENDPOINT", "no url"),
             "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL",
         ),
+        (
+            scripted().env("WORKHORSE_OTEL", "1").env("OTEL_EXPORTER_OTLP_HEADERS", "Bearer key"),
+            "OTEL_EXPORTER_OTLP_HEADERS must be a list",
+        ),
         (scripted().arg("--config").arg(toml), "bad.toml` is not usable"),
         (scripted().args(["--config", "absent.toml"]), "absent.toml"),
         (scripted().arg("--context-file").arg(&list), "list.json` must be a JSON object"),

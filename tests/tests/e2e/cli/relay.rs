@@ -52,7 +52,7 @@ impl Relay {
         self.obey(&self.order(worker, script))
     }
 
-    /// Runs git on the remote, with `SAVE` standing for the run's ref.
+    /// Runs git on the remote, with `SAVE` status for the run's ref.
     fn remote(&self, command: &str) -> String {
         let command = command.replace("SAVE", &format!("refs/workhorse/runs/{}", self.run));
         self.sandbox.repo_at("remote.git").git(command.split(' '))
@@ -112,8 +112,8 @@ fn a_usage_cap_frees_the_worker_until_its_reset() {
     let mut order = relay.order("a", &greets());
     order["agent"] = json!(["--cli=codex"]);
 
-    let standing = relay.obey(&order).run().success().json();
-    assert!(standing["is"] == "waiting" && standing["until"].is_string(), "{standing}");
+    let status = relay.obey(&order).run().success().json();
+    assert!(status["is"] == "waiting" && status["until"].is_string(), "{status}");
     assert_eq!(relay.leg("b", &greets()).run().success().json()["is"], "done");
 }
 
@@ -292,6 +292,7 @@ fn coder_builds_its_story_though_every_turn_is_cut_off_once_and_moves() {
         .commit("Add the sample, and ignore QA's evidence");
     let put = || relay.put().param("mode", "story").param("story", "count-words");
     put().param("workspace_file", "all.code-workspace").run().exits(1).stderr_has("one repository");
+    put().env("CODER_WORKSPACE", "all.code-workspace").run().exits(1).stderr_has("one repository");
     put().param("lanes", 2).run().exits(1).stderr_has("one lane");
     put().param("lanes", 0).run().exits(1).stderr_has("wrong param");
     put().run().success();

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use self::arena::Arena;
 
-const MOST_INSTALLED_MEBIBYTES: f64 = 30.0;
+const MOST_INSTALLED_MEBIBYTES: f64 = 45.0;
 
 /// One line of the table.
 struct Row {

@@ -5,10 +5,13 @@ use std::fmt::{Debug, Write};
 use anyhow::Result;
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
-use tracing::{Event, Level, Metadata, Subscriber, span};
+use tracing::{Event, Level, Metadata, Subscriber};
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::App;
+use crate::console::{self, say};
 use crate::environment::Environment;
+use crate::{App, telemetry};
 
 pub(crate) fn install(app: &App, env: &Environment) -> Result<()> {
     const VARIABLE: &str = "WORKHORSE_LOG_LEVEL";
@@ -17,51 +20,39 @@ pub(crate) fn install(app: &App, env: &Environment) -> Result<()> {
         Some("critical") => LevelFilter::ERROR,
         _ => env.parsed(VARIABLE, "DEBUG, INFO, WARNING or ERROR")?.unwrap_or(LevelFilter::INFO),
     };
+    let workflow = app.registry.crate_name();
+    let is_enabled = move |metadata: &Metadata| {
+        let is_ours = metadata.target().starts_with("workhorse") || metadata.target().starts_with(workflow);
+        // An activity is news to the display and the dashboard at any level.
+        let is_wanted = *metadata.level() <= level || metadata.fields().field("activity").is_some();
+        is_wanted && (is_ours || level == LevelFilter::TRACE)
+    };
+    let subscriber = tracing_subscriber::registry().with(Lines { level }).with(filter_fn(is_enabled));
     // A command that set up a subscriber of its own keeps it.
-    let _ = tracing::subscriber::set_global_default(Log { level, workflow: app.registry.crate_name() });
+    let _ = tracing::subscriber::set_global_default(subscriber);
     Ok(())
 }
 
-struct Log {
+/// Hands each event to the terminal and to telemetry, as one line.
+struct Lines {
     level: LevelFilter,
-    workflow: &'static str,
 }
 
-impl Subscriber for Log {
-    fn enabled(&self, metadata: &Metadata) -> bool {
-        let target = metadata.target();
-        let is_ours = target.starts_with("workhorse") || target.starts_with(self.workflow);
-        // An activity is news to the display and the dashboard at any level.
-        let is_wanted = *metadata.level() <= self.level || metadata.fields().field("activity").is_some();
-        !metadata.is_span() && is_wanted && (is_ours || self.level == LevelFilter::TRACE)
-    }
-
-    fn event(&self, event: &Event) {
+impl<S: Subscriber> Layer<S> for Lines {
+    fn on_event(&self, event: &Event, _: Context<S>) {
         let mut line = Line::default();
         event.record(&mut line);
         let (level, text) = (*event.metadata().level(), line.message + &line.fields);
-        let is_in_footer = line.is_activity && super::board::set_activity(&text);
-        crate::telemetry::log(level, &text, line.is_activity, line.event.as_deref());
+        let is_in_footer = line.is_activity && console::set_activity(&text);
+        telemetry::log(level, &text, line.is_activity, line.event.as_deref());
         match level {
             _ if level > self.level => {}
-            Level::ERROR => super::say(format!("ERROR: {text}")),
-            Level::WARN => super::say(format!("warning: {text}")),
+            Level::ERROR => say(format!("ERROR: {text}")),
+            Level::WARN => say(format!("warning: {text}")),
             _ if is_in_footer => {}
-            _ => super::say(&text),
+            _ => say(&text),
         }
     }
-
-    fn new_span(&self, _: &span::Attributes) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record) {}
-
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-
-    fn enter(&self, _: &span::Id) {}
-
-    fn exit(&self, _: &span::Id) {}
 }
 
 #[derive(Default)]
