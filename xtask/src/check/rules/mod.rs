@@ -1,5 +1,6 @@
 //! The rules, one to a module.
 
+mod circles;
 mod crates;
 pub(super) mod doc_paths;
 mod files;
@@ -9,19 +10,28 @@ pub(super) mod no_env;
 pub(super) mod parsers;
 mod portability;
 pub(super) mod prompts;
+mod size;
 
 use regex::Regex;
 
 use super::finding::Finding;
 use super::tree::{Source, Tree};
 
-/// The layout shows the graph: between crates, between a workflow's machines, and in files. It also
-/// shows what depends on the system, and on git.
+/// The layout shows the graph: between crates, between modules, between a workflow's machines, and in files.
+/// It also shows what depends on the system, and on git.
 pub(super) fn layout(tree: &Tree) -> Vec<Finding> {
-    [crates::check, machines::check, files::check, git::check, portability::check]
-        .iter()
-        .flat_map(|check| check(tree))
-        .collect()
+    [
+        crates::check,
+        circles::check,
+        size::check,
+        machines::check,
+        files::check,
+        git::check,
+        portability::check,
+    ]
+    .iter()
+    .flat_map(|check| check(tree))
+    .collect()
 }
 
 fn regex(pattern: &'static str) -> Regex {

@@ -25,6 +25,67 @@ package.name = "workhorse-novel" # !! has no place among the layers
 }
 
 #[test]
+fn the_crates_below_cli_do_not_reach_up() {
+    expect(
+        LAYOUT,
+        r#"
+=== crates/runs/Cargo.toml
+package.name = "workhorse-runs"
+[dependencies]
+workhorse-engine.workspace = true
+workhorse-remote.workspace = true # !! may not use `workhorse-remote`
+=== crates/remote/Cargo.toml
+package.name = "workhorse-remote"
+[dependencies]
+workhorse-runs.workspace = true
+workhorse-cli.workspace = true # !! may not use `workhorse-cli`
+"#,
+    );
+}
+
+#[test]
+fn a_circle_of_modules_is_found_through_children_and_re_exports() {
+    expect(
+        LAYOUT,
+        r"
+=== crates/cli/src/lib.rs
+mod console { mod log { fn line() { crate::telemetry::log() } } pub fn say() {} } // !! console → telemetry → run → console
+mod telemetry { use crate::Run; pub fn log() {} } // !! telemetry → run → console → telemetry
+mod run { use super::console::say; pub struct Run; } // !! run → console → telemetry → run
+mod commands { use crate::{console, run}; }
+pub use run::Run;
+",
+    );
+}
+
+#[test]
+fn the_root_and_tests_make_no_circle() {
+    expect(
+        LAYOUT,
+        r"
+=== crates/runs/src/lib.rs
+pub struct App;
+fn main() { status::describe() }
+mod status { use crate::{App, words}; pub fn describe() {} }
+mod words { #[cfg(test)] mod tests { use crate::status::describe; } }
+",
+    );
+}
+
+#[test]
+fn every_file_of_cli_counts_towards_its_limit() {
+    let with = |mark: &str, lines: usize| {
+        let style = vec!["p {}"; lines].join("\n");
+        format!(
+            "\n=== crates/cli/Cargo.toml\npackage.name = 'workhorse-cli' # {mark}\
+             \n=== crates/cli/src/lib.rs\npub fn main() {{}}\n=== crates/cli/src/page/style.css\n{style}"
+        )
+    };
+    expect(LAYOUT, &with("", 5998));
+    expect(LAYOUT, &with("!! has 6000 lines", 5999));
+}
+
+#[test]
 fn only_a_command_is_an_executable_and_it_carries_its_registry() {
     expect(
         LAYOUT,

@@ -106,6 +106,12 @@ impl Tree {
         self.root.join(file).is_file()
     }
 
+    /// How many lines the files in a folder have together, at any depth.
+    pub(super) fn lines_under(&self, folder: &Path) -> usize {
+        let texts = self.files(folder, usize::MAX).into_iter().flat_map(|file| self.read(&file));
+        texts.map(|source| source.text.lines().count()).sum()
+    }
+
     fn read(&self, file: &Path) -> Result<Source> {
         Ok(Source { file: file.into(), text: fs_err::read_to_string(self.root.join(file))? })
     }
