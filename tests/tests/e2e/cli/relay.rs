@@ -14,14 +14,14 @@ struct Relay {
     sandbox: Sandbox,
     program: PathBuf,
     run: String,
-    legs: Cell<u32>,
+    attempts: Cell<u32>,
 }
 
 impl Relay {
     fn new(program: PathBuf, workflow: &str) -> Self {
         let sandbox = Sandbox::new();
         sandbox.repo().git(["init", "--quiet", "--bare", "../remote.git"]);
-        Self { sandbox, program, run: format!("{workflow}-one"), legs: Cell::new(0) }
+        Self { sandbox, program, run: format!("{workflow}-one"), attempts: Cell::new(0) }
     }
 
     fn errand() -> Self {
@@ -32,14 +32,14 @@ impl Relay {
         self.sandbox.program(&self.program).args(["relay", "put", "--remote=../remote.git", "--run-id=one"])
     }
 
-    /// The order for a new leg, later than all before it.
+    /// The order for a new assignment, later than all before it.
     fn order(&self, worker: &str, script: &Script) -> Value {
-        let leg = self.legs.replace(self.legs.get() + 1);
-        let script = self.sandbox.write(format!("script-{leg}.yml"), script.to_string());
+        let attempt = self.attempts.replace(self.attempts.get() + 1);
+        let script = self.sandbox.write(format!("script-{attempt}.yml"), script.to_string());
         json!({
             "run": self.run, "repo": "acme", "remote": self.sandbox.path("remote.git"),
             "dir": self.sandbox.path(worker), "worker": worker,
-            "leg": leg.to_string(), "issued": format!("2030-01-01T00:{leg:02}:00Z"),
+            "leg": attempt.to_string(), "issued": format!("2030-01-01T00:{attempt:02}:00Z"),
             "agent": ["--cli", "script", "--script", script],
         })
     }
@@ -48,7 +48,7 @@ impl Relay {
         self.sandbox.program(&self.program).args(["relay", "leg"]).stdin(format!("{order}\n"))
     }
 
-    fn leg(&self, worker: &str, script: &Script) -> Cmd<'_> {
+    fn drive(&self, worker: &str, script: &Script) -> Cmd<'_> {
         self.obey(&self.order(worker, script))
     }
 
@@ -83,7 +83,7 @@ fn a_gate_frees_the_worker_and_each_answer_counts_once() {
     let (relay, script) = (Relay::errand(), greets_after(WORK));
     relay.put().param("ask", true).param("laps", 2).run().success().stdout_has("errand-one");
     let waiting = json!({"is": "waiting", "until": null});
-    assert_eq!(relay.leg("a", &script).run().success().json(), waiting);
+    assert_eq!(relay.drive("a", &script).run().success().json(), waiting);
     let first = relay.saved("note")["questions"][0].clone();
     assert!(first["text"].as_str().unwrap().contains("Was greeting 1 kind?"), "{first}");
 
@@ -114,7 +114,7 @@ fn a_usage_cap_frees_the_worker_until_its_reset() {
 
     let status = relay.obey(&order).run().success().json();
     assert!(status["is"] == "waiting" && status["until"].is_string(), "{status}");
-    assert_eq!(relay.leg("b", &greets()).run().success().json()["is"], "done");
+    assert_eq!(relay.drive("b", &greets()).run().success().json()["is"], "done");
 }
 
 #[test]
@@ -122,11 +122,11 @@ fn a_budget_frees_the_worker_and_only_real_news_is_notified() {
     let relay = Relay::errand();
     let config = relay.sandbox.write("config.toml", r#"notify = 'cat >>"$HOME/notices"'"#);
     relay.put().arg("--budget-turns=1").param("laps", 2).run().success();
-    let leg = |order| relay.obey(&order).env("STABLEMATE_CONFIG", &config).run().success().json();
+    let attempt = |order| relay.obey(&order).env("STABLEMATE_CONFIG", &config).run().success().json();
 
-    assert_eq!(leg(relay.order("a", &greets()))["is"], "waiting");
+    assert_eq!(attempt(relay.order("a", &greets()))["is"], "waiting");
     let question = relay.saved("note")["questions"][0].clone();
-    assert_eq!(leg(with_answer(relay.order("b", &greets()), &question, "+1"))["is"], "done");
+    assert_eq!(attempt(with_answer(relay.order("b", &greets()), &question, "+1"))["is"], "done");
 
     let notices = fs_err::read_to_string(relay.sandbox.home().join("notices")).unwrap();
     let event = |line| serde_json::from_str::<Value>(line).unwrap()["event"].clone();
@@ -138,10 +138,10 @@ fn a_worker_that_lost_the_run_saves_nothing_and_starts_nothing() {
     let relay = Relay::errand();
     relay.put().param("laps", 2).param("check", r#"pwd >>"$HOME/checks""#).run().success();
     let stale = relay.order("c", &greets_after(WORK));
-    let frozen = held(&relay.sandbox, relay.leg("a", &greets_after(&format!("{WORK}; {HOLD}"))));
+    let frozen = held(&relay.sandbox, relay.drive("a", &greets_after(&format!("{WORK}; {HOLD}"))));
     relay.obey(&stale).run().exits(1).stderr_has("another worker has taken the run over");
 
-    relay.leg("b", &greets_after(WORK)).run().success();
+    relay.drive("b", &greets_after(WORK)).run().success();
     let last = relay.remote("rev-parse SAVE");
     release(&relay.sandbox);
 
@@ -152,7 +152,7 @@ fn a_worker_that_lost_the_run_saves_nothing_and_starts_nothing() {
 }
 
 #[test]
-fn a_leg_does_not_outlive_its_worker() {
+fn an_assignment_does_not_outlive_its_worker() {
     let relay = Relay::errand();
     relay.put().run().success();
     let order = relay.order("a", &greets_after(HOLD)).to_string();
@@ -177,17 +177,17 @@ fn a_turn_that_could_not_be_saved_is_kept_for_the_same_folder() {
     relay.put().param("laps", 2).run().success();
     let script = greets_after(&format!(r#"{WORK}; mv "$HOME/../remote.git" "$HOME/../away.git""#));
 
-    relay.leg("a", &script).run().exits(1).stderr_has("cannot save to the remote");
-    relay.leg("b", &script).run().exits(1).stderr_has("cannot read from the remote");
+    relay.drive("a", &script).run().exits(1).stderr_has("cannot save to the remote");
+    relay.drive("b", &script).run().exits(1).stderr_has("cannot read from the remote");
     fs_err::rename(away, remote).unwrap();
-    relay.leg("a", &greets_after(WORK)).run().success();
+    relay.drive("a", &greets_after(WORK)).run().success();
 
     assert_eq!(relay.turns(), ["a", "a"]);
     assert_eq!(relay.remote("show SAVE:work/laps.txt"), "lap\nlap");
 }
 
 #[test]
-fn a_failure_is_reported_again_to_the_same_leg_and_retried_by_the_next() {
+fn a_failure_is_reported_again_to_the_same_assignment_and_retried_by_the_next() {
     let relay = Relay::errand();
     relay.put().param("check", r#"test -e "$HOME/mended""#).run().success();
     let order = relay.order("a", &greets());
@@ -196,7 +196,7 @@ fn a_failure_is_reported_again_to_the_same_leg_and_retried_by_the_next() {
 
     relay.sandbox.write("home/mended", "");
     assert_eq!(relay.obey(&order).run().success().json(), failed);
-    assert_eq!(relay.leg("b", &greets()).run().success().json()["is"], "done");
+    assert_eq!(relay.drive("b", &greets()).run().success().json()["is"], "done");
 }
 
 #[test]
@@ -212,9 +212,9 @@ fn a_workers_secret_reaches_the_remote_in_no_reply_file_or_commit() {
         json!({"greeting": SECRET}),
     );
 
-    let leg = relay.leg("a", &script).run();
+    let attempt = relay.drive("a", &script).run();
 
-    leg.success().stderr_has("`key` holds a secret").stdout_has("stopped").stdout_has("a new commit");
+    attempt.success().stderr_has("`key` holds a secret").stdout_has("stopped").stdout_has("a new commit");
     assert_eq!(relay.remote("ls-tree --name-only SAVE:work"), "other");
     assert!(!relay.everything().contains(SECRET));
 }
@@ -230,7 +230,7 @@ fn a_secret_is_found_in_a_merge_and_in_a_file_that_git_shows_no_diff_of() {
         relay.put().run().success();
         let leak = format!("{before} && printenv ACME_API_KEY >key && git add . && git commit -qm Leak");
 
-        relay.leg("a", &greets_after(&leak)).run().success().stdout_has("a new commit");
+        relay.drive("a", &greets_after(&leak)).run().success().stdout_has("a new commit");
         assert!(!relay.everything().contains(SECRET));
     }
 }
@@ -246,7 +246,7 @@ fn a_merge_under_way_moves_and_so_does_the_checkouts_path_inside_a_word() {
         git merge side >/dev/null; echo half >both; echo new >loose
         set before; {look}; echo "{{\"greeting\": \"-I$PWD/include\"}}""#
     );
-    relay.leg("a", &Script::new().step("greet", &conflict, Value::Null)).run().success();
+    relay.drive("a", &Script::new().step("greet", &conflict, Value::Null)).run().success();
     let question = relay.saved("note")["questions"][0].clone();
     assert!(!relay.everything().contains(&*relay.sandbox.path("").to_string_lossy()));
     let order = relay.order("b", &greets_after(&format!("set after; {look}")));
@@ -297,7 +297,7 @@ fn coder_builds_its_story_though_every_turn_is_cut_off_once_and_moves() {
     put().param("lanes", 0).run().exits(1).stderr_has("wrong param");
     put().run().success();
 
-    // Each launch does its work, and the first of each prompt then kills its leg.
+    // Each launch does its work, and the first of each prompt then kills its process.
     let mut steps: Value = serde_json::from_str(&Script::of_demo("coder").to_string()).unwrap();
     for (prompt, steps) in steps.as_object_mut().unwrap() {
         for step in steps.as_array_mut().unwrap() {
@@ -308,12 +308,12 @@ fn coder_builds_its_story_though_every_turn_is_cut_off_once_and_moves() {
         }
     }
     let script = relay.sandbox.write("cutting.yml", steps.to_string());
-    let mut legs = ["a", "b", "c"].iter().cycle().take(40).map(|worker| {
+    let mut attempts = ["a", "b", "c"].iter().cycle().take(40).map(|worker| {
         let mut order = relay.order(worker, &Script::new());
         order["agent"][3] = json!(script);
         relay.obey(&order).run()
     });
-    let last = legs.find(|leg| leg.status.code().is_some()).unwrap();
+    let last = attempts.find(|attempt| attempt.status.code().is_some()).unwrap();
 
     assert_eq!(last.success().json()["is"], "done", "{last}");
     let turns = relay.turns();

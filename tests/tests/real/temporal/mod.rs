@@ -28,18 +28,18 @@ fn six_runs_finish_though_a_worker_dies_another_freezes_and_the_server_restarts(
         let mut worker = site.worker(name);
         (site.stalled(name, &mut worker), worker)
     };
-    let (killed_leg, killed) = begin("killed", CUT[0], "10");
-    let (frozen_leg, mut frozen) = begin("frozen", CUT[1], "10");
+    let (killed_pid, killed) = begin("killed", CUT[0], "10");
+    let (frozen_pid, mut frozen) = begin("frozen", CUT[1], "10");
     let (_, _steady) = begin("steady", "s1 review-implementation", "300");
     for (epic, _) in &EPICS[3..] {
         site.submit(epic).run().success();
     }
 
-    let signal_leg = |signal| site.sandbox.sh(&format!("kill -{signal} {frozen_leg}")).run();
+    let signal_pid = |signal| site.sandbox.sh(&format!("kill -{signal} {frozen_pid}")).run();
     killed.kill();
-    site.until_gone(killed_leg);
+    site.until_gone(killed_pid);
     frozen.signal(Signal::STOP);
-    signal_leg("STOP").success();
+    signal_pid("STOP").success();
     server.kill();
     let _server = site.server(&[]);
     site.unstall("steady");
@@ -48,9 +48,9 @@ fn six_runs_finish_though_a_worker_dies_another_freezes_and_the_server_restarts(
     let frozen_save = || site.remote("rev-parse refs/workhorse/runs/coder-frozen");
     let last_save = frozen_save();
     site.unstall("frozen");
-    // The leg first, so that it is the ref that stops it, and not its worker.
-    signal_leg("CONT").success();
-    site.until_gone(frozen_leg);
+    // The run's process first, so that it is the ref that stops it, and not its worker.
+    signal_pid("CONT").success();
+    site.until_gone(frozen_pid);
     frozen.signal(Signal::CONT);
     frozen.wait_for_stderr("another worker has taken the run over");
 
@@ -144,17 +144,17 @@ fn the_runs_of_one_worker_take_turns_on_the_app_stack() {
 }
 
 #[test]
-fn a_worker_leaves_a_leg_of_a_later_format_whole_for_another() {
+fn a_worker_leaves_an_assignment_of_a_later_format_whole_for_another() {
     let site = Site::new(&[]);
     let (_server, _worker) = (site.server(&[]), site.worker("old"));
     let input =
         json!({"version": 2, "run": "new", "repo": "acme", "worker_timeout_s": 60, "answers": [], "news": 1});
     let start = "start --type=workhorse-run --task-queue=workhorse-coder --workflow-id=new";
     site.temporal(&format!("{start} --input={input}")).success();
-    wait_until("the leg is refused", || {
+    wait_until("the assignment is refused", || {
         site.temporal("describe --workflow-id=new").stdout.contains("upgrade it")
     });
-    assert_eq!(site.history().matches(r#""news""#).count(), 2, "the workflow's input, and the leg's");
+    assert_eq!(site.history().matches(r#""news""#).count(), 2, "the workflow's input, and the assignment's");
 }
 
 #[test]

@@ -16,7 +16,7 @@ story=$(printf %s "$prompt" | sed -n 's|.*/stories/\([^/]*\)/story.md.*|\1|p' | 
 turn="$story $WORKHORSE_NODE_ID" stall="$HOME/stall-$(basename "$(dirname "$WORKHORSE_CHECKOUT")")"
 echo "$turn" >>"$HOME/turns"
 if grep -qsx "$turn" "$stall"; then
-  echo "$PPID" >"$stall.new" && mv "$stall.new" "$stall.leg"
+  echo "$PPID" >"$stall.new" && mv "$stall.new" "$stall.pid"
   while [ -e "$stall" ]; do sleep 0.1; done
 fi
 "#;
@@ -129,9 +129,9 @@ impl Site {
         self.sandbox.write(format!("home/stall-{worker}"), turn);
     }
 
-    /// Waits until the worker stalls, and gives the id of its leg's process.
+    /// Waits until the worker stalls, and gives the id of the process that drives its run.
     pub(super) fn stalled(&self, name: &str, worker: &mut Running) -> i32 {
-        let file = self.sandbox.home().join(format!("stall-{name}.leg"));
+        let file = self.sandbox.home().join(format!("stall-{name}.pid"));
         worker.wait_until(&format!("the worker `{name}` stalls"), || file.exists());
         fs_err::read_to_string(file).unwrap().trim().parse().unwrap()
     }
@@ -140,8 +140,10 @@ impl Site {
         fs_err::remove_file(self.sandbox.home().join(format!("stall-{worker}"))).unwrap();
     }
 
-    pub(super) fn until_gone(&self, leg: i32) {
-        wait_until("the leg is gone", || self.sandbox.processes().iter().all(|process| process.pid != leg));
+    pub(super) fn until_gone(&self, pid: i32) {
+        wait_until("the process is gone", || {
+            self.sandbox.processes().iter().all(|process| process.pid != pid)
+        });
     }
 
     pub(super) fn turns(&self) -> Turns {
