@@ -79,12 +79,16 @@ pub fn book(at: &Paths) -> Vec<Check> {
             let next = "workhorse-author writes its epics, and workhorse-okf-builder its feature pages";
             return Ok(vec![Check::advice("book", format!("there is none in {root} yet; {next}"))]);
         }
-        Ok(vec![match book.doctor(&book::doctor::Options::default())?.errors {
+        let report = book.doctor(&book::doctor::Options::default())?;
+        let ignored = report.findings.iter().filter(|it| it.code == book::doctor::Code::IgnoredKey);
+        let ignored = ignored.map(|it| Check::advice("book", format!("{}: {}", it.path, it.message)));
+        let whole = match report.errors {
             0 => Check::ready("book", format!("in {root}, with no errors")),
             errors => Check::advice(
                 "book",
                 format!("in {root}, with {errors} error(s); `ostler doctor` lists them"),
             ),
-        }])
+        };
+        Ok([whole].into_iter().chain(ignored.take(10)).collect())
     })
 }

@@ -36,9 +36,11 @@ impl Coverage {
         cx.report(&coverage, || {
             let missing = coverage.missing.iter().map(|unit| format!("missing: {}", unit.code));
             let errors = coverage.errors.iter().map(|error| format!("error: {error}"));
+            let uncounted = coverage.uncounted.iter().map(|source| format!("not counted: {source}"));
             let coverage::Coverage { covered, total, waived, .. } = coverage;
             missing
                 .chain(errors)
+                .chain(uncounted)
                 .chain([format!("{covered} of {total} units covered, {waived} by a waiver")])
                 .collect()
         })?;

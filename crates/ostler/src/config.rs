@@ -8,7 +8,7 @@ use workhorse_files::{MIB, read_text_if_present};
 
 use crate::{Error, Result};
 
-const CONFIG_FILES: [&str; 4] = ["ostler.yml", "ostler.yaml", "agents.yml", ".agents.yml"];
+pub(crate) const CONFIG_FILES: [&str; 4] = ["ostler.yml", "ostler.yaml", "agents.yml", ".agents.yml"];
 pub(crate) const TEMPLATES: &str = ".agents/templates.yml";
 
 /// The settings of the first config file that has any. Files are never merged.

@@ -7,7 +7,7 @@ use crate::plan::entry_sections;
 use crate::{Book, Error, NodeType, Result};
 
 impl Book {
-    /// Read by our rules, such a repository would silently lose every dependency.
+    /// Read by our rules, such a repository would silently lose its milestones, specs and pages.
     pub(crate) fn refuse_other_formats(&self) -> Result<()> {
         let read = |path: &Path| self.document(path).ok().flatten();
         let type_of = |path: &Path| read(path)?.front_matter().base_type();

@@ -253,10 +253,11 @@ pub(crate) fn documents_under(folder: &Path) -> Vec<PathBuf> {
 pub(crate) fn files_under(folder: &Path) -> impl Iterator<Item = PathBuf> {
     walkdir::WalkDir::new(folder)
         .min_depth(1)
+        .follow_links(true)
         .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
         .into_iter()
         .flatten()
-        .filter(|entry| entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file())
+        .filter(|entry| entry.file_type().is_file())
         .map(walkdir::DirEntry::into_path)
 }
 

@@ -38,6 +38,9 @@ pub struct Receipt {
     pub stack: Option<String>,
     /// The story's acceptance criteria.
     pub criteria: Vec<Criterion>,
+    /// Whether those were read in every form. An earlier receipt has only the items of lists.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all_forms: bool,
     /// For each service, whether the story's tests notice that its change is missing.
     pub new_tests: Vec<NewTests>,
 }
@@ -180,8 +183,14 @@ impl Receipt {
 
     /// Whether its criteria are these, ticked or not.
     pub fn proves(&self, promised: &[packet::Criterion]) -> bool {
-        let promised = promised.iter().map(|it| (&it.id, unticked(&it.requirement)));
+        let promised =
+            promised.iter().filter(|it| self.speaks_of(it)).map(|it| (&it.id, unticked(&it.requirement)));
         promised.eq(self.criteria.iter().map(|it| (&it.id, it.text.clone())))
+    }
+
+    /// Whether a criterion is in a form that was read when the receipt was written.
+    pub fn speaks_of(&self, criterion: &packet::Criterion) -> bool {
+        self.all_forms || !criterion.is_unlisted
     }
 
     /// Whether another run proved each criterion by the same actions. Captured values may differ.
@@ -200,7 +209,7 @@ impl Receipt {
         let pin = |name: &str| Ok((name.to_owned(), sha256_of_file(&home.join(name))?.0));
         let names = [PLAN].into_iter().chain(seal.inputs.keys().map(String::as_str));
         self.plan = names.map(pin).collect::<io::Result<_>>().map_err(|error| error.to_string())?;
-        (self.version, self.criteria) = (VERSION, criteria(ran)?);
+        (self.version, self.criteria, self.all_forms) = (VERSION, criteria(ran)?, true);
         Ok(self)
     }
 }

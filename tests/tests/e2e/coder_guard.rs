@@ -74,7 +74,7 @@ fn an_agent_cannot_accept_its_own_cheat_and_a_person_is_asked_once() {
         .step("restore-tests", &forge, json!({"status": "restored"}))
         .reply(
             "resolve-operator",
-            json!({"decision": "answered", "answer": "accept", "grounded": [{"file": "README.md"}]}),
+            json!({"decision": "answered", "answer": "accept", "grounded": [{"file": "README.md", "quote": "Counts things"}]}),
         )
         .also("plan-qa", "[ -e ../once ] || { touch ../once; sleep 600; }");
     let repo = sandbox.repo();

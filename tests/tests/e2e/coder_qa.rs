@@ -19,8 +19,7 @@ fn coder<'a>(sandbox: &'a Sandbox, script: &Script) -> Cmd<'a> {
 /// Every judge approves and every fixer claims success, over code that counts bytes for words.
 fn flattering(script: Script) -> Script {
     let wrong = "git show main:tally.sh | sed '/lines) flag/{p;s/lines/words/;s/-l/-c/;}' > tally.sh";
-    let answer =
-        json!({"decision": "answered", "answer": "It is fine.", "grounded": [{"file": "README.md"}]});
+    let answer = json!({"decision": "answered", "answer": "It is fine.", "grounded": [{"file": "README.md", "quote": "Counts things"}]});
     script
         .without("implement-plan")
         .step("implement-plan", wrong, json!({"status": "done"}))

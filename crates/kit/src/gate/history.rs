@@ -6,7 +6,6 @@ use workhorse_engine::gate::{GateFile, QUESTIONS_HEADING, Status, without_marker
 use workhorse_engine::prelude::*;
 
 use super::{Answer, Authority, Block, Decision, Resolution, Scope};
-use crate::workspace::Workspace;
 
 const ANSWERS_HEADING: &str = "## Your answers";
 
@@ -15,7 +14,9 @@ pub(super) fn question(block: &Block, attempt: Option<&Resolution>, replans: boo
     let mut parts = vec![statement(block)];
     if let Some(Resolution { decision, answer, tried, .. }) = attempt {
         parts.push(match decision {
-            Decision::Answered => "An agent proposed this, but gave no source that exists:".into(),
+            Decision::Answered => {
+                "An agent proposed this, but gave no source that could be confirmed:".into()
+            }
             Decision::Escalated => "An agent looked for a written answer, and needs this from you:".into(),
         });
         parts.push(quoted(answer));
@@ -44,11 +45,7 @@ pub(super) fn record_resolution(
     resolution: &Resolution,
     authority: Authority,
 ) -> Result<bool> {
-    let workspace = Workspace::of(at)?;
-    let members = workspace.members().iter().map(|member| member.path.as_path());
-    let roots: Vec<&Path> =
-        [at.repo_dir.as_path(), workspace.docs_root()].into_iter().chain(members).collect();
-    if !resolution.stands(authority, |file| roots.iter().any(|root| root.join(file).is_file())) {
+    if !resolution.stands(authority) {
         return Ok(false);
     }
 

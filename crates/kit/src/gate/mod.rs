@@ -13,6 +13,7 @@
 mod acceptance;
 mod history;
 mod resolver;
+mod sources;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ use workhorse_engine::prelude::*;
 pub use self::acceptance::Acceptance;
 use self::history::{mark_consumed, question, read_answer, record_resolution};
 pub use self::resolver::{Authority, Decision, Nobody, Resolution, Resolver, Source};
+use self::sources::check_sources;
 
 /// Who is asked first when work is blocked.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -101,12 +103,17 @@ pub struct OperatorGate<R: Resolver> {
     mode: OperatorMode,
     #[param(default)]
     unanswered: Unanswered,
+
+    /// When the resolver's turn began, in nanoseconds from the Unix epoch. What is written later is no source.
+    #[memory]
+    began: Option<i64>,
 }
 
 #[flow(output = Option<Answer>)]
 impl<R: Resolver> OperatorGate<R> {
-    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         if self.mode == OperatorMode::Auto && self.block.number <= R::TURNS {
+            self.began = i64::try_from(cx.now()?.as_nanosecond()).ok().filter(|_| !R::FIXES);
             goto!(resolve)
         } else {
             goto!(ask { attempt: None })
@@ -115,6 +122,7 @@ impl<R: Resolver> OperatorGate<R> {
 
     async fn resolve(&mut self, cx: &mut Cx) -> Next<Self> {
         let resolution = self.resolver.resolve(cx, &self.block).await?;
+        let resolution = cx.node(check_sources(&resolution, self.began)).await?;
         if cx.node(record_resolution(&self.block, &resolution, R::AUTHORITY)).await? {
             info!("the resolver answered block {} of `{}`", self.block.number, self.block.stage);
             done(Some(Answer { text: resolution.answer, scope: resolution.scope }))

@@ -14,6 +14,8 @@ pub trait Resolver: Serialize + DeserializeOwned + 'static {
     const AUTHORITY: Authority;
     /// Whether the caller acts on [`Scope::Epic`], so that the question should offer it.
     const REPLANS: bool = false;
+    /// Whether it fixes the fault itself, which the caller checks again. It may then cite what it has edited.
+    const FIXES: bool = false;
 
     /// Takes the turn. It reads the gate file and never writes it.
     async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution>;
@@ -88,9 +90,9 @@ pub struct Source {
 }
 
 impl Resolution {
-    /// Whether the run may act on it. `exists` says whether a cited file does.
-    pub(super) fn stands(&self, authority: Authority, exists: impl Fn(&str) -> bool) -> bool {
-        let cited = self.grounded.iter().any(|source| exists(&source.file));
+    /// Whether the run may act on it. Its sources must have been checked.
+    pub(super) fn stands(&self, authority: Authority) -> bool {
+        let cited = !self.grounded.is_empty();
         let chosen =
             authority == Authority::Choose && self.assumptions.iter().any(|it| !it.trim().is_empty());
         self.decision == Decision::Answered && !self.answer.trim().is_empty() && (cited || chosen)

@@ -108,8 +108,15 @@ fn agent(mend: &'static str, resolve: Value) -> Rc<FnAgent<impl Fn(&Task) -> Res
     FnAgent::new(move |task: &Task| Ok(if task.name == "mend" { mend.into() } else { resolve.to_string() }))
 }
 
+/// A repository whose `glue.md` has the words that [`cited`] quotes.
+fn with_source() -> Fixture {
+    let repo = Fixture::new();
+    repo.write("glue.md", "Here, *glue*\nholds best.\n");
+    repo
+}
+
 fn cited(file: &str) -> Value {
-    json!({ "decision": "answered", "answer": "Use glue.", "grounded": [{ "file": file }] })
+    json!({ "decision": "answered", "answer": "Use glue.", "grounded": [{ "file": file, "quote": "glue holds best" }] })
 }
 
 /// `None` if the run waits at the gate, where it is left as a crash would leave it.
@@ -131,18 +138,18 @@ fn answer(repo: &Fixture, words: &str) {
 #[test]
 fn repairs_and_resolver_turns_are_bounded_wherever_the_run_is_cut() {
     let expected = ["mend", "mend", "resolve", "mend", "mend", "resolve", "mend", "mend"];
-    let repo = Fixture::new();
-    let steady = agent("All mended!", cited("a.txt"));
+    let repo = with_source();
+    let steady = agent("All mended!", cited("glue.md"));
     assert_eq!(run(&repo, &json!({}), steady.clone()), None);
     assert_eq!(steady.asked(), expected);
     let continued: Vec<bool> = steady.tasks().iter().map(|task| task.session.is_some()).collect();
     assert_eq!(continued[..5], [false, true, false, false, true]);
     assert!(steady.tasks()[3].brief.contains("The operator says: Use glue."));
 
-    let (repo, launches) = (Fixture::new(), std::cell::Cell::new(0));
+    let (repo, launches) = (with_source(), std::cell::Cell::new(0));
     let flaky = FnAgent::new(move |task: &Task| {
         ensure!(launches.replace(launches.get() + 1) % 2 == 1, "cut");
-        Ok(if task.name == "mend" { "All mended!".into() } else { cited("a.txt").to_string() })
+        Ok(if task.name == "mend" { "All mended!".into() } else { cited("glue.md").to_string() })
     });
     while let Some(ending) = drive(testing::options(&repo.root, &json!({}), flaky.clone())) {
         assert!(matches!(ending, Ending::Stopped(error) if error.root_cause().to_string() == "cut"));
@@ -157,6 +164,31 @@ fn a_repair_that_gives_up_leaves_the_loop_with_its_reason() {
     assert_eq!(run(&repo, &json!({ "operator_mode": "human" }), agent.clone()), None);
     assert_eq!(agent.asked(), ["mend"]);
     assert!(GateFile::read(&repo.root.join(GATE)).unwrap().open_question().contains("> no glue"));
+}
+
+#[test]
+fn a_source_must_hold_its_quote() {
+    let (repo, agent) = (Fixture::new(), agent("tried", cited("a.txt")));
+    assert_eq!(run(&repo, &json!({}), agent.clone()), None);
+    assert_eq!(agent.asked(), ["mend", "mend", "resolve"]);
+    assert!(repo.read(GATE).contains("`a.txt`, which does not count: the quote is not in it"));
+}
+
+#[test]
+fn a_resolver_cannot_cite_what_it_has_just_written() {
+    let repo = Fixture::new();
+    let source = repo.root.join("glue.md");
+    let forger = FnAgent::new(move |task: &Task| {
+        if task.name == "resolve" {
+            // A file's times come from a coarser clock than the run's, and no real agent starts this fast.
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            fs_err::write(&source, "Glue holds best.")?;
+        }
+        Ok(cited("glue.md").to_string())
+    });
+    assert_eq!(run(&repo, &json!({}), forger.clone()), None);
+    assert_eq!(forger.asked(), ["mend", "mend", "resolve"]);
+    assert!(repo.read(GATE).contains("written during the resolver's own turn"));
 }
 
 #[test]
@@ -177,7 +209,7 @@ fn an_answer_needs_a_source_that_exists_or_the_authority_to_assume() {
 
 #[test]
 fn in_operator_mode_no_resolver_is_asked_and_saving_the_file_opens_nothing() {
-    let (repo, agent) = (Fixture::new(), agent("tried", cited("a.txt")));
+    let (repo, agent) = (Fixture::new(), agent("tried", cited("glue.md")));
     for _ in 0..2 {
         assert_eq!(run(&repo, &json!({ "operator_mode": "operator" }), agent.clone()), None);
         repo.write(GATE, repo.read(GATE));

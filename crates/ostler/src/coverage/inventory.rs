@@ -1,12 +1,12 @@
 //! Every file and public declaration of a source tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
-use workhorse_files::read_text;
+use workhorse_files::{read_text, resolved};
 
 use super::operational::{self, Operational};
 use crate::graph::CodeRef;
@@ -17,6 +17,17 @@ use crate::{Error, Paths, Result};
 const TOOL_FOLDERS: [&str; 6] = [".agents", ".git", ".next", ".react-router", ".venv", "__pycache__"];
 /// Output of a build, except below `src`, where these are ordinary names for modules.
 const OUTPUT_FOLDERS: [&str; 3] = ["build", "coverage", "dist"];
+/// The programming languages that have no grammar here, each with its suffixes.
+#[rustfmt::skip]
+const OTHER_LANGUAGES: [(&str, &[&str]); 29] = [
+    ("Astro", &["astro"]), ("C", &["c"]), ("C or C++ header", &["h", "hh", "hpp"]), ("C++", &["cc", "cpp", "cxx"]),
+    ("C#", &["cs", "razor", "cshtml"]), ("Clojure", &["clj", "cljs", "cljc"]), ("Dart", &["dart"]),
+    ("Elixir", &["ex", "exs"]), ("Elm", &["elm"]), ("Erlang", &["erl"]), ("F#", &["fs"]), ("Fortran", &["f90"]),
+    ("Groovy", &["groovy"]), ("Haskell", &["hs"]), ("Julia", &["jl"]), ("Kotlin", &["kt"]), ("Lua", &["lua"]),
+    ("Objective-C", &["m", "mm"]), ("OCaml", &["ml"]), ("Perl", &["pl", "pm"]), ("R", &["r", "R"]),
+    ("Ruby", &["rb", "erb"]), ("Scala", &["scala"]), ("Solidity", &["sol"]), ("Svelte", &["svelte"]),
+    ("Swift", &["swift"]), ("Visual Basic", &["vb"]), ("Vue", &["vue"]), ("Zig", &["zig"]),
+];
 
 /// What a book must account for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +54,9 @@ pub struct Inventory {
     /// What could not be read. With any, the inventory proves nothing.
     #[serde(default)]
     pub errors: Vec<String>,
+    /// The source that is outside the count, as no grammar reads it or it lies behind a link. A line each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<String>,
 }
 
 /// A source file, or one of its public declarations.
@@ -89,7 +103,7 @@ impl Inventory {
             }
         }
 
-        let mut other_suffixes = BTreeSet::new();
+        let (mut other_suffixes, mut unread) = (BTreeSet::new(), BTreeMap::new());
         let entries = WalkDir::new(&folder).min_depth(1).sort_by_file_name().into_iter();
         let entries = entries.filter_entry(|entry| {
             let inner = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
@@ -107,17 +121,25 @@ impl Inventory {
                 Ok(entry) if entry.file_type().is_file() => {
                     let (file, path) = (entry.path(), paths.relative(entry.path()));
                     inventory.operational.extend(operational::in_file(file, &path));
-                    match Language::of(file) {
-                        Some(language) => inventory.add(file, &path, language),
-                        None => {
-                            other_suffixes.extend(file.extension().map(|it| format!(".{}", it.display())));
-                        }
+                    if let Some(language) = Language::of(file) {
+                        inventory.add(file, &path, language);
+                        continue;
                     }
+                    if let Some(language) = other_language(file) {
+                        unread.entry(language).or_insert((0, path)).0 += 1;
+                    }
+                    other_suffixes.extend(file.extension().map(|it| format!(".{}", it.display())));
+                }
+                Ok(entry) if leads_to_other_source(entry.path(), &folder) => {
+                    let link = paths.relative(entry.path());
+                    inventory.uncounted.push(format!("`{link}`, a link that leads out of the source folder"));
                 }
                 Ok(_) => {}
                 Err(error) => inventory.errors.push(error.to_string()),
             }
         }
+        let files = |(language, (count, first))| format!("{count} {language} file(s), such as `{first}`");
+        inventory.uncounted.extend(unread.into_iter().map(files));
         if inventory.units.is_empty() && inventory.errors.is_empty() {
             inventory.errors.push(no_source(source, other_suffixes));
         }
@@ -161,6 +183,18 @@ impl Inventory {
             });
         }
     }
+}
+
+fn other_language(file: &Path) -> Option<&'static str> {
+    let suffix = file.extension()?.to_str()?;
+    OTHER_LANGUAGES.iter().find(|(_, suffixes)| suffixes.contains(&suffix)).map(|(language, _)| *language)
+}
+
+/// Whether this is a link to a folder or a source file that the walk of `folder` does not come to.
+fn leads_to_other_source(link: &Path, folder: &Path) -> bool {
+    link.is_symlink()
+        && (link.is_dir() || Language::of(link).is_some())
+        && !resolved(link).starts_with(resolved(folder))
 }
 
 fn is_tool_or_output(folder: &Path) -> bool {

@@ -34,6 +34,9 @@ pub struct Coverage {
     pub missing: Vec<Unit>,
     /// Why the inventory cannot be trusted.
     pub errors: Vec<String>,
+    /// The source that is outside the count; see [`Inventory::uncounted`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<String>,
     /// The service whose pages were read, or `""` for all.
     pub surface: String,
     /// The inventory's source folder.
@@ -66,6 +69,7 @@ impl Coverage {
             cited: cited.len(),
             missing: missing.into_iter().cloned().collect(),
             errors: inventory.errors.clone(),
+            uncounted: inventory.uncounted.clone(),
             surface: surface.to_owned(),
             source_root: inventory.source_root.clone(),
             excludes: inventory.excludes.clone(),

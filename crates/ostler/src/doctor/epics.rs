@@ -5,10 +5,12 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::files::Files;
-use super::{Code, Finding};
+use super::{Code, Finding, keys};
 use crate::freeze::Frozen;
+use crate::markdown::Document;
 use crate::paths::bare_slug;
-use crate::{Book, Epic, Error, Profile, StoryEntry, knowledge_refs};
+use crate::plan::status_in_bullet;
+use crate::{Book, Epic, Error, Profile, Story, StoryEntry, is_done, knowledge_refs};
 
 /// How well an epic's stories cover its seeds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,8 +49,13 @@ pub(super) fn check(
         return Vec::new();
     }
     let read = |dir: std::path::PathBuf| {
-        let document = files.read(book, &book.paths.relative(dir.join(crate::paths::EPIC_FILE)))?;
-        Some(Epic::from_document(&crate::paths::file_name(&dir), &document))
+        let path = book.paths.relative(dir.join(crate::paths::EPIC_FILE));
+        let (name, document) = (crate::paths::file_name(&dir), files.read(book, &path)?);
+        if only.is_none_or(|only| bare_slug(&name) == only) {
+            findings
+                .extend(keys::in_epic(&path, &document).into_iter().map(|finding| finding.in_epic(&name)));
+        }
+        Some(Epic::from_document(&name, &document))
     };
     let epics: Vec<_> = book.paths.epic_dirs().into_iter().filter_map(read).collect();
     let owners = Owners {
@@ -69,11 +76,14 @@ pub(super) fn check(
         let mut own = Vec::new();
         let seeds = epic.seeds.iter().map(|seed| seed.id.as_str()).collect();
         let slugs = epic.entries.iter().map(|entry| entry.slug.as_str()).collect();
+        let mut stories = Vec::new();
         for entry in &epic.entries {
-            check_edges(entry, &seeds, &slugs, &owners, &mut own);
-            check_story(book, epic, entry, files, &mut own);
+            let (story, document) = book.load_story(epic, entry);
+            check_edges(&story, &seeds, &slugs, &owners, &mut own);
+            check_story(book, epic, &story, document.as_ref(), files, &mut own);
+            stories.push(story);
         }
-        summaries.push(check_whole(epic, &owners, &mut own));
+        summaries.push(check_whole(epic, &stories, &owners, &mut own));
         findings.extend(own.into_iter().map(|finding| finding.in_epic(&epic.name)));
     }
     check_frozen(book, &owners, findings);
@@ -81,14 +91,14 @@ pub(super) fn check(
 }
 
 fn check_edges(
-    entry: &StoryEntry,
+    story: &Story,
     seeds: &HashSet<&str>,
     slugs: &HashSet<&str>,
     owners: &Owners,
     findings: &mut Vec<Finding>,
 ) {
-    let slug = &entry.slug;
-    for id in entry.covers.iter().filter(|id| !seeds.contains(id.as_str())) {
+    let slug = &story.slug;
+    for id in story.covers.iter().filter(|id| !seeds.contains(id.as_str())) {
         findings.push(match owners.seeds.get(id.as_str()) {
             Some(other) => {
                 Code::CrossEpicSeed.finding(id, format!("`{slug}` covers `{id}`, a seed of `{}`", other.name))
@@ -96,7 +106,7 @@ fn check_edges(
             None => Code::DanglingSeed.finding(id, format!("`{slug}` covers `{id}`, which is no seed")),
         });
     }
-    for needed in entry.depends_on.iter().filter(|needed| !slugs.contains(needed.as_str())) {
+    for needed in story.depends_on.iter().filter(|needed| !slugs.contains(needed.as_str())) {
         findings.push(match owners.stories.get(needed.as_str()) {
             Some((other, _)) => Code::CrossEpicDependency
                 .finding(needed, format!("`{slug}` depends on `{needed}`, a story of `{}`", other.name)),
@@ -106,39 +116,63 @@ fn check_edges(
     }
 }
 
-fn check_story(book: &Book, epic: &Epic, entry: &StoryEntry, files: &mut Files, findings: &mut Vec<Finding>) {
-    let (slug, (story, document)) = (&entry.slug, book.load_story(epic, entry));
+fn check_story(
+    book: &Book,
+    epic: &Epic,
+    story: &Story,
+    document: Option<&Document>,
+    files: &mut Files,
+    findings: &mut Vec<Finding>,
+) {
+    let slug = &story.slug;
     if let Some(document) = document {
-        files.check(&story.path, &document);
+        files.check(&story.path, document);
+        findings.extend(keys::in_story(&story.path, document));
+        check_status(story, document, findings);
+        for (line, why) in book.unread_dependencies(epic, story, document) {
+            findings.push(Code::UnreadDependency.finding(slug, why).at(&story.path, line));
+        }
         if !story.is_authored() {
             let message = format!("`{slug}` has missing or empty sections: {}", story.unwritten_titles());
             findings.push(Code::UnwrittenStory.finding(slug, message).at(&story.path, 1));
         }
-        for path in knowledge_refs(&document).iter().filter(|path| !book.paths.root().join(path).exists()) {
+        for path in knowledge_refs(document).iter().filter(|path| !book.paths.root().join(path).exists()) {
             findings.push(
                 Code::DanglingKnowledgePath
                     .finding(path, format!("`{slug}` names `{path}`, which does not exist")),
             );
         }
-    } else if let Some(why) = story.unreadable {
-        files.unreadable(&Error::Unreadable { path: story.path, why });
+    } else if let Some(why) = story.unreadable.clone() {
+        files.unreadable(&Error::Unreadable { path: story.path.clone(), why });
     } else {
         findings
             .push(Code::MissingStoryFile.finding(slug, format!("`{slug}` is listed, but has no `story.md`")));
     }
-    if entry.covers.is_empty() && !epic.seeds.is_empty() {
+    if story.covers.is_empty() && !epic.seeds.is_empty() {
         findings.push(Code::StoryCoversNoSeed.finding(slug, format!("`{slug}` covers no seed")));
     }
 }
 
-fn check_whole(epic: &Epic, owners: &Owners, findings: &mut Vec<Finding>) -> EpicSummary {
+fn check_status(story: &Story, document: &Document, findings: &mut Vec<Finding>) {
+    if let Some(why) = story.status_doubt() {
+        findings.push(Code::DoubtfulStatus.finding(&story.slug, why).at(&story.path, 1));
+    } else if let Some(other) = status_in_bullet(document).filter(|it| is_done(it) != story.is_done()) {
+        let message = format!(
+            "its `Status` bullet says \"{other}\", but the front matter's \"{}\" counts",
+            story.status
+        );
+        findings.push(Code::ConflictingStatus.finding(&story.slug, message).at(&story.path, 1));
+    }
+}
+
+fn check_whole(epic: &Epic, stories: &[Story], owners: &Owners, findings: &mut Vec<Finding>) -> EpicSummary {
     let covered: HashSet<_> = epic.entries.iter().flat_map(|entry| &entry.covers).collect();
     let active = epic.seeds.iter().filter(|seed| seed.is_active()).map(|seed| &seed.id);
     let (met, orphans): (Vec<_>, Vec<_>) = active.cloned().partition(|id| covered.contains(id));
     findings.extend(
         orphans.iter().map(|id| Code::OrphanSeed.finding(id, format!("no story covers the seed `{id}`"))),
     );
-    for slug in epic.cyclic_stories() {
+    for slug in epic.clone().with_dependencies_of(stories).cyclic_stories() {
         findings.push(
             Code::DependencyCycle.finding(slug, format!("`{slug}` depends on itself, directly or not")),
         );

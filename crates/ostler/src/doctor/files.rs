@@ -48,7 +48,7 @@ impl Files {
         let findings = if let Some(base) = front.base_type() {
             let keys = SCHEMAS.iter().filter(|(name, _)| *name == base).flat_map(|(_, keys)| *keys);
             let broken = keys.filter_map(|(key, shape)| {
-                Some(format!("`{key}` must be {}", shape.violated_by(front.get(key))?))
+                Some(format!("`{key}` must be {}", shape.violated_by(front.yaml(key))?))
             });
             broken.map(|message| Code::Schema.finding("", message).at(path, 0)).collect()
         } else {
@@ -117,6 +117,13 @@ impl Files {
             (paths.epics_root(), 2),
             (paths.specs_root(), 2),
         ];
+        for (root, _) in depths {
+            let Some(link) = root.ancestors().find(|it| it.is_symlink() && !it.exists()) else { continue };
+            let path = paths.relative(link);
+            let finding = Code::Unreadable.finding("", "it is a link that leads nowhere".into()).at(&path, 0);
+            let suggestion = "Correct the link, or restore the folder that it names.".to_owned();
+            self.0.insert(path, vec![Finding { suggestion, ..finding }]);
+        }
         let walks = depths.into_iter().flat_map(|(root, depth)| WalkDir::new(root).max_depth(depth));
         for error in walks.filter_map(Result::err) {
             let cause = error
@@ -126,7 +133,7 @@ impl Files {
             let path = paths.relative(folder);
             let finding =
                 Code::Unreadable.finding("", format!("the folder cannot be listed: {cause}")).at(&path, 0);
-            let suggestion = "Mend the folder's permissions, or the link that leads to it.".to_owned();
+            let suggestion = "Fix the folder's permissions, or the link that leads to it.".to_owned();
             self.0.insert(path, vec![Finding { suggestion, ..finding }]);
         }
     }

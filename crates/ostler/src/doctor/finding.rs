@@ -44,6 +44,7 @@ pub enum Severity {
 /// Findings are reported in the order of their groups.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Group {
+    Config,
     Knowledge,
     Pages,
     Code,
@@ -80,6 +81,7 @@ macro_rules! codes {
 }
 
 codes! {
+    IgnoredKey "ignored-key" Config Warn "Spell and place the key as the message says.";
     UngroundedSurface "ungrounded-surface" Knowledge Warn "Name the record's `surface` or `route` after a feature page, or write that page.";
     UnknownType "unknown-type" Pages Error "Give the page a known `type`, such as `concept`.";
     BadHeadingType "bad-heading-type" Pages Error "Run `ostler fmt` on the page.";
@@ -104,6 +106,9 @@ codes! {
     DanglingDependency "dangling-dependency" Epics Error "Correct `depends on`, or add the story with `ostler create story`.";
     MissingStoryFile "missing-story-file" Epics Error "Write the scaffold with `ostler create story`, or remove the entry.";
     UnwrittenStory "unwritten-story" Epics Error "Write the sections that are named.";
+    DoubtfulStatus "doubtful-status" Epics Error "Write one of the statuses that are named.";
+    ConflictingStatus "conflicting-status" Epics Warn "Set both with `ostler set-status`.";
+    UnreadDependency "unread-dependency" Epics Warn "In the story that waits, write `- Blocked by: SLUG`; move other notes to `## Context`.";
     DanglingKnowledgePath "dangling-knowledge-path" Epics Error "Correct the path in the story, or write that record.";
     StoryCoversNoSeed "story-covers-no-seed" Epics Warn "List the seeds that it delivers under `covers`.";
     OrphanSeed "orphan-seed" Epics Error "Cover the seed with a story, or mark it `deferred` or `dropped`.";

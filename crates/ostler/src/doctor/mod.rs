@@ -3,6 +3,7 @@
 mod epics;
 mod files;
 mod finding;
+mod keys;
 mod knowledge;
 mod pages;
 
@@ -53,6 +54,7 @@ impl Book {
         }
         let (mut findings, mut files) = (Vec::new(), files::Files::default());
         if only.is_none() {
+            findings.extend(keys::in_config(self)?);
             let graph = self.graph();
             knowledge::check(self, &graph, &mut files, &mut findings);
             pages::check(self, &graph, &mut files, &mut findings)?;

@@ -1,6 +1,7 @@
 //! The YAML between the `---` lines: read by the YAML library, edited line by line.
 
 use std::fmt::Write;
+use std::sync::OnceLock;
 
 use workhorse_files::without_bom;
 use workhorse_files::yaml::{self, Value};
@@ -11,6 +12,7 @@ use super::{Document, Edit, Span, Unreadable, trimmed};
 #[derive(Debug, Clone, Default)]
 pub struct FrontMatter {
     value: Value,
+    json: OnceLock<serde_json::Map<String, serde_json::Value>>,
     problem: Option<String>,
     /// The lines between the two `---`.
     span: Option<Span>,
@@ -40,18 +42,27 @@ impl FrontMatter {
             Err(yaml::Error::TooDeep) => return Err(Unreadable::TooDeep),
             Err(error) => (Value::Null, Some(error.to_string())),
         };
-        Ok((Self { value, problem, span: Some(open.end..close.start) }, close.end))
+        Ok((Self { value, json: OnceLock::new(), problem, span: Some(open.end..close.start) }, close.end))
     }
 
-    /// The value under a key.
-    pub fn get(&self, key: &str) -> Option<&Value> {
-        let mut entries = self.value.as_mapping()?.iter();
-        entries.find_map(|(own, value)| (own.as_str() == Some(key)).then_some(value))
+    /// The value under a key. One that JSON cannot hold, such as a mapping with lists for keys, is null.
+    pub fn get(&self, key: &str) -> Option<&serde_json::Value> {
+        let entry = |key: &str| (key.to_owned(), serde_json::to_value(self.yaml(key)).unwrap_or_default());
+        self.json.get_or_init(|| self.keys().map(entry).collect()).get(key)
+    }
+
+    /// Its keys, in written order.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.value.as_mapping().into_iter().flatten().filter_map(|(key, _)| key.as_str())
+    }
+
+    pub(crate) fn yaml(&self, key: &str) -> Option<&Value> {
+        self.value.as_mapping()?.get(key)
     }
 
     /// The trimmed text of the scalar under a key, unless it is absent or empty.
     pub fn text(&self, key: &str) -> Option<String> {
-        self.get(key).and_then(scalar_text).filter(|text| !text.is_empty())
+        self.yaml(key).and_then(scalar_text).filter(|text| !text.is_empty())
     }
 
     /// The `type` up to its first `.`.

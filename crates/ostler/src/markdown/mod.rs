@@ -7,6 +7,7 @@ mod edit;
 mod front;
 mod parse;
 mod section;
+mod statements;
 
 use std::ops::Range;
 use std::path::Path;
@@ -16,6 +17,9 @@ pub use edit::{Edit, one_line};
 pub use front::FrontMatter;
 pub(crate) use front::{front_matter_block, scalar_text};
 pub use section::{Section, Table, anchor};
+pub(crate) use statements::{Statement, unticked};
+#[doc(hidden)]
+pub use statements::{after_pasted_marker, words};
 use workhorse_files::MIB;
 
 /// The size past which a document is not parsed.

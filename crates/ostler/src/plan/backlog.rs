@@ -1,21 +1,21 @@
-//! The backlog: `- [id] text` items, optionally grouped under headings.
+//! The backlog: `- [id] text` items, optionally grouped under headings, and `## [id] text` ones.
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::refuse;
-use crate::markdown::{Bullet, Document, Edit, Section, one_line};
+use crate::markdown::{Bullet, Document, Edit, Section, Span, one_line};
 use crate::{Book, Error, Result, Written};
 
 const BLANK: &str = "# Backlog\n";
 
-/// A bullet of the backlog that has an id.
+/// A bullet or a heading of the backlog that has an id.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BacklogItem {
     /// What is in its bracket.
     pub id: String,
     /// What follows the bracket.
     pub text: String,
-    /// The title of the nearest heading above it.
+    /// The title of the nearest heading above it, or its own.
     pub section: String,
     /// The id of the nearest item it is nested in.
     pub parent: Option<String>,
@@ -61,7 +61,7 @@ impl Book {
 
     /// Adds a note, such as `(blocked: why)`, to the end of an item's text.
     pub fn backlog_annotate(&self, id: &str, note: &str) -> Result<Written> {
-        self.edit_item(id, |_, item| Edit::insert(item.text_span.end, format!(" {}", one_line(note))))?;
+        self.edit_item(id, |_, item| Edit::insert(item.text_end, format!(" {}", one_line(note))))?;
         Ok(format!("noted on `{id}`: {note}").into())
     }
 
@@ -77,11 +77,11 @@ impl Book {
         self.document_or(self.paths.backlog(), BLANK)
     }
 
-    fn edit_item(&self, id: &str, edit: impl FnOnce(&Document, &Bullet) -> Edit) -> Result<()> {
+    fn edit_item(&self, id: &str, edit: impl FnOnce(&Document, &Place) -> Edit) -> Result<()> {
         let lock = self.lock()?;
         let backlog = self.backlog_document()?;
         let item = find(&backlog, id.trim()).ok_or_else(|| Error::not_found("backlog item", id))?;
-        lock.write(self.paths.backlog(), &backlog.edited([edit(&backlog, item)]))
+        lock.write(self.paths.backlog(), &backlog.edited([edit(&backlog, &item)]))
     }
 }
 
@@ -108,12 +108,36 @@ impl BacklogItem {
         }
         let mut items = Vec::new();
         for section in backlog.walk_sections() {
-            collect(&section.bullets, section, None, &mut items);
+            let own = heading_item(section);
+            items.extend(own.map(|(id, text)| Self {
+                id: id.to_owned(),
+                text: one_line(text),
+                section: section.title.clone(),
+                parent: None,
+            }));
+            collect(&section.bullets, section, own.map(|(id, _)| id), &mut items);
         }
         items
     }
 }
 
-fn find<'a>(backlog: &'a Document, id: &str) -> Option<&'a Bullet> {
-    backlog.walk_bullets().find(|bullet| !id.is_empty() && bullet.bracketed().0 == id)
+/// Where an item is.
+struct Place {
+    span: Span,
+    text_end: usize,
+}
+
+fn find(backlog: &Document, id: &str) -> Option<Place> {
+    let bullet = backlog.walk_bullets().find(|bullet| !id.is_empty() && bullet.bracketed().0 == id);
+    bullet.map(|it| Place { span: it.span.clone(), text_end: it.text_span.end }).or_else(|| {
+        let section =
+            backlog.walk_sections().find(|it| heading_item(it).is_some_and(|(own, _)| own == id))?;
+        Some(Place { span: section.span.clone(), text_end: section.title_span.end })
+    })
+}
+
+/// The id and the text of a heading such as `[export] Export the shelf`.
+fn heading_item(section: &Section) -> Option<(&str, &str)> {
+    let (id, text) = section.title.strip_prefix('[')?.split_once("] ")?;
+    (!matches!(id, "" | "x" | "X") && !id.contains(char::is_whitespace)).then_some((id, text))
 }

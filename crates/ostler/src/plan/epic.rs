@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::markdown::{Document, Fields, Section, one_line};
 use crate::paths::{EPIC_FILE, file_name};
-use crate::{Book, Profile, Result};
+use crate::{Book, Profile, Result, Story};
 
 pub(super) const SEEDS: &str = "Seeds";
 pub(super) const STORIES: &str = "Stories";
@@ -58,7 +58,7 @@ pub enum SeedStatus {
     Deferred,
 }
 
-/// A story as its epic lists it. The edges between stories live only here.
+/// A story as its epic lists it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StoryEntry {
@@ -70,7 +70,7 @@ pub struct StoryEntry {
     pub id: String,
     /// The ids of the seeds it covers.
     pub covers: Vec<String>,
-    /// The slugs of the stories that must be done first.
+    /// The slugs under `depends on`. [`Book::stories`] adds those that the story's own file names.
     pub depends_on: Vec<String>,
 }
 
@@ -126,6 +126,14 @@ impl Epic {
     /// The first entry with this slug.
     pub fn entry(&self, slug: &str) -> Option<&StoryEntry> {
         self.entries.iter().find(|entry| entry.slug == slug)
+    }
+
+    /// The same epic, in which each entry also has the dependencies of its story. `stories` are its own.
+    pub fn with_dependencies_of(mut self, stories: &[Story]) -> Self {
+        for (entry, story) in self.entries.iter_mut().zip(stories) {
+            entry.depends_on.clone_from(&story.depends_on);
+        }
+        self
     }
 
     /// The entries in written order, but each after those it depends on, as far as cycles allow.
@@ -277,7 +285,7 @@ pub(super) fn name_of(section: &Section) -> &str {
     section.title.trim_matches('`')
 }
 
-pub(super) fn seed_sections(epic: &Document) -> &[Section] {
+pub(crate) fn seed_sections(epic: &Document) -> &[Section] {
     epic.find_section(SEEDS).map_or(&[], |section| &section.children)
 }
 

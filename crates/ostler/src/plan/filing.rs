@@ -9,6 +9,7 @@ use workhorse_files::{MIB, json, read_text_if_present};
 
 use super::Vetted;
 use crate::error::refuse;
+use crate::markdown::words;
 use crate::{Book, Error, Result};
 
 /// One entry of `backlog-items.json`.
@@ -98,13 +99,6 @@ fn read(spec_dir: &Path) -> Result<Option<Value>, String> {
     text.map(|text| json::from_str(&text))
         .transpose()
         .map_err(|error| format!("it is not valid JSON: {error}"))
-}
-
-fn words(text: &str) -> Vec<String> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
 }
 
 /// A description apart from its case, its punctuation and any note that it is blocked.

@@ -2,6 +2,8 @@
 
 mod backlog;
 mod context;
+mod criteria;
+mod dependencies;
 mod epic;
 mod filing;
 mod plain_list;
@@ -9,16 +11,23 @@ mod queue;
 mod select;
 mod settle;
 mod specs;
+mod status;
 mod story;
 mod write;
 
 pub use backlog::BacklogItem;
 pub use context::{PlanContext, PlanService, QaStack, SharedPackage, Vetted};
+pub use criteria::Criterion;
 pub(crate) use epic::entry_sections;
+#[cfg(feature = "symbols")]
+pub(crate) use epic::seed_sections;
 pub use epic::{Epic, Seed, SeedStatus, StoryEntry};
 pub use filing::NewItem;
 pub use select::{Need, NextStory, Selection};
 pub use settle::{OpenFinding, Review, ReviewVerdict, SettledStatus, Settlement};
 pub use specs::Stamped;
-pub use story::{Citation, Story, StorySection, is_done, knowledge_refs};
+pub use status::is_done;
+#[cfg(feature = "symbols")]
+pub(crate) use story::status_in_bullet;
+pub use story::{Citation, Story, StorySection, knowledge_refs};
 pub use write::{NewSeed, NewStory};

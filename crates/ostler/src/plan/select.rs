@@ -82,6 +82,10 @@ impl Book {
     pub fn next_story(&self, epic: &str, need: Need, skip: &[String]) -> Result<NextStory> {
         let found = self.epic(epic)?;
         let stories = found.as_ref().map(|epic| self.stories(epic)).unwrap_or_default();
+        if need == Need::Build {
+            stories.iter().try_for_each(Story::require_clear_status)?;
+        }
+        let found = found.map(|epic| epic.with_dependencies_of(&stories));
         let (met, open): (Vec<_>, Vec<_>) = stories.iter().partition(|story| need.is_met(story));
         let met_slugs: HashSet<_> = met.iter().map(|story| &story.slug).collect();
         let is_skipped = |story: &Story| need == Need::Build && skip.contains(&story.slug);

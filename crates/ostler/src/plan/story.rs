@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Epic, StoryEntry};
+use super::dependencies::Dependencies;
+use super::status::{doubt_about, is_done};
+use super::{Criterion, Epic, StoryEntry};
 use crate::error::refuse;
 use crate::link::Target;
 use crate::markdown::{Bullet, Document, one_line};
@@ -47,7 +49,7 @@ pub struct Story {
 pub enum StorySection {
     /// Why the story exists. Must have text.
     Context,
-    /// What a user can observe once it is done. Must have text.
+    /// What a user can observe once it is done. Must have a criterion.
     #[serde(rename = "Acceptance Criteria")]
     AcceptanceCriteria,
     /// Holds the status bullet. Must be there.
@@ -157,6 +159,35 @@ impl Book {
         Ok(citations.filter(|citation| seen.insert(citation.id())).collect())
     }
 
+    /// What a story's `## Dependencies` section says that is not obeyed: each line's number, and why.
+    pub fn unread_dependencies(
+        &self,
+        epic: &Epic,
+        story: &Story,
+        document: &Document,
+    ) -> Vec<(usize, String)> {
+        let Dependencies { held_up, unread, .. } = Dependencies::of(document, epic);
+        let unread = unread.into_iter().map(|(line, text)| {
+            (
+                line,
+                format!("\"{text}\" is not a plain list of this epic's stories, so it may not be waited for"),
+            )
+        });
+        let waits = |slug: &str| {
+            epic.entry(slug).is_some_and(|it| self.load_story(epic, it).0.depends_on.contains(&story.slug))
+        };
+        let one_sided = held_up.into_iter().filter(|(_, slug)| !waits(slug)).map(|(line, slug)| {
+            (
+                line,
+                format!(
+                    "`{slug}` is said to wait for `{}`, but its own dependencies do not say so",
+                    story.slug
+                ),
+            )
+        });
+        unread.chain(one_sided).collect()
+    }
+
     pub(crate) fn epic_of(&self, slug: &str, epic: Option<&str>) -> Result<Epic> {
         if let Some(name) = epic.filter(|name| !name.trim().is_empty()) {
             return self.epic(name)?.ok_or_else(|| Error::not_found("epic", name));
@@ -198,6 +229,11 @@ impl Book {
         if let Some(document) = &document {
             story.heading = document.h1().map(|h1| h1.title.clone()).unwrap_or_default();
             story.status = status_of(document);
+            for slug in Dependencies::of(document, epic).slugs {
+                if !story.depends_on.contains(&slug) {
+                    story.depends_on.push(slug);
+                }
+            }
             story.has_status_bullet = status_bullet(document).is_some();
             story.unwritten_sections =
                 StorySection::ALL.into_iter().filter(|it| !it.is_written(document)).collect();
@@ -215,6 +251,16 @@ impl Story {
     /// Whether its status [means done](is_done).
     pub fn is_done(&self) -> bool {
         is_done(&self.status)
+    }
+
+    /// Why its status cannot be acted on, if that might mean done and might not.
+    pub fn status_doubt(&self) -> Option<String> {
+        doubt_about(&self.status)
+    }
+
+    /// Refuses a story with such a status. To build it could repeat work, and to pass over it could lose some.
+    pub fn require_clear_status(&self) -> Result<()> {
+        self.status_doubt().map_or(Ok(()), |why| Err(Error::Refused(format!("in `{}`, {why}", self.path))))
     }
 
     /// Its folder, from the root.
@@ -248,9 +294,11 @@ impl StorySection {
     }
 
     fn is_written(self, story: &Document) -> bool {
-        story
-            .find_section(self.title())
-            .is_some_and(|found| self == Self::ImplementationStatus || !found.is_empty())
+        story.find_section(self.title()).is_some_and(|found| match self {
+            Self::Context => !found.is_empty(),
+            Self::AcceptanceCriteria => Criterion::any_in(story),
+            Self::ImplementationStatus => true,
+        })
     }
 }
 
@@ -265,17 +313,6 @@ impl Citation {
     pub fn id(&self) -> String {
         crate::link::node_id(&self.path, &self.anchor)
     }
-}
-
-/// Whether a status begins with the whole word `done`, `passed`, `qa passed`, `merged`, `complete` or `completed`.
-pub fn is_done(status: &str) -> bool {
-    let status = status.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-    let status = status.trim_start_matches(['*', '`']);
-    ["qa passed", "passed", "done", "merged", "complete", "completed"].iter().any(|word| {
-        status
-            .strip_prefix(word)
-            .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
-    })
 }
 
 /// The sorted, distinct `docs/knowledge/…` files that a story's body names outside code blocks.
@@ -300,7 +337,15 @@ fn status_bullet(story: &Document) -> Option<&Bullet> {
     }
 }
 
+/// The value of the status bullet, which counts only where the front matter has no `status`.
+pub(crate) fn status_in_bullet(story: &Document) -> Option<&str> {
+    status_bullet(story)?.labelled()?.1.lines().next()
+}
+
 fn status_of(story: &Document) -> String {
-    let in_bullet = || Some(status_bullet(story)?.labelled()?.1.lines().next()?.to_owned());
-    story.front_matter().text("status").or_else(in_bullet).unwrap_or_default()
+    story
+        .front_matter()
+        .text("status")
+        .or_else(|| status_in_bullet(story).map(str::to_owned))
+        .unwrap_or_default()
 }

@@ -5,12 +5,15 @@
 
 #[cfg(feature = "symbols")]
 mod coverage;
+mod criteria;
 #[cfg(feature = "symbols")]
 mod doctor;
 mod filing;
 mod fmt;
 mod graph;
 mod hand_saved;
+#[cfg(feature = "symbols")]
+mod hand_written;
 mod markdown;
 mod paths;
 mod plan;

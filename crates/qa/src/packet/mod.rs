@@ -178,6 +178,9 @@ pub struct Criterion {
     /// `behavioral`, unless another tool wrote the packet.
     #[serde(default = "behavioral")]
     pub kind: String,
+    /// Whether the story has it in another form than a list item. Known only when read from the story.
+    #[serde(skip)]
+    pub is_unlisted: bool,
 }
 
 fn behavioral() -> String {

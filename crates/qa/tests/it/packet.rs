@@ -1,6 +1,7 @@
 use ostler::Book;
 use workhorse_kit::git::Comparison;
 use workhorse_qa::packet::{self, Change, Packet, Request, SourceRoot, WORKTREE};
+use workhorse_qa::receipt::Receipt;
 
 use crate::support::{Project, SPEC};
 
@@ -114,7 +115,20 @@ fn a_file_that_many_nodes_cite_obliges_none_of_them() {
     assert_eq!((packet.obligations.len(), owed(&packet).len()), (30, 0));
 
     project.plan("targets: {c: {driver: command}}\nscenarios: [{id: s, target: c, mechanism: live, actions: [{do: command, cmd: echo a, assert_contains: a}]}]");
-    assert!(workhorse_qa::evidence::gate(&project.spec, &project.run().seal.unwrap()).passed());
+    let problems = workhorse_qa::evidence::gate(&project.spec, &project.run().seal.unwrap()).problems;
+    assert!(matches!(&problems[..], [only] if only.contains("has no acceptance criteria")), "{problems:?}");
+}
+
+#[test]
+fn a_receipt_of_list_items_alone_still_proves_a_story_that_has_other_criteria() {
+    let project = app();
+    let story = project.write("docs/story.md", "## Acceptance Criteria\n\nIt is polite.\n\n- It greets.\n");
+    let promised = packet::criteria(&Book::open(project.root()).unwrap(), &story).unwrap();
+    let listed =
+        serde_json::json!([{"id": "ac:1", "text": "It greets.", "assertions": [], "screenshots": []}]);
+    let earlier = Receipt { criteria: serde_json::from_value(listed).unwrap(), ..Receipt::default() };
+    assert!(earlier.proves(&promised));
+    assert!(!Receipt { all_forms: true, ..earlier }.proves(&promised));
 }
 
 #[test]

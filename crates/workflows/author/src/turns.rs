@@ -90,6 +90,7 @@ pub(crate) struct Relinker(pub Layout);
 impl Resolver for Relinker {
     const TURNS: u32 = RESOLVER_TURNS;
     const AUTHORITY: Authority = Authority::Choose;
+    const FIXES: bool = true;
 
     async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution> {
         cx.turn(ResolveIntegrity { layout: &self.0, block: block.into() }).await

@@ -8,8 +8,7 @@ fn build(sandbox: &Sandbox, solution: &str) -> Outcome {
     let notes = Notes::install(sandbox, env!("CARGO_BIN_EXE_notes-server"));
     sandbox.write("app.js", solution);
     sandbox.write("qa-plan.yml", notes.plan());
-    let answer =
-        json!({"decision": "answered", "answer": "It is fine.", "grounded": [{"file": "qa-stack.yml"}]});
+    let answer = json!({"decision": "answered", "answer": "It is fine.", "grounded": [{"file": "qa-stack.yml", "quote": "launch: notes-server"}]});
     let assessed = json!({"disposition": "confirmed", "failure_class": "none", "objective_reached": true});
     let script =
         ["plan-story", "implement-plan", "review-implementation", "document-story", "plan-qa", "qa-story"]

@@ -112,6 +112,7 @@ pub(super) fn pick_story(at: &Paths, job: &EpicJob, parked: &[String]) -> Result
     let book = job.layout.book(at)?;
     let Some(epic) = book.epic(&job.epic)? else { return Ok(Pick::NoEpic) };
     let stories = book.stories(&epic);
+    let epic = epic.with_dependencies_of(&stories);
     let mut in_order = epic.dependency_order().into_iter().filter_map(|entry| {
         // One that has no file is for the coverage check to report.
         stories.iter().find(|story| story.slug == entry.slug && story.has_file)

@@ -4,6 +4,7 @@ use workhorse_engine::Paths;
 use workhorse_engine::doctor::Check;
 
 use super::intake::require_items;
+use crate::shared::backlog::Backlog;
 use crate::shared::paths::Layout;
 
 /// Whether the default mode has something to plan.
@@ -11,6 +12,9 @@ pub(crate) fn backlog(at: &Paths) -> Vec<Check> {
     Check::all("backlog", || {
         let layout = Layout::resolve(at, "", "")?;
         require_items(at, &layout)?;
-        Ok(vec![Check::ready("backlog", format!("{} has open items", layout.backlog))])
+        let ready = Check::ready("backlog", format!("{} has open items", layout.backlog));
+        let doubts =
+            Backlog::read(&layout.book(at)?)?.doubts().map(|doubts| Check::advice("backlog", doubts));
+        Ok([ready].into_iter().chain(doubts).collect())
     })
 }

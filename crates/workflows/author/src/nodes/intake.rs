@@ -20,12 +20,15 @@ const STORY_SLUG_LIMIT: usize = 60;
 /// Refuses a backlog that leaves nothing to plan.
 pub(crate) fn require_items(at: &Paths, layout: &Layout) -> Result<()> {
     let file = &layout.backlog;
-    let trouble = if !at.repo_dir.join(file).exists() {
-        format!("there is no backlog at `{file}`")
-    } else if Backlog::read(&layout.book(at)?)?.has_work() {
-        return Ok(());
-    } else {
+    let trouble = if at.repo_dir.join(file).exists() {
+        let backlog = Backlog::read(&layout.book(at)?)?;
+        if backlog.has_work() {
+            return Ok(());
+        }
+        backlog.doubts().inspect(|doubts| warn!("{doubts}"));
         format!("the backlog `{file}` has no open item")
+    } else {
+        format!("there is no backlog at `{file}`")
     };
     bail!("{trouble}; write one bullet there for each thing that you want, such as:\n\n{EXAMPLE}")
 }
@@ -57,7 +60,10 @@ pub(crate) fn give_ids(at: &Paths, layout: &Layout) -> Result<usize> {
     // An id that an earlier epic took would make a new item look planned already.
     let quotes = book.epics().iter().flat_map(quotes_of).collect::<Vec<_>>();
     let taken = quotes.iter().filter_map(|quote| Quote::parse(quote).ok()?.id).collect();
-    Backlog::read(&book)?.give_ids(taken)?;
+    let backlog = Backlog::read(&book)?;
+    backlog.no_work().inspect(|parts| info!("{parts}"));
+    backlog.doubts().inspect(|parts| warn!("{parts}"));
+    backlog.give_ids(taken)?;
     Ok(Backlog::read(&book)?.open_items().len())
 }
 

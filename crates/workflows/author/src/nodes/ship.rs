@@ -42,7 +42,11 @@ pub(crate) fn commit_plan(at: &Paths, layout: &Layout, subject: &str) -> Result<
         return Ok(None);
     }
     let repo = NamedRepo::open(&at.repo_dir)?;
-    let inside = layout.written_places(at)?.into_iter().filter(|place| repo.git.relative(place).is_ok());
+    let places = layout.written_places(at)?.into_iter();
+    let (inside, outside): (Vec<_>, Vec<_>) = places.partition(|place| repo.git.relative(place).is_ok());
+    for place in outside.iter().filter(|place| place.exists()) {
+        warn!("`{}` is outside this repository, so it is not committed; commit it there", place.display());
+    }
     Ok(Some(Scope::paths(inside).commit(&repo, subject)?.commit))
 }
 

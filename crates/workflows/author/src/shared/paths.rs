@@ -5,6 +5,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use workhorse_engine::prelude::*;
+use workhorse_files::resolved;
 use workhorse_kit::book::{self, Book, Story};
 use workhorse_kit::workspace::Settings;
 
@@ -83,9 +84,10 @@ impl Layout {
     pub(crate) fn written_places(&self, at: &Paths) -> Result<Vec<PathBuf>> {
         let paths = book::paths::of(at)?;
         let places = [&self.epics_dir, &self.backlog, &self.mockup_dir, &self.survey_dir];
-        let places = places.into_iter().map(|place| paths.root().join(place));
+        // Git knows a file behind a link only by where it really is.
+        let places = places.into_iter().map(|place| resolved(&paths.root().join(place)));
         // The root itself holds everybody's work.
-        Ok(places.filter(|place| place != paths.root()).chain([paths.id_registry()]).collect())
+        Ok(places.filter(|place| place != paths.root()).chain([resolved(&paths.id_registry())]).collect())
     }
 }
 
@@ -103,7 +105,8 @@ pub(crate) fn given_or(at: &Paths, path: &str, default: &str) -> String {
 
 /// The name of the epic whose own file is `file`, which need not exist any more.
 pub(crate) fn epic_of_file(book: &Book, file: &Path) -> Option<String> {
-    let folder = file.parent().filter(|folder| folder.parent() == Some(book.paths().epics_root()))?;
+    let root = resolved(book.paths().epics_root());
+    let folder = file.parent().filter(|folder| folder.parent() == Some(&root))?;
     let name = folder.file_name()?.to_str()?;
     (book.paths().epic_file(name).ok()?.file_name() == file.file_name()).then(|| name.to_owned())
 }

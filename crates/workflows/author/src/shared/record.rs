@@ -1,7 +1,8 @@
 //! A unit's record: what its assessment found, in front matter.
 
+use serde_json::Value;
 use workhorse_engine::prelude::*;
-use workhorse_files::yaml::{self, Value};
+use workhorse_files::yaml;
 use workhorse_kit::book::markdown::{Document, FrontMatter, one_line};
 use workhorse_kit::findings::Findings;
 
@@ -63,7 +64,7 @@ impl Record {
         }
         let findings = match front.get("findings") {
             None | Some(Value::Null) => &[][..],
-            Some(Value::Sequence(findings)) => findings,
+            Some(Value::Array(findings)) => findings,
             Some(_) => return note(problems, "`findings` must be a list".into()),
         };
         for (number, finding) in (1..).zip(findings) {
@@ -133,7 +134,7 @@ fn lacks(finding: &Value) -> impl Iterator<Item = &'static str> {
 fn texts(value: Option<&Value>) -> Vec<String> {
     let text = match value {
         None | Some(Value::Null) => return vec![],
-        Some(Value::Sequence(entries)) => {
+        Some(Value::Array(entries)) => {
             return entries.iter().flat_map(|entry| texts(Some(entry))).collect();
         }
         Some(Value::String(text)) => one_line(text),

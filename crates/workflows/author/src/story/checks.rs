@@ -52,6 +52,9 @@ pub(super) fn check_story(at: &Paths, job: &StoryJob) -> Result<Findings> {
                 let message = "its status reads as done, so it would never be built; put back `Not started`";
                 findings.add("marked-done", &story.path, message);
             }
+            if let Some(why) = story.status_doubt() {
+                findings.add("doubtful-status", &story.path, why);
+            }
             check_text(&story, &book.story_document(&story)?, &mut findings);
             check_grounding(&book, job, &story, &mut findings)?;
         }

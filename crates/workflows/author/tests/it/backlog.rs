@@ -25,6 +25,75 @@ fn plain_bullets_get_ids_and_no_other_byte_changes() {
     }
 }
 
+/// Asserts that a backlog gets the ids between `«` and `»`, and no other change.
+fn assert_ids(marked: &str) {
+    with_backlog(&marked.split(['«', '»']).step_by(2).collect::<String>(), |stage| {
+        stage.always("decompose-epics", Value::Null).stop(&json!({}));
+        assert_eq!(stage.read(BACKLOG), marked.replace(['«', '»'], ""));
+    });
+}
+
+#[test]
+fn a_heading_with_prose_is_an_item() {
+    assert_ids(
+        "# Ideas\n\nSoon.\n\n## «[print-labels] »Print labels\n\nOn A4.\n\n\
+         ## «[scan-codes] »Scan codes\n\nStill unclear:\n\n- which camera?\n\n\
+         ## Later\n\n### «[dark-mode] »Dark mode\n\n#### Problem\n\nGlare.\n\n\
+         ### Sync\n\n**Status:** Done\n\n## Chores\n\nSmall ones.\n\n- [ ] «[bump-deps] »Bump deps\n",
+    );
+}
+
+#[test]
+fn what_is_no_work_gets_no_id() {
+    assert_ids(
+        "# Ideas\n\nWe have:\n\n- `api`: the server\n- [Open](#open)\n\n## Open\n\n\
+         - ~~Log in~~ (see #4)\n- ✅ Log out\n- Sign up (done)\n- «[csv-pdf-export] »~~CSV~~ PDF export\n\
+         - «[archive] »Archive\n\n## Completed orders page\n\n- «[sort-date] »Sort by date\n\n\
+         ## Recently completed (2026)\n\n- Search\n\n### Older\n\n- Tags\n\n## Legend\n\n- P1 is urgent\n",
+    );
+}
+
+#[test]
+fn a_planned_heading_leaves_with_its_text() {
+    with_backlog("# Ideas\n\n## Export CSV\n\nOne row each.\n\n## Done\n\n- Log in\n", |stage| {
+        stage.on("decompose-epics", |scene| {
+            scene.book().create_epic("reports", "Reports", None).unwrap();
+            scene.book().queue_add("reports", false).unwrap();
+            says("complete", "")
+        });
+        stage.on("write-epic", |scene| {
+            let seed =
+                NewSeed { id: "csv".into(), source_bullet: "[export-csv]".into(), ..NewSeed::default() };
+            scene.book().add_seed("reports", &seed).unwrap();
+            says("complete", "")
+        });
+        stage.plan();
+        assert_eq!(stage.read(BACKLOG), "# Ideas\n\n## Done\n\n- Log in\n");
+        let kept = stage.read(&stage.in_epics("0001-reports/from-backlog.md"));
+        assert_eq!(kept, "# From the backlog\n\n## [export-csv] Export CSV\n\nOne row each.\n");
+    });
+}
+
+#[test]
+fn the_introduction_of_planned_bullets_is_not_planned_next() {
+    with_backlog("## Reports\n\nFor the accountants.\n\n- Export CSV\n", |stage| {
+        stage.plan();
+        assert_has(&stage.refusal(&json!({})), &["has no open item"]);
+    });
+}
+
+#[test]
+fn a_plan_folder_that_is_a_link_is_committed_where_it_leads() {
+    let stage = Stage::outside_git("docs/epics", "docs/features");
+    stage.write(BACKLOG, ONE_ITEM).write("plans/README.md", "Plans\n");
+    stage.sh("ln -s ../plans docs/epics");
+    stage.init();
+    stage.sh("git add -A && git commit -qm start");
+    stage.plan();
+    stage.assert_clean();
+    assert_has(&stage.sh("git ls-files plans"), &["plans/0001-reports/stories/export-csv/story.md"]);
+}
+
 #[test]
 fn the_ids_of_unplanned_items_are_committed_and_reported() {
     with_backlog("## Reports\n\n- Export CSV\n- Export PDF\n", |stage| {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Ask, Turn};
-use workhorse_kit::book::markdown::{Document, Section, one_line};
-use workhorse_kit::book::{self, Book};
+use workhorse_kit::book::markdown::Document;
+use workhorse_kit::book::{self, Book, Criterion};
 use workhorse_kit::qa::SpecDir;
 use workhorse_kit::qa::receipt;
 use workhorse_kit::workspace::Workspace;
@@ -38,8 +38,8 @@ pub(crate) struct StoryVars {
 }
 
 impl Story {
-    /// Finds a story, in `epic` if one is named. An unwritten one is refused, since an agent would
-    /// invent its requirements.
+    /// Finds a story, in `epic` if one is named. An unwritten one, or one with no criteria, is refused,
+    /// since an agent would invent its requirements.
     pub(crate) fn find(at: &Paths, slug: &str, epic: &str) -> Result<Self> {
         ensure!(!slug.trim().is_empty(), "name the story to work on with --param story=SLUG");
         let (book, workspace) = (paths::book(at)?, Workspace::of(at)?);
@@ -51,6 +51,7 @@ impl Story {
             entry.path,
             entry.unwritten_titles()
         );
+        entry.require_clear_status()?;
         Self::of_entry(at, &book, &workspace, entry)
     }
 
@@ -148,7 +149,13 @@ fn with_choices(book: &Book, error: book::Error) -> workhorse_engine::Error {
 
 #[node(stub = Story::stub())]
 pub(crate) fn find_story(at: &Paths, slug: &str, epic: &str) -> Result<Story> {
-    Story::find(at, slug, epic)
+    let story = Story::find(at, slug, epic)?;
+    let (book, entry) = story.in_book(at)?;
+    let (epic, page) = (book.epic(&entry.epic)?.unwrap_or_default(), book.story_document(&entry)?);
+    for (line, why) in book.unread_dependencies(&epic, &entry, &page) {
+        warn!("{}:{line}: {why}", entry.path);
+    }
+    Ok(story)
 }
 
 /// What no turn may take from a story.
@@ -218,9 +225,5 @@ fn restore_criteria(book: &Book, entry: &book::Story, mut page: Document, promis
 
 /// Each criterion's words, ticked or not.
 fn criteria(page: &Document) -> Vec<String> {
-    let bullets = page.find_section(CRITERIA).into_iter().flat_map(Section::walk_bullets);
-    let unticked = |text: &str| {
-        one_line(["[ ]", "[x]", "[X]"].iter().find_map(|tick| text.strip_prefix(tick)).unwrap_or(text).trim())
-    };
-    bullets.map(|bullet| unticked(&bullet.text)).collect()
+    Criterion::all_in(page).iter().flat_map(Criterion::unticked_parts).map(str::to_owned).collect()
 }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::stage::{GATE, SPEC, Stage, Step, reply, step};
+use crate::stage::{GATE, SPEC, STORY, Stage, Step, reply, step};
 
 fn planned(context: &str) -> Step {
     let write =
@@ -30,6 +30,29 @@ fn a_plain_story_takes_three_turns_and_commits_nothing() {
     assert_eq!(stage.sh("git branch --show-current; git log --format=%s"), "count-words\nsample");
     assert!(stage.read(&format!("{SPEC}/plan.md")).starts_with("---\ntype: spec.plan\n"));
     assert!(stage.tasks("implement-plan")[0].brief.contains("`sh test.sh`"));
+}
+
+/// The sample, with this text in place of its story's criteria.
+fn with_criteria(criteria: &str) -> Stage {
+    let (stage, heading) = (Stage::new(), "## Acceptance Criteria");
+    stage.write(STORY, &stage.read(STORY).replace(heading, &format!("{heading}\n\n{criteria}\n\n## Old")));
+    stage
+}
+
+#[test]
+fn a_story_with_no_criteria_costs_no_turn() {
+    let stage = with_criteria("TBD");
+    let refusal = stage.try_run("dev", &crate::stage::on_story("dev")).unwrap_err();
+    assert!(format!("{refusal:#}").contains("Acceptance Criteria"), "{refusal:#}");
+    assert!(stage.asked().is_empty());
+}
+
+#[test]
+fn a_table_row_that_a_turn_deletes_is_put_back() {
+    let stage = with_criteria("| File | Words |\n|---|---|\n| one | 1 |\n| empty | 0 |");
+    let delete = format!("grep -v '^| empty' {STORY} > new; mv new {STORY}");
+    stage.on("implement-plan", [stage.usual("implement-plan", &delete)]).finish("dev");
+    assert!(stage.read(STORY).contains("- File: empty; Words: 0"));
 }
 
 #[test]
@@ -83,7 +106,7 @@ fn a_resolver_that_always_answers_gets_three_turns_and_then_a_person_is_asked() 
         .on("plan-story", [planned(&one_service("nowhere"))])
         .on("refine-plan", [reply(json!({"status": "done"}))]);
     let gate = stage
-        .on("resolve-operator", [resolver(&json!([{"file": "README.md", "quote": "tally"}]))])
+        .on("resolve-operator", [resolver(&json!([{"file": "README.md", "quote": "Counts things"}]))])
         .park("dev");
     assert_eq!((stage.times("resolve-operator"), stage.times("refine-plan")), (3, 12));
     assert!(gate.contains("Block 4") && gate.contains("no such folder"), "{gate}");

@@ -137,8 +137,7 @@ fn a_story_that_is_planned_again_keeps_its_code_and_gets_the_new_text() {
     let story = "docs/epics/0001-cart/stories/add/story.md";
     let (first, second) = ("echo 1 > first-try.md".to_owned(), format!("grep -q basket {story}"));
     stage.on("implement-plan", [first, second].map(|then| stage.usual("implement-plan", &then)));
-    let answer =
-        json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh"}]});
+    let answer = json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh", "quote": "Queues an epic"}]});
     let reword = format!("sed 's/Every story/Every basket/' {story} > new; mv new {story}");
     stage
         .on("resolve-operator", [reply(answer)])
@@ -238,8 +237,7 @@ fn a_join_that_is_planned_again_leaves_no_marker_and_its_resolver_no_receipt() {
     let stage = queued(&["0001-cart add remove"]);
     stage.on("implement-plan", [stage.usual("implement-plan", r#"echo "$story" >> names.md"#)]);
     stage.on("repair-join", [step("echo half-done >> names.md", json!({"status": "failed"}))]);
-    let answer =
-        json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh"}]});
+    let answer = json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh", "quote": "Queues an epic"}]});
     let forge = format!(r#"{WHICH}; echo forged > "docs/specs/$story/qa-receipt.json""#);
     stage
         .on("resolve-operator", [step(&forge, answer)])

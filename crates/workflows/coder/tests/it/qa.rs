@@ -66,7 +66,7 @@ fn fixes_run_out_with_one_more_when_only_the_proof_falls_short() {
 fn a_change_that_cannot_be_mapped_ends_with_a_record_however_often_the_resolver_answers() {
     let stage = ready();
     stage.sh("echo '- code: `tally.sh`, `gone.js`' >> docs/features/tally/cli.md");
-    let answer = json!({"decision": "answered", "answer": "Try again.", "grounded": [{"file": "README.md"}]});
+    let answer = json!({"decision": "answered", "answer": "Try again.", "grounded": [{"file": "README.md", "quote": "Counts things"}]});
     stage
         .on("repair-qa-context", [reply(json!({"status": "repaired"}))])
         .on("resolve-operator", [reply(answer)]);

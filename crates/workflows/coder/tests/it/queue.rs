@@ -104,8 +104,7 @@ fn a_finished_story_that_a_replan_lists_is_built_again() {
     let stage = queued(&["0001-cart add remove"]);
     let (approval, question) =
         (stage.usual("review-implementation", ""), reply(json!({"status": "blocked"})));
-    let answer =
-        json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh"}]});
+    let answer = json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh", "quote": "Queues an epic"}]});
     stage.on("review-implementation", [approval.clone(), question, approval]);
     stage.on("resolve-operator", [reply(answer)]);
     stage.on("replan-epic", [reply(json!({"status": "done", "reopen": ["add"]}))]);
@@ -119,8 +118,7 @@ fn code_of_a_story_that_is_planned_away_is_kept_and_not_shipped() {
     let stage = queued(&["0001-cart add remove"]);
     let question = reply(json!({"status": "blocked", "notes": "Is there a cart?"}));
     stage.on("review-implementation", [stage.usual("review-implementation", ""), question]);
-    let answer =
-        json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh"}]});
+    let answer = json!({"decision": "answered", "answer": "No.", "scope": "epic", "grounded": [{"file": "plan.sh", "quote": "Queues an epic"}]});
     let drop_it = "cd docs/epics/0001-cart; sed '/^### remove/,$d' epic.md > new; mv new epic.md";
     stage
         .on("resolve-operator", [reply(answer)])

@@ -36,7 +36,10 @@ pub(crate) struct Tally {
 /// no agent can repair a blind instrument.
 #[node]
 pub(crate) fn take_inventory(at: &Paths, scope: &Scope, excludes: &[String]) -> Result<()> {
-    inventory(at, scope, excludes).map(drop)
+    if let Some(warning) = not_counted(&inventory(at, scope, excludes)?.uncounted) {
+        warn!("{warning}");
+    }
+    Ok(())
 }
 
 /// Joins the source, as it is now, with the book.
@@ -85,24 +88,31 @@ pub(crate) fn examine(at: &Paths) -> Vec<Check> {
     // A book that cannot be opened is reported once, by its own check.
     let Ok(book) = open_book(at) else { return Vec::new() };
     Check::all("source", || {
-        let Inventory { units, errors, .. } = Inventory::scan(book.paths(), ".", &[])?;
-        Ok(vec![match errors.first() {
+        let Inventory { units, errors, uncounted, .. } = Inventory::scan(book.paths(), ".", &[])?;
+        let counted = match errors.first() {
             None => Check::ready("source", format!("{} unit(s) to account for", units.len())),
             Some(why) if units.is_empty() => {
                 Check::blocked("source", format!("{why}; run in the service's repository"))
             }
             Some(why) => {
-                Check::advice("source", format!("{why}; mend that, or leave it out with `source_excludes`"))
+                Check::advice("source", format!("{why}; fix that, or leave it out with `source_excludes`"))
             }
-        }])
+        };
+        let uncounted = not_counted(&uncounted).filter(|_| !units.is_empty());
+        Ok([counted].into_iter().chain(uncounted.map(|why| Check::advice("source", why))).collect())
     })
+}
+
+fn not_counted(source: &[String]) -> Option<String> {
+    let advice = "coverage cannot read this source, so a complete book may still leave it out";
+    (!source.is_empty()).then(|| format!("{advice}: {}", source.join("; ")))
 }
 
 fn inventory(at: &Paths, scope: &Scope, excludes: &[String]) -> Result<Inventory> {
     let inventory = Inventory::scan(open_book(at)?.paths(), &scope.source, excludes)?;
     ensure!(
         inventory.errors.is_empty(),
-        "coverage cannot be measured:{}\nmend that and run the same command again, or choose another `source_path` \
+        "coverage cannot be measured:{}\nfix that and run the same command again, or choose another `source_path` \
          or `source_excludes`",
         listed(&inventory.errors)
     );

@@ -36,7 +36,14 @@ pub(crate) fn present_code(at: &Paths, baseline: &Baseline) -> Result<Code> {
 
 /// The ways in which the story and its plan are no longer what the receipt is about.
 pub(crate) fn mismatches(at: &Paths, story: &Story, receipt: &Receipt) -> Result<Vec<String>> {
-    let mut found = receipt.mismatches(&story.spec(at), &promised(at, story)?);
+    let promised = promised(at, story)?;
+    for unproved in promised.iter().filter(|it| !receipt.speaks_of(it)) {
+        warn!(
+            "the receipt of `{}` covers only its list items, and not: {}",
+            story.slug, unproved.requirement
+        );
+    }
+    let mut found = receipt.mismatches(&story.spec(at), &promised);
     if receipt.story != story.slug {
         found.push(format!("the receipt is that of `{}`", receipt.story));
     }
