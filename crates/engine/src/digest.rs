@@ -1,6 +1,5 @@
 //! The fingerprint by which a resume recognises a call.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use serde_json::Value;
@@ -15,10 +14,7 @@ pub(crate) fn of_arguments(arguments: &Value, repo_dir: &Path) -> String {
 }
 
 pub(crate) fn sha1_hex(content: impl AsRef<[u8]>) -> String {
-    Sha1::digest(content).iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    hex::encode(Sha1::digest(content))
 }
 
 #[cfg(test)]

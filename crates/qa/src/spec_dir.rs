@@ -1,9 +1,10 @@
 //! A story's spec folder, and the names of the files that QA keeps in it.
 
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+pub(crate) use workhorse_files::resolved as resolve;
 use workhorse_files::{MIB, json, read_text};
 
 pub(crate) const PLAN: &str = "qa-plan.yml";
@@ -111,18 +112,4 @@ impl SpecDir {
 
 pub(crate) fn gone(removal: io::Result<()>) -> io::Result<()> {
     removal.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// The absolute path with links followed as far as it exists, and `..` taken literally after that.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
-        if part == Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-    }
-    resolved
 }

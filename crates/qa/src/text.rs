@@ -1,6 +1,5 @@
 //! Small things done to text all over the crate.
 
-use std::fmt::Write;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
@@ -49,7 +48,7 @@ pub(crate) fn file_stem(name: &str) -> String {
 }
 
 pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// The digest and the size of a file of any length.
@@ -61,20 +60,13 @@ pub(crate) fn sha256_of_file(path: &Path) -> io::Result<(String, u64)> {
     let mut chunk = vec![0; 64 * 1024];
     loop {
         match file.read(&mut chunk)? {
-            0 => return Ok((hex(&digest.finalize()), size)),
+            0 => return Ok((hex::encode(digest.finalize()), size)),
             read => {
                 digest.update(&chunk[..read]);
                 size += read as u64;
             }
         }
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
 }
 
 /// The last `lines` of a log of any size. `mask` sees the text before it is cut, so it sees secrets whole.

@@ -218,10 +218,3 @@ pub(crate) fn dashed(text: &str, is_kept: impl Fn(char) -> bool) -> String {
     let text = text.to_lowercase();
     text.split(|c| !is_kept(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
-
-/// The path with links and `..` resolved as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let real =
-        path.ancestors().find_map(|head| Some((head.canonicalize().ok()?, path.strip_prefix(head).ok()?)));
-    real.map_or_else(|| path.to_owned(), |(head, tail)| head.components().chain(tail.components()).collect())
-}

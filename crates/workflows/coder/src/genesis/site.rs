@@ -1,6 +1,6 @@
 //! What `genesis` was asked for, and the `agents.yml` that says so.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_files::yaml::Value;
@@ -41,7 +41,7 @@ pub(super) struct Scaffold {
 impl Site {
     /// Completes the request from what is on disk. One that cannot succeed is refused, with nothing changed.
     pub(super) fn surveyed(mut self) -> Result<Self> {
-        self.dir = resolved(&self.dir);
+        self.dir = workhorse_files::resolved(&self.dir);
         self.name = repo_name(&self.dir);
         self.service_root = self.service_root.trim_start_matches("./").trim_end_matches('/').into();
         self.needs_skeleton = !self.marker.is_empty() && !self.marker_path().exists();
@@ -126,15 +126,4 @@ impl From<&str> for Scaffold {
 /// The items of a comma-separated param.
 pub(super) fn listed(param: &str) -> Vec<String> {
     param.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect()
-}
-
-/// With links and `..` resolved, though its end may not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut head, part| {
-        match part {
-            Component::ParentDir => drop(head.pop()),
-            other => head.push(other),
-        }
-        head.canonicalize().unwrap_or(head)
-    })
 }

@@ -1,7 +1,5 @@
 //! The check between two drains of a worklist, and the repairs that it asks for.
 
-use std::fmt::Write;
-
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use workhorse_engine::prelude::*;
@@ -84,8 +82,5 @@ fn repair(round: u32, part: Option<usize>, findings: &[Finding]) -> Item {
 fn fingerprint(findings: &[Finding]) -> String {
     let mut faults: Vec<_> = findings.iter().map(|it| (it.code.as_str(), &it.path, &it.reference)).collect();
     faults.sort();
-    Sha256::digest(json!(faults).to_string()).iter().take(8).fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
-    })
+    hex::encode(&Sha256::digest(json!(faults).to_string())[..8])
 }
