@@ -9,6 +9,8 @@ mod settings;
 
 use std::path::{Path, PathBuf};
 
+use workhorse_files::resolved;
+
 pub use checkout::{Checkout, Prepared, SourceMode};
 pub use command::{Command, CommandKind, Lookup, Source};
 pub use file::{Folder, read_folders};

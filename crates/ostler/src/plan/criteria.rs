@@ -123,5 +123,6 @@ fn is_placeholder(text: &str) -> bool {
 fn is_remark(statement: &Statement) -> bool {
     let label = statement.text.split(':').next();
     let mut labels = statement.under.iter().map(String::as_str).chain(label);
-    labels.any(|label| REMARKS.contains(&words(label).join(" ").as_str()))
+    let is_about_the_others = words(&statement.text).starts_with(&words("all acceptance criteria"));
+    is_about_the_others || labels.any(|label| REMARKS.contains(&words(label).join(" ").as_str()))
 }

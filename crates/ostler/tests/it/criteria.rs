@@ -33,7 +33,7 @@ fn each_row_of_a_table_is_one() {
 #[test]
 fn each_paragraph_is_one_with_its_example() {
     let prose = "It rounds to\none place.\n\nIt prints:\n\n```\n2.2 lb\n```\n\n<!-- a\nhint -->\n\n---\n\n\
-        > It exits 0.\n\n**Note:** pounds are imperial.";
+        > It exits 0.\n\n**Note:** pounds are imperial.\n\nAll acceptance criteria are met.";
     assert_eq!(read(prose), ["1 It rounds to one place.", "2 It prints: 2.2 lb", "3 It exits 0."]);
 }
 

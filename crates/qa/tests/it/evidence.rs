@@ -106,12 +106,13 @@ fn a_row_must_cite_real_assertions_and_listed_files() {
 }
 
 #[test]
-fn a_story_that_owes_nothing_still_needs_one_passing_assertion() {
+fn a_run_that_owes_nothing_still_needs_one_passing_assertion() {
     let project = Project::new();
     project.packet(&json!({"obligations": [{"id": "okf:style", "required": false}]}));
     let vetted = |action: &str| {
         project.plan(&format!("targets: {{c: {{driver: command}}}}\nscenarios: [{{id: s, target: c, mechanism: live, actions: [{{do: command, {action}}}]}}]"));
-        gate(&project.spec, &project.run().seal.unwrap()).problems
+        project.run();
+        vet(&project.spec)
     };
     assert_says(&vetted("cmd: 'true'"), &["needs a passing assertion"]);
     assert_eq!(vetted(PASSES), [""; 0]);

@@ -11,10 +11,10 @@ pub(super) const GROUP_MARK: &str = "<!-- items go here -->";
 
 /// Headings over what explains the backlog or the project.
 #[rustfmt::skip]
-const DESCRIPTIVE: [&str; 19] = [
+const DESCRIPTIVE: [&str; 23] = [
     "contents", "table of contents", "toc", "index", "about", "overview", "introduction", "purpose", "background",
     "context", "legend", "conventions", "format", "how to use", "how to use this file", "notes", "references", "links",
-    "definition of done",
+    "definition of done", "summary", "statistics", "metadata", "backlog metadata",
 ];
 /// Sub-headings and labels that are parts of one item.
 #[rustfmt::skip]
