@@ -22,7 +22,7 @@ pub(super) fn jest(output: &str) -> Vec<Report> {
                     (_, None | Some("Console")) => {}
                     (_, Some("Test suite failed to run")) => report.doubt(true, NOT_LOADED),
                     (_, Some(title)) => {
-                        report.add(format!("{file} > {}", title.replace(" › ", " > ")), Outcome::Failed)
+                        report.add(format!("{file} > {}", title.replace(" › ", " > ")), Outcome::Failed);
                     }
                 }
             }
