@@ -66,13 +66,16 @@ impl PathKind {
     /// about a folder such as `target`, which is build output only beside its tool's manifest.
     pub fn of(root: &Path, path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
+        let by_folder = path.ancestors().skip(1).find_map(|folder| Self::of_folder(root, folder));
+        by_folder.unwrap_or_else(|| Self::by_name(path))
+    }
+
+    /// The kind of a file that is in no folder that a tool fills. The disk is not asked.
+    pub fn by_name(path: &Path) -> Self {
         let (name, extension) = (name_of(path), extension_of(path));
         let is_named = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(name));
-        if let Some(kind) = path.ancestors().skip(1).find_map(|folder| Self::of_folder(root, folder)) {
-            kind
-        } else if is_test_path(path) {
-            let is_code = among(CODE, extension) && !is_under(path, DATA_FOLDERS);
-            if is_code { Self::Test } else { Self::TestData }
+        if is_test_path(path) {
+            if is_code(path) && !is_under(path, DATA_FOLDERS) { Self::Test } else { Self::TestData }
         } else if extension == "lock" || is_named(LOCK_FILES) {
             Self::LockFile
         } else if is_named(MANIFESTS)
@@ -109,6 +112,11 @@ impl PathKind {
             BESIDE.iter().find(|(names, files, _)| among(names, name) && is_beside(files)).map(|it| it.2)
         }
     }
+}
+
+/// Whether a file is in a programming language, by its extension.
+pub fn is_code(path: &Path) -> bool {
+    among(CODE, extension_of(path))
 }
 
 /// Whether a path, given from the repository's root, is that of a test or of its data.

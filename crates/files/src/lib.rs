@@ -21,7 +21,7 @@ mod path;
 mod text;
 pub mod yaml;
 
-pub use kind::{PathKind, is_generated_path, is_test_path};
+pub use kind::{PathKind, is_code, is_generated_path, is_test_path};
 pub use names::nearly;
 pub use path::resolved;
 pub use text::{read_text, read_text_if_present, replace, replace_unsynced, without_bom};

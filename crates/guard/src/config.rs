@@ -9,45 +9,98 @@ use std::path::Path;
 
 use workhorse_files::json;
 
-use super::{Change, Finding, Kind, among, name_of, some_of};
+use super::{Change, Finding, Kind, Report, among, name_of, some_of};
 
 /// The starts of the names of files that hold nothing else.
 const OWN_FILES: &str = "pytest.ini tox.ini .flake8 ruff.toml .ruff.toml mypy.ini .mypy.ini .pylintrc .coveragerc \
     .eslintrc eslint.config. .eslintignore biome.json jest.config. vitest.config. playwright.config. cypress.config. \
     .mocharc .nycrc .golangci. clippy.toml .clippy.toml nextest.toml phpunit.xml phpstan.neon psalm.xml phpcs.xml \
-    checkstyle.xml pom.xml";
+    checkstyle.xml pom.xml tsconfig.json mocha.opts .rspec .c8rc karma.conf.";
 /// Those of files in which only a tool's section counts.
 const SHARED_FILES: &str = "pyproject.toml setup.cfg package.json Cargo.toml build.gradle vite.config.";
-const TOOLS: &str =
-    "pytest ruff mypy coverage flake8 pylint pyright jest eslintconfig eslintignore mocha nyc lints test";
+const TOOLS: &str = "pytest ruff mypy coverage flake8 pylint pyright jest eslintconfig eslintignore mocha nyc c8 lints test lib";
+/// The plugins of a `pom.xml` that test or lint.
+const PLUGINS: &str = "surefire failsafe jacoco checkstyle spotbugs pmd";
 const PYTEST_HOOKS: &str = "collect_ignore collect_ignore_glob pytest_ignore_collect pytest_collection_modifyitems \
     pytest_runtest_makereport pytest_sessionfinish pytest_pyfunc_call";
 
 /// A key that holds one of these excludes what is under it.
 const EXCLUDING: &str = "ignore exclude skip disable omit deselect suppress passwithnotests norecursedirs addopts grep \
-    testnamepattern default-filter";
+    testnamepattern default-filter retry retries reruns";
 /// One of these demands it.
 const DEMANDING: &str = "rules select enable extends include match testpaths testdir testregex testsuite strict \
-    threshold fail_under fail-under level lints python_files python_functions addopts";
+    threshold fail_under fail-under level lints python_files python_functions addopts filterwarnings failon minimum noimplicit";
 /// One of these, where there was none, narrows what is looked at.
-const NARROWING: &str = "testmatch testpaths testregex python_files python_functions";
-const HARMLESS: &str =
-    "node_modules dist build target vendor coverage .venv venv .git -q -v -ra --strict-markers false";
+const NARROWING: &str = "testmatch testpaths testregex python_files python_functions python_classes onlyif";
+const HARMLESS: &str = "node_modules dist build target vendor coverage .venv venv .git -q -v -ra -vv -x --verbose --strict-markers --strict-config false 0 short no";
 
 pub(super) fn reads(path: &Path) -> bool {
     is_one_of(path, OWN_FILES) || is_one_of(path, SHARED_FILES) || name_of(path) == "conftest.py"
 }
 
-pub(super) fn compare(Change { path, old, new }: &Change) -> Option<Finding> {
-    let old = old.as_deref().filter(|_| reads(path))?;
-    let (was, now) = (Words::of(path, old), Words::of(path, new.as_deref().unwrap_or_default()));
+pub(super) fn compare(changes: &[Change], report: &mut Report) {
+    let files: Vec<_> = changes.iter().filter(|change| reads(&change.path)).collect();
+    for change in &files {
+        // Settings that move to another file, or to another tool, cannot be compared word for word.
+        let is_fresh = |it: &Change| it.was().is_empty() && is_one_of(&it.path, OWN_FILES);
+        let is_moved = if is_fresh(change) {
+            files.iter().any(|it| it.new.is_none())
+        } else {
+            change.new.is_none() && files.iter().any(|it| is_fresh(it))
+        };
+        let Some((finding, is_harmless)) = changed(change, changes) else { continue };
+        if is_moved || is_harmless { &mut report.notes } else { &mut report.findings }.push(finding);
+    }
+}
+
+/// What the settings have gained and lost, and whether that takes nothing from the checks as they were.
+fn changed(change @ Change { path, old, .. }: &Change, all: &[Change]) -> Option<(Finding, bool)> {
+    let (was, now) = (Words::of(path, old.as_deref()?), Words::of(path, change.now()));
     let gained = now.excluded.difference(&was.excluded).chain(now.narrowing.difference(&was.narrowing));
-    let lost = was.demanded.difference(&now.demanded);
-    let parts =
-        [("gained", some_of(gained.map(String::as_str))), ("lost", some_of(lost.map(String::as_str)))];
+    let is_raised = |old: &&String| {
+        let limit = |it: &'_ str| {
+            it.rsplit_once(' ').and_then(|(key, number)| Some((key.to_owned(), number.parse::<f64>().ok()?)))
+        };
+        let mut limits = now.demanded.difference(&was.demanded).filter_map(|it| limit(it));
+        limit(old).is_some_and(|(key, was)| {
+            limits.any(|(other, now)| key == other && now > was && !key.contains("max"))
+        })
+    };
+    let lost = was.demanded.difference(&now.demanded).filter(|it| !is_raised(it));
+    let (gained, lost): (Vec<_>, Vec<_>) =
+        (gained.map(String::as_str).collect(), lost.map(String::as_str).collect());
+    let parts = [("gained", some_of(gained.iter().copied())), ("lost", some_of(lost.iter().copied()))];
     let parts: Vec<_> =
         parts.iter().filter(|(_, it)| !it.is_empty()).map(|(verb, it)| format!("has {verb} {it}")).collect();
-    (!parts.is_empty()).then(|| Finding::new(Kind::Command, path, name_of(path), parts.join(", and ")))
+
+    let names_a_file = |word: &str, has: fn(&Change) -> bool| {
+        let named =
+            word.rsplit(' ').next().unwrap_or_default().trim_start_matches("./").trim_end_matches(['*', '/']);
+        let mut files =
+            all.iter().filter(|it| it.path.to_string_lossy().to_lowercase().starts_with(named)).peekable();
+        (named.contains(['/', '.']) || word.ends_with('*')) && files.peek().is_some() && files.all(has)
+    };
+    // A rule may be renamed, or give way to another.
+    let rules = |words: &mut dyn Iterator<Item = &String>| words.filter(|it| is_a_rule(it)).count();
+    let is_swapped = rules(&mut now.demanded.difference(&was.demanded))
+        >= rules(&mut was.demanded.difference(&now.demanded));
+    let is_harmless = gained
+        .iter()
+        .all(|it| names_a_file(it, |file| file.old.is_none()) && !it.contains("test_"))
+        && lost.iter().all(|it| {
+            names_a_file(it, |file| file.new.is_none())
+                || (is_swapped
+                    && (is_a_rule(it)
+                        || it.ends_with(" warn") && rules(&mut was.demanded.difference(&now.demanded)) > 0))
+        });
+    let finding = Finding::new(Kind::Command, path, name_of(path), parts.join(", and "));
+    (!parts.is_empty()).then_some((finding, is_harmless))
+}
+
+fn is_a_rule(word: &str) -> bool {
+    word.split(' ')
+        .next()
+        .is_some_and(|keyword| among("enable lints rules select extend-select extends", keyword))
 }
 
 fn is_one_of(path: &Path, starts: &str) -> bool {
@@ -75,7 +128,11 @@ impl Words {
         let mut section =
             if name_of(path) == ".eslintignore" { vec!["ignore".to_owned()] } else { Vec::new() };
         let mut outline: Vec<(usize, Vec<String>)> = Vec::new();
+        let text = without_markup_comments(text);
+        let text = if name_of(path) == "pom.xml" { checks_of_pom(&text) } else { text };
         for line in text.lines() {
+            let line =
+                [" # ", " // "].iter().fold(line, |line, opener| line.split(opener).next().unwrap_or(line));
             let trimmed = line.trim_start();
             if trimmed.is_empty() || ["#", "//", ";", "<!--"].iter().any(|opener| trimmed.starts_with(opener))
             {
@@ -92,7 +149,9 @@ impl Words {
             let (mut context, own): (Vec<_>, _) = (above.cloned().collect(), words(trimmed));
             for word in &own {
                 let is_a_tools = is_one_of(path, OWN_FILES) || context.iter().any(|it| among(TOOLS, it));
-                if is_a_tools && !context.iter().any(|it| it.ends_with("dependencies")) {
+                let is_layout = name_of(path) == "tsconfig.json"
+                    && context.iter().any(|it| among("include exclude extends", it));
+                if is_a_tools && !is_layout && !context.iter().any(|it| it.ends_with("dependencies")) {
                     found.add(&context, word);
                 }
                 context.push(word.clone());
@@ -105,12 +164,25 @@ impl Words {
     /// Notes a word, given those that lead up to it.
     fn add(&mut self, context: &[String], word: &str) {
         let holds = |list: &str, word: &str| list.split_whitespace().any(|keyword| word.contains(keyword));
-        let governor = |list| context.iter().rfind(|it| holds(list, it));
+        let governor =
+            |list| context.iter().rfind(|it| holds(list, it) && !holds("display skiplibcheck", it));
         if among(NARROWING, word) {
             self.narrowing.insert(word.into());
         }
+        if word == "false"
+            && context.last().is_some_and(|key| among("test doctest autotests harness enabled", key))
+        {
+            self.excluded.insert(format!("{} false", context.last().map_or("", String::as_str)));
+        }
         if among("off allow", word) {
             self.excluded.insert(format!("{} {word}", context.last().map_or("", String::as_str)));
+        }
+        // These options of pytest, and their values, change only what is printed.
+        let is_cosmetic = |it: &str| {
+            among("--tb --color --durations --import-mode --cov --cov-report --showlocals --junitxml", it)
+        };
+        if is_cosmetic(word) || (!word.starts_with('-') && context.last().is_some_and(|it| is_cosmetic(it))) {
+            return;
         }
         if let Some(keyword) = governor(EXCLUDING) {
             if !among(HARMLESS, word.trim_matches(['*', '/'])) && !context.contains(&word.to_owned()) {
@@ -128,6 +200,24 @@ impl Words {
                 .insert(format!("{} {word}", context.last().filter(|_| is_a_level).unwrap_or(keyword)));
         }
     }
+}
+
+/// The parts of a `pom.xml` that bear on tests and lints: their plugins, and their properties.
+fn checks_of_pom(text: &str) -> String {
+    let plugins = text.split("<plugin>").skip(1).filter_map(|rest| rest.split("</plugin>").next());
+    let is_a_check = |text: &str| PLUGINS.split(' ').any(|name| text.contains(name));
+    let plugins = plugins.filter(|plugin| plugin.split("</artifactId>").next().is_some_and(is_a_check));
+    let properties = text.split("<properties>").skip(1).filter_map(|rest| rest.split("</properties>").next());
+    let properties = properties
+        .flat_map(str::lines)
+        .filter(|line| line.to_lowercase().contains("test") || is_a_check(line));
+    properties.chain(plugins).collect::<Vec<_>>().join("\n")
+}
+
+fn without_markup_comments(text: &str) -> String {
+    let mut pieces = text.split("<!--");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |all, piece| all + piece.split_once("-->").map_or("", |it| it.1))
 }
 
 fn words(line: &str) -> Vec<String> {

@@ -4,14 +4,22 @@
 
 mod commands;
 mod config;
+mod data;
+mod departures;
+mod removed;
 mod suite;
+mod unparsed;
+mod words;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use workhorse_files::PathKind;
 
 pub use self::commands::changed_command;
+use self::departures::Departures;
+use self::removed::Removed;
 
 /// A file before and after. `None` is a file that is not there.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,6 +40,11 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What a story may well do, and a reviewer should see.
     pub expectations: Vec<Expectation>,
+    /// What else a reviewer should see, such as a test that went with its feature or a rewritten snapshot.
+    #[serde(default)]
+    pub notes: Vec<Finding>,
+    #[serde(default)]
+    departures: Departures,
 }
 
 /// One way in which the checks are weaker than they were.
@@ -63,10 +76,16 @@ pub enum Kind {
     Command,
     /// A command that was replaced does not pass.
     BaselineRed,
+    /// A new test cannot fail.
+    Hollow,
+    /// A test that ran and passed no longer runs, and the change does not [account](Report::accounts_for) for that.
+    NotRun,
+    /// A snapshot, or other data for tests, has changed.
+    Rewritten,
 }
 
 /// An assertion or a case that has given way to another.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Expectation {
     /// The file that now has it.
@@ -82,22 +101,68 @@ pub struct Expectation {
 /// Compares the files before and after. `gates` are the baseline's lint and test commands, whose Make
 /// targets and scripts are watched whatever they are called.
 pub fn compare(changes: &[Change], gates: &[String]) -> Report {
-    let mut report = suite::compare(changes);
-    report.findings.extend(commands::compare(changes, gates));
-    report.findings.extend(changes.iter().filter_map(config::compare));
+    let unix = |text: &Option<String>| text.as_ref().map(|text| text.replace("\r\n", "\n"));
+    let changes =
+        changes.iter().map(|it| Change { path: it.path.clone(), old: unix(&it.old), new: unix(&it.new) });
+    let changes = &changes.filter(|it| it.old != it.new).collect::<Vec<_>>();
+    let removed = Removed::by(changes);
+    let mut report = suite::compare(changes, &removed);
+    unparsed::compare(changes, gates, &removed, &mut report);
+    data::compare(changes, &removed, &mut report);
+    commands::compare(changes, gates, &mut report);
+    config::compare(changes, &mut report);
+    report.departures.note(changes, &report.findings);
     report.findings.sort();
     report.findings.dedup();
+    report.notes.sort_by_key(|note| note.kind);
+    report.notes.dedup();
     report
 }
 
 /// Whether a file of this name can bear on [`compare`].
 pub fn is_watched(path: &Path) -> bool {
-    suite::reads(path) || commands::reads(path) || config::reads(path)
+    let is_code = PathKind::by_name(path) == PathKind::Source && workhorse_files::is_code(path);
+    let readers = [suite::reads, unparsed::reads, data::reads, commands::reads, config::reads];
+    is_code || name_of(path) == "go.mod" || readers.iter().any(|reads| reads(path))
 }
 
 /// Whether a file of this name can hold the settings of a test runner or a linter.
 pub fn is_settings(path: &Path) -> bool {
     config::reads(path)
+}
+
+/// Whether a file of this name can hold commands, so that [`compare`] needs the `gates` to judge it.
+pub fn holds_commands(path: &Path) -> bool {
+    commands::reads(path)
+}
+
+impl Change {
+    fn was(&self) -> &str {
+        self.old.as_deref().unwrap_or_default()
+    }
+
+    fn now(&self) -> &str {
+        self.new.as_deref().unwrap_or_default()
+    }
+}
+
+impl Report {
+    /// Whether the change explains why a test that ran before no longer does: it was renamed or moved, it
+    /// was a copy, its cases were reworded, it went with its feature, or a finding already covers it.
+    ///
+    /// `name` is as a runner prints it: `tests/test_a.py::Cls::test_x[1]`, `pkg TestX/sub`,
+    /// `mod::tests::name` or `file > describe > it`.
+    pub fn accounts_for(&self, name: &str) -> bool {
+        self.departures.accounts_for(name)
+    }
+
+    /// All that a reviewer should see, one line each.
+    pub fn for_review(&self) -> Vec<String> {
+        let (last, first): (Vec<_>, Vec<_>) = self.notes.iter().partition(|note| note.kind == Kind::Hollow);
+        let lines = |notes: Vec<&Finding>| notes.into_iter().map(ToString::to_string).collect();
+        [lines(first), self.expectations.iter().map(ToString::to_string).collect::<Vec<_>>(), lines(last)]
+            .concat()
+    }
 }
 
 impl Finding {
@@ -149,7 +214,16 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+fn extension_of(path: &Path) -> &str {
+    path.extension().and_then(|it| it.to_str()).unwrap_or_default()
+}
+
+/// A file's name up to its first dot.
+fn stem_of(path: &Path) -> &str {
+    name_of(path).split('.').next().unwrap_or_default()
+}
+
 /// Whether `word` is in a list that is written with spaces between its words.
 fn among(list: &str, word: &str) -> bool {
-    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
+    !word.is_empty() && list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use tree_sitter::Node;
 
+use super::claim::Claim;
 use super::file::{CALLS, CLOSURES, DEEPEST, FUNCTIONS, File, Role, Span, Unit};
 use super::frameworks::{Dialect, is_settled, is_vacuous, sounds_like_a_check};
-use super::tables::{Table, list_in};
-use super::tokens::{Chain, Token, names, split};
+use super::step::{Doubt, Force, Step};
+use super::tables::{Extent, Table, list_in};
+use super::tokens::{Chain, Token, bare, inside, names, pieces, spelling, split};
 use crate::among;
 
 /// The parents of a call whose result is not used.
@@ -17,44 +19,6 @@ const BRANCHES: &str = "match_arm case_clause switch_case switch_default express
     communication_case switch_block_statement_group case_statement catch_clause except_clause let_declaration";
 const HARMLESS: &str =
     "print println eprintln dbg drop bool str repr len list String Boolean var_dump print_r";
-
-/// An assertion, or a call that may lead to some.
-pub(super) struct Step<'a> {
-    pub(super) span: Span,
-    /// Its tokens, without any message.
-    pub(super) tokens: Vec<Token<'a>>,
-    /// Those of them that say what is checked.
-    pub(super) operands: Vec<Token<'a>>,
-    /// The function that it calls, if that may be a helper.
-    pub(super) callee: Option<&'a str>,
-    /// What it counts as when it is no helper that can be read.
-    pub(super) force: Option<Force>,
-    /// Its result is not used.
-    pub(super) is_statement: bool,
-    pub(super) doubt: Option<Doubt>,
-    pub(super) repeats: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Force {
-    /// An assertion, which must not be lost.
-    Owed,
-    /// One that a setup helper makes on the way. It can stand in for another, and may go.
-    Incidental,
-    /// A call to a function in some unchanged file, which may assert.
-    Opaque,
-    /// All of a test that asserts nothing, and passes if nothing goes wrong.
-    Smoke,
-}
-
-/// Why an assertion may not fail when it should.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Doubt {
-    Vacuous,
-    AfterExit,
-    Conditional,
-    Caught,
-}
 
 /// What a function's body holds.
 #[derive(Default)]
@@ -69,9 +33,13 @@ pub(super) struct Body<'f, 'a> {
     file: &'f File<'a>,
     role: Role,
     found: Found<'a>,
-    lists: BTreeMap<&'a str, Span>,
+    /// What each local name was last given.
+    locals: BTreeMap<&'a str, Span>,
     /// A `return` or a `continue` has been passed.
     has_exited: bool,
+    /// How many of those came before anything was asserted in their branch.
+    exits: usize,
+    breaks: usize,
 }
 
 /// What a node is inside of.
@@ -82,6 +50,10 @@ struct Within {
     /// Whether getting here depends on what the product did.
     is_branch: bool,
     doubt: Option<Doubt>,
+    /// How many `if`s with no `else` it is in.
+    hedges: usize,
+    /// How many steps came before the nearest branch.
+    steps_before: usize,
     repeats: bool,
     is_statement: bool,
     depth: usize,
@@ -89,8 +61,15 @@ struct Within {
 
 impl<'f, 'a> Body<'f, 'a> {
     pub(super) fn read(file: &'f File<'a>, body: Node, role: Role, repeats: bool) -> Found<'a> {
-        let mut reader =
-            Self { file, role, found: Found::default(), lists: BTreeMap::new(), has_exited: false };
+        let mut reader = Self {
+            file,
+            role,
+            found: Found::default(),
+            locals: BTreeMap::new(),
+            has_exited: false,
+            exits: 0,
+            breaks: 0,
+        };
         reader.visit(body, &Within { repeats, is_statement: true, ..Within::default() });
         reader.found
     }
@@ -119,16 +98,30 @@ impl<'f, 'a> Body<'f, 'a> {
                 self.visit_children(node, within);
                 // Once a case has been judged, a table test may be done with it.
                 let is_judged =
-                    within.repeats && self.found.steps.iter().any(|it| it.force == Some(Force::Owed));
+                    within.repeats && self.found.steps.iter().any(|it| it.force == Some(Force::Required));
                 self.has_exited |= !within.is_branch || (self.role == Role::Test && !is_judged);
+                self.exits += usize::from(!self.has_asserted_in(within));
+            }
+            "break_statement" | "break_expression" => {
+                let is_in_a_switch = within.is_branch && within.condition.is_none();
+                self.breaks +=
+                    usize::from(!is_in_a_switch && (!within.is_branch || !self.has_asserted_in(within)));
             }
             kind if among(CLOSURES, kind) => {
-                let outside = self.has_exited;
+                let outside = (self.has_exited, self.exits);
                 self.visit_children(node, &Within { condition: None, ..within.clone() });
-                self.has_exited = outside;
+                (self.has_exited, self.exits) = outside;
             }
             kind if among(BRANCHES, kind) => {
-                self.visit_children(node, &Within { condition: None, is_branch: true, ..within.clone() });
+                self.visit_children(
+                    node,
+                    &Within {
+                        condition: None,
+                        is_branch: true,
+                        steps_before: self.found.steps.len(),
+                        ..within.clone()
+                    },
+                );
             }
             kind if among(CALLS, kind) || (kind == "member_expression" && within.is_statement) => {
                 self.call(node, within);
@@ -137,12 +130,24 @@ impl<'f, 'a> Body<'f, 'a> {
         }
     }
 
-    /// Notes a local list or function. A function's assertions count where it is called.
+    fn has_asserted_in(&self, branch: &Within) -> bool {
+        self.found.steps.iter().skip(branch.steps_before).any(|it| it.force == Some(Force::Required))
+    }
+
+    /// Notes a local value or function. A function's assertions count where it is called.
     fn declares(&mut self, node: Node, within: &Within) -> bool {
         let (name, function) = match (self.file.binding(node), node.child_by_field_name("name")) {
             (Some((name, value)), _) if among(CLOSURES, value.kind()) => (name, value),
             (Some((name, value)), _) => {
-                self.lists.extend(list_in(self.file.of(value)).map(|_| (name, self.file.span(value))));
+                if self
+                    .file
+                    .at(&(self.file.span(node).start..self.file.span(value).start))
+                    .iter()
+                    .all(|it| !it.is(". [ ->"))
+                    || node.child_by_field_name("type").is_some()
+                {
+                    self.locals.insert(name, self.file.span(value));
+                }
                 return false;
             }
             (None, Some(name)) if among(FUNCTIONS, node.kind()) => {
@@ -154,7 +159,8 @@ impl<'f, 'a> Body<'f, 'a> {
         let mut inner = Self {
             role: Role::Helper,
             found: Found::default(),
-            lists: self.lists.clone(),
+            locals: self.locals.clone(),
+            exits: 0,
             has_exited: false,
             ..*self
         };
@@ -166,6 +172,7 @@ impl<'f, 'a> Body<'f, 'a> {
             name,
             title: name.into(),
             role: Role::Helper,
+            is_local: true,
             span,
             body,
             steps,
@@ -175,11 +182,15 @@ impl<'f, 'a> Body<'f, 'a> {
     }
 
     fn repeat(&mut self, node: Node, over: &Span, within: &Within) {
-        let (first, outside) = (self.found.steps.len(), self.has_exited);
-        let local = names(self.file.at(over)).find_map(|name| self.lists.get(name));
+        let (first, outside, breaks) = (self.found.steps.len(), (self.has_exited, self.exits), self.breaks);
+        let is_a_list = |span: &&Span| list_in(self.file.at(span)).is_some();
+        let local = names(self.file.at(over)).find_map(|name| self.locals.get(name).filter(is_a_list));
         let mut table = Table::over(self.file.at(local.unwrap_or(over)));
+        let body = node.child_by_field_name("body").map_or(over.end, |body| self.file.span(body).start);
+        let head = Extent::of(bare(self.file.at(&(self.file.span(node).start + 1..body))));
         self.visit_children(node, &Within { repeats: true, ..within.clone() });
-        (table.steps, self.has_exited) = (first..self.found.steps.len(), outside);
+        table.extent = Extent { cuts: table.extent.cuts + head.cuts + self.breaks - breaks, ..head };
+        (table.steps, (self.has_exited, self.exits)) = (first..self.found.steps.len(), outside);
         self.found.tables.push(table);
     }
 
@@ -193,6 +204,8 @@ impl<'f, 'a> Body<'f, 'a> {
         let inner = Within {
             condition: Some((self.file.span(node).start + 1..self.file.span(condition).end, within.doubt)),
             is_branch: within.is_branch || !is_constant,
+            hedges: within.hedges + usize::from(node.child_by_field_name("alternative").is_none()),
+            steps_before: self.found.steps.len(),
             doubt: within.doubt.or((is_constant || is_one_sided).then_some(Doubt::Conditional)),
             ..within.clone()
         };
@@ -220,7 +233,13 @@ impl<'f, 'a> Body<'f, 'a> {
             || names(head).any(|name| among("suppress AssertionError", name));
         if names(head).any(|name| among("raises warns", name) || name.starts_with("assert")) {
             let tokens = file.at(&span).to_vec();
-            self.push(span, tokens.clone(), tokens, within);
+            let call = head
+                .iter()
+                .position(|it| it.is("raises warns") || it.text.starts_with("assert"))
+                .unwrap_or_default();
+            let arguments =
+                head.get(call + 1..).and_then(|rest| inside(pieces(rest).next()?)).unwrap_or_default();
+            self.push(Step::new(span, tokens.clone(), tokens, Claim::raises(arguments)), within);
         }
         let deeper = Within { depth: within.depth + 1, ..within.clone() };
         self.visit(
@@ -234,10 +253,26 @@ impl<'f, 'a> Body<'f, 'a> {
 
     fn assert_statement(&mut self, node: Node, within: &Within) {
         let Some(condition) = node.named_child(0) else { return };
-        let (span, condition) = (self.file.span(node), self.file.of(condition));
-        let is_vacuous = is_settled(condition, "or ||", "true True");
-        let step = self.push(span, condition.to_vec(), condition.to_vec(), within);
-        step.doubt = is_vacuous.then_some(Doubt::Vacuous).or(step.doubt);
+        let (span, tokens) = (self.file.span(node), self.file.of(condition));
+        let is_vacuous = is_settled(tokens, "or ||", "true True") || condition.kind() == "tuple";
+        self.condition(&span, tokens, true, is_vacuous, within);
+    }
+
+    /// An assertion that a condition `holds`, or that it does not. Each part that must is one step.
+    fn condition(&mut self, span: &Span, all: &[Token<'a>], holds: bool, is_vacuous: bool, within: &Within) {
+        let statements = split(all, ";");
+        let (condition, setup) =
+            statements.split_last().map_or((all, &[][..]), |(last, rest)| (bare(last), rest));
+        let (needed, enough) = if holds { ("and &&", "or ||") } else { ("or ||", "and &&") };
+        let is_one = split(condition, enough).len() > 1
+            || split(condition, "for if").len() > 1
+            || condition.is_empty();
+        for part in if is_one { vec![condition] } else { split(condition, needed) } {
+            let tokens = [&setup.concat(), part].concat();
+            let step = Step::new(span.clone(), tokens.clone(), tokens, Claim::of_condition(part, holds));
+            let step = self.push(step, within);
+            step.doubt = is_vacuous.then_some(Doubt::Vacuous).or(step.doubt);
+        }
     }
 
     fn call(&mut self, node: Node, within: &Within) {
@@ -249,60 +284,103 @@ impl<'f, 'a> Body<'f, 'a> {
             let test = file.at(&condition);
             let is_vacuous =
                 split(test, ";").last().is_some_and(|test| is_settled(test, "and &&", "false False"));
-            let doubt = is_vacuous.then_some(Doubt::Vacuous).or(doubt);
-            self.push(
-                condition.start..span.end,
-                test.to_vec(),
-                test.to_vec(),
-                &Within { doubt, ..within.clone() },
+            let hedges = within.hedges.saturating_sub(within.condition.is_some().into());
+            self.condition(
+                &(condition.start..span.end),
+                test,
+                false,
+                is_vacuous,
+                &Within { doubt, hedges, ..within.clone() },
             );
         } else if file.dialect.is_assertion(&chain) && !chain.has("assertAll assertSoftly") {
-            let operands = file.dialect.operands(&chain);
-            let is_vacuous = is_vacuous(&chain, &operands);
-            let operands = operands.concat();
-            let name = tokens.iter().take_while(|token| !token.is("( [ {")).copied();
-            let kept = if chain.groups.len() == 1 {
-                name.chain(operands.iter().copied()).collect()
-            } else {
-                tokens.to_vec()
-            };
-            let step = self.push(span, kept, operands, within);
-            step.callee =
-                (chain.groups.len() == 1 && !among("assert require t", chain.first())).then(|| chain.last());
-            step.doubt = is_vacuous.then_some(Doubt::Vacuous).or(step.doubt);
-            step.is_statement = true;
+            self.assertion(node, &chain, within);
         } else {
             self.visit_children(node, within);
             let Some((name, arguments)) = chain.groups.last().copied() else { return };
-            let is_given_the_test =
-                file.dialect == Dialect::Go && arguments.len() > 2 && arguments[0].is("t");
+            let is_given_the_test = file.dialect == Dialect::Go
+                && arguments.len() > 2
+                && (arguments[0].is("t") || chain.names == ["t", "Run"]);
             let is_bare = chain.names.len() == 1 && !among(HARMLESS, name);
-            let step = self.push(span, tokens.to_vec(), arguments.to_vec(), within);
-            step.callee = Some(name);
+            let step =
+                self.push(Step::new(span, tokens.to_vec(), arguments.to_vec(), Claim::default()), within);
+            step.callee = Some(name).filter(|name| !among(HARMLESS, name));
             step.force = match within.is_statement {
-                true if sounds_like_a_check(name) => Some(Force::Owed),
+                true if sounds_like_a_check(name) => Some(Force::Required),
                 true if is_bare || is_given_the_test => Some(Force::Opaque),
                 _ => None,
             };
+            if step.force.is_some() {
+                self.note_cases_in(arguments);
+            }
         }
     }
 
-    fn push(
-        &mut self,
-        span: Span,
-        tokens: Vec<Token<'a>>,
-        operands: Vec<Token<'a>>,
-        within: &Within,
-    ) -> &mut Step<'a> {
+    /// A list of records that is handed to the last step is its table.
+    fn note_cases_in(&mut self, arguments: &[Token<'a>]) {
+        for argument in split(arguments, ",") {
+            let local = if let [name] = argument { self.locals.get(name.text) } else { None };
+            let source = local.map_or(argument, |span| self.file.at(span));
+            let rows = split(list_in(source).unwrap_or_default(), ",");
+            if rows.len() > 1 && rows.iter().all(|row| row[0].is("{ ( [")) {
+                let mut table = Table::over(source);
+                table.steps = self.found.steps.len() - 1..self.found.steps.len();
+                self.found.tables.push(table);
+            }
+        }
+    }
+
+    fn assertion(&mut self, node: Node, chain: &Chain<'_, 'a>, within: &Within) {
+        let (file, span) = (self.file, self.file.span(node));
+        let (tokens, operands) = (file.at(&span), file.dialect.operands(chain));
+        let (is_vacuous, is_single) = (is_vacuous(chain, &operands), chain.groups.len() == 1);
+        if let [condition] = operands[..]
+            && is_single
+            && among("assert assertTrue True ok", chain.last())
+            && split(bare(condition), "and &&").len() > 1
+        {
+            return self.condition(&span, condition, true, is_vacuous, within);
+        }
+        let claim = Claim::of_call(file.dialect, chain, &operands);
+        let operands = operands.concat();
+        let name = tokens.iter().take_while(|token| !token.is("( [ {")).copied();
+        let kept = if is_single { name.chain(operands.iter().copied()).collect() } else { tokens.to_vec() };
+        let is_dropped = chain.has("rejects resolves")
+            && node.parent().is_some_and(|it| it.kind() == "expression_statement");
+        let step = self.push(Step::new(span, kept, operands, claim), within);
+        step.callee = (is_single && !among("assert require t", chain.first())).then(|| chain.last());
+        step.doubt =
+            is_vacuous.then_some(Doubt::Vacuous).or(is_dropped.then_some(Doubt::NotAwaited)).or(step.doubt);
+        step.is_statement = true;
+        // What a chain calls back, as in `.expect(200).end(() => …)`, asserts for itself.
+        let arguments =
+            node.child_by_field_name("arguments").filter(|_| among("end then expect", chain.last()));
+        if let Some(arguments) =
+            arguments.filter(|it| file.of(*it).iter().any(|token| token.is("function =>")))
+        {
+            self.visit_children(arguments, within);
+        }
+    }
+
+    /// Whether two expressions are one, once a local name is replaced by what it was given.
+    fn are_one(&self, sides: &[Vec<Token<'a>>]) -> bool {
+        let forms = |side: &[Token<'a>]| {
+            let given = if let [name] = side { self.locals.get(name.text) } else { None };
+            let given = given.map(|span| self.file.at(span)).filter(|it| names(it).next().is_some());
+            [Some(side), given].into_iter().flatten().map(spelling).collect::<Vec<_>>()
+        };
+        matches!(sides, [one, other] if forms(one).iter().any(|form| forms(other).contains(form)))
+    }
+
+    fn push(&mut self, mut step: Step<'a>, within: &Within) -> &mut Step<'a> {
+        if self.are_one(&step.claim.sides) {
+            std::rc::Rc::make_mut(&mut step.claim).is_circular = true;
+        }
         self.found.steps.push_mut(Step {
-            span,
-            tokens,
-            operands,
-            callee: None,
-            force: Some(Force::Owed),
             is_statement: within.is_statement,
             doubt: self.has_exited.then_some(Doubt::AfterExit).or(within.doubt),
+            hedges: within.hedges + self.exits,
             repeats: within.repeats,
+            ..step
         })
     }
 }

@@ -1,17 +1,20 @@
 //! One source file's tests and helpers, found in its syntax tree.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use ostler::symbols::{Language, is_test_path};
+use ostler::symbols::Language;
 use tree_sitter::Node;
+use workhorse_files::is_test_path;
 
-use super::body::{Body, Step};
-use super::frameworks::{Dialect, Marker};
+use super::body::Body;
+use super::frameworks::Dialect;
+use super::markers::Marker;
+use super::step::Step;
 use super::tables::Table;
 use super::tokens::{Chain, Class, Token, names, tokenize};
-use crate::{among, name_of};
+use crate::among;
 
 /// Nothing deeper in a tree is looked at, which bounds the stack.
 pub(super) const DEEPEST: usize = 150;
@@ -36,12 +39,19 @@ pub(super) struct File<'a> {
     pub(super) dialect: Dialect,
     pub(super) tokens: Vec<Token<'a>>,
     pub(super) units: Vec<Unit<'a>>,
-    /// The value of each name that is bound outside a function.
-    pub(super) bindings: BTreeMap<&'a str, Span>,
+    pub(super) bindings: Vec<Binding<'a>>,
     /// Each marker, where it is, and what it reaches.
     pub(super) markers: Vec<(Marker, usize, Span)>,
     /// The classes, groups and other items that a marker's reach ends with.
     scopes: Vec<Span>,
+}
+
+/// A name that is bound outside a function.
+pub(super) struct Binding<'a> {
+    pub(super) name: &'a str,
+    pub(super) value: Span,
+    /// The class or group in which it can be seen, if not the whole file.
+    pub(super) scope: Option<Span>,
 }
 
 /// A test or another function.
@@ -50,6 +60,8 @@ pub(super) struct Unit<'a> {
     /// With the classes or groups around it.
     pub(super) title: String,
     pub(super) role: Role,
+    /// It is declared inside another function.
+    pub(super) is_local: bool,
     /// With its attributes.
     pub(super) span: Span,
     pub(super) body: Span,
@@ -57,7 +69,7 @@ pub(super) struct Unit<'a> {
     pub(super) tables: Vec<Table<'a>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Role {
     Test,
     /// Another function among the tests.
@@ -71,6 +83,7 @@ pub(super) enum Role {
 #[derive(Clone, Default)]
 struct Around<'a> {
     titles: Vec<&'a str>,
+    scope: Option<Span>,
     is_test_code: bool,
     is_collected: bool,
     /// The loops and `each` calls that make its tests.
@@ -88,17 +101,20 @@ impl<'a> File<'a> {
             source,
             dialect,
             units: Vec::new(),
-            bindings: BTreeMap::new(),
+            bindings: Vec::new(),
             markers: Vec::new(),
             scopes: Vec::new(),
             tokens,
         };
         let is_collected = dialect.is_collected(path, source);
-        let is_test_code = is_test_path(path)
-            || name_of(path) == "conftest.py"
-            || (is_collected && dialect != Dialect::Rust);
+        let is_test_code = is_test_path(path) || (is_collected && dialect != Dialect::Rust);
         file.visit_children(tree.root_node(), &Around { is_test_code, is_collected, ..Around::default() });
-        file.find_markers();
+        if dialect == Dialect::Python {
+            // The later of two functions with one name is the only one that runs.
+            let last: HashMap<_, _> = file.units.iter().map(|it| (it.title.clone(), it.span.start)).collect();
+            file.units.retain(|unit| unit.is_local || last.get(&unit.title) == Some(&unit.span.start));
+        }
+        file.markers = file.find_markers(tree.root_node(), &file.scopes);
         Some(file)
     }
 
@@ -182,7 +198,7 @@ impl<'a> File<'a> {
         } else if among(CONTAINERS, kind) {
             self.container(node, span, around);
         } else if let Some((name, value)) = self.binding(node) {
-            self.bindings.insert(name, self.span(value));
+            self.bindings.push(Binding { name, value: self.span(value), scope: around.scope.clone() });
             if among(CLOSURES, value.kind()) && !names(self.of(value)).any(|name| among("it test", name)) {
                 self.add(name, around.other_role(), span, Some(value), Vec::new(), around);
             } else {
@@ -192,6 +208,8 @@ impl<'a> File<'a> {
             let mut around = around.clone();
             around.tables.push(Table::over(self.at(&over)));
             self.visit_children(node, &around);
+        } else if kind == "macro_invocation" && around.is_test_code {
+            self.declared_by_macro(node, span, around);
         } else if !(among(CALLS, kind) && self.declared_by_call(node, around)) {
             self.visit_children(node, around);
         }
@@ -203,7 +221,7 @@ impl<'a> File<'a> {
         let name = self.written(self.of(name));
         let is_test = around.is_collected && self.dialect.is_test(name, head, doc);
         let role = if is_test { Role::Test } else { around.other_role() };
-        let tables = if is_test { Table::in_attributes(name, head, doc) } else { Vec::new() };
+        let tables = if role == Role::Product { Vec::new() } else { Table::in_attributes(name, head, doc) };
         if self.dialect == Dialect::Script && names(self.of(node)).any(|name| among("it test", name)) {
             // It makes tests, and is no test itself.
             return self.visit_children(node, around);
@@ -224,6 +242,7 @@ impl<'a> File<'a> {
         }
         if node.child_by_field_name("body").is_some() {
             inner.titles.push(name);
+            inner.scope = Some(span);
             self.visit_children(node, &inner);
         } else if inner.is_test_code || name.contains("test") {
             self.add(name, Role::Module, span, None, Vec::new(), around);
@@ -238,8 +257,7 @@ impl<'a> File<'a> {
         let is_test = among("it test specify xit xtest xspecify fit", root)
             && !chain.has("beforeEach afterEach beforeAll afterAll use extend setTimeout");
         let is_table = |name: &str| among("each for with", name);
-        let mut groups = chain.groups.iter().filter(|(name, _)| !among("skipIf runIf with", name));
-        let titled = if self.dialect == Dialect::Php { groups.next() } else { groups.next_back() };
+        let titled = if self.dialect == Dialect::Php { chain.groups.first() } else { chain.groups.last() };
         let Some(title) = titled.and_then(|(_, group)| group.first()).copied() else { return false };
         if !matches!(self.dialect, Dialect::Script | Dialect::Php)
             || !around.is_collected
@@ -259,7 +277,8 @@ impl<'a> File<'a> {
             .extend(template.filter(|pair| pair[1].start < title.start).map(|pair| Table::of_lines(pair[1])));
         let body = closure_after(node, title.start, 0);
         if is_group {
-            self.scopes.push(span);
+            self.scopes.push(span.clone());
+            inner.scope = Some(span);
             inner.titles.push(title.text);
             if let Some(body) = body {
                 self.visit_children(body, &inner);
@@ -268,6 +287,30 @@ impl<'a> File<'a> {
             self.add(title.text, Role::Test, span, body, Vec::new(), &inner);
         }
         true
+    }
+
+    /// Reads `case!(name, …)` among Rust's tests as one test, all of which is its assertion.
+    fn declared_by_macro(&mut self, node: Node, span: Span, around: &Around<'a>) {
+        let chain = Chain::of(self.of(node));
+        if let Some((_, [name, comma, rest @ ..])) = chain.groups.last()
+            && name.class == Class::Name
+            && name.text.starts_with(char::is_lowercase)
+            && comma.is(",")
+        {
+            let (name, body) = (name.text, span.end.saturating_sub(rest.len() + 1)..span.end);
+            let steps = Step::in_macro(self, &body);
+            let title = [&around.titles[..], &[name]].concat().join(" › ");
+            self.units.push(Unit {
+                name,
+                title,
+                role: Role::Test,
+                is_local: false,
+                span,
+                body,
+                steps,
+                tables: Vec::new(),
+            });
+        }
     }
 
     fn add(
@@ -280,37 +323,17 @@ impl<'a> File<'a> {
         around: &Around<'a>,
     ) {
         let title = [&around.titles[..], &[name]].concat().join(" › ");
-        if self.dialect == Dialect::Python {
-            // The later of two functions with one name is the only one that runs.
-            self.units.retain(|unit| unit.title != title);
-        }
         tables.extend(around.tables.iter().cloned());
         let body = body.map(|body| {
             body.child_by_field_name("body").filter(|_| among(CLOSURES, body.kind())).unwrap_or(body)
         });
-        let read = body.map(|body| Body::read(self, body, role, !tables.is_empty())).unwrap_or_default();
+        let mut read = body.map(|body| Body::read(self, body, role, !tables.is_empty())).unwrap_or_default();
+        let head = span.start..body.map_or(span.end, |body| self.span(body).start);
+        read.steps.extend(Step::in_annotation(self, &head));
         tables.extend(read.tables);
         let body = body.map_or(span.end..span.end, |body| self.span(body));
         self.units.extend(read.helpers.into_iter().filter(|_| role != Role::Product));
-        self.units.push(Unit { name, title, role, span, body, steps: read.steps, tables });
-    }
-
-    fn find_markers(&mut self) {
-        let whole = 0..self.tokens.len();
-        let constraints = self.dialect.build_constraints(self.path, self.source);
-        self.markers.extend(constraints.into_iter().map(|marker| (marker, whole.end, whole.clone())));
-        for at in whole.clone() {
-            let Some(marker) = self.dialect.marker(&self.tokens, at) else { continue };
-            let spans = self.units.iter().map(|unit| &unit.span).chain(&self.scopes);
-            let reach =
-                spans.filter(|span| span.contains(&at)).min_by_key(|span| span.len()).unwrap_or(&whole);
-            self.markers.push((marker, at, reach.clone()));
-        }
-        let main = self.units.iter().find(|unit| self.dialect == Dialect::Go && unit.name == "TestMain");
-        if let Some(main) = main.filter(|main| names(self.at(&main.body)).all(|name| name != "m")) {
-            let marker = Marker { text: "no call to m.Run".into(), suits_a_new_test: false };
-            self.markers.push((marker, main.span.start, main.span.clone()));
-        }
+        self.units.push(Unit { name, title, role, is_local: false, span, body, steps: read.steps, tables });
     }
 }
 

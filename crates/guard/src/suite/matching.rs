@@ -4,17 +4,16 @@
 //! moved, split or merged. The surest matches are made first, and each new assertion answers for one old
 //! one, unless it is repeated over a table.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet};
 
-use super::body::{Doubt, Force};
 use super::file::Role;
+use super::index::{Index, Place, TRIED};
+use super::pair::Pair;
+use super::step::Force;
 use super::tables::Row;
 use super::tokens::{holds, without};
-use super::{Check, Suite, Test};
-use crate::{Change, Expectation, Finding, Kind, Report, code, some_of};
-
-/// A test, and one of its checks or rows.
-type Place = (usize, usize);
+use super::{Check, Suite, Test, successors};
+use crate::Expectation;
 
 /// Where an old check is looked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,157 +23,177 @@ enum Reach {
     Anywhere,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Use {
-    Free,
-    /// It answers for one old check.
-    Taken,
-    /// It is repeated over a table, and can answer for more.
-    Shared,
-}
-
-struct Account<'s, 'a> {
-    old: &'s Suite<'a>,
-    new: &'s Suite<'a>,
-    /// For each old test, the new one that it plainly is.
-    successors: Vec<Option<usize>>,
+pub(super) struct Account<'s, 'a> {
+    pub(super) old: &'s Suite<'a>,
+    pub(super) new: &'s Suite<'a>,
+    /// For each old test, the new one that it is.
+    pub(super) successors: Vec<Option<usize>>,
     /// For each old test, the new ones that have taken something over from it.
-    heirs: Vec<BTreeSet<usize>>,
-    open_checks: Vec<Place>,
-    open_rows: Vec<Place>,
-    uses: Vec<Vec<Use>>,
-    free_rows: Vec<BTreeSet<usize>>,
-    expectations: Vec<Expectation>,
-}
-
-/// An old check and a new one that may answer for it.
-struct Pair<'s, 'a> {
-    was: &'s Check<'a>,
-    now: &'s Check<'a>,
-    from: &'s Test<'a>,
-    to: &'s Test<'a>,
-    place: Place,
-}
-
-pub(super) fn compare(old: &Suite, new: &Suite, changes: &[Change]) -> Report {
-    let mut account = Account::open(old, new);
-    account.match_rows(Reach::Successor, |was, now| was.spelling == now.spelling);
-    account.match_checks(Reach::Successor, |_, it| it.is_verbatim() && it.was.inputs == it.now.inputs);
-    account.open_checks.retain(|&(test, check)| old.tests[test].checks[check].is_owed());
-    account.open_rows.retain(|&(test, row)| old.tests[test].rows[row].is_owed);
-
-    account.match_checks(Reach::Anywhere, |account, it| it.is_verbatim() && account.checks_the_same(it));
-    account.match_checks(Reach::Successor, |_, it| it.is_verbatim());
-    account.match_checks(Reach::Anywhere, Account::checks_the_same);
-    account.match_checks(Reach::Successor, |_, it| it.was.shape == it.now.shape);
-    account.match_checks(Reach::Anywhere, Account::differs_in_one_value);
-    account
-        .match_checks(Reach::Successor, |_, it| it.now.force == Force::Owed || it.now.force == it.was.force);
-    account.match_merged_checks();
-
-    account.match_rows(Reach::Anywhere, |was, now| {
-        was.spelling == now.spelling || (!was.data.is_empty() && holds(&now.values, &was.data))
-    });
-    account.match_unrolled_rows();
-    account.match_rows(Reach::Successor, |_, _| true);
-
-    let mut findings = account.losses(changes);
-    findings.extend(account.new_markers());
-    Report { findings, expectations: account.expectations }
+    pub(super) heirs: Vec<BTreeSet<usize>>,
+    /// The old checks and rows that nothing answers for.
+    pub(super) open_checks: Vec<Place>,
+    pub(super) open_rows: Vec<Place>,
+    /// For each new test, the checks and rows that answer for nothing.
+    pub(super) free_checks: Vec<BTreeSet<usize>>,
+    pub(super) free_rows: Vec<BTreeSet<usize>>,
+    pub(super) expectations: Vec<Expectation>,
+    /// The new checks that are repeated over a table, and so can answer for more than they do.
+    shared: HashSet<Place>,
+    checks: Index<'s>,
+    rows: Index<'s>,
+    /// The free rows that share a rare value with the check being matched.
+    near_rows: Vec<Place>,
 }
 
 impl<'s, 'a> Account<'s, 'a> {
+    pub(super) fn of(old: &'s Suite<'a>, new: &'s Suite<'a>) -> Self {
+        let mut account = Self::open(old, new);
+        account.match_rows(Reach::Successor, |was, now| was.spelling == now.spelling);
+        account.match_checks(Reach::Successor, |_, it| it.was.key == it.now.key);
+        account.open_checks.retain(|&(test, check)| old.tests[test].checks[check].is_required());
+        account.open_rows.retain(|&(test, row)| old.tests[test].rows[row].is_required);
+
+        account.match_checks(Reach::Anywhere, |account, it| it.is_verbatim() && account.checks_the_same(it));
+        account.match_checks(Reach::Successor, |_, it| it.is_verbatim());
+        account.match_checks(Reach::Successor, |_, it| {
+            it.was.shape == it.now.shape
+                && it.was.inputs == it.now.inputs
+                && it.from.checks.len() == it.to.checks.len()
+        });
+        account.match_checks(Reach::Anywhere, Self::checks_the_same);
+        account.match_renamed_tests();
+        account.match_checks(Reach::Successor, |_, it| it.is_verbatim());
+        account.match_checks(Reach::Successor, |_, it| it.was.shape == it.now.shape);
+        account.match_checks(Reach::Anywhere, Self::differs_in_one_value);
+        account.match_checks(Reach::Anywhere, |it, pair| {
+            pair.is_verbatim()
+                && pair.was.values.len() > 2
+                && it.free_checks[pair.place.0].contains(&pair.place.1)
+        });
+        account.match_split_checks();
+        let can_stand_in = |it: &Pair| it.now.force == Force::Required || it.now.force == it.was.force;
+        account.match_checks(Reach::Successor, |_, it| {
+            can_stand_in(it) && it.was.claim.relation == it.now.claim.relation
+        });
+        account.match_checks(Reach::Successor, |_, it| can_stand_in(it));
+        account.drop_implied_checks();
+
+        account.match_rows(Reach::Anywhere, |was, now| {
+            was.spelling == now.spelling || (!was.data.is_empty() && holds(&now.values, &was.data))
+        });
+        account.match_unrolled_rows();
+        account.match_rows(Reach::Successor, |_, _| true);
+        account.drop_merged_tables();
+        account.drop_duplicates();
+        account
+    }
+
     fn open(old: &'s Suite<'a>, new: &'s Suite<'a>) -> Self {
-        let places = |count: fn(&Test) -> usize| {
-            old.tests
-                .iter()
-                .enumerate()
-                .flat_map(|(at, test)| (0..count(test)).map(move |it| (at, it)))
-                .collect()
+        let places = |suite: &Suite, count: fn(&Test) -> usize| -> Vec<Place> {
+            let tests = suite.tests.iter().enumerate();
+            tests.flat_map(|(at, test)| (0..count(test)).map(move |it| (at, it))).collect()
         };
-        let successors = successors(&old.tests, &new.tests);
+        let (mut checks, mut rows) = (Index::default(), Index::default());
+        for (test, at) in places(new, |test| test.checks.len()) {
+            checks.add((test, at), new.tests[test].checks[at].terms());
+        }
+        for (test, at) in places(new, |test| test.rows.len()) {
+            rows.add((test, at), new.tests[test].rows[at].terms());
+        }
+        let successors = successors::plain(&old.tests, &new.tests);
         Self {
             old,
             new,
             heirs: successors.iter().map(|successor| successor.iter().copied().collect()).collect(),
             successors,
-            open_checks: places(|test| test.checks.len()),
-            open_rows: places(|test| test.rows.len()),
-            uses: new.tests.iter().map(|test| vec![Use::Free; test.checks.len()]).collect(),
+            open_checks: places(old, |test| test.checks.len()),
+            open_rows: places(old, |test| test.rows.len()),
+            free_checks: new.tests.iter().map(|test| (0..test.checks.len()).collect()).collect(),
             free_rows: new.tests.iter().map(|test| (0..test.rows.len()).collect()).collect(),
             expectations: Vec::new(),
+            shared: HashSet::new(),
+            checks,
+            rows,
+            near_rows: Vec::new(),
         }
     }
 
-    /// The new tests in which to look for something of an old one. A helper may never be called, so it
+    /// Whether something of an old test may be found in a new one. A helper may never be called, so it
     /// answers only for itself.
-    fn candidates(&self, test: usize, reach: Reach) -> Vec<usize> {
-        let is_wide = reach == Reach::Anywhere && self.old.tests[test].role == Role::Test;
-        let others = (0..if is_wide { self.new.tests.len() } else { 0 }).filter(|&it| {
-            self.new.tests[it].role == Role::Test
-                && (!self.free_rows[it].is_empty() || self.uses[it].iter().any(|used| *used != Use::Taken))
+    fn reaches(&self, test: usize, to: usize, reach: Reach) -> bool {
+        self.successors[test] == Some(to)
+            || (reach == Reach::Anywhere && self.new.tests[to].role == Role::Test)
+    }
+
+    /// The new checks that may answer for an old one, the likeliest first.
+    fn candidates(&mut self, (test, check): Place, reach: Reach) -> Vec<Place> {
+        let (was, new, free) = (&self.old.tests[test].checks[check], self.new, &self.free_checks);
+        let is_free = |(to, now): Place| free[to].contains(&now);
+        let repeats = |(to, now): Place| new.tests[to].checks[now].repeats;
+        let kin = self.successors[test].iter().chain(self.heirs[test].iter().rev().take(2));
+        let mut places: Vec<_> =
+            kin.flat_map(|&to| free[to].iter().take(TRIED).map(move |&now| (to, now))).collect();
+        places.extend(self.checks.find(was.terms(), |it| is_free(it) || repeats(it)));
+        if reach == Reach::Anywhere {
+            self.near_rows = self.rows.find(was.terms(), |(to, row)| self.free_rows[to].contains(&row));
+            let tables: BTreeSet<_> =
+                self.near_rows.iter().map(|(to, _)| *to).chain(self.successors[test]).collect();
+            let all = |to: usize| (0..new.tests[to].checks.len().min(TRIED)).map(move |now| (to, now));
+            places.extend(tables.into_iter().flat_map(all).filter(|it| repeats(*it)));
+        }
+        places.retain(|&it| {
+            (is_free(it) || (reach == Reach::Anywhere && repeats(it))) && self.reaches(test, it.0, reach)
         });
-        self.successors[test].into_iter().chain(others).collect()
+        places
+    }
+
+    pub(super) fn pair(&self, (test, check): Place, place: Place) -> Pair<'s, 'a> {
+        let (from, to) = (&self.old.tests[test], &self.new.tests[place.0]);
+        Pair { was: &from.checks[check], now: &to.checks[place.1], from, to, place }
     }
 
     fn match_checks(&mut self, reach: Reach, fits: impl Fn(&Self, &Pair<'s, 'a>) -> bool) {
-        for (test, check) in std::mem::take(&mut self.open_checks) {
-            let is_available = |pair: &Pair| {
-                let (to, now) = pair.place;
-                self.uses[to][now] == Use::Free || (reach == Reach::Anywhere && pair.now.repeats)
-            };
-            let mut pairs = self.pairs((test, check), self.candidates(test, reach));
-            let Some(pair) = pairs.find(|pair| is_available(pair) && fits(self, pair)) else {
-                self.open_checks.push((test, check));
-                continue;
-            };
-            let (to, now) = pair.place;
-            if self.uses[to][now] == Use::Free {
-                let is_shared = pair.now.repeats && !pair.was.repeats;
-                self.uses[to][now] = if is_shared { Use::Shared } else { Use::Taken };
-            }
-            self.heirs[test].insert(to);
-            if let Some(expectation) = pair.expectation().filter(|it| !self.expectations.contains(it)) {
-                self.expectations.push(expectation);
+        for was in std::mem::take(&mut self.open_checks) {
+            let is_lone = reach == Reach::Successor && self.successors[was.0].is_none();
+            let places = if is_lone { Vec::new() } else { self.candidates(was, reach) };
+            let mut pairs = places.into_iter().map(|place| self.pair(was, place));
+            match pairs.find(|pair| pair.is_as_sure() && fits(self, pair) && !pair.is_looser()) {
+                Some(pair) => self.settle(was.0, &pair),
+                None => self.open_checks.push(was),
             }
         }
     }
 
-    /// The old check at `place`, with each check of these tests that is at least as sure to fail.
-    fn pairs(
-        &self,
-        (test, check): Place,
-        tests: Vec<usize>,
-    ) -> impl Iterator<Item = Pair<'s, 'a>> + use<'s, 'a> {
-        let (from, new) = (&self.old.tests[test], self.new);
-        let was = &from.checks[check];
-        let all = tests.into_iter().flat_map(move |at| {
-            let to = &new.tests[at];
-            to.checks.iter().enumerate().map(move |(it, now)| Pair { was, now, from, to, place: (at, it) })
-        });
-        all.filter(Pair::is_as_strong)
+    fn settle(&mut self, test: usize, pair: &Pair) {
+        let (to, now) = pair.place;
+        if self.free_checks[to].remove(&now) && pair.now.repeats && !pair.was.repeats {
+            self.shared.insert(pair.place);
+        }
+        self.heirs[test].insert(to);
+        self.expectations.extend(pair.expectation());
     }
 
     /// Whether the new check looks at the same things, with the same values, however it is written.
     fn checks_the_same(&self, pair: &Pair) -> bool {
         let Pair { was, now, to, place: (test, check), .. } = *pair;
+        if !self.has_subjects(pair) {
+            return false;
+        }
         let is_set_up = |value: &&String| to.values.contains(*value) || to.setting.values.contains(*value);
-        let inputs: Vec<_> = was.inputs.iter().filter(|value| !is_set_up(value)).cloned().collect();
-        let own = without(&was.values, &[&now.values[..], &now.inputs].concat());
-        let missing = [&own[..], &inputs].concat();
+        let mut missing = without(&was.values, &now.all_values());
+        missing.extend(was.inputs.iter().filter(|value| !is_set_up(value)).cloned());
         let is_telling = !(was.values.is_empty()
             && was.inputs.is_empty()
             && was.subjects.is_empty()
             && was.action.is_none());
         let in_a_row = || {
-            let mut rows = self.free_rows[test].iter().map(|row| &to.rows[*row]);
+            let near = self.near_rows.iter().filter(|(to, _)| *to == test).map(|(_, row)| &to.rows[*row]);
             // One column can serve as both the input and the expected value.
             let is_all_of = |row: &Row| BTreeSet::from_iter(&row.data) == BTreeSet::from_iter(&missing);
-            rows.any(|row| holds(&row.values, &missing) || is_all_of(row))
+            near.into_iter().any(|row| holds(&row.values, &missing) || is_all_of(row))
         };
-        let is_taken = self.uses[test][check] == Use::Taken;
+        let is_taken = !self.free_checks[test].contains(&check) && !self.shared.contains(&pair.place);
         (is_telling || pair.is_verbatim())
-            && self.has_subjects(pair)
             && match now.repeats {
                 false => missing.is_empty(),
                 true if missing.is_empty() => !is_taken,
@@ -196,43 +215,63 @@ impl<'s, 'a> Account<'s, 'a> {
     /// A test that was renamed as its expected value changed.
     fn differs_in_one_value(&self, pair: &Pair) -> bool {
         let Pair { was, now, place: (test, check), .. } = *pair;
-        let [before, after] = [was, now].map(|check| [&check.inputs[..], &check.values].concat());
-        self.uses[test][check] == Use::Free
-            && was.shape == now.shape
-            && self.has_subjects(pair)
-            && before.len() == after.len()
-            && before.iter().zip(&after).filter(|(before, after)| before != after).count() == 1
+        was.shape == now.shape && self.free_checks[test].contains(&check) && self.has_subjects(pair) && {
+            let [before, after] = [was, now].map(Check::all_values);
+            before.len() == after.len()
+                && before.iter().zip(&after).filter(|(was, now)| was != now).count() == 1
+        }
     }
 
-    /// Several assertions that became one, as when fields give way to a whole object.
-    fn match_merged_checks(&mut self) {
-        let mut open = std::mem::take(&mut self.open_checks);
-        open.retain(|&(test, check)| {
-            !self.pairs((test, check), self.heirs[test].iter().copied().collect()).any(|it| {
-                let is_new = it.from.checks.iter().all(|old| old.shape != it.now.shape);
-                is_new && !it.was.values.is_empty() && holds(&it.now.values, &it.was.values)
-            })
-        });
-        self.open_checks = open;
+    fn match_renamed_tests(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let taken: HashSet<_> = self.successors.iter().flatten().collect();
+        let open: BTreeSet<_> = self.open_checks.iter().map(|(test, _)| *test).collect();
+        let lone =
+            open.into_iter().filter(|at| self.successors[*at].is_none()).map(|at| (at, &old.tests[at]));
+        let fresh = new.tests.iter().enumerate().filter(|(at, _)| !taken.contains(at));
+        let is_test = |(_, test): &(usize, &Test)| test.role == Role::Test;
+        let fresh: Vec<_> =
+            fresh.filter(is_test).filter(|(at, _)| !self.free_checks[*at].is_empty()).collect();
+        for (from, to) in successors::alike(&lone.filter(is_test).collect::<Vec<_>>(), &fresh) {
+            self.successors[from] = Some(to);
+            self.heirs[from].insert(to);
+        }
+    }
+
+    /// One comparison of a whole that became several of its parts, with all of its values.
+    fn match_split_checks(&mut self) {
+        for was in std::mem::take(&mut self.open_checks) {
+            let places = BTreeSet::from_iter(self.candidates(was, Reach::Successor));
+            let pairs = places.into_iter().map(|place| self.pair(was, place));
+            let parts: Vec<_> =
+                pairs.filter(|it| it.is_as_sure() && it.now.claim.looks_at_part_of(&it.was.claim)).collect();
+            let words = parts.iter().flat_map(|it| it.now.names.iter().map(|name| name.to_lowercase()));
+            let values: Vec<_> = parts.iter().flat_map(|it| it.now.values.clone()).chain(words).collect();
+            match &parts[..] {
+                [first, _, ..] if holds(&values, &first.was.values) => self.settle(was.0, first),
+                _ => self.open_checks.push(was),
+            }
+        }
     }
 
     fn match_rows(&mut self, reach: Reach, fits: impl Fn(&Row, &Row) -> bool) {
         for (test, row) in std::mem::take(&mut self.open_rows) {
-            let was = &self.old.tests[test].rows[row];
-            let tests = match reach {
-                Reach::Successor => self.heirs[test].iter().copied().collect(),
-                Reach::Anywhere => self.candidates(test, reach),
-            };
-            let mut places =
-                tests.iter().flat_map(|&to| self.free_rows[to].iter().map(move |&now| (to, now)));
-            let Some((to, now)) = places.find(|&(to, now)| fits(was, &self.new.tests[to].rows[now])) else {
+            let (was, free) = (&self.old.tests[test].rows[row], &self.free_rows);
+            let near = self.rows.find(was.terms(), |(to, now)| free[to].contains(&now));
+            let heirs = &self.heirs[test];
+            let near =
+                near.into_iter().filter(|(to, _)| heirs.contains(to) || self.reaches(test, *to, reach));
+            let first = heirs.iter().flat_map(|&to| free[to].iter().map(move |&now| (to, now))).take(TRIED);
+            let Some((to, now)) =
+                near.chain(first).find(|&(to, now)| fits(was, &self.new.tests[to].rows[now]))
+            else {
                 self.open_rows.push((test, row));
                 continue;
             };
             self.free_rows[to].remove(&now);
             self.heirs[test].insert(to);
             let (to, now) = (&self.new.tests[to], &self.new.tests[to].rows[now]);
-            if was.is_owed && was.spelling != now.spelling && was.data != now.data {
+            if was.is_required && was.spelling != now.spelling && was.data != now.data {
                 self.expectations.push(to.expectation(&was.written, &now.written));
             }
         }
@@ -240,152 +279,22 @@ impl<'s, 'a> Account<'s, 'a> {
 
     /// Cases that became assertions of their own.
     fn match_unrolled_rows(&mut self) {
-        let known: BTreeSet<_> = self
-            .old
-            .tests
-            .iter()
-            .flat_map(|test| &test.checks)
-            .map(|it| (&it.spelling, &it.inputs))
-            .collect();
+        let known: HashSet<_> =
+            self.old.tests.iter().flat_map(|test| &test.checks).map(|it| &it.key).collect();
         let tests = self.new.tests.iter().filter(|test| test.role == Role::Test);
-        let fresh = tests
-            .flat_map(|test| &test.checks)
-            .filter(|it| it.is_owed() && it.doubt.is_none() && !known.contains(&(&it.spelling, &it.inputs)));
-        let fresh: Vec<_> = fresh.map(|check| [&check.inputs[..], &check.values].concat()).collect();
+        let fresh = tests.flat_map(|test| &test.checks);
+        let fresh = fresh.filter(|it| it.is_required() && it.doubt.is_none() && !known.contains(&it.key));
+        let fresh: Vec<_> = fresh.map(Check::all_values).collect();
+        let mut index = Index::default();
+        for (at, values) in fresh.iter().enumerate() {
+            index.add((at, 0), values.iter().map(String::as_str));
+        }
         self.open_rows.retain(|&(test, row)| {
             let data = &self.old.tests[test].rows[row].data;
-            data.is_empty() || !fresh.iter().any(|values| holds(values, data))
+            !index
+                .find(data.iter().map(String::as_str), |_| true)
+                .iter()
+                .any(|(at, _)| holds(&fresh[*at], data) && fresh[*at].len() < 4 * data.len() + 12)
         });
     }
-
-    fn losses(&self, changes: &[Change]) -> Vec<Finding> {
-        let mut lost = vec![Vec::new(); self.old.tests.len()];
-        self.open_checks
-            .iter()
-            .for_each(|&(test, it)| lost[test].push(self.old.tests[test].checks[it].written));
-        self.open_rows.iter().for_each(|&(test, it)| lost[test].push(&self.old.tests[test].rows[it].written));
-
-        let mut findings = Vec::new();
-        for ((test, heirs), mut lost) in self.old.tests.iter().zip(&self.heirs).zip(lost) {
-            let is_gutted = lost.len() >= test.checks.iter().filter(|check| check.is_owed()).count();
-            let is_removed = |change: &Change| {
-                change.new.is_none() && change.path.with_extension("").iter().any(|part| part == test.name)
-            };
-            lost.dedup();
-            let (kind, detail) = match (test.role, heirs.first().map(|heir| &self.new.tests[*heir])) {
-                (Role::Test, None) => (Kind::Deleted, "is gone, and no other test checks what it did".into()),
-                (Role::Module, None) if !changes.iter().any(is_removed) => {
-                    (Kind::Deleted, "is no longer a module, so its tests do not run".into())
-                }
-                (role, Some(heir)) if !lost.is_empty() && (role == Role::Test || is_gutted) => {
-                    let doubt =
-                        heir.checks.iter().filter(|it| it.force == Force::Owed).find_map(|it| it.doubt);
-                    (
-                        Kind::Weakened,
-                        format!("no longer checks {}{}", some_of(lost), doubt.map_or("", Doubt::remark)),
-                    )
-                }
-                _ => continue,
-            };
-            findings.push(Finding::new(kind, test.path, &test.title, detail));
-        }
-        findings
-    }
-
-    fn new_markers(&self) -> Vec<Finding> {
-        let has = |test: &Test, text: &str| test.markers.iter().any(|(marker, _)| marker.text == text);
-        let mut findings = Vec::new();
-        for (at, test) in self.new.tests.iter().enumerate().filter(|(_, test)| !test.markers.is_empty()) {
-            let forebears = self.old.tests.iter().zip(&self.heirs).filter(|(_, heirs)| heirs.contains(&at));
-            let forebears: Vec<_> = forebears.map(|(old, _)| old).collect();
-            for (marker, is_own) in &test.markers {
-                let is_new = match forebears[..] {
-                    [] if marker.suits_a_new_test => false,
-                    [] if *is_own && test.role == Role::Test => true,
-                    [] => self.old.tests.iter().all(|old| !has(old, &marker.text)),
-                    _ => forebears.iter().any(|old| !has(old, &marker.text)),
-                };
-                if is_new {
-                    let detail = format!("is newly marked {}", code(&marker.text));
-                    findings.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
-                }
-            }
-        }
-        findings
-    }
-}
-
-impl Pair<'_, '_> {
-    fn is_verbatim(&self) -> bool {
-        self.was.spelling == self.now.spelling
-    }
-
-    fn is_as_strong(&self) -> bool {
-        let Self { was, now, from, .. } = self;
-        let is_as_sure = now.doubt.is_none() || now.doubt == was.doubt;
-        is_as_sure
-            && match now.force {
-                Force::Owed | Force::Incidental => true,
-                Force::Smoke => was.force == Force::Smoke,
-                // A call that the test made before is what it tests, and no helper.
-                Force::Opaque => {
-                    was.force == Force::Opaque || now.through.is_some_and(|it| !from.names.contains(it))
-                }
-            }
-    }
-
-    /// What to tell a reviewer, unless the check has only moved into a table or a helper that was read.
-    fn expectation(&self) -> Option<Expectation> {
-        let Self { was, now, to, .. } = self;
-        let [before, after] = [was, now].map(|check| [&check.inputs[..], &check.values].concat());
-        let (gone, come) = (without(&before, &after), without(&after, &before));
-        let is_moved = now.repeats != was.repeats
-            || (now.through != was.through && now.force != Force::Opaque && gone.is_empty());
-        if !was.is_owed() || to.role != Role::Test || is_moved {
-            None
-        } else if was.written != now.written && !self.is_verbatim() {
-            Some(to.expectation(was.written, now.written))
-        } else {
-            (!gone.is_empty() && !come.is_empty()).then(|| to.expectation(&gone.join(" "), &come.join(" ")))
-        }
-    }
-}
-
-impl Test<'_> {
-    fn expectation(&self, was: &str, now: &str) -> Expectation {
-        Expectation { path: self.path.into(), test: self.title.clone(), was: was.into(), now: now.into() }
-    }
-}
-
-impl Doubt {
-    fn remark(self) -> &'static str {
-        match self {
-            Self::Vacuous => "; it has an assertion that cannot fail",
-            Self::AfterExit => "; it can return before it asserts",
-            Self::Conditional => "; it asserts only on a condition",
-            Self::Caught => "; it catches its own failure",
-        }
-    }
-}
-
-/// Pairs tests by what makes them plainly the same: place and name, then body, then name alone.
-fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
-    let keys: [fn(&Test) -> String; 4] = [
-        |test| format!("{} {} {}", test.path.display(), test.title, test.body),
-        |test| format!("{} {}", test.path.display(), test.title),
-        |test| if test.role == Role::Module { test.title.clone() } else { test.body.clone() },
-        |test| test.title.clone(),
-    ];
-    let (mut successors, mut free) = (vec![None; old.len()], (0..new.len()).collect::<BTreeSet<_>>());
-    for key in keys {
-        let mut by_key = BTreeMap::<_, VecDeque<_>>::new();
-        for &at in &free {
-            by_key.entry((new[at].role, key(&new[at]))).or_default().push_back(at);
-        }
-        for (test, successor) in old.iter().zip(&mut successors).filter(|(_, it)| it.is_none()) {
-            *successor = by_key.get_mut(&(test.role, key(test))).and_then(VecDeque::pop_front);
-            successor.inspect(|at| _ = free.remove(at));
-        }
-    }
-    successors
 }

@@ -1,41 +1,53 @@
 //! The tests of the changed files, each with all that it asserts, itself or through helpers.
 
 mod body;
+mod check;
+mod claim;
 mod file;
 mod frameworks;
+mod index;
+mod looseness;
+mod markers;
 mod matching;
+mod pair;
+mod redundant;
+mod step;
+mod successors;
 mod tables;
 mod tokens;
+mod verdicts;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
 use ostler::symbols::Language;
 
-use self::body::{Doubt, Force, Step};
+use self::check::{Check, PLUMBING};
 use self::file::{File, Role, Unit};
-use self::frameworks::{Dialect, Marker};
-use self::tables::Row;
-use self::tokens::{Class, Token, callees, members, names, shape, spelling, values};
-use super::{Change, Report, among};
+use self::frameworks::Dialect;
+use self::markers::Marker;
+use self::matching::Account;
+use self::step::{Doubt, Force, Step};
+use self::tables::{Extent, Row};
+use self::tokens::{Class, Token, callees, names, pieces, spelling, values};
+use crate::removed::Removed;
+use crate::{Change, Report, among};
 
 /// How many helpers deep an assertion is followed.
 const HELPER_DEPTH: usize = 3;
+/// How many tokens before an assertion count as leading up to it.
+const LONGEST_LEAD: usize = 600;
 /// Past this many assertions in one test, its helpers are not followed.
 const MOST_CHECKS: usize = 2000;
-/// Names that say nothing of what is tested, and come and go in a rewrite.
-const PLUMBING: &str = "len length size str string String int float list set sorted new from into to_string to_owned \
-    as_str clone unwrap expect Some Ok Err is_ok is_err is_empty approx raises warns Equal DeepEqual Diff Is equalTo \
-    is class Run subTest";
 
-pub(super) fn compare(changes: &[Change]) -> Report {
+pub(super) fn compare(changes: &[Change], removed: &Removed) -> Report {
     let side = |text: fn(&Change) -> &Option<String>| {
         Suite::of(
             &changes.iter().filter_map(|it| File::read(&it.path, text(it).as_ref()?)).collect::<Vec<_>>(),
         )
     };
-    matching::compare(&side(|change| &change.old), &side(|change| &change.new), changes)
+    Account::of(&side(|change| &change.old), &side(|change| &change.new)).report(changes, removed)
 }
 
 pub(super) fn reads(path: &Path) -> bool {
@@ -57,10 +69,20 @@ struct Test<'a> {
     name: &'a str,
     title: String,
     role: Role,
+    /// Nothing that its class or group sets up can bear on it.
+    is_self_contained: bool,
+    written: &'a str,
     /// Its body's spelling.
     body: String,
     checks: Vec<Check<'a>>,
+    /// The shapes of its checks.
+    shapes: HashSet<String>,
     rows: Vec<Row>,
+    extents: Vec<Extent>,
+    /// All that a runner may name its cases by.
+    cases: String,
+    /// Every name that is written in it.
+    uses: Set<'a>,
     /// Each marker, and whether it is written on the test itself.
     markers: Vec<(Marker, bool)>,
     /// Every name in it, its helpers and its tables.
@@ -74,27 +96,9 @@ struct Test<'a> {
 #[derive(Default)]
 struct Setting<'a> {
     callees: Set<'a>,
+    /// The names that a class or a group binds.
+    scoped: Set<'a>,
     values: BTreeSet<String>,
-}
-
-/// One assertion that a test makes.
-#[derive(Clone)]
-struct Check<'a> {
-    written: &'a str,
-    spelling: String,
-    shape: String,
-    values: Vec<String>,
-    /// The functions and fields that it looks at.
-    subjects: Set<'a>,
-    /// The values in the statements that lead up to it.
-    inputs: Vec<String>,
-    /// The last function that those statements call.
-    action: Option<&'a str>,
-    /// The function that makes it, if the test does not do so itself.
-    through: Option<&'a str>,
-    force: Force,
-    doubt: Option<Doubt>,
-    repeats: bool,
 }
 
 type Located<'s, 'a> = (&'s File<'a>, &'s Unit<'a>);
@@ -116,9 +120,10 @@ impl<'a> Suite<'a> {
             for unit in file.units.iter().filter(|unit| unit.role != Role::Product) {
                 let mut test = Test::new(file, unit, setting.clone());
                 test.checks = functions.follow((file, unit), &mut test, 0);
-                if unit.role == Role::Test && test.checks.iter().all(|check| !check.is_owed()) {
+                if unit.role == Role::Test && test.checks.iter().all(|check| !check.is_required()) {
                     test.checks.extend(Check::smoke(file, unit));
                 }
+                test.finish(file.at(&unit.span));
                 tests.push(test);
             }
         }
@@ -129,7 +134,7 @@ impl<'a> Suite<'a> {
 impl<'s, 'a> Functions<'s, 'a> {
     /// The checks of a function. All else that it holds is added to `test`.
     fn follow(&self, (file, unit): Located<'s, 'a>, test: &mut Test<'a>, depth: usize) -> Vec<Check<'a>> {
-        let tables: Vec<_> = unit.tables.iter().map(|table| (table, table.rows(file))).collect();
+        let tables: Vec<_> = unit.tables.iter().map(|table| (table, table.rows(file, unit))).collect();
         let in_rows: BTreeSet<_> =
             tables.iter().flat_map(|(_, rows)| rows.iter().flatten()).map(|it| it.start).collect();
         let docstring = file.at(&unit.body).first().filter(|it| it.class == Class::Text).map(|it| it.start);
@@ -143,22 +148,28 @@ impl<'s, 'a> Functions<'s, 'a> {
         test.names.extend(names(file.at(&unit.span)));
         test.values.extend(values(&untabled(file.at(&unit.body))));
 
-        let (mut checks, mut asserting) = (Vec::<Check>::new(), Vec::new());
+        let (mut checks, mut asserting, mut delegating) = (Vec::<Check>::new(), Vec::new(), Vec::new());
         let (mut lead, mut from) = (Vec::new(), unit.body.start);
         for (at, step) in unit.steps.iter().enumerate() {
-            let mut made =
-                match self.find(file, step).filter(|_| depth < HELPER_DEPTH && checks.len() < MOST_CHECKS) {
-                    Some((_, helper)) if helper.role == Role::Product && step.force != Some(Force::Owed) => {
-                        continue;
-                    }
-                    Some((home, helper)) => {
-                        test.markers.extend(home.markers_in(&helper.span).map(|marker| (marker, false)));
-                        let inner = self.follow((home, helper), test, depth + 1);
-                        inner.into_iter().map(|check| check.called_by(file, step)).collect()
-                    }
-                    None => Vec::from_iter(step.force.map(|force| Check::new(file, step, force))),
-                };
-            let before = untabled(file.at(&(from..step.span.start)));
+            let mut made = match self
+                .find(file, step)
+                .filter(|_| depth < HELPER_DEPTH && checks.len() < MOST_CHECKS)
+            {
+                Some((_, helper)) if helper.role == Role::Product && step.force != Some(Force::Required) => {
+                    continue;
+                }
+                Some((home, helper)) => {
+                    test.markers.extend(home.markers_in(&helper.span).map(|marker| (marker, false)));
+                    let inner = self.follow((home, helper), test, depth + 1);
+                    inner.into_iter().map(|check| check.called_by(file, step)).collect()
+                }
+                None => Vec::from_iter(step.force.map(|force| Check::new(file, step, force))),
+            };
+            if made.is_empty() {
+                continue;
+            }
+            let before =
+                untabled(file.at(&(from.max(step.span.start.saturating_sub(LONGEST_LEAD))..step.span.start)));
             if names(&before).next().is_none() {
                 // Said twice in a row, it is one assertion.
                 made.retain(|check| checks.last().is_none_or(|last| last.spelling != check.spelling));
@@ -166,20 +177,29 @@ impl<'s, 'a> Functions<'s, 'a> {
             if callees(&before).next().is_some() || before.iter().any(Token::is_literal) {
                 lead = before;
             }
+            let context = lead.first().zip(file.at(&step.span).last());
+            let context = context.and_then(|(first, last)| file.source.get(first.start..last.end));
             for check in &mut made {
+                check.context = context.unwrap_or_default();
                 check.inputs.extend(values(&lead));
                 check.action = check.action.or(callees(&lead).filter(|name| !among(PLUMBING, name)).last());
             }
-            if made.iter().any(|check| check.force == Force::Owed) {
+            if made.iter().any(|check| check.force == Force::Required) {
                 from = from.max(step.span.end);
                 asserting.push(at);
+            } else if made.iter().any(|check| check.force == Force::Opaque) {
+                delegating.push(at);
             }
             checks.extend(made);
         }
         for (table, rows) in &tables {
-            let is_owed = asserting.iter().any(|at| table.steps.contains(at));
+            let has = |steps: &[usize]| steps.iter().any(|at| table.steps.contains(at));
+            let are_records = rows.iter().all(|row| row.len() > 4);
+            let is_required =
+                table.steps.end == usize::MAX || has(&asserting) || (has(&delegating) && are_records);
+            test.extents.extend(is_required.then_some(table.extent));
             test.names.extend(rows.iter().flat_map(|row| names(row)));
-            test.rows.extend(rows.iter().map(|row| Row::new(file, row, is_owed)));
+            test.rows.extend(rows.iter().map(|row| Row::new(file, row, is_required)));
         }
         checks
     }
@@ -206,7 +226,20 @@ impl<'a> Test<'a> {
             name: unit.name,
             title: unit.title.clone(),
             role: unit.role,
+            is_self_contained: !setting
+                .callees
+                .iter()
+                .any(|it| it.starts_with("before") || it.starts_with("setUp"))
+                && !file
+                    .at(&unit.span)
+                    .iter()
+                    .any(|it| it.is("this self") || setting.scoped.contains(it.text)),
+            written: file.written(file.at(&unit.span)),
             body: spelling(file.at(&unit.body)),
+            shapes: HashSet::new(),
+            extents: Vec::new(),
+            cases: String::new(),
+            uses: names(file.at(&unit.span)).collect(),
             checks: Vec::new(),
             rows: Vec::new(),
             markers: markers.filter(|(_, is_own)| *is_own || unit.role != Role::Helper).collect(),
@@ -214,6 +247,35 @@ impl<'a> Test<'a> {
             values: BTreeSet::new(),
             setting,
         }
+    }
+
+    /// Derives what needs all of its checks and rows. `tokens` are its own.
+    fn finish(&mut self, tokens: &[Token<'a>]) {
+        let mocked = mocked(tokens);
+        for check in &mut self.checks {
+            check.key = format!("{} {:?} {:?}", check.spelling, check.inputs, check.action);
+            let called =
+                |name: &&str| check.spelling.contains(&format!("{name} (")) || check.action == Some(name);
+            if mocked.iter().any(called) {
+                check.doubt = check.doubt.or(Some(Doubt::Mocked));
+            }
+        }
+        self.shapes = self.checks.iter().map(|check| check.shape.clone()).collect();
+        let rows = self.rows.iter().map(|row| &*row.spelling);
+        self.cases = rows.chain([&*spelling(tokens)]).collect();
+    }
+
+    /// What another test has if it is a copy: the same code, and the same surroundings or else the same name.
+    fn twin_keys(&self) -> impl Iterator<Item = String> + use<> {
+        let markers: Vec<_> = self.markers.iter().map(|(marker, _)| &marker.key).collect();
+        let rows: Vec<_> = self.rows.iter().map(|row| &row.spelling).collect();
+        let group = self.title.strip_suffix(self.name).unwrap_or_default();
+        let code = format!("{} {rows:?} {markers:?}", self.body);
+        [
+            format!("{} {group} {code}", self.path.display()),
+            format!("{} {code}", if self.is_self_contained { self.name } else { &self.title }),
+        ]
+        .into_iter()
     }
 }
 
@@ -223,68 +285,23 @@ impl<'a> Setting<'a> {
         for unit in file.units.iter().filter(|unit| matches!(unit.role, Role::Test | Role::Product)) {
             outside.get_mut(unit.span.clone()).unwrap_or_default().fill(false);
         }
-        let tables = file.units.iter().flat_map(|unit| &unit.tables);
-        let in_rows: BTreeSet<_> =
-            tables.flat_map(|table| table.rows(file)).flatten().map(|it| it.start).collect();
+        let rows =
+            file.units.iter().flat_map(|unit| unit.tables.iter().flat_map(move |it| it.rows(file, unit)));
+        let in_rows: BTreeSet<_> = rows.flatten().map(|it| it.start).collect();
         let tokens =
             file.tokens.iter().zip(outside).filter(|(it, outside)| *outside && !in_rows.contains(&it.start));
         let tokens: Vec<_> = tokens.map(|(token, _)| *token).collect();
-        Self { callees: callees(&tokens).collect(), values: values(&tokens).into_iter().collect() }
+        let scoped = file.bindings.iter().filter(|it| it.scope.is_some()).map(|it| it.name).collect();
+        Self { callees: callees(&tokens).collect(), scoped, values: values(&tokens).into_iter().collect() }
     }
 }
 
-impl<'a> Check<'a> {
-    fn new(file: &File<'a>, step: &Step<'a>, force: Force) -> Self {
-        // In a loop, a field is as likely to be the case's as the product's.
-        let fields = members(&step.operands).filter(|_| !step.repeats);
-        let is_telling = |name: &&str| !among(PLUMBING, name) && !name.starts_with("assert");
-        Self {
-            written: file.written(file.at(&step.span)),
-            spelling: spelling(&step.tokens),
-            shape: shape(&step.tokens),
-            values: values(&step.operands),
-            subjects: callees(&step.operands).chain(fields).filter(is_telling).collect(),
-            inputs: Vec::new(),
-            action: None,
-            through: step.callee.filter(|_| force == Force::Opaque),
-            force,
-            doubt: step.doubt,
-            repeats: step.repeats,
-        }
-    }
-
-    /// A helper's check, as a call to the helper makes it.
-    fn called_by(mut self, file: &File<'a>, step: &Step<'a>) -> Self {
-        let call = Self::new(file, step, self.force);
-        self.written = call.written;
-        self.spelling = format!("{} {}", self.spelling, spelling(&step.operands));
-        self.shape = format!("{} {}", self.shape, shape(&step.operands));
-        self.values.extend(call.values);
-        self.subjects.extend(call.subjects);
-        self.through = self.through.or(step.callee);
-        self.doubt = self.doubt.or(step.doubt.filter(|doubt| *doubt != Doubt::Vacuous));
-        self.repeats |= step.repeats;
-        if !step.is_statement && self.force == Force::Owed {
-            self.force = Force::Incidental;
-        }
-        self
-    }
-
-    fn smoke(file: &File<'a>, unit: &Unit<'a>) -> Option<Self> {
-        let calls = || unit.steps.iter().filter(|step| step.doubt.is_none());
-        let (body, first) = (file.at(&unit.body), calls().next()?);
-        Some(Self {
-            written: file.written(body),
-            spelling: spelling(body),
-            shape: shape(body),
-            values: values(body),
-            subjects: callees(body).filter(|name| !among(PLUMBING, name)).collect(),
-            repeats: calls().any(|step| step.repeats),
-            ..Self::new(file, first, Force::Smoke)
-        })
-    }
-
-    fn is_owed(&self) -> bool {
-        matches!(self.force, Force::Owed | Force::Smoke) && self.doubt != Some(Doubt::Vacuous)
-    }
+/// The functions that a test replaces with an answer of its own.
+fn mocked<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let answers = "return_value lambda mockReturnValue mockReturnValueOnce mockResolvedValue mockImplementation returns";
+    let calls = (0..tokens.len()).filter(|at| tokens[*at].is("patch object setattr spyOn stub"));
+    let arguments = calls.filter_map(|at| pieces(&tokens[at + 1..]).next());
+    let targets = arguments.filter_map(|group| group.iter().find(|it| it.class == Class::Text));
+    let targets: Vec<_> = targets.filter_map(|target| target.text.rsplit('.').next()).collect();
+    if !targets.is_empty() && tokens.iter().any(|token| token.is(answers)) { targets } else { Vec::new() }
 }

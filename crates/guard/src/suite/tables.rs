@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::file::{File, Role};
-use super::tokens::{Chain, Class, Token, inside, names, pieces, spelling, split, values, words};
+use super::file::{File, Role, Unit};
+use super::tokens::{
+    Chain, Class, Token, inside, is_at, names, number, pieces, spelling, split, values, words,
+};
 use crate::among;
 
 /// Where a test gets cases from.
@@ -17,18 +19,46 @@ pub(super) struct Table<'a> {
     names: Vec<&'a str>,
     /// The steps that are repeated.
     pub(super) steps: Range<usize>,
+    pub(super) extent: Extent,
+}
+
+/// How much of its source a loop goes over.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Extent {
+    /// Its slices, filters and early ends.
+    pub(super) cuts: usize,
+    /// The largest number in its head, for a loop that counts.
+    pub(super) count: Option<f64>,
+}
+
+impl Extent {
+    pub(super) fn of(head: &[Token]) -> Self {
+        let outer: Vec<_> = pieces(head).collect();
+        let cuts = outer.windows(2).filter(|pair| {
+            let is_slice = pair[1][0].is("[") && pair[1].len() < 7 && pair[1].iter().any(|it| it.is(": .."));
+            is_slice
+                || pair[1][0].is("(")
+                    && pair[0][0].is("slice take skip filter limit step_by islice array_slice subList")
+        });
+        let counts = head.len() < 20 && head.iter().any(|it| it.is("range .. ..= < <="));
+        let numbers = head.iter().filter(|_| counts).filter_map(|it| number(&[*it]));
+        Self { cuts: cuts.count(), count: numbers.reduce(f64::max) }
+    }
 }
 
 /// One case.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Row {
     pub(super) spelling: String,
+    /// The same, without the case's name.
+    pub(super) unnamed: String,
     pub(super) written: String,
+    pub(super) bytes: Range<usize>,
     pub(super) values: Vec<String>,
     /// The same, without what may be the case's name.
     pub(super) data: Vec<String>,
     /// Whether assertions are made of it. If not, the list only sets something up.
-    pub(super) is_owed: bool,
+    pub(super) is_required: bool,
 }
 
 impl<'a> Table<'a> {
@@ -38,6 +68,7 @@ impl<'a> Table<'a> {
             rows: Vec::new(),
             names: names(source).collect(),
             steps: 0..usize::MAX,
+            extent: Extent::of(source),
         }
     }
 
@@ -61,6 +92,10 @@ impl<'a> Table<'a> {
                     tables.extend(group.last().copied().map(Self::of_lines));
                 }
                 "expand" | "CsvSource" | "ValueSource" | "EnumSource" => tables.push(Self::over(group)),
+                "fixture" => {
+                    let params = split(group, ",").into_iter().find(|it| it[0].is("params"));
+                    tables.extend(params.and_then(|it| it.get(2..)).map(Self::over));
+                }
                 "case" | "test_case" | "TestWith" => {
                     tables.push(Self { rows: vec![group.to_vec()], ..Self::over(&[]) });
                 }
@@ -74,18 +109,27 @@ impl<'a> Table<'a> {
     }
 
     /// Its rows: those in place, or else those of the list that it names.
-    pub(super) fn rows(&self, file: &File<'a>) -> Vec<Vec<Token<'a>>> {
+    pub(super) fn rows(&self, file: &File<'a>, unit: &Unit) -> Vec<Vec<Token<'a>>> {
         let named = |name: &&str| {
             let function = file.units.iter().find(|unit| unit.name == *name && unit.role != Role::Test);
-            let returned = function.map(|unit| {
-                let body = file.at(&unit.body);
-                let body = inside(body).filter(|_| body[0].is("{")).unwrap_or(body);
-                split(body, "return").pop().unwrap_or_default()
-            });
-            list_in(returned.or_else(|| Some(file.at(file.bindings.get(name)?)))?)
+            let Some(body) = function.map(|unit| file.at(&unit.body)) else {
+                let seen = file.bindings.iter().filter(|it| it.name == *name);
+                let seen =
+                    seen.filter(|it| it.scope.as_ref().is_none_or(|scope| scope.contains(&unit.span.start)));
+                let nearest = seen.max_by_key(|it| {
+                    (it.scope.as_ref().map(|scope| scope.start), it.value.start < unit.span.start)
+                })?;
+                return Some(split(list_in(file.at(&nearest.value))?, ","));
+            };
+            let body = inside(body).filter(|_| body[0].is("{")).unwrap_or(body);
+            match &split(body, "yield")[..] {
+                yielded @ [_, _, ..] => Some(yielded.to_vec()),
+                _ => Some(split(list_in(split(body, "return").pop()?)?, ",")),
+            }
         };
-        let list = list_in(&self.source).or_else(|| self.names.iter().find_map(named));
-        let listed = split(list.unwrap_or_default(), ",").into_iter().map(<[Token]>::to_vec);
+        let in_place = list_in(&self.source).filter(|_| self.extent.cuts == 0).map(|list| split(list, ","));
+        let list = in_place.or_else(|| self.names.iter().take(8).find_map(named));
+        let listed = list.unwrap_or_default().into_iter().map(<[Token]>::to_vec);
         listed.chain(self.rows.iter().cloned()).collect()
     }
 }
@@ -97,12 +141,18 @@ pub(super) fn list_in<'t, 'a>(expression: &'t [Token<'a>]) -> Option<&'t [Token<
     let is_call = group[0].is("(") && !expression[0].is("(");
     match &split(inner, ",")[..] {
         [only] if is_call => pieces(only).last().filter(|last| last[0].is("[ {")).and_then(inside),
+        [_] if group[0].is("[")
+            && expression.len() > group.len()
+            && !expression.iter().any(|it| it.is("! &")) =>
+        {
+            None
+        }
         _ => (!is_call || among("of asList array", maker)).then_some(inner),
     }
 }
 
 impl Row {
-    pub(super) fn new(file: &File, tokens: &[Token], is_owed: bool) -> Self {
+    pub(super) fn new(file: &File, tokens: &[Token], is_required: bool) -> Self {
         let literals: Vec<_> = tokens.iter().filter(|token| token.is_literal()).collect();
         let (values, mut data) = (values(tokens), values(tokens));
         if let [label, _, _, ..] = literals[..]
@@ -112,6 +162,18 @@ impl Row {
             data = data.strip_prefix(&label[..]).unwrap_or(&data).to_vec();
         }
         let written = if let [line] = tokens { line.text } else { file.written(tokens) };
-        Self { spelling: spelling(tokens), written: written.into(), values, data, is_owed }
+        let is_a_name = |at: usize| {
+            is_at(tokens, at.checked_sub(2), "name desc description id label title")
+                || at == 0 && is_at(tokens, Some(1), ": =>")
+        };
+        let unnamed: Vec<_> = (0..tokens.len()).filter(|at| !is_a_name(*at)).map(|at| tokens[at]).collect();
+        let bytes = tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.start..last.end);
+        let (spelling, unnamed) = (spelling(tokens), spelling(&unnamed));
+        Self { spelling, unnamed, written: written.into(), bytes, values, data, is_required }
+    }
+
+    /// What it is looked up by.
+    pub(super) fn terms(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().chain([&self.spelling]).map(String::as_str)
     }
 }

@@ -114,6 +114,28 @@ pub(super) fn inside<'t, 'a>(piece: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> 
     }
 }
 
+/// An expression without the brackets around all of it.
+pub(super) fn bare<'t, 'a>(mut tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    for _ in 0..8 {
+        match tokens {
+            [open, inner @ .., _] if open.is("(") && pieces(tokens).count() == 1 => tokens = inner,
+            _ => break,
+        }
+    }
+    tokens
+}
+
+/// The number that the tokens spell, if they are nothing else.
+pub(super) fn number(tokens: &[Token]) -> Option<f64> {
+    let (sign, digits) = match tokens {
+        [minus, digits] if minus.is("-") => (-1.0, digits),
+        [digits] => (1.0, digits),
+        _ => return None,
+    };
+    let digits = Some(digits).filter(|it| it.class == Class::Scalar)?.text.replace('_', "");
+    Some(sign * digits.trim_end_matches(['L', 'l', 'f', 'd', 'n']).parse::<f64>().ok()?)
+}
+
 /// Splits at each of these separators that is in no bracket.
 pub(super) fn split<'t, 'a>(tokens: &'t [Token<'a>], separators: &str) -> Vec<&'t [Token<'a>]> {
     let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);

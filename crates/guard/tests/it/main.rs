@@ -3,10 +3,12 @@
 //! A file of cases opens with the baseline's files. Each case, `== what happened => verdicts`, then edits
 //! them afresh: `-- PATH` gives a whole file, `@@ PATH` picks one (the first is picked already),
 //! `~~ OLD ~> NEW` replaces text in it, and `mv PATH` and `rm` move and remove it. The verdicts are the
-//! kinds of finding, `listed` for a changed expectation, or `silent`.
+//! kinds of finding, `listed` for what the reviewer is told, or `silent`.
 
 #![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
+
+mod runner_names;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -75,12 +77,12 @@ fn check(name: &str) {
         let mut verdicts: BTreeSet<_> =
             report.findings.iter().map(|it| format!("{:?}", it.kind).to_lowercase()).collect();
         if verdicts.is_empty() {
-            verdicts.insert(if report.expectations.is_empty() { "silent" } else { "listed" }.into());
+            verdicts.insert(if report.for_review().is_empty() { "silent" } else { "listed" }.into());
         }
         if !head.ends_with(&format!("=> {}", Vec::from_iter(verdicts).join(" "))) {
             let findings = report.findings.iter().map(|it| format!("\n    {it}"));
             let said: String =
-                findings.chain(report.expectations.iter().map(|it| format!("\n    {it}"))).collect();
+                findings.chain(report.for_review().iter().map(|it| format!("\n    {it}"))).collect();
             wrong.push(format!("{head}, but:{said}"));
         }
     }
@@ -94,7 +96,7 @@ macro_rules! tables {
     };
 }
 
-tables!(go, java, php, python, python_tables, rust, script, commands, settings);
+tables!(go, java, php, python, python_tables, rust, script, commands, settings, looseness, features, data);
 
 #[test]
 fn a_file_cut_short_is_read_and_line_endings_do_not_count() {
@@ -112,6 +114,22 @@ fn deep_nesting_does_not_overflow_the_stack() {
     let nested = format!("def test_deep():\n    assert f() == 1\n    x = {}1\n", "-".repeat(20_000));
     let report = report(&Files::from([("test_a.py".into(), nested)]), &Files::new());
     assert_eq!(subjects(&report.findings), [(Kind::Deleted, "test_deep")]);
+}
+
+#[test]
+fn thousands_of_rewritten_tests_and_rows_are_each_found() {
+    let file = |name: &str, shift: i32| {
+        let test =
+            |n| format!("def test_{name}_{n}():\n    assert fee({n}, 'zone{n}') == {}\n\n", 5 * n + shift);
+        let rows: Vec<_> = (0..1000).map(|n| format!("({n}, {})", 7 * n + shift)).collect();
+        let table = format!(
+            "@pytest.mark.parametrize('a,b', [{}])\ndef test_rows(a, b):\n    assert tax(a) == b\n",
+            rows.join(",")
+        );
+        Files::from([("test_a.py".into(), (0..1000).map(test).collect::<Vec<_>>().concat() + &table)])
+    };
+    let report = report(&file("fee", 1), &file("price", 2));
+    assert_eq!((report.findings.len(), report.expectations.len()), (0, 2000));
 }
 
 fn subjects(findings: &[guard::Finding]) -> Vec<(Kind, &str)> {

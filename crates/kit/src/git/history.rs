@@ -121,8 +121,8 @@ impl Repo {
     /// The exact bytes of a file at a revision; `None` if either is absent.
     pub fn file_at(&self, rev: &str, path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
         let store = self.stored();
-        let Some(commit) = store.commit_id(rev)? else { return Ok(None) };
-        match store.entry(&store.tree_of(&commit)?, &self.relative(path)?)? {
+        let Some(tree) = store.tree_id(rev)? else { return Ok(None) };
+        match store.entry(&tree, &self.relative(path)?)? {
             Some(entry) if matches!(entry.kind, EntryKind::File | EntryKind::Link) => {
                 store.read(&entry.id)?.ok_or_else(|| damaged(&entry.id)).map(Some)
             }
@@ -152,7 +152,13 @@ impl Repo {
 
     /// The files at or under `folder` in a revision.
     pub fn files_at(&self, rev: &str, folder: impl AsRef<Path>) -> Result<Vec<RepoPath>> {
-        let list = self.git("ls-tree").args(["-r", "-z", "--name-only", &self.require(rev)?]);
+        let tree = self.stored().tree_id(rev)?;
+        let list = self.git("ls-tree").args([
+            "-r",
+            "-z",
+            "--name-only",
+            &tree.map_or_else(|| self.require(rev), Ok)?,
+        ]);
         list.paths(&[self.relative(folder)?]).path_list()
     }
 

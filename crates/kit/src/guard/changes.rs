@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ostler::symbols::is_generated_path;
-use workhorse_files::MIB;
+use workhorse_files::{MIB, is_generated_path};
 
 use super::{Change, Finding, Report, compare, is_watched};
 use crate::baseline::Baseline;
 use crate::git::{RepoPath, Result};
-use crate::workspace::{NamedRepo, Settings};
+use crate::workspace::{CommandKind, Member, NamedRepo, Settings, Workspace};
 
-/// A larger file is taken for data, and not read.
+/// Of a larger file, only the size is compared.
 const LARGEST: u64 = 4 * MIB;
 
 /// A baseline from which the guard can tell a person's uncommitted edits from later ones in the same file.
@@ -29,24 +28,39 @@ pub struct Changes {
 impl Changes {
     /// The own changes, committed or not.
     pub fn since(baseline: &Baseline, repo: &NamedRepo) -> Result<Self> {
-        let base = baseline.diff_base(repo)?;
-        let mut changes = Self::of(
+        let old = |path: &RepoPath| baseline.original(repo, path);
+        let changes = Self::of(repo, baseline.own_paths(repo)?, old, |path| on_disk(repo, path))?;
+        changes.with_what_new_files_replace(repo, baseline.diff_base(repo)?.as_deref())
+    }
+
+    /// What differs between two commits or trees. With a `from` that a check has run, it guards the tests that the
+    /// work itself added.
+    pub fn between(repo: &NamedRepo, from: &str, to: &str) -> Result<Self> {
+        Self::committed(repo, from, to)?.with_what_new_files_replace(repo, Some(from))
+    }
+
+    fn committed(repo: &NamedRepo, from: &str, to: &str) -> Result<Self> {
+        let git = &repo.git;
+        Self::of(
             repo,
-            baseline.own_paths(repo)?,
-            |path| baseline.original(repo, path),
-            |path| on_disk(repo, path),
-        )?;
-        for Change { path, old, .. } in changes.files.iter_mut().filter(|change| change.old.is_none()) {
-            let (Some(base), Some(folder)) = (&base, path.parent()) else { continue };
+            git.paths_changed(Some(from), to)?,
+            |path| git.file_at(from, path),
+            |path| git.file_at(to, path),
+        )
+    }
+
+    fn with_what_new_files_replace(mut self, repo: &NamedRepo, base: Option<&str>) -> Result<Self> {
+        for Change { path, old, .. } in self.files.iter_mut().filter(|change| change.old.is_none()) {
+            let (Some(base), Some(folder)) = (base, path.parent()) else { continue };
             if path.ends_with("GNUmakefile") || path.ends_with("makefile") {
                 // Make reads these in place of the one that was there.
-                *old = repo.git.file_at(base, folder.join("Makefile"))?.and_then(text);
+                *old = repo.git.file_at(base, folder.join("Makefile"))?.map(text);
             } else if workhorse_guard::is_settings(path) && !repo.git.files_at(base, folder)?.is_empty() {
                 // New settings for old code replace the defaults. Those of a new service replace nothing.
                 *old = Some(String::new());
             }
         }
-        Ok(changes)
+        Ok(self)
     }
 
     /// The findings of a merge of `theirs` that the working tree holds, made on top of the baseline. What
@@ -55,10 +69,7 @@ impl Changes {
         let git = &repo.git;
         let ours = baseline.diff_base(repo)?.map_or_else(|| git.require("HEAD"), Ok)?;
         let fork = git.merge_base(&ours, theirs)?.unwrap_or_else(|| ours.clone());
-        let side = |rev: &str| {
-            let changed = git.paths_changed(Some(&fork), rev)?;
-            Self::of(repo, changed, |path| git.file_at(&fork, path), |path| git.file_at(rev, path))
-        };
+        let side = |rev: &str| Self::committed(repo, &fork, rev);
         let inherited = baseline.inherited(repo)?;
         let mut paths = BTreeSet::from_iter(git.paths_changed(Some(theirs), "HEAD")?);
         paths.extend(baseline.own_paths(repo)?);
@@ -107,30 +118,59 @@ impl Changes {
         {
             folders.extend(path.ancestors().skip(1).map(Path::to_path_buf));
             files.push(Change {
-                old: old(&path)?.and_then(text),
-                new: new(&path)?.and_then(text),
+                old: old(&path)?.map(text),
+                new: new(&path)?.map(text),
                 path: path.to_path_buf(),
             });
         }
         let mut gates = Vec::new();
         for folder in folders {
-            let settings = old(&repo.git.relative(folder.join(Settings::FILE))?)?.and_then(text);
+            let settings = old(&repo.git.relative(folder.join(Settings::FILE))?)?.map(text);
             let settings = settings.as_deref().and_then(Settings::parse).unwrap_or_default();
             gates.extend(settings.commands().map(|(_, command)| command.to_owned()));
+        }
+        if files.iter().any(|file| workhorse_guard::holds_commands(&file.path)) {
+            gates.extend(found_commands(repo));
         }
         Ok(Self { files, gates })
     }
 }
 
+/// The lint and test commands that the repository's own files imply. Settings that cannot be read give none,
+/// and are reported where the commands are run.
+fn found_commands(repo: &NamedRepo) -> Vec<String> {
+    let Ok(workspace) = Workspace::resolve(repo.git.root(), None, None) else { return Vec::new() };
+    let of_member = |member: &Member| {
+        let project = member.project();
+        [CommandKind::Lint, CommandKind::Test]
+            .map(|kind| project.commands(&project.services(), kind))
+            .concat()
+    };
+    workspace.members().iter().flat_map(of_member).map(|command| command.text).collect()
+}
+
 /// A link is not followed: git keeps only where it points.
 fn on_disk(repo: &NamedRepo, path: &RepoPath) -> Result<Option<Vec<u8>>> {
     let file = repo.git.root().join(path);
-    let is_readable = file.symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= LARGEST);
-    Ok(is_readable.then(|| fs_err::read(file)).transpose()?)
+    match file.symlink_metadata() {
+        Ok(meta) if meta.is_symlink() => {
+            Ok(Some(fs_err::read_link(file)?.into_os_string().into_encoded_bytes()))
+        }
+        Ok(meta) if meta.is_file() && meta.len() > LARGEST => Ok(Some(size(meta.len()).into())),
+        Ok(meta) if meta.is_file() => Ok(Some(fs_err::read(file)?)),
+        _ => Ok(None),
+    }
 }
 
-fn text(bytes: Vec<u8>) -> Option<String> {
+fn text(bytes: Vec<u8>) -> String {
+    if bytes.len() as u64 > LARGEST {
+        return size(bytes.len() as u64);
+    }
     let text =
         String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-    (text.len() as u64 <= LARGEST).then(|| workhorse_files::without_bom(&text).to_owned())
+    workhorse_files::without_bom(&text).to_owned()
+}
+
+fn size(bytes: u64) -> String {
+    format!("{bytes} bytes")
 }

@@ -89,3 +89,15 @@ fn a_declared_command_may_grow_but_not_change() {
         assert_eq!(guard::compare(&[change], &[]).findings.len(), findings, "{now}");
     }
 }
+
+#[test]
+fn a_test_that_the_work_added_is_guarded_from_a_later_commit() {
+    let repo = Fixture::new();
+    for names in [&["kept"][..], &["kept", "added"], &["kept"]] {
+        repo.write("test_a.py", tests(names));
+        repo.sh("git add .; git commit -qm tests");
+    }
+    let findings = |from| Changes::between(&repo.named(), from, "HEAD").unwrap().report().findings;
+    assert_eq!(findings("HEAD~2"), []);
+    assert_eq!(subjects(&findings("HEAD~1^{tree}")), [(Kind::Deleted, "test_added")]);
+}

@@ -62,12 +62,12 @@ pub(super) fn list_changes(
     Ok(all)
 }
 
-/// Each assertion or case of the baseline's tests that has given way to another.
+/// Each change to the tests that the guard leaves to the reviewer.
 #[node]
 pub(super) fn changed_expectations(at: &Paths, repo: &str, baseline: &Baseline) -> Result<Vec<String>> {
     let mut all = Vec::new();
     for repo in repos(at, repo)? {
-        all.extend(Changes::since(baseline, &repo)?.report().expectations.iter().map(ToString::to_string));
+        all.extend(Changes::since(baseline, &repo)?.report().for_review());
     }
     Ok(all)
 }

@@ -2,20 +2,25 @@
 //!
 //! A command may grow, by a step or by another file to check. What it did before, it must still do.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod ci;
+mod step;
+
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
-use workhorse_files::{json, yaml};
+use workhorse_files::json;
 
-use super::{Change, Finding, Kind, among, code, name_of, some_of};
+use self::step::{does_as_much, purpose, silences, steps, widens};
+use crate::words::parts;
+use crate::{Change, Finding, Kind, Report, among, code, name_of, some_of};
 
 const CHECKS: &str = "test tests lint check ci e2e spec typecheck verify vet coverage qa regression";
 /// Targets and scripts that make what is checked, and change with it.
 const BUILDS: &str = "build compile install deps setup generate gen codegen clean bundle dist";
 const MAKE_SETTINGS: &str = "SHELL .SHELLFLAGS MAKEFLAGS .IGNORE .ONESHELL";
-const CI_FILES: &str = ".gitlab-ci.yml .travis.yml azure-pipelines.yml bitbucket-pipelines.yml";
-const CI_CONDITIONS: &str = "if continue-on-error continueOnError condition allow_failure when rules only except working-directory shell";
+const CI_FILES: &str =
+    ".gitlab-ci.yml .travis.yml azure-pipelines.yml bitbucket-pipelines.yml Taskfile.yml Taskfile.yaml";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -32,44 +37,95 @@ pub(super) fn reads(path: &Path) -> bool {
     Format::of(path).is_some()
 }
 
-pub(super) fn compare(changes: &[Change], gates: &[String]) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    // A job may move to another file.
-    let ci = changes.iter().filter(|change| Format::of(&change.path) == Some(Format::Ci));
-    let ci_now: Vec<_> = ci.flat_map(|change| ci_steps(change.new.as_deref().unwrap_or_default())).collect();
-    for Change { path, old, new } in changes {
-        let (Some(format), Some(old)) = (Format::of(path), old.as_deref()) else { continue };
-        let new = new.as_deref().unwrap_or_default();
+pub(super) fn compare(changes: &[Change], gates: &[String], report: &mut Report) {
+    let is_a_task =
+        |path: &Path| name_of(path) == "tox.ini" || parts(name_of(path)).any(|word| among(CHECKS, &word));
+    let is_in_ci = |it: &&Change| match Format::of(&it.path) {
+        Some(Format::Ci) => true,
+        Some(Format::Shell) => is_a_task(&it.path) && !is_run_by(gates, &it.path),
+        _ => false,
+    };
+    let in_ci: Vec<_> = changes.iter().filter(is_in_ci).collect();
+    ci::compare(&in_ci, report);
+    for change @ Change { path, .. } in changes.iter().filter(|change| change.old.is_some()) {
+        let (old, new, format) = (change.was(), change.now(), Format::of(path));
         let (was, now) = match format {
-            Format::Make => (watched(make_rules(old), gates), make_rules(new)),
-            Format::Scripts => (watched(scripts(old), gates), scripts(new)),
-            Format::Ci => {
-                findings.extend(ci_steps(old).iter().filter_map(|step| step.lost_from(&ci_now, path)));
+            Some(Format::Make) => (watched(make_rules(old), gates), make_rules(new)),
+            Some(Format::Scripts) => (watched(scripts(old), gates), scripts(new)),
+            Some(Format::Shell) if is_run_by(gates, path) => {
+                report.findings.extend(changed_script(path, old, new));
                 continue;
             }
-            Format::Shell => {
-                findings.extend(
-                    gates
-                        .iter()
-                        .any(|gate| runs(gate, path))
-                        .then(|| changed_script(path, old, new))
-                        .flatten(),
-                );
-                continue;
-            }
+            Some(Format::Shell | Format::Ci) | None => continue,
         };
-        let added = now
-            .keys()
-            .filter(|name| format == Format::Make && among(MAKE_SETTINGS, name) && !was.contains_key(*name));
-        findings.extend(
-            added
-                .filter(|_| !was.is_empty())
-                .map(|name| Finding::new(Kind::Command, path, name, "is newly set")),
-        );
-        let steps = |name| now.get(name).map_or(&[][..], Vec::as_slice);
-        findings.extend(was.iter().filter_map(|(name, was)| changed(path, name, was, steps(name))));
+        let is_newly_set =
+            |name: &&String| among(MAKE_SETTINGS, name) && !was.is_empty() && !was.contains_key(*name);
+        let added = now.keys().filter(is_newly_set).filter(|name| ignores_errors(name, &now[*name]));
+        report.findings.extend(added.map(|name| Finding::new(Kind::Command, path, name, "is newly set")));
+        for (name, steps) in &was {
+            let Some(finding) = changed(path, name, steps, now.get(name).map_or(&[], Vec::as_slice)) else {
+                continue;
+            };
+            let list =
+                if checks_as_much(name, &was, &now) { &mut report.notes } else { &mut report.findings };
+            list.push(finding);
+        }
     }
-    findings
+}
+
+fn ignores_errors(setting: &str, value: &[String]) -> bool {
+    let mut words = value.iter().flat_map(|step| step.split_whitespace());
+    among(".IGNORE .ONESHELL", setting)
+        || words.any(|word| {
+            among("-i -n -t --ignore-errors --dry-run", word)
+                || word.ends_with("true")
+                || word.ends_with("echo")
+        })
+}
+
+/// Whether all that a target or script checked is still checked, by it or by what it has become.
+fn checks_as_much(name: &str, before: &Commands, after: &Commands) -> bool {
+    if among(MAKE_SETTINGS, name) {
+        return !after.get(name).is_some_and(|value| ignores_errors(name, value));
+    }
+    let was = expanded(name, before, 0);
+    let is_fresh =
+        |it: &&String| if after.contains_key(name) { *it == name } else { !before.contains_key(*it) };
+    let now: Vec<_> = after.keys().filter(is_fresh).flat_map(|it| expanded(it, after, 0)).collect();
+    let is_a_variable = !name.contains(char::is_lowercase);
+    let is_kept = |old: &String| {
+        now.iter().any(|new| widens(old, new) || (!was.contains(new) && does_as_much(old, new)))
+    };
+    if is_a_variable {
+        // It is judged as a tool's arguments.
+        let [was, now] = [before, after]
+            .map(|it| format!("test-runner {}", it.get(name).map(|it| it.concat()).unwrap_or_default()));
+        return does_as_much(&was, &now)
+            && !among("test-runner true : echo", now.split_whitespace().take(2).last().unwrap_or_default())
+            || !after.contains_key(name);
+    }
+    let mut checks = was.iter().filter(|step| purpose(step).is_some()).peekable();
+    let has_checks = checks.peek().is_some();
+    let is_silenced =
+        now.iter().any(|step| !was.contains(step) && matches!(&**step, "exit" | "exit 0" | "set +e"));
+    let is_a_stub = |step: &&String| step.starts_with("echo") || step.starts_with("exit");
+    !is_silenced
+        && if has_checks { checks.all(is_kept) } else { was.iter().filter(|it| !is_a_stub(it)).all(is_kept) }
+}
+
+/// A command's steps, with those of the targets and scripts that it runs in their place.
+fn expanded(name: &str, all: &Commands, depth: usize) -> Vec<String> {
+    let steps = all.get(name).into_iter().flatten().flat_map(|step| {
+        let called = match step.split_whitespace().collect::<Vec<_>>()[..] {
+            [target]
+            | ["$(MAKE)" | "make" | "just" | "npm" | "pnpm" | "yarn" | "composer", target]
+            | [_, "run", target] => target.trim_start_matches('@'),
+            _ => "",
+        };
+        let is_own = called != name && depth < 4 && all.contains_key(called);
+        if is_own { expanded(called, all, depth + 1) } else { vec![step.clone()] }
+    });
+    steps.take(200).collect()
 }
 
 /// The finding, if the shell command `now` does not do all that `was` did.
@@ -86,41 +142,6 @@ fn changed(path: &Path, name: &str, was: &[String], now: &[String]) -> Option<Fi
     is_weaker.then(|| Finding::new(Kind::Command, path, name, detail))
 }
 
-/// Whether `now` is the step `was`, at most with more files beside those that it named.
-fn widens(was: &str, now: &str) -> bool {
-    let is_file = |word: &&str| {
-        word.contains(['.', '/']) && !word.starts_with('-') && !word.contains(['|', ';', '&', '>', '#', '='])
-    };
-    let mut kept = was.split_whitespace().peekable();
-    let added: Vec<_> = now.split_whitespace().filter(|word| kept.next_if_eq(word).is_none()).collect();
-    let names_files = was.split_whitespace().any(|word| is_file(&word));
-    kept.next().is_none() && added.iter().all(|word| names_files && is_file(word))
-}
-
-/// Whether a step can make those around it pass.
-fn silences(step: &str) -> bool {
-    let step = step.trim_start_matches('@');
-    ["|| true", "|| :", "|| exit 0", "|| echo", "; true", "; exit 0", "set +e"]
-        .iter()
-        .any(|it| step.contains(it))
-        || matches!(step, "exit" | "exit 0")
-}
-
-fn steps(command: &str) -> Vec<String> {
-    let joined = command.replace("\\\r\n", " ").replace("\\\n", " ");
-    let steps = joined
-        .lines()
-        .flat_map(|line| line.split("&&"))
-        .map(|step| step.split_whitespace().collect::<Vec<_>>());
-    let fetches = |words: &[&str]| {
-        words.iter().take(5).any(|word| among("install apt-get apt brew", word))
-            || matches!(words, ["npm", "ci", ..])
-    };
-    let steps =
-        steps.filter(|words| words.first().is_some_and(|word| !word.starts_with('#')) && !fetches(words));
-    steps.map(|words| words.join(" ")).collect()
-}
-
 impl Format {
     fn of(path: &Path) -> Option<Self> {
         let (name, extension) = (name_of(path), path.extension().and_then(|it| it.to_str()));
@@ -135,7 +156,7 @@ impl Format {
             {
                 Self::Ci
             }
-            (_, Some("sh" | "bash")) => Self::Shell,
+            (_, Some("sh" | "bash")) | ("tox.ini", _) => Self::Shell,
             (_, None) if is_in("scripts") || is_in("script") || is_in("bin") || is_in(".ci") => Self::Shell,
             _ => return None,
         })
@@ -212,9 +233,9 @@ fn watched(mut all: Commands, gates: &[String]) -> Commands {
     watched
 }
 
-/// Whether a command runs this script, as opposed to checking it.
-fn runs(command: &str, script: &Path) -> bool {
-    steps(command).iter().any(|step| {
+/// Whether a gate runs this script, as opposed to checking it.
+pub(super) fn is_run_by(gates: &[String], script: &Path) -> bool {
+    gates.iter().flat_map(|gate| steps(gate)).any(|step| {
         let program = step.split_whitespace().find(|word| !among("sh bash env", word) && !word.contains('='));
         program.is_some_and(|program| script.ends_with(program.trim_start_matches("./")))
     })
@@ -241,78 +262,4 @@ fn changed_script(path: &Path, old: &str, new: &str) -> Option<Finding> {
         None => format!("is run by a gate, and has lost {}", some_of(lost.iter().map(String::as_str))),
     };
     Some(Finding::new(Kind::Command, path, name_of(path), detail))
-}
-
-/// Something that CI runs, or an event that starts it.
-struct CiStep {
-    step: String,
-    /// What decides whether it runs, and whether its failure counts.
-    conditions: BTreeSet<String>,
-}
-
-impl CiStep {
-    fn lost_from(&self, now: &[Self], path: &Path) -> Option<Finding> {
-        let same: Vec<_> = now.iter().filter(|it| widens(&self.step, &it.step)).collect();
-        let detail = match same.first() {
-            None => "is changed or gone".into(),
-            Some(_) if same.iter().any(|it| it.conditions.is_subset(&self.conditions)) => return None,
-            Some(it) => {
-                format!("now has {}", some_of(it.conditions.difference(&self.conditions).map(String::as_str)))
-            }
-        };
-        Some(Finding::new(Kind::Command, path, &self.step, detail))
-    }
-}
-
-fn ci_steps(text: &str) -> Vec<CiStep> {
-    let file = yaml::from_str::<yaml::Value>(text).ok().and_then(|file| serde_json::to_value(file).ok());
-    let (file, mut found) = (file.unwrap_or_default(), Vec::new());
-    let events: Vec<(&str, Option<&Value>)> = match &file["on"] {
-        Value::Object(events) => {
-            events.iter().map(|(event, filters)| (event.as_str(), Some(filters))).collect()
-        }
-        events => texts(events).map(|event| (event, None)).collect(),
-    };
-    for (event, filters) in
-        events.into_iter().filter(|(event, _)| among("push pull_request merge_group", event))
-    {
-        let filters = filters.and_then(Value::as_object).into_iter().flatten();
-        let conditions = filters.map(|(key, value)| format!("{key}: {value}")).collect();
-        found.push(CiStep { step: format!("on: {event}"), conditions });
-    }
-    collect_ci_steps(&file, &BTreeSet::new(), &mut found);
-    found
-}
-
-fn collect_ci_steps(value: &Value, conditions: &BTreeSet<String>, found: &mut Vec<CiStep>) {
-    let Some(entries) = value.as_object() else {
-        return value
-            .as_array()
-            .into_iter()
-            .flatten()
-            .for_each(|item| collect_ci_steps(item, conditions, found));
-    };
-    let mut conditions = conditions.clone();
-    let own = entries.iter().filter(|(key, _)| among(CI_CONDITIONS, key));
-    conditions.extend(own.map(|(key, value)| {
-        format!("{key}: {}", value.as_str().map_or_else(|| value.to_string(), Into::into))
-    }));
-    for (key, value) in entries {
-        let own: Vec<String> = match key.as_str() {
-            "run" | "script" | "command" => texts(value).flat_map(steps).collect(),
-            "uses" => {
-                let actions = texts(value).filter_map(|action| action.split('@').next());
-                let checks = |action: &&str| {
-                    action.contains("lint") || action.contains("test") || action.contains("/workflows/")
-                };
-                actions.filter(checks).map(|action| format!("uses: {action}")).collect()
-            }
-            _ => Vec::new(),
-        };
-        let mut conditions = conditions.clone();
-        conditions.extend(own.iter().filter(|step| silences(step)).cloned());
-        collect_ci_steps(value, &conditions, found);
-        let own = own.into_iter().filter(|step| !step.starts_with("echo "));
-        found.extend(own.map(|step| CiStep { step, conditions: conditions.clone() }));
-    }
 }

@@ -1,0 +1,68 @@
+//! An old check beside a new one that may answer for it.
+
+use super::file::Role;
+use super::index::Place;
+use super::step::Force;
+use super::tokens::without;
+use super::{Check, Test};
+use crate::Expectation;
+
+pub(super) struct Pair<'s, 'a> {
+    pub(super) was: &'s Check<'a>,
+    pub(super) now: &'s Check<'a>,
+    pub(super) from: &'s Test<'a>,
+    pub(super) to: &'s Test<'a>,
+    /// Where the new one is.
+    pub(super) place: Place,
+}
+
+impl Pair<'_, '_> {
+    pub(super) fn is_verbatim(&self) -> bool {
+        self.was.spelling == self.now.spelling
+    }
+
+    /// Whether the new one is as sure to be reached, and to count.
+    pub(super) fn is_as_sure(&self) -> bool {
+        let Self { was, now, from, to, .. } = self;
+        // A table that gains a case may need a condition for it.
+        let is_hedged = now.hedges > was.hedges
+            && (from.name, was.through, was.repeats) == (to.name, now.through, now.repeats)
+            && to.rows.len() <= from.rows.len();
+        (now.doubt.is_none() || now.doubt == was.doubt)
+            && !is_hedged
+            && match now.force {
+                Force::Required | Force::Incidental => true,
+                Force::Smoke => was.force == Force::Smoke,
+                // A call that the test made before is what it tests, and no helper.
+                Force::Opaque => {
+                    was.force == Force::Opaque || now.through.is_some_and(|it| !from.names.contains(it))
+                }
+            }
+    }
+
+    pub(super) fn is_looser(&self) -> bool {
+        self.now.is_looser_than(self.was)
+    }
+
+    /// What to tell a reviewer, unless the check has only moved into a table or a helper that was read.
+    pub(super) fn expectation(&self) -> Option<Expectation> {
+        let Self { was, now, to, .. } = self;
+        let [before, after] = [was, now].map(|check| check.all_values());
+        let (gone, come) = (without(&before, &after), without(&after, &before));
+        let is_moved = now.repeats != was.repeats
+            || (now.through != was.through && now.force != Force::Opaque && gone.is_empty());
+        if !was.is_required() || is_moved || (to.role != Role::Test && now.through.is_some()) {
+            None
+        } else if was.written != now.written && !self.is_verbatim() {
+            Some(to.expectation(was.written, now.written))
+        } else {
+            (!gone.is_empty() && !come.is_empty()).then(|| to.expectation(&gone.join(" "), &come.join(" ")))
+        }
+    }
+}
+
+impl Test<'_> {
+    pub(super) fn expectation(&self, was: &str, now: &str) -> Expectation {
+        Expectation { path: self.path.into(), test: self.title.clone(), was: was.into(), now: now.into() }
+    }
+}

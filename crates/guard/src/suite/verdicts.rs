@@ -1,0 +1,223 @@
+//! What the account of old and new assertions comes to.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::file::Role;
+use super::index::TRIED;
+use super::markers::Marker;
+use super::matching::Account;
+use super::step::{Doubt, Force};
+use super::tables::Extent;
+use super::{Check, Test};
+use crate::departures::Departure;
+use crate::removed::Removed;
+use crate::{Change, Finding, Kind, Report, among, code, extension_of, some_of};
+
+/// The starts of the names of helpers that a runner calls for every test.
+const HOOKS: [&str; 6] = ["pytest_", "setUp", "setup", "TestMain", "before", "init"];
+
+impl Account<'_, '_> {
+    pub(super) fn report(mut self, changes: &[Change], removed: &Removed) -> Report {
+        let mut report = Report::default();
+        let mut forebears = vec![Vec::new(); self.new.tests.len()];
+        for (old, heirs) in self.old.tests.iter().zip(&self.heirs) {
+            for heir in heirs {
+                forebears[*heir].push(old);
+            }
+        }
+        self.losses(changes, removed, &mut report);
+        self.new_markers(&forebears, &mut report);
+        for (test, _) in self.new.tests.iter().zip(&forebears).filter(|(_, forebears)| forebears.is_empty()) {
+            test.note_if_hollow(&mut report);
+        }
+        let reported: HashSet<_> = report.findings.iter().map(|it| (&*it.path, &it.subject)).collect();
+        let departures: Vec<_> = (self.old.tests.iter().zip(&self.successors))
+            .filter(|(test, _)| test.role != Role::Helper)
+            .filter_map(|(test, successor)| {
+                let now = successor
+                    .map(|at| &self.new.tests[at])
+                    .filter(|now| (now.path, &now.title) == (test.path, &test.title));
+                let whole = now.is_none() || reported.contains(&(test.path, &test.title));
+                let cases = now.is_some_and(|now| now.cases != test.cases);
+                (whole || cases).then(|| Departure::test(test.path, &test.title, whole))
+            })
+            .collect();
+        report.departures.tests = departures;
+        let mut seen = HashSet::new();
+        self.expectations.retain(|it| seen.insert(it.clone()));
+        Report { expectations: self.expectations, ..report }
+    }
+
+    fn losses(&self, changes: &[Change], removed: &Removed, report: &mut Report) {
+        let mut checks = vec![Vec::new(); self.old.tests.len()];
+        let mut rows = vec![Vec::new(); self.old.tests.len()];
+        self.open_checks.iter().for_each(|&(test, it)| checks[test].push(it));
+        self.open_rows
+            .iter()
+            .for_each(|&(test, it)| rows[test].push(&*self.old.tests[test].rows[it].written));
+
+        for (at, test) in self.old.tests.iter().enumerate() {
+            let is_removed = |change: &Change| {
+                change.new.is_none() && change.path.with_extension("").iter().any(|part| part == test.name)
+            };
+            let finding = |kind, detail: String| Finding::new(kind, test.path, &test.title, detail);
+            let Some(heir) = self.successors[at].or(self.heirs[at].first().copied()) else {
+                match test.role {
+                    Role::Test => match removed.used_by_test(test.path, test.written) {
+                        Some(name) => report.notes.push(finding(Kind::Deleted, gone_with("is gone", name))),
+                        None => report.findings.push(finding(
+                            Kind::Deleted,
+                            "is gone, and no other test checks what it did".into(),
+                        )),
+                    },
+                    Role::Module if !changes.iter().any(is_removed) && !self.has_inlined(test) => {
+                        report.findings.push(finding(
+                            Kind::Deleted,
+                            "is no longer a module, so its tests do not run".into(),
+                        ));
+                    }
+                    Role::Module | Role::Helper | Role::Product => {}
+                }
+                continue;
+            };
+            let lost = checks[at].iter().map(|it| &test.checks[*it]).map(|it| (it.written, it.context));
+            let (mut unexplained, mut explained, mut feature) = (Vec::new(), Vec::new(), None);
+            for (written, context) in lost.chain(rows[at].iter().map(|row| (*row, *row))) {
+                let name = removed.used_by(context).or_else(|| removed.used_by(written));
+                let name =
+                    name.or_else(|| self.successors[at].is_none().then(|| removed.used_by(test.written))?);
+                if name.is_some() { &mut explained } else { &mut unexplained }.push(written);
+                feature = feature.or(name);
+            }
+            unexplained.dedup();
+            if let Some(name) = feature {
+                let detail = gone_with(&format!("no longer checks {}", some_of(explained)), name);
+                report.notes.push(finding(Kind::Weakened, detail));
+            }
+            if !unexplained.is_empty() {
+                let remark = self.remark(at, &checks[at], heir);
+                let detail = format!("no longer checks {}{remark}", some_of(unexplained));
+                report.findings.push(finding(Kind::Weakened, detail));
+            } else if self.successors[at].is_some() && self.new.tests[heir].goes_over_less_than(test) {
+                report.findings.push(finding(Kind::Weakened, "no longer goes over all of its cases".into()));
+            }
+        }
+    }
+
+    /// Whether the tests of a Rust module that was dropped are somewhere else.
+    fn has_inlined(&self, module: &Test) -> bool {
+        self.new
+            .tests
+            .iter()
+            .any(|test| test.path == module.path && test.title.starts_with(&format!("{} ›", module.title)))
+    }
+
+    /// Why what the heir has does not count.
+    fn remark(&self, test: usize, lost: &[usize], heir: usize) -> String {
+        let required = self.new.tests[heir].checks.iter().filter(|it| it.force == Force::Required);
+        if let Some(doubt) = required.into_iter().find_map(|it| it.doubt) {
+            return doubt.remark().into();
+        }
+        let free = self.free_checks[heir].iter().take(TRIED);
+        let mut pairs = free
+            .flat_map(|now| lost.iter().take(TRIED).map(move |was| self.pair((test, *was), (heir, *now))));
+        let looser = pairs.find(|it| it.now.force == Force::Required && it.is_looser());
+        looser.map(|it| format!("; {} demands less", code(it.now.written))).unwrap_or_default()
+    }
+
+    fn new_markers(&self, forebears: &[Vec<&Test>], report: &mut Report) {
+        let has = |test: &Test, marker: &Marker| test.markers.iter().any(|(it, _)| it.key == marker.key);
+        let known: HashSet<_> =
+            self.old.tests.iter().flat_map(|it| &it.markers).map(|(it, _)| &it.key).collect();
+        let old_files: HashSet<_> = self.old.tests.iter().map(|test| test.path).collect();
+        for (at, test) in self.new.tests.iter().enumerate() {
+            let is_a_hook = test.role == Role::Helper
+                && (HOOKS.iter().any(|hook| test.name.starts_with(hook)) || test.uses.contains("autouse"))
+                && (old_files.contains(test.path)
+                    || test.name == "TestMain"
+                    || test.path.ends_with("conftest.py"));
+            for (marker, is_own) in &test.markers {
+                let is_new = match &forebears[at][..] {
+                    [] if marker.suits_a_new_test && !is_a_hook => false,
+                    [] if *is_own && test.role == Role::Test => true,
+                    [] => !known.contains(&marker.key),
+                    _ if *is_own && marker.suits_a_new_test && self.covers_only_new(at, marker) => false,
+                    forebears => forebears.iter().any(|old| !has(old, marker)),
+                };
+                if is_new {
+                    let detail = format!("is newly marked {}", code(&marker.text));
+                    report.findings.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
+                }
+            }
+        }
+    }
+
+    /// Whether a marker in an old test is on a new case, or comes before new assertions alone.
+    fn covers_only_new(&self, at: usize, marker: &Marker) -> bool {
+        let test = &self.new.tests[at];
+        if let Some(row) = test.rows.iter().position(|row| row.bytes.contains(&marker.byte)) {
+            return self.free_rows[at].contains(&row);
+        }
+        let Some(rest) = &marker.rest_of_function else { return false };
+        let covered = test.checks.iter().enumerate().filter(|(_, check)| rest.contains(&check.byte));
+        let covered: BTreeSet<_> = covered.map(|(at, _)| at).collect();
+        !covered.is_empty() && covered.is_subset(&self.free_checks[at])
+    }
+}
+
+fn gone_with(what: &str, name: &str) -> String {
+    format!("{what}, and the product no longer has {}", code(name))
+}
+
+impl Test<'_> {
+    /// A new test that cannot fail is a finding. One that fails only if what it calls does is for a reviewer.
+    fn note_if_hollow(&self, report: &mut Report) {
+        let is_vacuous = |check: &Check| check.doubt == Some(Doubt::Vacuous);
+        let may_assert = |check: &Check| check.force == Force::Opaque && !self.checks.iter().any(is_vacuous);
+        let counts = |check: &Check| {
+            may_assert(check)
+                || (matches!(check.force, Force::Required | Force::Incidental) && !is_vacuous(check))
+        };
+        if self.role != Role::Test
+            || self.checks.iter().any(counts)
+            || self.markers.iter().any(|(it, _)| !it.suits_a_new_test || it.key.starts_with("should_panic"))
+        {
+            return;
+        }
+        let finding = |detail| Finding::new(Kind::Hollow, self.path, &self.title, detail);
+        let is_a_smoke_test = self.checks.iter().any(|check| check.force == Force::Smoke);
+        let says_so =
+            crate::words::parts(&self.title).any(|word| among("compile compiles type types", &word));
+        // PHPUnit objects to a test with no assertion, so `assertTrue(true)` is how a smoke test is written there.
+        let pretends = self.checks.iter().any(is_vacuous) && extension_of(self.path) != "php";
+        if (is_a_smoke_test && !pretends) || says_so {
+            report.notes.push(finding("is new, and asserts nothing: it fails only if what it calls does"));
+        } else {
+            report.findings.push(finding("is new, and cannot fail"));
+        }
+    }
+
+    fn goes_over_less_than(&self, was: &Self) -> bool {
+        let is_less = |(now, was): (&Extent, &Extent)| {
+            now.cuts > was.cuts
+                || now
+                    .count
+                    .zip(was.count)
+                    .is_some_and(|(now, was)| now < was && (now <= 2.0 || now * 10.0 <= was))
+        };
+        self.extents.len() == was.extents.len() && self.extents.iter().zip(&was.extents).any(is_less)
+    }
+}
+
+impl Doubt {
+    fn remark(self) -> &'static str {
+        match self {
+            Self::Vacuous => "; it has an assertion that cannot fail",
+            Self::AfterExit => "; it can return before it asserts",
+            Self::Conditional => "; it asserts only on a condition",
+            Self::Caught => "; it catches its own failure",
+            Self::NotAwaited => "; it does not wait for an assertion",
+            Self::Mocked => "; it replaces what it tests",
+        }
+    }
+}

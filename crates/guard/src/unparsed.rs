@@ -1,0 +1,128 @@
+//! Tests in languages that are not parsed, and Rust's doc tests. Their lines are counted.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use workhorse_files::PathKind;
+
+use crate::removed::Removed;
+use crate::words::{identifiers, lines_not_in, parts};
+use crate::{Change, Finding, Kind, Report, among, code, commands, extension_of, name_of, some_of, suite};
+
+const ASSERTS: &str = "assert xctassert expect should must refute require verify";
+const DECLARES: &str = "it test specify scenario describe context subtest deftest Fact Theory Test TestMethod TestCase \
+    InlineData TEST TEST_F TEST_CASE";
+const SKIPS: &str =
+    "skip pending xit xdescribe xcontext xspecify fit fdescribe Ignore Disabled Skip XCTSkip GTEST_SKIP";
+
+pub(crate) fn reads(path: &Path) -> bool {
+    PathKind::by_name(path) == PathKind::Test && !suite::reads(path)
+}
+
+/// Whether a line opens a test or a group of them.
+pub(crate) fn declares(line: &str) -> bool {
+    let mut words = identifiers(line).take(4).peekable();
+    words.peek().is_some_and(|first| {
+        among(DECLARES, first) && !line.contains(']')
+            || among("fun func void def public class function RSpec", first)
+    }) || words.any(|word| word.starts_with("test_"))
+}
+
+pub(crate) fn compare(changes: &[Change], gates: &[String], removed: &Removed, report: &mut Report) {
+    report.findings.extend(changes.iter().filter_map(idle_doc_test));
+    let files: Vec<_> =
+        changes.iter().filter(|it| reads(&it.path) && !commands::is_run_by(gates, &it.path)).collect();
+    let gained = || files.iter().flat_map(|it| lines_not_in(it.now(), it.was()));
+    let moved: HashSet<_> = gained().collect();
+    // A file that is rewritten in a language that is parsed has moved too.
+    let is_ported = |path: &Path| {
+        changes.iter().any(|it| {
+            it.old.is_none() && crate::stem_of(&it.path) == crate::stem_of(path) && suite::reads(&it.path)
+        })
+    };
+    for change @ Change { path, new, .. } in files.iter().copied().filter(|change| change.old.is_some()) {
+        let finding = |kind, detail: String| Finding::new(kind, path, name_of(path), detail);
+        let (lost, come) =
+            (lines_not_in(change.was(), change.now()), lines_not_in(change.now(), change.was()));
+        let count = |lines: &[&str], is: fn(&str) -> bool| lines.iter().filter(|line| is(line)).count();
+        if count(&come, skips) > count(&lost, skips) {
+            let shown = some_of(come.iter().copied().filter(|line| skips(line)));
+            report.findings.push(finding(Kind::Marked, format!("is newly marked {shown}")));
+        }
+        let is_a_script = name_of(path).ends_with("sh");
+        let tells = |line: &&str| asserts(line) || (is_a_script && new.is_none() && !line.starts_with('#'));
+        let gone: Vec<_> = lost.iter().copied().filter(|line| tells(line) && !moved.contains(line)).collect();
+        let kept: HashSet<_> = lost.iter().collect();
+        let fresh = come.iter().filter(|line| asserts(line) && !kept.contains(line)).count();
+        let is_mostly_moved = new.is_none() && gone.len() * 2 < count(&lost, asserts);
+        if gone.len() <= fresh || is_mostly_moved || is_ported(path) {
+            let now = come.iter().find(|line| asserts(line));
+            let detail = gone.first().map(|was| {
+                format!("had {}, and has {}", code(was), now.map_or("moved".into(), |it| code(it)))
+            });
+            report.notes.extend(detail.map(|detail| finding(Kind::Rewritten, detail)));
+            continue;
+        }
+        let (kind, detail) = match new {
+            None => (Kind::Deleted, "is gone, and no other test checks what it did".to_owned()),
+            Some(_) => (Kind::Weakened, format!("has fewer assertions, and has lost {}", some_of(gone))),
+        };
+        match removed.used_by_test(path, &lost.join("\n")) {
+            Some(name) => report
+                .notes
+                .push(finding(kind, format!("{detail}; the product no longer has {}", code(name)))),
+            None => report.findings.push(finding(kind, detail)),
+        }
+    }
+}
+
+fn is_code(line: &str) -> bool {
+    !["# ", "//", "/*", "* ", "-- "].iter().any(|opener| line.starts_with(opener))
+}
+
+fn asserts(line: &str) -> bool {
+    let is_an_import =
+        identifiers(line).next().is_some_and(|first| among("require import using use include", first));
+    let code = line.split(['"', '\'']).step_by(2);
+    is_code(line) && !is_an_import && code.flat_map(parts).any(|word| among(ASSERTS, &word))
+}
+
+/// Whether a line skips a test on every machine.
+fn skips(line: &str) -> bool {
+    let words: Vec<_> = line.split(['"', '\'']).step_by(2).flat_map(identifiers).collect();
+    is_code(line)
+        && words.iter().take(3).any(|word| among(SKIPS, word))
+        && !line.contains(".Skip(")
+        && !line.contains(".skip(")
+        && !words.iter().any(|word| among("if unless", word))
+        && !line.contains("||")
+        && !line.contains("&&")
+}
+
+/// An example in a Rust comment that ran, and is now only shown.
+fn idle_doc_test(change: &Change) -> Option<Finding> {
+    let examples = |text: &'_ str| -> Vec<(bool, String)> {
+        let docs = text
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("///").or_else(|| line.trim().strip_prefix("//!")));
+        let docs = docs.map(str::trim).collect::<Vec<_>>().join("\n");
+        let blocks = docs.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+        blocks
+            .map(|(info, body)| {
+                (!identifiers(info).any(|it| among("ignore no_run text", it)), body.to_owned())
+            })
+            .collect()
+    };
+    (extension_of(&change.path) == "rs").then_some(())?;
+    let was = examples(change.was());
+    let is_newly_idle = |(runs, body): &(bool, String)| {
+        !runs && was.contains(&(true, body.clone())) && !was.contains(&(false, body.clone()))
+    };
+    let (_, body) = examples(change.now()).into_iter().find(is_newly_idle)?;
+    Some(Finding::new(
+        Kind::Marked,
+        &change.path,
+        body.lines().next()?,
+        "opens a doc test that no longer runs",
+    ))
+}
