@@ -14,5 +14,6 @@ mod ostler;
 mod qa;
 mod report;
 mod research;
+mod suite;
 mod temporal;
 mod tools;

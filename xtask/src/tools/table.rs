@@ -46,7 +46,9 @@ pub(crate) const TABLE: &[Tool] = &[
         needed_by: &["genesis"],
     },
     Tool { name: "temporal", source: Source::Conda("temporalio-cli=1.7.0"), needed_by: &["temporal"] },
-    Tool { name: "make", source: Source::Debian("make"), needed_by: &["genesis"] },
+    Tool { name: "make", source: Source::Debian("make"), needed_by: &["genesis", "suite::pytest"] },
+    Tool { name: "pytest", source: Source::PyPi(&["pytest==9.2.0"]), needed_by: &["suite::pytest"] },
+    Tool { name: "mocha", source: Source::Npm("mocha@12.0.3"), needed_by: &["suite::mocha"] },
 ];
 
 /// Brings loopback up in the tests' network namespace.

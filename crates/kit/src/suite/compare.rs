@@ -1,5 +1,7 @@
 //! Tells old failures from new ones.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{End, Outcome, SuiteRun};
@@ -30,10 +32,17 @@ impl Comparison {
 /// Compares two runs of one command.
 pub fn compare(base: &SuiteRun, now: &SuiteRun) -> Comparison {
     let failed = now.named(Outcome::Failed).map(str::to_owned);
-    let (already_failing, newly_failing) =
+    let (already_failing, newly_failing): (_, Vec<_>) =
         failed.partition(|name| base.tests.get(name) == Some(&Outcome::Failed));
     let can_tell = base.lists_passing && now.lists_passing && now.is_explained();
-    let is_lost = |name: &&str| can_tell && matches!(now.tests.get(*name), None | Some(Outcome::Skipped));
+    // A test whose fixture or subtest fails has that in brackets after its name, and is not lost.
+    let failed_in_part: HashSet<_> =
+        newly_failing.iter().filter_map(|name| Some(name.split_once(" (")?.0)).collect();
+    let is_lost = |name: &&str| {
+        can_tell
+            && matches!(now.tests.get(*name), None | Some(Outcome::Skipped))
+            && !failed_in_part.contains(name)
+    };
     let lost: Vec<_> = base.named(Outcome::Passed).filter(is_lost).map(str::to_owned).collect();
     let has_tests = |run: &SuiteRun| run.ran.is_some_and(|count| count > 0);
     let fell_silent = now.end == End::Passed && has_tests(base) && !has_tests(now) && lost.is_empty();

@@ -8,7 +8,9 @@ use super::call::Call;
 use super::read::{self, Report};
 use super::steps::{Kind, Plan, Step};
 use super::tool::{self, Tool};
-use super::{End, SuiteRun, text};
+use super::{End, Outcome, SuiteRun, text};
+
+const TOO_LONG: &str = "it printed too much to be read whole";
 
 /// A report, and the tool in whose format it is.
 type Found = (Tool, Report);
@@ -17,6 +19,12 @@ type Found = (Tool, Report);
 pub(super) fn judge(plan: &Plan, first: &Call, second: Option<&Call>, dir: &Path) -> SuiteRun {
     let call = second.unwrap_or(first);
     let mut found = test_reports(plan, call, dir);
+    if first.exit.success() && plan.passage.is_some() && plan.steps.len() == 1 && plan.uses(Tool::Cargo) {
+        // Cargo's own exit is 0, so a failure is what a test's child process printed past the capture.
+        for (_, report) in &mut found {
+            report.tests.retain(|(_, outcome)| *outcome != Outcome::Failed);
+        }
+    }
     let has_failed_test = found.iter().any(|(_, report)| report.failures() > 0);
     if !first.exit.success() && !has_failed_test {
         let linter =
@@ -49,12 +57,15 @@ pub(super) fn judge(plan: &Plan, first: &Call, second: Option<&Call>, dir: &Path
     let tested: Vec<_> =
         found.iter().filter(|(tool, _)| !tool.is_linter()).map(|(_, report)| report).collect();
     let retold = found.iter().rev().find_map(|(_, report)| report.retold.as_deref());
+    let both = second.map(|second| format!("{}\n{}", second.output, first.output));
+    let is_idle =
+        re!(r"\Ag?make: (Nothing to be done for .*|.* is up to date\.)\n\z").is_match(&first.output);
     SuiteRun {
         end,
         millis: 0,
-        output: text::excerpt(retold.unwrap_or(&call.output)),
+        output: text::excerpt(retold.or(both.as_deref()).unwrap_or(&first.output)),
         lists_passing: !call.is_cut && !tested.is_empty() && tested.iter().all(|report| report.lists_passing),
-        ran: tested.iter().map(|report| report.ran).reduce(usize::saturating_add),
+        ran: tested.iter().map(|report| report.ran).reduce(usize::saturating_add).or(is_idle.then_some(0)),
         unexplained: unexplained.map(|why| redact(&why).into_owned()),
         tests: text::stable(found.into_iter().flat_map(|(_, report)| report.tests).collect(), dir),
     }
@@ -105,13 +116,15 @@ fn doubt(plan: &Plan, call: &Call, found: &[Found]) -> Option<String> {
         return Some("more than one make target failed".to_owned());
     }
     let Some((last, before)) = plan.steps.split_last() else {
-        return Some("it is no call of a known test runner".to_owned());
+        // Only commands such as `cat` and `echo` ran, and they hide no test.
+        return call.is_cut.then(|| TOO_LONG.to_owned());
     };
     if call.is_cut && !(before.is_empty() && (call.report.is_some() || last.tool() == Some(Tool::Pytest))) {
-        return Some("it printed too much to be read whole".to_owned());
+        return Some(TOO_LONG.to_owned());
     }
     let could_test = |step: &&Step| match step.kind {
         Kind::Known(_) => false,
+        Kind::Program if step.is_condition() => false,
         Kind::Program => last.kind == Kind::Program || re!("(?i)test|spec").is_match(&step.text()),
         Kind::Wrapper => true,
     };
@@ -127,9 +140,9 @@ fn doubt(plan: &Plan, call: &Call, found: &[Found]) -> Option<String> {
 /// Whether the last step gave a report with failures. Then no earlier step ended the command.
 fn is_reached(last: &Step, before: &[Step], found: &[Found]) -> bool {
     let Some(tool) = last.tool() else {
-        // These are libraries, which an ordinary program uses to run its own tests.
+        // These come from libraries, which an ordinary program uses to run its own tests. Maven stands for JUnit XML.
         return matches!(found, [(tool @ (Tool::Tap | Tool::Unittest | Tool::Minitest | Tool::Maven), _)]
-            if before.iter().all(|step| step.tool() != Some(*tool)));
+            if !last.is_condition() && before.iter().all(|step| step.tool() != Some(*tool)));
     };
     let own: Vec<_> = found.iter().filter(|(it, _)| *it == tool).map(|(_, report)| report).collect();
     let Some(report) = own.last().filter(|report| report.failures() > 0) else { return false };

@@ -93,7 +93,7 @@ impl SuiteRun {
         self.unexplained.is_none()
     }
 
-    /// Whether a test runner said that it found no test, or skipped them all.
+    /// Whether a test runner found no test or skipped them all, or `make` had nothing to do.
     pub fn ran_no_test(&self) -> bool {
         self.ran == Some(0)
     }
@@ -153,9 +153,11 @@ pub fn run(runner: &Runner, command: &str, dir: &Path, limit: Duration) -> Resul
 }
 
 /// How long a check may take: what is `configured`, or else five times the base's own time and at least
-/// ten minutes. Until the base has run to its end, it is four hours.
+/// ten minutes, or an hour if the base may have stopped early. The base's own run gets four hours.
 pub fn time_limit(base: Option<&SuiteRun>, configured: Option<Duration>) -> Duration {
-    let measured = base.filter(|base| base.is_explained()).map(|base| Duration::from_millis(base.millis));
-    let derived = measured.map(|time| time.saturating_mul(5).max(Duration::from_mins(10)));
+    let derived = base.filter(|base| base.end != End::TimedOut).map(|base| {
+        let floor = Duration::from_mins(if base.is_explained() { 10 } else { 60 });
+        Duration::from_millis(base.millis).saturating_mul(5).max(floor)
+    });
     configured.or(derived).unwrap_or(Duration::from_hours(4))
 }

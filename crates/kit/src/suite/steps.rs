@@ -48,6 +48,11 @@ impl Step {
         self.words.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
     }
 
+    /// Whether it is the shell's `test`.
+    pub(super) fn is_condition(&self) -> bool {
+        matches!(self.words[0].as_str(), "test" | "[" | "[[")
+    }
+
     pub(super) fn text(&self) -> String {
         self.words.join(" ")
     }
@@ -63,7 +68,8 @@ impl Step {
 
 impl Plan {
     pub(super) fn of(command: &str, site: &Site<'_>) -> Self {
-        Resolver { site, scripts: 0 }.text(command, Some(site.dir.to_owned()))
+        let plan = Resolver { site, scripts: 0 }.text(command, Some(site.dir.to_owned()));
+        plan.or_own_report(command, "sh", site.dir)
     }
 
     pub(super) fn uses(&self, tool: Tool) -> bool {
@@ -75,6 +81,19 @@ impl Plan {
         self.steps.iter().all(|step| step.tool().is_none())
             || self.steps.iter().any(|step| step.kind == Kind::Wrapper)
             || self.steps.last().is_some_and(|step| step.kind == Kind::Program)
+    }
+
+    /// Shell text that calls no known tool and writes a report of its own is one test runner.
+    fn or_own_report(self, text: &str, name: &str, dir: &Path) -> Self {
+        let kind = if text.contains("1..") && text.contains("not ok") {
+            Some(Kind::Known(Tool::Tap))
+        } else {
+            text.contains("<testcase").then_some(Kind::Program)
+        };
+        match kind.filter(|_| self.steps.iter().all(|step| step.tool().is_none())) {
+            Some(kind) => Self { passage: None, ..Self::single(kind, &[name.to_owned()], Some(dir)) },
+            None => self,
+        }
     }
 
     fn single(kind: Kind, words: &[String], dir: Option<&Path>) -> Self {
@@ -125,11 +144,13 @@ impl Resolver<'_> {
             return Plan::single(Kind::Known(tool), words, dir);
         }
         let is_quiet = re!(
-            r"^(:|\.|\[\[?|test|true|echo|printf|set|unset|export|source|trap|umask|ulimit|fi|rm|mkdir|cp|mv|ln|touch|tee|cat|sleep|rimraf)$"
+            r"^(:|true|echo|printf|set|unset|export|trap|umask|ulimit|fi|rm|mkdir|cp|mv|ln|touch|tee|cat|sleep|rimraf)$"
         );
         let is_plain_exit =
             name == "exit" && args.iter().all(|code| code == "$?" || code.parse::<u8>().is_ok());
-        if is_quiet.is_match(name) || is_plain_exit {
+        let sets_variables =
+            matches!(name, "." | "source") && args.iter().all(|file| re!("(activate|env)$").is_match(file));
+        if is_quiet.is_match(name) || is_plain_exit || sets_variables {
             return Plan::default();
         }
         self.scripts += 1;
@@ -139,7 +160,7 @@ impl Resolver<'_> {
             ("sh" | "bash" | "dash" | "zsh", [flag, text, ..]) if re!("^-[a-z]*c$").is_match(flag) => {
                 Some(Plan { passage: None, ..self.text(text, Some(dir.to_owned())) })
             }
-            ("sh" | "bash" | "dash" | "zsh", _) => {
+            ("sh" | "bash" | "dash" | "zsh" | "." | "source", _) => {
                 let file = args.iter().find(|arg| !arg.starts_with('-'))?;
                 Some(self.script(&small_file(&dir.join(file))?, file, dir))
             }
@@ -150,19 +171,14 @@ impl Resolver<'_> {
         });
         opened.unwrap_or_else(|| {
             let runs_others = re!(
-                r"^(npm|pnpm|yarn|bun|g?make|just|task|(ba|da|z)?sh|.*\.sh|tox|nox|hatch|pdm|poe|invoke|rake|composer|turbo|nx|lerna|gulp|grunt|run-[sp]|npm-run-all|concurrently|pre-commit|docker.*|xargs|find|eval|done|esac|\}|wait|exit|.*\$.*)$"
+                r"^(npm|pnpm|yarn|bun|g?make|just|task|(ba|da|z)?sh|.*\.sh|tox|nox|hatch|pdm|poe|invoke|rake|composer|turbo|nx|lerna|gulp|grunt|run-[sp]|npm-run-all|concurrently|pre-commit|docker.*|\.|source|xargs|find|eval|done|esac|\}|wait|exit|.*\$.*)$"
             );
             Plan::single(if runs_others.is_match(name) { Kind::Wrapper } else { Kind::Program }, words, dir)
         })
     }
 
     fn script(&mut self, text: &str, file: &str, dir: &Path) -> Plan {
-        let mut plan = self.text(text, Some(dir.to_owned()));
-        let prints_tap = text.contains("1..") && text.contains("not ok");
-        if prints_tap && plan.steps.iter().all(|step| step.tool().is_none()) {
-            plan = Plan::single(Kind::Known(Tool::Tap), &[file.to_owned()], Some(dir));
-        }
-        Plan { passage: None, ..plan }
+        Plan { passage: None, ..self.text(text, Some(dir.to_owned())).or_own_report(text, file, dir) }
     }
 
     /// The script of `package.json` that this calls, between its `pre` and `post` scripts.
@@ -231,7 +247,8 @@ fn unwrapped(mut words: &[String]) -> &[String] {
                 ..,
             ] => 1,
             ["uv" | "poetry" | "pipenv" | "pdm" | "coverage", "run", ..]
-            | ["bundle" | "npm" | "pnpm" | "yarn" | "composer", "exec", ..]
+            | ["bundle" | "pnpm" | "yarn", "exec", ..]
+            | ["npm" | "composer", "exec", "--"]
             | ["timeout", _, ..] => 2,
             [python, ..] if is_python(python) => match words.iter().position(|word| word == "-m") {
                 Some(at) if words[1..at].iter().all(|word| !word.contains('.')) => at + 1,

@@ -59,7 +59,8 @@ pub(super) fn stable(tests: Vec<(String, Outcome)>, dir: &Path) -> BTreeMap<Stri
             .map(|folder| folder.trim_end_matches('/'))
             .fold(name, |name, folder| name.replace(&format!("{folder}/"), ""));
         let name = re!(r"(\bat |\(|:)0x[0-9a-fA-F]{8,}|(\w@)[0-9a-f]{6,8}\b").replace_all(&name, "$1$2…");
-        (redact(name.trim()).into_owned(), outcome)
+        let name = redact(name.trim());
+        (name[..name.floor_char_boundary(LONGEST_LINE)].to_owned(), outcome)
     }))
 }
 

@@ -33,7 +33,7 @@ impl Tool {
         Some(match (program, verb.unwrap_or_default()) {
             ("pytest" | "py.test", _) => Self::Pytest,
             ("unittest", _) => Self::Unittest,
-            ("go", "test") => Self::Go,
+            ("go", "test") | ("gotestsum", _) => Self::Go,
             ("cargo", "test" | "t") => Self::Cargo,
             ("cargo", "nextest") => Self::Nextest,
             ("cargo", "clippy") => Self::Clippy,
@@ -75,6 +75,7 @@ impl Tool {
 /// The shell variable that holds the path of the report that we ask for.
 pub(super) const REPORT: &str = "workhorse_report";
 const PYTEST: &str = "-rfEsxXp --verbosity=1 --maxfail=0 --color=no";
+const STOPS: &str = "is set to stop before it has reported every failure";
 const GOLANGCI: [&str; 2] = ["--max-same-issues", "--max-issues-per-linter"];
 
 /// The command, changed so that its runners name each test and do not stop at the first failure.
@@ -83,9 +84,12 @@ pub(super) fn asking(command: &str, plan: &Plan) -> (String, bool) {
     let extended = plan.steps.last().and_then(|step| with_options(command, plan, &arguments(step)?));
     let rest = &plan.steps[..plan.steps.len() - usize::from(extended.is_some())];
     let wraps = |tool| rest.iter().any(|step| step.tool() == Some(tool));
+    let has_go_module = |step: &Step| step.dir.as_ref().is_some_and(|dir| dir.join("go.mod").exists());
+    let may_wrap_go = wraps(Tool::Go) || (plan.is_open() && rest.iter().any(has_go_module));
     let exports = [
+        (rest.iter().any(|step| step.words[0] == "gotestsum"), format!(r#"GOTESTSUM_JSONFILE="${REPORT}""#)),
         (wraps(Tool::Pytest) || plan.is_open(), format!(r#"PYTEST_ADDOPTS="${{PYTEST_ADDOPTS-}} {PYTEST}""#)),
-        (wraps(Tool::Go), r#"GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v""#.to_owned()),
+        (may_wrap_go, r#"GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v""#.to_owned()),
         (wraps(Tool::Nextest), "NEXTEST_STATUS_LEVEL=skip".to_owned()),
         (wraps(Tool::Mocha), r#"MOCHA_OPTIONS="${MOCHA_OPTIONS-} --reporter json""#.to_owned()),
         (wraps(Tool::Rspec), r#"SPEC_OPTS="${SPEC_OPTS-} --no-fail-fast""#.to_owned()),
@@ -100,21 +104,19 @@ pub(super) fn asking(command: &str, plan: &Plan) -> (String, bool) {
 fn arguments(step: &Step) -> Option<String> {
     let report = format!(r#""${REPORT}""#);
     let unless = |flags: &[&str], text: &str| (!step.has(flags)).then(|| text.to_owned());
+    let bail = unless(&["--bail", "-b"], "--bail=0").unwrap_or_default();
     match step.tool()? {
         Tool::Pytest => Some(PYTEST.to_owned()),
         Tool::Unittest => Some("-v".to_owned()),
-        Tool::Go => unless(&["-args"], "-json -failfast=false"),
+        Tool::Go if step.words[0] == "go" => unless(&["-args"], "-json -failfast=false"),
         Tool::Cargo => unless(&["--no-fail-fast"], "--no-fail-fast"),
         Tool::Nextest => {
             let own = ["--no-fail-fast", "--fail-fast", "--max-fail", "--status-level"];
             unless(&own, "--no-fail-fast --status-level skip")
         }
-        Tool::Jest => {
-            let bail = unless(&["--bail", "-b"], "--bail=0").unwrap_or_default();
-            unless(&["--json", "--outputFile"], &format!("{bail} --json --outputFile={report}"))
-        }
+        Tool::Jest => unless(&["--json", "--outputFile"], &format!("{bail} --json --outputFile={report}")),
         Tool::Vitest => {
-            let json = format!("--reporter=default --reporter=json --outputFile.json={report}");
+            let json = format!("{bail} --reporter=default --reporter=json --outputFile.json={report}");
             unless(&["--outputFile", "--outputFile.json"], &json)
         }
         Tool::Mocha => Some("--reporter json --no-bail".to_owned()),
@@ -149,8 +151,12 @@ pub(super) fn second_look(command: &str, plan: &Plan, output: &str) -> Option<St
         Tool::Clippy if step.has(&["--"]) => "--cap-lints=warn",
         Tool::Clippy => "-- --cap-lints=warn",
         Tool::Maven
-            if output.contains("There are test failures")
-                && !step.has(&["install", "deploy"])
+            if output.contains("for the individual test results")
+                && step.has(&["test", "package", "verify"])
+                && !step
+                    .words
+                    .iter()
+                    .any(|goal| re!(r"^(install|(site-)?deploy|\w[^:]*:.*)$").is_match(goal))
                 && (output.contains("mvn <args> -rf") || !step.has(&["test"])) =>
         {
             "-Dmaven.test.failure.ignore=true"
@@ -163,7 +169,10 @@ pub(super) fn second_look(command: &str, plan: &Plan, output: &str) -> Option<St
 /// Why a step may leave out failures with no sign of it in its output. `is_asked` says that it got our arguments.
 pub(super) fn stops_early(step: &Step, is_asked: bool) -> Option<&'static str> {
     let program = step.words.first()?.as_str();
-    let stops = match step.tool()? {
+    let Some(tool) = step.tool() else {
+        return step.has(&["--failfast", "--fail-fast", "--bail", "--stop-on-failure"]).then_some(STOPS);
+    };
+    let stops = match tool {
         Tool::Unittest => step.has(&["-f", "--failfast"]),
         Tool::Go => !is_asked && step.has(&["-failfast", "--failfast"]),
         Tool::Tap => step.has(&["-b", "--bail", "--abort"]),
@@ -172,7 +181,9 @@ pub(super) fn stops_early(step: &Step, is_asked: bool) -> Option<&'static str> {
             step.has(&["-b", "--bail", "--fail-fast"])
                 || step.is_configured(&[".mocharc", "ava.config", "package.json"], setting)
         }
-        Tool::Rspec => !is_asked && step.has(&["--fail-fast"]),
+        Tool::Vitest => {
+            step.has(&["--bail"]) || (!is_asked && step.is_configured(&["vite"], re!(r"\bbail\s*:")))
+        }
         Tool::Minitest => step.has(&["-f", "--fail-fast"]),
         Tool::Gradle => step.has(&["--fail-fast"]) || !(is_asked || step.has(&["--continue"])),
         Tool::Linter => match program {
@@ -182,5 +193,5 @@ pub(super) fn stops_early(step: &Step, is_asked: bool) -> Option<&'static str> {
         },
         _ => false,
     };
-    stops.then_some("is set to stop before it has reported every failure")
+    stops.then_some(STOPS)
 }

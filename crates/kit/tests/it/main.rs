@@ -16,6 +16,7 @@ mod hooks;
 mod loops;
 mod remotes;
 mod resolving;
+mod suite;
 mod worklist;
 mod workspace;
 mod worktrees;

@@ -37,9 +37,17 @@ impl Package {
     }
 }
 
-pub(super) fn read(output: &str) -> Option<Report> {
+/// `file` holds the events that `gotestsum` saw.
+pub(super) fn read(output: &str, file: Option<&str>) -> Option<Report> {
+    if let Some(file) = file {
+        return Some(Report { retold: None, end: Some(output.len()), ..events(file) });
+    }
     let is_json = re!(r#"(?m)^\{("Time":"[^"]*",|"ImportPath":"[^"]*",)?"Action":"#).is_match(output);
-    if is_json { Some(events(output)) } else { lines(output) }
+    if is_json && !re!(r"(?m)^(=== RUN |ok  \t)").is_match(output) {
+        Some(events(output))
+    } else {
+        lines(output)
+    }
 }
 
 fn events(output: &str) -> Report {

@@ -88,8 +88,8 @@ pub(super) fn maven(call: &Call, step: Option<&Step>, dir: &Path) -> Option<Repo
     report.doubt(crashed.is_match(output), STOPPED);
     if !call.exit.success() {
         let goals = re!(r"(?m)^\[ERROR\] Failed to execute goal .*$").find_iter(output);
-        let goals: Vec<_> = goals.map(|goal| goal.as_str().contains("There are test failures")).collect();
-        report.doubt(goals != [true], OUTSIDE);
+        let goals: Vec<_> = goals.map(|goal| goal.as_str().contains("maven-surefire-plugin")).collect();
+        report.doubt(goals != [true] || !output.contains("for the individual test results"), OUTSIDE);
         let is_last = step.has(&["test"]) && !re!(r"(?m) SKIPPED$|mvn <args> -rf").is_match(output);
         report.doubt(!is_last, "Maven left out the modules and phases after the failed tests");
     }

@@ -51,7 +51,9 @@ pub(super) fn reports(tool: Tool, step: Option<&Step>, call: &Call, dir: &Path) 
     match tool {
         Tool::Pytest => python::pytest(output),
         Tool::Unittest => python::unittest(output),
-        Tool::Go => go::read(output).into_iter().collect(),
+        Tool::Go => go::read(output, file.filter(|_| step.is_some_and(|step| step.words[0] == "gotestsum")))
+            .into_iter()
+            .collect(),
         Tool::Cargo => rust::libtest(output).into_iter().collect(),
         Tool::Nextest => rust::nextest(output),
         Tool::Tap => tap::read(output),

@@ -12,7 +12,7 @@ pub(super) fn pytest(output: &str) -> Vec<Report> {
     sections(output, closing, |report, text, summary| {
         let lines = after_last(text, re!(r"(?m)^=+ short test summary info =+$"));
         let line = re!(
-            r"(?m)^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAIL(?:ED)?)(?:[\[(].*?[\])])? (\S+?(?:\[.*?\])?)(?: - .*)?$"
+            r"(?m)^(PASSED|FAILED|ERROR|XFAIL|XPASS|SUBFAIL(?:ED)?)([\[(].*?[\])])? (\S+?(?:\[.*?\])?)(?: - .*)?$"
         );
         for found in line.captures_iter(lines) {
             let outcome = match &found[1] {
@@ -20,11 +20,12 @@ pub(super) fn pytest(output: &str) -> Vec<Report> {
                 "XFAIL" | "XPASS" => Outcome::Skipped,
                 _ => Outcome::Failed,
             };
-            let name = &found[2];
+            let name = &found[3];
             report.doubt(outcome == Outcome::Failed && !name.contains("::"), NOT_LOADED);
-            // A test can both pass or fail, and have an error in a fixture.
-            report
-                .add(if &found[1] == "ERROR" { format!("{name} (error)") } else { name.to_owned() }, outcome);
+            // A test can both pass or fail, and have an error in a fixture or a failed subtest.
+            let part =
+                found.get(2).map_or(if &found[1] == "ERROR" { "(error)" } else { "" }, |it| it.as_str());
+            report.add(format!("{name} {part}"), outcome);
         }
         let skipped = re!(r"(?m)^(?:(\S+::.+?) SKIPPED\b.*|\[gw\d+\] \[ *\d+%\] SKIPPED (\S+::.+?) *)$");
         let names = skipped.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
