@@ -20,6 +20,10 @@ crate that are not compiled. Rust's standard library is linked too, under MIT OR
 /// How the name of a licence file starts, in upper case.
 const NAMES: [&str; 6] = ["LICENSE", "LICENCE", "UNLICENSE", "COPYING", "COPYRIGHT", "NOTICE"];
 
+/// The licence is the same for every work, and many of the crates carry it.
+const APACHE: &str = "Licensed under the Apache License, Version 2.0. Its text is in this file, under the crates \
+    that carry it,\nand at https://www.apache.org/licenses/LICENSE-2.0.";
+
 /// A package, as `cargo metadata` describes it.
 #[derive(Deserialize)]
 struct Crate {
@@ -98,14 +102,17 @@ impl Crate {
             }
         }
         if found.is_empty() {
-            found.push(self.mit_terms()?);
+            found.push(self.declared_terms()?);
         }
         Ok(found)
     }
 
     /// For a crate that names its licence and leaves the file out.
-    fn mit_terms(&self) -> Result<(String, String)> {
+    fn declared_terms(&self) -> Result<(String, String)> {
         let licence = self.license.as_deref().unwrap_or("no licence");
+        if licence == "Apache-2.0" {
+            return Ok(("it carries no file; Apache-2.0".into(), APACHE.into()));
+        }
         ensure!(
             !licence.contains(" AND ") && licence.split(" OR ").any(|choice| choice == "MIT"),
             "{} has no licence file, and declares {licence}\nhint: add those terms in xtask/src/dist/notices.rs",
@@ -156,6 +163,12 @@ mod tests {
              =\na v1.0.0: LICENSE\nb-sys v1.0.0: LICENCE.md\n=\n\nSame terms\n\n\
              =\nb-sys v1.0.0: c/COPYING\n=\n\nTheirs\n"
         );
+    }
+
+    #[test]
+    fn an_apache_crate_with_no_file_is_referred_to_the_text() {
+        let root = tempfile::tempdir().unwrap();
+        assert!(render(&[with_files(root.path(), "bare", "Apache-2.0", &[])]).unwrap().contains(APACHE));
     }
 
     #[test]
