@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::{Baseline, Origin, is_by_product};
-use crate::git::{Commit, RepoPath, Result};
+use crate::baseline::{Baseline, Origin};
+use crate::git::{Commit, HeldBack, RepoPath, Result, Sifted};
 use crate::workspace::NamedRepo;
 
 /// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
-/// directories and tools' by-products are left out. Paths are absolute, or given from the repo's top.
+/// directories, tools' by-products and what is [held back](HeldBack) are left out.
+/// Paths are absolute, or given from the repo's top.
 ///
 /// ```no_run
 /// # use workhorse_kit::{baseline::Baseline, commit::Scope, git, workspace::NamedRepo};
@@ -41,6 +42,16 @@ pub struct Committed {
     pub mixed: Vec<RepoPath>,
     /// What stays uncommitted in the scope: inherited paths, and repositories nested in this one.
     pub left_behind: Vec<RepoPath>,
+    /// The changes in the scope that no commit may hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held_back: Vec<HeldBack>,
+}
+
+/// The changes in a scope, by what a commit does with them.
+struct Chosen {
+    sifted: Sifted,
+    mixed: Vec<RepoPath>,
+    left_behind: Vec<RepoPath>,
 }
 
 impl<'a> Scope<'a> {
@@ -68,30 +79,11 @@ impl<'a> Scope<'a> {
     /// Makes the commit, if anything in the scope has changed. Repeating it after a crash finds the
     /// commit that was made ([`Commit::Already`]). A refusal is an error that carries git's message.
     pub fn commit(&self, repo: &NamedRepo, message: &str) -> Result<Committed> {
-        let git = &repo.git;
-        let set = |paths: &[PathBuf]| git.all_relative(paths).map(HashSet::from_iter);
-        let (whole, narrowed) = (set(&self.whole)?, set(&self.narrowed)?);
-        let under = |scope: &HashSet<RepoPath>, path: &Path| path.ancestors().any(|at| scope.contains(at));
-        let in_scope = |path: &Path| under(&whole, path) || under(&narrowed, path);
-
-        let status = git.status()?;
-        let (mut files, mut mixed) = (vec![], vec![]);
-        let mut left_behind: Vec<_> = status.nested_repos.into_iter().filter(|at| in_scope(at)).collect();
-        for file in status.dirty.into_iter().filter(|file| in_scope(&file.path) && !is_by_product(file)) {
-            match self.baseline.map_or(Ok(Origin::Own), |baseline| baseline.origin(repo, &file.path))? {
-                Origin::Inherited if !under(&whole, &file.path) => left_behind.push(file.path),
-                Origin::Mixed => {
-                    mixed.push(file.path.clone());
-                    files.push(file);
-                }
-                Origin::Own | Origin::Inherited => files.push(file),
-            }
-        }
-
-        let commit = if whole.is_empty() && narrowed.is_empty() {
+        let (git, Chosen { sifted, mixed, left_behind }) = (&repo.git, self.choose(repo)?);
+        let commit = if self.whole.is_empty() && self.narrowed.is_empty() {
             Commit::Nothing
         } else {
-            git.commit_files(&files, message)?
+            git.commit_files(&sifted.files, message)?
         };
         let paths = match commit.sha() {
             Some(sha) => git.paths_changed(git.resolve(&format!("{sha}^"))?.as_deref(), sha)?,
@@ -101,7 +93,38 @@ impl<'a> Scope<'a> {
             warn(repo, "committed whole, with the uncommitted edits they already had", &mixed);
             warn(repo, "left uncommitted, as not this run's work", &left_behind);
         }
-        Ok(Committed { commit, paths, mixed, left_behind })
+        sifted.warn(git);
+        Ok(Committed { commit, paths, mixed, left_behind, held_back: sifted.held.into_iter().collect() })
+    }
+
+    fn choose(&self, repo: &NamedRepo) -> Result<Chosen> {
+        let (git, none) = (&repo.git, Baseline::default());
+        let baseline = self.baseline.unwrap_or(&none);
+        let set = |paths: &[PathBuf]| git.all_relative(paths).map(HashSet::from_iter);
+        let (whole, narrowed) = (set(&self.whole)?, set(&self.narrowed)?);
+        let under = |scope: &HashSet<RepoPath>, path: &Path| path.ancestors().any(|at| scope.contains(at));
+        let in_scope = |path: &Path| under(&whole, path) || under(&narrowed, path);
+
+        let status = git.status()?;
+        let mut dirty = baseline.unhidden(repo, status.dirty, &[])?;
+        dirty.retain(|file| in_scope(&file.path));
+        let (mut sifted, mut mixed) = (baseline.sift_by_name(repo, dirty)?, vec![]);
+        let mut left_behind: Vec<_> = status.nested_repos.into_iter().filter(|at| in_scope(at)).collect();
+        for file in std::mem::take(&mut sifted.files) {
+            match baseline.origin(repo, &file.path)? {
+                Origin::Inherited if file.flag.is_some() => {}
+                Origin::Inherited if !under(&whole, &file.path) => left_behind.push(file.path),
+                Origin::Mixed => {
+                    mixed.push(file.path.clone());
+                    sifted.files.push(file);
+                }
+                Origin::Own | Origin::Inherited => sifted.files.push(file),
+            }
+        }
+        git.sift_by_content(&mut sifted)?;
+        mixed.retain(|path| sifted.held.iter().all(|held| held.path != *path));
+        sifted.held.extend(baseline.in_submodules(repo)?.into_iter().filter(|held| in_scope(&held.path)));
+        Ok(Chosen { sifted, mixed, left_behind })
     }
 }
 

@@ -22,6 +22,7 @@ pub mod git;
 pub mod github;
 #[cfg(feature = "symbols")]
 pub mod guard;
+pub mod remarks;
 pub mod repair;
 pub mod suite;
 #[doc(hidden)]

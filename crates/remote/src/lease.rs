@@ -181,7 +181,7 @@ impl Lease {
         let work = repo.store_work(&even_ignored, |text| portable.has_secret(text))?;
         for file in work.iter().flat_map(|work| &work.withheld) {
             if self.withheld.insert(file.clone()) {
-                warn!("`{file}` holds a secret, so its changes stay on this worker");
+                warn!("`{file}` holds a secret or is unfit for a commit, so its changes stay on this worker");
             }
         }
         let save = repo.snapshot(&Contents {

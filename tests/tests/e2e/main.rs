@@ -5,6 +5,7 @@
 mod author;
 mod chain;
 mod cli;
+mod coder_commits;
 mod coder_guard;
 mod coder_lanes;
 mod coder_qa;

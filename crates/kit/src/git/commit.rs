@@ -50,6 +50,7 @@ pub enum Hooks {
 impl Repo {
     /// Saves the changes at or under `paths` as a commit on `branch`, leaving HEAD, the index and the
     /// working tree alone. No hook runs. What the branch held before stays in its history.
+    /// What is [held back](super::HeldBack) from any commit is left out.
     pub fn commit_aside(&self, branch: &str, paths: &[impl AsRef<Path>], message: &str) -> Result<Commit> {
         if let Some(holder) = self.branch_owner(branch)? {
             return Err(
@@ -57,7 +58,9 @@ impl Repo {
             );
         }
         let (head, old) = (self.head()?, self.branch_head(branch)?);
-        let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;
+        let sifted = self.sift(self.dirty_within(paths)?)?;
+        sifted.warn(self);
+        let tree = Scratch::new(self, &sifted.files)?.tree()?;
         if tree == self.tree_of(head.as_ref())? {
             return self.find_repeat(old.as_deref(), message);
         }
@@ -124,6 +127,7 @@ impl Repo {
         self.require_no_operation("commit")?;
         // Staged first, so that the real index agrees with the commit from the moment it exists.
         stage(files, |action| self.git(action))?;
+        self.flag_again(files)?;
         let scratch = Scratch::new(self, files)?;
         let tree = scratch.tree()?;
         if tree == self.tree_of(self.head()?.as_ref())? {
@@ -221,9 +225,11 @@ impl<'a> Scratch<'a> {
     }
 }
 
-/// Removals go first, so that a file can take a folder's place and a folder a file's.
+/// Removals go first, so that a file can take a folder's place and a folder a file's. A flagged file is
+/// removed before it is added, since git would not look at it otherwise.
 pub(super) fn stage(files: &[Dirty], git: impl Fn(&str) -> Git) -> Result<()> {
-    let (gone, present): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.gone);
+    let gone: Vec<_> = files.iter().filter(|file| file.gone || file.flag.is_some()).collect();
+    let present: Vec<_> = files.iter().filter(|file| !file.gone).collect();
     for (group, how) in [(gone, &["--force-remove"][..]), (present, &["--add", "--remove", "--replace"])] {
         if !group.is_empty() {
             let paths = group.iter().map(|file| &file.path);

@@ -57,12 +57,14 @@ impl Comparison {
             paths.extend(self.repo.paths_changed(Some(&self.base), &committed)?);
         }
         if let Some(only) = only {
+            // An index flag may hide one of them from git.
+            paths.extend(only.iter().filter(|_| self.head.is_none()).cloned());
             let scope: HashSet<_> = only.into_iter().collect();
             paths.retain(|path| path.ancestors().any(|at| scope.contains(at)));
         }
         paths.retain(|path| self.local(path).is_some_and(|path| wanted(&path)));
 
-        let filtered = self.filtered(&paths)?;
+        let filtered = self.repo.filtered(&paths)?;
         let mut sides = BTreeMap::new();
         for path in &paths {
             let side = |version| self.side(version, path, filtered.contains(path));
@@ -106,23 +108,6 @@ impl Comparison {
             }
         }
         Ok(())
-    }
-
-    /// Those of `paths` that git stores through a filter, and so not as they are on disk.
-    fn filtered(&self, paths: &BTreeSet<RepoPath>) -> Result<HashSet<RepoPath>> {
-        if paths.is_empty() {
-            return Ok(HashSet::new());
-        }
-        let answers =
-            self.repo.git("check-attr").args(["-z", "--stdin", "filter"]).listed(paths).path_list()?;
-        let is_set = |value: &RepoPath| !["unspecified", "unset"].contains(&&*value.to_string_lossy());
-        Ok(answers
-            .as_chunks()
-            .0
-            .iter()
-            .filter(|[_, _, value]| is_set(value))
-            .map(|[path, ..]| path.clone())
-            .collect())
     }
 
     fn side(&self, version: Version, path: &RepoPath, is_filtered: bool) -> Result<Option<Side>> {

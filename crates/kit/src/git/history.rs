@@ -31,6 +31,11 @@ impl CommitInfo {
     }
 }
 
+pub(crate) struct LineCounts {
+    pub(crate) added: u64,
+    pub(crate) removed: u64,
+}
+
 impl Repo {
     /// The commit that is checked out; `None` before the first one.
     pub fn head(&self) -> Result<Option<Sha>> {
@@ -166,6 +171,19 @@ impl Repo {
     pub fn paths_changed(&self, from: Option<&str>, to: &str) -> Result<Vec<RepoPath>> {
         let diff = self.git("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
         diff.args([&self.or_empty_tree(from)?, operand(to)?, "--"]).path_list()
+    }
+
+    /// How many lines each text file has gained and lost between two revisions.
+    pub(crate) fn lines_changed(&self, from: &Sha, to: &Sha) -> Result<Vec<(RepoPath, LineCounts)>> {
+        let diff =
+            self.git("diff-tree").args(["-r", "-z", "--numstat", "--no-renames", from, to, "--"]).run()?;
+        let counted = |record: &[u8]| {
+            let mut fields = record.splitn(3, |&byte| byte == b'\t');
+            let mut count = || str::from_utf8(fields.next()?).ok()?.parse().ok();
+            let counts = LineCounts { added: count()?, removed: count()? };
+            Some((RepoPath::from_bytes(fields.next()?), counts))
+        };
+        Ok(diff.split(|&byte| byte == 0).filter_map(counted).collect())
     }
 
     /// The tree with nothing in it, which every repository knows.

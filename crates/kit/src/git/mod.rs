@@ -13,15 +13,18 @@ mod command;
 mod commit;
 #[cfg(feature = "qa")]
 mod compare;
+mod held;
 mod history;
 mod hooks;
 mod names;
 mod patch;
 mod remote;
 mod resolve;
+mod secrets;
 mod snapshot;
 mod status;
 mod store;
+mod unseen;
 mod worktree;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +35,7 @@ pub use commit::{Commit, Hooks};
 #[cfg(feature = "qa")]
 #[doc(hidden)]
 pub use compare::Comparison;
+pub use held::{HeldBack, Reason};
 pub use history::CommitInfo;
 pub use names::{RepoPath, Sha};
 pub use patch::patch;
@@ -44,7 +48,7 @@ pub use worktree::name_worktrees_by_their_own_folders;
 pub use worktree::{Keepers, Unsaved, folder_name};
 
 use command::Git;
-pub(crate) use names::hex;
+pub(crate) use held::{Sifted, is_cache};
 pub(crate) use remote::local_path;
 
 /// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.

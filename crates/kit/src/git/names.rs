@@ -27,12 +27,6 @@ impl Sha {
     }
 }
 
-/// Bytes as lower-case hex digits.
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
 impl Deref for Sha {
     type Target = str;
 
@@ -59,6 +53,11 @@ impl RepoPath {
     /// Whether this is one of `scope`, or lies under one.
     pub fn is_within(&self, scope: &[RepoPath]) -> bool {
         scope.iter().any(|folder| self.starts_with(folder))
+    }
+
+    /// A path that is known to lead from the top.
+    pub(crate) fn of(path: &Path) -> Self {
+        Self(path.to_owned())
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Self {

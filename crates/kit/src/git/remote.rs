@@ -124,10 +124,12 @@ impl Repo {
     }
 
     /// Pushes a branch, never by force. It succeeds only once the remote's head is seen to be ours.
+    /// It is refused if an unpushed commit adds a secret, an environment file or a file that is too large.
     pub fn push(&self, remote: Remote, branch: &str) -> Result<Sha> {
         let name = format!("refs/heads/{branch}");
         let ours = self.require(&name)?;
         let push = self.transfer("push", remote)?;
+        self.require_fit_to_push(&ours)?;
         self.before_push(remote, &name, &ours)?;
         push.arg(format!("{name}:{name}")).run()?;
 

@@ -1,10 +1,10 @@
 //! A merge that stays under way while its result is checked and its conflicts are resolved.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::commit::stage;
+use super::commit::{PATHS_PER_COMMAND, stage};
 use super::{Dirty, Hooks, Repo, RepoPath, Result, Sha};
-use crate::baseline::is_by_product;
 
 impl Repo {
     /// The other side of the merge that is under way, if one is.
@@ -76,16 +76,30 @@ impl Repo {
         command.paths(paths).run().map(drop)
     }
 
-    /// Commits all but tools' by-products, and with that concludes any merge. It is for a working tree in
-    /// which nobody else works. With nothing to commit it does nothing.
+    /// Commits all but tools' by-products and what is [held back](super::HeldBack), and with that concludes any
+    /// merge. It is for a working tree in which nobody else works. With nothing to commit it does nothing.
     pub fn commit_everything(&self, message: &str, hooks: Hooks) -> Result<()> {
-        let changed = self.uncommitted()?;
-        let is_merging = self.merging()?.is_some();
-        if changed.is_empty() && !is_merging {
+        let (mut dirty, theirs) = (self.status()?.dirty, self.merging()?);
+        if dirty.is_empty() && theirs.is_none() {
             return Ok(());
         }
+        // What the other side of a merge has committed is not ours to leave out.
+        let merged = theirs.as_ref().map(|theirs| self.paths_changed(Some("HEAD"), theirs)).transpose()?;
+        let merged: HashSet<_> = merged.into_iter().flatten().collect();
+        let mut changed: Vec<_> =
+            dirty.extract_if(.., |file| merged.contains(&file.path)).map(|file| file.path).collect();
+        let sifted = self.sift(dirty)?;
+        sifted.warn(self);
+        changed.extend(sifted.files.into_iter().map(|file| file.path));
+
+        let fit: HashSet<_> = changed.iter().collect();
+        let staged = || self.git("diff").args(["--cached", "--name-only", "--no-renames", "-z"]).path_list();
+        let unfit: Vec<_> = staged()?.into_iter().filter(|path| !fit.contains(path)).collect();
+        for paths in unfit.chunks(PATHS_PER_COMMAND) {
+            self.git("reset").arg("--quiet").paths(paths).run()?;
+        }
         self.accept(changed)?;
-        if is_merging || !self.uncommitted()?.is_empty() {
+        if theirs.is_some() || !staged()?.is_empty() {
             let commit = self.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
             commit
                 .args((hooks == Hooks::Skip).then_some("--no-verify"))
@@ -95,10 +109,10 @@ impl Repo {
         Ok(())
     }
 
-    /// The paths that differ from HEAD, apart from tools' by-products.
+    /// The paths that differ from HEAD, apart from tools' by-products, and new files that no commit may hold.
     pub fn uncommitted(&self) -> Result<Vec<RepoPath>> {
-        let files = self.status()?.dirty.into_iter().filter(|file| !is_by_product(file));
-        Ok(files.map(|file| file.path).collect())
+        let files = self.sift_by_name(self.status()?.dirty)?.files;
+        Ok(files.into_iter().map(|file| file.path).collect())
     }
 
     /// Moves HEAD on to a commit that builds on it. Uncommitted work is carried along, or git refuses.
@@ -129,6 +143,7 @@ impl Repo {
         let as_it_is = |path: RepoPath| Dirty {
             gone: self.root.join(&path).symlink_metadata().is_err(),
             new: false,
+            flag: None,
             path,
         };
         stage(&paths.into_iter().map(as_it_is).collect::<Vec<_>>(), |action| self.git(action))

@@ -13,13 +13,12 @@ use git2::{ObjectType, Oid};
 use serde::{Deserialize, Serialize};
 
 use super::commit::Scratch;
+use super::held::{SEARCH_LIMIT, Sifted};
 use super::{Dirty, Error, Remote, Repo, RepoPath, Result, Sha, operand};
 
 const FILE: i32 = 0o100_644;
 const FOLDER: i32 = 0o040_000;
 const MERGE_HEAD: &str = "MERGE_HEAD";
-/// A larger file is not searched for secrets.
-const SEARCH_LIMIT: u64 = 32 * workhorse_files::MIB;
 
 /// What goes into a snapshot; see [`Repo::snapshot`].
 pub struct Contents<'a> {
@@ -108,17 +107,17 @@ impl Repo {
     }
 
     /// Stores the working tree: what git does not ignore, and the files in `even_ignored`. A changed file
-    /// whose content `is_secret` is stored as HEAD has it.
+    /// that no commit may hold, or whose content `is_secret`, is stored as HEAD has it.
     pub fn store_work(
         &self,
         even_ignored: &BTreeSet<PathBuf>,
         is_secret: impl Fn(&str) -> bool,
     ) -> Result<Option<Work>> {
-        let mut dirty = self.status()?.dirty;
+        let Sifted { files: mut dirty, held } = self.sift(self.status()?.dirty)?;
         for path in even_ignored.iter().filter(|path| self.root.join(path).is_file()) {
-            dirty.push(Dirty { path: self.relative(path)?, new: true, gone: false });
+            dirty.push(Dirty { path: self.relative(path)?, new: true, gone: false, flag: None });
         }
-        if dirty.is_empty() {
+        if dirty.is_empty() && held.is_empty() {
             return Ok(None);
         }
         let is_withheld = |file: &mut Dirty| {
@@ -126,7 +125,8 @@ impl Repo {
             path.symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= SEARCH_LIMIT)
                 && fs_err::read(&path).is_ok_and(|bytes| is_secret(&String::from_utf8_lossy(&bytes)))
         };
-        let withheld = dirty.extract_if(.., is_withheld).map(|file| file.path).collect();
+        let secret = dirty.extract_if(.., is_withheld).map(|file| file.path);
+        let withheld = secret.chain(held.into_iter().map(|held| held.path)).collect();
         Ok(Some(Work { tree: Oid::from_str(&Scratch::new(self, &dirty)?.tree()?)?, withheld }))
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::store::{EntryKind, Folder};
+use super::unseen::Flag;
 use super::{Repo, RepoPath, Result};
 
 /// Git compares each file with each path that it is given, so beyond this many, looking everywhere is quicker.
@@ -30,6 +31,8 @@ pub struct Dirty {
     pub new: bool,
     /// Committing it would remove it.
     pub gone: bool,
+    /// The index flag that hides the change from git.
+    pub(crate) flag: Option<Flag>,
 }
 
 impl Repo {
@@ -105,6 +108,7 @@ impl Repo {
                 path,
                 new,
                 gone,
+                flag: None,
             });
         }
         Ok(Status { dirty: dirty.into_values().collect(), nested_repos })
@@ -122,9 +126,11 @@ impl Repo {
         Ok(entries.filter_map(|entry| entry.strip_prefix(b"!! ")).map(RepoPath::from_bytes).collect())
     }
 
-    pub(super) fn dirty_within(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Dirty>> {
-        let scope: std::collections::HashSet<_> = self.all_relative(paths)?.into_iter().collect();
-        let mut dirty = self.status()?.dirty;
+    /// The dirty files at or under `paths`.
+    pub fn dirty_within(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Dirty>> {
+        let paths = self.all_relative(paths)?;
+        let mut dirty = self.status_of(if paths.len() <= MOST_PATHS { &paths } else { &[] })?.dirty;
+        let scope: std::collections::HashSet<_> = paths.into_iter().collect();
         dirty.retain(|file| file.path.ancestors().any(|folder| scope.contains(folder)));
         Ok(dirty)
     }

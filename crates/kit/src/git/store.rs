@@ -10,7 +10,6 @@ use std::rc::Rc;
 
 use git2::{ErrorCode, Oid};
 
-use super::names::hex;
 use super::{Error, Repo, Result, Sha, operand};
 
 /// A repository's refs and objects, open for a series of reads.
@@ -149,7 +148,7 @@ fn parse_folder(mut bytes: &[u8], id_bytes: usize) -> Option<Folder> {
             0o16 => EntryKind::Submodule,
             _ => EntryKind::File,
         };
-        let id = Sha::new(hex(bytes.split_off(..id_bytes)?));
+        let id = Sha::new(hex::encode(bytes.split_off(..id_bytes)?));
         folder.insert(OsStr::from_bytes(name).into(), Entry { kind, id });
     }
     Some(folder)

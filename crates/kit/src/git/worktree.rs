@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Repo, RepoPath, Result, operand};
+use super::{Reason, Repo, RepoPath, Result, operand};
 
 static OWN_FOLDER_NAMES: AtomicBool = AtomicBool::new(false);
 
@@ -136,7 +136,10 @@ impl Repo {
 
     fn holds_changes(&self) -> Result<bool> {
         let status = self.status()?;
-        Ok(!status.nested_repos.is_empty() || (!status.dirty.is_empty() && !self.uncommitted()?.is_empty()))
+        let sifted = self.sift_by_name(status.dirty)?;
+        let has_loose_file =
+            sifted.held.iter().any(|held| matches!(held.reason, Reason::EnvFile | Reason::TooLarge));
+        Ok(!status.nested_repos.is_empty() || !sifted.files.is_empty() || has_loose_file)
     }
 
     fn has_worktree(&self, path: &Path) -> Result<bool> {

@@ -12,8 +12,10 @@ mod fixture;
 mod formats;
 #[cfg(feature = "symbols")]
 mod guard;
+mod held_back;
 mod hooks;
 mod loops;
+mod remarks;
 mod remotes;
 mod resolving;
 mod suite;

@@ -29,5 +29,5 @@ pub use specs::Stamped;
 pub use status::is_done;
 #[cfg(feature = "symbols")]
 pub(crate) use story::status_in_bullet;
-pub use story::{Citation, Story, StorySection, knowledge_refs};
+pub use story::{Citation, Story, StorySection, knowledge_refs, status_of};
 pub use write::{NewSeed, NewStory};

@@ -83,6 +83,14 @@ impl Book {
         self.load_story(&epic, entry).0.readable()
     }
 
+    /// The story whose file is at this absolute path, if any.
+    pub fn story_at(&self, file: &Path) -> Option<Story> {
+        let epic = file.strip_prefix(self.paths.epics_root()).ok()?.iter().next()?.to_str()?;
+        let slug =
+            file.parent()?.file_name()?.to_str().filter(|_| file.ends_with(crate::paths::STORY_FILE))?;
+        self.story(slug, Some(epic)).ok().filter(|story| self.paths.root().join(&story.path) == file)
+    }
+
     /// A story's file, parsed.
     pub fn story_document(&self, story: &Story) -> Result<Document> {
         self.document(&story.path)?.ok_or_else(|| Error::not_found("file", &story.path))
@@ -342,7 +350,8 @@ pub(crate) fn status_in_bullet(story: &Document) -> Option<&str> {
     status_bullet(story)?.labelled()?.1.lines().next()
 }
 
-fn status_of(story: &Document) -> String {
+/// The status that a story's text gives; empty if it has none.
+pub fn status_of(story: &Document) -> String {
     story
         .front_matter()
         .text("status")

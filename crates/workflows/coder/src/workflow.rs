@@ -296,7 +296,7 @@ impl Coder {
         let ship = Ship::new(epic.clone(), self.homes.clone(), self.ci_poll_seconds, self.ci_wait_seconds);
         let shipped = cx.flow(ship).await?;
         self.homes = shipped.homes;
-        self.tally.finished.push(Finished { epic, deliveries: shipped.deliveries });
+        self.tally.finished.push(Finished { epic, deliveries: shipped.deliveries, remarks: shipped.remarks });
         goto!(select_epic)
     }
 

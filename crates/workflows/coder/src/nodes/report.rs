@@ -8,6 +8,7 @@ use super::select::Outlook;
 use super::story_pr::StoryPulls;
 use crate::build::Made;
 use crate::shared::paths::epic_branch;
+use crate::shared::remarks::Remarks;
 use crate::ship::Delivery;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -48,6 +49,8 @@ pub(crate) struct Tally {
 pub(crate) struct Finished {
     pub(crate) epic: String,
     pub(crate) deliveries: Vec<Delivery>,
+    #[serde(default, skip_serializing_if = "Remarks::is_empty")]
+    pub(crate) remarks: Remarks,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,6 +80,7 @@ impl fmt::Display for Report {
             Self::Committed { story, commits, pulls, stuck } => {
                 writeln!(f, "`{story}` passed QA and is committed on the branch `{story}`:")?;
                 commits.iter().try_for_each(|it| writeln!(f, "  {} {}", it.commit, it.subject))?;
+                pulls.remarks.fmt(f)?;
                 write_stuck(f, stuck)?;
                 pulls
                     .offline
@@ -134,7 +138,7 @@ impl fmt::Display for Tally {
 
 impl fmt::Display for Finished {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { epic, deliveries } = self;
+        let Self { epic, deliveries, remarks } = self;
         if deliveries.is_empty() {
             return writeln!(f, "`{epic}` is finished, and its base has all its work.");
         }
@@ -150,7 +154,8 @@ impl fmt::Display for Finished {
             Delivery::OnBranch { repo, offline } => {
                 writeln!(f, "  {repo}: on the local branch `{}`, since {offline}", epic_branch(epic))
             }
-        })
+        })?;
+        remarks.fmt(f)
     }
 }
 

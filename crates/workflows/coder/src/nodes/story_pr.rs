@@ -15,6 +15,7 @@ use crate::shared::paths::{self, PLAN_FILE, QA_DIR};
 use crate::shared::plan::Plan;
 use crate::shared::pulls::{Proposed, propose};
 use crate::shared::receipt::for_pull_request;
+use crate::shared::remarks::{Remarks, list_remarks};
 use crate::shared::story::Story;
 use crate::shared::text::{bullets, literal};
 
@@ -36,6 +37,8 @@ pub(crate) struct StoryPulls {
     pub(super) pr_urls: Vec<String>,
     /// Each repository that was not pushed, and why.
     pub(super) offline: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "Remarks::is_empty")]
+    pub(super) remarks: Remarks,
 }
 
 /// Proposes the story's branch in each repository that has work on it, but in the book's only if the
@@ -55,7 +58,9 @@ pub(crate) fn propose_story(at: &Paths, story: &Story, homes: &Homes) -> Result<
         }
         let base = &Home::of(homes, &repo.name)?.base;
         let title = Message::new(Kind::Feat, &repo.name, &story.heading).subject();
-        let body = describe(at, story, &docs, &repo)?;
+        let remarks = list_remarks(&repo.name, base).run(at)?;
+        let body = describe(at, story, &docs, &repo, &remarks)?;
+        pulls.remarks.extend(remarks);
         match propose(at, &repo.name, &NewPull::new(&story.slug, base, &title).with_body(&body)) {
             Ok(Proposed::Open(opened)) => {
                 let stands = if opened.existed { StoryPr::Exists } else { StoryPr::Opened };
@@ -71,9 +76,16 @@ pub(crate) fn propose_story(at: &Paths, story: &Story, homes: &Homes) -> Result<
     Ok(pulls)
 }
 
-fn describe(at: &Paths, story: &Story, docs: &NamedRepo, repo: &NamedRepo) -> Result<String> {
+fn describe(
+    at: &Paths,
+    story: &Story,
+    docs: &NamedRepo,
+    repo: &NamedRepo,
+    remarks: &Remarks,
+) -> Result<String> {
     let mut parts = summary(&paths::book(at)?, &story.spec(at).dir().join(PLAN_FILE))?;
     parts.push(format!("Story: `{}`", story.slug));
+    parts.extend(remarks.for_pull_request());
     parts.extend(gallery(&images(at, story, docs)?, docs, repo)?);
     parts.extend(for_pull_request(at, std::slice::from_ref(story)));
     Ok(parts.join(

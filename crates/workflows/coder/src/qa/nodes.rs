@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text_if_present, replace};
-use workhorse_kit::git::Comparison;
+use workhorse_kit::git::{Comparison, HeldBack};
 use workhorse_kit::qa::{hygiene, packet, run};
 use workhorse_kit::workspace::Workspace;
 
@@ -29,11 +29,15 @@ pub(super) fn build_packet(at: &Paths, case: &Case) -> Result<Option<String>> {
     Ok((!problems.is_empty()).then(|| bullets(problems)))
 }
 
-/// Moves stray screenshots out of the way, and gives the placeholders that the story's code holds.
+/// Moves stray screenshots out of the way, and gives the placeholders that the story's code holds, and
+/// the work that cannot be committed.
 #[node]
 pub(super) fn check_hygiene(at: &Paths, case: &Case) -> Result<Option<String>> {
-    let mut found = Vec::new();
+    let (mut found, mut held, evidence) = (Vec::new(), Vec::new(), case.spec(at).qa());
     for repo in Workspace::of(at)?.repos()? {
+        let work = case.work.baseline.held_back(&repo)?.into_iter().filter(HeldBack::is_work);
+        let work = work.filter(|it| !repo.git.root().join(&it.path).starts_with(&evidence));
+        held.extend(work.map(|it| format!("in {}, {it}", repo.name)));
         let extent = case.work.extent(at, &repo)?;
         let own: Vec<_> = extent.own.iter().map(ToString::to_string).collect();
         let changes = Comparison::open(repo.git.root(), &extent.base, packet::WORKTREE)?;
@@ -43,8 +47,12 @@ pub(super) fn check_hygiene(at: &Paths, case: &Case) -> Result<Option<String>> {
         let placeholders = hygiene::placeholders(&changes, &own)?;
         found.extend(placeholders.iter().map(|placeholder| format!("in {}, {placeholder}", repo.name)));
     }
-    Ok((!found.is_empty())
-        .then(|| format!("These new lines stand in for the real thing:\n\n{}", bullets(found))))
+    let lists =
+        [("These new lines stand in for the real thing:", found), ("This work cannot be committed:", held)];
+    let lists = lists.into_iter().filter(|(_, lines)| !lines.is_empty());
+    Ok(lists
+        .map(|(title, lines)| format!("{title}\n\n{}", bullets(lines)))
+        .reduce(|one, other| one + "\n\n" + &other))
 }
 
 /// Adds to `qa.md` why QA gave up, and gives that file.

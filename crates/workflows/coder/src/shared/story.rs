@@ -10,6 +10,7 @@ use workhorse_kit::qa::SpecDir;
 use workhorse_kit::qa::receipt;
 use workhorse_kit::workspace::Workspace;
 
+use super::other_stories::Statuses;
 use super::paths;
 
 const CRITERIA: &str = "Acceptance Criteria";
@@ -166,6 +167,8 @@ struct Guarded {
     /// Its receipt's file and text, if it has one yet.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     receipt: Option<(PathBuf, String)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    others: Option<Statuses>,
 }
 
 #[node]
@@ -174,7 +177,7 @@ fn read_story(at: &Paths, story: &Story) -> Result<Guarded> {
     let criteria = book.document(&entry.path)?.as_ref().map(criteria).unwrap_or_default();
     let file = story.spec_dir.join(receipt::FILE);
     let receipt = read_receipt(&at.absolute(&file)).map(|text| (file, text));
-    Ok(Guarded { entry, criteria, receipt })
+    Ok(Guarded { entry, criteria, receipt, others: Statuses::read(&book)? })
 }
 
 /// One that cannot be read proves nothing, so it counts as none.
@@ -182,7 +185,7 @@ fn read_receipt(file: &Path) -> Option<String> {
     workhorse_files::read_text(file, 16 * workhorse_files::MIB).ok()
 }
 
-/// Undoes a turn's change to the status, which could hide the story from the queue for good, and its
+/// Undoes a turn's change to a status, which could hide a story from the queue for good, and its
 /// removal of a criterion or change to the receipt, which could buy a pass. Gives its new spec documents
 /// their type.
 #[node]
@@ -194,6 +197,7 @@ fn guard_story(at: &Paths, before: &Guarded) -> Result<()> {
             entry.slug, entry.status
         );
     }
+    before.others.iter().try_for_each(|others| others.restore(&book))?;
     if let Some(page) = book.document(&entry.path)? {
         restore_criteria(&book, entry, page, &before.criteria)?;
     }

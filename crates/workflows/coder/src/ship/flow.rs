@@ -16,6 +16,7 @@ use crate::shared::changes::take_baseline;
 use crate::shared::operator::ask_a_person;
 use crate::shared::paths::{bare_slug, epic_branch};
 use crate::shared::pulls::{Proposed, comment, repos_on};
+use crate::shared::remarks::{Remarks, list_remarks};
 
 const MERGE_FIXES: u32 = 2;
 
@@ -42,12 +43,16 @@ pub(crate) struct Ship {
     merge_fixes: BTreeMap<String, u32>,
     #[memory]
     blocks: u32,
+    #[memory]
+    remarks: Remarks,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Shipped {
     pub(crate) deliveries: Vec<Delivery>,
     pub(crate) homes: Homes,
+    #[serde(default, skip_serializing_if = "Remarks::is_empty")]
+    pub(crate) remarks: Remarks,
 }
 
 /// What became of an epic's work in one repository.
@@ -91,6 +96,11 @@ impl Ship {
                 return goto!(fix_merge { repo, base: pull.base });
             }
         }
+        let mut remarks = Remarks::default();
+        for repo in &self.repos {
+            remarks.extend(cx.node(list_remarks(repo, &Home::of(&self.homes, repo)?.base)).await?);
+        }
+        self.remarks = remarks;
         goto!(ci)
     }
 
@@ -196,7 +206,7 @@ impl Ship {
             cx.node(go_home(&repo, &home)).await?;
             homes.insert(repo, home);
         }
-        done(Shipped { deliveries, homes })
+        done(Shipped { deliveries, homes, remarks: self.remarks.clone() })
     }
 
     async fn diverged(&mut self, cx: &mut Cx, repo: String, base: String, unpushed: usize) -> Next<Self> {

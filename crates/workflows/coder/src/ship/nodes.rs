@@ -13,6 +13,7 @@ use crate::shared::paths::{self, bare_slug, epic_branch};
 use crate::shared::pulls::{self, Hosted, Proposed};
 use crate::shared::queue;
 use crate::shared::receipt::for_pull_request;
+use crate::shared::remarks::list_remarks;
 use crate::shared::story::Story;
 
 /// Checks the epic's branch out again in each repository that has work on it and that somebody has switched
@@ -65,6 +66,7 @@ pub(super) fn propose_epic(
         (Workspace::of(at)?, book.stories(&found).into_iter().filter(book::Story::is_done));
     let passed: Vec<_> =
         passed.map(|entry| Story::of_entry(at, &book, &workspace, entry)).collect::<Result<_>>()?;
+    parts.extend(list_remarks(repo, base).run(at)?.for_pull_request());
     parts.extend(for_pull_request(at, &passed));
     let body = parts.join("\n\n");
     let title = Message::new(Kind::Feat, repo, heading).subject();

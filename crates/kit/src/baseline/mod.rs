@@ -1,69 +1,27 @@
 //! Telling a flow's own changes from the unfinished work that was there before it.
 
+mod record;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{ErrorKind, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::git::{Dirty, Repo, RepoPath, Result, Sha};
+use self::record::{Content, Record, hex};
+use crate::git::{Dirty, HeldBack, Reason, RepoPath, Result, Sha, Sifted};
 use crate::workspace::NamedRepo;
-
-const BY_PRODUCTS: [&str; 7] = [
-    "__pycache__",
-    ".pytest_cache",
-    ".nyc_output",
-    "__screenshots__",
-    "blob-report",
-    "playwright-report",
-    "test-results",
-];
 
 /// The state of some repos before a flow touched them, by repo name.
 ///
 /// A path is **inherited** while it is exactly as recorded. Everything else that differs from the recorded
-/// HEAD, committed since or not, is an **own change**; run directories and tools' by-products are neither.
+/// HEAD, committed since or not, is an **own change**; run directories, tools' by-products and new
+/// files that no commit may hold by their name or size are neither.
 /// A repo with no record, as in the default, inherits nothing and is compared with its HEAD.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Baseline(BTreeMap<String, Record>);
-
-/// One repo as it was found.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-struct Record {
-    /// The commit that was checked out, if there was one.
-    head: Option<Sha>,
-    /// Each modified, staged, deleted or untracked path, and what it held.
-    #[serde(default)]
-    dirty: BTreeMap<RepoPath, Content>,
-    /// What was present but ignored. It stays inherited if the rule goes, so a `.env` is never swept up.
-    #[serde(default)]
-    ignored: BTreeSet<RepoPath>,
-    /// The git blobs that hold copies of some dirty files.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    copies: BTreeMap<RepoPath, Sha>,
-}
-
-/// What a path holds, as far as git would care.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Content {
-    Absent,
-    /// The SHA-256 of a file's bytes.
-    File(String),
-    /// The same, of an executable file.
-    Executable(String),
-    /// The SHA-256 of where a link points. It is never followed.
-    Link(String),
-    /// The commit that a submodule has checked out.
-    Submodule(Sha),
-    /// Size and time of a file that cannot be opened.
-    Unreadable(u64, i64),
-}
 
 /// A flow's own changes across repos.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,7 +144,7 @@ impl Baseline {
 
     /// Those that lie neither at nor under `except`. What lies there is not looked at.
     pub fn own_paths_outside(&self, repo: &NamedRepo, except: &[RepoPath]) -> Result<Vec<RepoPath>> {
-        let dirty = repo.git.dirty_outside(except)?;
+        let dirty = self.unhidden(repo, repo.git.dirty_outside(except)?, except)?;
         let mut own = BTreeSet::from_iter(self.those_of(repo, dirty, &[Origin::Own, Origin::Mixed])?);
         if let (base, Some(head)) = (self.diff_base(repo)?, repo.git.head()?)
             && base.as_ref() != Some(&head)
@@ -205,10 +163,17 @@ impl Baseline {
         self.dirty_paths(repo, &[Origin::Inherited])
     }
 
-    /// The uncommitted own changes whose paths were clean at the baseline: [`Repo::restore`] can
+    /// The uncommitted own changes whose paths were clean at the baseline: [`Repo::restore`](crate::git::Repo::restore) can
     /// throw these away without losing a byte of anybody else's.
     pub fn restorable(&self, repo: &NamedRepo) -> Result<Vec<RepoPath>> {
         self.dirty_paths(repo, &[Origin::Own])
+    }
+
+    /// The changes made since the baseline that no commit of ours will hold, and why.
+    pub fn held_back(&self, repo: &NamedRepo) -> Result<Vec<HeldBack>> {
+        let (mut own, _) = self.committable(repo, repo.git.status()?.dirty, &[])?;
+        own.held.extend(self.in_submodules(repo)?);
+        Ok(own.held.into_iter().collect())
     }
 
     /// The SHA-256 of `git ls-tree -rz` over the repos, as they would be with the own changes committed,
@@ -218,41 +183,82 @@ impl Baseline {
         let (mut digest, mut inherited) = (Sha256::new(), 0);
         for repo in repos {
             let except = repo.git.those_inside(except);
-            let mut own = Vec::new();
-            for file in repo.git.dirty_outside(&except)?.into_iter().filter(|file| !is_by_product(file)) {
-                match self.origin(repo, &file.path)? {
-                    Origin::Inherited => inherited += 1,
-                    Origin::Own | Origin::Mixed => own.push(file),
-                }
-            }
-            let entries = repo.git.entries_with(&own)?;
+            let (own, others) = self.committable(repo, repo.git.dirty_outside(&except)?, &except)?;
+            inherited += others;
+            let entries = repo.git.entries_with(&own.files)?;
             entries.iter().filter(|(path, _)| !path.is_within(&except)).for_each(|(_, it)| digest.update(it));
         }
         Ok((hex(digest), inherited))
     }
 
     pub(crate) fn origin(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Origin> {
-        let Some(record) = self.0.get(&repo.name) else { return Ok(Origin::Own) };
-        Ok(match record.dirty.get(path) {
-            Some(recorded) if *recorded == Content::of(&repo.git, path)? => Origin::Inherited,
-            Some(_) => Origin::Mixed,
-            None if path.ancestors().any(|folder| record.ignored.contains(folder))
-                && !record.had(&repo.git, path)? =>
-            {
-                Origin::Inherited
+        self.0.get(&repo.name).map_or(Ok(Origin::Own), |record| record.origin(&repo.git, path))
+    }
+
+    /// Adds to what `git status` shows the changes that an index flag hides, where it can be told whose they are.
+    pub(crate) fn unhidden(
+        &self,
+        repo: &NamedRepo,
+        shown: Vec<Dirty>,
+        except: &[RepoPath],
+    ) -> Result<Vec<Dirty>> {
+        if self.is_complete(repo) { repo.git.with_flagged(shown, except) } else { Ok(shown) }
+    }
+
+    /// The own changes that are uncommitted in a submodule.
+    pub(crate) fn in_submodules(&self, repo: &NamedRepo) -> Result<Vec<HeldBack>> {
+        let mut own = Vec::new();
+        if self.is_complete(repo) {
+            for path in repo.git.dirty_in_submodules()? {
+                if self.origin(repo, &path)? != Origin::Inherited {
+                    own.push(HeldBack { path, reason: Reason::InSubmodule });
+                }
             }
-            None => Origin::Own,
-        })
+        }
+        Ok(own)
+    }
+
+    /// As `Repo::sift_by_name`, with no word of what was there before.
+    pub(crate) fn sift_by_name(&self, repo: &NamedRepo, dirty: Vec<Dirty>) -> Result<Sifted> {
+        let mut sifted = repo.git.sift_by_name(dirty)?;
+        for held in std::mem::take(&mut sifted.held) {
+            if self.origin(repo, &held.path)? != Origin::Inherited {
+                sifted.held.insert(held);
+            }
+        }
+        Ok(sifted)
+    }
+
+    /// What a commit of the own changes would take and leave, and how many dirty files are inherited.
+    fn committable(
+        &self,
+        repo: &NamedRepo,
+        shown: Vec<Dirty>,
+        except: &[RepoPath],
+    ) -> Result<(Sifted, usize)> {
+        let (mut own, mut inherited) = (self.sift_by_name(repo, self.unhidden(repo, shown, except)?)?, 0);
+        for file in std::mem::take(&mut own.files) {
+            match self.origin(repo, &file.path)? {
+                Origin::Inherited => inherited += 1,
+                Origin::Own | Origin::Mixed => own.files.push(file),
+            }
+        }
+        repo.git.sift_by_content(&mut own)?;
+        Ok((own, inherited))
+    }
+
+    fn is_complete(&self, repo: &NamedRepo) -> bool {
+        self.0.get(&repo.name).is_some_and(|record| record.complete)
     }
 
     fn dirty_paths(&self, repo: &NamedRepo, origins: &[Origin]) -> Result<Vec<RepoPath>> {
-        self.those_of(repo, repo.git.status()?.dirty, origins)
+        self.those_of(repo, self.unhidden(repo, repo.git.status()?.dirty, &[])?, origins)
     }
 
     fn those_of(&self, repo: &NamedRepo, dirty: Vec<Dirty>, origins: &[Origin]) -> Result<Vec<RepoPath>> {
         let mut paths = vec![];
-        for file in dirty {
-            if !is_by_product(&file) && origins.contains(&self.origin(repo, &file.path)?) {
+        for file in repo.git.sift_by_name(dirty)?.files {
+            if origins.contains(&self.origin(repo, &file.path)?) {
                 paths.push(file.path);
             }
         }
@@ -270,73 +276,4 @@ fn per_repo(
     }
     own.repos.retain(|_, paths| !paths.is_empty());
     Ok(own)
-}
-
-impl Record {
-    fn take(repo: &Repo) -> Result<Self> {
-        let files = repo.status()?.dirty.into_iter().filter(|file| !is_by_product(file));
-        let dirty = files.map(|file| Content::of(repo, &file.path).map(|content| (file.path, content)));
-        Ok(Self {
-            head: repo.head()?,
-            dirty: dirty.collect::<Result<_>>()?,
-            ignored: repo.ignored()?.into_iter().filter(|path| !in_tool_folder(path)).collect(),
-            copies: BTreeMap::new(),
-        })
-    }
-
-    /// A tracked file can lie in an ignored folder.
-    fn had(&self, repo: &Repo, path: &RepoPath) -> Result<bool> {
-        self.head.as_ref().map_or(Ok(false), |head| Ok(repo.file_at(head, path)?.is_some()))
-    }
-}
-
-impl Content {
-    fn of(repo: &Repo, path: &RepoPath) -> Result<Self> {
-        let full = repo.root().join(path);
-        let meta = match fs_err::symlink_metadata(&full) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                return Ok(Self::Absent);
-            }
-            other => other?,
-        };
-        if meta.is_symlink() {
-            let target = fs_err::read_link(&full)?;
-            return Ok(Self::Link(hex(Sha256::new_with_prefix(target.as_os_str().as_bytes()))));
-        }
-        if !meta.is_file() {
-            let head = if full.join(".git").exists() { Repo::open(&full)?.head()? } else { None };
-            return Ok(head.map_or(Self::Absent, Self::Submodule));
-        }
-        Ok(match hash_file(&full) {
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                Self::Unreadable(meta.len(), meta.mtime())
-            }
-            hash if meta.mode() & 0o100 == 0 => Self::File(hash?),
-            hash => Self::Executable(hash?),
-        })
-    }
-}
-
-/// A file that is already tracked is the repo's, wherever it lies.
-pub(crate) fn is_by_product(file: &Dirty) -> bool {
-    file.new && in_tool_folder(&file.path)
-}
-
-fn in_tool_folder(path: &Path) -> bool {
-    path.ancestors()
-        .any(|at| at.ends_with(".agents/runs") || BY_PRODUCTS.iter().any(|name| at.ends_with(name)))
-}
-
-fn hash_file(path: &Path) -> std::io::Result<String> {
-    let (mut file, mut digest, mut block) = (fs_err::File::open(path)?, Sha256::new(), vec![0; 64 * 1024]);
-    loop {
-        match file.read(&mut block)? {
-            0 => return Ok(hex(digest)),
-            read => digest.update(&block[..read]),
-        }
-    }
-}
-
-fn hex(digest: Sha256) -> String {
-    crate::git::hex(&digest.finalize())
 }
