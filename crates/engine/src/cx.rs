@@ -22,6 +22,7 @@ use crate::run::Shared;
 use crate::store::Store;
 use crate::store::record::{Call, Frame, Record};
 use crate::store::views::{self, folder_of};
+use crate::visit::{Slot, Sought, Visit};
 use crate::{Labels, Paths, digest};
 
 /// JSON readers give up at 128 levels, and the journal wraps a result in a few of its own.
@@ -29,9 +30,9 @@ pub(crate) const MAX_RESULT_DEPTH: usize = 100;
 
 /// A state's door to the world.
 ///
-/// Each result is journaled before the state sees it. When a resume runs the state again, calls
-/// that match the journal are served from it, and from the first that differs they run live. So a
-/// state must decide from its params, its flow's fields and these results alone.
+/// Each result is journaled before the state sees it. When a resume runs the state again, the calls
+/// that it made before are served from the journal. If it no longer asks for a finished turn or for a
+/// sub-flow, the run stops. So a state must decide from its params, its flow's fields and these results alone.
 ///
 /// ```
 /// # use workhorse_engine::prelude::*;
@@ -60,8 +61,7 @@ pub struct Cx {
     pub(crate) scope: String,
     pub(crate) paths: Arc<Paths>,
     pub(crate) labels: Labels,
-    /// How many calls this visit to the state has made.
-    pub(crate) position: u32,
+    pub(crate) visit: Visit,
     pub(crate) lanes: Lanes,
 }
 
@@ -71,11 +71,15 @@ pub(crate) struct Ticket {
     pub(crate) kind: CallKind,
     pub(crate) name: String,
     pub(crate) digest: String,
+    /// The digest of the stored call that it takes up.
+    pub(crate) stored: Option<String>,
+    pub(crate) build: String,
+    before: Option<u32>,
 }
 
 impl Cx {
     pub(crate) fn new(run: Rc<Shared>, scope: String, paths: Arc<Paths>, labels: Labels) -> Self {
-        Self { run, scope, paths, labels, position: 0, lanes: Lanes::default() }
+        Self { run, scope, paths, labels, visit: Visit::default(), lanes: Lanes::default() }
     }
 
     /// The ambient paths.
@@ -159,29 +163,43 @@ impl Cx {
         arguments: &Value,
         effect: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        let ticket = self.ticket(CallKind::Engine, name, arguments);
-        match self.replay(&ticket, &[])? {
+        let ticket = self.ticket(CallKind::Engine, &[name], std::slice::from_ref(arguments))?;
+        match self.replay(&ticket)? {
             Some(result) => Ok(result),
             None => self.record(&ticket, &effect(self)?).and_then(|result| ticket.decode(&result)),
         }
     }
 
-    pub(crate) fn ticket(&mut self, kind: CallKind, name: &str, arguments: &Value) -> Ticket {
-        self.position += 1;
-        let digest = digest::of_arguments(arguments, &self.paths.repo_dir);
-        Ticket { position: self.position, kind, name: name.to_owned(), digest }
+    /// Finds a call's place in the journal. Its present name and arguments come first, and any former ones after.
+    pub(crate) fn ticket(&mut self, kind: CallKind, names: &[&str], arguments: &[Value]) -> Result<Ticket> {
+        let digests: Vec<_> =
+            arguments.iter().map(|it| digest::of_arguments(it, &self.paths.repo_dir)).collect();
+        let sought = Sought { kind, names, is_same: &|earlier| digests.contains(&earlier.digest) };
+        self.ticket_for(&sought, digests[0].clone())
     }
 
-    /// The journaled result of this very call, if an earlier process finished it.
-    pub(crate) fn replay<T: DeserializeOwned>(&self, ticket: &Ticket, aliases: &[&str]) -> Result<Option<T>> {
-        let same = |call: &&Call| {
-            let named = call.name == ticket.name || aliases.contains(&call.name.as_str());
-            named && call.kind == ticket.kind && call.digest == ticket.digest
-        };
-        let frame = self.frame()?;
-        let stored = frame.calls.get(&ticket.position).filter(same).map(|call| ticket.decode(&call.result));
-        // An upgrade may have changed the type. Stopping here would stop every resume in the same way.
-        Ok(stored.and_then(|result| result.inspect_err(|error| warn!("{error:#}; it runs again")).ok()))
+    pub(crate) fn ticket_for(&mut self, sought: &Sought, digest: String) -> Result<Ticket> {
+        self.visit.refresh(&self.run.store.borrow().state, &self.scope);
+        let Slot { position, before, stored } = self.visit.slot(sought)?;
+        let (name, build) = (sought.names[0].to_owned(), self.run.build.clone());
+        Ok(Ticket { position, kind: sought.kind, name, digest, stored, build, before })
+    }
+
+    /// The journaled result of the call, if an earlier process finished it.
+    pub(crate) fn replay<T: DeserializeOwned>(&mut self, ticket: &Ticket) -> Result<Option<T>> {
+        match self.stored_call(ticket)?.map(|call| ticket.decode(&call.result)).transpose() {
+            Err(error) => {
+                warn!("{error:#}");
+                self.visit.redo(ticket.kind, &ticket.name).map(|()| None)
+            }
+            served => served,
+        }
+    }
+
+    pub(crate) fn stored_call(&self, ticket: &Ticket) -> Result<Option<Call>> {
+        let is_taken_up =
+            |call: &&Call| call.kind == ticket.kind && Some(&call.digest) == ticket.stored.as_ref();
+        Ok(self.frame()?.calls.get(&ticket.position).filter(is_taken_up).cloned())
     }
 
     /// Announces a call that runs live. `extras` go into its line of the event log.
@@ -255,8 +273,17 @@ impl Cx {
 
 impl Ticket {
     pub(crate) fn call(&self, result: Value) -> Call {
-        let (name, digest) = (self.name.clone(), self.digest.clone());
-        Call { kind: self.kind, name, digest, result, inputs: BTreeMap::new() }
+        let (name, digest, build) = (self.name.clone(), self.digest.clone(), self.build.clone());
+        Call {
+            kind: self.kind,
+            name,
+            digest,
+            result,
+            inputs: BTreeMap::new(),
+            build,
+            before: self.before,
+            has_varied: false,
+        }
     }
 
     pub(crate) fn decode<T: DeserializeOwned>(&self, result: &Value) -> Result<T> {

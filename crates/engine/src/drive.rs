@@ -7,6 +7,7 @@ use crate::event::Event;
 use crate::flow::Decision;
 use crate::macro_support::{FlowInfo, Object, StateInfo};
 use crate::store::record::{Checkpoint, Frame, Record};
+use crate::visit::Visit;
 use crate::{Cx, Failure, Flow, Paths, params};
 
 /// Runs the flow in `cx`'s scope from its checkpoint to its end.
@@ -31,7 +32,8 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
         }
         budget.spend(&checkpoint)?;
 
-        cx.position = 0;
+        let place = format!("the state `{}` of `{}`", info.name, F::INFO.name);
+        cx.visit = Visit::begin(&cx.run.store.borrow().state, &cx.scope, &cx.run.build, place, info.discards);
         cx.labels.clone_from(&callers_labels);
         cx.labels.extend(flow.labels().into_iter().filter(|(_, value)| !value.is_empty()));
         announce(cx, F::INFO, &checkpoint, reason);
@@ -42,7 +44,7 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
 
         let step = flow.enter(cx, &ctx, state).await.map_err(|error| locate(error, &cx.scope, info.name))?;
         let (next, after, because) = match step.0 {
-            Decision::Done(output) => return Ok(output),
+            Decision::Done(output) => return end_visit(cx).map(|()| output),
             Decision::Goto { state, after, because } => (state, after, because),
         };
         let (state, params) = split(&serde_json::to_value(next)?).context("a state has no name")?;
@@ -61,6 +63,7 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
             );
         }
         let gate = after.map(|gate| cx.arm(&gate)).transpose()?;
+        end_visit(cx)?;
         let waiting_on = gate.map(|gate| top_paths(cx).portable(&cx.paths.absolute(gate)));
         let checkpoint = Checkpoint { state, params, memory: flow.memory()?, waiting_on };
 
@@ -71,6 +74,11 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
         }
         reason = because;
     }
+}
+
+fn end_visit(cx: &mut Cx) -> Result<()> {
+    cx.visit.refresh(&cx.run.store.borrow().state, &cx.scope);
+    cx.visit.end()
 }
 
 /// Runs the flow's setup and puts it before its first state.
@@ -93,8 +101,25 @@ pub(crate) fn validate<F: Flow>(frame: &Frame) -> Result<()> {
 fn restore<F: Flow>(frame: &Frame) -> Result<(F, F::Ctx)> {
     let unusable = || format!("the checkpoint of `{}` cannot be used", F::INFO.name);
     let mut flow: F = params::decode(&Value::Object(frame.inputs.clone())).with_context(unusable)?;
-    flow.recall(&frame.checkpoint.memory).with_context(unusable)?;
+    memory_of::<F>(&frame.checkpoint).and_then(|memory| flow.recall(&memory)).with_context(unusable)?;
     Ok((flow, params::decode(&frame.ctx).context("its `ctx` has the wrong shape").with_context(unusable)?))
+}
+
+/// The stored memory, by today's names. None is lost unless the flow says so, since it may be a spent budget.
+fn memory_of<F: Flow>(checkpoint: &Checkpoint) -> Result<Object> {
+    let mut memory = Object::new();
+    for (stored, value) in &checkpoint.memory {
+        let mut fields = F::FIELDS.memory.iter();
+        match fields.find(|(name, aliases)| name == stored || aliases.contains(&stored.as_str())) {
+            Some((name, _)) => drop(memory.insert((*name).to_owned(), value.clone())),
+            None => ensure!(
+                F::INFO.forgets.contains(&stored.as_str()),
+                "it holds the memory `{stored}`, which the flow no longer has; finish the run with the build that \
+                 began it, or have the flow declare `#[memory(aliases(\"{stored}\"))]` or `#[flow(forgets(\"{stored}\"))]`"
+            ),
+        }
+    }
+    Ok(memory)
 }
 
 fn state_of<F: Flow>(checkpoint: &Checkpoint) -> Result<(&'static StateInfo, F::State)> {
@@ -102,7 +127,16 @@ fn state_of<F: Flow>(checkpoint: &Checkpoint) -> Result<(&'static StateInfo, F::
         let states = params::listed(F::INFO.states.iter().map(|state| state.name));
         bail!("the checkpoint names the state `{}`, but `{}` has {states}", checkpoint.state, F::INFO.name);
     };
-    let state = params::decode(&json!({ info.name: checkpoint.params })).map_err(|error| {
+    let mut params = checkpoint.params.clone();
+    for (old, now) in info.renamed {
+        if let Some(value) = params.remove(*old) {
+            params.insert((*now).to_owned(), value);
+        }
+    }
+    if info.replaces.contains(&checkpoint.state.as_str()) {
+        params.retain(|name, _| info.params.contains(&name.as_str()));
+    }
+    let state = params::decode(&json!({ info.name: params })).map_err(|error| {
         let params = params::listed(info.params.iter().copied());
         anyhow!("the checkpoint's params do not fit the state `{}`, which takes {params}: {error}", info.name)
     })?;

@@ -19,6 +19,7 @@ use crate::{Cx, Gate, Labels, Paths};
 /// | `#[param(aliases("old_name"))]` | a param with other names, for operators and for runs that stored one |
 /// | `#[param(default, internal)]` | a param that only a calling flow sets, and that `--help` leaves out |
 /// | `#[memory]` | checkpointed at every transition; starts at its `Default` |
+/// | `#[memory(aliases("old_name"))]` | memory that runs have stored under another name |
 ///
 /// Params are frozen at the start. The struct gains `new`, which takes the required params, and a
 /// `with_…` method for each optional one. To run from the command line it also derives
@@ -28,7 +29,13 @@ use crate::{Cx, Gate, Labels, Paths};
 ///
 /// Each `async fn name(&mut self, cx: &mut Cx, …) -> Next<Self>` is a state, and `start` is the
 /// first. Owned arguments are the state's params, which live for one hop. A reference argument
-/// receives what `setup` returned. `#[alias("old_name")]` keeps runs alive across a rename.
+/// receives what `setup` returned.
+///
+/// | On a state | Keeps a stored run alive |
+/// |---|---|
+/// | `#[alias("old_name")]` | across a rename. It also goes on one of the state's params. |
+/// | `#[replaces("gone")]` | that was in a state that is gone. It goes on here, with those params that this state takes. |
+/// | `#[discards("name")]` | whose turn or sub-flow the state no longer asks for as it did. That work is dropped, with a warning. A sub-flow's name is in snake case. |
 ///
 /// | Optional method | Does |
 /// |---|---|
@@ -43,6 +50,8 @@ use crate::{Cx, Gate, Labels, Paths};
 /// | `transitions = 4000` | How many transitions may pass without progress before the run stops. |
 /// | `progress("story")` | State params or memory whose change is progress. |
 /// | `ambient("docs_path", "workspace_file")` | Which [`Paths`] the command line may set, beside `repo_dir`. |
+/// | `aliases("OldName")` | The flow's former names. |
+/// | `forgets("field")` | Memory that is gone, and whose stored value may be lost. |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a flow",
     note = "put `#[flow]` on the struct, and on the `impl` block that holds its states"

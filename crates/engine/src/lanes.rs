@@ -10,7 +10,7 @@ use tracing::warn;
 use crate::event::{CallKind, is_below};
 use crate::run::Paused;
 use crate::store::record::{Frame, Record};
-use crate::subflow::keyed_name;
+use crate::subflow::keyed_names;
 use crate::{Cx, Flow, Paths, drive};
 
 /// The lanes of one flow that this process drives.
@@ -28,15 +28,19 @@ impl Cx {
     /// The key names the lane's own journal scope, conversations and folders. The flow must take the
     /// result of every lane before it ends.
     pub fn spawn<F: Flow>(&mut self, key: &str, flow: &F) -> Result<()> {
-        let name = keyed_name::<F>(key);
-        self.effect("spawn", &json!(name), |cx| {
-            let lane = cx.child(&name, Paths::default());
-            if lane.frame().is_ok() {
-                return Ok(());
-            }
+        let names = keyed_names::<F>(Some(key));
+        let calls: Vec<Value> = names.iter().map(|name| json!(name)).collect();
+        let ticket = self.ticket(CallKind::Engine, &["spawn"], &calls)?;
+        if let Some(()) = self.replay(&ticket)? {
+            return Ok(());
+        }
+        let name = self.name_of::<F>(Some(key));
+        let lane = self.child(&name, Paths::default());
+        if lane.frame().is_err() {
             let frame = drive::first_frame(flow, &lane.paths, lane.run.dry_run)?;
-            cx.put_frame(&name, Frame { lane: Some(key.to_owned()), ..frame })
-        })
+            self.put_frame(&name, Frame { lane: Some(key.to_owned()), ..frame })?;
+        }
+        self.record(&ticket, &()).map(drop)
     }
 
     /// Waits for a lane of the flow `F` to end, and gives its key and result. `None` if there is none.
@@ -44,12 +48,13 @@ impl Cx {
     /// A lane's error is this call's. Before an error leaves the flow, the other lanes finish the turn
     /// or node in flight, so that nothing paid for is thrown away; those that wait stop at once.
     pub async fn next_lane<F: Flow>(&mut self) -> Result<Option<(String, F::Output)>> {
-        let ticket = self.ticket(CallKind::Engine, "next_lane", &json!(F::INFO.name));
-        if let Some(ended) = self.replay(&ticket, &[])? {
+        let calls: Vec<Value> = F::INFO.names().map(Value::from).collect();
+        let ticket = self.ticket(CallKind::Engine, &["next_lane"], &calls)?;
+        if let Some(ended) = self.replay(&ticket)? {
             return Ok(ended);
         }
         loop {
-            let lanes = self.lane_frames(|frame| frame.flow == F::INFO.name);
+            let lanes = self.lane_frames(|frame| F::INFO.is_called(&frame.flow));
             if lanes.is_empty() {
                 return ticket.decode(&self.record(&ticket, &Value::Null)?);
             }
@@ -57,7 +62,8 @@ impl Cx {
                 self.drive_lane::<F>(key);
             }
             if let Some((key, result)) = lanes.into_iter().find_map(|(key, result)| Some((key, result?))) {
-                let (scope, lane) = (self.scope.clone(), format!("{}/{}", self.scope, keyed_name::<F>(&key)));
+                let (scope, lane) =
+                    (self.scope.clone(), format!("{}/{}", self.scope, self.name_of::<F>(Some(&key))));
                 let result = json!([key, result]);
                 let ended = ticket.decode(&result)?;
                 let (position, call) = (ticket.position, ticket.call(result));
@@ -126,7 +132,7 @@ impl Cx {
     }
 
     fn drive_lane<F: Flow>(&mut self, key: &str) {
-        let mut lane = self.child(&keyed_name::<F>(key), Paths::default());
+        let mut lane = self.child(&self.name_of::<F>(Some(key)), Paths::default());
         if self.lanes.scopes.insert(lane.scope.clone()) {
             self.lanes.tasks.spawn_local(async move {
                 let output = lane.drive_to_end::<F>().await?;

@@ -66,6 +66,7 @@ mod store;
 mod subflow;
 pub mod testing;
 mod turn;
+mod visit;
 
 // For the host, which is the command line and its agents, and for the attributes. A workflow needs none of these.
 #[doc(hidden)]

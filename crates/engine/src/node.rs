@@ -7,10 +7,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::cx::Ticket;
 use crate::event::CallKind;
 use crate::failure::bug;
 use crate::macro_support::{NodeInfo, Object};
-use crate::{Cx, Failure, Paths};
+use crate::store::record::{Call, Record};
+use crate::{Cx, Failure, Paths, digest};
 
 /// A call of a `#[node]` function, for [`Cx::node`] to make.
 ///
@@ -34,8 +36,8 @@ use crate::{Cx, Failure, Paths};
 /// |---|---|
 /// | `stub = value` | Its result in a dry run. Default: the type's `Default`. |
 /// | `retries = 2` | How often to try again after an error. Default: never. |
-/// | `volatile` | Its effect dies with the process, like a started server, so a resume runs it again. Later calls that were given its result run again too if that has changed. |
-/// | `aliases("old_name")` | Former names, which keep runs alive across a rename. |
+/// | `volatile` | Its effect dies with the process, like a started server, so a resume runs it again. If its result has changed, later nodes and sub-flows that were given it run again too. |
+/// | `aliases("old_name")` | Former names, which keep runs alive across a rename. An argument takes `#[alias("old_name")]`. |
 #[must_use = "a node does nothing until it is given to `cx.node`"]
 pub struct Node<T> {
     pub(crate) info: &'static NodeInfo,
@@ -66,9 +68,11 @@ impl Cx {
         node: Node<T>,
     ) -> Result<T> {
         let Node { info, arguments, paths, body } = node;
-        let arguments = Value::Object(arguments?);
-        let ticket = self.ticket(CallKind::Node, info.name, &arguments);
-        let replayed = match self.replay(&ticket, info.aliases)? {
+        let spellings: Vec<Value> =
+            digest::spellings(arguments?, info.renamed).into_iter().map(Value::Object).collect();
+        let ticket = self.ticket(CallKind::Node, &[&[info.name], info.aliases].concat(), &spellings)?;
+        let arguments = &spellings[0];
+        let replayed = match self.replay(&ticket)? {
             Some(result) if !info.volatile => return Ok(result),
             earlier => earlier.is_some(),
         };
@@ -82,17 +86,34 @@ impl Cx {
         }
 
         let result = if let Some(swapped) = self.run.swaps.get(info.name) {
-            swapped(&arguments).and_then(|result| ticket.decode(&result))
+            swapped(arguments).and_then(|result| ticket.decode(&result))
         } else {
             self.work(info, paths, body).await
         };
 
         if replayed {
-            // Journaling it again would discard the calls that came after it.
             self.end(&ticket, result.as_ref().err());
-            return result;
+            let result = result?;
+            self.note_variance(&ticket, &serde_json::to_value(&result)?)?;
+            return Ok(result);
         }
         self.finish(&ticket, result)
+    }
+
+    /// Compares a volatile node's new result with its stored one, which stays, as do the calls that came after it.
+    fn note_variance(&mut self, ticket: &Ticket, now: &Value) -> Result<()> {
+        let Some(stored) = self.stored_call(ticket)? else { return Ok(()) };
+        let is_other = *now != stored.result;
+        self.visit.may_differ |= is_other || stored.has_varied;
+        if is_other && !stored.has_varied {
+            let call = Call { has_varied: true, ..stored };
+            self.store().commit(Record::Call {
+                scope: self.scope.clone(),
+                position: ticket.position,
+                call,
+            })?;
+        }
+        Ok(())
     }
 
     /// Calls a node that ends what a sub-flow started, whether that finished or stopped.

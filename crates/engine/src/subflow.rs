@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use crate::cx::Ticket;
 use crate::event::{CallKind, Event};
-use crate::macro_support::Object;
-use crate::store::record::{Frame, Record};
+use crate::macro_support::{Object, ParamInfo};
+use crate::store::record::{Frame, Record, RunState};
+use crate::visit::{Earlier, Sought};
 use crate::{Cx, Failure, Flow, Paths, digest, drive, params, store};
 
 impl Cx {
@@ -24,24 +25,24 @@ impl Cx {
     /// As [`Self::flow`], with other paths for it and all that it calls. An empty one changes nothing.
     pub async fn flow_at<F: Flow>(&mut self, paths: Paths, flow: F) -> Result<F::Output> {
         let inputs = serde_json::to_value(&flow)?;
-        let ticket = self.flow_ticket::<F>(&inputs, &[(name_of::<F>(), &inputs)]);
-        if let Some(result) = self.replay(&ticket, &[])? {
+        let ticket = self.flow_ticket::<F>(&inputs, &[(None, &inputs)])?;
+        if let Some(result) = self.replay(&ticket)? {
             return Ok(result);
         }
         self.begin(&ticket, json!({ "flow": F::INFO.name }));
-        let result = self.descend(&ticket, &ticket.name, paths, &flow).await;
+        let result = self.descend(&ticket, &self.name_of::<F>(None), paths, &flow).await;
         self.finish(&ticket, result)
     }
 
     /// As [`Self::flow`], but a sub-flow that fails hands its [`Failure`] to this state.
     pub async fn try_flow<F: Flow>(&mut self, flow: F) -> Result<Result<F::Output, Failure>> {
         let call = json!({ "try": serde_json::to_value(&flow)? });
-        let ticket = self.flow_ticket::<F>(&call, &[(name_of::<F>(), &call["try"])]);
-        if let Some(result) = self.replay(&ticket, &[])? {
+        let ticket = self.flow_ticket::<F>(&call, &[(None, &call["try"])])?;
+        if let Some(result) = self.replay(&ticket)? {
             return Ok(result);
         }
         self.begin(&ticket, json!({ "flow": F::INFO.name }));
-        let result = self.descend(&ticket, &ticket.name, Paths::default(), &flow).await;
+        let result = self.descend(&ticket, &self.name_of::<F>(None), Paths::default(), &flow).await;
         // If the state passes the failure on, that is its own verdict, and a resume must run it afresh.
         let taken = |failure| Err(Failure { origin: None, ..failure });
         self.finish(&ticket, result.map(Ok).or_else(|error| error.downcast().map(taken)))
@@ -60,9 +61,9 @@ impl Cx {
         let keys: BTreeSet<&String> = flows.iter().map(|(key, _)| key).collect();
         ensure!(keys.len() == flows.len(), "two `{}` flows that run at once have the same key", F::INFO.name);
         let call = serde_json::to_value(&flows)?;
-        let named = flows.iter().enumerate().map(|(index, (key, _))| (keyed_name::<F>(key), &call[index][1]));
-        let ticket = self.flow_ticket::<F>(&call, &named.collect::<Vec<_>>());
-        if let Some(results) = self.replay(&ticket, &[])? {
+        let named = flows.iter().enumerate().map(|(index, (key, _))| (Some(key.as_str()), &call[index][1]));
+        let ticket = self.flow_ticket::<F>(&call, &named.collect::<Vec<_>>())?;
+        if let Some(results) = self.replay(&ticket)? {
             return Ok(results);
         }
         self.begin(&ticket, json!({ "flow": F::INFO.name }));
@@ -83,41 +84,24 @@ impl Cx {
         self.finish(&ticket, ended.into_iter().map(|(_, result)| result).collect())
     }
 
-    /// `flows` has the name and params of each sub-flow that the call runs.
-    fn flow_ticket<F: Flow>(&mut self, call: &Value, flows: &[(String, &Value)]) -> Ticket {
-        let mut ticket = self.ticket(CallKind::Flow, &name_of::<F>(), call);
-        if let Some(digest) = self.digest_before_upgrade::<F>(&ticket, flows) {
-            ticket.digest = digest;
-        }
-        ticket
-    }
-
-    /// The digest that this call had when an earlier version of the program, whose `F` had other params,
-    /// began or finished it.
-    fn digest_before_upgrade<F: Flow>(&self, ticket: &Ticket, flows: &[(String, &Value)]) -> Option<String> {
-        let state = &self.run.store.borrow().state;
-        let (digest, earlier): (_, Vec<(&str, &Object)>) =
-            if let Some(call) = state.frames.get(&self.scope)?.calls.get(&ticket.position) {
-                let earlier = call.inputs.iter().map(|(name, inputs)| (name.as_str(), inputs));
-                ((call.inputs.len() == flows.len()).then_some(&call.digest)?, earlier.collect())
-            } else {
-                let called = || state.called_at(&self.scope, ticket.position);
-                let (_, digest) = called().next()?.1.caller.as_ref()?;
-                (digest, called().map(|(name, frame)| (name, &frame.inputs)).collect())
-            };
-        if *digest == ticket.digest {
-            return None;
-        }
-        let now = |name: &str| flows.iter().find(|(it, _)| it == name)?.1.as_object();
-        let pairs: Vec<_> =
-            earlier.into_iter().map(|(name, inputs)| Some((inputs, now(name)?))).collect::<Option<_>>()?;
-        let is_upgrade = pairs.iter().any(|(earlier, now)| earlier != now)
-            && pairs.iter().all(|(earlier, now)| has_same_params::<F>(earlier, now));
-        is_upgrade.then(|| digest.clone())
+    /// `flows` has the key and params of each sub-flow that the call runs.
+    fn flow_ticket<F: Flow>(&mut self, call: &Value, flows: &[(Option<&str>, &Value)]) -> Result<Ticket> {
+        let digest = digest::of_arguments(call, &self.paths.repo_dir);
+        let (run, scope) = (self.run.clone(), self.scope.clone());
+        let is_same = |earlier: &Earlier| {
+            earlier.digest == digest || was_called_so::<F>(&run.store.borrow().state, &scope, earlier, flows)
+        };
+        let names = keyed_names::<F>(None);
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let sought = Sought { kind: CallKind::Flow, names: &names, is_same: &is_same };
+        let mut ticket = self.ticket_for(&sought, digest.clone())?;
+        // The frames of its sub-flows know the call by that.
+        ticket.digest = ticket.stored.clone().unwrap_or(digest);
+        Ok(ticket)
     }
 
     async fn one_of_each<F: Flow>(&self, ticket: &Ticket, key: &str, flow: &F) -> Result<F::Output> {
-        let name = keyed_name::<F>(key);
+        let name = self.name_of::<F>(Some(key));
         let result = self.descend(ticket, &name, Paths::default(), flow).await?;
         let scope = format!("{}/{name}", self.scope);
         self.store().commit(Record::Finished { scope, result: serde_json::to_value(&result)? })?;
@@ -147,6 +131,13 @@ impl Cx {
         cx.drive_to_end::<F>().await
     }
 
+    /// The name of a sub-flow's scope. One that began under a former name of its flow keeps that.
+    pub(crate) fn name_of<F: Flow>(&self, key: Option<&str>) -> String {
+        let (mut names, store) = (keyed_names::<F>(key), self.run.store.borrow());
+        let is_begun = |name: &String| store.state.frames.contains_key(&format!("{}/{name}", self.scope));
+        names.swap_remove(names.iter().position(is_begun).unwrap_or(0))
+    }
+
     /// The context of the sub-flow with this name.
     pub(crate) fn child(&self, name: &str, paths: Paths) -> Self {
         let (scope, paths) = (format!("{}/{name}", self.scope), Arc::new(self.paths.overridden_by(paths)));
@@ -170,20 +161,53 @@ impl Cx {
     }
 }
 
-fn name_of<F: Flow>() -> String {
-    F::INFO.name.to_snake_case()
+/// The names that a sub-flow's scope may have, the present one first. Each of several that run at once has a key.
+pub(crate) fn keyed_names<F: Flow>(key: Option<&str>) -> Vec<String> {
+    let suffix = key.map(|key| match store::file_name(key) {
+        safe if safe.ends_with(key) => format!("@{safe}"),
+        // Two keys may have the same safe spelling.
+        safe => format!("@{safe}-{:.8}", digest::sha1_hex(key)),
+    });
+    F::INFO.names().map(|name| name.to_snake_case() + suffix.as_deref().unwrap_or_default()).collect()
 }
 
-/// The name of one of several flows that run at once.
-pub(crate) fn keyed_name<F: Flow>(key: &str) -> String {
-    let name = format!("{}@{}", name_of::<F>(), store::file_name(key));
-    // Two keys may have the same safe spelling.
-    if name.ends_with(key) { name } else { format!("{name}-{:.8}", digest::sha1_hex(key)) }
+/// Whether a stored call with another digest asked for these very flows, when `F` had other params.
+fn was_called_so<F: Flow>(
+    run: &RunState,
+    scope: &str,
+    call: &Earlier,
+    flows: &[(Option<&str>, &Value)],
+) -> bool {
+    let finished = run.frames.get(scope).and_then(|frame| frame.calls.get(&call.position));
+    let earlier: Vec<(&str, &Object)> = match finished.filter(|_| call.is_finished) {
+        Some(call) if call.inputs.len() != flows.len() => return false,
+        Some(call) => call.inputs.iter().map(|(name, inputs)| (name.as_str(), inputs)).collect(),
+        None => run.called_at(scope, call.position).map(|(name, frame)| (name, &frame.inputs)).collect(),
+    };
+    let now = |name: &str| {
+        flows.iter().find(|(key, _)| keyed_names::<F>(*key).iter().any(|it| it == name))?.1.as_object()
+    };
+    let pairs: Option<Vec<_>> =
+        earlier.into_iter().map(|(name, inputs)| Some((inputs, now(name)?))).collect();
+    pairs.is_some_and(|pairs| {
+        // With equal params it is the kind of call or the order of the flows that differs, and so would the result.
+        (!call.is_finished || pairs.iter().any(|(earlier, now)| earlier != now))
+            && pairs.iter().all(|(earlier, now)| has_same_params::<F>(earlier, now))
+    })
 }
 
 /// Whether `F` can go on from the `earlier` params, and each that it still has is the same `now`. They are
 /// read as today's types first, which fills in the defaults of fields that are new inside a param.
 fn has_same_params<F: Flow>(earlier: &Object, now: &Object) -> bool {
     let read = params::decode::<F>(&Value::Object(earlier.clone())).and_then(|flow| params::to_object(&flow));
-    read.is_ok_and(|read| earlier.keys().all(|name| read.get(name) == now.get(name)))
+    let was_stored = |param: &&ParamInfo| {
+        param.aliases.iter().chain([&param.name]).any(|name| earlier.contains_key(*name))
+    };
+    let mut kept = F::FIELDS
+        .params
+        .iter()
+        .filter(was_stored)
+        .map(|param| param.name)
+        .chain(earlier.keys().map(String::as_str));
+    read.is_ok_and(|read| kept.all(|name| read.get(name) == now.get(name)))
 }

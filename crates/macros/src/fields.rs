@@ -6,7 +6,8 @@ use syn::{Error, Expr, Field, Fields, ItemStruct, LitStr, Result, parse_quote};
 
 enum Role {
     Param(Param),
-    Memory,
+    /// With its aliases.
+    Memory(Vec<LitStr>),
 }
 
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub(crate) fn expand(options: &TokenStream, mut item: ItemStruct) -> Result<Toke
     let turbofish = type_generics.as_turbofish();
 
     let support = quote!(::workhorse_engine::macro_support);
-    let mut params = Vec::new();
+    let (mut params, mut remembered) = (Vec::new(), Vec::new());
     let (mut required, mut initial, mut methods, mut memory) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for field in &mut fields.named {
@@ -62,7 +63,8 @@ pub(crate) fn expand(options: &TokenStream, mut item: ItemStruct) -> Result<Toke
                 let path = quote!(#flow #turbofish::#getter).to_string();
                 field.attrs.push(parse_quote!(#[serde(default = #path)]));
             }
-            Role::Memory => {
+            Role::Memory(aliases) => {
+                remembered.push(quote!((stringify!(#name), &[#(#aliases),*])));
                 initial.push(quote!(#name: Default::default()));
                 memory.push(name.clone());
                 field.attrs.push(parse_quote!(#[serde(skip)]));
@@ -70,6 +72,14 @@ pub(crate) fn expand(options: &TokenStream, mut item: ItemStruct) -> Result<Toke
         }
     }
 
+    let fields = quote! {
+        #support::FieldsInfo {
+            module: module_path!(),
+            flow: stringify!(#flow),
+            params: &[#(#params),*],
+            memory: &[#(#remembered),*],
+        }
+    };
     Ok(quote! {
         #[derive(#support::serde::Serialize, #support::serde::Deserialize)]
         #[serde(crate = "::workhorse_engine::macro_support::serde", bound(serialize = "", deserialize = ""))]
@@ -82,8 +92,10 @@ pub(crate) fn expand(options: &TokenStream, mut item: ItemStruct) -> Result<Toke
             #(#methods)*
         }
 
+        #support::inventory::submit!(#fields);
+
         impl #impl_generics #support::Remembers for #flow #type_generics #where_clause {
-            const PARAMS: &'static [#support::ParamInfo] = &[#(#params),*];
+            const FIELDS: &'static #support::FieldsInfo = &#fields;
 
             fn memory(&self) -> ::workhorse_engine::Result<#support::Object> {
                 #support::object([#((stringify!(#memory), #support::serde_json::to_value(&self.#memory))),*])
@@ -103,10 +115,21 @@ fn take_role(field: &mut Field) -> Result<Role> {
     let param = crate::take_attrs(&mut field.attrs, "param").pop();
     match (memory, param) {
         (Some(both), Some(_)) => Err(Error::new_spanned(both, "a field is a param or memory, not both")),
-        (Some(_), None) => Ok(Role::Memory),
+        (Some(memory), None) => read_memory(&memory).map(Role::Memory),
         (None, None) => Ok(Role::Param(Param::default())),
         (None, Some(param)) => read_param(&param).map(Role::Param),
     }
+}
+
+fn read_memory(attribute: &syn::Attribute) -> Result<Vec<LitStr>> {
+    let mut aliases = Vec::new();
+    if let syn::Meta::List(options) = &attribute.meta {
+        crate::parse_options(options.tokens.clone(), |key, option| match key {
+            "aliases" => crate::parse_names(option).map(|names| aliases = names),
+            _ => Err(option.error("expected `aliases`")),
+        })?;
+    }
+    Ok(aliases)
 }
 
 fn read_param(attribute: &syn::Attribute) -> Result<Param> {

@@ -80,6 +80,11 @@ fn take_attrs(attrs: &mut Vec<syn::Attribute>, name: &str) -> Vec<syn::Attribute
     attrs.extract_if(.., |attr| attr.path().is_ident(name)).collect()
 }
 
+/// Removes each `#[name("text")]` and returns the texts.
+fn take_names(attrs: &mut Vec<syn::Attribute>, name: &str) -> Result<Vec<LitStr>> {
+    take_attrs(attrs, name).iter().map(syn::Attribute::parse_args).collect()
+}
+
 /// The name of an argument, which the journal knows it by.
 fn argument_name(argument: &syn::PatType) -> Result<&syn::Ident> {
     match &*argument.pat {

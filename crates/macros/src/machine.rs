@@ -16,12 +16,18 @@ struct Options {
     transitions: Option<Expr>,
     progress: Vec<LitStr>,
     ambient: Vec<LitStr>,
+    aliases: Vec<LitStr>,
+    forgets: Vec<LitStr>,
 }
 
 struct State {
     name: Ident,
     aliases: Vec<LitStr>,
+    replaces: Vec<LitStr>,
+    discards: Vec<LitStr>,
     params: Vec<(Ident, Type)>,
+    /// Each former name of a param, with its present one.
+    renamed: Vec<(LitStr, String)>,
     /// The argument that receives what `setup` returned.
     context: Option<Type>,
     /// What follows `cx` in a call of the method.
@@ -29,7 +35,7 @@ struct State {
 }
 
 pub(crate) fn expand(options: TokenStream, mut item: ItemImpl) -> Result<TokenStream> {
-    let Options { output, transitions, progress, ambient } = parse_options(options)?;
+    let Options { output, transitions, progress, ambient, aliases, forgets } = parse_options(options)?;
     let Some(flow) = crate::last_segment(&item.self_ty).map(|segment| segment.ident.clone()) else {
         return Err(Error::new_spanned(&item.self_ty, "expected the name of a `#[flow]` struct"));
     };
@@ -92,6 +98,8 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemImpl) -> Result<TokenSt
             const INFO: #support::FlowInfo = #support::FlowInfo {
                 module: module_path!(),
                 name: stringify!(#flow),
+                aliases: &[#(#aliases),*],
+                forgets: &[#(#forgets),*],
                 states: &[#(#graph),*],
                 transitions: #transitions,
                 progress: &[#(#progress),*],
@@ -132,7 +140,12 @@ fn parse_options(tokens: TokenStream) -> Result<Options> {
             "transitions" => options.transitions = Some(option.value()?.parse()?),
             "progress" => options.progress = crate::parse_names(option)?,
             "ambient" => options.ambient = crate::parse_names(option)?,
-            _ => return Err(option.error("expected `output`, `transitions`, `progress` or `ambient`")),
+            "aliases" => options.aliases = crate::parse_names(option)?,
+            "forgets" => options.forgets = crate::parse_names(option)?,
+            _ => {
+                let known = "`output`, `transitions`, `progress`, `ambient`, `aliases` or `forgets`";
+                return Err(option.error(format!("expected {known}")));
+            }
         }
         Ok(())
     })?;
@@ -161,8 +174,8 @@ fn is_state(method: &ImplItemFn) -> bool {
 }
 
 fn read_state(method: &mut ImplItemFn) -> Result<State> {
-    let aliases = crate::take_attrs(&mut method.attrs, "alias");
-    let aliases = aliases.iter().map(syn::Attribute::parse_args).collect::<Result<_>>()?;
+    let [aliases, replaces, discards] =
+        ["alias", "replaces", "discards"].map(|name| crate::take_names(&mut method.attrs, name));
     method.attrs.push(parse_quote!(#[allow(clippy::unused_async)]));
 
     let mut inputs = method.sig.inputs.iter();
@@ -172,14 +185,25 @@ fn read_state(method: &mut ImplItemFn) -> Result<State> {
         return Err(Error::new_spanned(&method.sig, "a state starts with `(&mut self, cx: &mut Cx`"));
     }
     let name = method.sig.ident.clone();
-    let mut state = State { name, aliases, params: Vec::new(), context: None, arguments: Vec::new() };
-    for input in inputs {
+    let mut state = State {
+        name,
+        aliases: aliases?,
+        replaces: replaces?,
+        discards: discards?,
+        params: Vec::new(),
+        renamed: Vec::new(),
+        context: None,
+        arguments: Vec::new(),
+    };
+    for input in method.sig.inputs.iter_mut().skip(2) {
         let FnArg::Typed(input) = input else { continue };
         if let Type::Reference(_) = *input.ty {
             state.arguments.push(quote_spanned!(input.ty.span()=> __ctx));
             state.context = Some((*input.ty).clone());
         } else {
+            let former = crate::take_names(&mut input.attrs, "alias")?;
             let name = crate::argument_name(input)?;
+            state.renamed.extend(former.into_iter().map(|old| (old, stored_name(name))));
             state.arguments.push(quote!(#name));
             state.params.push((name.clone(), (*input.ty).clone()));
         }
@@ -240,7 +264,7 @@ fn check(flow: &Ident, states: &[State], facts: &BTreeMap<String, Facts>) -> Res
             "a reference receives what `setup` returns, and this flow has none; a state owns its params";
         return Err(Error::new_spanned(reference, problem));
     }
-    for alias in states.iter().flat_map(|state| &state.aliases) {
+    for alias in states.iter().flat_map(|state| state.aliases.iter().chain(&state.replaces)) {
         if names.contains(&alias.value()) {
             return Err(Error::new(alias.span(), "this name already belongs to a state or to another alias"));
         }
@@ -269,13 +293,17 @@ fn describe(state: &State, facts: &BTreeMap<String, Facts>) -> TokenStream {
         let to = stored_name(to);
         quote!((#to, #gated))
     });
-    let State { name, aliases, params, .. } = state;
+    let State { name, aliases, replaces, discards, params, renamed, .. } = state;
+    let renamed = renamed.iter().map(|(old, now)| quote!((#old, #now)));
     let (name, params) = (stored_name(name), params.iter().map(|(name, _)| stored_name(name)));
     quote! {
         ::workhorse_engine::macro_support::StateInfo {
             name: #name,
             aliases: &[#(#aliases),*],
+            replaces: &[#(#replaces),*],
+            discards: &[#(#discards),*],
             params: &[#(#params),*],
+            renamed: &[#(#renamed),*],
             edges: &[#(#edges),*],
             mentions: &[#(#mentions),*],
             variants: &[#(#variants),*],

@@ -31,11 +31,14 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
 
     // The body runs on another thread, perhaps more than once, so it works on copies of the arguments.
     let (mut taken, mut names, mut copies, mut passed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for argument in &item.sig.inputs {
+    let mut renamed = Vec::new();
+    for argument in &mut item.sig.inputs {
         let FnArg::Typed(argument) = argument else {
             return Err(Error::new_spanned(argument, "a node is a free function and takes no `self`"));
         };
+        let former = crate::take_names(&mut argument.attrs, "alias")?;
         let (name, ty) = (crate::argument_name(argument)?, &argument.ty);
+        renamed.extend(former.iter().map(|old| quote!((#old, stringify!(#name)))));
         match &**ty {
             Type::Reference(to) if to.mutability.is_some() => {
                 let why = "a resume serves a node's result without running it; return the new value instead";
@@ -74,6 +77,8 @@ pub(crate) fn expand(options: TokenStream, mut item: ItemFn) -> Result<TokenStre
                 module: module_path!(),
                 name: stringify!(#name),
                 aliases: &[#(#aliases),*],
+                arguments: &[#(stringify!(#names)),*],
+                renamed: &[#(#renamed),*],
                 retries: #retries,
                 volatile: #volatile,
                 declares_stub: #declared,

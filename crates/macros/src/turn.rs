@@ -7,6 +7,7 @@ use syn::{Error, Expr, Fields, ItemStruct, LitStr, Result, Type};
 pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
     let (mut prompt, mut reply, mut stub, mut check) = (None::<LitStr>, None::<Type>, None, None::<Expr>);
     let [mut power, mut timeout, mut retries, mut reframes] = [(); 4].map(|()| quote!(None));
+    let mut renamed = Vec::new();
     crate::parse_options(options, |key, option| {
         let value = || option.value()?.parse::<Expr>();
         match key {
@@ -18,9 +19,14 @@ pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStr
             "timeout_s" => timeout = value().map(|s| quote!(Some(::core::time::Duration::from_secs(#s))))?,
             "retries" => retries = value().map(|n| quote!(Some(#n)))?,
             "reframes" => reframes = value().map(|n| quote!(Some(#n)))?,
+            "renamed" => option.parse_nested_meta(|old| {
+                let (now, old) =
+                    (old.value()?.parse::<LitStr>()?, crate::stored_name(old.path.require_ident()?));
+                renamed.push(quote!((#old, #now)));
+                Ok(())
+            })?,
             _ => {
-                let known =
-                    "`prompt`, `reply`, `power`, `timeout_s`, `retries`, `reframes`, `check` or `stub`";
+                let known = "`prompt`, `reply`, `power`, `timeout_s`, `retries`, `reframes`, `check`, `stub` or `renamed`";
                 return Err(option.error(format!("expected {known}")));
             }
         }
@@ -51,6 +57,7 @@ pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStr
             const PROMPT: &'static str = #prompt;
             const OPTIONS: ::workhorse_engine::agent::TurnOptions =
                 ::workhorse_engine::macro_support::turn_options(#power, #timeout, #retries, #reframes);
+            const RENAMED: ::workhorse_engine::macro_support::Renamed = &[#(#renamed),*];
             const DECLARES_STUB: bool = #declared;
             fn stub(&self) -> #reply { #stub }
             #check
@@ -59,6 +66,7 @@ pub(crate) fn expand(options: TokenStream, item: &ItemStruct) -> Result<TokenStr
         ::workhorse_engine::macro_support::inventory::submit! {
             ::workhorse_engine::macro_support::TurnInfo {
                 module: module_path!(), name: stringify!(#name), prompt: #prompt, declares_stub: #declared,
+                renamed: &[#(#renamed),*],
                 reply_schema: ::workhorse_engine::macro_support::schema::<#reply>,
             }
         }

@@ -5,6 +5,8 @@
 use workhorse_tests::stored::Stored;
 use workhorse_tests::{Outcome, json};
 
+const STORY_FILE: &str = "docs/epics/0001-counting/stories/count-words/story.md";
+
 /// The turns of a story that needs no repair. A new step goes in its place here.
 const STORY: &[&str] = &[
     "plan-story",
@@ -47,7 +49,7 @@ fn story_passes(run: &Stored, paying: &[&str]) {
     finishes(run, paying).stdout_has("`count-words` passed QA");
     let repo = run.sandbox.repo();
     assert_eq!(repo.subjects_since("main")[0], "feat(tally): count words");
-    assert!(repo.read("docs/epics/0001-counting/stories/count-words/story.md").contains("status: QA passed"));
+    assert!(repo.read(STORY_FILE).contains("status: QA passed"));
     assert_eq!(repo.status(), [""; 0]);
     run.sandbox.sh("sh test.sh").run().success().stdout_has("ok: words is 3");
 }
@@ -126,8 +128,39 @@ fn coder_in_the_docs_of_a_fix() {
 
 #[test]
 fn coder_in_two_lanes() {
-    let run = stored("coder-lanes");
+    both_lanes_pass(&stored("coder-lanes"));
+}
 
+#[test]
+fn a_lane_keeps_its_story_when_a_node_before_it_has_other_arguments() {
+    let run = stored("coder-lanes");
+    change_arguments_of(&run, "find_story");
+    both_lanes_pass(&run);
+}
+
+#[test]
+fn a_deleted_criterion_is_put_back_when_the_guards_node_has_other_arguments() {
+    let run = stored("coder-dev");
+    let (repo, criterion) = (run.sandbox.repo(), "- An empty file has `0` words.\n");
+    assert!(repo.read(STORY_FILE).contains(criterion));
+    repo.write(STORY_FILE, repo.read(STORY_FILE).replace(criterion, ""));
+    change_arguments_of(&run, "read_story");
+
+    story_passes(&run, &from("implement-plan", STORY));
+
+    assert!(repo.read(STORY_FILE).contains(criterion));
+}
+
+/// Gives each stored call of a node another digest, as a new field in one of its arguments would.
+fn change_arguments_of(run: &Stored, node: &str) {
+    let (repo, call) = (run.sandbox.repo(), format!(r#""name":"{node}","digest":""#));
+    let journal = repo.run_dir().root().join("journal/00000001.jsonl");
+    assert!(repo.read(&journal).contains(&call));
+    repo.write(&journal, repo.read(&journal).replace(&call, &format!("{call}0")));
+}
+
+#[track_caller]
+fn both_lanes_pass(run: &Stored) {
     run.command().run().success().stdout_has("Stories passed: 2");
 
     let (mut paid, mut expected) = (run.paid(), from("review-implementation", STORY).repeat(2));

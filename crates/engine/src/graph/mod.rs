@@ -41,6 +41,8 @@ fn flows(registry: &Registry) -> Vec<&'static FlowInfo> {
 
 fn reachable(flow: &FlowInfo) -> BTreeSet<&'static str> {
     let (mut seen, mut queue) = (BTreeSet::new(), vec!["start"]);
+    // A stored run may begin at one of these.
+    queue.extend(flow.states.iter().filter(|state| !state.replaces.is_empty()).map(|state| state.name));
     while let Some(name) = queue.pop() {
         if seen.insert(name) {
             queue.extend(flow.state(name).iter().flat_map(|state| state.edges).map(|(target, _)| *target));
@@ -60,9 +62,7 @@ struct Calls {
 impl Calls {
     fn of(flow: &FlowInfo, state: &StateInfo) -> Self {
         // Of several declarations with one name, the state means the one nearest to its own module.
-        let nearness = |module: &str| {
-            module.split("::").zip(flow.module.split("::")).take_while(|(a, b)| a == b).count()
-        };
+        let nearness = |module| flow.nearness(module);
         let prompt = |name: &str| {
             let turns = inventory::iter::<TurnInfo>().filter(|turn| turn.name == name);
             turns.max_by_key(|turn| nearness(turn.module)).map(|turn| turn.prompt)

@@ -38,7 +38,7 @@ impl Entry {
             name,
             info: F::INFO,
             schema: params::schema_of::<F>,
-            options: F::PARAMS,
+            options: F::FIELDS.params,
             normalize: |params| params::to_object(&decode::<F>(params)?),
             first_frame: |params, at, dry_run| drive::first_frame(&decode::<F>(params)?, at, dry_run),
             validate: drive::validate::<F>,

@@ -80,7 +80,11 @@ pub struct Options {
     #[doc(hidden)]
     pub describe_repo: fn(&Path) -> Value,
     /// The commit that a repository has checked out, which is noted with each turn.
+    #[doc(hidden)]
     pub head_of: fn(&Path) -> Option<String>,
+    /// Tells this build of the program from those that drove the run before.
+    #[doc(hidden)]
+    pub build: String,
     /// Copies the run elsewhere. It is called, with the journal on disk, before each node and launch and after
     /// each launch. An error stops the run there.
     #[doc(hidden)]
@@ -111,6 +115,7 @@ impl Options {
             daily: None,
             describe_repo: |repo| json!({ "path": repo.to_string_lossy() }),
             head_of: |_| None,
+            build: crate::digest::of_build(),
             keep: Box::new(|| Ok(())),
             swaps: BTreeMap::new(),
         }
@@ -305,6 +310,7 @@ pub(crate) struct Shared {
     pub(crate) dry_run: bool,
     pub(crate) describe_repo: fn(&Path) -> Value,
     pub(crate) head_of: fn(&Path) -> Option<String>,
+    pub(crate) build: String,
     pub(crate) keep: Keep,
     pub(crate) swaps: BTreeMap<String, Swap>,
     pub(crate) locks: Rc<Locks>,

@@ -81,7 +81,8 @@ impl Run {
         store.views.process_began();
         store.views.rebuild(&store.state);
         store.views.flush();
-        let Options { agent, observer, limits, dry_run, describe_repo, head_of, keep, swaps, .. } = options;
+        let Options { agent, observer, limits, dry_run, describe_repo, head_of, build, keep, swaps, .. } =
+            options;
         let deadline = limits.max_runtime.and_then(|limit| store.state.started_at.checked_add(limit).ok());
         let (store, pause) = (RefCell::new(store), Cell::new(false));
         let shared = Shared {
@@ -95,6 +96,7 @@ impl Run {
             dry_run,
             describe_repo,
             head_of,
+            build,
             keep,
             swaps,
             locks: Rc::default(),
@@ -171,10 +173,10 @@ fn resume(
 }
 
 pub(super) fn entry_of(registry: &Registry, frame: &Frame, asked: Option<&str>) -> Result<Entry> {
-    let stored = registry.entries.iter().find(|entry| entry.info.name == frame.flow);
+    let stored = registry.entries.iter().find(|entry| entry.info.is_called(&frame.flow));
     let stored =
         stored.with_context(|| format!("the checkpoint's flow `{}` is not in this workflow", frame.flow))?;
-    if asked.is_some() && registry.entry(asked)?.info.name != frame.flow {
+    if asked.is_some() && registry.entry(asked)?.info.name != stored.info.name {
         bail!("this run is unfinished in the flow `{}`; finish it, or choose another --run-id", stored.name);
     }
     Ok(*stored)

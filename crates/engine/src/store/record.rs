@@ -135,6 +135,15 @@ pub(crate) struct Call {
     /// The params of each sub-flow that it ran, by name. They come from those flows' frames.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) inputs: BTreeMap<String, Object>,
+    /// The build of the program that made it.
+    #[serde(default)]
+    pub(crate) build: String,
+    /// The position of a stored turn or sub-flow that this call was added before. It ends none of the later calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) before: Option<u32>,
+    /// It is a volatile node that has since given another result, so later calls may have been given either.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_varied: bool,
 }
 
 /// A turn that has begun and has no result yet.
@@ -144,6 +153,8 @@ pub(crate) struct OpenTurn {
     pub(crate) prompt: String,
     pub(crate) digest: String,
     pub(crate) progress: Value,
+    #[serde(default)]
+    pub(crate) build: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

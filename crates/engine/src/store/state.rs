@@ -115,14 +115,21 @@ impl RunState {
             .called_at(scope, position)
             .filter(|(_, frame)| frame.caller.as_ref().is_some_and(|it| it.1 == call.digest));
         call.inputs = called.map(|(name, frame)| (name.to_owned(), frame.inputs.clone())).collect();
-        self.drop_sub_flows(scope);
+        let is_latest = call.before.is_none() && !call.has_varied;
+        if is_latest {
+            self.drop_sub_flows(scope);
+        }
         self.edit(scope, |frame| {
             if matches!(call.kind, CallKind::Node | CallKind::Turn) {
                 frame.outputs.insert(call.name.clone(), call.result.clone());
             }
-            frame.calls.split_off(&position);
+            if is_latest {
+                let mut later = frame.calls.split_off(&position);
+                later.retain(|_, added| added.before.is_some_and(|before| before <= position));
+                frame.calls.extend(later);
+                frame.turn = None;
+            }
             frame.calls.insert(position, call);
-            frame.turn = None;
         });
     }
 

@@ -64,8 +64,14 @@ impl<'a> TurnDesk<'a> {
     }
 
     fn turn(&self, progress: Value) -> OpenTurn {
-        let Ticket { position, name, digest, .. } = self.ticket;
-        OpenTurn { position: *position, prompt: name.clone(), digest: digest.clone(), progress }
+        let Ticket { position, name, digest, build, .. } = self.ticket;
+        OpenTurn {
+            position: *position,
+            prompt: name.clone(),
+            digest: digest.clone(),
+            progress,
+            build: build.clone(),
+        }
     }
 }
 
@@ -77,10 +83,10 @@ impl Drop for TurnDesk<'_> {
 
 impl Desk for TurnDesk<'_> {
     fn progress(&self) -> Option<Value> {
-        let Ticket { position, name, digest, .. } = self.ticket;
+        let Ticket { position, name, digest, stored, .. } = self.ticket;
         let turn = self.cx.frame().ok()?.turn.clone()?;
-        (turn.position == *position && turn.prompt == *name && turn.digest == *digest)
-            .then_some(turn.progress)
+        let is_same = turn.digest == *digest || Some(&turn.digest) == stored.as_ref();
+        (turn.position == *position && turn.prompt == *name && is_same).then_some(turn.progress)
     }
 
     fn save(&self, progress: Value) -> Result<()> {

@@ -14,9 +14,10 @@ use self::desk::TurnDesk;
 use crate::agent::{BadReply, LocalBoxFuture, Task, TurnOptions};
 use crate::cx::Ticket;
 use crate::event::CallKind;
+use crate::macro_support::{NodeInfo, Object, Renamed};
 use crate::prompts::Render;
 use crate::store::record::Record;
-use crate::{Cx, params, reply};
+use crate::{Cx, digest, params, reply};
 
 /// A prompt with its variables. Put `#[turn]` on a struct; do not implement this by hand.
 ///
@@ -50,6 +51,7 @@ use crate::{Cx, params, reply};
 /// | `power = "high"` | The tier that the operator's config maps to a model. |
 /// | `check = path` | Turns a reply down; the agent is told why and asked again. |
 /// | `stub = value` | The reply in a dry run. Default: the type's `Default`. |
+/// | `renamed(old = "new")` | A variable's former name, which stored runs and flavors may still use. |
 /// | `timeout_s`, `retries`, `reframes` | See [`TurnOptions`]. |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a turn",
@@ -62,6 +64,8 @@ pub trait Turn: Serialize {
     const PROMPT: &'static str;
     #[doc(hidden)]
     const OPTIONS: TurnOptions;
+    #[doc(hidden)]
+    const RENAMED: Renamed;
     #[doc(hidden)]
     const DECLARES_STUB: bool;
 
@@ -123,10 +127,13 @@ impl<T: Turn> Ask<'_, T> {
 
     async fn take(self) -> Result<T::Reply> {
         let Self { cx, turn, dir, extra_dirs, chain, power } = self;
-        let variables = params::to_object(&turn)?;
-        let call = serde_json::to_value((&variables, cx.paths.portable(&dir)))?;
-        let ticket = cx.ticket(CallKind::Turn, T::PROMPT, &call);
-        if let Some(reply) = cx.replay(&ticket, &[])? {
+        let spellings = digest::spellings(params::to_object(&turn)?, T::RENAMED);
+        let calls =
+            spellings.iter().map(|variables| serde_json::to_value((variables, cx.paths.portable(&dir))));
+        let ticket = cx.ticket(CallKind::Turn, &[T::PROMPT], &calls.collect::<Result<Vec<_>, _>>()?)?;
+        // A flavor may use any of the names.
+        let variables = spellings.into_iter().flatten().collect();
+        if let Some(reply) = cx.replay(&ticket)? {
             return Ok(reply);
         }
         let cx = &*cx;
@@ -169,7 +176,15 @@ impl<'a, T: Turn + 'a> IntoFuture for Ask<'a, T> {
     }
 }
 
-fn render(cx: &Cx, task: &Task, variables: crate::macro_support::Object) -> Result<String> {
+fn render(cx: &Cx, task: &Task, variables: Object) -> Result<String> {
+    // A flavor may ask for a node's output by any of its names.
+    let mut outputs = cx.frame()?.outputs.clone();
+    for node in inventory::iter::<NodeInfo>() {
+        let names = || std::iter::once(&node.name).chain(node.aliases);
+        if let Some(latest) = names().find_map(|name| outputs.get(*name)).cloned() {
+            outputs.extend(names().map(|name| ((*name).to_owned(), latest.clone())));
+        }
+    }
     cx.run.prompter.render(Render {
         name: &task.name,
         variables,
@@ -178,7 +193,7 @@ fn render(cx: &Cx, task: &Task, variables: crate::macro_support::Object) -> Resu
         dir: &task.dir,
         extra_dirs: &task.extra_dirs,
         timeout: cx.run.agent.silence_timeout(&task.options),
-        outputs: cx.frame()?.outputs.clone(),
+        outputs,
     })
 }
 

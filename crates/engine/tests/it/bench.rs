@@ -103,6 +103,8 @@ impl Bench {
         change: impl FnOnce(&mut Options),
     ) -> Result<Ending> {
         let mut options = self.options();
+        // Each top flow stands for a build of its own.
+        options.build = std::any::type_name::<F>().into();
         change(&mut options);
         testing::run(&registry::<F>(), options)
     }
@@ -139,7 +141,9 @@ impl Bench {
     /// Runs until a shut gate, and leaves the run as a crash would.
     #[track_caller]
     pub(crate) fn crash_at_gate<F: Flow<Output: Display> + JsonSchema>(&self) {
-        let ending = testing::run_to_gate(&registry::<F>(), self.options()).unwrap();
+        let mut options = self.options();
+        options.build = std::any::type_name::<F>().into();
+        let ending = testing::run_to_gate(&registry::<F>(), options).unwrap();
         assert!(ending.is_none(), "{ending:?}");
     }
 

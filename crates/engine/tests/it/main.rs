@@ -5,6 +5,7 @@
 
 mod bench;
 mod budgets;
+mod changed_calls;
 mod checkpoints;
 mod failures;
 mod gates;
@@ -15,6 +16,7 @@ mod limits;
 mod misuse;
 mod nodes;
 mod prompts;
+mod renames;
 mod replay;
 mod starting;
 mod sub_flows;

@@ -35,12 +35,17 @@ impl Diverging {
 }
 
 #[test]
-fn from_the_first_call_that_differs_all_run_live() {
+fn a_state_that_asks_for_other_turns_than_before_stops_and_loses_none() {
     let bench = Bench::new();
     bench.stop_at::<Diverging>("last");
     MIDDLE.set("new");
-    assert_eq!(bench.run::<Diverging>(), "first new third last");
-    assert_eq!(bench.paid(), ["first", "old", "third", "new", "third", "last"]);
+    says(
+        &bench.run::<Diverging>(),
+        &["stopped:", "the finished turn `say`", "not journaled", "control rewind"],
+    );
+    MIDDLE.set("old");
+    assert_eq!(bench.run::<Diverging>(), "first old third last");
+    assert_eq!(bench.paid(), ["first", "old", "third", "last"]);
 }
 
 #[flow]
@@ -133,28 +138,36 @@ struct Upgraded {}
 impl Upgraded {
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         cx.node(measure()).await?;
+        cx.turn(Say { word: "one" }).await?;
         cx.turn(Say { word: "end" }).await?;
         done(cx.output("measure")?)
     }
 }
 
-/// Finishes a run whose journal an earlier release wrote differently, and gives the node's trace.
-fn after_upgrade(now: &str, earlier: &str) -> String {
+/// Finishes a run whose journal an earlier release wrote differently, and gives its ending and the node's trace.
+fn after_upgrade(now: &str, earlier: &str) -> (String, String) {
     let bench = Bench::new();
     bench.stop_at::<Upgraded>("end");
     let path = bench.in_run("journal/00000001.jsonl");
     says(&bench.read(&path), &[now]);
     bench.write(&path, bench.read(&path).replace(now, earlier));
-    assert_eq!(bench.run::<Upgraded>(), "7");
-    bench.read("trace")
+    (bench.run::<Upgraded>(), bench.read("trace"))
 }
 
 #[test]
 fn a_renamed_node_is_served_under_its_alias() {
-    assert_eq!(after_upgrade(r#""measure""#, r#""former_name""#), "measured\n");
+    assert_eq!(after_upgrade(r#""measure""#, r#""former_name""#), ("7".into(), "measured\n".into()));
 }
 
 #[test]
-fn a_stored_result_of_another_type_is_worked_out_again() {
-    assert_eq!(after_upgrade(r#""result":7"#, r#""result":"seven""#), "measured\nmeasured\n");
+fn a_stored_result_of_another_type_is_not_worked_out_again_after_a_turn() {
+    let (ending, trace) = after_upgrade(r#""result":7"#, r#""result":"seven""#);
+    says(&ending, &["stopped:", "`measure` no longer fits its type"]);
+    assert_eq!(trace, "measured\n");
+}
+
+#[test]
+fn a_node_before_a_turn_is_not_run_again_for_another_digest() {
+    let no_arguments = "bf21a9e8fbc5a3846fb05b4fa0859e0917b2202f";
+    assert_eq!(after_upgrade(no_arguments, "another"), ("7".into(), "measured\n".into()));
 }

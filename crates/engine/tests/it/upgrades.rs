@@ -64,12 +64,13 @@ fn a_sub_flow_in_flight_or_just_finished_is_known_after_its_params_change() {
 }
 
 #[test]
-fn a_sub_flow_that_is_given_another_value_starts_again() {
+fn a_sub_flow_that_is_given_another_value_stops_the_run_until_the_old_build_is_back() {
     for word in ["a3", "b1"] {
         let bench = Bench::new();
         bench.stop_at::<first::Top>(word);
-        bench.run::<other_work::Top>();
-        assert!(bench.paid().join(" ").contains("ax1 ax2 ax3 bx1"), "{:?}", bench.paid());
+        says(&bench.run::<other_work::Top>(), &["stopped:", "the state `start` of `Top`", "sub-flow `job`"]);
+        assert_eq!(bench.run::<first::Top>(), "end");
+        assert_eq!(bench.paid().len(), 13);
     }
 }
 

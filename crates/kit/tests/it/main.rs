@@ -18,6 +18,7 @@ mod loops;
 mod remarks;
 mod remotes;
 mod resolving;
+mod stored_names;
 mod suite;
 mod worklist;
 mod workspace;

@@ -13,7 +13,7 @@ use crate::sweep::turns::FixRecord;
 use crate::turns::{DecomposeEpics, ResolveIntegrity, ReviewEpics, ReworkEpics};
 
 #[test]
-fn every_prompt_reads_as_its_snapshot() {
+fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let repo = tempfile::tempdir().unwrap();
     fs_err::create_dir(repo.path().join(".git")).unwrap();
     let at = Paths::of_repo(repo.path());
@@ -21,6 +21,7 @@ fn every_prompt_reads_as_its_snapshot() {
     let mut gallery = Gallery::new(&crate::registry(), repo.path()).unwrap();
     planning(&mut gallery, &at, &layout);
     surveying(&mut gallery, &layout);
+    gallery.stored_names().check(concat!(env!("CARGO_MANIFEST_DIR"), "/stored-names.txt")).unwrap();
     gallery.finish().unwrap();
 }
 

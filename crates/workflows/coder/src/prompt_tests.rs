@@ -23,7 +23,7 @@ use crate::shared::story::StoryVars;
 use crate::turns::ReplanEpic;
 
 #[test]
-fn every_prompt_reads_as_its_snapshot() {
+fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let repo = tempfile::tempdir().unwrap();
     let mut gallery = Gallery::new(&crate::registry(), repo.path()).unwrap();
     dev(&mut gallery);
@@ -37,6 +37,7 @@ fn every_prompt_reads_as_its_snapshot() {
     qa::render(&mut gallery);
     ship::render(&mut gallery);
     blocks(&mut gallery);
+    gallery.stored_names().check(concat!(env!("CARGO_MANIFEST_DIR"), "/stored-names.txt")).unwrap();
     gallery.finish().unwrap();
 }
 

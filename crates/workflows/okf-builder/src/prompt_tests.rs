@@ -8,7 +8,7 @@ use crate::turns::{EnumerateSurfaces, Investigate, RecheckCoverage, Sources};
 use crate::walkthrough::WalkthroughWeb;
 
 #[test]
-fn every_prompt_reads_as_its_snapshot() {
+fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let repo = tempfile::tempdir().unwrap();
     fs_err::create_dir_all(repo.path().join("docs")).unwrap();
     fs_err::create_dir_all(repo.path().join("shop")).unwrap();
@@ -62,6 +62,7 @@ fn every_prompt_reads_as_its_snapshot() {
             .to_owned()
     });
     assert_eq!(briefs.collect::<std::collections::HashSet<_>>().len(), 8, "each kind has a brief of its own");
+    gallery.stored_names().check(concat!(env!("CARGO_MANIFEST_DIR"), "/stored-names.txt")).unwrap();
     gallery.finish().unwrap();
 }
 

@@ -22,7 +22,7 @@ fn snapshot(gallery: &mut Gallery, variant: &str, turn: &impl Turn) {
 }
 
 #[test]
-fn every_prompt_reads_as_its_snapshot() {
+fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let program = &Program {
         repo_dir: ".".into(),
         program_dir: "research/recall".into(),
@@ -78,5 +78,6 @@ fn every_prompt_reads_as_its_snapshot() {
     snapshot(all, "-goal", &record(goal, Outcome::GoalBanked, &Grounds::Goal(goal_review)));
     let halt = Grounds::Halt("All 6 extensions are spent.".into());
     snapshot(all, "-halt", &record(goal, Outcome::HaltedExtensionBudget, &halt));
+    gallery.stored_names().check(concat!(env!("CARGO_MANIFEST_DIR"), "/stored-names.txt")).unwrap();
     gallery.finish().unwrap();
 }

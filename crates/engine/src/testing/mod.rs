@@ -32,8 +32,10 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod names;
+
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -41,6 +43,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
+pub use self::names::StoredNames;
 #[doc(inline)]
 pub use crate::agent::{Agent, Task, TurnOptions};
 use crate::agent::{Desk, LocalBoxFuture, Session, Spent, Usage};
@@ -48,7 +51,7 @@ use crate::prompts::{Prompter, Render};
 #[doc(inline)]
 pub use crate::run::{Ending, Limits, Mode, Options};
 use crate::run::{Run, Surroundings};
-use crate::{Registry, Turn, params, reply};
+use crate::{Registry, Turn, digest, params, reply};
 
 const TIMEOUT: Duration = Duration::from_hours(1);
 
@@ -163,6 +166,8 @@ pub struct Gallery {
     prompter: Prompter,
     repo_dir: PathBuf,
     unseen: BTreeSet<String>,
+    crate_name: &'static str,
+    variables: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl Gallery {
@@ -197,14 +202,18 @@ impl Gallery {
             prompter,
             repo_dir: repo_dir.to_owned(),
             unseen: registry.prompt_names().into_iter().collect(),
+            crate_name: registry.crate_name(),
+            variables: BTreeMap::new(),
         })
     }
 
     /// The name for the prompt's snapshot, and the whole text that the agent would get.
     pub fn render<T: Turn>(&mut self, turn: &T) -> Result<(String, String)> {
+        let variables = params::to_object(turn)?;
+        self.variables.entry(T::PROMPT.to_owned()).or_default().extend(variables.keys().cloned());
         let brief = self.prompter.render(Render {
             name: T::PROMPT,
-            variables: params::to_object(turn)?,
+            variables: digest::spellings(variables, T::RENAMED).into_iter().flatten().collect(),
             cli: "claude",
             repo_dir: &self.repo_dir,
             dir: &self.repo_dir,
@@ -218,6 +227,11 @@ impl Gallery {
         }
         self.unseen.remove(T::PROMPT);
         Ok((T::PROMPT.replace('/', "__"), text))
+    }
+
+    /// The names that the workflow's runs store, with the variables of the prompts rendered so far.
+    pub fn stored_names(&self) -> StoredNames {
+        StoredNames::new(self.crate_name, self.variables.clone())
     }
 
     /// Checks that every prompt of the workflow was rendered.
