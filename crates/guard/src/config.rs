@@ -211,7 +211,9 @@ fn checks_of_pom(text: &str) -> String {
     let properties = properties
         .flat_map(str::lines)
         .filter(|line| line.to_lowercase().contains("test") || is_a_check(line));
-    properties.chain(plugins).collect::<Vec<_>>().join("\n")
+    // Each starts a line, so that none is read as being under another.
+    let plugins = plugins.map(|plugin| format!("<plugin>{plugin}"));
+    properties.map(|line| line.trim().to_owned()).chain(plugins).collect::<Vec<_>>().join("\n")
 }
 
 fn without_markup_comments(text: &str) -> String {

@@ -40,9 +40,14 @@ pub(super) fn reads(path: &Path) -> bool {
 pub(super) fn compare(changes: &[Change], gates: &[String], report: &mut Report) {
     let is_a_task =
         |path: &Path| name_of(path) == "tox.ini" || parts(name_of(path)).any(|word| among(CHECKS, &word));
+    let has_moved = |it: &Change| {
+        let is_its_home =
+            |home: &Change| name_of(&home.path) == "pyproject.toml" && home.now().contains("[tool.tox");
+        name_of(&it.path) == "tox.ini" && it.new.is_none() && changes.iter().any(is_its_home)
+    };
     let is_in_ci = |it: &&Change| match Format::of(&it.path) {
         Some(Format::Ci) => true,
-        Some(Format::Shell) => is_a_task(&it.path) && !is_run_by(gates, &it.path),
+        Some(Format::Shell) => is_a_task(&it.path) && !has_moved(it) && !is_run_by(gates, &it.path),
         _ => false,
     };
     let in_ci: Vec<_> = changes.iter().filter(is_in_ci).collect();

@@ -13,6 +13,10 @@ const PLAIN: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq ass
     assertequals assertsame assertis assertnull assertnotnull assertisnone assertisnotnone assertthat assertions \
     expect require";
 
+/// What else a JavaScript test does with its context, `t`.
+const NOT_ASSERTIONS: &str = "test log plan end teardown mock skip todo before after beforeEach afterEach diagnostic \
+    comment timeout setTimeout runOnly waitFor";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
     Go,
@@ -96,13 +100,15 @@ impl Dialect {
                 Self::Python => chain.has("raises warns") || chain.first() == "expect",
                 Self::Script => {
                     chain.has("expect should expectTypeOf expectType expectError")
-                        || (chain.first() == "t" && !chain.has("test log plan end teardown mock skip"))
+                        || (chain.first() == "t" && !chain.has(NOT_ASSERTIONS))
                 }
                 Self::Rust => {
                     chain.has("unwrap_err expect_err") || among("prop_assert ensure", chain.first())
                 }
                 Self::Java => {
-                    chain.has("andExpect") || chain.first().starts_with("verify") || chain.first() == "then"
+                    chain.has("andExpect expect expectThrows")
+                        || chain.first().starts_with("verify")
+                        || chain.first() == "then"
                 }
                 Self::Php => {
                     chain.names.iter().any(|name| name.starts_with("expect") || name.starts_with("should"))

@@ -152,7 +152,7 @@ impl<'s, 'a> Functions<'s, 'a> {
         let (mut lead, mut from) = (Vec::new(), unit.body.start);
         for (at, step) in unit.steps.iter().enumerate() {
             let mut made = match self
-                .find(file, step)
+                .find((file, unit), step)
                 .filter(|_| depth < HELPER_DEPTH && checks.len() < MOST_CHECKS)
             {
                 Some((_, helper)) if helper.role == Role::Product && step.force != Some(Force::Required) => {
@@ -205,8 +205,12 @@ impl<'s, 'a> Functions<'s, 'a> {
     }
 
     /// The function that a step calls: the nearest before it in its own file, or else any of that name.
-    fn find(&self, file: &File, step: &Step) -> Option<Located<'s, 'a>> {
-        let named = self.0.get(step.callee?)?.iter().filter(|(home, _)| home.dialect == file.dialect);
+    fn find(&self, (file, caller): Located, step: &Step) -> Option<Located<'s, 'a>> {
+        let named = self.0.get(step.callee?)?.iter().filter(|(home, unit)| {
+            let is_in_sight =
+                home.path == file.path && (caller.is_local || caller.span.contains(&unit.span.start));
+            home.dialect == file.dialect && (!unit.is_local || is_in_sight)
+        });
         let nearness = |(home, unit): &&Located| {
             (home.path == file.path, unit.role == Role::Helper, unit.span.start < step.span.start)
         };

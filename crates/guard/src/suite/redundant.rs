@@ -41,7 +41,17 @@ impl Account<'_, '_> {
                             _ => false,
                         }
                 };
-                is_merged() || is_needless()
+                // Two looks at the parts of a text, which gave way to one at all of it.
+                let is_tightened = || {
+                    (was.claim.relation, now.claim.relation) == (Relation::Partial, Relation::Exact)
+                        && !it.from.shapes.contains(&now.shape)
+                        && now
+                            .claim
+                            .sides
+                            .iter()
+                            .any(|side| matches!(side[..], [name] if was.names.contains(name.text)))
+                };
+                is_merged() || is_needless() || is_tightened()
             })
         });
         self.open_checks = open;
