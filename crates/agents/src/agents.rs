@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
-use workhorse_engine::agent::{Agent, Desk, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::agent::{Agent, AgentCli, Desk, LocalBoxFuture, Task, TurnOptions};
 use workhorse_engine::doctor::Check;
 
-use crate::backend::BACKENDS;
+use crate::backend::{BACKENDS, PLAIN_SKILLS};
 use crate::clock::WallClock;
 use crate::ladder::{self, Roster};
 use crate::manual::Manual;
@@ -79,12 +79,12 @@ impl Agents {
 }
 
 impl Agent for Agents {
-    fn cli(&self) -> String {
-        self.roster.choose(None, self.clock.now()).0.name().to_owned()
+    fn cli(&self) -> AgentCli {
+        cli_named(self.roster.choose(None, self.clock.now()).0.name())
     }
 
     fn silence_timeout(&self, options: &TurnOptions) -> Duration {
-        self.settings.limits.timeouts(options, &(self.settings.tuning)(&self.cli(), options.power)).0
+        self.settings.limits.timeouts(options, &(self.settings.tuning)(&self.cli().name, options.power)).0
     }
 
     fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
@@ -113,6 +113,12 @@ impl Agent for Agents {
 /// Every name that [`Settings::cli`] takes.
 pub fn known_clis() -> impl Iterator<Item = &'static str> {
     BACKENDS.iter().map(|backend| backend.name).chain([Script::NAME, Manual::NAME])
+}
+
+/// What prompts need to know of the CLI with this name, installed or not.
+pub fn cli_named(name: &str) -> AgentCli {
+    let backend = BACKENDS.iter().find(|backend| backend.name == name);
+    AgentCli { name: name.to_owned(), skills: backend.map_or(PLAIN_SKILLS, |backend| backend.skills) }
 }
 
 /// Why no agent can be set up from the settings.

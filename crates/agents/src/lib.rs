@@ -23,7 +23,7 @@ mod run;
 mod script;
 mod settings;
 
-pub use agents::{Agents, SetupError, known_clis};
+pub use agents::{Agents, SetupError, cli_named, known_clis};
 pub use clock::Clock;
 pub use failure::{Class, Failure};
 pub use launcher::{Kind, Launcher, Outcome, Request, Watch};

@@ -3,7 +3,6 @@
 //! The engine renders a [`Task`] and lends the [`Agent`] a [`Desk`]. The agent launches, supervises
 //! and retries; the desk keeps its progress in the journal and judges its replies.
 
-use std::ops::AddAssign;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,13 +13,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::event::TurnEvent;
+pub use crate::usage::Usage;
 
 /// Answers prompts. A test's is a [`FnAgent`](crate::testing::FnAgent); do not implement this by hand.
 // Several turns may be in flight at once, all on one thread.
 pub trait Agent {
-    /// The name of the CLI that takes the next turn, such as `claude`.
+    /// The CLI that takes the next turn.
     #[doc(hidden)]
-    fn cli(&self) -> String;
+    fn cli(&self) -> AgentCli;
 
     /// How long such a turn may stay silent before it is cut, so that its prompt can say so.
     #[doc(hidden)]
@@ -41,6 +41,32 @@ pub trait Agent {
     fn check_costs(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// What prompts need to know of an agent CLI.
+#[derive(Debug, Clone, Default)]
+pub struct AgentCli {
+    /// Its name.
+    pub name: String,
+    /// How it finds and loads skills.
+    pub skills: SkillRules,
+}
+
+/// Where one CLI looks for skills and saved prompts, and how a prompt makes it load a skill.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SkillRules {
+    /// The folders of skills in a repository, its own first.
+    pub folders: &'static [&'static str],
+    /// The folders of saved prompts there.
+    pub prompt_folders: &'static [&'static str],
+    /// The folders of skills in the user's home.
+    pub folders_at_home: &'static [&'static str],
+    /// The folders of saved prompts there.
+    pub prompt_folders_at_home: &'static [&'static str],
+    /// Whether it also looks in a turn's other directories.
+    pub reads_extra_dirs: bool,
+    /// What goes before a skill's name to load it. With none, the agent is told to read the file.
+    pub load_prefix: Option<char>,
 }
 
 /// One prompt, ready to send.
@@ -117,33 +143,6 @@ pub struct Session {
     pub used: Usage,
 }
 
-/// Tokens and money. A figure that the CLI does not report is `None`, never zero.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[expect(missing_docs, reason = "the names are the documentation")]
-pub struct Usage {
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    pub cache_read_input_tokens: Option<u64>,
-    pub cache_creation_input_tokens: Option<u64>,
-    pub reasoning_output_tokens: Option<u64>,
-    pub total_cost_usd: Option<f64>,
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        fn add<T: Copy>(total: &mut Option<T>, more: Option<T>, sum: fn(T, T) -> T) {
-            *total = total.iter().copied().chain(more).reduce(sum);
-        }
-        add(&mut self.input_tokens, more.input_tokens, u64::saturating_add);
-        add(&mut self.output_tokens, more.output_tokens, u64::saturating_add);
-        add(&mut self.cache_read_input_tokens, more.cache_read_input_tokens, u64::saturating_add);
-        add(&mut self.cache_creation_input_tokens, more.cache_creation_input_tokens, u64::saturating_add);
-        add(&mut self.reasoning_output_tokens, more.reasoning_output_tokens, u64::saturating_add);
-        add(&mut self.total_cost_usd, more.total_cost_usd, |a, b| a + b);
-    }
-}
-
 /// What the engine lends an agent for one turn.
 ///
 /// *Progress* is any JSON that the agent needs to pick the turn up after a crash: the launch in
@@ -178,7 +177,7 @@ pub trait Desk {
 /// One start of the agent's process.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
-    /// Unique across runs and machines: the value of `WORKHORSE_TURN_ID`.
+    /// Unique across runs and machines. It marks the agent's processes.
     pub id: String,
     /// Its folder under the run's `turns/`, which holds `prompt.md`.
     pub folder: PathBuf,
@@ -194,7 +193,9 @@ impl Launch {
     pub fn transcript(&self, session_id: &str) -> PathBuf {
         let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
         let run_dir = self.folder.ancestors().nth(2).unwrap_or(&self.folder);
-        run_dir.join("transcripts").join(format!("{name}__{}.tee.jsonl", crate::store::file_name(session_id)))
+        run_dir
+            .join("transcripts")
+            .join(format!("{name}__{}.tee.jsonl", crate::file_names::file_name(session_id)))
     }
 }
 

@@ -1,13 +1,9 @@
-//! What the `doctor` subcommand reports. A workflow adds its own part with [`Registry::checks`].
+//! What the `doctor` subcommand reports. A workflow adds its own part with [`Registry::checks`](crate::Registry::checks).
 
 use std::fmt::Display;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-
-use crate::Registry;
-use crate::prompts::{Prompter, Surroundings};
 
 /// One thing that a run needs, and how it stands.
 ///
@@ -64,10 +60,4 @@ impl Check {
     pub fn all(subject: &'static str, look: impl FnOnce() -> Result<Vec<Self>>) -> Vec<Self> {
         look().unwrap_or_else(|error| vec![Self::blocked(subject, error)])
     }
-}
-
-/// The repository's flavors, and the skills that answer each tag query of the prompts.
-#[doc(hidden)]
-pub fn prompts(registry: &Registry, surroundings: Surroundings, cli: &str, repo_dir: &Path) -> Vec<Check> {
-    Check::all("flavors", || Prompter::new(registry.prompts, surroundings)?.survey(cli, repo_dir))
 }

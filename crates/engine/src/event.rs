@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::Usage;
+use crate::usage::Usage;
 
 /// Receives a run's events, in order, on the run's thread. It must not block.
 pub trait Observer {

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use workhorse_files::{MIB, json, read_text};
 
+use crate::file_names::file_name;
 use crate::{Paths, digest, store};
 
 const FOLDER: &str = "exhibits";
@@ -107,7 +108,7 @@ impl Exhibit {
         let (at, images) = (Timestamp::now(), copies.collect());
         let stored = Stored { version: VERSION, at, title, work_id, passed, facts, columns, rows, images };
         // Two keys may have the same safe spelling.
-        let name = format!("{}-{:.8}.json", store::file_name(key), digest::sha1_hex(key));
+        let name = format!("{}-{:.8}.json", file_name(key), digest::sha1_hex(key));
         store::write_now(&folder.join(name), json::to_string(&stored)?)
     }
 

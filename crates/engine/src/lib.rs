@@ -47,26 +47,22 @@
 //! workhorse crates, which are released together with this one, and may change in any release.
 
 mod command;
-mod cx;
+#[doc(hidden)]
+mod declared;
 mod digest;
 pub mod doctor;
-mod drive;
 pub mod exhibit;
 mod failure;
-mod flow;
+mod file_names;
 pub mod gate;
-mod lanes;
-mod locks;
-mod node;
+mod machine;
 mod paths;
 mod prompts;
 mod registry;
 mod reply;
 mod store;
-mod subflow;
 pub mod testing;
-mod turn;
-mod visit;
+mod usage;
 
 // For the host, which is the command line and its agents, and for the attributes. A workflow needs none of these.
 #[doc(hidden)]
@@ -91,17 +87,13 @@ pub use include_dir::Dir as PromptDir;
 pub use workhorse_macros::{flow, node, turn};
 
 pub use command::{Command, Invocation, Printed};
-pub use cx::Cx;
 #[doc(inline)]
 pub use event::Labels;
 pub use failure::{Failure, fail};
-pub use flow::{Flow, Next, Step, done};
 pub use gate::Gate;
-pub use locks::Held;
-pub use node::Node;
+pub use machine::{Ask, Cx, Flow, Held, Next, Node, Step, Turn, done};
 pub use paths::Paths;
 pub use registry::Registry;
-pub use turn::{Ask, Turn};
 
 /// Everything that a workflow's code needs.
 pub mod prelude {

@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::declared::ParamInfo;
 use crate::digest;
-use crate::macro_support::ParamInfo;
 
 /// Params by name.
 pub type Params = serde_json::Map<String, Value>;

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod front;
 pub mod json;
 mod kind;
 mod names;
@@ -21,6 +22,7 @@ mod path;
 mod text;
 pub mod yaml;
 
+pub use front::{FrontMatter, front_matter};
 pub use kind::{PathKind, is_code, is_generated_path, is_test_path};
 pub use names::nearly;
 pub use path::resolved;

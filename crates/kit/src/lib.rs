@@ -33,3 +33,9 @@ pub mod workspace;
 pub use credentials::runner;
 #[cfg(feature = "qa")]
 pub use workhorse_qa as qa;
+
+/// What a workspace makes of the ambient paths, for `Registry::about_paths`.
+pub const PATHS_HELP: &[(&str, &str)] = &[
+    ("docs_path", "The root of the planning documents, if that is not the repository."),
+    ("workspace_file", "A .code-workspace file, for work that spans several repositories."),
+];

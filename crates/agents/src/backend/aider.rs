@@ -14,6 +14,7 @@ pub(super) const BACKEND: Backend = Backend {
     install: "uv tool install aider-chat",
     compacts: false,
     billing: Billing::Cost,
+    skills: super::PLAIN_SKILLS,
     permissions: |_| "which edits files without asking and runs no commands",
     invoke: |request, _| Ok(invoke(request)),
 };

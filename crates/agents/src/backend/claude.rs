@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use workhorse_engine::agent::Usage;
+use workhorse_engine::agent::{SkillRules, Usage};
 
 use super::json::{self, items, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, schema};
@@ -13,6 +13,14 @@ pub(super) const BACKEND: Backend = Backend {
     install: "npm install -g @anthropic-ai/claude-code",
     compacts: true,
     billing: Billing::Cost,
+    skills: SkillRules {
+        folders: &[super::CLAUDE_SKILLS],
+        prompt_folders: &[".claude/commands"],
+        folders_at_home: &[super::CLAUDE_SKILLS],
+        prompt_folders_at_home: &[".claude/commands"],
+        reads_extra_dirs: true,
+        load_prefix: Some('/'),
+    },
     permissions: |settings| if settings.root { ROOT_PERMISSIONS } else { UNSUPERVISED },
     invoke: |request, settings| Ok(invoke(request, settings)),
 };

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
-use workhorse_engine::agent::Usage;
+use workhorse_engine::agent::{SkillRules, Usage};
 
 use super::json::{self, items, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, schema, share};
@@ -17,6 +17,13 @@ pub(super) const BACKEND: Backend = Backend {
     install: "npm install -g @openai/codex",
     compacts: false,
     billing: Billing::Tokens,
+    skills: SkillRules {
+        folders: &[super::SHARED_SKILLS],
+        prompt_folders: &[".agents/prompts"],
+        folders_at_home: &[super::SHARED_SKILLS],
+        load_prefix: Some('$'),
+        ..super::PLAIN_SKILLS
+    },
     permissions: |_| UNSUPERVISED,
     invoke,
 };

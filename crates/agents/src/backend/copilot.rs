@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use serde_json::Value;
-use workhorse_engine::agent::Usage;
+use workhorse_engine::agent::{SkillRules, Usage};
 use workhorse_files::{MIB, read_text};
 
 use super::json::{self, text};
@@ -16,6 +16,13 @@ pub(super) const BACKEND: Backend = Backend {
     install: "npm install -g @github/copilot",
     compacts: false,
     billing: Billing::Tokens,
+    skills: SkillRules {
+        folders: &[".github/skills", super::SHARED_SKILLS, super::CLAUDE_SKILLS],
+        prompt_folders: &[".github/prompts"],
+        folders_at_home: &[super::SHARED_SKILLS],
+        load_prefix: Some('/'),
+        ..super::PLAIN_SKILLS
+    },
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

@@ -14,6 +14,7 @@ pub(super) const BACKEND: Backend = Backend {
     install: "npm install -g @google/gemini-cli",
     compacts: false,
     billing: Billing::Tokens,
+    skills: super::PLAIN_SKILLS,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

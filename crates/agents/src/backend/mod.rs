@@ -16,7 +16,7 @@ mod tests;
 use std::ffi::{OsStr, OsString};
 
 use anyhow::Result;
-use workhorse_engine::agent::Usage;
+use workhorse_engine::agent::{SkillRules, Usage};
 use workhorse_process::Exit;
 
 use crate::failure::one_line;
@@ -28,6 +28,19 @@ pub(crate) const BACKENDS: &[Backend] =
 /// The longest reply that is taken, in bytes.
 pub(crate) const REPLY_LIMIT: usize = 8 << 20;
 
+const CLAUDE_SKILLS: &str = ".claude/skills";
+const SHARED_SKILLS: &str = ".agents/skills";
+
+/// For an agent with no rules of its own: it is told to read a skill's file, in either of the usual folders.
+pub(crate) const PLAIN_SKILLS: SkillRules = SkillRules {
+    folders: &[CLAUDE_SKILLS, SHARED_SKILLS],
+    prompt_folders: &[],
+    folders_at_home: &[CLAUDE_SKILLS, SHARED_SKILLS],
+    prompt_folders_at_home: &[],
+    reads_extra_dirs: false,
+    load_prefix: None,
+};
+
 /// One agent CLI.
 pub(crate) struct Backend {
     /// Also the name of its program.
@@ -37,6 +50,7 @@ pub(crate) struct Backend {
     /// Whether the prompt `/compact` shrinks a conversation.
     pub(crate) compacts: bool,
     pub(crate) billing: Billing,
+    pub(crate) skills: SkillRules,
     /// What it is allowed to do, for the start banner.
     pub(crate) permissions: fn(&Settings) -> &'static str,
     pub(crate) invoke: fn(&Request, &Settings) -> Result<Invocation>,

@@ -12,6 +12,7 @@ pub(super) const BACKEND: Backend = Backend {
     install: "npm install -g opencode-ai",
     compacts: false,
     billing: Billing::Cost,
+    skills: super::PLAIN_SKILLS,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

@@ -9,7 +9,7 @@ use serde_json::json;
 use workhorse_agents::Agents;
 use workhorse_engine::agent::Agent;
 use workhorse_engine::budget::Amount;
-use workhorse_engine::doctor::{self, Check, Status};
+use workhorse_engine::doctor::{Check, Status};
 use workhorse_engine::{Paths, ensure};
 use workhorse_runs::words;
 
@@ -90,7 +90,11 @@ fn general(app: &App, env: &Environment, args: &Args, target: Target) -> Result<
         Err(error) => checks.push(Check::blocked("agent", error)),
     }
     let (cli, repo_dir) = (&setup.models.cli, &setup.target.repo_dir);
-    checks.extend(doctor::prompts(&app.registry, options.surroundings, cli, repo_dir));
+    checks.extend(app.registry.examine_prompts(
+        options.surroundings,
+        &workhorse_agents::cli_named(cli),
+        repo_dir,
+    ));
     Ok(checks)
 }
 

@@ -54,8 +54,8 @@ fn rehearse(app: &App, env: &Environment, args: &Args) -> Result<()> {
 pub(super) struct Absent(pub(super) Settings);
 
 impl Agent for Absent {
-    fn cli(&self) -> String {
-        self.0.cli.clone()
+    fn cli(&self) -> workhorse_engine::agent::AgentCli {
+        workhorse_agents::cli_named(&self.0.cli)
     }
 
     fn silence_timeout(&self, options: &TurnOptions) -> Duration {

@@ -105,7 +105,8 @@ fn limits(env: &Environment) -> Result<Limits> {
     if let Some(most) = env.parsed::<i64>("WORKHORSE_MAX_TRANSITIONS", "a whole number")?.filter(|n| *n > 0) {
         limits.max_transitions = most.try_into().unwrap_or(u32::MAX - 1);
     }
-    limits.max_runtime = env.seconds("WORKHORSE_MAX_RUNTIME_S")?;
+    limits.max_runtime_setting = "WORKHORSE_MAX_RUNTIME_S";
+    limits.max_runtime = env.seconds(limits.max_runtime_setting)?;
     limits.gate_poll = env.seconds("WORKHORSE_AWAIT_POLL_S")?.unwrap_or(limits.gate_poll);
     Ok(limits)
 }

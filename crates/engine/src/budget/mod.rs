@@ -1,8 +1,8 @@
 //! Budgets: what a run may spend before it must ask.
 
 mod amount;
-mod pause;
-mod question;
+pub(crate) mod question;
+mod spending;
 
 use std::path::{Path, PathBuf};
 
@@ -11,8 +11,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::amount::{Amount, Limit};
-pub(crate) use self::pause::Spending;
 use self::question::Reached;
+pub(crate) use self::spending::Spending;
 use crate::agent::Launch;
 
 /// The bounds on one run. `None` is no bound.
@@ -64,7 +64,7 @@ pub struct Today {
 pub(crate) struct Purse {
     pub(crate) budget: Budget,
     /// The flags last given.
-    flags: BudgetFlags,
+    pub(crate) flags: BudgetFlags,
     pub(crate) asked: Option<Asked>,
 }
 
@@ -73,9 +73,9 @@ pub(crate) struct Purse {
 pub(crate) struct Asked {
     /// The gate file, from the repository's root.
     pub(crate) gate: PathBuf,
-    at: Timestamp,
-    reached: Reached,
-    question: String,
+    pub(crate) at: Timestamp,
+    pub(crate) reached: Reached,
+    pub(crate) question: String,
 }
 
 impl Purse {

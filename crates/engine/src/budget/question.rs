@@ -8,7 +8,7 @@ use super::{Amount, Limit};
 /// A budget that is used up. This is a stored format.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Reached {
+pub(crate) enum Reached {
     Usd(Meter<f64>),
     Turns(Meter<u64>),
     /// Until this time.
@@ -16,13 +16,13 @@ pub(super) enum Reached {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Meter<T> {
+pub(crate) struct Meter<T> {
     spent: T,
     limit: T,
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Usd(Limit<f64>),
     Turns(Limit<u64>),
     Daily(Limit<f64>),
@@ -31,7 +31,7 @@ pub(super) enum Answer {
 
 impl Reached {
     /// Whether a question about one is a question about the other, whatever was spent in between.
-    pub(super) fn is_same_budget(self, other: Self) -> bool {
+    pub(crate) fn is_same_budget(self, other: Self) -> bool {
         match (self, other) {
             (Self::Usd(a), Self::Usd(b)) => a.has_limit_of(b),
             (Self::Turns(a), Self::Turns(b)) => a.has_limit_of(b),
@@ -41,14 +41,14 @@ impl Reached {
     }
 
     /// When it ends with no answer.
-    pub(super) fn until(self) -> Option<Timestamp> {
+    pub(crate) fn until(self) -> Option<Timestamp> {
         match self {
             Self::Daily(_, ends_at) => Some(ends_at),
             Self::Usd(_) | Self::Turns(_) => None,
         }
     }
 
-    pub(super) fn question(self) -> String {
+    pub(crate) fn question(self) -> String {
         let money = |meter: Meter<f64>| format!("{:.0}", (meter.spent * 2.0).ceil().max(1.0));
         let (news, total) = match self {
             Self::Usd(meter) => (format!("This run has spent {}.", meter.shown()), money(meter)),
@@ -77,7 +77,7 @@ impl Reached {
 
     /// An error says what is wrong with the answer. Prose is never searched for a figure: "no, 20 is too
     /// much" has one.
-    pub(super) fn read(self, answer: &str) -> Result<Answer, String> {
+    pub(crate) fn read(self, answer: &str) -> Result<Answer, String> {
         let answer = answer.split_whitespace().collect::<Vec<_>>().join(" ");
         let lower = answer.to_lowercase();
         let mut words = lower.trim_end_matches(['.', '!']).trim_matches('`');
@@ -96,7 +96,7 @@ impl Reached {
 }
 
 impl<T: Amount> Meter<T> {
-    pub(super) fn if_used_up(spent: T, limit: T) -> Option<Self> {
+    pub(crate) fn if_used_up(spent: T, limit: T) -> Option<Self> {
         spent.reaches(limit).then_some(Self { spent, limit })
     }
 

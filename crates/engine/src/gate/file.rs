@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use workhorse_files::{MIB, read_text_if_present, replace, without_bom};
+use workhorse_files::{MIB, front_matter, read_text_if_present, replace, without_bom};
 
 /// The heading that each round of questions goes under.
 pub const QUESTIONS_HEADING: &str = "## Questions from the agent";
@@ -53,12 +53,7 @@ impl GateFile {
 
     /// The text after any front matter, which stays on top through every edit.
     pub fn text(&self) -> &str {
-        let text = without_bom(&self.text);
-        let after_front_matter = |end_of_line: &str| {
-            let inside = text.strip_prefix("---")?.strip_prefix(end_of_line)?;
-            Some(inside.split_once(&format!("{end_of_line}---{end_of_line}"))?.1)
-        };
-        after_front_matter("\n").or_else(|| after_front_matter("\r\n")).unwrap_or(text)
+        front_matter(&self.text).map_or(without_bom(&self.text), |front| &self.text[front.body..])
     }
 
     /// The word on the first `STATUS:` line, in upper case.

@@ -2,7 +2,7 @@
 
 use super::{Calls, flows, reachable};
 use crate::Registry;
-use crate::macro_support::{FlowInfo, StateInfo};
+use crate::declared::{FlowInfo, StateInfo};
 
 const LISTED: usize = 4;
 

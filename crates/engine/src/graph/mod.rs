@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 pub use self::draw::{dot, mermaid};
 pub use self::outline::{Outline, outline};
 use crate::Registry;
-use crate::macro_support::{FlowInfo, NodeInfo, StateInfo, TurnInfo};
+use crate::declared::{FlowInfo, NodeInfo, StateInfo, TurnInfo};
 
 /// What is wrong with the workflow's graphs: a flow that cannot finish, a state that nothing reaches.
 pub fn findings(registry: &Registry) -> Vec<String> {

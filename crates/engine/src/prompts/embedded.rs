@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use include_dir::File;
 
-use crate::store::views::folder_of;
+use crate::file_names::folder_of;
 use crate::{PromptDir, params};
 
 #[derive(Clone, Copy)]

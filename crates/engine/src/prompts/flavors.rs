@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use workhorse_files::{MIB, read_text, without_bom};
 
-use super::helpers::{GUARDS, REQUIRED_PROMPT, REQUIRED_SKILL, SKILL_LOAD};
+use super::helpers::{HAS_SKILL, PROMPT_REF, SKILL_COMMAND, SKILL_PATH};
 use super::{Embedded, Skills};
 
 pub(super) struct Flavor {
@@ -63,11 +63,11 @@ impl Flavor {
         if skills.is_empty() {
             return Vec::new();
         }
-        let guarded = self.names_given_to(GUARDS);
-        let mut missing = self.names_given_to(&[REQUIRED_SKILL, SKILL_LOAD].concat());
+        let guarded = self.names_given_to(&[HAS_SKILL]);
+        let mut missing = self.names_given_to(&[SKILL_PATH, SKILL_COMMAND]);
         missing.retain(|name| skills.path_of(name).is_none() && !guarded.contains(name));
         missing.extend(
-            self.names_given_to(REQUIRED_PROMPT).into_iter().filter(|name| skills.prompt(name).is_none()),
+            self.names_given_to(&[PROMPT_REF]).into_iter().filter(|name| skills.prompt(name).is_none()),
         );
         let line =
             |name| format!("the flavor `{}` needs `{name}`, which is not installed", self.path.display());

@@ -8,13 +8,12 @@ use tera::{Kwargs, State, Tera, TeraResult};
 use tracing::warn;
 
 use super::Skills;
-use crate::macro_support::Object;
+use crate::declared::Object;
 
-pub(super) const REQUIRED_SKILL: &[&str] =
-    &["instruction_ref", "instruction_file", "skill_file", "skill_path"];
-pub(super) const REQUIRED_PROMPT: &[&str] = &["prompt_ref", "prompt_file"];
-pub(super) const SKILL_LOAD: &[&str] = &["skill_load_ref", "skill_command"];
-pub(super) const GUARDS: &[&str] = &["isUsingInstruction", "has_skill"];
+pub(super) const SKILL_PATH: &str = "skill_path";
+pub(super) const PROMPT_REF: &str = "prompt_ref";
+pub(super) const SKILL_COMMAND: &str = "skill_command";
+pub(super) const HAS_SKILL: &str = "has_skill";
 
 /// What the helpers answer from.
 #[derive(Default)]
@@ -25,33 +24,29 @@ pub(super) struct Facts {
 }
 
 pub(super) fn register(tera: &mut Tera, facts: &Arc<Facts>) {
-    let mut add = |names: &[&'static str], helper: fn(&Facts, &Kwargs) -> TeraResult<Value>| {
-        for &name in names {
-            let facts = facts.clone();
-            tera.register_function(name, move |arguments: Kwargs, _: &State| {
-                helper(&facts, &arguments).map(|value| tera::Value::from_serializable(&value))
-            });
-        }
+    let mut add = |name: &'static str, helper: fn(&Facts, &Kwargs) -> TeraResult<Value>| {
+        let facts = facts.clone();
+        tera.register_function(name, move |arguments: Kwargs, _: &State| {
+            helper(&facts, &arguments).map(|value| tera::Value::from_serializable(&value))
+        });
     };
-    add(&["find_by_tags"], |facts, arguments| {
-        Ok(in_backticks(facts.skills.tagged(&list(arguments, "tags")?)))
-    });
-    add(REQUIRED_SKILL, |facts, arguments| {
+    add("find_by_tags", |facts, arguments| Ok(in_backticks(facts.skills.tagged(&list(arguments, "tags")?))));
+    add(SKILL_PATH, |facts, arguments| {
         let name = arguments.must_get("name")?;
         Ok(facts.skills.path_of(name).map_or_else(|| not_installed(facts, name), Into::into))
     });
-    add(REQUIRED_PROMPT, |facts, arguments| {
+    add(PROMPT_REF, |facts, arguments| {
         let name = arguments.must_get("name")?;
         Ok(facts.skills.prompt(name).map_or_else(|| not_installed(facts, name), Into::into))
     });
-    add(&["instruction_refs", "instruction_files", "skill_files"], |facts, arguments| {
+    add("skill_files", |facts, arguments| {
         Ok(in_backticks(list(arguments, "names")?.iter().filter_map(|name| facts.skills.path_of(name))))
     });
-    add(&["prompt_refs", "prompt_files"], |facts, arguments| {
+    add("prompt_refs", |facts, arguments| {
         Ok(in_backticks(list(arguments, "names")?.iter().filter_map(|name| facts.skills.prompt(name))))
     });
-    add(GUARDS, |facts, arguments| Ok(facts.skills.path_of(arguments.must_get("name")?).is_some().into()));
-    add(SKILL_LOAD, |facts, arguments| {
+    add(HAS_SKILL, |facts, arguments| Ok(facts.skills.path_of(arguments.must_get("name")?).is_some().into()));
+    add(SKILL_COMMAND, |facts, arguments| {
         let name = arguments.must_get("name")?;
         let fallback = arguments
             .get::<&str>("path")?
@@ -63,12 +58,12 @@ pub(super) fn register(tera: &mut Tera, facts: &Arc<Facts>) {
             .or(fallback)
             .map_or_else(|| not_installed(facts, name), Into::into))
     });
-    add(&["skill_dir"], |facts, _| Ok(facts.skills.folder().into()));
-    add(&["agent_cli"], |facts, _| Ok(facts.skills.cli().into()));
-    add(&["workhorse_var"], |facts, arguments| {
+    add("skill_dir", |facts, _| Ok(facts.skills.folder().into()));
+    add("agent_cli", |facts, _| Ok(facts.skills.cli().into()));
+    add("workhorse_var", |facts, arguments| {
         Ok(facts.variables.get(arguments.must_get::<&str>("name")?).cloned().unwrap_or_else(|| "".into()))
     });
-    add(&["get_node_output"], |facts, arguments| {
+    add("get_node_output", |facts, arguments| {
         #[derive(Deserialize)]
         struct Lookup {
             node: String,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use workhorse_files::{MIB, read_text};
 
-use crate::macro_support::Object;
+use crate::declared::Object;
 
 /// A context manifest. Unknown keys are ignored, and mistyped ones read as empty.
 #[derive(Debug, Clone, Default)]

@@ -21,7 +21,8 @@ use self::flavors::Flavor;
 use self::helpers::Facts;
 pub use self::manifest::Manifest;
 use self::skills::Skills;
-use crate::macro_support::Object;
+use crate::agent::AgentCli;
+use crate::declared::Object;
 
 const MAX_PROMPT_BYTES: usize = 16 * 1024 * 1024;
 
@@ -47,7 +48,7 @@ pub(crate) struct Prompter {
 pub(crate) struct Render<'a> {
     pub(crate) name: &'a str,
     pub(crate) variables: Object,
-    pub(crate) cli: &'a str,
+    pub(crate) cli: &'a AgentCli,
     pub(crate) repo_dir: &'a Path,
     pub(crate) dir: &'a Path,
     pub(crate) extra_dirs: &'a [PathBuf],
@@ -67,7 +68,7 @@ impl Prompter {
     }
 
     /// Parses the repository's flavors, and lists their references to skills that are not installed.
-    pub(crate) fn check(&self, cli: &str, repo_dir: &Path) -> Result<Vec<String>> {
+    pub(crate) fn check(&self, cli: &AgentCli, repo_dir: &Path) -> Result<Vec<String>> {
         let mut unresolved = Vec::new();
         for flavor in flavors::all(self.embedded, repo_dir)? {
             self.with_flavor(&flavor)?;
@@ -76,7 +77,13 @@ impl Prompter {
         Ok(unresolved)
     }
 
-    pub(crate) fn skills(&self, cli: &str, repo_dir: &Path, dir: &Path, extra_dirs: &[PathBuf]) -> Skills {
+    pub(crate) fn skills(
+        &self,
+        cli: &AgentCli,
+        repo_dir: &Path,
+        dir: &Path,
+        extra_dirs: &[PathBuf],
+    ) -> Skills {
         Skills::find(&self.surroundings, cli, repo_dir, dir, extra_dirs)
     }
 

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use workhorse_files::{MIB, read_text, without_bom, yaml};
+use workhorse_files::{MIB, front_matter, read_text, yaml};
 
 use super::{Manifest, Surroundings};
+use crate::agent::AgentCli;
 
 /// The installed skills, as one turn sees them. Paths lead from the turn's directory.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Skills {
-    cli: String,
+    cli: AgentCli,
     /// One skill may appear under several names.
     by_name: BTreeMap<String, Skill>,
     prompts: BTreeMap<String, String>,
@@ -22,28 +23,6 @@ struct Skill {
     installed_as: String,
     path: String,
     tags: Vec<String>,
-}
-
-/// Where one CLI looks.
-struct Folders {
-    skills: &'static [&'static str],
-    prompts: &'static [&'static str],
-    skills_at_home: &'static [&'static str],
-    prompts_at_home: &'static [&'static str],
-}
-
-impl Folders {
-    fn of(cli: &str) -> Self {
-        const CLAUDE: &str = ".claude/skills";
-        const SHARED: &str = ".agents/skills";
-        let [skills, prompts, skills_at_home, prompts_at_home]: [&[&str]; 4] = match cli {
-            "claude" => [&[CLAUDE], &[".claude/commands"], &[CLAUDE], &[".claude/commands"]],
-            "codex" => [&[SHARED], &[".agents/prompts"], &[SHARED], &[]],
-            "copilot" => [&[".github/skills", SHARED, CLAUDE], &[".github/prompts"], &[SHARED], &[]],
-            _ => [&[CLAUDE, SHARED], &[], &[CLAUDE, SHARED], &[]],
-        };
-        Self { skills, prompts, skills_at_home, prompts_at_home }
-    }
 }
 
 impl Skills {
@@ -67,34 +46,34 @@ impl Skills {
 
     pub(super) fn find(
         around: &Surroundings,
-        cli: &str,
+        cli: &AgentCli,
         repo_dir: &Path,
         dir: &Path,
         extra_dirs: &[PathBuf],
     ) -> Self {
-        let mut skills = Self { cli: cli.to_owned(), ..Self::default() };
+        let mut skills = Self { cli: cli.clone(), ..Self::default() };
         if let Some(manifest) = &around.manifest {
             skills.add_manifest(manifest, repo_dir, dir);
         }
-        let folders = Folders::of(cli);
+        let rules = cli.skills;
         let up_to_repo =
             std::iter::once(dir).chain(dir.ancestors().skip(1).take_while(|up| up.starts_with(repo_dir)));
-        let extra = extra_dirs.iter().map(PathBuf::as_path).filter(|_| cli == "claude");
+        let extra = extra_dirs.iter().map(PathBuf::as_path).filter(|_| rules.reads_extra_dirs);
         for place in up_to_repo.chain(extra) {
-            skills.scan(place, folders.skills, folders.prompts, dir);
+            skills.scan(place, rules.folders, rules.prompt_folders, dir);
         }
         if let Some(home) = &around.home {
-            skills.scan(home, folders.skills_at_home, folders.prompts_at_home, dir);
+            skills.scan(home, rules.folders_at_home, rules.prompt_folders_at_home, dir);
         }
         skills
     }
 
     pub(super) fn cli(&self) -> &str {
-        &self.cli
+        &self.cli.name
     }
 
     pub(super) fn folder(&self) -> &'static str {
-        Folders::of(&self.cli).skills.first().copied().unwrap_or_default()
+        self.cli.skills.folders.first().copied().unwrap_or_default()
     }
 
     pub(super) fn prompt(&self, name: &str) -> Option<&str> {
@@ -104,10 +83,9 @@ impl Skills {
     /// What to write in a prompt to make this CLI load the skill.
     pub(super) fn load_command(&self, name: &str) -> Option<String> {
         let Skill { installed_as, path, .. } = self.named(name)?;
-        Some(match self.cli.as_str() {
-            "claude" | "copilot" => format!("/{installed_as}"),
-            "codex" => format!("${installed_as}"),
-            _ => format!("Read `{path}`"),
+        Some(match self.cli.skills.load_prefix {
+            Some(prefix) => format!("{prefix}{installed_as}"),
+            None => format!("Read `{path}`"),
         })
     }
 
@@ -143,7 +121,8 @@ impl Skills {
         for path in skill_folders.iter().flat_map(|folder| children(&place.join(folder))) {
             let path = path.join("SKILL.md");
             let Ok(text) = read_text(&path, 4 * MIB) else { continue };
-            let front = front_matter(&text).unwrap_or_default();
+            let front = front_matter(&text).and_then(|front| yaml::from_str::<Value>(&text[front.yaml]).ok());
+            let front = front.unwrap_or_default();
             let installed_as = front["name"].as_str().map_or_else(|| folder_name(&path), Into::into);
             let library_name = front["metadata"]["name"].as_str().unwrap_or(&installed_as).to_owned();
             let tags = tags(front["metadata"].get("tags").unwrap_or(&front["tags"]));
@@ -173,12 +152,6 @@ fn folder_name(skill_file: &Path) -> String {
 
 fn shown(path: &Path, dir: &Path) -> String {
     path.strip_prefix(dir).unwrap_or(path).to_string_lossy().into_owned()
-}
-
-fn front_matter(text: &str) -> Option<Value> {
-    let mut lines = without_bom(text).lines();
-    lines.next().filter(|first| first.trim_end() == "---")?;
-    yaml::from_str(&lines.take_while(|line| line.trim_end() != "---").collect::<Vec<_>>().join("\n")).ok()
 }
 
 /// A list of tags, or one text with commas.

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Prompter, Skills, flavors};
+use crate::agent::AgentCli;
 use crate::doctor::Check;
 
 /// One call of `find_by_tags`: for each tag, the values that it can take.
@@ -15,7 +16,7 @@ type Query<'a> = Vec<Vec<&'a str>>;
 const MOST_COMBINATIONS: usize = 10_000;
 
 impl Prompter {
-    pub(crate) fn survey(&self, cli: &str, repo_dir: &Path) -> Result<Vec<Check>> {
+    pub(crate) fn survey(&self, cli: &AgentCli, repo_dir: &Path) -> Result<Vec<Check>> {
         let unresolved = self.check(cli, repo_dir)?.into_iter();
         let mut checks: Vec<Check> =
             unresolved.map(|line| Check::advice("flavors", format!("{line}; install it"))).collect();

@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use crate::agent::LocalBoxFuture;
-use crate::macro_support::{FlowInfo, ParamInfo};
+use crate::declared::{FlowInfo, ParamInfo};
+use crate::machine::drive;
 use crate::params::{self, Param, Params};
 use crate::store::record::Frame;
-use crate::{Cx, Flow, Paths, drive};
+use crate::{Cx, Flow, Paths};
 
 /// A flow that can be run from the command line, with its type erased.
 #[derive(Clone, Copy)]
@@ -103,13 +104,8 @@ impl Entry {
     }
 
     fn ambient(&self) -> impl Iterator<Item = Param> {
-        [
-            ("repo_dir", "The repository to work in. Default: the one around the working directory."),
-            ("docs_path", "The root of the planning documents, if that is not the repository."),
-            ("workspace_file", "A .code-workspace file, for work that spans several repositories."),
-        ]
-        .into_iter()
-        .filter(|(name, _)| *name == "repo_dir" || self.info.ambient.contains(name))
-        .map(|(name, doc)| Param::path(name, doc))
+        let repo = "The repository to work in. Default: the one around the working directory.";
+        let declared = Paths::PARAMS.into_iter().filter(|name| self.info.ambient.contains(name));
+        std::iter::once(Param::path("repo_dir", repo)).chain(declared.map(|name| Param::path(name, "")))
     }
 }

@@ -1,11 +1,15 @@
 //! What the command line asks of a workflow.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use super::{Entry, Registry};
 use crate::Paths;
+use crate::agent::AgentCli;
 use crate::doctor::Check;
 use crate::params::{Param, Params};
+use crate::prompts::{Prompter, Surroundings};
 
 #[doc(hidden)]
 impl Registry {
@@ -28,7 +32,12 @@ impl Registry {
 
     /// The params of a flow, the ambient paths last. `None` is the default flow.
     pub fn params(&self, flow: Option<&str>) -> Result<Vec<Param>> {
-        self.entry(flow).map(Entry::params)
+        let mut params = self.entry(flow)?.params();
+        for param in params.iter_mut().filter(|param| param.doc.is_empty()) {
+            let help = self.paths_help.iter().find(|(name, _)| *name == param.name);
+            param.doc.extend(help.map(|(_, text)| *text));
+        }
+        Ok(params)
     }
 
     /// Each param that has a variable, with that variable.
@@ -61,6 +70,11 @@ impl Registry {
     /// Whether any turn declares its dry-run reply. If none does, a dry run cannot be expected to pass.
     pub fn declares_stub_replies(&self) -> bool {
         self.turns().any(|turn| turn.declares_stub)
+    }
+
+    /// The repository's flavors, and the skills that answer each tag query of the prompts.
+    pub fn examine_prompts(&self, surroundings: Surroundings, cli: &AgentCli, repo_dir: &Path) -> Vec<Check> {
+        Check::all("flavors", || Prompter::new(self.prompts, surroundings)?.survey(cli, repo_dir))
     }
 
     /// Makes the workflow's own checks.

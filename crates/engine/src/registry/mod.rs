@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use schemars::JsonSchema;
 
 pub(crate) use self::entry::Entry;
+use crate::declared::{NodeInfo, TurnInfo};
 use crate::doctor::Check;
-use crate::macro_support::{NodeInfo, TurnInfo};
 use crate::prompts::Embedded;
 use crate::{Command, Flow, Paths, PromptDir, params, reply};
 
@@ -46,6 +46,7 @@ pub struct Registry {
     pub(crate) prompts: Embedded,
     pub(crate) entries: Vec<Entry>,
     commands: Vec<Command>,
+    paths_help: &'static [(&'static str, &'static str)],
     checks: Vec<fn(&Paths) -> Vec<Check>>,
     /// Params, each with the variable that gives its default.
     variables: Vec<(&'static str, &'static str)>,
@@ -66,6 +67,7 @@ impl Registry {
             prompts,
             entries: vec![Entry::of::<F>(DEFAULT_FLOW)],
             commands: Vec::new(),
+            paths_help: &[],
             checks: Vec::new(),
             variables: Vec::new(),
             local_only: Vec::new(),
@@ -87,6 +89,11 @@ impl Registry {
     pub fn flow<F: Flow<Output: Display> + JsonSchema>(mut self, name: &'static str) -> Self {
         self.entries.push(Entry::of::<F>(name));
         self
+    }
+
+    /// Gives `--help` a text for each path that a flow names in its `ambient` option.
+    pub fn about_paths(self, paths_help: &'static [(&'static str, &'static str)]) -> Self {
+        Self { paths_help, ..self }
     }
 
     /// Adds a subcommand.

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 pub(crate) use self::shape::{empty_enum, shape_of};
 use crate::agent::{BadReply, ReplyShape};
-use crate::cx::{MAX_RESULT_DEPTH, depth};
 use crate::params;
+use crate::store::record::{MAX_RESULT_DEPTH, depth};
 
 const MAX_BYTES: usize = 8 * 1024 * 1024;
 

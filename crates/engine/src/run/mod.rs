@@ -5,15 +5,13 @@ mod open;
 mod position;
 mod rewind;
 
-use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -22,11 +20,11 @@ use tokio::task::LocalSet;
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
-use crate::budget::{BudgetFlags, DailyBudget, Spending};
+use crate::budget::{BudgetFlags, DailyBudget};
 use crate::event::{Event, Observer};
-use crate::locks::Locks;
+use crate::machine::{Keep, Shared, Swap};
+pub use crate::machine::{Limits, Paused};
 use crate::params::Params;
-use crate::prompts::Prompter;
 pub use crate::prompts::{Manifest, Surroundings};
 use crate::registry::Entry;
 use crate::store::Store;
@@ -92,9 +90,6 @@ pub struct Options {
     swaps: BTreeMap<String, Swap>,
 }
 
-type Keep = Box<dyn Fn() -> Result<()>>;
-type Swap = Box<dyn Fn(&Value) -> Result<Value>>;
-
 impl Options {
     /// The default flow in `dir`, started or resumed, with nobody watching.
     #[doc(hidden)]
@@ -139,24 +134,6 @@ pub enum Mode {
     Fresh,
 }
 
-/// The operator's bounds on a run.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Limits {
-    /// How long the run may last, counted from its first start.
-    pub max_runtime: Option<Duration>,
-    /// How many transitions may pass without progress, in a flow that sets no figure of its own.
-    pub max_transitions: u32,
-    /// How often a gate file is read.
-    pub gate_poll: Duration,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { max_runtime: None, max_transitions: 1000, gate_poll: Duration::from_millis(500) }
-    }
-}
-
 /// How a process leaves a run. There is no fourth way: whatever is no verdict is a stop.
 #[derive(Debug)]
 pub enum Ending {
@@ -173,11 +150,6 @@ pub enum Ending {
     /// Nothing was decided. The same command goes on from here.
     Stopped(anyhow::Error),
 }
-
-/// The error in [`Ending::Stopped`] after [`Run::pause_at_boundary`].
-#[derive(Debug, thiserror::Error)]
-#[error("paused between two states")]
-pub struct Paused;
 
 impl Run {
     /// Drives the flow until it ends or stops, and records which. It needs a Tokio runtime.
@@ -296,47 +268,4 @@ fn failure_message(Failure { reason, class, artifacts, origin }: &Failure, gener
         "reply": null,
         "replied_at": null,
     })
-}
-
-/// What all the flows of a run share.
-pub(crate) struct Shared {
-    pub(crate) store: RefCell<Store>,
-    pub(crate) agent: Rc<dyn Agent>,
-    pub(crate) observer: Rc<dyn Observer>,
-    pub(crate) prompter: Prompter,
-    pub(crate) limits: Limits,
-    pub(crate) spending: Spending,
-    pub(crate) deadline: Option<Timestamp>,
-    pub(crate) dry_run: bool,
-    pub(crate) describe_repo: fn(&Path) -> Value,
-    pub(crate) head_of: fn(&Path) -> Option<String>,
-    pub(crate) build: String,
-    pub(crate) keep: Keep,
-    pub(crate) swaps: BTreeMap<String, Swap>,
-    pub(crate) locks: Rc<Locks>,
-    /// The flows that have met an error, and wait for their lanes to stop.
-    pub(crate) halting: RefCell<BTreeSet<String>>,
-    pause: Cell<bool>,
-}
-
-impl Shared {
-    /// Whether the run may go on from a point where nothing is in flight.
-    pub(crate) fn check_boundary(&self) -> Result<()> {
-        ensure!(!self.pause.get(), Paused);
-        self.check_deadline()
-    }
-
-    pub(crate) fn check_deadline(&self) -> Result<()> {
-        let in_time = self.deadline.is_none_or(|deadline| Timestamp::now() < deadline);
-        ensure!(in_time, "the run is past its time limit; raise or unset WORKHORSE_MAX_RUNTIME_S to go on");
-        Ok(())
-    }
-
-    /// In a dry run, adds to a call's event which kind of stand-in answers it.
-    pub(crate) fn with_stub(&self, mut extras: Value, declared: bool) -> Value {
-        if self.dry_run {
-            extras["stub"] = if declared { "declared" } else { "blank" }.into();
-        }
-        extras
-    }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::open::entry_of;
 use crate::Registry;
 use crate::agent::Agent;
-use crate::macro_support::StateInfo;
+use crate::declared::StateInfo;
 use crate::params::{Params, listed};
 use crate::registry::Entry;
 use crate::store::record::{Checkpoint, End, Frame, How, Record};

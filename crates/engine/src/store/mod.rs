@@ -108,11 +108,3 @@ fn private_file() -> fs_err::OpenOptions {
     options.write(true).create(true).mode(0o600);
     fs_err::OpenOptions::from_options(options)
 }
-
-/// Text as one safe path component.
-pub(crate) fn file_name(text: &str) -> String {
-    text.chars()
-        .take(100)
-        .map(|c| if c.is_ascii_alphanumeric() || "-_".contains(c) { c } else { '_' })
-        .collect()
-}

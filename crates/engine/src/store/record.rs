@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::Failure;
 use crate::agent::{Session, Usage};
 use crate::budget::Purse;
+use crate::declared::Object;
 use crate::event::CallKind;
-use crate::macro_support::Object;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -170,4 +170,15 @@ pub(crate) enum How {
     Done(Value),
     Failed(Failure),
     Stopped(String),
+}
+
+/// JSON readers give up at 128 levels, and the journal wraps a result in a few of its own.
+pub(crate) const MAX_RESULT_DEPTH: usize = 100;
+
+pub(crate) fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
 }

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::record::{Frame, How, RunState};
 use super::writer::{Job, Writer};
-use crate::macro_support::Object;
+use crate::declared::Object;
+use crate::file_names::folder_of;
 
 /// `checkpoint.json`. What has a default may be left out of a hand edit.
 #[derive(Debug, Serialize, Deserialize)]
@@ -168,9 +169,4 @@ fn inside(dir: &Path, name: &str) -> PathBuf {
     const TAKEN: [&str; 7] =
         ["exhibits", "journal", "lock", "resume_generation", "transcripts", "turn_seq", "turns"];
     if TAKEN.contains(&name) { dir.join(format!("{name}_")) } else { dir.join(name) }
-}
-
-/// The folder of a node, or of a prompt such as `surveyor/plan-units`.
-pub(crate) fn folder_of(name: &str) -> &str {
-    name.rsplit('/').next().unwrap_or(name)
 }

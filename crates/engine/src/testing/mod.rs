@@ -46,7 +46,7 @@ use serde_json::Value;
 pub use self::names::StoredNames;
 #[doc(inline)]
 pub use crate::agent::{Agent, Task, TurnOptions};
-use crate::agent::{Desk, LocalBoxFuture, Session, Spent, Usage};
+use crate::agent::{AgentCli, Desk, LocalBoxFuture, Session, SkillRules, Spent, Usage};
 use crate::prompts::{Prompter, Render};
 #[doc(inline)]
 pub use crate::run::{Ending, Limits, Mode, Options};
@@ -54,6 +54,22 @@ use crate::run::{Run, Surroundings};
 use crate::{Registry, Turn, digest, params, reply};
 
 const TIMEOUT: Duration = Duration::from_hours(1);
+
+/// Workflows' own tests put skills here, and their snapshots show these paths, so it stays as it is.
+const SKILLS: &str = ".claude/skills";
+
+/// The CLI that a test's prompts are rendered for.
+fn stand_in() -> AgentCli {
+    let (folders, prompt_folders) = (&[SKILLS], &[".claude/commands"]);
+    let skills = SkillRules {
+        folders,
+        prompt_folders,
+        reads_extra_dirs: true,
+        load_prefix: Some('/'),
+        ..SkillRules::default()
+    };
+    AgentCli { name: "stand-in".into(), skills }
+}
 
 /// Options for a run in `repo_dir`, with its run directory inside. `params` is a JSON object.
 pub fn options(repo_dir: &Path, params: &Value, agent: Rc<dyn Agent>) -> Options {
@@ -115,8 +131,8 @@ impl<F: Fn(&Task) -> Result<String>> FnAgent<F> {
 }
 
 impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
-    fn cli(&self) -> String {
-        "claude".into()
+    fn cli(&self) -> AgentCli {
+        stand_in()
     }
 
     fn silence_timeout(&self, options: &TurnOptions) -> Duration {
@@ -132,7 +148,7 @@ impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
             let launch = desk.open(&task.prompt())?;
             self.asked.borrow_mut().push(task.clone());
             let text = (self.reply)(task)?;
-            let fresh = || Session { cli: self.cli(), id: launch.id.clone(), used: Usage::default() };
+            let fresh = || Session { cli: self.cli().name, id: launch.id.clone(), used: Usage::default() };
             let session = Some(task.session.clone().unwrap_or_else(fresh));
             desk.close(&launch, Spent { session, ..Spent::default() }, text.as_str().into())?;
             Ok(desk.accept(&text)?)
@@ -193,7 +209,7 @@ impl Gallery {
     /// Installs the skills in `repo_dir`, which should be an empty folder.
     pub fn new(registry: &Registry, repo_dir: &Path) -> Result<Self> {
         for capability in ["runbook", "standards", "tests", "qa"] {
-            let skill = repo_dir.join(format!(".claude/skills/web-{capability}/SKILL.md"));
+            let skill = repo_dir.join(format!("{SKILLS}/web-{capability}/SKILL.md"));
             workhorse_files::replace_unsynced(&skill, format!("---\ntags: [web, {capability}]\n---\n"))?;
         }
         let surroundings = Surroundings { repo_name: "acme".into(), ..Surroundings::default() };
@@ -214,7 +230,7 @@ impl Gallery {
         let brief = self.prompter.render(Render {
             name: T::PROMPT,
             variables: digest::spellings(variables, T::RENAMED).into_iter().flatten().collect(),
-            cli: "claude",
+            cli: &stand_in(),
             repo_dir: &self.repo_dir,
             dir: &self.repo_dir,
             extra_dirs: &[],

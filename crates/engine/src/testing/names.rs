@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::macro_support::{FieldsInfo, FlowInfo, NodeInfo, TurnInfo};
+use crate::declared::{FieldsInfo, FlowInfo, NodeInfo, TurnInfo};
 
 const ADD: &str = "ADD_STORED_NAMES";
 const RETIRED: &str = " retired:";

@@ -176,8 +176,8 @@ fn a_flow_cannot_end_and_leave_a_lane_behind() {
 struct Troubled;
 
 impl Agent for Troubled {
-    fn cli(&self) -> String {
-        "claude".into()
+    fn cli(&self) -> workhorse_engine::agent::AgentCli {
+        workhorse_engine::agent::AgentCli::default()
     }
 
     fn silence_timeout(&self, _: &TurnOptions) -> Duration {

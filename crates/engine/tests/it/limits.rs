@@ -51,7 +51,7 @@ fn the_deadline_counts_from_the_first_start() {
     bench.stop_at::<Three>("a2");
     let age = jiff::Timestamp::now().duration_since(bench.position().started_at).unsigned_abs();
     let late = bench.run_with::<Three>(|run| run.limits.max_runtime = Some(age));
-    says(&late, &["stopped:", "WORKHORSE_MAX_RUNTIME_S"]);
+    says(&late, &["stopped:", "past its time limit"]);
     assert_eq!(bench.view("checkpoint.json")["params"]["from"], 2);
     assert_eq!(bench.run::<Three>(), "a1 a2 a3");
 }

@@ -44,7 +44,11 @@ fn a_flavor_fills_one_block_and_is_read_at_each_render() {
 
 #[test]
 fn a_flavor_that_does_not_parse_or_names_no_prompt_is_refused_at_the_start() {
-    for (file, text) in [(SAY, "{% if %}"), (".agents/flavors/test-bench/sya.md", "Hello")] {
+    for (file, text) in [
+        (SAY, "{% if %}"),
+        (SAY, r#"{{ instruction_ref(name="web") }}"#),
+        (".agents/flavors/test-bench/sya.md", "Hello"),
+    ] {
         let bench = Bench::new();
         bench.write(file, text);
         says(&bench.run::<Three>(), &["refused:", file]);
@@ -79,10 +83,7 @@ fn a_manifest_and_a_scan_find_the_same_skills() {
 
     for (bench, name) in [(listed, "acme"), (scanned, "unnamed")] {
         assert_eq!(advice(&bench), format!("repo={name} web=`{SKILL}` mobile=none"));
-        bench.write(
-            ADVISE,
-            r#"{{ skill_load_ref(name="web-testing") }} {{ instruction_ref(name="testing") }}"#,
-        );
+        bench.write(ADVISE, r#"{{ skill_command(name="web-testing") }} {{ skill_path(name="testing") }}"#);
         assert_eq!(advice(&bench), format!("/acme-web-testing {SKILL}"));
     }
 }
@@ -91,7 +92,7 @@ fn a_manifest_and_a_scan_find_the_same_skills() {
 fn a_missing_skill_is_a_dry_runs_finding_unless_it_is_guarded() {
     let bench = Bench::new();
     bench.write(SKILL, "");
-    let reference = r#"{{ instruction_ref(name="mobile") }}"#;
+    let reference = r#"{{ skill_path(name="mobile") }}"#;
     bench.write(ADVISE, reference);
     says(&bench.run_with::<Advised>(|run| run.dry_run = true), &["refused:", "needs `mobile`"]);
     assert_eq!(advice(&bench), "(mobile is not installed)");

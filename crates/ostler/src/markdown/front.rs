@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::sync::OnceLock;
 
-use workhorse_files::without_bom;
 use workhorse_files::yaml::{self, Value};
+use workhorse_files::{front_matter, without_bom};
 
 use super::{Document, Edit, Span, Unreadable, trimmed};
 
@@ -30,19 +30,17 @@ pub(crate) struct Entry<'a> {
 impl FrontMatter {
     /// The front matter of `text`, and where the body starts.
     pub(super) fn split(text: &str) -> Result<(Self, usize), Unreadable> {
-        let start = text.len() - without_bom(text).len();
-        let mut lines = lines_of(text, start..text.len());
-        let is_fence = |line: &Span| text[line.clone()].trim_end() == "---";
-        let fences = lines.next().filter(is_fence).and_then(|open| Some((open, lines.find(is_fence)?)));
-        let Some((open, close)) = fences else { return Ok((Self::default(), start)) };
+        let Some(front) = front_matter(text) else {
+            return Ok((Self::default(), text.len() - without_bom(text).len()));
+        };
 
-        let (value, problem) = match yaml::from_str(&text[open.end..close.start]) {
+        let (value, problem) = match yaml::from_str(&text[front.yaml.clone()]) {
             Ok(value @ (Value::Mapping(_) | Value::Null)) => (value, None),
             Ok(_) => (Value::Null, Some("it is not a mapping of keys to values".to_owned())),
             Err(yaml::Error::TooDeep) => return Err(Unreadable::TooDeep),
             Err(error) => (Value::Null, Some(error.to_string())),
         };
-        Ok((Self { value, json: OnceLock::new(), problem, span: Some(open.end..close.start) }, close.end))
+        Ok((Self { value, json: OnceLock::new(), problem, span: Some(front.yaml) }, front.body))
     }
 
     /// The value under a key. One that JSON cannot hold, such as a mapping with lists for keys, is null.

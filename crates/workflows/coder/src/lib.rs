@@ -28,6 +28,7 @@ use workhorse_kit::doctor;
 /// All that the `workhorse-coder` command can run.
 pub fn registry() -> Registry {
     Registry::new::<workflow::Coder>("coder", &workhorse_prompts::CODER)
+        .about_paths(workhorse_kit::PATHS_HELP)
         .about("Turns stories into reviewed, documented, QA-proven commits")
         .partials(&workhorse_prompts::PARTIALS)
         .param_from_variable("docs_path", "CODER_DOCS_PATH")

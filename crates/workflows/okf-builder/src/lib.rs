@@ -15,6 +15,7 @@ use workhorse_kit::doctor;
 /// All that the `workhorse-okf-builder` command can run.
 pub fn registry() -> Registry {
     Registry::new::<workflow::Build>("okf-builder", &workhorse_prompts::OKF_BUILDER)
+        .about_paths(workhorse_kit::PATHS_HELP)
         .about("Documents a service from its source until every public symbol is accounted for")
         .partials(&workhorse_prompts::PARTIALS)
         .param_from_variable("docs_path", "CODER_DOCS_PATH")

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::check::finding::Finding;
 use crate::check::tree::{Package, Tree};
 
-const CRATES: &[&str] = &["workhorse-cli", "workhorse-remote", "workhorse-runs"];
+const CRATES: &[&str] = &["workhorse-cli", "workhorse-engine", "workhorse-remote", "workhorse-runs"];
 
 const REMEDY: &str =
     "move what they share into a module that uses none of them, or have the caller pass it in";

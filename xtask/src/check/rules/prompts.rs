@@ -16,10 +16,8 @@ const TAGS: &[&[&str]] = &[
 ];
 
 /// The helpers that take a skill's or an installed prompt's name, which are for repos' flavors, and skill paths.
-const BY_NAME: &str = concat!(
-    r"\b((instruction|prompt)_(ref|file)s?|skill_(files?|path|load_ref|command)|isUsingInstruction|has_skill)\s*\(",
-    r"|\bskills/[\w-]+/SKILL\.md",
-);
+const BY_NAME: &str =
+    concat!(r"\b(prompt_refs?|skill_(files|path|command)|has_skill)\s*\(", r"|\bskills/[\w-]+/SKILL\.md",);
 
 const STACKS: &str = concat!(
     r"\b(Angular|Dart|Django|FastAPI|Flask|[Ff]lutter|[Gg]olang|[Gg]radle|Jest|Kotlin|Laravel|Next\.js|p?npm|Pulumi",

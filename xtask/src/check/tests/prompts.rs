@@ -39,7 +39,7 @@ fn a_prompt_names_no_skill_and_no_stack() {
         PROMPTS,
         r#"
 === prompts/partials/rules.md
-{{ skill_load_ref(name="testing") }} !! `skill_load_ref` names a skill
+{{ skill_command(name="testing") }} !! `skill_command` names a skill
 {% if has_skill (name="testing") %}{% endif %} !! has_skill
 Read .claude/skills/acme-web/SKILL.md. !! names a skill
 Run `flutter test`. !! `flutter` names a stack

@@ -8,11 +8,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::agent::{BadReply, Desk, Launch, LocalBoxFuture, Spent, Usage};
-use crate::cx::Ticket;
 use crate::event::{Event, TurnEvent};
+use crate::file_names::{file_name, folder_of};
 use crate::history::Bill;
+use crate::machine::cx::Ticket;
 use crate::store::record::{OpenTurn, Record};
-use crate::store::views::folder_of;
 use crate::{Cx, digest, store};
 
 pub(super) struct TurnDesk<'a> {
@@ -138,7 +138,7 @@ impl Desk for TurnDesk<'_> {
             let dir = store.views.dir(&self.cx.scope);
             store.views.text(dir.join(".session_id"), &session.id);
             if let Some(chain) = self.chain {
-                store.views.text(dir.join(".sessions").join(store::file_name(chain)), &session.id);
+                store.views.text(dir.join(".sessions").join(file_name(chain)), &session.id);
             }
             let line = json!({
                 "node": folder_of(&self.ticket.name),

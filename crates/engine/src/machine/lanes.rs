@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tracing::warn;
 
+use super::drive;
+use super::shared::Paused;
+use super::subflow::keyed_names;
 use crate::event::{CallKind, is_below};
-use crate::run::Paused;
 use crate::store::record::{Frame, Record};
-use crate::subflow::keyed_names;
-use crate::{Cx, Flow, Paths, drive};
+use crate::{Cx, Flow, Paths};
 
 /// The lanes of one flow that this process drives.
 #[derive(Default)]

@@ -4,66 +4,20 @@
 //! budgets and the gate file, and acts on what it finds. Nothing in a look awaits, so whichever comes
 //! first asks the question or takes the answer for all.
 
-use std::cell::Cell;
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use tracing::{info, warn};
+use tracing::info;
 
-use super::question::{Answer, Meter, Reached};
-use super::{Amount, Asked, Budget, DailyBudget, Limit, Purse};
 use crate::Cx;
-use crate::agent::Launch;
+use crate::budget::question::{Answer, Meter, Reached};
+use crate::budget::{Amount, Asked, Budget, Limit, Purse};
 use crate::event::{Event, Wait};
 use crate::gate::{GateFile, Status, without_markers};
 use crate::store::record::Record;
 
 const GATE: &str = "budget.md";
-
-/// What the flows of one process share about spending, besides the journal.
-#[derive(Default)]
-pub(crate) struct Spending {
-    daily: Option<Rc<dyn DailyBudget>>,
-    /// Launches that are open. They count as turns, or flows that run at once would overdraw together.
-    in_flight: Cell<u64>,
-    /// The question that watchers were last told of.
-    announced: Cell<Option<Timestamp>>,
-    told_to_stop: Cell<bool>,
-}
-
-impl Spending {
-    pub(crate) fn new(daily: Option<Rc<dyn DailyBudget>>) -> Self {
-        Self { daily, ..Self::default() }
-    }
-
-    /// Whether money is bounded, so that every launch must have a cost.
-    pub(crate) fn counts_money(&self, budget: Budget) -> Result<bool> {
-        Ok(self.today()?.is_some() || budget.usd.is_some())
-    }
-
-    pub(crate) fn take_off(&self) {
-        self.in_flight.update(|count| count + 1);
-    }
-
-    pub(crate) fn land(&self) {
-        self.in_flight.update(|count| count.saturating_sub(1));
-    }
-
-    /// Trouble is only a warning: the launch is paid for, and its reply must reach the journal.
-    pub(crate) fn charge(&self, launch: &Launch, usd: Option<f64>) {
-        if let (Some(daily), Some(usd)) = (&self.daily, usd.filter(|usd| *usd > 0.0))
-            && let Err(error) = daily.charge(launch, usd)
-        {
-            warn!("{} is missing from today's spend: {error:#}", usd.shown());
-        }
-    }
-
-    fn today(&self) -> Result<Option<super::Today>> {
-        self.daily.as_ref().map_or(Ok(None), |daily| daily.today())
-    }
-}
 
 impl Cx {
     /// Returns once every budget allows another launch.

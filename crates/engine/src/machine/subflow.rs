@@ -9,12 +9,14 @@ use futures_util::StreamExt;
 use heck::ToSnakeCase;
 use serde_json::{Value, json};
 
-use crate::cx::Ticket;
+use super::cx::Ticket;
+use super::drive;
+use super::visit::{Earlier, Sought};
+use crate::declared::{Object, ParamInfo};
 use crate::event::{CallKind, Event};
-use crate::macro_support::{Object, ParamInfo};
+use crate::file_names::file_name;
 use crate::store::record::{Frame, Record, RunState};
-use crate::visit::{Earlier, Sought};
-use crate::{Cx, Failure, Flow, Paths, digest, drive, params, store};
+use crate::{Cx, Failure, Flow, Paths, digest, params};
 
 impl Cx {
     /// Runs a sub-flow to its end. A resume goes on inside it, at any depth.
@@ -163,7 +165,7 @@ impl Cx {
 
 /// The names that a sub-flow's scope may have, the present one first. Each of several that run at once has a key.
 pub(crate) fn keyed_names<F: Flow>(key: Option<&str>) -> Vec<String> {
-    let suffix = key.map(|key| match store::file_name(key) {
+    let suffix = key.map(|key| match file_name(key) {
         safe if safe.ends_with(key) => format!("@{safe}"),
         // Two keys may have the same safe spelling.
         safe => format!("@{safe}-{:.8}", digest::sha1_hex(key)),

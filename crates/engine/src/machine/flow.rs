@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::agent::LocalBoxFuture;
-use crate::macro_support::{FlowInfo, Remembers};
+use crate::declared::{FlowInfo, Remembers};
 use crate::{Cx, Gate, Labels, Paths};
 
 /// A state machine. Put `#[flow]` on a struct and on its `impl` block; do not implement this by hand.

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use self::desk::TurnDesk;
 use crate::agent::{BadReply, LocalBoxFuture, Task, TurnOptions};
-use crate::cx::Ticket;
+use crate::declared::{NodeInfo, Object, Renamed};
 use crate::event::CallKind;
-use crate::macro_support::{NodeInfo, Object, Renamed};
+use crate::machine::cx::Ticket;
 use crate::prompts::Render;
 use crate::store::record::Record;
 use crate::{Cx, digest, params, reply};

@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::cx::Ticket;
+use super::cx::Ticket;
+use crate::declared::{NodeInfo, Object};
 use crate::event::CallKind;
 use crate::failure::bug;
-use crate::macro_support::{NodeInfo, Object};
 use crate::store::record::{Call, Record};
 use crate::{Cx, Failure, Paths, digest};
 

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
+use super::flow::Decision;
+use super::visit::Visit;
+use crate::declared::{FlowInfo, Object, StateInfo};
 use crate::event::Event;
-use crate::flow::Decision;
-use crate::macro_support::{FlowInfo, Object, StateInfo};
 use crate::store::record::{Checkpoint, Frame, Record};
-use crate::visit::Visit;
 use crate::{Cx, Failure, Flow, Paths, params};
 
 /// Runs the flow in `cx`'s scope from its checkpoint to its end.

@@ -15,18 +15,16 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tracing::warn;
 
+use super::lanes::Lanes;
+use super::shared::Shared;
+use super::visit::{Slot, Sought, Visit};
+use crate::declared::NodeInfo;
 use crate::event::{CallKind, Event, Wait};
-use crate::lanes::Lanes;
-use crate::macro_support::NodeInfo;
-use crate::run::Shared;
+use crate::file_names::folder_of;
 use crate::store::Store;
-use crate::store::record::{Call, Frame, Record};
-use crate::store::views::{self, folder_of};
-use crate::visit::{Slot, Sought, Visit};
+use crate::store::record::{Call, Frame, MAX_RESULT_DEPTH, Record, depth};
+use crate::store::views;
 use crate::{Labels, Paths, digest};
-
-/// JSON readers give up at 128 levels, and the journal wraps a result in a few of its own.
-pub(crate) const MAX_RESULT_DEPTH: usize = 100;
 
 /// A state's door to the world.
 ///
@@ -289,13 +287,5 @@ impl Ticket {
     pub(crate) fn decode<T: DeserializeOwned>(&self, result: &Value) -> Result<T> {
         T::deserialize(result)
             .with_context(|| format!("the stored result of `{}` does not fit its type", self.name))
-    }
-}
-
-pub(crate) fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
     }
 }

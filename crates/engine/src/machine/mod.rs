@@ -1,0 +1,23 @@
+//! Flows at work. A state calls its [`Cx`], which may run further flows, so these files depend on each other.
+
+mod cx;
+pub(crate) mod drive;
+mod flow;
+mod gates;
+mod lanes;
+mod locks;
+mod node;
+mod pause;
+mod shared;
+mod subflow;
+mod turn;
+mod visit;
+
+pub use self::cx::Cx;
+pub(crate) use self::flow::Decision;
+pub use self::flow::{Flow, Next, Step, done};
+pub use self::locks::Held;
+pub use self::node::Node;
+pub(crate) use self::shared::{Keep, Shared, Swap};
+pub use self::shared::{Limits, Paused};
+pub use self::turn::{Ask, Turn};
