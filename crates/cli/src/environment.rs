@@ -8,11 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use workhorse_engine::Registry;
+use workhorse_process::{Secret, secrets_in};
 use workhorse_runs::{Runs, paths};
 
 pub(crate) struct Environment {
     pub(crate) args: Vec<OsString>,
     pub(crate) vars: BTreeMap<OsString, OsString>,
+    /// The values among them that are secret, which every command masks.
+    pub(crate) secrets: Vec<Secret>,
     pub(crate) launch_dir: PathBuf,
     /// This executable, noted early: after a reinstall the system gives a path that is gone.
     pub(crate) program: PathBuf,
@@ -20,13 +23,17 @@ pub(crate) struct Environment {
 
 impl Environment {
     pub(crate) fn read(args: Vec<OsString>) -> Result<Self> {
-        Ok(Self {
+        let vars = std::env::vars_os().collect();
+        let env = Self {
             args,
-            vars: std::env::vars_os().collect(),
+            secrets: secrets_in(&vars),
+            vars,
             launch_dir: std::env::current_dir()
                 .context("the working directory is gone; change to another")?,
             program: std::env::current_exe().context("cannot tell where this program is installed")?,
-        })
+        };
+        workhorse_kit::credentials::hide_tokens(&env.repo_dir());
+        Ok(env)
     }
 
     /// A variable's value. A blank one counts as unset, here and in the readers below.

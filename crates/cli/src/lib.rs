@@ -38,7 +38,6 @@ mod ledger;
 mod logging;
 mod machine;
 mod run;
-mod secrets;
 mod spelling;
 mod telemetry;
 

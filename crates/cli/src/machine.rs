@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use workhorse_process::Secret;
 use workhorse_remote::Machine;
 
 use crate::environment::Environment;
-use crate::secrets;
 
 impl Machine for Environment {
     fn launch_dir(&self) -> &Path {
@@ -16,7 +16,7 @@ impl Machine for Environment {
         self.text(name)
     }
 
-    fn secrets(&self) -> Vec<String> {
-        secrets::by_name(self).collect()
+    fn secrets(&self) -> &[Secret] {
+        &self.secrets
     }
 }

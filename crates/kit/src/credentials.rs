@@ -100,6 +100,12 @@ pub fn token_variables(repo_dirs: impl IntoIterator<Item: AsRef<Path>>) -> Vec<S
     names.iter().cloned().collect()
 }
 
+/// Has [`redact`](workhorse_process::redact) hide a repository's tokens, for a command that shows what a run stored.
+#[doc(hidden)]
+pub fn hide_tokens(repo_dir: &Path) {
+    token_variables([repo_dir]);
+}
+
 /// Keeps those variables from a trusted command that may start other code. Start that code itself with [`runner`].
 pub fn without_tokens(command: Exec, repo_dirs: impl IntoIterator<Item: AsRef<Path>>) -> Exec {
     token_variables(repo_dirs).iter().fold(command, Exec::env_remove)

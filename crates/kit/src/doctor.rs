@@ -54,15 +54,16 @@ pub fn github_token(at: &Paths) -> Vec<Check> {
     Check::all("token", || repos.into_iter().map(look).collect())
 }
 
-/// Whether there is a browser to drive.
+/// Whether there is a browser to drive, which is started once to see.
 #[cfg(feature = "qa")]
-pub fn browser(_: &Paths) -> Vec<Check> {
-    vec![match crate::qa::Host::default().find_browser() {
-        Ok(found) => {
-            // The config's browser is found through a link.
-            let real = found.read_link().ok().filter(|target| target.is_absolute());
-            Check::ready("browser", real.unwrap_or(found).display())
-        }
+pub fn browser(at: &Paths) -> Vec<Check> {
+    let host = crate::qa::Host::new(crate::runner(at));
+    let found = host.find_browser();
+    #[cfg(feature = "browser")]
+    let found =
+        found.and_then(|it| crate::qa::browser::try_out(&host).map(|()| it).map_err(|why| why.to_string()));
+    vec![match found {
+        Ok(found) => Check::ready("browser", found.display()),
         Err(why) => Check::advice("browser", format!("only a web product needs one, and {why}")),
     }]
 }

@@ -18,6 +18,7 @@
 //! ```
 
 mod child;
+mod environment;
 mod error;
 mod exec;
 mod exported;
@@ -44,6 +45,7 @@ pub use tree::Identity;
 #[doc(hidden)]
 pub use {
     child::{Pipes, end_all, kill_all},
+    environment::secrets_in,
     exported::export,
     redact::Redactor,
     tree::GRACE,

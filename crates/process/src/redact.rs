@@ -1,28 +1,30 @@
 //! Hiding secrets in text that is about to be logged, stored or exported.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::Secret;
 
-static KNOWN: RwLock<Redactor> = RwLock::new(Redactor::new("••••"));
+static KNOWN: RwLock<Redactor> = RwLock::new(Redactor::new());
 
+const MASK: &str = "••••";
 /// A value shorter than this would match ordinary words.
-const DISTINCTIVE: usize = 8;
+pub(crate) const DISTINCTIVE: usize = 8;
 /// Prefixes of well-known tokens, each followed by at least [`TOKEN_BODY`] token characters.
 const SHAPES: &[&str] = &["sk-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "hvs.", "AKIA"];
 const TOKEN_BODY: usize = 16;
+const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Replaces with `••••` every [`Secret`] of 8 bytes or more made so far (raw, base64, URL- or
 /// JSON-escaped) and anything shaped like a well-known token.
 pub fn redact(text: &str) -> Cow<'_, str> {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-    mask(text, known.matches(text).chain(token_shapes(text)).collect(), known.mask)
+    mask(text, known.matches(text).chain(token_shapes(text)).collect())
 }
 
 pub(crate) fn remember(value: &str) {
@@ -31,17 +33,16 @@ pub(crate) fn remember(value: &str) {
     }
 }
 
-/// Hides a chosen set of secrets, however short, behind a chosen mask.
-#[derive(Clone)]
+/// Hides a chosen set of secrets, however short, and nothing else.
+#[derive(Clone, Default)]
 pub struct Redactor {
-    mask: &'static str,
     forms: Vec<String>,
 }
 
 impl Redactor {
     /// A redactor that knows no secret yet.
-    pub const fn new(mask: &'static str) -> Self {
-        Self { mask, forms: Vec::new() }
+    pub const fn new() -> Self {
+        Self { forms: Vec::new() }
     }
 
     /// Also hides `secret`.
@@ -51,11 +52,12 @@ impl Redactor {
 
     /// `text` with the secrets masked.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        mask(text, self.matches(text).collect(), self.mask)
+        mask(text, self.matches(text).collect())
     }
 
     fn learn(&mut self, value: &str) {
-        let plain = [value.to_owned(), url_escaped(value), json_escaped(value)];
+        let in_url = utf8_percent_encode(value, URL_ESCAPED).to_string();
+        let plain = [value.to_owned(), in_url.replace("%20", "+"), in_url, json_escaped(value)];
         for form in plain.into_iter().chain(base64_forms(value)) {
             if !form.is_empty() && !self.forms.contains(&form) {
                 self.forms.push(form);
@@ -103,7 +105,7 @@ fn is_slug(text: &[u8]) -> bool {
     text.split(|&byte| byte == b'-').all(is_word)
 }
 
-fn mask<'a>(text: &'a str, mut hidden: Vec<Range<usize>>, mask: &str) -> Cow<'a, str> {
+fn mask(text: &str, mut hidden: Vec<Range<usize>>) -> Cow<'_, str> {
     if hidden.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -113,23 +115,12 @@ fn mask<'a>(text: &'a str, mut hidden: Vec<Range<usize>>, mask: &str) -> Cow<'a,
     for range in hidden {
         if range.start >= done {
             masked.push_str(&text[done..range.start]);
-            masked.push_str(mask);
+            masked.push_str(MASK);
         }
         done = done.max(range.end);
     }
     masked.push_str(&text[done..]);
     Cow::Owned(masked)
-}
-
-fn url_escaped(value: &str) -> String {
-    value.bytes().fold(String::new(), |mut escaped, byte| {
-        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
-            escaped.push(byte.into());
-        } else {
-            let _ = write!(escaped, "%{byte:02X}");
-        }
-        escaped
-    })
 }
 
 fn json_escaped(value: &str) -> String {

@@ -56,6 +56,17 @@ impl Runner {
         self.withheld.contains(name.as_ref())
     }
 
+    /// The value that a command would find in this variable.
+    #[doc(hidden)]
+    pub fn var(&self, name: impl AsRef<OsStr>) -> Option<OsString> {
+        let name = name.as_ref();
+        self.set.get(name).cloned().or_else(|| match &self.inherited {
+            _ if self.withholds(name) => None,
+            Some(vars) => vars.get(name).cloned(),
+            None => crate::exported::inherited(name),
+        })
+    }
+
     /// Prepares `program`, looked up on the command's `PATH`, to run in `dir`.
     pub fn program(&self, program: impl AsRef<OsStr>, dir: impl AsRef<Path>) -> Job {
         #[expect(clippy::disallowed_methods, reason = "this is the runner")]

@@ -91,6 +91,15 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// Refuses a key that is nearly one of these. Any other may be a note for a reader.
+    pub(crate) fn refuse_slips(&self, known: &[&str]) {
+        for key in self.keys() {
+            if let Some(meant) = workhorse_files::nearly(&key, known.iter().copied()) {
+                self.report(format_args!("`{key}` would be ignored; write `{meant}`"));
+            }
+        }
+    }
+
     fn read<T>(&self, key: &str, wanted: &str, convert: impl FnOnce(&'a Value) -> Option<T>) -> Option<T> {
         let converted = convert(self.get(key)?);
         if converted.is_none() {

@@ -8,11 +8,16 @@ use workhorse_process::{Identity, Job, Runner, is_stopping};
 use crate::text::sha256;
 
 const BROWSERS: [&str; 4] = ["chromium-browser", "chromium", "google-chrome", "google-chrome-stable"];
+/// Where macOS keeps them, below `/` or the home folder.
+const APPS: [&str; 2] = [
+    "Applications/Chromium.app/Contents/MacOS/Chromium",
+    "Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
 
 /// How to start programs. The default inherits this process's environment unchanged.
 #[derive(Debug, Clone, Default)]
 pub struct Host {
-    /// The browser to drive, instead of the first Chromium on `PATH`.
+    /// The browser to drive, instead of the one in the runner's `WORKHORSE_BROWSER` or the first Chromium found.
     pub browser: Option<PathBuf>,
     /// Starts every program. Its `PATH` also decides where tools are found.
     pub runner: Runner,
@@ -29,20 +34,22 @@ impl Host {
         Self { browser: None, runner }
     }
 
-    /// The browser that is named, or else the first Chromium on `PATH`. An error says why there is none.
+    /// The browser that is named, or else the first Chromium that is installed. An error says why there is none.
     pub fn find_browser(&self) -> Result<PathBuf, String> {
-        match &self.browser {
-            _ if !cfg!(feature = "browser") => {
-                Err("this build drives no browser; install it with the feature `browser`".to_owned())
-            }
-            Some(named) => self
-                .runner
-                .find(named)
-                .ok_or_else(|| format!("the configured browser `{}` does not exist", named.display())),
-            None => BROWSERS.into_iter().find_map(|name| self.runner.find(name)).ok_or_else(|| {
-                "no browser was found; install Chromium, or name one as `browser` in the config".to_owned()
-            }),
+        if !cfg!(feature = "browser") {
+            return Err("this build drives no browser; install it with the feature `browser`".to_owned());
         }
+        let var = |name| self.runner.var(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        if let Some(named) = self.browser.clone().or_else(|| var("WORKHORSE_BROWSER")) {
+            let absent = || format!("the configured browser `{}` does not exist", named.display());
+            return self.runner.find(&named).ok_or_else(absent);
+        }
+        let roots = [PathBuf::from("/")].into_iter().chain(var("HOME"));
+        let mut apps = roots.flat_map(|root| APPS.map(|app| root.join(app)));
+        let found = BROWSERS.into_iter().find_map(|name| self.runner.find(name));
+        found.or_else(|| apps.find(|app| app.is_file())).ok_or_else(|| {
+            "no browser was found; install Chromium, or name one as `browser` in the config".to_owned()
+        })
     }
 
     /// A recipe for Bash in which a failure anywhere in a pipeline counts.
@@ -64,6 +71,10 @@ impl Mark {
 
     pub(crate) fn on(&self, job: Job) -> Job {
         job.env(&self.0, "1")
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        Identity::marked(&self.0, "1").is_running()
     }
 
     /// Ends every marked process and its descendants.

@@ -1,18 +1,13 @@
 //! One blocking GET, for probing servers.
 
 use std::error::Error;
-use std::time::Duration;
+use std::io::Read;
+use std::time::{Duration, Instant};
 
-use http_body_util::{BodyExt, Empty};
-use hyper::Uri;
-use hyper::body::Bytes;
-use hyper::header::LOCATION;
-use hyper_rustls::HttpsConnectorBuilder;
-use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::Connect;
-use hyper_util::rt::TokioExecutor;
+use ureq::tls::{RootCerts, TlsConfig};
+use url::Url;
 
-const BODY_LIMIT: usize = 1024 * 1024;
+const BODY_LIMIT: u64 = 1024 * 1024;
 const MOST_REDIRECTS: usize = 5;
 
 pub(crate) struct Response {
@@ -27,67 +22,42 @@ pub(crate) fn is_url(text: &str) -> bool {
 
 /// Fetches `url`, following redirects that stay on its server. The error says why nothing answered.
 pub(crate) fn get(url: &str, timeout: Duration) -> Result<Response, String> {
-    let fetch = async {
-        let uri: Uri = url.parse()?;
-        let client = Client::builder(TokioExecutor::new());
-        if uri.scheme_str() == Some("https") {
-            #[expect(deprecated, reason = "it steers to post-quantum key exchange, which ring does not have")]
-            let tls = HttpsConnectorBuilder::new().with_native_roots()?.https_only().enable_http1().build();
-            follow(&client.build(tls), uri).await
-        } else {
-            follow(&client.build_http(), uri).await
-        }
-    };
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|e| e.to_string())?;
-    let result = runtime.block_on(async { tokio::time::timeout(timeout, fetch).await });
-    // A name lookup that hangs must not hold us up.
-    runtime.shutdown_background();
-    result.map_err(|_| format!("no answer within {} s", timeout.as_secs_f64()))?.map_err(|error| {
-        let causes = std::iter::successors(Some(&*error), |&error| error.source());
-        causes.last().map(ToString::to_string).unwrap_or_default()
+    follow(url, Instant::now() + timeout).map_err(|error| match error.downcast_ref() {
+        Some(ureq::Error::Timeout(_)) => format!("no answer within {} s", timeout.as_secs_f64()),
+        Some(ureq::Error::Io(cause)) => cause.to_string(),
+        _ => error.to_string(),
     })
 }
 
-async fn follow<C>(client: &Client<C, Empty<Bytes>>, mut uri: Uri) -> Result<Response, Box<dyn Error>>
-where
-    C: Connect + Clone + Send + Sync + 'static,
-{
-    let mut redirects = 0;
+fn follow(url: &str, deadline: Instant) -> Result<Response, Box<dyn Error>> {
+    #[expect(deprecated, reason = "it steers to post-quantum key exchange, which ring does not have")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+    // A proxy would answer in the server's place.
+    let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0);
+    let agent = config.tls_config(tls.build()).build().new_agent();
+    let (mut url, mut redirects) = (Url::parse(url)?, 0);
     loop {
-        let mut response = client.get(uri.clone()).await?;
-        let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
-        let next = location.and_then(|to| join(&uri.to_string(), to).parse::<Uri>().ok());
-        let next = next.filter(|next| next.scheme() == uri.scheme() && next.authority() == uri.authority());
-        if let Some(next) = next.filter(|_| response.status().is_redirection() && redirects < MOST_REDIRECTS)
-        {
-            (uri, redirects) = (next, redirects + 1);
+        let left = deadline.saturating_duration_since(Instant::now());
+        let response = agent.get(url.as_str()).config().timeout_global(Some(left)).build().call()?;
+        let next = response.headers().get("location").and_then(|to| url.join(to.to_str().ok()?).ok());
+        let follows = response.status().is_redirection() && redirects < MOST_REDIRECTS;
+        if let Some(next) = next.filter(|next| follows && next.origin() == url.origin()) {
+            (url, redirects) = (next, redirects + 1);
             continue;
         }
-        let mut body = Vec::new();
-        while body.len() < BODY_LIMIT
-            && let Some(frame) = response.frame().await
-        {
-            body.extend(frame?.into_data().unwrap_or_default());
-        }
-        body.truncate(BODY_LIMIT);
-        return Ok(Response {
-            status: response.status().as_u16(),
-            body: String::from_utf8_lossy(&body).into_owned(),
-        });
+        let (status, mut body) = (response.status().as_u16(), Vec::new());
+        response.into_body().into_reader().take(BODY_LIMIT).read_to_end(&mut body)?;
+        return Ok(Response { status, body: String::from_utf8_lossy(&body).into_owned() });
     }
 }
 
-/// `to` as seen from `base`: whole if it has a scheme, from the server's root if it starts with `/`, else below.
+/// A plan's address `to`: whole if it has a scheme, from the server's root if it starts with `/`, else below `base`.
+#[cfg(feature = "browser")]
 pub(crate) fn join(base: &str, to: &str) -> String {
-    if crate::text::pattern!(r"^([a-z][a-z0-9+.-]*://|about:|data:)").is_match(to) {
-        return to.to_owned();
-    }
-    let host_from = base.find("://").map_or(0, |at| at + 3);
-    match base[host_from..].find('/') {
-        Some(path_from) if to.starts_with('/') => format!("{}{to}", &base[..host_from + path_from]),
-        _ => below(base, to),
-    }
+    let joined = Url::parse(&below(base, "")).and_then(|base| base.join(to));
+    joined.map_or_else(|_| below(base, to), String::from)
 }
 
 /// `path` appended to `base`, with one slash between.

@@ -14,8 +14,10 @@
 //! the caller hands over a [`Host`], any secrets, and the [changes](diff::Changes).
 
 mod fields;
+mod folder;
 mod host;
 mod http;
+mod port;
 mod spec_dir;
 mod text;
 mod verdict;

@@ -41,8 +41,8 @@ pub trait Machine {
     /// A variable's value, unless it is blank.
     fn variable(&self, name: &str) -> Option<String>;
 
-    /// The values of the variables that are named like a secret.
-    fn secrets(&self) -> Vec<String>;
+    /// The secrets among the variables.
+    fn secrets(&self) -> &[workhorse_process::Secret];
 }
 
 /// An id that nothing else has.

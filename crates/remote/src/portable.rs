@@ -5,14 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use workhorse_kit::credentials::token_variables;
-use workhorse_process::{Redactor, Secret};
+use workhorse_process::{Redactor, Secret, redact};
 
 use crate::Machine;
 
 /// Stands for the repository's root.
 const ROOT: &str = "/{workhorse:repo}";
-/// A shorter value, like `postgres`, turns up in ordinary files.
-const SHORTEST_SECRET: usize = 16;
 
 pub(crate) struct Portable {
     root: String,
@@ -22,12 +20,12 @@ pub(crate) struct Portable {
 impl Portable {
     pub(crate) fn new(machine: &dyn Machine, root: &Path) -> Result<Self> {
         let tokens = token_variables([root]).into_iter().filter_map(|name| machine.variable(&name));
-        let mut secrets = Redactor::new("••••");
-        for value in tokens.chain(machine.secrets()) {
-            if value.len() >= SHORTEST_SECRET && !Path::new(&value).exists() {
-                secrets.add(&Secret::new(value));
-            }
+        let mut secrets = Redactor::new();
+        // A token too short to be masked elsewhere would be found in any file.
+        for secret in tokens.filter(|token| redact(token) != *token).map(Secret::new) {
+            secrets.add(&secret);
         }
+        machine.secrets().iter().for_each(|secret| secrets.add(secret));
         // It is put into JSON as it is.
         let plain =
             root.to_str().filter(|root| !root.contains(|c: char| c.is_control() || "\"\\".contains(c)));
@@ -80,7 +78,7 @@ mod tests {
     use super::*;
 
     fn at(root: &str) -> Portable {
-        Portable { root: root.into(), secrets: Redactor::new("") }
+        Portable { root: root.into(), secrets: Redactor::new() }
     }
 
     #[test]

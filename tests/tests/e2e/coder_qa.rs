@@ -115,7 +115,7 @@ fn nothing_outlives_a_pass_a_failure_or_a_timeout() {
             script.reply("triage-qa", json!({"triage_action": "qa_fix", "qa_failure_class": "code"}));
         let script = script.reply("report-qa-dev-pass", json!({"notes": "ok"}));
         coder(&sandbox, &script).param("target_env", "dev").run().exits(exit);
-        assert!(sandbox.repo().read(format!("{SPEC}/qa/steps/abc.txt")).contains("[REDACTED]"));
+        assert!(sandbox.repo().read(format!("{SPEC}/qa/steps/abc.txt")).contains("••••"));
         nothing_is_left(&sandbox);
     }
 }

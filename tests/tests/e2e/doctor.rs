@@ -36,7 +36,7 @@ fn a_ready_repository_passes_and_nothing_is_written() {
     let mut sandbox = Sandbox::new();
     sandbox.set_env("GH_TOKEN", "a-value-to-hide");
     install(&sandbox, "claude");
-    sandbox.stand_in("my-browser", "exit 1");
+    sandbox.stand_in("my-browser", "echo DevTools listening on ws://127.0.0.1:1/devtools >&2");
     sandbox.write(CONFIG, "browser = 'my-browser'\ndaily_budget_usd = 50");
     let repo = sandbox.repo();
     repo.copy_from(demo("coder").join("repo"));

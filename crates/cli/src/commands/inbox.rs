@@ -7,9 +7,9 @@ use workhorse_files::{MIB, json, read_text_if_present, replace};
 use workhorse_runs::words;
 
 use super::Which;
+use crate::App;
 use crate::console::{self, say};
 use crate::environment::Environment;
-use crate::{App, secrets};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -39,7 +39,6 @@ enum Verb {
 
 impl Args {
     pub(super) fn run(self, app: &App, env: &Environment) -> Result<()> {
-        secrets::hide(env, &env.repo_dir());
         let path = self.which.find(app, env)?.join("inbox.jsonl");
         let inbox = read_text_if_present(&path, 64 * MIB)?.unwrap_or_default();
         match self.verb {

@@ -8,7 +8,7 @@ use workhorse_runs::Report;
 
 use super::Which;
 use crate::environment::Environment;
-use crate::{App, console, secrets};
+use crate::{App, console};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -26,7 +26,7 @@ impl Args {
     pub(super) fn run(&self, app: &App, env: &Environment) -> Result<()> {
         let dir = self.which.runs(app, env).meant(self.named.as_deref().or(self.which.run.as_deref()))?;
         let report = Report::read(&dir)?;
-        secrets::hide(env, report.repo_dir());
+        workhorse_kit::credentials::hide_tokens(report.repo_dir());
         let path =
             self.output.as_ref().map_or_else(|| dir.join("report.html"), |path| env.launch_dir.join(path));
         let shown = env.shown(&path);

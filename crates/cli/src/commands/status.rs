@@ -10,9 +10,9 @@ use workhorse_remote::temporal::summary as submitted;
 use workhorse_runs::{Summary, describe, is_submitted, words};
 
 use super::Which;
+use crate::App;
 use crate::console::{self, say};
 use crate::environment::Environment;
-use crate::{App, secrets};
 
 #[derive(clap::Args)]
 #[command(mut_arg("run", |run| run.help("Show only this run")))]
@@ -29,7 +29,6 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(&self, app: &App, env: &Environment) -> Result<()> {
-        secrets::hide(env, &env.repo_dir());
         let runs = self.which.runs(app, env);
         let named = self.named.as_ref().or(self.which.run.as_ref());
         let dirs = match named {

@@ -7,8 +7,16 @@ use super::Config;
 use crate::spelling::nearest;
 
 const NEWEST_VERSION: u32 = 2;
-const TOP_KEYS: [&str; 7] =
-    ["default_cli", "worktree_dir", "browser", "notify", "daily_budget_usd", "prices", "profiles"];
+const TOP_KEYS: [&str; 8] = [
+    "default_cli",
+    "worktree_dir",
+    "browser",
+    "browser_sandbox",
+    "notify",
+    "daily_budget_usd",
+    "prices",
+    "profiles",
+];
 const TIERS: [&str; 3] = ["low", "medium", "high"];
 
 /// Each limit, and where it belongs.

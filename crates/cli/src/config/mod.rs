@@ -23,6 +23,7 @@ pub(crate) struct Config {
     default_cli: Option<String>,
     pub(crate) worktree_dir: Option<PathBuf>,
     pub(crate) browser: Option<PathBuf>,
+    pub(crate) browser_sandbox: Option<bool>,
     notify: Option<String>,
     daily_budget_usd: Option<Dollars>,
     /// By model.

@@ -117,6 +117,12 @@ fn enter(
         words.push(format!("--params={}", serde_json::to_string(&job.params)?));
         words.extend(job.options.iter().chain(&job.flow).cloned());
     }
-    let env = Environment { args: worker.args.clone(), vars, launch_dir, program: worker.program.clone() };
+    let env = Environment {
+        args: worker.args.clone(),
+        vars,
+        secrets: worker.secrets.clone(),
+        launch_dir,
+        program: worker.program.clone(),
+    };
     Ok((env, Args::of(words)?))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::App;
 use crate::config::{Config, Source};
@@ -31,17 +31,16 @@ impl Children {
         exported.extend(source.named.clone().map(|config| ("STABLEMATE_CONFIG", config.into())));
 
         let path = env.vars.get(OsStr::new("PATH")).cloned().unwrap_or_default();
-        let mut links: Vec<_> = app.tools.iter().map(|tool| (tool.name, env.program.clone())).collect();
+        let links: Vec<_> = app.tools.iter().map(|tool| (tool.name, env.program.clone())).collect();
         if let Some(browser) = &config.browser {
             let found = workhorse_process::find_program(&env.with_home(browser).to_string_lossy(), &path);
-            ensure!(
-                found.is_some(),
-                "the config's `browser`, `{}`, is not a program; fix it",
-                browser.display()
-            );
-            links.extend(
-                ["chromium", "chromium-browser"].into_iter().filter_map(|name| Some((name, found.clone()?))),
-            );
+            let found = found.with_context(|| {
+                format!("the config's `browser`, `{}`, is not a program; correct it", browser.display())
+            })?;
+            exported.push(("WORKHORSE_BROWSER", env.launch_dir.join(found).into()));
+        }
+        if config.browser_sandbox == Some(false) {
+            exported.push(("WORKHORSE_BROWSER_SANDBOX", "off".into()));
         }
         let folder = dir.join(".bin");
         if !links.is_empty() {

@@ -43,7 +43,7 @@ impl DoctorArgs {
                 Paths::PARAMS.join(", ")
             );
         }
-        // It stands in for the run directory, whose links put the tools and the browser on `PATH`.
+        // It stands in for the run directory, whose links put the tools on `PATH`.
         let scratch = tempfile::tempdir()?;
         let runs_dir = Some(scratch.path().to_owned());
         let args = Args { param, agent, runs_dir, ..Args::default() };

@@ -143,7 +143,7 @@ impl Live {
         let answer = words::command_line([&app.name(), "control", "answer", "--run", &env.shown(dir)]);
         let narrator = Rc::new(Narrator::new(env, answer));
         let mut options = setup.options(env, args, agents.clone())?;
-        let notifier = Rc::new(Notifier::new(env, app.registry.name(), &setup));
+        let notifier = Rc::new(Notifier::new(app.registry.name(), &setup));
         let (teller, listener) = (narrator.clone(), notifier.clone());
         options.observer = Rc::new(move |scope: &str, event: &Event| {
             teller.observe(scope, event);

@@ -21,20 +21,14 @@ use workhorse_runs::words::{clock, plain};
 
 use super::{Interruption, Setup};
 use crate::config::Models;
-use crate::environment::Environment;
-use crate::secrets;
 
 const VERSION: u32 = 1;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const TEXT_CHARS: usize = 8000;
-/// A shorter value would be found in ordinary words.
-const SHORTEST_SECRET: usize = 8;
 
 pub(super) struct Notifier {
     models: Rc<Models>,
     run: Subject,
-    /// Hidden here alone: made known to the whole process, they would change the agent's replies too.
-    secrets: Vec<String>,
     cost_usd: Cell<Option<f64>>,
     /// A cap is met again at each probe and in each flow, and is news only once.
     is_capped: Cell<bool>,
@@ -73,16 +67,11 @@ enum News {
 }
 
 impl Notifier {
-    pub(super) fn new(
-        env: &Environment,
-        workflow: &'static str,
-        Setup { target, models, .. }: &Setup,
-    ) -> Self {
+    pub(super) fn new(workflow: &'static str, Setup { target, models, .. }: &Setup) -> Self {
         let (run_dir, repo_dir) = (path_text(&target.dir), path_text(&target.repo_dir));
         Self {
             models: models.clone(),
             run: Subject { workflow, run_id: target.id.clone(), run_dir, repo_dir },
-            secrets: secrets::by_name(env).filter(|value| value.len() >= SHORTEST_SECRET).collect(),
             cost_usd: Cell::default(),
             is_capped: Cell::default(),
             sender: RefCell::default(),
@@ -99,7 +88,7 @@ impl Notifier {
             Err(Interruption::Stop { by, .. }) => ("interrupted", format!("by {by}")),
             Err(Interruption::Reload) => return,
         };
-        self.send(News::End { outcome, detail: self.text(&detail) });
+        self.send(News::End { outcome, detail: text(&detail) });
     }
 
     /// Returns once all that was sent is delivered or given up.
@@ -107,12 +96,6 @@ impl Notifier {
         if let Some(sender) = self.sender.take() {
             sender.finish();
         }
-    }
-
-    /// Redacted before it is cut, so that no half of a secret is left.
-    fn text(&self, raw: &str) -> String {
-        let hidden = self.secrets.iter().fold(plain(raw), |text, secret| text.replace(secret, "••••"));
-        hidden.chars().take(TEXT_CHARS).collect()
     }
 
     fn send(&self, news: News) {
@@ -137,14 +120,10 @@ impl Observer for Notifier {
     fn observe(&self, _: &str, event: &Event) {
         match event {
             Event::Waiting(Wait::Operator { path, question }) => {
-                self.send(News::Gate { gate: path_text(path), question: self.text(question) });
+                self.send(News::Gate { gate: path_text(path), question: text(question) });
             }
             Event::Waiting(Wait::Budget { path, question, until, repeat: false }) => {
-                self.send(News::Budget {
-                    gate: path_text(path),
-                    question: self.text(question),
-                    until: *until,
-                });
+                self.send(News::Budget { gate: path_text(path), question: text(question), until: *until });
             }
             Event::Turn(TurnEvent::Waiting(Wait::Cap(until))) if !self.is_capped.get() => {
                 self.is_capped.set(true);
@@ -173,6 +152,11 @@ impl News {
             Self::End { outcome, .. } => format!("has ended: {outcome}"),
         }
     }
+}
+
+/// Redacted before it is cut, so that no half of a secret is left.
+fn text(raw: &str) -> String {
+    plain(raw).chars().take(TEXT_CHARS).collect()
 }
 
 fn path_text(path: &Path) -> String {

@@ -2,6 +2,8 @@
 
 mod session;
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -71,6 +73,7 @@ pub(crate) struct PlanFile {
 
 impl Qa {
     pub(crate) fn run(self, cx: &Context) -> Outcome {
+        let vars = environment();
         match self {
             Self::Context { base, head, spec, features_root, source_root, story_file } => {
                 let book =
@@ -107,10 +110,14 @@ impl Qa {
             Self::Run { plan, stop_on_fail } => {
                 let ((spec, file), host) = (plan.locate(cx)?, Host::default());
                 end_children_on_a_signal()?;
-                // allow(check-no-env): this command is the process boundary for a plan's secrets
-                let secret = |variable: &str| std::env::var(variable).ok().map(Secret::new);
-
-                let options = Options { host: &host, secret: &secret, plan: Some(&file), stop_on_fail };
+                let secret = |name: &str| vars.get(OsStr::new(name))?.to_str().map(Secret::new);
+                let options = Options {
+                    host: &host,
+                    secret: &secret,
+                    plan: Some(&file),
+                    stop_on_fail,
+                    owns_folder: false,
+                };
                 let summary = workhorse_qa::run::run(&spec, &options).unwrap_or_else(Into::into);
                 cx.report(&summary, || vec![summary.message()])?;
                 Ok(verdict(summary.status == Verdict::Passed))
@@ -137,6 +144,15 @@ impl PlanFile {
             .map_or_else(|| plan::spec_dir_of(paths.root(), file), |dir| SpecDir::new(paths.root(), dir));
         Ok((spec, file.to_owned()))
     }
+}
+
+/// This process's variables. The secrets among them are masked from now on.
+fn environment() -> BTreeMap<OsString, OsString> {
+    // allow(check-no-env): `ostler` is a command line of its own, and a plan's secrets come from here
+    let vars = std::env::vars_os().collect();
+
+    workhorse_process::secrets_in(&vars);
+    vars
 }
 
 fn validated(cx: &Context, validation: &Validation) -> Outcome {

@@ -1,6 +1,6 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use workhorse_process::{Redactor, Secret, redact};
+use workhorse_process::{Redactor, Secret, redact, secrets_in};
 
 #[test]
 fn a_known_secret_is_hidden_in_every_encoding() {
@@ -8,6 +8,7 @@ fn a_known_secret_is_hidden_in_every_encoding() {
     let _known = Secret::new(value);
     assert_eq!(redact(&format!("<{value}>")), "<••••>");
     assert_eq!(redact("?t=p%40ss%20%22word%22%2F1234&"), "?t=••••&");
+    assert_eq!(redact("t=p%40ss+%22word%22%2F1234"), "t=••••");
     assert_eq!(redact(&serde_json::to_string(value).unwrap()), "\"••••\"");
     for user in ["", "a", "ab", "x-access-token:"] {
         assert!(redact(&STANDARD.encode(format!("{user}{value}!"))).contains("••••"), "after {user:?}");
@@ -26,10 +27,39 @@ fn token_shapes_are_hidden_and_words_are_not() {
 
 #[test]
 fn a_redactor_hides_short_and_overlapping_secrets() {
-    let mut redactor = Redactor::new("[REDACTED]");
+    let mut redactor = Redactor::new();
     for value in ["1234", "3456", ""] {
         redactor.add(&Secret::new(value));
     }
-    assert_eq!(redactor.redact("pin 123456."), "pin [REDACTED].");
+    assert_eq!(redactor.redact("pin 123456."), "pin ••••.");
     assert_eq!(redact("pin 1234"), "pin 1234");
+}
+
+fn secrets_among(vars: &[(&str, &str)]) -> Vec<String> {
+    let vars = vars.iter().map(|(name, value)| (name.into(), value.into())).collect();
+    secrets_in(&vars).iter().map(|secret| secret.expose().to_owned()).collect()
+}
+
+#[test]
+fn a_variable_holds_a_secret_by_its_name_or_in_a_url() {
+    let vars = [
+        ("DATABASE_URL", "postgres://shop:in-the-url@db/shop"),
+        ("PGPASSWORD", "supersecret\n"),
+        ("stripe_key", "Zq7Zq7Zq7"),
+    ];
+    assert_eq!(secrets_among(&vars), ["supersecret", "Zq7Zq7Zq7", "in-the-url"]);
+}
+
+#[test]
+fn a_short_or_ordinary_value_is_no_secret() {
+    let vars = [
+        ("A_TOKEN", "1234567"),
+        ("POSTGRES_PASSWORD", "postgres"),
+        ("SORT_KEY", "created_at"),
+        ("SSH_KEY", env!("CARGO_MANIFEST_DIR")),
+        ("PWD", "/srv/bookshop"),
+        ("DB_PASSWORD", "bookshop"),
+        ("HOMEPAGE", "https://example.com:8443/a:b@c"),
+    ];
+    assert_eq!(secrets_among(&vars), [""; 0]);
 }

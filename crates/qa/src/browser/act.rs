@@ -1,18 +1,12 @@
 //! What a user does to a page, with the browser's own mouse and keyboard events.
 
 use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
-    InsertTextParams, MouseButton,
+    DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams, MouseButton,
 };
-use chromiumoxide::keys::get_key_definition;
 use serde::de::DeserializeOwned;
 
 use super::{Error, Page};
 use crate::plan::Locator;
-
-const SHIFT: i64 = 8;
-const MODIFIERS: [(&str, i64); 5] =
-    [("Alt+", 1), ("Control+", 2), ("Ctrl+", 2), ("Meta+", 4), ("Shift+", SHIFT)];
 
 impl Page {
     /// Clicks the one element that `at` matches, once it is visible, enabled, still and uncovered.
@@ -59,34 +53,5 @@ impl Page {
         text: &str,
     ) -> Result<T, Error> {
         self.until(|page| page.only(at).and_then(|element| page.ask(&element, method, text)))
-    }
-
-    fn strike(&mut self, chord: &str) -> Result<(), Error> {
-        let (mut name, mut held) = (chord, 0);
-        while let Some((rest, bit)) =
-            MODIFIERS.into_iter().find_map(|(prefix, bit)| Some((name.strip_prefix(prefix)?, bit)))
-        {
-            (name, held) = (rest, held | bit);
-        }
-        let unknown = || {
-            Error::Page(format!(
-                "`{chord}` is not a key; write one such as `Enter`, `ArrowDown` or `Control+a`"
-            ))
-        };
-        let key = get_key_definition(name).ok_or_else(unknown)?;
-        let typed = key.text.or((key.key.len() == 1).then_some(key.key)).filter(|_| held & !SHIFT == 0);
-        let down =
-            if typed.is_some() { DispatchKeyEventType::KeyDown } else { DispatchKeyEventType::RawKeyDown };
-        for (kind, text) in [(down, typed), (DispatchKeyEventType::KeyUp, None)] {
-            self.call(&DispatchKeyEventParams {
-                modifiers: Some(held),
-                text: text.map(str::to_owned),
-                key: Some(key.key.to_owned()),
-                code: Some(key.code.to_owned()),
-                windows_virtual_key_code: Some(key.key_code),
-                ..DispatchKeyEventParams::new(kind)
-            })?;
-        }
-        Ok(())
     }
 }

@@ -32,6 +32,14 @@
     return box.width > 0 && box.height > 0 && element.checkVisibility({ visibilityProperty: true });
   },
 
+  // Whether a user would see nothing: no text, no picture and no control.
+  blank() {
+    const drawn = "img, svg, canvas, video, audio, iframe, embed, object, input, button, select, textarea, progress, meter";
+    const hasText = (element) => [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
+    const shows = (element) => element.matches(drawn) || hasText(element);
+    return !document.body?.innerText.trim() && !this.everything().some((element) => shows(element) && this.visible(element));
+  },
+
   state(element) {
     const says = (name) => element.getAttribute(name) === "true";
     return {

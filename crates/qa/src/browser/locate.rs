@@ -117,8 +117,28 @@ impl Page {
     }
 
     /// Waits until the check holds. The error says what was there at the end.
-    pub(crate) fn expect(&mut self, at: &Locator, check: &Check) -> Result<(), Error> {
+    fn expect(&mut self, at: &Locator, check: &Check) -> Result<(), Error> {
         self.until(|page| page.holds(at, check))
+    }
+
+    /// As [`Self::expect`], and the page must show something: a blank one lacks whatever is said to be gone.
+    pub(crate) fn assert(&mut self, at: &Locator, check: &Check) -> Result<(), Error> {
+        self.until(|page| {
+            // Before, so that an app that has yet to draw itself is waited for; after, in case it has just crashed.
+            page.shows_something()?;
+            page.holds(at, check)?;
+            page.shows_something()
+        })
+    }
+
+    fn shows_something(&mut self) -> Result<(), Error> {
+        let blank: bool = self.evaluate(&format!("({DOM}).blank()"))?;
+        require(!blank, || "the page is blank".to_owned())
+    }
+
+    /// The HTTP status that the page came with; 0 if it has none.
+    pub(crate) fn status(&mut self) -> Result<u16, Error> {
+        self.until(|page| page.evaluate("performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0"))
     }
 
     fn holds(&mut self, at: &Locator, check: &Check) -> Result<(), Error> {
@@ -161,6 +181,7 @@ impl Page {
 
     pub(crate) fn expect_url(&mut self, check: &UrlCheck) -> Result<(), Error> {
         self.until(|page| {
+            page.shows_something()?;
             let url = page.url()?;
             match check {
                 UrlCheck::Is(wanted) => {

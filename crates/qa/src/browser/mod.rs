@@ -4,8 +4,10 @@
 //! finds them: by role and name in the browser's own accessibility tree.
 
 mod act;
+mod keys;
 mod link;
 mod locate;
+mod mask;
 mod page;
 mod screencast;
 mod tree;
@@ -21,10 +23,12 @@ pub use self::page::Page;
 pub(crate) use self::screencast::Screencast;
 pub use self::tree::Node;
 use crate::host::{Mark, pause, unless_interrupted};
-use crate::text::log_tail;
+use crate::text::{last_lines, log_tail, pattern};
 use crate::{Host, Interrupted};
 
 const START_TIMEOUT: Duration = Duration::from_mins(1);
+const NO_SANDBOX: &str = "this system denies the browser its sandbox; use the system's own package of it, or \
+    set `browser_sandbox = false` in the config (`WORKHORSE_BROWSER_SANDBOX=off` for `ostler`)";
 const FLAGS: [&str; 15] = [
     "--headless",
     "--remote-debugging-port=0",
@@ -88,31 +92,44 @@ pub(crate) fn start(
     log: &Path,
     own: impl FnOnce(Job) -> Job,
 ) -> Result<(Child, String), Error> {
-    let (program, port_file) =
-        (host.find_browser().map_err(Error::Browser)?, profile.join("DevToolsActivePort"));
+    let program = host.find_browser().map_err(Error::Browser)?;
     let cannot =
         |why: &dyn std::fmt::Display| Error::Browser(format!("`{}` did not start: {why}", program.display()));
-    for file in [port_file.as_path(), log] {
-        workhorse_files::replace_unsynced(file, "").map_err(|error| cannot(&error))?;
-    }
+    fs_err::create_dir_all(profile).map_err(|error| cannot(&error))?;
+    workhorse_files::replace_unsynced(log, "").map_err(|error| cannot(&error))?;
 
     // Chromium overwrites its own environment, so a shell stays as its parent to carry our marks.
-    let exec =
+    let job =
         host.runner.program("/bin/sh", ".").args(["-c", r#""$@"; exit"#, "sh"]).arg(&program).args(FLAGS);
-    let exec = exec.arg(format!("--user-data-dir={}", profile.display()));
+    let job = job.arg(format!("--user-data-dir={}", profile.display()));
     // As root, Chromium refuses to start with its sandbox on.
-    let exec = exec.args(rustix::process::geteuid().is_root().then_some("--no-sandbox")).arg("about:blank");
-    let child = unless_interrupted(own(exec).background(log))?.map_err(|why| cannot(&why))?;
+    let unconfined = rustix::process::geteuid().is_root()
+        || host.runner.var("WORKHORSE_BROWSER_SANDBOX").is_some_and(|value| value == "off");
+    let job = job.args(unconfined.then_some("--no-sandbox")).arg("about:blank");
+    let child = unless_interrupted(own(job).background(log))?.map_err(|why| cannot(&why))?;
 
     let began = Instant::now();
     loop {
-        let written = fs_err::read_to_string(&port_file).unwrap_or_default();
-        if let Some(port) = written.split_once('\n').and_then(|(port, _)| port.parse::<u16>().ok()) {
-            return Ok((child, format!("http://127.0.0.1:{port}")));
+        let is_over = !matches!(child.exit(), Ok(None)) || began.elapsed() > START_TIMEOUT;
+        // The port is also in a file in the profile, but a snap keeps that in a `/tmp` of its own.
+        let said = log_tail(log, 1000, str::to_owned);
+        if let Some(found) = pattern!(r"DevTools listening on ws://([^/\s]+)/").captures(&said) {
+            return Ok((child, format!("http://{}", &found[1])));
         }
-        pause(Duration::from_millis(50))?;
-        if !matches!(child.exit(), Ok(None)) || began.elapsed() > START_TIMEOUT {
-            return Err(cannot(&log_tail(log, 10, str::to_owned)));
+        pause(Duration::from_millis(25))?;
+        if is_over
+            && pattern!("No usable sandbox|SUID sandbox helper|Failed to move to new namespace")
+                .is_match(&said)
+        {
+            return Err(cannot(&NO_SANDBOX));
+        } else if is_over {
+            return Err(cannot(&last_lines(&said, 10)));
         }
     }
+}
+
+/// Starts the browser and ends it again, to learn whether it can run here.
+pub fn try_out(host: &Host) -> Result<(), Error> {
+    let profile = tempfile::tempdir().map_err(|error| Error::Browser(error.to_string()))?;
+    start(host, profile.path(), &profile.path().join("browser.log"), |job| job).map(drop)
 }

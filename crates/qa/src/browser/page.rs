@@ -34,6 +34,7 @@ pub struct Page {
     link: Link,
     pub(super) watch: Watch,
     pub(super) screencast: Option<Screencast>,
+    pub(super) masked: Vec<String>,
     timeout: Duration,
 }
 
@@ -87,6 +88,7 @@ impl Page {
             link: Link::connect(cdp_url)?,
             watch: Watch::default(),
             screencast: None,
+            masked: Vec::new(),
             timeout: CALL_TIMEOUT,
         })
     }
@@ -118,6 +120,13 @@ impl Page {
 
     pub(crate) fn diagnostics(&self) -> &Diagnostics {
         &self.watch.diagnostics
+    }
+
+    /// The first uncaught error so far, once the page has done the work that it had queued.
+    pub(crate) fn uncaught_error(&mut self) -> Option<String> {
+        // A page that is being left cannot answer, and its errors have been told by then.
+        let _ = self.evaluate::<Value>("new Promise(done => setTimeout(() => setTimeout(done)))");
+        self.watch.uncaught.clone()
     }
 
     pub(crate) fn call<C: Command>(&mut self, command: &C) -> Result<C::Response, Error> {

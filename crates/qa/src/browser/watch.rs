@@ -24,6 +24,8 @@ pub(super) struct Watch {
     /// The addresses that have answered since the last thing a user did.
     pub answered: Vec<String>,
     pub diagnostics: Diagnostics,
+    /// The first error that a script threw, or a promise was rejected with, and that nothing caught.
+    pub uncaught: Option<String>,
 }
 
 /// What a screenshot does not show.
@@ -83,11 +85,11 @@ impl Watch {
             }
             "Runtime.exceptionThrown" => {
                 let described = text("/exceptionDetails/exception/description");
-                self.console_error(if described.is_empty() {
-                    text("/exceptionDetails/text")
-                } else {
-                    described
-                });
+                let thrown =
+                    [described, text("/exceptionDetails/exception/value"), text("/exceptionDetails/text")];
+                let thrown = thrown.into_iter().find(|said| !said.is_empty()).unwrap_or_default();
+                self.uncaught.get_or_insert_with(|| thrown.to_owned());
+                self.console_error(thrown);
             }
             "Runtime.consoleAPICalled" if matches!(text("/type"), "error" | "assert") => {
                 let said = |argument: &Value| {

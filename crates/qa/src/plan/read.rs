@@ -8,18 +8,22 @@ use workhorse_files::yaml::{Mapping, Value};
 
 use super::tokens::{self, Tokens};
 use super::{
-    Body, Command, Driver, Mechanism, NO_CLOUDWATCH, Plan, Scenario, Target, UiAction, coverage, targets,
+    Body, Command, Driver, Mechanism, NO_CLOUDWATCH, Op, Plan, Scenario, Target, UiAction, coverage, targets,
 };
 use crate::SpecDir;
 use crate::fields::{self, Fields, Problems, scalar};
 use crate::packet::Packet;
-use crate::spec_dir::{WRITTEN_LIMIT, resolve};
+use crate::spec_dir::{PLAN, WRITTEN_LIMIT, resolve};
 use crate::text::{listed, pattern, sha256};
 
 pub(super) const NEEDS_VERSION_2: &str = "the plan: `version` must be 2; write `version: 2` with `targets` and `scenarios`, which alone leave evidence";
 
 /// The plan's mapping, and the digest of its text.
 pub(super) fn document(path: &Path) -> Result<(Mapping, String), String> {
+    let in_python = path.with_file_name("qa_plan.py");
+    if path.extension().is_some_and(|kind| kind == "py") || !path.exists() && in_python.exists() {
+        return Err(format!("plans in Python are not supported; write this one in YAML, as `{PLAN}`"));
+    }
     let text = read_text(path, WRITTEN_LIMIT).map_err(|error| format!("the plan cannot be read: {error}"))?;
     Ok((fields::parse(&text, "the plan")?, sha256(text)))
 }
@@ -139,6 +143,7 @@ impl Reader<'_> {
         }
         let mechanism = fields.need_choice("mechanism", &Mechanism::ALL).unwrap_or(Mechanism::Live);
         refuse_cloudwatch(fields);
+        fields.refuse_slips(&["covers", "test_name", "timeout"]);
         let body = self.body(fields, driver, mechanism);
         Scenario { id, target, mechanism, covers: fields.texts("covers"), timeout: fields.timeout(600), body }
     }
@@ -178,6 +183,11 @@ impl Reader<'_> {
                 Some(driver) => ui.extend(UiAction::read(&action, driver)),
                 None => {}
             }
+        }
+        let mut before_any_page = ui.iter().take_while(|action| !matches!(action.op, Op::Goto(_)));
+        if matches!(driver, Some(Driver::Browser(_))) && before_any_page.any(|action| action.op.asserts()) {
+            fields
+                .report("it starts on a blank page; open the product with `goto` before the first `expect`");
         }
         if commands.is_empty() { Body::Ui(ui) } else { Body::Commands(commands) }
     }

@@ -105,7 +105,8 @@ fn browser(fields: &Fields) -> Driver {
         fields.report("`base_url` must start with `http://` or `https://`");
     }
     fields.choice("browser", &[("chromium", ())]);
-    let viewport = fields.child("viewport");
+    fields.refuse_slips(&["browser", "viewport", "permissions", "recording"]);
+    let viewport = fields.child("viewport").inspect(|size| size.allow_only(&["width", "height"]));
     let side =
         |key, default| viewport.as_ref().and_then(|size| size.number(key, 16..=8192)).unwrap_or(default);
     let permissions = if fields.has("permissions") {
@@ -113,7 +114,8 @@ fn browser(fields: &Fields) -> Driver {
     } else {
         vec!["clipboard-read".to_owned(), "clipboard-write".to_owned()]
     };
-    let (viewport, recording) = ((side("width", 1440), side("height", 900)), recording(fields, "viewport"));
+    let (viewport, recording) =
+        ((side("width", 1440), side("height", 900)), recording(fields, &["viewport", "window"]));
     Driver::Browser(BrowserTarget { base_url, viewport, permissions, recording })
 }
 
@@ -122,16 +124,18 @@ fn mobile(fields: &Fields) -> Driver {
     Driver::Mobile(MobileTarget {
         app_id: fields.need("app_id", "the app's package name or bundle id"),
         device: if android { Device::Android } else { Device::IosSimulator },
-        recording: recording(fields, "device"),
+        recording: recording(fields, &["device"]),
     })
 }
 
-fn recording(target: &Fields, mode: &str) -> Recording {
+/// A headless browser's window is its viewport, so the `modes` of one driver all mean the same.
+fn recording(target: &Fields, modes: &[&str]) -> Recording {
     let default = Recording { required: false, fps: 30 };
     let Some(fields) = target.child("recording") else { return default };
-    if let Some(other) = fields.text("mode").filter(|given| given != mode) {
+    if let Some(other) = fields.text("mode").filter(|given| !modes.contains(&given.as_str())) {
         fields.report(format_args!(
-            "`mode: {other}` cannot be recorded here; write `mode: {mode}` or leave it out"
+            "`mode: {other}` cannot be recorded here; write `mode: {}` or leave it out",
+            modes[0]
         ));
     }
     Recording {
@@ -149,6 +153,7 @@ pub(super) fn daemons(top: &Fields) -> Vec<Daemon> {
         if daemons.iter().any(|earlier| earlier.name == name) {
             fields.report("an earlier daemon has this `name`; give each its own");
         }
+        fields.refuse_slips(&["ready_check", "timeout"]);
         let cmd = fields.need("cmd", "the command that starts it");
         daemons.push(Daemon { name, cmd, timeout: fields.timeout(30), ready_check: ready_check(&fields) });
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::Driver;
 use super::read::operation;
+use super::{Device, Driver};
 use crate::fields::Fields;
 use crate::text::listed;
 
@@ -31,6 +31,10 @@ const MOBILE: Vocabulary = Vocabulary {
     ],
     locators: &["id", "text"],
 };
+
+/// The keys that any action may have: its id, its time limit, and words for a reader.
+const COMMON_KEYS: [&str; 7] =
+    ["id", "timeout", "timeout_seconds", "label", "description", "note", "comment"];
 
 #[derive(Debug, Clone)]
 pub(crate) struct UiAction {
@@ -121,6 +125,14 @@ impl UiAction {
             return None;
         }
         let op = Op::read(&name, fields, vocabulary);
+        let known = [&[key], op.keys(), &COMMON_KEYS].concat();
+        for other in fields.keys().filter(|other| fields.has(other) && !known.contains(&other.as_str())) {
+            let takes = listed([op.keys(), &["timeout"]].concat());
+            fields.report(format_args!("`{other}` would be ignored; `{key}: {name}` takes only {takes}"));
+        }
+        if matches!((&op, driver), (Op::Back, Driver::Mobile(app)) if app.device == Device::IosSimulator) {
+            fields.report("`back` does nothing on iOS; tap the app's own back button");
+        }
         Some(Self { id: fields.text("id"), name, op, timeout: fields.timeout(30) })
     }
 }
@@ -180,6 +192,24 @@ impl Op {
                 name: fields.text("name"),
                 full_page: fields.flag("full_page").unwrap_or(true),
             },
+        }
+    }
+
+    /// The keys that [`Self::read`] reads for this operation.
+    fn keys(&self) -> &'static [&'static str] {
+        match self {
+            Self::Goto(_) | Self::WaitForResponse(_) => &["url"],
+            Self::Launch { .. } => &["clear_state"],
+            Self::Reload | Self::Back | Self::WaitForIdle => &[],
+            Self::Fill(..)
+            | Self::Select(..)
+            | Self::Expect(_, Check::Text(_) | Check::Value(_) | Check::Count(_)) => &["locator", "value"],
+            Self::Click(_) | Self::Clear(_) | Self::Expect(..) => &["locator"],
+            Self::Press(..) => &["locator", "key"],
+            Self::WaitFor(..) => &["locator", "state"],
+            Self::ExpectUrl(_) => &["value", "contains"],
+            Self::Screenshot { .. } => &["name", "full_page"],
+            Self::BodyText { .. } | Self::Snapshot { .. } => &["name"],
         }
     }
 

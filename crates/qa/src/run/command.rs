@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 use serde_json::Value;
+use serde_json_path::JsonPath;
 use workhorse_process::Exit;
 
 use super::context::{Context, Halt};
@@ -152,29 +153,38 @@ fn capture(cx: &mut Context, command: &Command, body: &str) -> (BTreeMap<String,
     let (mut captured, mut misses) = (BTreeMap::new(), Vec::new());
     let json = (!command.capture.is_empty()).then(|| serde_json::from_str::<Value>(body).ok()).flatten();
     for (key, path) in &command.capture {
-        if let Some(value) = json.as_ref().and_then(|json| lookup(json, path)) {
-            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            cx.tokens.set(key, &text);
-            cx.missed.remove(key);
-            captured.insert(key.clone(), text);
-        } else {
-            let why = if json.is_some() { "the output has nothing there" } else { "the output is not JSON" };
-            misses.push(format!("`{key}` was not captured from `{path}`: {why}"));
-            cx.missed.insert(key.clone());
+        let json = json.as_ref().ok_or_else(|| "the output is not JSON".to_owned());
+        match json.and_then(|json| lookup(json, path)) {
+            Ok(value) => {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                cx.tokens.set(key, &text);
+                cx.missed.remove(key);
+                captured.insert(key.clone(), text);
+            }
+            Err(why) => {
+                misses.push(format!("`{key}` was not captured from `{path}`: {why}"));
+                cx.missed.insert(key.clone());
+            }
         }
     }
     (captured, misses)
 }
 
-/// Follows a path such as `$.items[0].id` or `items.0.id`.
-fn lookup<'a>(json: &'a Value, path: &str) -> Option<&'a Value> {
-    let mut parts =
-        path.trim().trim_start_matches('$').split(['.', '[', ']']).filter(|part| !part.is_empty());
-    let found = parts.try_fold(json, |value, part| match value {
-        Value::Array(items) => items.get(part.parse::<usize>().ok()?),
-        other => other.get(part),
-    });
-    found.filter(|value| !value.is_null())
+/// The one value at a `JSONPath` such as `$.items[0].id`, or at plain names such as `items.0.id`.
+fn lookup<'a>(json: &'a Value, path: &str) -> Result<&'a Value, String> {
+    let found = if let Ok(path) = JsonPath::parse(path.trim()) {
+        path.query(json).all()
+    } else {
+        let names =
+            path.trim().trim_start_matches('$').split(['.', '[', ']']).filter(|name| !name.is_empty());
+        let pointer = names.flat_map(|name| ["/".to_owned(), name.replace('~', "~0").replace('/', "~1")]);
+        json.pointer(&pointer.collect::<String>()).into_iter().collect()
+    };
+    match found[..] {
+        [] | [Value::Null] => Err("the output has nothing there".to_owned()),
+        [value] => Ok(value),
+        _ => Err(format!("it matches {} values and must match one", found.len())),
+    }
 }
 
 /// What one assertion compared.

@@ -2,27 +2,35 @@
 
 use std::time::{Duration, Instant};
 
-use workhorse_process::{Child, Identity};
+use workhorse_process::{Child, Exit, Identity};
 
 use super::context::{Context, Halt};
 use super::record::Record;
 use crate::host::pause;
-use crate::http;
 use crate::plan::{Daemon, ReadyCheck};
-use crate::text::{file_stem, log_tail};
+use crate::text::{file_stem, log_tail, pattern};
+use crate::{http, port};
 
 const POLL: Duration = Duration::from_millis(250);
-/// How long a daemon must outlive its readiness when something answered before it was started.
+/// How long a daemon must outlive its readiness when it has no check, or one that passed before it was started.
 const SETTLE: Duration = Duration::from_secs(2);
 
 /// A daemon that became ready. Dropping it ends it.
 pub(super) struct Running {
     name: String,
     child: Child,
+    /// Nothing showed that it was this daemon that became ready.
+    doubtful: bool,
 }
 
 pub(super) fn start(cx: &mut Context, daemon: &Daemon) -> Result<Running, Halt> {
-    // An old server on the same port passes the check while the new one is still on its way to failing.
+    if let Some(port) = daemon.ready_check.as_ref().and_then(|check| held_port(cx, check)) {
+        return Err(Halt::Blocked(format!(
+            "daemon `{}` was not started: {}",
+            daemon.name,
+            port::refusal(port)
+        )));
+    }
     let doubtful =
         daemon.ready_check.as_ref().map_or(Ok(true), |check| probe(cx, check).map(|seen| seen.is_ok()))?;
     let log_file = format!("qa/daemon-{}.log", file_stem(&daemon.name));
@@ -52,7 +60,7 @@ pub(super) fn start(cx: &mut Context, daemon: &Daemon) -> Result<Running, Halt> 
                     || exit.is_some()
                     || ready_since.get_or_insert_with(Instant::now).elapsed() >= SETTLE =>
             {
-                return Ok(Running { name: daemon.name.clone(), child });
+                return Ok(Running { name: daemon.name.clone(), child, doubtful });
             }
             Ok(()) => {}
             Err(why) if began.elapsed() >= daemon.timeout => {
@@ -64,6 +72,19 @@ pub(super) fn start(cx: &mut Context, daemon: &Daemon) -> Result<Running, Halt> 
             Err(_) => ready_since = None,
         }
         pause(POLL)?;
+    }
+}
+
+/// A port that the check asks, and that a server holds already.
+fn held_port(cx: &Context, check: &ReadyCheck) -> Option<u16> {
+    match check {
+        ReadyCheck::Url(url) => port::held(&cx.tokens.expand(url)),
+        ReadyCheck::Command { cmd, .. } => {
+            let address = pattern!(r"(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::| +(?:-p *)?)([0-9]+)");
+            address
+                .captures_iter(&cx.tokens.expand(cmd))
+                .find_map(|at| port::held(&format!("http://{}:{}", &at[1], &at[2])))
+        }
     }
 }
 
@@ -90,13 +111,16 @@ fn probe(cx: &Context, check: &ReadyCheck) -> Result<Result<(), String>, Halt> {
 
 impl Running {
     pub(super) fn stop(self, cx: &mut Context) -> Result<(), Halt> {
-        if let Some(exit) =
-            self.child.exit()?.filter(|exit| !exit.success() && !workhorse_process::is_stopping())
-        {
-            cx.notes.push(format!("daemon `{}` {exit} during the run; see its log under `qa/`", self.name));
-        }
+        let failure = self.child.exit()?.filter(|exit| !exit.success() && !workhorse_process::is_stopping());
         self.child.end();
-        Ok(cx.ledger.log(&Record::DaemonStop { name: &self.name, pid: Some(self.child.pid()) })?)
+        cx.ledger.log(&Record::DaemonStop { name: &self.name, pid: Some(self.child.pid()) })?;
+        let Some(exit) = failure else { return Ok(()) };
+        let news = format!("daemon `{}` {exit} during the run; see its log under `qa/`", self.name);
+        if self.doubtful && matches!(exit, Exit::Code(_)) {
+            return Err(Halt::Fault(format!("{news}. Another server may have answered in its place")));
+        }
+        cx.notes.push(news);
+        Ok(())
     }
 
     /// Lets it outlive this process, as a manual session needs.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use workhorse_files::{json, replace};
-use workhorse_process::{Redactor, Secret};
+use workhorse_process::{Redactor, Secret, redact};
 
 use super::record::{Assertion, Counts, Mark, Record, Step};
 use crate::evidence::{Artifact, Manifest};
@@ -34,7 +34,8 @@ const STRUCTURAL: [&str; 11] = [
 pub(crate) struct Ledger {
     spec: SpecDir,
     log: fs_err::File,
-    redactor: Option<Redactor>,
+    /// The secrets that the plan declares, which are hidden even if they are as short as a PIN.
+    declared: Redactor,
     tally: Tally,
 }
 
@@ -65,7 +66,7 @@ impl Ledger {
         };
         let mut ledger = Self::resume(spec, tally)?;
         for (_, secret) in secrets {
-            ledger.redactor.get_or_insert(Redactor::new("[REDACTED]")).add(secret);
+            ledger.declared.add(secret);
         }
         ledger.log(&Record::SessionStart { run_id, story, env })?;
         Ok(ledger)
@@ -73,7 +74,7 @@ impl Ledger {
 
     pub(super) fn resume(spec: &SpecDir, tally: Tally) -> io::Result<Self> {
         let log = fs_err::File::options().create(true).append(true).open(spec.join(LOG))?;
-        Ok(Self { spec: spec.clone(), log, redactor: None, tally })
+        Ok(Self { spec: spec.clone(), log, declared: Redactor::new(), tally })
     }
 
     pub(super) fn tally(&self) -> &Tally {
@@ -106,7 +107,7 @@ impl Ledger {
     }
 
     pub(super) fn redact(&self, text: &str) -> String {
-        self.redactor.as_ref().map_or(text.into(), |redactor| redactor.redact(text)).into_owned()
+        redact(&self.declared.redact(text)).into_owned()
     }
 
     pub(super) fn log(&mut self, record: &Record) -> io::Result<()> {
@@ -183,9 +184,13 @@ impl Ledger {
         Ok(())
     }
 
-    /// Writes a file, with secrets masked, and lists it in the manifest.
+    /// Writes a file and lists it in the manifest. A later step may read it, so only the plan's secrets are masked
+    /// now, and all others by [`Self::settle`].
     pub(super) fn save(&mut self, artifact: Artifact, content: &[u8]) -> io::Result<()> {
-        replace(&self.spec.join(&artifact.path), self.redact_bytes(content))?;
+        replace(
+            &self.spec.join(&artifact.path),
+            masked(content, |text| self.declared.redact(text).into_owned()),
+        )?;
         self.keep(artifact)
     }
 
@@ -202,36 +207,26 @@ impl Ledger {
         Ok(())
     }
 
-    fn redact_bytes(&self, bytes: &[u8]) -> Vec<u8> {
-        let mut clean = Vec::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            clean.extend(self.redact(chunk.valid()).as_bytes());
-            clean.extend(chunk.invalid());
-        }
-        clean
-    }
-
     /// Once nothing else writes under `qa/`: masks secrets in what daemons and commands wrote there themselves,
     /// and brings the manifest up to date with any file that a later command changed or removed.
     pub(super) fn settle(&mut self) -> io::Result<()> {
-        if self.redactor.is_some() {
-            for file in walkdir::WalkDir::new(self.spec.qa()).into_iter().flatten() {
-                let (path, size) = (file.path(), file.metadata()?.len());
-                let is_media = path.extension().is_some_and(|kind| kind == "png" || kind == "mp4");
-                if !file.file_type().is_file() || is_media || path == self.spec.join(LOG) {
-                    continue;
-                }
-                if size > GENERATED_LIMIT {
-                    replace(path, "Removed: this file was too large to search for secrets.\n")?;
-                    continue;
-                }
-                let bytes = fs_err::read(path)?;
-                let clean = self.redact_bytes(&bytes);
-                if clean != bytes {
-                    replace(path, clean)?;
-                }
+        for file in walkdir::WalkDir::new(self.spec.qa()).into_iter().flatten() {
+            let (path, size) = (file.path(), file.metadata()?.len());
+            let is_media = path.extension().is_some_and(|kind| kind == "png" || kind == "mp4");
+            if !file.file_type().is_file() || is_media || path == self.spec.join(LOG) {
+                continue;
+            }
+            if size > GENERATED_LIMIT {
+                replace(path, "Removed: this file was too large to search for secrets.\n")?;
+                continue;
+            }
+            let bytes = fs_err::read(path)?;
+            let clean = masked(&bytes, |text| self.redact(text));
+            if clean != bytes {
+                replace(path, clean)?;
             }
         }
+        crate::folder::note_other_files(&self.spec)?;
         let spec = &self.spec;
         self.tally.artifacts.retain(|name, artifact| {
             sha256_of_file(&spec.join(name)).map(|found| (artifact.sha256, artifact.bytes) = found).is_ok()
@@ -251,4 +246,13 @@ impl Ledger {
         replace(&self.spec.join(MANIFEST), &text)?;
         Ok(sha256(text))
     }
+}
+
+fn masked(bytes: &[u8], mask: impl Fn(&str) -> String) -> Vec<u8> {
+    let mut clean = Vec::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        clean.extend(mask(chunk.valid()).as_bytes());
+        clean.extend(chunk.invalid());
+    }
+    clean
 }

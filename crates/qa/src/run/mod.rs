@@ -44,12 +44,15 @@ pub struct Options<'a> {
     pub plan: Option<&'a Path>,
     /// Whether to skip the scenarios after the first that does not pass.
     pub stop_on_fail: bool,
+    /// Whether all of `qa/` may be deleted, as in a workflow's spec folder. If not, a file there that no run wrote
+    /// blocks the run.
+    pub owns_folder: bool,
 }
 
 impl<'a> Options<'a> {
-    /// The folder's own plan, run to its end, with no secret available.
+    /// A workflow's plan, run to its end, with no secret available.
     pub fn new(host: &'a Host) -> Self {
-        Self { host, secret: &|_| None, plan: None, stop_on_fail: false }
+        Self { host, secret: &|_| None, plan: None, stop_on_fail: false, owns_folder: true }
     }
 }
 
@@ -193,6 +196,9 @@ fn execute(
 ) -> Result<Summary, Halt> {
     let _only_run = context::lock(spec)?;
     end_leftovers(spec);
+    if !options.owns_folder {
+        crate::folder::require_only_ours(spec).map_err(Halt::Blocked)?;
+    }
     spec.wipe()?;
     let ledger = Ledger::start(spec, &secrets, &plan.run_id, &plan.story, &plan.env)?;
     let cx = Context::new(spec, options.host, ledger, Tokens::without_secrets(plan, spec), secrets);

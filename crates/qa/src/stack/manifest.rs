@@ -27,7 +27,7 @@ pub struct Manifest {
     pub app_cwd: PathBuf,
     /// How long `launch` has to make the probe pass.
     pub boot_timeout: Duration,
-    /// When to adopt an app that is already serving `identity`.
+    /// When to adopt an app that the run launched earlier, and that still serves `identity`.
     pub reuse: Reuse,
     /// Succeeds if the running app was built from the current code.
     pub fresh: Option<Step>,
@@ -41,9 +41,12 @@ pub struct Manifest {
     pub health_timeout: Duration,
     /// Takes the app down.
     pub stop: Option<String>,
+    /// Where a run notes that it launched the app. With none, no app is adopted, and `stop` runs whoever
+    /// started the app.
+    pub launch_record: Option<PathBuf>,
 }
 
-/// When to adopt a running app instead of launching it.
+/// When to adopt the run's own app instead of launching it again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reuse {
     /// Whenever it serves its identity.
@@ -83,6 +86,7 @@ impl Manifest {
             health: Vec::new(),
             health_timeout: Duration::from_mins(2),
             stop: None,
+            launch_record: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The app under test. A service that an agent starts dies with its turn, so the workflow owns the stack.
 
 mod manifest;
+mod record;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,14 +10,13 @@ use serde::{Deserialize, Serialize};
 use workhorse_process::{Child, redact};
 
 pub use self::manifest::{Manifest, Reuse, Step};
+use self::record::Launch;
 use crate::host::{Mark, pause, unless_interrupted};
 use crate::text::{first_chars, log_tail};
-use crate::{Host, Interrupted, http};
+use crate::{Host, Interrupted, http, port};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 const PROBE_EVERY: Duration = Duration::from_millis(250);
-/// How long `launch` must stay alive when its port answered before it started.
-const SETTLE: Duration = Duration::from_secs(2);
 
 /// What became of the stack.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub enum Stack {
     /// It is up.
     #[serde(rename = "yes")]
     Ready {
-        /// It was running already, and nothing was done to it.
+        /// The run had launched it earlier, and nothing was done to it.
         adopted: bool,
         /// Where it answers.
         entry_url: Option<String>,
@@ -55,16 +55,6 @@ pub fn ensure(root: &Path, manifest: &Path, log: &Path, host: &Host) -> Result<S
     }
 }
 
-/// Runs the manifest's `stop` recipe, and then ends what `launch` left. Without a recipe the stack stays up for
-/// the next story. Returns what went wrong, which is worth a warning.
-pub fn stop(root: &Path, manifest: &Path, host: &Host) -> Result<Option<String>, Interrupted> {
-    match Manifest::load(root, manifest) {
-        Ok(Some(manifest)) if manifest.stop.is_some() => manifest.shut_down(host),
-        Ok(_) => Ok(None),
-        Err(problems) => Ok(Some(problems.join("\n"))),
-    }
-}
-
 /// Ends the processes that any run launched from this manifest, whatever the manifest says now.
 pub fn end_launched(root: &Path, manifest: &Path) {
     Mark::of(&crate::spec_dir::resolve(&root.join(manifest))).end();
@@ -81,10 +71,17 @@ impl From<Interrupted> for Setback {
     }
 }
 
+impl From<std::io::Error> for Setback {
+    fn from(error: std::io::Error) -> Self {
+        Self::At { step: "launch".to_owned(), error: error.to_string() }
+    }
+}
+
 impl Manifest {
-    /// Adopts the running app if `reuse` allows, or else runs `prepare`, `launch`, `seed` and `health`.
+    /// Adopts the run's own app if `reuse` allows, or else runs `prepare`, `launch`, `seed` and `health`.
     ///
-    /// Whatever an earlier `launch` of this manifest left running is ended first, also after a crash.
+    /// Whatever an earlier `launch` of this manifest left running is ended first, also after a crash. If
+    /// another server holds the port then, nothing is started.
     pub fn ensure(&self, log: &Path, host: &Host) -> Result<Stack, Interrupted> {
         let ready = |adopted, pid| Stack::Ready { adopted, entry_url: self.entry_url.clone(), pid };
         if self.adoptable(host)? {
@@ -108,18 +105,45 @@ impl Manifest {
 
     /// Runs any `stop` recipe and ends what `launch` left running. Returns what went wrong, if anything.
     pub fn shut_down(&self, host: &Host) -> Result<Option<String>, Interrupted> {
-        let step = self.stop.clone().map(|run| Step {
+        let recorded = self.recorded();
+        let is_ours = self.launch_record.is_none() || recorded.is_some();
+        let step = self.stop.clone().filter(|_| is_ours).map(|run| Step {
             run,
             dir: self.app_cwd.clone(),
             timeout: Duration::from_mins(5),
         });
         let stopped = step.map(|step| step.attempt(host)).transpose();
         Mark::of(&self.source).end();
-        Ok(stopped?.and_then(Result::err))
+        let problem = stopped?.and_then(Result::err);
+        let lives_on = recorded == Some(Launch::HandedOff) && self.held_port().is_some();
+        let forgotten = if lives_on { Ok(()) } else { self.record(None) };
+        Ok(problem.or(forgotten.err().map(|error| error.to_string())))
+    }
+
+    fn held_port(&self) -> Option<u16> {
+        port::held(&self.probed_url()?)
+    }
+
+    /// Frees the port of what the run launched earlier. Tells whether the run's own app still holds it, as one
+    /// does that was handed off and has no `stop`.
+    fn make_way(&self, host: &Host) -> Result<bool, Setback> {
+        Mark::of(&self.source).end();
+        if self.recorded().is_some() && self.held_port().is_some() {
+            self.shut_down(host)?;
+        }
+        match self.held_port() {
+            None => Ok(false),
+            Some(_) if self.stop.is_none() && self.recorded() == Some(Launch::HandedOff) => Ok(true),
+            Some(held) => {
+                self.record(None)?;
+                Err(Setback::At { step: "launch".to_owned(), error: port::refusal(held) })
+            }
+        }
     }
 
     fn adoptable(&self, host: &Host) -> Result<bool, Interrupted> {
-        let serving = || self.identity.is_some() && self.is_serving();
+        let is_ours = |how| how == Launch::HandedOff || Mark::of(&self.source).is_running();
+        let serving = || self.identity.is_some() && self.recorded().is_some_and(is_ours) && self.is_serving();
         Ok(match (self.reuse, &self.fresh) {
             (Reuse::Always, _) => serving(),
             (Reuse::IfFresh, Some(fresh)) => serving() && fresh.attempt(host)?.is_ok(),
@@ -129,11 +153,12 @@ impl Manifest {
 
     fn boot(&self, log: &Path, host: &Host) -> Result<Option<Child>, Setback> {
         let failed = |key: &str, n, error| Setback::At { step: format!("{key}[{n}]"), error };
-        Mark::of(&self.source).end();
+        let replaces = self.make_way(host)?;
+        self.record(Some(if replaces { Launch::HandedOff } else { Launch::Marked }))?;
         for (n, step) in self.prepare.iter().enumerate() {
             step.attempt(host)?.map_err(|error| failed("prepare", n, error))?;
         }
-        let launched = self.launch(log, host)?;
+        let launched = self.launch(log, host, replaces)?;
         for (n, step) in self.seed.iter().enumerate() {
             step.attempt(host)?.map_err(|error| failed("seed", n, error))?;
         }
@@ -156,12 +181,15 @@ impl Manifest {
                 wait = Duration::from_secs(5).min(wait * 2);
             }
         }
+        if !Mark::of(&self.source).is_running() {
+            self.record(Some(Launch::HandedOff))?;
+        }
         Ok(launched)
     }
 
-    fn launch(&self, log: &Path, host: &Host) -> Result<Option<Child>, Setback> {
+    /// If it `replaces` an app that still answers, only the end of `launch` shows that the new one is up.
+    fn launch(&self, log: &Path, host: &Host, replaces: bool) -> Result<Option<Child>, Setback> {
         let failed = |error| Setback::At { step: "launch".to_owned(), error };
-        let doubtful = self.is_serving();
         let start = |recipe: &String| {
             workhorse_files::replace_unsynced(log, "").map_err(|error| failed(error.to_string()))?;
             let exec =
@@ -191,20 +219,24 @@ impl Manifest {
                 (Some(None), Ok(())) if self.entry_url.is_none() => {
                     "with no `entry_url`, `launch` must exit, and it has not".to_owned()
                 }
-                (Some(None), Ok(())) if doubtful && began.elapsed() < SETTLE => String::new(),
+                (Some(None), Ok(())) if replaces => "the app that was launched earlier still answers, and `launch` has not exited; add a `stop`".to_owned(),
                 (_, Ok(())) => return Ok(child),
             };
-            if began.elapsed() >= self.boot_timeout && !waiting_for.is_empty() {
+            if began.elapsed() >= self.boot_timeout {
                 return Err(with_log(format!("after {} s, {waiting_for}", self.boot_timeout.as_secs_f64())));
             }
             pause(PROBE_EVERY)?;
         }
     }
 
+    fn probed_url(&self) -> Option<String> {
+        let entry = self.entry_url.as_ref()?;
+        Some(if self.health_path == "/" { entry.clone() } else { http::below(entry, &self.health_path) })
+    }
+
     /// Passes at once if there is no `entry_url`.
     fn probe(&self) -> Result<(), String> {
-        let Some(entry) = &self.entry_url else { return Ok(()) };
-        let url = if self.health_path == "/" { entry.clone() } else { http::below(entry, &self.health_path) };
+        let Some(url) = self.probed_url() else { return Ok(()) };
         let response =
             http::get(&url, PROBE_TIMEOUT).map_err(|why| format!("nothing answers at `{url}` ({why})"))?;
         match &self.identity {

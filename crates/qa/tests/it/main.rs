@@ -3,7 +3,10 @@
 #![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "a helper that cannot set up its test should fail it")]
 
+#[cfg(feature = "browser")]
+mod browser;
 mod evidence;
+mod files;
 mod hygiene;
 mod mobile;
 mod packet;

@@ -5,10 +5,11 @@ use workhorse_qa::{Verdict, evidence};
 
 use crate::support::{Project, assert_says};
 
-/// `$5` is the report to write and `$6` the flow.
+/// `$5` is the report to write, `$7` the output folder and `$8` the flow.
 const PASSING: &str = r#"
 echo "typed $MAESTRO_OSTLER_SECRET_PIN" | { read -r line; echo "$line"; echo "$line $*" > seen; }
-while read -r dash key path; do [ "$key" = takeScreenshot: ] && echo png > "$path.png"; done < "$6"
+shots="$7/login/takeScreenshot"; mkdir -p "$shots"
+while read -r dash key path; do [ "$key" = takeScreenshot: ] && echo png > "$shots/$path.png"; done < "$8"
 echo '<testsuites><testsuite failures="0"><testcase name="login"/></testsuite></testsuites>' > "$5""#;
 
 const ADB: &str = r#"
@@ -48,21 +49,20 @@ fn actions_become_a_flow_that_holds_no_secret() {
     let summary = run_login(&project, "required: true");
 
     assert_eq!(summary.status, Verdict::Passed, "{}", summary.message());
-    let flow =
-        project.read("qa/generated/login.yaml").replace(&project.spec.qa().display().to_string(), "QA");
+    let flow = project.read("qa/generated/login.yaml");
     let expected = r"appId: com.example.notes
 ---
 - launchApp:
     clearState: true
 - tapOn:
     id: pin
-- eraseText
+- eraseText: 500
 - inputText: \${x} ${MAESTRO_OSTLER_SECRET_PIN}
 - extendedWaitUntil:
     visible:
-      text: Total \(1\)
+      text: (?-i)Total \(1\)
     timeout: 5000
-- takeScreenshot: QA/screenshots/login-home
+- takeScreenshot: login-home
 ";
     assert_eq!(flow, expected);
     assert!(
@@ -70,7 +70,7 @@ fn actions_become_a_flow_that_holds_no_secret() {
             .unwrap()
             .starts_with("typed 8642 test --format junit")
     );
-    assert_eq!(project.read("qa/traces/login-maestro.log"), "typed [REDACTED]\n");
+    assert_eq!(project.read("qa/traces/login-maestro.log"), "typed ••••\n");
     for kept in ["qa/screenshots/login-home.png", "qa/traces/login-junit.xml", "qa/videos/phone-1.mp4"] {
         assert!(project.read("qa/run-manifest.json").contains(kept), "{kept}");
     }

@@ -62,7 +62,7 @@ fn what_is_not_supported_is_refused_with_the_remedy() {
     project.plan(
         "secrets: {token: hunter2}\ninputs: {seed: qa/seed.json}\n\
          background: [{name: api, cmd: serve, ready_check: {cmd: 'true', retries: 3}}, {name: api, cmd: serve, ready_check: 'curl x'}]\n\
-         targets: {cli: {driver: command}, web: {driver: playwright, browser: firefox, recording: {mode: window}}}\n\
+         targets: {cli: {driver: command}, web: {driver: playwright, browser: firefox, recording: {mode: device}}}\n\
          scenarios: [{id: s, target: cli, mechanism: live, covers: ['ac:1'], actions: [{do: command, cmd: x, expect_http: 200, cloudwatch_confirm: {}}]}]",
     );
     let problems = project.problems();
@@ -184,4 +184,57 @@ proptest! {
         ));
         prop_assert!(!project.problems().is_empty());
     }
+}
+
+#[test]
+fn a_plan_in_python_is_refused_as_one() {
+    let project = Project::new();
+    let file = project.write(&format!("{}/qa_plan.py", crate::support::SPEC), "import json\n");
+    assert_says(
+        &workhorse_qa::plan::validate_file(&project.spec, &file).problems,
+        &["Python", "qa-plan.yml"],
+    );
+    assert_says(&project.problems(), &["Python"]);
+}
+
+/// The problems of a plan with one scenario on a target with these keys.
+fn on_screen(target: &str, actions: &str) -> Vec<String> {
+    let project = Project::new();
+    project.plan(&format!(
+        "targets: {{it: {{{target}}}}}\nscenarios:\n- {{id: s, target: it, mechanism: live, covers: ['ac:1'], actions: [{actions}]}}"
+    ));
+    project.problems()
+}
+
+const WEB: &str = "driver: playwright, base_url: 'http://127.0.0.1:9'";
+const LOOK: &str = "{do: goto, url: /}, {expect: visible, locator: {text: Hi}, label: greets, timeout: 2}";
+
+#[test]
+fn a_recording_of_the_window_is_accepted() {
+    assert_eq!(on_screen(&format!("{WEB}, recording: {{mode: window}}"), LOOK), [""; 0]);
+}
+
+#[test]
+fn a_key_that_a_screen_would_ignore_is_refused() {
+    for (action, key) in [
+        ("expect: visible, locator: {text: Hi}, value: Hi", "`value`"),
+        ("expect: text, locator: {text: Hi}, value: Hi, contains: H", "`contains`"),
+        ("expect: url, contains: /, locator: {text: Hi}", "`locator`"),
+        ("do: click, locator: {text: Hi}, assert_contains: Bye", "`assert_contains`"),
+    ] {
+        assert_says(&on_screen(WEB, &format!("{LOOK}, {{{action}}}")), &["action 3", key]);
+    }
+    assert_says(&on_screen(&format!("{WEB}, veiwport: {{width: 300}}"), LOOK), &["`veiwport`", "`viewport`"]);
+}
+
+#[test]
+fn a_browser_scenario_must_open_a_page_before_it_asserts() {
+    assert_says(&on_screen(WEB, "{expect: hidden, locator: {text: Hi}}, {do: goto, url: /}"), &["`goto`"]);
+}
+
+#[test]
+fn back_is_refused_on_ios_where_it_does_nothing() {
+    let actions = "{do: back}, {expect: visible, locator: {text: Hi}}";
+    assert_says(&on_screen("driver: maestro, app_id: a, device: ios", actions), &["`back`", "iOS"]);
+    assert_eq!(on_screen("driver: maestro, app_id: a", actions), [""; 0]);
 }

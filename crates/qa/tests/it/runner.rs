@@ -160,7 +160,7 @@ fn a_secret_is_in_no_file_and_no_result() {
         "qa/daemon-api.log",
         "qa/own",
     ] {
-        assert!(project.read(name).contains("[REDACTED]"), "{name}");
+        assert!(project.read(name).contains("••••"), "{name}");
     }
     for file in
         walkdir::WalkDir::new(project.root()).into_iter().flatten().filter(|file| file.path().is_file())
@@ -190,12 +190,22 @@ fn a_secret_never_goes_into_a_quoted_here_document() {
 }
 
 #[test]
-fn a_daemon_that_dies_is_not_hidden_by_an_old_server_on_its_port() {
+fn a_daemon_is_not_started_while_an_old_server_holds_its_port() {
     let (project, old) = (Project::new(), serve(|_| (200, "stale".to_owned())));
+    for check in [format!("'{old}/'"), format!("{{cmd: 'curl -s {old}/'}}")] {
+        let daemon = format!("background: [{{name: api, cmd: sleep 600, ready_check: {check}}}]");
+        project.commands(&daemon, &["cmd: echo ok, assert_contains: ok"]);
+        let summary = project.run();
+        assert_eq!((summary.status, summary.counts.step_count), (Verdict::Blocked, 0));
+        assert_says(&summary.runner_errors, &["daemon `api`", old.rsplit(':').next().unwrap(), "is held"]);
+    }
+}
+
+#[test]
+fn a_daemon_that_dies_is_not_hidden_by_a_check_that_passes_without_it() {
+    let project = Project::new();
     project.commands(
-        &format!(
-            "background: [{{name: api, cmd: 'echo address in use >&2; exit 1', ready_check: '{old}/'}}]"
-        ),
+        "background: [{name: api, cmd: 'echo address in use >&2; exit 1', ready_check: {cmd: 'true'}}]",
         &["cmd: echo ok, assert_contains: ok"],
     );
     let summary = project.run();
@@ -250,11 +260,28 @@ fn a_machine_without_a_tool_blocks_the_run_and_names_every_need() {
     project.bare_path();
     project.plan(
         "targets: {web: {driver: playwright, base_url: 'http://127.0.0.1', recording: {required: true}}, app: {driver: maestro, app_id: a}}\nscenarios:\n\
-         - {id: a, target: web, mechanism: live, covers: ['ac:1'], actions: [{expect: url, contains: /}]}\n\
+         - {id: a, target: web, mechanism: live, covers: ['ac:1'], actions: [{do: goto, url: /}, {expect: url, contains: /}]}\n\
          - {id: b, target: app, mechanism: live, actions: [{do: launch}]}",
     );
     let summary = project.run();
     assert_eq!(summary.status, Verdict::Blocked);
     assert_says(&summary.problems, &["target `web`", "browser"]);
     assert_says(&summary.problems, &["target `app`", "`maestro`"]);
+}
+
+#[test]
+fn a_capture_takes_the_one_value_at_a_json_path_or_at_plain_names() {
+    let project = Project::new();
+    let print = r#"cmd: 'echo ''{"items": [{"id": 7, "x-y": "a"}, {"id": 8}], "deep": {"name": "n"}}'' '"#;
+    let paths = "a: items.0.id, b: '$.items[0].x-y', c: '$.items[?@.id > 7].id', d: $..name, e: $..id";
+    project.commands(
+        "",
+        &[
+            &format!("{print}, capture: {{{paths}}}"),
+            "cmd: 'echo {{a}}{{b}}{{c}}{{d}}', assert_contains: 7a8n",
+        ],
+    );
+    let summary = project.run();
+    assert_eq!((summary.counts.pass_count, summary.counts.fail_count), (1, 1), "{}", summary.message());
+    assert_says(&summary.failures, &["`e`", "matches 2 values"]);
 }

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use workhorse_qa::stack::{self, Stack};
+use workhorse_qa::stack::{self, Manifest, Stack};
 
 use crate::support::{Project, serve};
 
@@ -8,8 +8,12 @@ const MANIFEST: &str = "qa-stack.yml";
 
 fn ensure(project: &Project, manifest: &str) -> Stack {
     project.write(MANIFEST, manifest);
-    stack::ensure(project.root(), Path::new(MANIFEST), &project.root().join("logs/stack.log"), &project.host)
-        .unwrap()
+    load(project).ensure(&project.root().join("logs/stack.log"), &project.host).unwrap()
+}
+
+fn load(project: &Project) -> Manifest {
+    let manifest = Manifest::load(project.root(), Path::new(MANIFEST)).unwrap().unwrap();
+    Manifest { launch_record: Some(project.root().join("launched")), ..manifest }
 }
 
 #[track_caller]
@@ -41,7 +45,7 @@ fn steps_run_in_order_and_a_foreground_server_stays_up_until_stopped() {
     assert!(matches!(ensure(&project, &manifest), Stack::Ready { adopted: false, pid: Some(_), .. }));
     assert!(project.is_running("pid"));
 
-    assert_eq!(stack::stop(project.root(), Path::new(MANIFEST), &project.host), Ok(None));
+    assert_eq!(load(&project).shut_down(&project.host), Ok(None));
     assert!(!project.is_running("pid"));
     assert_eq!(
         fs_err::read_to_string(project.root().join("order")).unwrap(),
@@ -55,8 +59,7 @@ fn a_hand_off_is_ready_once_health_passes_and_the_next_launch_ends_it() {
     let manifest = "launch: 'test -e guard || (nohup sleep 600 >/dev/null 2>&1 & echo $! > pid; disown)'\n\
                     health: ['echo try >> tries; test $(wc -l < tries) -ge 3']";
     assert_eq!(ensure(&project, manifest), Stack::Ready { adopted: false, entry_url: None, pid: None });
-    assert_eq!(stack::stop(project.root(), Path::new(MANIFEST), &project.host), Ok(None));
-    assert!(project.is_running("pid"), "with no `stop` the stack stays up");
+    assert!(project.is_running("pid"));
 
     fs_err::rename(project.root().join("pid"), project.root().join("first")).unwrap();
     ensure(&project, manifest);
@@ -66,15 +69,13 @@ fn a_hand_off_is_ready_once_health_passes_and_the_next_launch_ends_it() {
 }
 
 #[test]
-fn a_running_app_is_adopted_only_when_known_to_be_fresh_or_told_to() {
+fn the_runs_own_app_is_adopted_only_when_known_to_be_fresh_or_told_to() {
     let project = Project::new();
-    project.write("up", "");
     let url = app(&project);
-    let adopted = |keys: &str| {
-        matches!(
-            ensure(&project, &format!("entry_url: {url}\nlaunch: 'true'\n{keys}")),
-            Stack::Ready { adopted: true, .. }
-        )
+    ensure(&project, &format!("entry_url: {url}\nprepare: [touch up]"));
+    let adopted = |keys: &str| match ensure(&project, &format!("entry_url: {url}\nlaunch: 'true'\n{keys}")) {
+        Stack::Ready { adopted, .. } => adopted,
+        other => panic!("{other:?}"),
     };
     assert!(adopted("identity: Notes\nfresh: 'true'") && adopted("identity: Notes\nreuse: always"));
     for keys in [
@@ -95,21 +96,58 @@ fn each_way_of_not_coming_up_has_its_own_error() {
     assert!(launch("launch: sleep 600\nboot_timeout: 0.3").contains("HTTP 503"));
     assert!(launch("launch: 'true'\napp_cwd: nowhere").contains("could not start"));
 
-    project.write("up", "");
-    let error = launch("launch: sleep 600\nboot_timeout: 0.3\nidentity: localhost:3000");
+    let error = launch("prepare: [touch up]\nlaunch: sleep 600\nboot_timeout: 0.3\nidentity: localhost:3000");
     assert!(
         error.contains("lacks the `identity` `localhost:3000`") && error.contains("<title>Notes"),
         "{error}"
     );
+    fs_err::remove_file(project.root().join("up")).unwrap();
     let error = launch("launch: 'echo address in use; exit 3'");
     assert!(error.contains("exited with code 3") && error.contains("address in use"), "{error}");
+}
 
-    let not_tls = format!("entry_url: {}\nboot_timeout: 0.1", url.replace("http:", "https:"));
-    assert!(failure(ensure(&project, &not_tls)).1.contains("nothing answers"));
+#[test]
+fn a_server_that_the_run_did_not_start_is_neither_used_nor_stopped() {
+    let (project, url) = (Project::new(), serve(|_| (200, "Notes".to_owned())));
+    let port = url.rsplit(':').next().unwrap();
+    for keys in ["launch: touch ran; sleep 600", "launch: touch ran\nidentity: Notes\nreuse: always", ""] {
+        let (_, error) = failure(ensure(&project, &format!("entry_url: {url}\nstop: touch ran\n{keys}")));
+        assert!(error.contains(&format!("port {port} is held")), "{error}");
+        assert_eq!(load(&project).shut_down(&project.host), Ok(None));
+        assert!(!project.root().join("ran").exists(), "{keys}");
+    }
+}
 
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let manifest = format!("entry_url: http://{}\nboot_timeout: 0.1", silent.local_addr().unwrap());
-    assert!(failure(ensure(&project, &manifest)).1.contains("nothing answers"));
+#[test]
+fn a_port_is_held_even_by_a_server_that_does_not_speak_its_protocol() {
+    let (project, url) = (Project::new(), serve(|_| (200, String::new())));
+    let manifest = format!("entry_url: {}", url.replace("http:", "https:"));
+    assert!(failure(ensure(&project, &manifest)).1.contains("is held"));
+}
+
+#[test]
+fn the_app_that_an_interrupted_run_left_is_stopped_before_the_next_launch() {
+    let project = Project::new();
+    let manifest = format!(
+        "entry_url: {}\nlaunch: echo launch >> order; touch up\nstop: echo stop >> order; rm up",
+        app(&project)
+    );
+    for _ in 0..2 {
+        assert!(matches!(ensure(&project, &manifest), Stack::Ready { adopted: false, .. }));
+    }
+    assert_eq!(fs_err::read_to_string(project.root().join("order")).unwrap(), "launch\nstop\nlaunch\n");
+}
+
+#[test]
+fn a_relative_redirect_leads_beside_the_page_that_gave_it() {
+    let project = Project::new();
+    let url = serve(|path| match path {
+        "/app/health" => (302, "login".to_owned()),
+        "/app/login" => (200, "Sign in".to_owned()),
+        _ => (404, String::new()),
+    });
+    project.write(MANIFEST, format!("entry_url: {url}\nhealth_path: /app/health\nidentity: Sign in"));
+    assert!(load(&project).is_serving());
 }
 
 #[test]
@@ -130,12 +168,16 @@ fn a_bad_manifest_gets_all_its_problems_and_runs_nothing() {
     let project = Project::new();
     let none = stack::ensure(project.root(), Path::new(MANIFEST), Path::new("unused"), &project.host);
     assert_eq!(none, Ok(Stack::Skipped));
-    assert_eq!(failure(ensure(&project, "- a list")).0, "manifest");
+    let refused = |manifest: &str| {
+        project.write(MANIFEST, manifest);
+        failure(
+            stack::ensure(project.root(), Path::new(MANIFEST), Path::new("unused"), &project.host).unwrap(),
+        )
+    };
+    assert_eq!(refused("- a list").0, "manifest");
 
-    let (step, error) = failure(ensure(
-        &project,
-        "entry_url: localhost\nreuse: maybe\nboot_timeout: soon\nprepare: [touch ran, {cwd: x}]",
-    ));
+    let (step, error) =
+        refused("entry_url: localhost\nreuse: maybe\nboot_timeout: soon\nprepare: [touch ran, {cwd: x}]");
     assert_eq!((step.as_str(), error.lines().count()), ("manifest", 4), "{error}");
     assert!(error.contains("prepare[1]") && !project.root().join("ran").exists());
 }

@@ -79,7 +79,7 @@ fn every_operation_does_what_a_user_would() {
     );
     assert!(app.read("qa/traces/s0-23.body-text.txt").contains("It was sent"));
     let diagnostics = app.read("qa/traces/s0-diagnostics.json");
-    assert!(diagnostics.contains("leaked [REDACTED]") && diagnostics.contains("Sure?"), "{diagnostics}");
+    assert!(diagnostics.contains("leaked ••••") && diagnostics.contains("Sure?"), "{diagnostics}");
     sandbox.sh("grep -rl correct-horse . \"$TMPDIR\" \"$HOME\"").run().exits(1);
 }
 

@@ -1,5 +1,6 @@
 //! QA against a real Chromium, and beside Python ostler.
 
+mod accidents;
 mod browser;
 mod coder;
 mod interop;

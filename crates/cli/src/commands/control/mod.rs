@@ -15,10 +15,10 @@ use workhorse_engine::run::{Phase, Position};
 use workhorse_runs::words;
 
 use super::{Which, status};
+use crate::App;
 use crate::console::{self, say};
 use crate::control::{self, Question, Request};
 use crate::environment::Environment;
-use crate::{App, secrets};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -98,7 +98,6 @@ struct Subject<'a> {
 
 impl Args {
     pub(super) fn run(self, app: &App, env: &Environment) -> Result<()> {
-        secrets::hide(env, &env.repo_dir());
         let run = Subject { app, env, dir: self.which.find(app, env)?, json: self.json };
         if workhorse_runs::is_submitted(&run.dir) {
             #[cfg(feature = "temporal")]

@@ -8,6 +8,9 @@ use crate::plan::{Check, Locator, Op, Presence, UiAction};
 use crate::run::context::{Context, Halt};
 use crate::text::{file_stem, pattern};
 
+/// How many characters are erased to clear a field. Maestro's own figure is 50.
+const LONGEST_FIELD: u32 = 500;
+
 pub(super) struct Flow {
     pub text: String,
     /// The screenshots that it will take, relative to the spec folder.
@@ -40,9 +43,9 @@ pub(super) fn compile(
             _ => shoot_each.then(|| format!("step-{n}")),
         };
         if let Some(shot) = shot {
-            let name = format!("qa/screenshots/{stem}-{shot}");
-            commands.push(json!({"takeScreenshot": cx.spec.join(&name).to_string_lossy()}));
-            screenshots.push(format!("{name}.png"));
+            // Maestro refuses a path that leaves its own output folder.
+            commands.push(json!({"takeScreenshot": format!("{stem}-{shot}")}));
+            screenshots.push(format!("qa/screenshots/{stem}-{shot}.png"));
         }
     }
     let write = |value: &Value| yaml::to_string(value).map_err(|error| Halt::Fault(error.to_string()));
@@ -65,10 +68,14 @@ fn steps(op: &Op, timeout_ms: f64) -> Vec<Value> {
         Op::Reload => vec![json!("launchApp")],
         Op::Back => vec![json!("back")],
         Op::Click(at) => vec![json!({"tapOn": selector(at)})],
-        Op::Clear(at) => vec![json!({"tapOn": selector(at)}), json!("eraseText")],
+        Op::Clear(at) => vec![json!({"tapOn": selector(at)}), json!({"eraseText": LONGEST_FIELD})],
         Op::Fill(at, value) => {
             let typed = with_secrets(value, |text| text.replace("${", r"\${"));
-            vec![json!({"tapOn": selector(at)}), json!("eraseText"), json!({"inputText": typed})]
+            vec![
+                json!({"tapOn": selector(at)}),
+                json!({"eraseText": LONGEST_FIELD}),
+                json!({"inputText": typed}),
+            ]
         }
         Op::WaitForIdle => vec![json!({"waitForAnimationToEnd": {"timeout": timeout}})],
         Op::WaitFor(at, Presence::Hidden | Presence::Detached) | Op::Expect(at, Check::Hidden) => {
@@ -76,13 +83,19 @@ fn steps(op: &Op, timeout_ms: f64) -> Vec<Value> {
         }
         Op::Expect(at, Check::Text(value) | Check::Value(value)) => {
             let mut holding = selector(at);
-            holding["text"] = with_secrets(value, regex::escape).into();
+            holding["text"] = exactly(value);
             vec![until("visible", selector(at)), until("visible", holding)]
         }
+        Op::Expect(Locator::Text(text), _) => vec![until("visible", json!({"text": exactly(text)}))],
         Op::WaitFor(at, _) | Op::Expect(at, _) => vec![until("visible", selector(at))],
         // Validation keeps the browser's operations out, and screenshots are added by the caller.
         _ => Vec::new(),
     }
+}
+
+/// A pattern for this very text. Maestro ignores case unless it is told not to.
+fn exactly(text: &str) -> Value {
+    format!("(?-i){}", with_secrets(text, regex::escape)).into()
 }
 
 /// Maestro reads a selector as a regular expression.

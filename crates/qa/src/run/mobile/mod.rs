@@ -3,12 +3,14 @@
 mod flow;
 mod recorder;
 
+use std::path::Path;
 use std::time::Duration;
 
 use self::recorder::Recorder;
 use super::context::{Context, Halt};
 use super::drivers::Drive;
 use super::record::Record;
+use crate::SpecDir;
 use crate::evidence::Artifact;
 use crate::plan::{Body, Device, MobileTarget, Scenario};
 use crate::text::{file_stem, first_chars, last_lines, pattern};
@@ -83,14 +85,18 @@ impl Drive for Mobile<'_> {
         fs_err::create_dir_all(cx.spec.join("qa/screenshots"))?;
 
         let junit = format!("qa/traces/{stem}-junit.xml");
+        let folder = tempfile::tempdir()?;
         let maestro = cx
             .exec("maestro")
             .args(["test", "--format", "junit", "--output"])
             .arg(cx.spec.join(&junit))
+            .arg("--test-output-dir")
+            .arg(folder.path())
             .arg(file);
         let maestro =
             cx.secrets.iter().fold(maestro, |exec, (name, secret)| exec.secret(flow::variable(name), secret));
         let output = maestro.merged().run(scenario.timeout)?;
+        collect_screenshots(folder.path(), &screenshots, cx.spec)?;
         let said = cx.ledger.redact(&output.stdout.text());
         cx.ledger.save(
             Artifact::new(format!("qa/traces/{stem}-maestro.log"), "maestro-output").of(scenario),
@@ -104,7 +110,7 @@ impl Drive for Mobile<'_> {
 
         let report = workhorse_files::read_text(&cx.spec.join(&junit), crate::spec_dir::WRITTEN_LIMIT)
             .unwrap_or_default();
-        let reported = junit_failure(&cx.ledger.redact(&report));
+        let reported = junit_failure(&report).map(|failure| cx.ledger.redact(&failure));
         let ok = output.success() && reported.is_none();
         cx.ledger.action(&Record::Action {
             scenario: &scenario.id,
@@ -141,10 +147,22 @@ impl Drive for Mobile<'_> {
 
 /// The message of the first failure in a `JUnit` report.
 fn junit_failure(report: &str) -> Option<String> {
-    let found =
-        pattern!(r#"<(?:failure|error)(?:\s[^>]*?message="([^"]*)")?(?:\s[^>]*|/)?>(?:<!\[CDATA\[)?([^<]*)"#)
-            .captures(report)?;
-    let text = found.get(1).map_or(&found[2], |message| message.as_str()).trim().trim_end_matches("]]>");
-    let entities = [("&quot;", "\""), ("&apos;", "'"), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&")];
-    Some(entities.iter().fold(text.to_owned(), |text, (entity, plain)| text.replace(entity, plain)))
+    let document = match roxmltree::Document::parse(report) {
+        Ok(document) => document,
+        Err(_) if report.trim().is_empty() => return None,
+        Err(error) => return Some(format!("its report cannot be read: {error}")),
+    };
+    let failure =
+        document.descendants().find(|node| matches!(node.tag_name().name(), "failure" | "error"))?;
+    Some(failure.attribute("message").or(failure.text()).unwrap_or_default().trim().to_owned())
+}
+
+/// Moves the screenshots called `names` out of Maestro's output folder, whose layout differs between its versions.
+fn collect_screenshots(output: &Path, names: &[String], spec: &SpecDir) -> std::io::Result<()> {
+    for file in walkdir::WalkDir::new(output).into_iter().flatten() {
+        if let Some(name) = names.iter().find(|name| Path::new(name).file_name() == Some(file.file_name())) {
+            fs_err::copy(file.path(), spec.join(name))?;
+        }
+    }
+    Ok(())
 }

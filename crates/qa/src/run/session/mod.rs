@@ -90,6 +90,7 @@ impl<'a> Session<'a> {
             return refuse("a session is already open here; end it with `ostler qa stop`");
         }
         super::end_leftovers(spec);
+        crate::folder::require_only_ours(spec).or_else(refuse)?;
         spec.wipe()?;
         let ledger = Ledger::start(spec, &[], run_id, story, &env)?;
         let (run_id, story, tally) = (run_id.to_owned(), story.to_owned(), ledger.tally().clone());

@@ -1,5 +1,6 @@
 //! The browser driver: one Chromium for a target, and a fresh context for each scenario.
 
+mod product;
 mod visit;
 
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::time::Duration;
 
 use workhorse_process::Child;
 
+use self::product::Product;
 use self::visit::Visit;
 use super::context::{Context, Halt};
 use super::drivers::Drive;
@@ -66,13 +68,17 @@ impl<'a> Web<'a> {
     fn visit(&mut self, cx: &mut Context, scenario: &Scenario, actions: &[UiAction]) -> Result<(), Halt> {
         let (target, name) = (self.target, scenario.target.as_str());
         let mut page = Page::fresh(&self.cdp_url(cx, name)?, target.viewport, &target.permissions)?;
+        for (_, secret) in &cx.secrets {
+            page.mask(secret.expose())?;
+        }
         let began = cx.ledger.offset_ms();
         if self.can_record {
             page.record(target.recording.fps)?;
             cx.ledger.log(&Record::VideoStart { target: name })?;
         }
         let base_url = cx.tokens.expand(&target.base_url);
-        Visit::new(cx, &mut page, scenario, base_url, !self.can_record).perform(actions)?;
+        let product = Product::new(&base_url, actions);
+        Visit::new(cx, &mut page, scenario, product, base_url, !self.can_record).perform(actions)?;
 
         let Some(screencast) = page.recording() else { return Ok(()) };
         drop(page);

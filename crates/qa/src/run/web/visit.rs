@@ -2,18 +2,20 @@
 
 use serde::Serialize;
 
+use super::product::Product;
 use crate::browser::{Error, Page};
 use crate::evidence::Artifact;
 use crate::http;
 use crate::plan::{Op, Scenario, UiAction, UrlCheck};
 use crate::run::context::{Context, Halt};
 use crate::run::record::Record;
-use crate::text::file_stem;
+use crate::text::{file_stem, first_chars};
 
 pub(super) struct Visit<'a, 'run> {
     cx: &'a mut Context<'run>,
     page: &'a mut Page,
     scenario: &'a Scenario,
+    product: Product,
     stem: String,
     base_url: String,
     shoot_each: bool,
@@ -48,10 +50,11 @@ impl<'a, 'run> Visit<'a, 'run> {
         cx: &'a mut Context<'run>,
         page: &'a mut Page,
         scenario: &'a Scenario,
+        product: Product,
         base_url: String,
         shoot_each: bool,
     ) -> Self {
-        Self { cx, page, scenario, stem: file_stem(&scenario.id), base_url, shoot_each }
+        Self { cx, page, scenario, product, stem: file_stem(&scenario.id), base_url, shoot_each }
     }
 
     /// Performs the actions up to the first that fails.
@@ -95,6 +98,15 @@ impl<'a, 'run> Visit<'a, 'run> {
             Ok(captured) => (captured, None),
             Err(Error::Page(why)) => (None, Some(why)),
             Err(other) => return Err(other.into()),
+        };
+        let error = match (error, self.page.uncaught_error()) {
+            (error, None) => error,
+            (error, Some(thrown)) => {
+                let thrown = self.cx.ledger.redact(&thrown);
+                let thrown =
+                    format!("the page threw an error that nothing caught: {}", first_chars(&thrown, 1000));
+                Some(error.map_or_else(|| thrown.clone(), |why| format!("{why}; {thrown}")))
+            }
         };
         let duration_ms = self.cx.ledger.offset_ms().saturating_sub(start_ms);
 
@@ -159,18 +171,27 @@ impl<'a, 'run> Visit<'a, 'run> {
             }))
         };
         match op {
-            Op::Goto(url) => page.goto(&http::join(&self.base_url, url))?,
+            Op::Goto(url) => {
+                let url = http::join(&self.base_url, url);
+                page.goto(&url)?;
+                self.product.visited(&url);
+            }
             Op::Reload => page.reload()?,
             Op::Back => page.back()?,
             Op::Click(at) => page.click(at)?,
-            Op::Fill(at, value) => page.fill(at, value)?,
+            Op::Fill(at, value) => {
+                if self.cx.ledger.redact(value) != *value {
+                    page.mask(value)?;
+                }
+                page.fill(at, value)?;
+            }
             Op::Clear(at) => page.fill(at, "")?,
             Op::Select(at, option) => page.select(at, option)?,
             Op::Press(at, key) => page.press(at.as_ref(), key)?,
             Op::WaitFor(at, presence) => page.wait_for(at, *presence)?,
             Op::WaitForResponse(part) => page.wait_for_response(part)?,
             Op::WaitForIdle => page.wait_for_idle()?,
-            Op::Expect(at, check) => page.expect(at, check)?,
+            Op::Expect(at, check) => page.assert(at, check)?,
             Op::ExpectUrl(UrlCheck::Is(url)) => {
                 page.expect_url(&UrlCheck::Is(http::join(&self.base_url, url)))?;
             }
@@ -184,6 +205,9 @@ impl<'a, 'run> Visit<'a, 'run> {
                 return text(name, "accessibility-snapshot", lines.join("\n") + "\n");
             }
             Op::Launch { .. } => {}
+        }
+        if op.asserts() {
+            self.product.vouch(page, op)?;
         }
         Ok(None)
     }

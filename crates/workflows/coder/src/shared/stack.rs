@@ -38,7 +38,7 @@ pub(crate) fn with_stack<T>(
     work: impl FnOnce(&Host) -> Result<T, Interrupted>,
 ) -> Result<Started<T>> {
     let host = Host::new(runner(at));
-    let mut manifest = match Manifest::load(docs_root, Path::new(name)) {
+    let mut manifest = match load(at, docs_root, name) {
         Ok(Some(manifest)) => manifest,
         Ok(None) => return Ok(Ok(work(&host)?)),
         Err(problems) => return Ok(Err(format!("`{name}` is not usable:\n\n{}", bullets(problems)))),
@@ -69,6 +69,12 @@ pub(crate) fn with_stack<T>(
     Ok(result?)
 }
 
+/// The manifest, set to use and to stop only an app that this run launched.
+fn load(at: &Paths, docs_root: &Path, name: &str) -> std::result::Result<Option<Manifest>, Vec<String>> {
+    let launch_record = Some(at.run_dir.join("qa-stack.launched"));
+    Ok(Manifest::load(docs_root, Path::new(name))?.map(|manifest| Manifest { launch_record, ..manifest }))
+}
+
 /// The folder of all the checkouts that share the stack with this one, if any do.
 fn shared_folder(docs_root: &Path) -> Option<&Path> {
     lanes_folder_above(docs_root).or_else(|| worker::folder_above(docs_root))
@@ -94,9 +100,9 @@ fn take_turn(shared: &Path, docs_root: &Path, name: &str, host: &Host) -> Result
 
 /// Runs the `stop` recipe of a stack that was left up for reuse, if it has one.
 pub(crate) fn stop_reused(at: &Paths, docs_root: &Path, name: &str) -> Result<()> {
-    let manifest = Manifest::load(docs_root, Path::new(name)).ok().flatten();
-    if shared_folder(docs_root).is_none() && manifest.is_some_and(|it| is_reusable(&it)) {
-        warn_of(stack::stop(docs_root, Path::new(name), &Host::new(runner(at)))?);
+    let manifest = load(at, docs_root, name).ok().flatten().filter(|it| is_reusable(it) && it.stop.is_some());
+    if let Some(manifest) = manifest.filter(|_| shared_folder(docs_root).is_none()) {
+        warn_of(manifest.shut_down(&Host::new(runner(at)))?);
     }
     Ok(())
 }
