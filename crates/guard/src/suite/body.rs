@@ -305,7 +305,7 @@ impl<'f, 'a> Body<'f, 'a> {
                 self.push(Step::new(span, tokens.to_vec(), arguments.to_vec(), Claim::default()), within);
             step.callee = Some(name).filter(|name| !among(HARMLESS, name));
             step.force = match within.is_statement {
-                true if sounds_like_a_check(name) => Some(Force::Required),
+                true if sounds_like_a_check(name) && chain.first() != "subprocess" => Some(Force::Required),
                 true if is_bare || is_given_the_test => Some(Force::Opaque),
                 _ => None,
             };

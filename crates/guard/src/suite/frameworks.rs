@@ -138,6 +138,15 @@ impl Dialect {
         };
         let (mut operands, name) = (split(group, ","), name.to_lowercase());
         operands.retain(|operand| self != Self::Go || spelling(operand) != "t");
+        let is_a_lambda = |operand: &[Token]| is_at(operand, Some(0), "(") && is_at(operand, Some(2), "->");
+        let runs_code = name.contains("throw") || name.contains("timeout");
+        if self == Self::Java
+            && !runs_code
+            && operands.len() > 1
+            && operands.last().is_some_and(|it| is_a_lambda(it))
+        {
+            operands.pop();
+        }
         let is_unary = ["assert", "ok", "true", "false", "null", "none", "nil", "error", "empty"];
         let is_unary = is_unary.iter().any(|ending| name.ends_with(ending)) && !name.starts_with("equal");
         let wanted = if is_unary { 1 } else { 2 };

@@ -28,10 +28,17 @@ impl Pair<'_, '_> {
         let is_hedged = now.hedges > was.hedges
             && (from.name, was.through, was.repeats) == (to.name, now.through, now.repeats)
             && to.rows.len() <= from.rows.len();
+        // What the old assertion called to get its result is no helper that asserts in its place.
+        let is_the_subject = was.through.is_none() && now.through.is_some_and(|it| was.subjects.contains(it));
         (now.doubt.is_none() || now.doubt == was.doubt)
             && !is_hedged
+            && !is_the_subject
             && match now.force {
-                Force::Required | Force::Incidental => true,
+                Force::Required => true,
+                // What a helper asserted on the way before cannot also answer for something else.
+                Force::Incidental => {
+                    was.through == now.through || now.through.is_some_and(|it| !from.names.contains(it))
+                }
                 Force::Smoke => was.force == Force::Smoke,
                 // A call that the test made before is what it tests, and no helper.
                 Force::Opaque => {
