@@ -21,6 +21,7 @@ mod names;
 mod path;
 mod text;
 pub mod yaml;
+mod yaml_editor;
 
 pub use front::{FrontMatter, front_matter};
 pub use kind::{PathKind, is_code, is_generated_path, is_test_path};

@@ -9,6 +9,9 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 #[doc(hidden)]
 pub use serde_yaml::{Mapping, Value};
 
+#[doc(hidden)]
+pub use crate::yaml_editor::{Editor, Refused, scalar};
+
 const MAX_DEPTH: usize = 128;
 const MAX_ALIASED_NODES: usize = 1_000_000;
 const MAX_ALIASED_MIB: usize = 16;

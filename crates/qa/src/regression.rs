@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ostler::{PlanContext, PlanService};
 use serde::{Deserialize, Serialize};
 use workhorse_process::{Output, redact};
 
@@ -14,54 +13,32 @@ use crate::spec_dir::VERIFICATION_INDEX;
 use crate::text::{file_stem, last_lines, pattern};
 use crate::{Host, Interrupted, SpecDir, Verdict};
 
-const TIMEOUT: Duration = Duration::from_mins(25);
-const MAKE_TARGET: &str = "e2e-journeys";
-const FLOWS: &str = "maestro_flows/";
-
-/// What the workspace knows about a service.
-#[derive(Debug, Clone)]
-pub struct Located {
-    /// The root of its repository.
-    pub repo: PathBuf,
-    /// Its `regression` command in `agents.yml`. An empty one turns its suite off.
-    pub declared: Option<String>,
-}
+const USUAL_LIMIT: Duration = Duration::from_mins(25);
 
 /// One service's suite.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Suite {
     /// `<repo>::<path>`.
     pub service: String,
-    /// Where its command comes from.
-    pub platform: Platform,
     /// The command.
     pub command: String,
-    /// Where it runs; `None` if the service's repository is not in the workspace.
-    pub dir: Option<PathBuf>,
+    /// Where it runs.
+    pub dir: PathBuf,
+    /// How long it may take, if not 25 minutes.
+    pub limit: Option<Duration>,
 }
 
-/// The kind of a suite.
+/// The kind of a suite, as journals store it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Platform {
-    /// The default for a web service.
+    /// Only in stored runs.
     Web,
-    /// The default for a mobile app.
+    /// Only in stored runs.
     Mobile,
     /// Declared in `agents.yml`.
     Custom,
-}
-
-impl std::fmt::Display for Platform {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Web => "web",
-            Self::Mobile => "mobile",
-            Self::Custom => "custom",
-        })
-    }
 }
 
 /// How all the suites went.
@@ -73,7 +50,7 @@ pub struct Report {
     pub runs: Vec<SuiteRun>,
 }
 
-/// How one suite went. A skipped suite counts as passed, with a note and no log.
+/// How one suite went.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SuiteRun {
     /// `<repo>::<path>`.
@@ -118,52 +95,6 @@ impl Report {
     }
 }
 
-/// The suites of the services in the story's `plan-context.json`; none if there is no such file.
-///
-/// `locate` gives `None` for a service whose repository is not in the workspace. An error means that the file
-/// cannot be read, which is `blocked`.
-pub fn suites(
-    spec: &SpecDir,
-    locate: impl Fn(&PlanService) -> Option<Located>,
-) -> Result<Vec<Suite>, String> {
-    if !spec.join(PlanContext::FILE).exists() {
-        return Ok(Vec::new());
-    }
-    let mut plan: PlanContext = spec.read_json(PlanContext::FILE)?;
-    if plan.services.is_empty() {
-        let layers =
-            plan.other.get("touched_layers").and_then(|layers| layers.as_array()).into_iter().flatten();
-        let service = |kind: &str| PlanService {
-            path: ".".to_owned(),
-            kind: kind.to_owned(),
-            ..PlanService::default()
-        };
-        plan.services = layers.filter_map(|layer| layer.as_str()).map(service).collect();
-    }
-
-    let suite = |service: &PlanService| {
-        let here = || Some(Located { repo: spec.repo().to_owned(), declared: None });
-        let located = locate(service).or_else(|| service.repo.is_empty().then(here).flatten());
-        let (platform, command) =
-            match (located.as_ref().and_then(|at| at.declared.clone()), service.kind.as_str()) {
-                (Some(command), _) if !command.trim().is_empty() => (Platform::Custom, command),
-                (None, "react-router" | "svelte" | "web") => (Platform::Web, format!("make {MAKE_TARGET}")),
-                (None, "flutter" | "mobile") => (Platform::Mobile, format!("maestro test {FLOWS}")),
-                _ => return None,
-            };
-        Some(Suite {
-            service: service.key(),
-            platform,
-            command,
-            dir: located.map(|at| at.repo.join(&service.path)),
-        })
-    };
-    let mut suites: Vec<_> = plan.services.iter().filter_map(suite).collect();
-    let mut seen = BTreeSet::new();
-    suites.retain(|suite| seen.insert((suite.service.clone(), suite.command.clone())));
-    Ok(suites)
-}
-
 /// Runs every suite, keeping each one's output under `qa/`.
 pub fn run(spec: &SpecDir, suites: &[Suite], host: &Host) -> Result<Report, Interrupted> {
     crate::run::end_leftovers(spec);
@@ -175,23 +106,14 @@ impl Suite {
     fn run(&self, spec: &SpecDir, host: &Host) -> Result<SuiteRun, Interrupted> {
         let ended = |status, note: String| SuiteRun {
             service: self.service.clone(),
-            platform: self.platform,
+            platform: Platform::Custom,
             status,
             note,
             log: None,
             failing: Vec::new(),
         };
-        let Some(dir) = &self.dir else {
-            return Ok(ended(
-                Verdict::Blocked,
-                "its repository is not in the workspace; add it, or mend the plan".to_owned(),
-            ));
-        };
-        if let Some(why) = self.absent(dir, host)? {
-            return Ok(ended(Verdict::Passed, format!("skipped, as {why}")));
-        }
-        let exec = Mark::of(spec.dir()).on(host.bash(&self.command, dir));
-        let output = match unless_interrupted(exec.merged().run(TIMEOUT))? {
+        let exec = Mark::of(spec.dir()).on(host.bash(&self.command, &self.dir));
+        let output = match unless_interrupted(exec.merged().run(self.limit.unwrap_or(USUAL_LIMIT)))? {
             Ok(output) => output,
             Err(why) => return Ok(ended(Verdict::Blocked, why)),
         };
@@ -199,8 +121,7 @@ impl Suite {
         let text =
             pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&redact(&output.stdout.text()), "").into_owned();
         let label = self.service.replace("::", "-").replace('/', "-");
-        let log =
-            format!("qa/regression-run-{}-{}.log", self.platform, file_stem(label.trim_matches(['-', '.'])));
+        let log = format!("qa/regression-run-custom-{}.log", file_stem(label.trim_matches(['-', '.'])));
         if let Err(error) = workhorse_files::replace_unsynced(&spec.join(&log), &text) {
             return Ok(ended(Verdict::Blocked, error.to_string()));
         }
@@ -217,40 +138,8 @@ impl Suite {
         Ok(SuiteRun { log: Some(log), failing, ..ended(status, note) })
     }
 
-    /// Why the service has no default suite, if it has none.
-    fn absent(&self, dir: &Path, host: &Host) -> Result<Option<String>, Interrupted> {
-        Ok(match self.platform {
-            Platform::Custom => None,
-            Platform::Web
-                if !["GNUmakefile", "makefile", "Makefile"].iter().any(|name| dir.join(name).is_file()) =>
-            {
-                Some("it has no Makefile".to_owned())
-            }
-            Platform::Web => {
-                let ask =
-                    host.runner.program("make", dir).args(["-q", MAKE_TARGET]).env("LC_ALL", "C").merged();
-                let answer = unless_interrupted(ask.run(Duration::from_mins(1)))?;
-                // A missing prerequisite is reported as "…, needed by …", and is a failure.
-                let unknown = pattern!(r"No rule to make target .e2e-journeys'\.");
-                answer
-                    .is_ok_and(|output| unknown.is_match(&output.stdout.text()))
-                    .then(|| format!("its Makefile has no `{MAKE_TARGET}`"))
-            }
-            Platform::Mobile => {
-                let mut files = walkdir::WalkDir::new(dir.join(FLOWS)).into_iter().flatten();
-                let any = files
-                    .any(|file| file.path().extension().is_some_and(|kind| kind == "yml" || kind == "yaml"));
-                (!any).then(|| format!("`{FLOWS}` holds no flow"))
-            }
-        })
-    }
-
     fn judge(&self, output: &Output, text: &str) -> Verdict {
-        let unreachable = match self.platform {
-            Platform::Web => text.contains("not reachable on :"),
-            Platform::Mobile => crate::run::shows_no_device(text),
-            Platform::Custom => false,
-        };
+        let unreachable = self.command.contains("maestro") && crate::run::shows_no_device(text);
         match output.exit.code() {
             0 => Verdict::Passed,
             code if unreachable || output.timed_out() || code == 127 => Verdict::Blocked,

@@ -6,6 +6,7 @@ mod detect;
 mod file;
 mod project;
 mod settings;
+mod slips;
 
 use std::path::{Path, PathBuf};
 

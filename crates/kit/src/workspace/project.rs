@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
 
 use super::detect::{Dir, Survey, Unit};
+use super::settings::{bare, slips_in};
 use super::{Command, CommandKind, Lookup, Member, PathKind, Source};
 
 /// A folder that is built and checked as one.
@@ -65,7 +66,14 @@ impl<'a> Project<'a> {
                 .into_iter()
                 .find_map(|unit| self.declared(&unit.service(), kind).or_else(|| unit.answer(kind, &folder)))
         };
-        own().or_else(inherited).unwrap_or(Lookup::NotFound)
+        match own().or_else(inherited) {
+            // A member's set-up runs in its workspace's root, so what is declared for that folder replaces it.
+            Some(Lookup::Found(command)) if matches!(command.source, Source::Detected { .. }) => {
+                let home = Service::new(command.dir.to_string_lossy(), "");
+                self.declared(&home, kind).unwrap_or(Lookup::Found(command))
+            }
+            other => other.unwrap_or(Lookup::NotFound),
+        }
     }
 
     /// The commands of some services, each once, though several share it.
@@ -143,6 +151,32 @@ impl<'a> Project<'a> {
     pub fn service_has_tests(&self, service: &Service) -> bool {
         let others: Vec<_> = self.survey().units.iter().map(|unit| unit.folder.as_path()).collect();
         Dir::new(&self.member.path, service.folder()).has_tests(&others)
+    }
+
+    /// What `agents.yml` says that has no effect and was probably meant to, each as a sentence for its author.
+    pub fn doubts(&self) -> Vec<String> {
+        let Member { name, path, settings, folder_name } = self.member;
+        let services = self.services();
+        let mut doubts: Vec<_> = slips_in(path).iter().map(|slip| format!("in agents.yml, {slip}")).collect();
+        for key in settings.services.keys().map(|key| bare(key)) {
+            let names = services.iter().flat_map(|it| [it.path.as_str(), it.kind.as_str()]);
+            if let Some(meant) = workhorse_files::nearly(key, names) {
+                doubts.push(format!("in agents.yml, `services.{key}` names no folder; was `{meant}` meant?"));
+            }
+        }
+        for key in
+            settings.lint.keys().filter(|key| *key != folder_name && !key.starts_with(&format!("{name}::")))
+        {
+            doubts.push(format!(
+                "in agents.yml, `lint.{key}` never runs; its key must be `{folder_name}` or `{name}::PATH`"
+            ));
+        }
+        if let Some(file) = ["agents.yaml", "Agents.yml"].iter().find(|it| path.join(it).is_file())
+            && !path.join(super::Settings::FILE).exists()
+        {
+            doubts.push(format!("`{file}` is not read; if it holds these settings, rename it to agents.yml"));
+        }
+        doubts
     }
 
     /// The kind of a file, given from the repository's root.

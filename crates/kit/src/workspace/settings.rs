@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use workhorse_files::{MIB, read_text_if_present, yaml};
 
+use super::slips::{self, Slip};
 use super::{CommandKind, Error};
 
 /// A repo's `agents.yml`. A key that is absent or left empty has its default.
@@ -111,14 +112,18 @@ impl Settings {
     pub const FILE: &str = "agents.yml";
 
     /// Reads the `agents.yml` in a folder. A missing file gives the defaults. A broken one is an error,
-    /// since going on without it would skip the repo's lint and test commands.
+    /// since going on without it would skip the repo's lint and test commands. So is one in which the key of
+    /// such a command is misspelt.
     pub fn load(repo_dir: &Path) -> Result<Self, Error> {
+        if let Some(slip) = slips_in(repo_dir).into_iter().find(|slip| slip.is_serious) {
+            return Err(Error::Invalid { file: repo_dir.join(Self::FILE), reason: slip.to_string() });
+        }
         read(repo_dir).map(Self::merged)
     }
 
     /// The settings in a file's text; `None` if it is not usable.
     pub fn parse(text: &str) -> Option<Self> {
-        Some(yaml::from_str::<Option<Self>>(text).ok()?.unwrap_or_default().merged())
+        parse(text).ok().map(Self::merged)
     }
 
     fn merged(self) -> Self {
@@ -167,8 +172,21 @@ impl Settings {
     ) -> impl Iterator<Item = (&String, &ServiceCommands)> + use<'_> {
         let last_part = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path);
         let keys = [&format!("{repo}::{path}"), path, last_part, kind];
-        keys.map(|key| self.services.get_key_value(key)).into_iter().flatten()
+        let entry = |key: &str| {
+            let written_otherwise = || self.services.iter().find(|(own, _)| bare(own) == bare(key));
+            self.services.get_key_value(key).or_else(|| written_otherwise().filter(|_| !key.is_empty()))
+        };
+        keys.map(entry).into_iter().flatten()
     }
+}
+
+/// A key of `services` without the `./` before its path or the `/` after it.
+pub(super) fn bare(key: &str) -> &str {
+    Some(key.trim_start_matches("./").trim_end_matches('/')).filter(|it| !it.is_empty()).unwrap_or(".")
+}
+
+pub(super) fn slips_in(repo_dir: &Path) -> Vec<Slip> {
+    slips::find(&read(repo_dir).unwrap_or_default())
 }
 
 /// `repo.name`, whatever state the rest of the file is in.
@@ -191,8 +209,19 @@ fn text_at(repo_dir: &Path, section: &str, keys: &[&str]) -> Option<String> {
 fn read<T: DeserializeOwned + Default>(repo_dir: &Path) -> Result<T, Error> {
     let file = repo_dir.join(Settings::FILE);
     let text = read_text_if_present(&file, 4 * MIB)?.unwrap_or_default();
-    let parsed = yaml::from_str::<Option<T>>(&text);
-    parsed.map(Option::unwrap_or_default).map_err(|error| Error::Invalid { file, reason: error.to_string() })
+    parse(&text).map_err(|error| Error::Invalid { file, reason: error.to_string() })
+}
+
+fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, yaml::Error> {
+    // The library leaves `<<: *defaults` to its caller. Other files are read directly, so errors name their line.
+    let parsed: Option<T> = if text.contains("<<") {
+        let mut file: yaml::Value = yaml::from_str(text)?;
+        file.apply_merge()?;
+        yaml::from_str(&yaml::to_string(&file)?)?
+    } else {
+        yaml::from_str(text)?
+    };
+    Ok(parsed.unwrap_or_default())
 }
 
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(value: D) -> Result<T, D::Error> {

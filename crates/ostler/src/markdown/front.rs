@@ -1,12 +1,11 @@
-//! The YAML between the `---` lines: read by the YAML library, edited line by line.
+//! The YAML between the `---` lines: read and edited by `workhorse_files::yaml`.
 
-use std::fmt::Write;
 use std::sync::OnceLock;
 
 use workhorse_files::yaml::{self, Value};
 use workhorse_files::{front_matter, without_bom};
 
-use super::{Document, Edit, Span, Unreadable, trimmed};
+use super::{Document, Edit, Span, Unreadable};
 
 /// A document's front matter. Invalid YAML, or anything but a mapping, reads as empty.
 #[derive(Debug, Clone, Default)]
@@ -23,8 +22,6 @@ pub(crate) struct Entry<'a> {
     pub(crate) key: &'a str,
     /// Its whole lines, with the comments above it.
     pub(crate) lines: Span,
-    /// From after the colon to the end of its last line.
-    rest: Span,
 }
 
 impl FrontMatter {
@@ -82,23 +79,9 @@ impl Document {
         let Some(span) = &self.front.span else {
             return Some(Edit::insert(self.body_start, front_matter_block(&[(key, value)])));
         };
-        let edit = match self.front_entries().iter().find(|entry| entry.key == key) {
-            None => Edit::insert(span.end, format!("{key}: {}\n", yaml_scalar(value))),
-            Some(entry) => {
-                let old = without_comment(&self.text, entry.rest.clone());
-                let new = match self.text[old.clone()].chars().next() {
-                    None => format!(" {}", yaml_scalar(value)),
-                    Some('"') => double_quoted(value),
-                    Some('\'') if !value.contains(needs_escape) => format!("'{}'", value.replace('\'', "''")),
-                    Some(_) => yaml_scalar(value),
-                };
-                Edit::replace(old, new)
-            }
-        };
-        let mut wanted = self.front.value.as_mapping().cloned().unwrap_or_default();
-        wanted.insert(key.into(), value.into());
-        let reads_back = self.front_after(edit.clone()) == Some(Value::Mapping(wanted));
-        (self.front.problem.is_none() && reads_back).then_some(edit)
+        let mut editor = yaml::Editor::new(&self.text[span.clone()]).ok()?;
+        editor.set(&[key], value).ok()?;
+        Some(Edit::replace(span.clone(), editor.into_text()))
     }
 
     /// The edit that puts the keys in `order` first. `None` if that would change what they say.
@@ -130,12 +113,12 @@ impl Document {
                 continue;
             }
             let opens_entry = !source.starts_with([' ', '\t', '-']);
-            if let Some((key, rest)) = source.split_once(':').filter(|_| opens_entry) {
+            if let Some((key, _)) = source.split_once(':').filter(|_| opens_entry) {
                 let start = entries.last().map_or(span.start, |above| above.lines.end);
                 let key = key.trim().trim_matches(['"', '\'']);
-                entries.push(Entry { key, lines: start..line.end, rest: line.end - rest.len()..line.end });
+                entries.push(Entry { key, lines: start..line.end });
             } else if let Some(entry) = entries.last_mut() {
-                (entry.lines.end, entry.rest.end) = (line.end, line.end);
+                entry.lines.end = line.end;
             }
         }
         entries
@@ -144,7 +127,7 @@ impl Document {
 
 /// The front matter of a new file.
 pub(crate) fn front_matter_block(entries: &[(&str, &str)]) -> String {
-    let lines = entries.iter().map(|(key, value)| format!("{key}: {}\n", yaml_scalar(value)));
+    let lines = entries.iter().map(|(key, value)| format!("{key}: {}\n", yaml::scalar(value)));
     format!("---\n{}---\n", lines.collect::<Vec<_>>().concat())
 }
 
@@ -155,48 +138,6 @@ pub(crate) fn scalar_text(value: &Value) -> Option<String> {
         Value::Bool(flag) => Some(flag.to_string()),
         _ => None,
     }
-}
-
-/// A string as YAML, quoted unless both YAML 1.1 and 1.2 read it back unchanged.
-fn yaml_scalar(value: &str) -> String {
-    const NOT_STRINGS: [&str; 7] = ["yes", "no", "on", "off", "true", "false", "null"];
-    let plain = value.starts_with(|c: char| c.is_alphabetic() || c == '/')
-        && !value.contains(needs_escape)
-        && !NOT_STRINGS.iter().any(|word| word.eq_ignore_ascii_case(value))
-        && yaml::from_str::<Value>(&format!("key: {value}")).is_ok_and(|read| read["key"] == value);
-    if plain { value.to_owned() } else { double_quoted(value) }
-}
-
-fn needs_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-}
-
-fn double_quoted(value: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in value.chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            _ if needs_escape(c) => drop(write!(quoted, "\\u{:04x}", u32::from(c))),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
-}
-
-/// The scalar in `rest`, without the comment that may follow it.
-fn without_comment(text: &str, rest: Span) -> Span {
-    let source = &text[rest.clone()];
-    let quote = source.trim_start().chars().next().filter(|c| matches!(c, '"' | '\''));
-    let (mut quoted, mut escaped) = (false, false);
-    for (at, c) in source.char_indices() {
-        if Some(c) == quote && !escaped {
-            quoted = !quoted;
-        } else if c == '#' && !quoted && source[..at].ends_with(char::is_whitespace) {
-            return trimmed(text, rest.start..rest.start + at);
-        }
-        escaped = quote == Some('"') && c == '\\' && !escaped;
-    }
-    trimmed(text, rest)
 }
 
 /// The lines of `span`, each with its line ending.

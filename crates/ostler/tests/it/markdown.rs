@@ -75,12 +75,14 @@ fn setting_a_key_keeps_comments_quotes_and_other_keys() {
         ("s: 'a # b'  # why\n", "s: 'new'  # why\n"),
         ("s: >\n  long\n  text\n# note\nz: 1\n", "s: new\n# note\nz: 1\n"),
         ("s:\n", "s: new\n"),
+        ("", "s: new\n"),
+        ("{s: old, z: 1}\n", "{s: new, z: 1}\n"),
         ("z:\n  s: inner\n", "z:\n  s: inner\ns: new\n"),
     ] {
         let document = parse(&format!("---\n{before}---\nbody"));
         assert_eq!(document.edited(document.set_front("s", "new")), format!("---\n{after}---\nbody"));
     }
-    assert!(parse("---\n{s: old, z: 1}\n---\n").set_front("s", "new").is_none());
+    assert!(parse("---\ns: &it old\nz: *it\n---\n").set_front("s", "new").is_none());
 }
 
 #[test]

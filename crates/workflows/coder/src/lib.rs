@@ -52,6 +52,7 @@ pub fn registry() -> Registry {
         .flow::<fix_ci::FixCi>("fix_ci")
         .flow::<genesis::Genesis>("genesis")
         .flow::<dream::Dream>("dream")
+        .command(commands::init::COMMAND)
         .command(commands::checkout::COMMAND)
         .command(commands::verify::COMMAND)
 }

@@ -7,6 +7,7 @@ use workhorse_files::PathKind;
 
 use super::{Ci, Dir, Reach, Stack, among, check, joined, mentions, stacks};
 use crate::workspace::project::dotted;
+use crate::workspace::settings::bare;
 use crate::workspace::{Command, CommandKind, Lookup, Member, Service};
 
 const DEEPEST: usize = 4;
@@ -83,7 +84,7 @@ impl Survey {
         let prefix = format!("{}::", member.name);
         for key in settings.services.keys().chain(settings.lint.keys().filter(|key| key.starts_with(&prefix)))
         {
-            let path = key.strip_prefix(&prefix).unwrap_or(key);
+            let path = bare(key.strip_prefix(&prefix).unwrap_or(key));
             let leads_down = Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
             if leads_down && self.root.path(path).is_dir() {
                 folders.insert(self.root.join(path).folder, true);
@@ -138,8 +139,8 @@ fn is_needed(stack: &Stack, all: &[Stack]) -> bool {
     all.first().is_some_and(|main| main.kind == stack.kind) || stack.test.is_some() || stack.lint.is_some()
 }
 
-fn declares(member: &Member, key: &str) -> bool {
-    [key, &format!("{}::{key}", member.name)].iter().any(|key| member.settings.services.contains_key(*key))
+fn declares(member: &Member, folder: &str) -> bool {
+    member.settings.entries(&member.name, folder, "").next().is_some()
 }
 
 impl Unit {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
-use workhorse_kit::workspace::{CommandKind, Lookup, Member, Source, Workspace};
+use workhorse_kit::workspace::{CommandKind, Lookup, Member, Service, Source, Workspace};
 
 use crate::shared::branches::docs_repo;
 use crate::shared::{paths, queue};
@@ -49,16 +49,8 @@ fn gates_of(at: &Paths, member: &Member) -> Vec<Check> {
                     ));
                 }
                 Lookup::NotFound if kind == CommandKind::Test => {
-                    let news = if project.service_has_tests(&service) {
-                        "has tests, but"
-                    } else {
-                        "has no tests, and"
-                    };
-                    let next = format!("add `services: {{{path:?}: {{test: COMMAND}}}}` to agents.yml");
-                    checks.push(Check::advice(
-                        "gates",
-                        format!("{name}: `{path}` {news} no test command was found; {next}"),
-                    ));
+                    let has_tests = project.service_has_tests(&service);
+                    checks.push(Check::advice("gates", no_test_command(member, &service, has_tests)));
                 }
                 Lookup::NotFound => {}
             }
@@ -77,6 +69,15 @@ fn gates_of(at: &Paths, member: &Member) -> Vec<Check> {
         }
     }
     checks
+        .extend(project.doubts().into_iter().map(|doubt| Check::advice("gates", format!("{name}: {doubt}"))));
+    checks
+}
+
+/// What to tell of a service with no test command.
+pub(super) fn no_test_command(member: &Member, Service { path, .. }: &Service, has_tests: bool) -> String {
+    let news = if has_tests { "has tests, but" } else { "has no tests, and" };
+    let next = format!("add `services: {{{path:?}: {{test: COMMAND}}}}` to agents.yml");
+    format!("{}: `{path}` {news} no test command was found; {next}", member.name)
 }
 
 fn runnable(at: &Paths, gate: String, command: &str) -> Check {

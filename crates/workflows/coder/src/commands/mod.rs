@@ -2,4 +2,5 @@
 
 pub(crate) mod checkout;
 pub(crate) mod doctor;
+pub(crate) mod init;
 pub(crate) mod verify;

@@ -109,12 +109,7 @@ fn misplaced(repo: &Member, service: &PlanService) -> Option<String> {
         return Some("`path` must lead down from the repo's root; use `.` for the root itself".into());
     }
     let dir = repo.path.join(path);
-    let terraform = ["main.tf".to_owned()];
-    let markers = match service.kind.as_str() {
-        "terraform" => &terraform[..],
-        "docs" => &[],
-        _ => &repo.settings.workspace.service_markers,
-    };
+    let markers = if service.kind == "docs" { &[][..] } else { &repo.settings.workspace.service_markers };
     if service.new_service {
         None
     } else if !dir.is_dir() {

@@ -5,6 +5,5 @@ mod nodes;
 mod readiness;
 mod site;
 pub(crate) mod turns;
-mod yaml;
 
 pub(crate) use flow::Genesis;

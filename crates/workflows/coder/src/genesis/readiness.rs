@@ -8,13 +8,12 @@ use workhorse_files::{MIB, json, read_text, read_text_if_present, yaml};
 use workhorse_kit::findings::Findings;
 use workhorse_kit::git::Repo;
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
-use workhorse_kit::workspace::{Settings, repo_name};
+use workhorse_kit::workspace::{CommandKind, Lookup, Member, Service, Settings, Workspace};
 
 use super::site::{SETTINGS, Site};
 use super::turns::{FixGenesis, Mended};
 use crate::shared::paths;
-use crate::shared::plan::{Service, unmarked};
-use crate::shared::service_gates::gate_commands;
+use crate::shared::plan::unmarked;
 
 const MANIFEST: &str = ".agents/agents-context.json";
 
@@ -95,13 +94,18 @@ pub(super) fn list_warnings(site: &Site) -> Result<Vec<String>> {
         warnings.push("no packs are declared, so agents get no skills from `farrier`".into());
     }
     let path = if site.service_root.is_empty() { "." } else { &site.service_root };
-    let service = Service { repo: repo_name(&site.dir), path: path.into(), ..Service::default() };
-    match gate_commands(&service).run(&Paths::of_repo(&site.dir)).map(|gates| gates.len()) {
-        Ok(2) => {}
-        Ok(_) => warnings.push(format!(
+    let lacks_a_check = |workspace: &Workspace| {
+        let mut projects = workspace.members().iter().map(Member::project);
+        let kinds = [CommandKind::Lint, CommandKind::Test];
+        projects
+            .any(|it| kinds.iter().any(|kind| it.command(&Service::new(path, ""), *kind) == Lookup::NotFound))
+    };
+    match Workspace::resolve(&site.dir, None, None) {
+        Ok(workspace) if lacks_a_check(&workspace) => warnings.push(format!(
             "`{path}` lacks a lint or a test command, so coder will skip that check; add Make targets of those \
              names, or the commands under `services` in `{SETTINGS}`"
         )),
+        Ok(_) => {}
         Err(why) => warnings.push(format!("{why:#}")),
     }
     Ok(warnings)

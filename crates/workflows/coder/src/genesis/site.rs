@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
-use workhorse_files::yaml::Value;
+use workhorse_files::yaml::Editor;
 use workhorse_files::{MIB, read_text_if_present};
 use workhorse_kit::git::Repo;
 use workhorse_kit::workspace::{NamedRepo, Settings, repo_name};
 
-use super::yaml::Editor;
 use crate::shared::plan::leads_down;
 
 pub(super) const SETTINGS: &str = Settings::FILE;
@@ -102,16 +101,26 @@ impl Site {
 
     fn merged(&self, text: &str) -> Result<String> {
         let mut yaml = Editor::new(text)?;
-        let is_used = |name| (Value::from(name), Value::from(self.assistants.iter().any(|it| it == name)));
+        if !yaml.has(&["repo", "name"]) {
+            yaml.set(&["repo", "name"], &self.name)?;
+        }
+        if !yaml.has(&["agents"]) {
+            for name in ASSISTANTS {
+                yaml.set_flag(&["agents", name], self.assistants.iter().any(|it| it == name))?;
+            }
+        }
         let scaffolds: Vec<_> = self.scaffolds.iter().map(|scaffold| scaffold.id.clone()).collect();
-        yaml.set_if_absent(&["repo", "name"], self.name.as_str().into())?;
-        yaml.set_if_absent(&["agents"], Value::Mapping(ASSISTANTS.into_iter().map(is_used).collect()))?;
-        yaml.add_to_list(&["packs"], &self.packs)?;
-        yaml.add_to_list(&["workflows"], &self.workflows)?;
-        yaml.add_to_list(&["scaffolds"], &scaffolds)?;
-        yaml.set_if_absent(&["workspace", "type"], "mono".into())?;
-        yaml.add_to_list(&["workspace", "service_roots"], &listed(&self.service_root))?;
-        yaml.add_to_list(&["workspace", "service_markers"], &self.markers)?;
+        let add = |yaml: &mut Editor, path: &[&str], items: &[String]| {
+            items.iter().try_for_each(|item| yaml.add_to_list(path, item))
+        };
+        add(&mut yaml, &["packs"], &self.packs)?;
+        add(&mut yaml, &["workflows"], &self.workflows)?;
+        add(&mut yaml, &["scaffolds"], &scaffolds)?;
+        if !yaml.has(&["workspace", "type"]) {
+            yaml.set(&["workspace", "type"], "mono")?;
+        }
+        add(&mut yaml, &["workspace", "service_roots"], &listed(&self.service_root))?;
+        add(&mut yaml, &["workspace", "service_markers"], &self.markers)?;
         Ok(yaml.into_text())
     }
 }

@@ -2,12 +2,13 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::qa::Verdict;
-use workhorse_kit::qa::regression::{self, Located, Report};
+use workhorse_kit::qa::regression::{self, Report, Suite};
 use workhorse_kit::qa::run::Summary;
 use workhorse_kit::worker;
-use workhorse_kit::workspace::Workspace;
+use workhorse_kit::workspace::{CommandKind, Service, Workspace};
 
 use super::case::Case;
+use crate::shared::plan::Plan;
 use crate::shared::stack::{Afterwards, Started, run_qa_plan, stop_reused, with_stack};
 
 #[node(stub = Ok(Summary::new(Verdict::Passed, "", Vec::new())))]
@@ -20,24 +21,50 @@ pub(super) fn run_plan(at: &Paths, case: &Case) -> Result<Started<Summary>> {
     with_stack(at, spec.repo(), &case.work.manifest, Afterwards::Reuse, |host| run_qa_plan(&spec, host))
 }
 
-/// Runs the regression suite of each service in the plan that has one.
+/// Runs the regression suite of each service that the plan names or the work touches.
 #[node(stub = Ok(Report { status: Verdict::Passed, runs: Vec::new() }))]
 pub(super) fn run_regression(at: &Paths, case: &Case) -> Result<Started<Report>> {
-    let (spec, workspace) = (case.spec(at), Workspace::of(at)?);
-    let suites = regression::suites(&spec, |service| {
-        let repo = workspace.member(&service.repo).ok()?;
-        let declared =
-            repo.settings.service_command(&repo.name, &service.path, &service.kind, |it| &it.regression);
-        Some(Located { repo: repo.path.clone(), declared: declared.map(Into::into) })
-    });
-    match suites {
-        Err(unreadable) => Ok(Err(unreadable)),
-        Ok(suites) if suites.is_empty() => Ok(Ok(Report { status: Verdict::Passed, runs: Vec::new() })),
-        Ok(suites) => with_stack(at, spec.repo(), &case.work.manifest, Afterwards::Reuse, |host| {
-            info!(activity = true, "running the regression suites");
-            regression::run(&spec, &suites, host)
-        }),
+    let spec = case.spec(at);
+    let suites = match Plan::read(at, &case.work.story) {
+        Ok(plan) => suites(at, case, &plan)?,
+        Err(unreadable) => return Ok(Err(format!("{unreadable:#}"))),
+    };
+    if suites.is_empty() {
+        return Ok(Ok(Report { status: Verdict::Passed, runs: Vec::new() }));
     }
+    with_stack(at, spec.repo(), &case.work.manifest, Afterwards::Reuse, |host| {
+        info!(activity = true, "running the regression suites");
+        regression::run(&spec, &suites, host)
+    })
+}
+
+fn suites(at: &Paths, case: &Case, plan: &Plan) -> Result<Vec<Suite>> {
+    let (workspace, mut suites) = (Workspace::of(at)?, Vec::new());
+    let declaring = workspace
+        .members()
+        .iter()
+        .filter(|member| member.settings.services.values().any(|commands| commands.regression.is_some()));
+    for member in declaring {
+        let project = member.project();
+        let planned = plan.services.iter().filter(|service| service.repo == member.name);
+        let mut services: Vec<_> = planned.map(|it| Service::new(&it.path, &it.kind)).collect();
+        if let Some(repo) = workspace.repo(&member.name)? {
+            let changed = case.work.extent(at, &repo)?.own.into_iter().map(|path| repo.git.root().join(path));
+            let changed = changed.filter_map(|path| Some(path.strip_prefix(&member.path).ok()?.to_owned()));
+            let mut touched = project.touched(changed);
+            touched.retain(|it| services.iter().all(|planned| planned.path != it.path));
+            services.extend(touched);
+        }
+        suites.extend(project.commands(&services, CommandKind::Regression).into_iter().map(|command| {
+            Suite {
+                service: format!("{}::{}", member.name, command.dir.display()),
+                dir: member.path.join(command.dir),
+                command: command.text,
+                limit: member.settings.workspace.check_timeout,
+            }
+        }));
+    }
+    Ok(suites)
 }
 
 /// Runs the `stop` recipe of a stack that was left up for reuse, if it has one.

@@ -101,7 +101,7 @@ impl Plan {
 
     /// The services that QA can run.
     pub(crate) fn runnable(&self) -> impl Iterator<Item = &Service> {
-        self.services.iter().filter(|service| !["terraform", "docs"].contains(&service.kind.as_str()))
+        self.services.iter().filter(|service| service.kind != "docs")
     }
 
     /// The skills of all its services, once each.
