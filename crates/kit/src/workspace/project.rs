@@ -60,11 +60,14 @@ impl<'a> Project<'a> {
         }
         let folder = service.folder();
         let around = self.survey().units.iter().rev().filter(|unit| folder.starts_with(&unit.folder));
+        let around: Vec<_> = around.collect();
         let own = || self.survey().task(&folder, kind).map(Lookup::Found);
         let inherited = || {
-            around
-                .into_iter()
-                .find_map(|unit| self.declared(&unit.service(), kind).or_else(|| unit.answer(kind, &folder)))
+            around.iter().find_map(|unit| {
+                let applies = kind != CommandKind::Test || !unit.leaves_out(around[0]);
+                let detected = unit.command(kind).filter(|_| applies).cloned().map(Lookup::Found);
+                self.declared(&unit.service(), kind).or(detected)
+            })
         };
         match own().or_else(inherited) {
             // A member's set-up runs in its workspace's root, so what is declared for that folder replaces it.

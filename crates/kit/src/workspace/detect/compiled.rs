@@ -12,8 +12,8 @@ pub(super) fn cargo(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let takes_all = is_workspace && !manifest["workspace"]["default-members"].is_array();
     let scope = if takes_all { " --workspace" } else { "" };
     let features = |task: &str| {
-        let mut runs = ci.steps().filter(|step| step.runs("cargo", task)).peekable();
-        let is_usual = runs.peek().is_some() && runs.all(|step| step.has("--all-features"));
+        let is_usual =
+            ci.steps().find(|step| step.runs("cargo", task)).is_some_and(|it| it.has("--all-features"));
         if is_usual { " --all-features" } else { "" }
     };
     let clippy = ci.runs("cargo", "clippy");
@@ -84,11 +84,18 @@ pub(super) fn maven(dir: &Dir, ci: &Ci) -> Option<Stack> {
         let has_plugin = goal == "spotless:check" && manifest.contains("spotless-maven-plugin");
         (in_ci.is_some() || has_plugin).then(|| found(dir, format!("{maven} -B {goal}"), file, in_ci))
     });
-    let go_on = if has_modules { " --fail-at-end" } else { "" };
+    // A module may need the jar of another, which the phase `test` does not make.
+    let needs_jars =
+        ci.steps().any(|it| it.runs("mvn mvnw", "verify") && !it.0.iter().any(|it| it.contains("gpg")));
+    let goal = match (has_modules, needs_jars && !manifest.contains("testcontainers")) {
+        (true, true) => "verify --fail-at-end",
+        (true, false) => "test --fail-at-end",
+        (false, _) => "test",
+    };
     Some(Stack {
         kind: "java",
         lint,
-        test: Some(found(dir, format!("{maven} -B test{go_on}"), file, in_ci)),
+        test: Some(found(dir, format!("{maven} -B {goal}"), file, in_ci)),
         runners: "mvn mvnw",
         test_endings: ".java .kt .scala .groovy",
         includes_members: has_modules,
@@ -140,7 +147,13 @@ fn launcher(dir: &Dir, wrapper: &str, tool: &str) -> String {
 }
 
 pub(super) fn dotnet(dir: &Dir, ci: &Ci) -> Option<Stack> {
-    let all = dir.ending(".sln .slnx .slnf .csproj .fsproj .vbproj .proj");
+    let own = dir.ending(".sln .slnx .slnf .csproj .fsproj .vbproj .proj");
+    // A solution is often kept one folder down, while its tests are not.
+    let below =
+        ["src", "source", "Source", "Src"].into_iter().filter(|_| own.is_empty()).flat_map(|folder| {
+            dir.join(folder).ending(".sln .slnx").into_iter().map(move |name| format!("{folder}/{name}"))
+        });
+    let all: Vec<_> = own.iter().cloned().chain(below).collect();
     let is_solution = |name: &&String| name.rsplit('.').next().is_some_and(|it| it == "sln" || it == "slnx");
     let is_named_by_ci = |name: &&String| {
         ci.steps()
@@ -150,8 +163,8 @@ pub(super) fn dotnet(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let file = (solutions().find(is_named_by_ci))
         .or_else(|| solutions().min_by_key(|name| name.len()))
         .or_else(|| all.iter().find(|name| dir.text(name).contains("Microsoft.NET.Test.Sdk")))?;
-    // With several such files in the folder, dotnet must be told which.
-    let target = if all.len() > 1 { format!(" {}", word(file)) } else { String::new() };
+    // Unless it is the only such file in the folder, dotnet must be told which.
+    let target = if own.len() == 1 { String::new() } else { format!(" {}", word(file)) };
     let format = ci.runs("dotnet", "format");
     Some(Stack {
         kind: "dotnet",

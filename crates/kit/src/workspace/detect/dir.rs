@@ -10,7 +10,7 @@ use super::among;
 /// Folders whose manifests and tests are not the product's.
 const ASIDE: &str = "example examples sample samples demo demos doc docs documentation website site fixture \
     fixtures testdata bench benches benchmark benchmarks fuzz third_party third-party thirdparty 3rdparty \
-    external extern vendored template templates playground playgrounds sandbox starters tmp temp dist coverage";
+    external extern vendored template templates playground playgrounds sandbox starters tutorials e2e cypress tmp temp dist coverage";
 /// No search reads more names than this, so a huge repository costs no more than a large one.
 const MOST_NAMES: usize = 20_000;
 const MOST_NAMES_IN_A_FOLDER: usize = 1_000;
@@ -140,7 +140,7 @@ impl Dir {
     }
 
     pub(super) fn is_for_tests(&self) -> bool {
-        among("test tests __tests__ spec specs testing e2e", &self.name().to_lowercase())
+        among("test tests __tests__ spec specs testing", &self.name().to_lowercase())
     }
 
     /// The files of test code in and below it, from this folder, passing over the folders `except`.

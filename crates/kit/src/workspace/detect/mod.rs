@@ -10,6 +10,9 @@ mod recipes;
 mod scripted;
 mod shell;
 mod survey;
+mod venv;
+
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use workhorse_process::shell_word as word;
@@ -98,7 +101,9 @@ fn check(dir: &Dir, stacks: &[Stack], kind: CommandKind, ci: &Ci) -> Option<Comm
         && !is_in_ci(&task)
         && native.as_ref().is_some_and(is_in_ci)
         && !stacks.iter().any(|stack| reach.runs(stack.runners, ""));
-    if native.is_some() && (is_stale || reach.harm() == Some(Harm::NeedsContainers)) {
+    // Few machines have `just`.
+    let is_optional = task.text.starts_with("just ") && !is_in_ci(&task);
+    if native.is_some() && (is_stale || is_optional || reach.harm() == Some(Harm::NeedsContainers)) {
         return native;
     }
     if !reach.runs("uv poetry pdm pipenv hatch", "run") {
@@ -113,24 +118,23 @@ fn native_tests(dir: &Dir, stacks: &[Stack]) -> Option<Command> {
     let others = others
         .iter()
         .filter(|it| it.test.as_ref().is_some_and(is_in_ci) && dir.test_ending(it.test_endings).is_some());
-    joined([main].into_iter().chain(others).filter_map(|stack| stack.test.clone()))
+    joined_in(&dir.folder, [main].into_iter().chain(others).filter_map(|stack| stack.test.clone()))
 }
 
-/// One command that runs each in turn, in the first one's folder.
-fn joined(commands: impl IntoIterator<Item = Command>) -> Option<Command> {
-    commands.into_iter().reduce(|mut all, next| {
-        let text =
-            match next.dir.strip_prefix(if all.dir.as_os_str() == "." { "".as_ref() } else { &*all.dir }) {
-                _ if next.dir == all.dir => next.text,
-                Ok(below) => format!("(cd {} && {})", word(&below.to_string_lossy()), next.text),
-                Err(_) => {
-                    let up = "../".repeat(all.dir.iter().count());
-                    format!("(cd {} && {})", word(&format!("{up}{}", next.dir.display())), next.text)
-                }
-            };
-        all.text = format!("{} && {text}", all.text);
-        all
-    })
+/// One command, for this folder, that runs each in turn.
+fn joined_in(folder: &Path, commands: impl IntoIterator<Item = Command>) -> Option<Command> {
+    let dir = PathBuf::from(dotted(folder));
+    let moved = commands.into_iter().map(|command| {
+        let up = || Path::new(&"../".repeat(folder.iter().count())).join(&command.dir);
+        let way = command.dir.strip_prefix(folder).map_or_else(|_| up(), Path::to_owned);
+        let text = if command.dir == dir {
+            command.text
+        } else {
+            format!("(cd {} && {})", word(&way.to_string_lossy()), command.text)
+        };
+        Command { text, dir: dir.clone(), source: command.source }
+    });
+    moved.reduce(|all, next| Command { text: format!("{} && {}", all.text, next.text), ..all })
 }
 
 /// The first of these tasks that does something and no harm. One that needs containers is the last resort.

@@ -4,10 +4,11 @@ use serde_json::Value;
 use workhorse_files::yaml;
 
 use super::shell::Step;
-use super::{Ci, Command, Dir, Stack, fittest, found, strings, word};
+use super::{Ci, Command, Dir, Reach, Stack, fittest, found, is_in_ci, mentions, strings, word};
 
 const TESTS: &str = "test test:ci test-ci ci:test test:run test:once test:unit test-unit unit tests test:all \
     jest vitest mocha spec";
+const RUNNERS: &str = "jest vitest mocha ava tap tape uvu jasmine";
 const LINTS: &str = "lint lint:check lint-check check:lint lint:ci test:lint eslint";
 const LOCK_FILES: [(&str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -18,6 +19,7 @@ const LOCK_FILES: [(&str, &str); 6] = [
     ("npm-shrinkwrap.json", "npm"),
 ];
 const ENDINGS: &str = ".js .jsx .mjs .cjs .ts .tsx .mts .cts";
+const MOST_TESTS_READ: usize = 10;
 const MOST_MEMBERS: usize = 100;
 
 pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
@@ -35,7 +37,18 @@ pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let scripts = |names: &str| -> Vec<Command> {
         names.split(' ').filter(|name| manifest["scripts"][*name].is_string()).map(script).collect()
     };
-    let test = fittest(dir, scripts(TESTS)).map(|it| it.0).or_else(|| {
+    // A script of another name will do if CI runs it, and it is not for a browser.
+    let others = manifest["scripts"].as_object().into_iter().flat_map(|all| all.keys());
+    let others = others.filter(|name| name.starts_with("test") || name.starts_with("cover"));
+    let others = others
+        .map(|name| script(name))
+        .filter(|it| is_in_ci(it) && Reach::of(dir, &it.text).runs(RUNNERS, ""));
+    let test = fittest(dir, scripts(TESTS).into_iter().chain(others)).map(|(test, reach)| {
+        let build = needs_build(dir, &manifest, &reach, ci).then(|| fittest(dir, scripts("build"))).flatten();
+        let before = build.map(|(build, _)| format!("{} && ", build.text)).unwrap_or_default();
+        Command { text: before + &test.text, ..test }
+    });
+    let test = test.or_else(|| {
         let body = manifest["scripts"]["test"].as_str().map(str::trim);
         if body.is_some_and(|it| {
             it.starts_with("ng test") && !it.contains(['&', ';', '|']) && !it.contains("watch")
@@ -62,6 +75,41 @@ pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
             .concat(),
         ..Stack::default()
     })
+}
+
+/// Whether the tests run built code, which must then be built each time, or they would run the old code. They
+/// do if CI builds first, and either they name the build's folder or packages of a workspace import each other.
+fn needs_build(dir: &Dir, manifest: &Value, test: &Reach, ci: &Ci) -> bool {
+    let is_test = |step: &Step| step.runs(RUNNERS, "") || runs_script(step, TESTS);
+    let builds_itself = test.steps.iter().any(|step| runs_script(step, "build")) || test.runs("turbo nx", "");
+    if builds_itself || !ci.runs_before(|step| runs_script(step, "build"), is_test) {
+        return false;
+    }
+    let ignored = dir.code(".gitignore");
+    let outputs: Vec<_> = ["dist", "build", "lib"].into_iter().filter(|it| mentions(&ignored, it)).collect();
+    let names_output = |text: &str| outputs.iter().any(|it| mentions(text, &format!("/{it}")));
+    let is_built = |package: &Value| {
+        ["main", "exports"].iter().any(|key| names_output(&package[*key].to_string().replace('"', "/")))
+    };
+    let imports_itself = |text: &str| {
+        let name = manifest["name"].as_str().unwrap_or_default();
+        is_built(manifest) && ['"', '\''].iter().any(|it| text.contains(&format!("from {it}{name}{it}")))
+    };
+    let packages: Vec<_> = members(dir).iter().map(|it| it.json("package.json")).collect();
+    let is_imported = |package: &&Value| {
+        packages
+            .iter()
+            .any(|it| package["name"].as_str().is_some_and(|name| !it["dependencies"][name].is_null()))
+    };
+    test.steps.iter().any(|step| names_output(&format!("/{}", step.0.join(" /"))))
+        || packages.iter().filter(is_imported).any(is_built)
+        || dir.tests(&[]).take(MOST_TESTS_READ).map(|it| dir.text(&it)).any(|text| {
+            let mut imports = text.lines().filter(|line| line.contains("from ") || line.contains("require("));
+            imports.any(|line| {
+                line.contains("../") && names_output(line)
+                    || imports_itself(line) && !test.runs("jest vitest", "")
+            })
+        })
 }
 
 fn runs_script(step: &Step, name: &str) -> bool {

@@ -15,6 +15,7 @@ const MOST_TASKS: usize = 400;
 pub(super) struct Reach {
     pub(super) steps: Vec<Step>,
     seen: BTreeSet<(PathBuf, &'static str, String)>,
+    manifests: BTreeMap<PathBuf, Rc<serde_json::Value>>,
     recipes: BTreeMap<(PathBuf, &'static str), Option<Rc<Recipes>>>,
 }
 
@@ -55,7 +56,7 @@ impl Reach {
         self.seen.len() < MOST_TASKS && self.seen.insert((dir.folder.clone(), tool, name.to_owned()))
     }
 
-    fn follow(&mut self, dir: &Dir, step: &Step) {
+    pub(super) fn follow(&mut self, dir: &Dir, step: &Step) {
         for program in ["make", "just"] {
             if let Some(words) = step.after(program) {
                 let dir = moved(dir, words, "-C --directory");
@@ -123,7 +124,12 @@ impl Reach {
         if pattern.starts_with('-') || pattern == "run" {
             return;
         }
-        let manifest = dir.json("package.json");
+        // pnpm takes a regular expression, which nearly always gives only the start of the names.
+        let is_in_name = |c: char| c.is_alphanumeric() || ":-_".contains(c);
+        let start = pattern.strip_prefix("/^").and_then(|it| it.split(|c| !is_in_name(c)).next());
+        let pattern = &*start.map_or_else(|| pattern.to_owned(), |start| format!("{start}**"));
+        let manifest = self.manifests.entry(dir.folder.clone());
+        let manifest = manifest.or_insert_with(|| Rc::new(dir.json("package.json"))).clone();
         let matches = |name: &str| match pattern.split_once('*') {
             Some((start, _)) => {
                 !start.is_empty()

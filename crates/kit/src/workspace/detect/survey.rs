@@ -1,14 +1,14 @@
 //! Finding a repository's services.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use workhorse_files::PathKind;
 
-use super::{Ci, Dir, Reach, Stack, among, check, joined, mentions, stacks};
+use super::{Ci, Dir, Reach, Stack, among, check, joined_in, mentions, stacks};
 use crate::workspace::project::dotted;
 use crate::workspace::settings::bare;
-use crate::workspace::{Command, CommandKind, Lookup, Member, Service};
+use crate::workspace::{Command, CommandKind, Member, Service};
 
 const DEEPEST: usize = 4;
 /// Folders whose manifests serve the repository's own upkeep.
@@ -32,6 +32,7 @@ pub(in crate::workspace) struct Unit {
     setup: Option<Command>,
     lint: Option<Command>,
     test: Option<Command>,
+    is_test_declared: bool,
 }
 
 impl Survey {
@@ -39,7 +40,7 @@ impl Survey {
         let root = Dir::new(&member.path, "");
         let mut survey = Self { ci: Ci::of(&root), root, units: Vec::new() };
         for (folder, is_declared) in survey.candidates(member) {
-            survey.consider(&survey.root.join(folder), is_declared);
+            survey.consider(member, &survey.root.join(folder), is_declared);
         }
         // A root that only holds services is none itself.
         if let [root, others @ ..] = &survey.units[..]
@@ -64,8 +65,13 @@ impl Survey {
     fn candidates(&self, member: &Member) -> BTreeMap<PathBuf, bool> {
         let settings = &member.settings;
         let mut folders = BTreeMap::from([(PathBuf::new(), true)]);
+        // What git ignores is in no other checkout.
+        let ignored = self.root.code(".gitignore");
+        let ignored: BTreeSet<_> =
+            ignored.lines().map(|line| Path::new(line.trim().trim_matches('/'))).collect();
         let enter = |dir: &Dir| {
             dir.folder.iter().count() <= DEEPEST
+                && !ignored.contains(dir.folder.as_path())
                 && !(dir.is_aside() || dir.is_for_tests() || among(UPKEEP, dir.name()))
         };
         for (dir, files) in self.root.walk(enter).skip(1) {
@@ -94,7 +100,7 @@ impl Survey {
     }
 
     /// Adds the folder as a service, unless one above it already checks it or there is nothing to check.
-    fn consider(&mut self, dir: &Dir, is_declared: bool) {
+    fn consider(&mut self, member: &Member, dir: &Dir, is_declared: bool) {
         let mut stacks = stacks(dir, &self.ci);
         let above = || self.units.iter().filter(|unit| dir.folder.starts_with(&unit.folder));
         stacks.retain(|stack| !above().any(|unit| unit.includes(stack)));
@@ -104,11 +110,19 @@ impl Survey {
         }
         let mut unit = Unit {
             folder: dir.folder.clone(),
-            setup: joined(
-                stacks.iter().filter(|it| is_needed(it, &stacks)).filter_map(|it| it.setup.clone()),
-            ),
+            setup: match &stacks
+                .iter()
+                .filter(|it| is_needed(it, &stacks))
+                .filter_map(|it| it.setup.clone())
+                .collect::<Vec<_>>()[..]
+            {
+                [only] => Some(only.clone()),
+                several => joined_in(&dir.folder, several.to_vec()),
+            },
             lint: check(dir, &stacks, CommandKind::Lint, &self.ci),
             test: check(dir, &stacks, CommandKind::Test, &self.ci),
+            is_test_declared: (member.settings.entries(&member.name, &dotted(&dir.folder), ""))
+                .any(|(_, commands)| commands.test.is_some()),
             stacks,
         };
         if is_declared {
@@ -116,15 +130,8 @@ impl Survey {
         } else if let Some(parent) =
             self.units.iter_mut().rev().find(|it| it.runs_tests_of(&self.root, &unit))
         {
-            let here = Path::new(&dotted(&parent.folder)).to_owned();
             let below = unit.setup.filter(|it| parent.setup.as_ref().is_none_or(|own| own.dir != it.dir));
-            parent.setup = match (parent.setup.take(), below) {
-                (None, Some(below)) if below.dir != here => {
-                    let start = Command { text: String::new(), dir: here, source: below.source.clone() };
-                    joined([start, below]).map(|it| Command { text: it.text.replacen(" && ", "", 1), ..it })
-                }
-                (own, below) => joined(own.into_iter().chain(below)),
-            };
+            parent.setup = joined_in(&parent.folder, parent.setup.take().into_iter().chain(below));
         } else if dir.has_tests(&[]) {
             self.units.push(unit);
         } else if unit.lint.is_some() && !is_linted {
@@ -148,18 +155,22 @@ impl Unit {
         Service::new(dotted(&self.folder), self.stacks.first().map_or("", |stack| stack.kind))
     }
 
-    /// Its command for a folder at or below it; `None` leaves the answer to the service above.
-    pub(in crate::workspace) fn answer(&self, kind: CommandKind, folder: &Path) -> Option<Lookup> {
-        let command = match kind {
-            CommandKind::Setup => &self.setup,
-            CommandKind::Lint => &self.lint,
-            CommandKind::Test => &self.test,
-            CommandKind::Regression => &None,
-        };
-        // The tests of a package of its own are not run by the command above it.
-        let is_final =
-            kind == CommandKind::Test && !self.stacks.is_empty() && folder.starts_with(&self.folder);
-        command.clone().map(Lookup::Found).or(is_final.then_some(Lookup::NotFound))
+    pub(in crate::workspace) fn command(&self, kind: CommandKind) -> Option<&Command> {
+        match kind {
+            CommandKind::Setup => self.setup.as_ref(),
+            CommandKind::Lint => self.lint.as_ref(),
+            CommandKind::Test => self.test.as_ref(),
+            CommandKind::Regression => None,
+        }
+    }
+
+    /// Whether its test command is its own package's, which does not run the tests of another inside it.
+    pub(in crate::workspace) fn leaves_out(&self, inner: &Self) -> bool {
+        let is_native = self
+            .stacks
+            .iter()
+            .any(|it| it.test.as_ref().map(|it| &it.source) == self.test.as_ref().map(|it| &it.source));
+        is_native && self.folder != inner.folder && !inner.stacks.is_empty()
     }
 
     /// Whether its manifest names the other's package or folder.
@@ -180,8 +191,12 @@ impl Unit {
 
     /// Whether a package below it is a member of its workspace, which its own command tests.
     fn includes(&self, member: &Stack) -> bool {
-        let is_workspace = |it: &Stack| it.kind == member.kind && it.includes_members;
-        self.test.is_some() && !member.stands_alone && self.stacks.iter().any(is_workspace)
+        let is_workspace = |it: &Stack| {
+            it.kind == member.kind && (it.includes_members || (self.is_test_declared && it.kind == "node"))
+        };
+        (self.test.is_some() || self.is_test_declared)
+            && !member.stands_alone
+            && self.stacks.iter().any(is_workspace)
     }
 
     /// Whether its test command is a task that goes into the other's folder.
