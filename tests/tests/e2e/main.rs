@@ -16,6 +16,7 @@ mod doctor;
 mod genesis;
 mod github;
 mod harness;
+mod init;
 mod okf_builder;
 mod ostler;
 mod ostler_qa;

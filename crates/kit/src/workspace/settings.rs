@@ -151,19 +151,8 @@ impl Settings {
         services.chain(self.lint.iter().map(|(key, command)| (format!("lint: {key}"), command.as_str())))
     }
 
-    /// The first command that `pick` finds for a service, looking under `<repo>::<path>`, the path,
-    /// its last part, and the service's type.
-    pub fn service_command(
-        &self,
-        repo: &str,
-        path: &str,
-        kind: &str,
-        pick: impl Fn(&ServiceCommands) -> &Option<String>,
-    ) -> Option<&str> {
-        self.entries(repo, path, kind).find_map(|(_, commands)| pick(commands).as_deref())
-    }
-
-    /// The entries of `services` that apply to a service, by their keys, in the order that they are tried.
+    /// The entries of `services` that apply to a service, by their keys: `<repo>::<path>`, the path, its last
+    /// part, and the service's type.
     pub(super) fn entries(
         &self,
         repo: &str,

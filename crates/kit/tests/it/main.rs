@@ -16,6 +16,7 @@ mod held_back;
 mod hooks;
 mod loops;
 mod remarks;
+mod project;
 mod remotes;
 mod resolving;
 mod stored_names;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use workhorse_kit::credentials::token_variables;
-use workhorse_kit::workspace::{Error, Settings, Workspace, repo_name};
+use workhorse_kit::workspace::{CommandKind, Error, Lookup, Service, Settings, Workspace, repo_name};
 
 use crate::fixture::Fixture;
 
@@ -81,10 +81,13 @@ services: {'acme::apps/api': {lint: exact}, go: {lint: by-type, test: go test}}
 workflow: {githubTokenEnv: ACME_TOKEN, lint: {acme: nested, other: kept}, services: {api: {regression: ''}}}",
     );
     let settings = Settings::load(&repo.root).unwrap();
-    assert_eq!(settings.service_command("acme", "apps/api", "go", |all| &all.lint), Some("exact"));
-    assert_eq!(settings.service_command("acme", "apps/api", "go", |all| &all.test), Some("go test"));
-    assert_eq!(settings.service_command("acme", "apps/api", "go", |all| &all.regression), Some(""));
-    assert_eq!(settings.service_command("acme", "web", "ts", |all| &all.lint), None);
+    let mut member = Workspace::resolve(&repo.root, None, None).unwrap().members()[0].clone();
+    member.name = "acme".into();
+    let command = |path, kind, which| member.project().command(&Service::new(path, kind), which);
+    assert_eq!(command("apps/api", "go", CommandKind::Lint).found().unwrap().text, "exact");
+    assert_eq!(command("apps/api", "go", CommandKind::Test).found().unwrap().text, "go test");
+    assert_eq!(command("apps/api", "go", CommandKind::Regression), Lookup::TurnedOff);
+    assert_eq!(command("web", "ts", CommandKind::Test), Lookup::NotFound);
     assert_eq!(settings.lint.values().collect::<Vec<_>>(), ["top", "kept"]);
     assert_eq!(
         token_variables([&repo.root]),

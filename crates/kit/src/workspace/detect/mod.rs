@@ -103,7 +103,7 @@ fn check(dir: &Dir, stacks: &[Stack], kind: CommandKind, ci: &Ci) -> Option<Comm
         && !stacks.iter().any(|stack| reach.runs(stack.runners, ""));
     // Few machines have `just`.
     let is_optional = task.text.starts_with("just ") && !is_in_ci(&task);
-    if native.is_some() && (is_stale || is_optional || reach.harm() == Some(Harm::NeedsContainers)) {
+    if native.is_some() && (is_stale || is_optional || reach.harm() == Some(Harm::Heavy)) {
         return native;
     }
     if !reach.runs("uv poetry pdm pipenv hatch", "run") {
@@ -137,7 +137,7 @@ fn joined_in(folder: &Path, commands: impl IntoIterator<Item = Command>) -> Opti
     moved.reduce(|all, next| Command { text: format!("{} && {}", all.text, next.text), ..all })
 }
 
-/// The first of these tasks that does something and no harm. One that needs containers is the last resort.
+/// The first of these tasks that does something and no harm. One that needs containers or a browser is the last resort.
 fn fittest(dir: &Dir, tasks: impl IntoIterator<Item = Command>) -> Option<(Command, Reach)> {
     let mut last_resort = None;
     for mut task in tasks {
@@ -148,7 +148,7 @@ fn fittest(dir: &Dir, tasks: impl IntoIterator<Item = Command>) -> Option<(Comma
         match reach.harm() {
             _ if reach.steps.is_empty() => {}
             None | Some(Harm::WatchesOutsideCi) => return Some((task, reach)),
-            Some(Harm::NeedsContainers) => last_resort = last_resort.or(Some((task, reach))),
+            Some(Harm::Heavy) => last_resort = last_resort.or(Some((task, reach))),
             Some(Harm::Unfit) => {}
         }
     }

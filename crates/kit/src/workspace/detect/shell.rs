@@ -11,8 +11,8 @@ pub(super) struct Step(pub(super) Vec<String>);
 pub(super) enum Harm {
     /// It waits for changes, unless `CI` is set.
     WatchesOutsideCi,
-    /// It will do if nothing else does.
-    NeedsContainers,
+    /// It needs containers or a browser, and will do if nothing else does.
+    Heavy,
     /// It never ends, rewrites files, publishes, or installs outside the checkout.
     Unfit,
 }
@@ -120,8 +120,10 @@ impl Step {
             || (self.runs("ng", "test") && !is_once());
         if is_unfit {
             Some(Harm::Unfit)
-        } else if self.runs("docker docker-compose podman podman-compose minikube vagrant", "") {
-            Some(Harm::NeedsContainers)
+        } else if self.runs("docker docker-compose podman podman-compose minikube vagrant", "")
+            || self.runs("playwright cypress", "test run")
+        {
+            Some(Harm::Heavy)
         } else if (self.runs("vitest", "")
             || self.runs("react-scripts craco react-app-rewired rescripts", "test"))
             && !is_once()
