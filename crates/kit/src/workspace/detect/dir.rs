@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use workhorse_files::{MIB, PathKind, json, read_text};
+use workhorse_files::{MIB, PathKind, json, read_text, without_bom};
 
 use super::among;
 
@@ -68,7 +68,8 @@ impl Dir {
 
     pub(super) fn text(&self, name: &str) -> String {
         let file = self.path(name);
-        file.is_file().then(|| read_text(&file, MIB).ok()).flatten().unwrap_or_default()
+        let text = file.is_file().then(|| read_text(&file, MIB).ok()).flatten().unwrap_or_default();
+        without_bom(&text).to_owned()
     }
 
     /// The text of these files, without the lines that are comments.
