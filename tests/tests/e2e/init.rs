@@ -23,9 +23,8 @@ fn what_works_is_added_once_and_the_rest_of_the_file_is_kept() {
 
 #[test]
 fn a_suite_that_names_its_failures_works() {
-    let events = [r#""run","Test":"TestFee""#, r#""fail","Test":"TestFee""#, r#""fail""#];
-    let lines = events.map(|event| format!("echo '{{\"Package\":\"fee\",\"Action\":{event}}}'\n"));
-    let sandbox = module(&format!("{}exit 1", lines.concat()));
+    let sandbox =
+        module(r"printf '=== RUN   TestFee\n--- FAIL: TestFee (0.00s)\nFAIL\nFAIL\tfee\t0.01s\n'; exit 1");
     sandbox.command("workhorse-coder").arg("init").run().success().stdout_has("TestFee");
     assert!(sandbox.repo().read("agents.yml").contains("go test"));
 }

@@ -89,6 +89,8 @@ fn each_ecosystem_has_its_test_command() {
             (&[("Gemfile", ""), ("Rakefile", "Rake::TestTask.new do |t|")], "bundle exec rake test"),
             (&[("src/My App.sln", "")], "dotnet test 'src/My App.sln'"),
             (&[("mix.exs", "")], "mix test"),
+            (&[("mix.exs", ""), unit], "python3 -m unittest discover -s tests && mix test"),
+            (&[("mix.exs", ""), unit, (CI, "- run: mix test")], "mix test"),
             (&[("justfile", "test *args:\n  ./check {{args}}")], "just test"),
             (&[("README.md", "")], ""),
         ],

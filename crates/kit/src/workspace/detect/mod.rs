@@ -42,6 +42,8 @@ struct Stack {
     includes_members: bool,
     /// Whether it is apart from any workspace above it, having a lock file or the like of its own.
     stands_alone: bool,
+    /// Whether it has no manifest, and was inferred from its tests alone.
+    is_inferred: bool,
     /// What goes before another command to give it this stack's environment.
     prefix: String,
     /// What other packages call it.
@@ -65,6 +67,9 @@ fn stacks(dir: &Dir, ci: &Ci) -> Vec<Stack> {
         node::stack,
     ];
     let mut stacks: Vec<Stack> = readers.iter().filter_map(|read| read(dir, ci)).collect();
+    if stacks.iter().any(|it| !it.is_inferred && it.test.as_ref().is_some_and(is_in_ci)) {
+        stacks.retain(|it| !it.is_inferred || it.test.as_ref().is_some_and(is_in_ci));
+    }
     if stacks.len() > 1 {
         stacks.sort_by_cached_key(|stack| {
             let is_tested = stack.test.is_some() && dir.test_ending(stack.test_endings).is_some();
@@ -113,11 +118,13 @@ fn check(dir: &Dir, stacks: &[Stack], kind: CommandKind, ci: &Ci) -> Option<Comm
 }
 
 /// The main stack's test command, then that of each other stack that has tests here and that CI runs.
+/// A stack that was only inferred never hides one that has a manifest.
 fn native_tests(dir: &Dir, stacks: &[Stack]) -> Option<Command> {
     let (main, others) = stacks.split_first()?;
-    let others = others
-        .iter()
-        .filter(|it| it.test.as_ref().is_some_and(is_in_ci) && dir.test_ending(it.test_endings).is_some());
+    let others = others.iter().filter(|it| {
+        main.is_inferred
+            || it.test.as_ref().is_some_and(is_in_ci) && dir.test_ending(it.test_endings).is_some()
+    });
     joined_in(&dir.folder, [main].into_iter().chain(others).filter_map(|stack| stack.test.clone()))
 }
 

@@ -47,6 +47,7 @@ pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
         runners: "pytest py.test unittest manage.py",
         test_endings: ".py",
         stands_alone: dir.first("uv.lock poetry.lock").is_some(),
+        is_inferred: dir.first(MANIFESTS).is_none(),
         prefix: environment.prefix,
         package: project["project"]["name"].as_str().unwrap_or_default().to_owned(),
         manifest: dir.code("pyproject.toml requirements.txt"),

@@ -29,8 +29,8 @@ fn a_service_is_added_once_and_the_settings_keep_their_comments() {
 
     assert_eq!(
         stage.read("agents.yml"),
-        "# Ours.\nworkspace:\n    service_roots: [cli, api] # the first\n    type: mono\n    service_markers:\n        \
-         - api.toml\nagents: {codex: true}\nrepo:\n    name: tally\nworkflows:\n    - coder\n"
+        "# Ours.\nworkspace:\n    service_roots: [cli, api] # the first\n    type: mono\n    service_markers: [api.toml]\n\
+         agents: {codex: true}\nrepo:\n  name: tally\nworkflows: [coder]\n"
     );
     assert_eq!(
         stage.sh("git show --format=%s --name-only; git status --porcelain"),
