@@ -160,11 +160,7 @@ impl fmt::Display for Ready {
             None => writeln!(f, "`{}` is ready, and needed no change.", self.target.display())?,
         }
         if self.uncommitted > 0 {
-            writeln!(
-                f,
-                "Files that were there before and are not committed: {}. See `git status`.",
-                self.uncommitted
-            )?;
+            writeln!(f, "Files that are not committed: {}. See `git status`.", self.uncommitted)?;
         }
         self.warnings.iter().try_for_each(|warning| writeln!(f, "Note: {warning}."))?;
         write!(

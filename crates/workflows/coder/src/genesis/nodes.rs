@@ -82,7 +82,8 @@ pub(super) fn commit_setup(site: &Site, baseline: &Baseline) -> Result<(Option<S
     let committed = Scope::own(baseline).commit(&repo, &message.to_string())?;
     let moved = repo.git.head()? != baseline.diff_base(&repo)?;
     let commit = committed.commit.sha().filter(|_| moved).map(|sha| sha.short().to_owned());
-    Ok((commit, committed.left_behind.len()))
+    let left = repo.git.status()?;
+    Ok((commit, left.dirty.len() + left.nested_repos.len()))
 }
 
 fn farrier(dir: &Path, args: &[&str]) -> Result<()> {
