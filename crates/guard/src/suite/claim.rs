@@ -125,7 +125,12 @@ impl<'a> Claim<'a> {
                 || side.first().is_some_and(|first| first.is("typeof") && first.is(list))
         };
         let either = |test: &dyn Fn(&[Token]) -> bool| test(one) || test(other);
-        let is_size = either(&|side| is_taken_by(side, "len length size count Len"));
+        // A variable called `count`, or a case's `tc.count`, may as well be the expected value.
+        let is_size = either(&|side| {
+            let is_called = side.last().is_some_and(|last| last.is(")"));
+            is_taken_by(side, if is_called { "len length size count Len" } else { "length" })
+                && side.len() > 1
+        });
         let is_nothing = either(&|side| match side {
             [only] => only.text.is_empty() || only.is("None nil null undefined") || (is_size && only.is("0")),
             [open, _] => open.is("[ { ("),
@@ -138,7 +143,9 @@ impl<'a> Claim<'a> {
             () if is_size => Relation::Size,
             () if is_near => Relation::Near,
             () if either(&|side| is_taken_by(side, "typeof TypeOf getClass gettype")) => Relation::Type,
-            () if either(&|side| side.first().is_some_and(|it| it.is("type"))) => Relation::Type,
+            () if either(&|side| matches!(side, [name, open, ..] if name.is("type") && open.is("("))) => {
+                Relation::Type
+            }
             () => Relation::Exact,
         };
         let slack = is_near.then(|| tolerance(one).or(tolerance(other)).unwrap_or(1e-6));
