@@ -156,7 +156,7 @@ impl<'a> Project<'a> {
         Dir::new(&self.member.path, service.folder()).has_tests(&others)
     }
 
-    /// What `agents.yml` says that has no effect and was probably meant to, each as a sentence for its author.
+    /// What `agents.yml` or a manifest says that has no effect and was probably meant to, each as a sentence.
     pub fn doubts(&self) -> Vec<String> {
         let Member { name, path, settings, folder_name } = self.member;
         let services = self.services();
@@ -178,6 +178,9 @@ impl<'a> Project<'a> {
             && !path.join(super::Settings::FILE).exists()
         {
             doubts.push(format!("`{file}` is not read; if it holds these settings, rename it to agents.yml"));
+        }
+        for service in &services {
+            doubts.extend(Dir::new(path, service.folder()).broken_manifests());
         }
         doubts
     }

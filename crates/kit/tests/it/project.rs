@@ -282,6 +282,13 @@ fn a_slip_that_would_drop_a_check_is_refused_and_others_are_named() {
 }
 
 #[test]
+fn a_manifest_that_does_not_parse_is_named() {
+    let folder = written(&[("package.json", r#"{"scripts": {"test": "jest",}}"#)]);
+    let doubts = member(&folder).project().doubts().concat();
+    assert!(doubts.starts_with("`package.json` does not parse") && doubts.contains("line 1"), "{doubts}");
+}
+
+#[test]
 fn each_path_has_a_kind() {
     let folder = written(&[("Cargo.toml", "")]);
     for (path, kind) in [

@@ -84,6 +84,18 @@ impl Dir {
         json::from_str(&self.text(name)).unwrap_or_default()
     }
 
+    /// Each manifest of its own that does not parse, with the reason.
+    pub(in crate::workspace) fn broken_manifests(&self) -> impl Iterator<Item = String> {
+        ["package.json", "composer.json", "pyproject.toml", "Cargo.toml"].into_iter().filter_map(|name| {
+            let text = Some(self.text(name)).filter(|text| !text.is_empty())?;
+            let reason = match name.strip_suffix(".json") {
+                Some(_) => json::from_str::<serde_json::Value>(&text).err()?.to_string(),
+                None => toml::from_str::<toml::Table>(&text).err()?.message().to_owned(),
+            };
+            Some(format!("`{}` does not parse, so its commands cannot be found: {reason}", self.shown(name)))
+        })
+    }
+
     pub(super) fn toml(&self, name: &str) -> serde_json::Value {
         toml::from_str(&self.text(name)).unwrap_or_default()
     }
