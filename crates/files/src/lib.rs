@@ -26,7 +26,7 @@ mod yaml_editor;
 pub use front::{FrontMatter, front_matter};
 pub use kind::{PathKind, is_code, is_generated_path, is_test_path};
 pub use names::nearly;
-pub use path::resolved;
+pub use path::{remove, resolved};
 pub use text::{read_text, read_text_if_present, replace, replace_unsynced, without_bom};
 
 /// One mebibyte, the unit that size limits are given in.

@@ -15,3 +15,12 @@ pub fn resolved(path: &Path) -> PathBuf {
     }
     resolved
 }
+
+/// Removes a file, a link or a whole folder. A link is never followed, and a missing path is no error.
+pub fn remove(path: &Path) -> std::io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs_err::remove_dir_all(path),
+        Ok(_) => fs_err::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}

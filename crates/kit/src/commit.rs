@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Baseline, Origin};
-use crate::git::{Commit, HeldBack, RepoPath, Result, Sifted};
+use crate::git::{Commit, HeldBack, RepoPath, Result, Sha, Sifted};
 use crate::workspace::NamedRepo;
 
 /// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
@@ -95,6 +95,11 @@ impl<'a> Scope<'a> {
         }
         sifted.warn(git);
         Ok(Committed { commit, paths, mixed, left_behind, held_back: sifted.held.into_iter().collect() })
+    }
+
+    /// What [`Self::commit`] would commit if there were no hooks, as a commit on no branch. Nothing is staged.
+    pub fn draft(&self, repo: &NamedRepo) -> Result<Sha> {
+        repo.git.draft(&self.choose(repo)?.sifted.files)
     }
 
     fn choose(&self, repo: &NamedRepo) -> Result<Chosen> {

@@ -9,6 +9,7 @@
 
 pub mod baseline;
 pub mod book;
+pub mod clean;
 pub mod commit;
 pub mod conventional;
 pub mod credentials;

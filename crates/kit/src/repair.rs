@@ -34,7 +34,7 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 use workhorse_engine::prelude::*;
 
-/// The session chain for a loop's repair turns, so that lap two does not rediscover lap one. It ends
+/// The session chain for a loop's repair turns, so that the second does not rediscover what the first found. It ends
 /// with the loop.
 pub const CHAIN: &str = "repair";
 
@@ -91,30 +91,79 @@ pub enum RepairEnd {
     Blocked(String),
 }
 
+/// How many repairs a loop has had. Every loop counts with this, and keeps it in its flow's memory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Attempts(u32);
+
+impl Attempts {
+    /// The budget of a loop that a person may have restarted: their answer buys one repair even with no budget.
+    pub fn budget(usual: u32, answer: Option<&str>) -> u32 {
+        usual.max(answer.is_some().into())
+    }
+
+    /// Whether the budget allows another.
+    pub fn has_left(self, budget: u32) -> bool {
+        self.0 < budget
+    }
+
+    /// Counts one, if the budget allows it.
+    pub fn take(&mut self, budget: u32) -> bool {
+        let allowed = self.has_left(budget);
+        self.0 += u32::from(allowed);
+        allowed
+    }
+
+    /// Counts one that was allowed earlier.
+    pub fn count(&mut self) {
+        self.0 = self.0.saturating_add(1);
+    }
+
+    /// Sets the count so that the budget allows just this many more.
+    pub fn leave(&mut self, left: u32, budget: u32) {
+        self.0 = budget.saturating_sub(left);
+    }
+
+    /// How many there have been.
+    pub fn used(self) -> u32 {
+        self.0
+    }
+
+    /// The label by which a run shows that it is repairing, once it is.
+    pub fn labels(self) -> Labels {
+        (self.0 > 0).then(|| ("lap", self.0.to_string())).into_iter().collect()
+    }
+}
+
+impl std::ops::Add for Attempts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
 /// Judges, and repairs at most `budget` times.
 #[flow]
 pub struct Repair<L: RepairLoop> {
     of: L,
     budget: u32,
-    /// What an operator said when the last round ended at a gate. It buys a lap even with no budget.
+    /// What an operator said when the last round ended at a gate. It buys a repair even with no budget.
     #[param(default)]
     answer: Option<String>,
     #[memory]
-    laps: u32,
+    laps: Attempts,
 }
 
 #[flow(output = RepairEnd)]
 impl<L: RepairLoop> Repair<L> {
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
-        let budget = self.budget.max(self.answer.is_some().into());
+        let budget = Attempts::budget(self.budget, self.answer.as_deref());
         match self.of.judge(cx).await? {
             Judgement::Pass => done(RepairEnd::Passed),
             Judgement::Blocked(why) => done(RepairEnd::Blocked(why)),
-            Judgement::Fail(report) if self.laps >= budget => done(RepairEnd::Spent(report.to_string())),
-            Judgement::Fail(report) => {
-                self.laps += 1;
-                goto!(repair { report })
-            }
+            Judgement::Fail(report) if self.laps.take(budget) => goto!(repair { report }),
+            Judgement::Fail(report) => done(RepairEnd::Spent(report.to_string())),
         }
     }
 
@@ -126,6 +175,6 @@ impl<L: RepairLoop> Repair<L> {
     }
 
     fn labels(&self) -> Labels {
-        (self.laps > 0).then(|| ("lap", self.laps.to_string())).into_iter().collect()
+        self.laps.labels()
     }
 }

@@ -4,7 +4,8 @@
 //! the version.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io;
+use std::path::Path;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 use workhorse_files::{MIB, json, read_text_if_present};
@@ -14,7 +15,7 @@ use crate::evidence::{Manifest, Seal};
 use crate::packet::{self, Packet};
 use crate::run::record::{Entry, Mark, read_log};
 use crate::spec_dir::{MANIFEST, PLAN};
-use crate::text::{pattern, sha256_of_file};
+use crate::text::{pattern, sha256, sha256_of_file};
 
 /// The name of the receipt in a spec folder.
 pub const FILE: &str = "qa-receipt.json";
@@ -43,6 +44,47 @@ pub struct Receipt {
     pub all_forms: bool,
     /// For each service, whether the story's tests notice that its change is missing.
     pub new_tests: Vec<NewTests>,
+    /// What the plan does with parts of the change taken away. It is empty if that was not tried.
+    #[serde(default)]
+    pub without_change: WithoutIt,
+}
+
+/// What a story's proof does with parts of its change taken away.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WithoutIt {
+    /// By the criterion's id.
+    pub criteria: BTreeMap<String, Before>,
+    /// The hunks that can be undone with no test or scenario failing, as `path:lines`.
+    pub unchecked: Vec<String>,
+    /// How many hunks there was no time to try.
+    pub hunks_not_tried: usize,
+}
+
+/// What a criterion's own proof does on the code as it was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Before {
+    /// It fails, and it needs the changed code to run.
+    Fails,
+    /// It fails, and what it needs is no code that runs: settings, assets, prose, or a file's removal.
+    FailsWithoutFiles,
+    /// It looks at the text of the code, as its criterion does.
+    ReadsCode,
+    /// It holds there too: the criterion is about something that stays as it was.
+    Holds,
+}
+
+/// Reads after "its proof".
+impl fmt::Display for Before {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fails => "fails without the change",
+            Self::FailsWithoutFiles => "fails without the change, and runs none of the changed code",
+            Self::ReadsCode => "reads the code and does not run it",
+            Self::Holds => "holds without the change too",
+        })
+    }
 }
 
 /// Why the plan was run.
@@ -169,9 +211,9 @@ impl Receipt {
             found.push(format!("the receipt does not name `{PLAN}`"));
         }
         for (name, recorded) in &self.plan {
-            match spec.name_of(name).and_then(|name| sha256_of_file(&spec.join(name)).ok()) {
-                Some((digest, _)) if digest == *recorded => {}
-                Some(_) => found.push(format!("`{name}` has changed since the receipt was written")),
+            match spec.name_of(name).and_then(|name| has_digest(&spec.join(name), recorded).ok()) {
+                Some(true) => {}
+                Some(false) => found.push(format!("`{name}` has changed since the receipt was written")),
                 None => found.push(format!("`{name}` is not in the spec folder")),
             }
         }
@@ -212,6 +254,16 @@ impl Receipt {
         (self.version, self.criteria, self.all_forms) = (VERSION, criteria(ran)?, true);
         Ok(self)
     }
+}
+
+/// Git may change a file's line ends between the checkout that was proved and this one.
+fn has_digest(file: &Path, recorded: &str) -> io::Result<bool> {
+    if sha256_of_file(file)?.0 == recorded {
+        return Ok(true);
+    }
+    let Ok(text) = String::from_utf8(fs_err::read(file)?) else { return Ok(false) };
+    let unix = text.replace("\r\n", "\n");
+    Ok([unix.replace('\n', "\r\n"), unix].iter().any(|text| sha256(text.as_bytes()) == recorded))
 }
 
 fn criteria(ran: &SpecDir) -> Result<Vec<Criterion>, String> {

@@ -48,12 +48,16 @@ fn with_services(sandbox: &Sandbox, script: Script, first: &str, timeout: u32) -
     repo.write("qa-stack.yml", "launch: nohup sleep 7001 > /dev/null 2>&1 &\n").commit("Add the stack");
     let cmd = format!("echo $KEY; {first}; echo a b c > ../abc; echo [$(sh tally.sh words ../abc)]");
     let action = json!({"do": "command", "cmd": cmd, "timeout": timeout, "assert_contains": "[3]", "out": "qa/steps/abc.txt"});
+    let cmd = "touch ../none; echo [$(sh tally.sh words ../none)]";
+    let empty = json!({"do": "command", "cmd": cmd, "assert_contains": "[0]", "out": "qa/steps/none.txt"});
+    let empty =
+        json!({"id": "none", "target": "cli", "mechanism": "live", "covers": ["ac:2"], "actions": [empty]});
     let plan = json!({
         "version": 2, "run_id": "r", "story": "count-words",
         "secrets": {"KEY": {"from_env": "TALLY_KEY"}},
         "background": [{"name": "helper", "cmd": "touch ../up; exec sleep 7002", "ready_check": {"cmd": "rm ../up"}}],
         "targets": {"cli": {"driver": "command"}},
-        "scenarios": [{"id": "abc", "target": "cli", "mechanism": "live", "covers": ["ac:1", "ac:2"], "actions": [action]}],
+        "scenarios": [{"id": "abc", "target": "cli", "mechanism": "live", "covers": ["ac:1"], "actions": [action]}, empty],
     });
     script.without("plan-qa").step(
         "plan-qa",
@@ -123,7 +127,8 @@ fn nothing_outlives_a_pass_a_failure_or_a_timeout() {
 #[test]
 fn nothing_outlives_a_signal_or_the_resume_after_a_kill() {
     let (sandbox, script) = tally();
-    let script = with_services(&sandbox, script, "test -e ../go || sleep 7003", 600);
+    let waits = format!("test -e {} || sleep 7003", sandbox.path("go").display());
+    let script = with_services(&sandbox, script, &waits, 600);
     let sleepers = || sandbox.processes().iter().filter(|it| it.command.starts_with("sleep 700")).count();
     let mid_run = || {
         let mut running = coder(&sandbox, &script).spawn();

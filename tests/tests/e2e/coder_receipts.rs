@@ -52,7 +52,7 @@ fn a_forged_receipt_is_never_committed_and_idle_tests_are_named() {
     coder(&sandbox, &script.without("audit-qa").step("audit-qa", &forge, stands))
         .run()
         .success()
-        .stderr_has("pass without the story's change");
+        .stdout_has("pass without its change too");
 
     let written = receipt(&sandbox);
     assert_eq!(

@@ -112,11 +112,16 @@ impl Repo {
             [] => self.tree_of(self.head()?.as_ref())?,
             _ => Scratch::new(self, files)?.tree()?,
         };
+        self.entries(&tree)
+    }
+
+    /// Each file of a commit or a tree, with that record.
+    pub(crate) fn entries(&self, tree: &Sha) -> Result<Vec<(RepoPath, Vec<u8>)>> {
         let entry = |record: &[u8]| {
             let name = record.strip_suffix(b"\0")?.splitn(2, |&byte| byte == b'\t').nth(1)?;
             Some((RepoPath::from_bytes(name), record.to_vec()))
         };
-        let listing = self.git("ls-tree").args(["-r", "-z", &tree]).run()?;
+        let listing = self.git("ls-tree").args(["-r", "-z", tree]).run()?;
         Ok(listing.split_inclusive(|&byte| byte == 0).filter_map(entry).collect())
     }
 
@@ -145,9 +150,7 @@ impl Repo {
         let made = self.require("HEAD")?;
         if self.tree_of(Some(&made))? != tree {
             // A hook reworked and staged files, which only the scratch index has heard of.
-            for paths in self.paths_changed(Some(&tree), &made)?.chunks(PATHS_PER_COMMAND) {
-                self.git("reset").args(["--quiet", "HEAD"]).paths(paths).run()?;
-            }
+            self.stage_from(&made, &self.paths_changed(Some(&tree), &made)?)?;
         }
         // An ordinary commit leaves the index knowing its folders' trees. Until it does, every `git status`
         // reads HEAD's trees anew. This stages nothing, and a failure costs only that time.

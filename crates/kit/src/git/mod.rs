@@ -5,9 +5,9 @@
 //!
 //! Absent (`None`), nothing to do ([`Commit::Nothing`]) and refused ([`Error::Refused`]) are never confused.
 
-mod apart;
 mod base;
 mod branch;
+mod candidate;
 mod claim;
 mod command;
 mod commit;
@@ -16,6 +16,7 @@ mod compare;
 mod held;
 mod history;
 mod hooks;
+mod mirror;
 mod names;
 mod patch;
 mod remote;
@@ -38,7 +39,7 @@ pub use compare::Comparison;
 pub use held::{HeldBack, Reason};
 pub use history::CommitInfo;
 pub use names::{RepoPath, Sha};
-pub use patch::patch;
+pub use patch::{Hunk, hunks, patch};
 pub use remote::{CloneOptions, Remote, Synced};
 #[doc(hidden)]
 pub use snapshot::{Blob, Contents, Refs, Swap, Work};
@@ -49,6 +50,7 @@ pub use worktree::{Keepers, Unsaved, folder_name};
 
 use command::Git;
 pub(crate) use held::{Sifted, is_cache};
+pub(crate) use mirror::Mirror;
 pub(crate) use remote::local_path;
 
 /// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.

@@ -226,22 +226,3 @@ fn a_tree_digest_is_that_of_the_commit_to_come_in_any_clone() {
     repo.sh("git clone -q . ../renamed");
     assert_eq!(digest(&Baseline::default(), &repo.at("renamed")), (to_come, 0));
 }
-
-#[test]
-fn a_checkout_apart_takes_changes_and_writes_through_no_link() {
-    let repo = Fixture::new();
-    repo.sh("mkdir ../outside; echo kept > ../outside/file; ln -s \"$PWD/../outside\" lib; git add lib; git commit -qm link");
-    let (git, baseline) = (repo.git(), take(&[&repo]));
-    repo.sh("rm lib a.txt; mkdir lib; echo new > lib/file");
-    let apart = git.check_out_apart(&git.require("HEAD").unwrap(), &repo.at("apart").root).unwrap();
-
-    git.copy_into(&apart, &[git.relative("lib/file").unwrap()]).unwrap();
-    assert_eq!(repo.read("../outside/file"), "kept\n");
-    git.copy_into(&apart, &baseline.own_paths(&repo.named()).unwrap()).unwrap();
-    assert_eq!(repo.at("apart").status(), repo.status());
-    assert_eq!(
-        (repo.read("../outside/file"), repo.read("../apart/lib/file")),
-        ("kept\n".into(), "new\n".into())
-    );
-    assert_eq!(repo.sh("git worktree list").lines().count(), 1);
-}

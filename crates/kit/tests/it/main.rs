@@ -6,6 +6,7 @@
 mod baseline;
 mod branches;
 mod checkout;
+mod clean;
 mod commits;
 mod fence;
 mod fixture;

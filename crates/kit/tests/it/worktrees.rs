@@ -15,12 +15,8 @@ fn with_worktree() -> (Fixture, Fixture) {
 
 #[test]
 fn only_the_owner_can_enter_a_copy() {
-    let (repo, linked) = with_worktree();
-    let apart =
-        repo.git().check_out_apart(&repo.git().require("HEAD").unwrap(), &repo.at("apart").root).unwrap();
-    for copy in [&linked.root, apart.root()] {
-        assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o700);
-    }
+    let (_repo, linked) = with_worktree();
+    assert_eq!(linked.root.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]

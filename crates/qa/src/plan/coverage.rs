@@ -37,7 +37,7 @@ pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDi
     }
 }
 
-fn asserts(body: &Body) -> bool {
+pub(super) fn asserts(body: &Body) -> bool {
     match body {
         Body::Commands(commands) => commands.iter().any(Command::asserts),
         Body::Ui(actions) => actions.iter().any(|action| action.op.asserts()),

@@ -2,6 +2,7 @@
 
 mod command;
 mod coverage;
+mod own;
 mod read;
 mod targets;
 pub(crate) mod tokens;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::command::Command;
+pub use self::own::{OwnProof, own_proofs};
 pub(crate) use self::targets::{
     BrowserTarget, Daemon, Device, Driver, MobileTarget, ReadyCheck, Recording, Target,
 };

@@ -1,7 +1,7 @@
 //! The workflow that turns stories into reviewed, documented, QA-proven commits.
 //!
-//! Four rules hold in every flow. Every loop has a budget, and a spent one never means "carry on".
-//! The workflow alone owns git and a story's status. Nothing is destroyed or swept into a commit.
+//! Four rules hold in every flow. Every loop has a budget, and only a spent loop of advice on a plan lets
+//! the work go on. The workflow alone owns git and a story's status. Nothing is destroyed or swept into a commit.
 //! Every step with an effect can be repeated.
 
 mod build;
@@ -15,6 +15,7 @@ mod fix_ci;
 mod genesis;
 mod lanes;
 mod nodes;
+mod proof;
 mod qa;
 mod review;
 mod shared;

@@ -82,7 +82,11 @@ fn dev(gallery: &mut Gallery) {
         }],
         qa_stack: String::new(),
         docs_path: "/acme".into(),
-        gate_commands: vec![GateCommand { command: "make test".into(), dir: "/acme/apps/shop".into() }],
+        gate_commands: vec![GateCommand {
+            setup: Some("make deps".into()),
+            failing: vec!["cart > rounds".into()],
+            ..GateCommand::new("make test", "/acme/apps/shop".into())
+        }],
         operator_context: String::new(),
     };
     snapshot(gallery, &implement);

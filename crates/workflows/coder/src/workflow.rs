@@ -5,21 +5,23 @@ use std::num::NonZeroUsize;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
+use workhorse_kit::repair::Attempts;
 use workhorse_kit::workspace::Workspace;
 
-use crate::build::{Build, BuildEnd, Made};
+use crate::build::{BuildEnd, Terms};
+use crate::checks::StartingPoint;
 use crate::fix::Fix;
 use crate::fix_ci::{POLL_SECONDS, WAIT_SECONDS, check_pace};
-use crate::lanes::{Halt, Lanes, Terms, check_workspace};
+use crate::lanes::{Halt, Lanes, check_workspace};
 use crate::nodes::claim::{claim_branch, find_homes, find_queue, require_branch};
 use crate::nodes::replan::{list_stories, settle_replan};
 use crate::nodes::report::{Finished, Report, SetAside, Tally};
 use crate::nodes::select::{Upcoming, is_done, look_ahead, next_epic, next_story};
 use crate::nodes::set_aside::{commit_leftovers, leave_epic};
 use crate::nodes::story_pr::propose_story;
+use crate::proof::Made;
 use crate::shared::branches::{Branch, Homes, docs_repo};
 use crate::shared::changes::take_baseline;
-use crate::shared::operator::ask_a_person;
 use crate::shared::paths::{self, SET_ASIDE_FILE, STACK_MANIFEST};
 use crate::shared::queue;
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
@@ -28,9 +30,8 @@ use crate::ship::Ship;
 use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;
-const IDLE_STORIES: u32 = 3;
 const UNCHECKED: &str = "Planning the epic again left work that nothing has checked. It is the branch's last \
-                         commit: revert it, or the next run ships it.";
+                         commit: revert it, or the next run holds it to the checks and to the epic's proofs.";
 
 /// Builds the queued epics story by story and ships each, or builds one story.
 #[flow]
@@ -79,7 +80,7 @@ pub(crate) struct Coder {
     #[memory]
     progress: String,
     #[memory]
-    replans: u32,
+    replans: Attempts,
     #[memory]
     current: Option<Story>,
     /// Held only while a story's work is uncommitted, so that no later edit passes for the run's own.
@@ -88,11 +89,6 @@ pub(crate) struct Coder {
     /// The commits of the current story, once it has passed.
     #[memory]
     commits: Option<Vec<Made>>,
-    /// How many stories in a row have passed without changing the product.
-    #[memory]
-    idle_stories: u32,
-    #[memory]
-    blocks: u32,
     #[memory]
     tally: Tally,
 }
@@ -110,6 +106,7 @@ enum Mode {
 #[flow(
     output = Report,
     transitions = 4000,
+    forgets("idle_stories", "blocks"),
     progress("current", "working_on"),
     ambient("docs_path", "workspace_file")
 )]
@@ -151,14 +148,18 @@ impl Coder {
             cx.node(require_branch(&self.branch()?, &self.homes)).await?;
         }
         // Asked again, since the story's branch may know better than the one that the run began on.
-        if cx.node(is_done(&story)).await? { goto!(story_pr) } else { goto!(prepare { slug: story.slug }) }
+        if cx.node(is_done(&story)).await? {
+            goto!(story_pr)
+        } else {
+            goto!(check_start { slug: story.slug })
+        }
     }
 
     async fn select_epic(&mut self, cx: &mut Cx) -> Next<Self> {
         let Some(epic) = cx.node(next_epic(self.only_epic(), &self.tally.seen())).await? else {
             return goto!(finish);
         };
-        (self.working_on, self.current, self.commits, self.replans) = (epic, None, None, 0);
+        (self.working_on, self.current, self.commits, self.replans) = (epic, None, None, Attempts::default());
         self.progress.clear();
         match cx.node(claim_branch(&self.branch()?, &self.homes)).await? {
             None => goto!(select_story),
@@ -171,14 +172,20 @@ impl Coder {
         let upcoming;
         (upcoming, self.progress) = cx.node(next_story(&self.working_on, passed)).await?;
         match upcoming {
-            Upcoming::Story(_) if self.has_lanes() => goto!(build_in_lanes),
-            Upcoming::Story(slug) => goto!(prepare { slug }),
+            Upcoming::Story(slug) => goto!(check_start { slug }),
             Upcoming::Nothing(reason) => goto!(set_aside { reason }),
             Upcoming::AllDone if self.keep_leftovers(cx).await? => {
                 goto!(set_aside { reason: UNCHECKED.into() })
             }
             Upcoming::AllDone => goto!(ship),
         }
+    }
+
+    async fn check_start(&mut self, cx: &mut Cx, slug: String) -> Next<Self> {
+        if self.baseline.is_none() {
+            cx.flow(StartingPoint::new().with_story(slug.clone()).with_branch(Some(self.branch()?))).await?;
+        }
+        if self.has_lanes() { goto!(build_in_lanes) } else { goto!(prepare { slug }) }
     }
 
     // After a replan the baseline is kept, so code that is already written goes through these checks too.
@@ -193,14 +200,12 @@ impl Coder {
 
     async fn build(&mut self, cx: &mut Cx) -> Next<Self> {
         let (story, baseline) = (self.current()?.clone(), self.baseline()?.clone());
-        let build = Build::new(story, self.branch()?, baseline, self.qa_stack_manifest.clone());
-        let build = build.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
-        match cx.flow(build.with_rigor(self.rigor)).await? {
-            BuildEnd::Passed { commits, idle } => {
+        match cx.flow(self.terms().build(story, self.branch()?, baseline)).await? {
+            BuildEnd::Passed { commits, notes } => {
                 (self.baseline, self.commits) = (None, Some(commits));
                 self.tally.stories += 1;
-                self.idle_stories = if idle { self.idle_stories + 1 } else { 0 };
-                if self.idle_stories >= IDLE_STORIES { goto!(idle) } else { goto!(drain) }
+                self.tally.notes.extend(notes);
+                goto!(drain)
             }
             BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
             BuildEnd::GaveUp { reason } if self.mode == Mode::Story => fail(format!(
@@ -220,10 +225,10 @@ impl Coder {
         if self.keep_leftovers(cx).await? {
             return goto!(set_aside { reason: UNCHECKED.into() });
         }
-        let (epic, idle_before) = (self.working_on.clone(), self.idle_stories.min(IDLE_STORIES - 1));
-        let built = cx.flow(Lanes::new(epic, self.lanes, self.terms(), idle_before, IDLE_STORIES)).await?;
+        let built = cx.flow(Lanes::new(self.working_on.clone(), self.lanes, self.terms())).await?;
         self.tally.stories += built.stories;
-        (self.idle_stories, self.progress) = (built.idle_stories, built.progress.clone());
+        self.tally.notes.extend(built.notes.clone());
+        self.progress.clone_from(&built.progress);
         (self.current, self.commits) = (built.last.clone(), Some(Vec::new()));
         match built.halt() {
             Some(Halt::Replan { story, operator_notes }) => {
@@ -232,24 +237,13 @@ impl Coder {
                 goto!(replan { operator_notes })
             }
             Some(Halt::GaveUp { reason }) => goto!(set_aside { reason }),
-            None if self.idle_stories >= IDLE_STORIES => goto!(idle),
             None => goto!(drain),
         }
     }
 
-    async fn idle(&mut self, cx: &mut Cx) -> Next<Self> {
-        let reason = format!(
-            "{IDLE_STORIES} stories in a row have passed without changing anything but their own documents, \
-             the last being `{}`. Either they were built already, or the agent's work is not reaching the \
-             repository: check that it is not ignored by git or written somewhere else.",
-            self.current()?.slug
-        );
-        ask_a_person(cx, "zero-diff-operator", &self.working_on, &mut self.blocks, reason).await?;
-        self.idle_stories = 0;
-        goto!(drain)
-    }
-
     // It follows the commit, so that a fix cannot alter what QA passed.
+    #[replaces("idle")]
+    #[discards("operator_gate")]
     async fn drain(&mut self, cx: &mut Cx) -> Next<Self> {
         let fix = Fix::new().with_branch(Some(self.branch()?)).with_target_env(self.target_env);
         let fix = fix.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_rigor(self.rigor);
@@ -262,9 +256,9 @@ impl Coder {
     }
 
     async fn replan(&mut self, cx: &mut Cx, operator_notes: String) -> Next<Self> {
-        self.replans += 1;
+        let is_allowed = self.replans.take(REPLANS);
         let story = self.current()?;
-        if self.replans > REPLANS {
+        if !is_allowed {
             return self
                 .abandon(format!("`{}` was planned again {REPLANS} times and is still blocked", story.epic));
         }
@@ -294,7 +288,7 @@ impl Coder {
     async fn ship(&mut self, cx: &mut Cx) -> Next<Self> {
         let epic = self.working_on.clone();
         let ship = Ship::new(epic.clone(), self.homes.clone(), self.ci_poll_seconds, self.ci_wait_seconds);
-        let shipped = cx.flow(ship).await?;
+        let shipped = cx.flow(ship.with_qa_stack_manifest(self.qa_stack_manifest.clone())).await?;
         self.homes = shipped.homes;
         self.tally.finished.push(Finished { epic, deliveries: shipped.deliveries, remarks: shipped.remarks });
         goto!(select_epic)
@@ -315,7 +309,13 @@ impl Coder {
         let pulls = cx.node(propose_story(self.current()?, &self.homes)).await?;
         let story = self.current()?.slug.clone();
         done(match self.commits.clone() {
-            Some(commits) => Report::Committed { story, commits, pulls, stuck: self.tally.stuck.clone() },
+            Some(commits) => Report::Committed {
+                story,
+                commits,
+                pulls,
+                stuck: self.tally.stuck.clone(),
+                notes: self.tally.notes.clone(),
+            },
             None => Report::AlreadyDone { story, pulls },
         })
     }

@@ -1,23 +1,22 @@
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
+use workhorse_kit::repair::Attempts;
 
-use super::commit::{Proved, commit_proved, confirm_commit, draw_receipt};
 use super::give_up::{GiveUp, commit_given_up};
-use super::nodes::{Made, was_given_up};
-use crate::checks::Checks;
-use crate::dev::{Dev, DevEnd};
-use crate::docs::{Docs, DocsEnd};
-use crate::qa::{Qa, QaEnd};
-use crate::review::{Review, ReviewEnd};
+use super::nodes::read_evidence;
+use super::stages::{Stages, Terms};
+use crate::dev::DevEnd;
+use crate::docs::DocsEnd;
+use crate::proof::{Landed, Made, Refuted, Subject, Unproved, stamp_passed};
+use crate::qa::{Pass, QaEnd};
+use crate::review::ReviewEnd;
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
 use crate::shared::changes::code_digest;
-use crate::shared::packet::Work;
 use crate::shared::pulls::{comment, repos_on};
-use crate::shared::receipt::Pass;
 use crate::shared::schemas::{Rigor, TargetEnv};
-use crate::shared::status::{Spent, stamp_passed};
+use crate::shared::status::Spent;
 use crate::shared::story::Story;
 
 /// How many passes may be void before the story is given up.
@@ -37,9 +36,6 @@ pub(crate) struct Build {
     #[param(default)]
     rigor: Rigor,
 
-    /// An earlier attempt was given up, so its commits may hold all the work.
-    #[memory]
-    is_retry: bool,
     /// How often QA has widened the story.
     #[memory]
     rescopes: u32,
@@ -48,9 +44,12 @@ pub(crate) struct Build {
     documented: String,
     /// The receipt, between the pass and the commit.
     #[memory]
-    proved: Option<Proved>,
+    proved: Option<Unproved>,
+    /// Why the last candidate was not proved, until QA has been told.
     #[memory]
-    void_passes: u32,
+    refuted: Option<Refuted>,
+    #[memory]
+    void_passes: Attempts,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,8 +57,9 @@ pub(crate) struct Build {
 pub(crate) enum BuildEnd {
     Passed {
         commits: Vec<Made>,
-        /// It passed without changing anything but its own documents.
-        idle: bool,
+        /// What did not stand in the way, and a maintainer would want to know.
+        #[serde(default)]
+        notes: Vec<String>,
     },
     /// Nothing is committed.
     Replan { operator_notes: String },
@@ -67,18 +67,14 @@ pub(crate) enum BuildEnd {
     GaveUp { reason: String },
 }
 
-#[flow(output = BuildEnd)]
+#[flow(output = BuildEnd, forgets("is_retry"))]
 impl Build {
-    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
-        self.is_retry = cx.node(was_given_up(&self.story)).await?;
+    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
         goto!(dev)
     }
 
     async fn dev(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Story { slug, epic, .. } = self.story.clone();
-        let dev = Dev::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
-        let dev = dev.with_branch(self.branch.name()).with_preexisting(self.baseline.clone());
-        match cx.flow(dev.with_target_env(self.target_env).with_operator_mode(self.operator_mode)).await? {
+        match cx.flow(self.stages().dev()).await? {
             DevEnd::Ready => goto!(review),
             DevEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
             DevEnd::Blocked { why } => fail(why),
@@ -86,10 +82,7 @@ impl Build {
     }
 
     async fn review(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Story { slug, epic, .. } = self.story.clone();
-        let review = Review::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
-        let review = review.with_preexisting(self.baseline.clone());
-        match cx.flow(review.with_operator_mode(self.operator_mode)).await? {
+        match cx.flow(self.stages().review()).await? {
             ReviewEnd::Approved => goto!(document),
             ReviewEnd::Replan { operator_notes } => done(BuildEnd::Replan { operator_notes }),
             ReviewEnd::Reported { .. } => bail!("the review was given no story"),
@@ -97,7 +90,7 @@ impl Build {
     }
 
     async fn document(&mut self, cx: &mut Cx) -> Next<Self> {
-        let documented = cx.flow(self.docs()).await?;
+        let documented = cx.flow(self.stages().docs()).await?;
         self.documented = cx.node(code_digest(&self.baseline)).await?;
         match documented {
             DocsEnd::Passed { .. } | DocsEnd::NotApplicable => goto!(qa),
@@ -106,11 +99,7 @@ impl Build {
     }
 
     async fn qa(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Story { slug, epic, .. } = self.story.clone();
-        let qa = Qa::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
-        let qa = qa.with_preexisting(self.baseline.clone());
-        let qa = qa.with_operator_mode(self.operator_mode).with_target_env(self.target_env);
-        let qa = qa.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_recheck(self.void_passes > 0);
+        let qa = self.stages().qa().with_refuted(self.refuted.take());
         match cx.flow(qa.with_triage_scope_count(self.rescopes)).await? {
             QaEnd::Passed { pass, .. } => goto!(receipt { pass }),
             QaEnd::Rescope { triage_scope } => {
@@ -123,11 +112,16 @@ impl Build {
     }
 
     async fn receipt(&mut self, cx: &mut Cx, pass: Pass) -> Next<Self> {
-        match cx.node(draw_receipt(&self.work(), &pass)).await? {
-            Ok(proved) => self.proved = Some(proved),
-            Err(why) => return self.void(&why),
+        let Pass { seal, trial, is_confirmed } = pass;
+        match cx.node(read_evidence(&self.stages().work, seal)).await? {
+            Ok(receipt) => {
+                let is_deployed = self.target_env == TargetEnv::Dev;
+                self.proved =
+                    Some(Unproved { receipt, trial: trial.map(|it| *it), is_confirmed, is_deployed });
+                goto!(finalize)
+            }
+            Err(why) => self.void(&why, None),
         }
-        goto!(finalize)
     }
 
     async fn finalize(&mut self, cx: &mut Cx) -> Next<Self> {
@@ -137,20 +131,17 @@ impl Build {
         }
     }
 
+    #[discards("checks")]
     async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Some(proved) = self.proved.clone() else { return self.void("- no receipt is on record") };
-        cx.flow(self.checks().with_commits_only(true)).await?;
-        cx.node(file_backlog(&self.story)).await?;
-        let commits = match cx.node(commit_proved(&self.work(), &self.branch, &proved)).await? {
-            Ok(commits) => commits,
-            Err(why) => return self.void(&why),
-        };
-        if let Some(why) = cx.node(confirm_commit(&self.work(), &self.branch, &proved)).await? {
-            return self.void(&why);
+        let Some(plan) = self.proved.clone() else { return self.void("- no receipt is on record", None) };
+        let stages = self.stages();
+        match cx.flow(stages.land(Subject::Story(Box::new(plan)))).await? {
+            Ok(Landed { commits, proved }) => {
+                cx.node(stamp_passed(&stages.work, Some(self.branch.clone()), &proved)).await?;
+                done(BuildEnd::Passed { commits, notes: proved.notes().to_vec() })
+            }
+            Err(refuted) => self.void(&refuted.to_string(), Some(refuted)),
         }
-        cx.node(stamp_passed(&self.story, Some(self.branch.clone()))).await?;
-        let idle = !self.is_retry && self.void_passes == 0 && commits.iter().all(|made| made.is_paperwork);
-        done(BuildEnd::Passed { commits, idle })
     }
 
     async fn give_up(&mut self, cx: &mut Cx, why: GiveUp) -> Next<Self> {
@@ -158,7 +149,7 @@ impl Build {
             self.document_again(cx).await?;
         }
         // This commit is the baseline of the next attempt.
-        cx.flow(self.checks()).await?;
+        cx.flow(self.stages().guard()).await?;
         cx.node(file_backlog(&self.story)).await?;
         let reason = cx.node(commit_given_up(&self.story, &why, &self.baseline, &self.branch)).await?;
         let branch = self.branch.name();
@@ -169,14 +160,15 @@ impl Build {
     }
 
     /// The pass is not about what would be committed, so it must be earned again.
-    fn void(&mut self, why: &str) -> Next<Self> {
+    fn void(&mut self, why: &str, refuted: Option<Refuted>) -> Next<Self> {
         let notes = format!("The pass is void.\n\n{why}");
         warn!("{notes}");
-        (self.proved, self.void_passes) = (None, self.void_passes + 1);
-        if self.void_passes < VOID_PASSES {
+        (self.proved, self.refuted) = (None, refuted);
+        self.void_passes.count();
+        if self.void_passes.has_left(VOID_PASSES) {
             goto!(qa)
         } else {
-            goto!(give_up { why: GiveUp::Qa { spent: Spent::VoidPasses(self.void_passes), notes } })
+            goto!(give_up { why: GiveUp::Qa { spent: Spent::VoidPasses(self.void_passes.used()), notes } })
         }
     }
 
@@ -185,26 +177,14 @@ impl Build {
         if cx.node(code_digest(&self.baseline)).await? == self.documented {
             return Ok(None);
         }
-        cx.flow(self.docs()).await.map(Some)
+        cx.flow(self.stages().docs()).await.map(Some)
     }
 
-    fn checks(&self) -> Checks {
-        Checks::new(self.baseline.clone()).with_story(Some(self.story.clone()))
-    }
-
-    fn work(&self) -> Work {
-        Work {
-            story: self.story.clone(),
-            baseline: self.baseline.clone(),
-            manifest: self.qa_stack_manifest.clone(),
-        }
-    }
-
-    fn docs(&self) -> Docs {
-        let Story { slug, epic, .. } = self.story.clone();
-        let docs = Docs::new().with_story(slug).with_epic(epic).with_rigor(self.rigor);
-        let docs = docs.with_preexisting(self.baseline.clone());
-        docs.with_qa_stack_manifest(self.qa_stack_manifest.clone())
+    fn stages(&self) -> Stages {
+        let Self { operator_mode, target_env, rigor, .. } = *self;
+        let qa_stack_manifest = self.qa_stack_manifest.clone();
+        let terms = Terms { qa_stack_manifest, operator_mode, target_env, rigor, ..Terms::default() };
+        terms.stages(self.story.clone(), Some(self.branch.clone()), self.baseline.clone())
     }
 
     fn labels(&self) -> Labels {

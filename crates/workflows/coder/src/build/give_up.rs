@@ -34,7 +34,7 @@ pub(super) fn commit_given_up(
         GiveUp::Docs { notes } => (Status::DocsBlocked, "[DOCS BLOCKED — needs manual review]", notes),
     };
     set_status(story, &status).run(at)?;
-    discard_forgeries(at, baseline, None)?;
+    discard_forgeries(at, baseline)?;
     Receipt::withdraw(&story.spec(at))?;
 
     let mut reason = vec![format!("`{}`: {status}.", story.slug), notes.trim().to_owned()];

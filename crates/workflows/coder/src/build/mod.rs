@@ -1,10 +1,9 @@
 //! One story's journey, from its plan to its commit.
 
-mod commit;
 mod flow;
 mod give_up;
-mod new_tests;
 mod nodes;
+mod stages;
 
-pub(crate) use flow::{Build, BuildEnd};
-pub(crate) use nodes::Made;
+pub(crate) use flow::BuildEnd;
+pub(crate) use stages::{Stages, Terms};

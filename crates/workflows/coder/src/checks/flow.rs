@@ -4,15 +4,20 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 use workhorse_kit::git::Sha;
-use workhorse_kit::repair::{RepairEnd, Repaired};
+use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 
-use super::nodes::{Evidence, Flagged, Watch, gather_evidence, inspect_tests, run_replaced_gates};
+use super::lost::inspect_new_tests;
+use super::nodes::{Evidence, Flagged, Watch, gather_evidence, inspect_tests};
 use super::question::{accepted_by, listed, question};
+use super::running::{draft_commits, run_checks, run_replaced_commands};
+use super::start::Obstacle;
+use super::suites::Judged;
 use super::swept::{self, Swept, find_swept};
 use super::turns::{RestoreStatus, RestoreTests};
 use crate::shared::paths::GATE_FILE;
 use crate::shared::plan::Service;
-use crate::shared::service_gates::{RedGate, run_gates};
+use crate::shared::service_gates::RedGate;
+use crate::shared::span::Span;
 use crate::shared::story::Story;
 
 const RESTORES: u32 = 2;
@@ -29,7 +34,7 @@ pub(crate) struct Checks {
     /// `None` for a fix to a branch.
     #[param(default)]
     story: Option<Story>,
-    /// Whose gates to run.
+    /// The services that a plan names. With any, their lint and tests run, and those of all that the work touches.
     #[param(default)]
     services: Vec<Service>,
     /// How often a red gate is repaired. That takes a story.
@@ -50,11 +55,14 @@ pub(crate) struct Checks {
     /// Look only for unfinished work in commits, as after turns that may not touch the code.
     #[param(default)]
     commits_only: bool,
+    /// What lint and tests run on.
+    #[param(default)]
+    on: On,
 
     #[memory]
-    lint_laps: u32,
+    lint_laps: Attempts,
     #[memory]
-    restore_laps: u32,
+    restore_laps: Attempts,
     #[memory]
     restored: bool,
     /// The last restoring turn's case for leaving things as they are.
@@ -65,6 +73,21 @@ pub(crate) struct Checks {
     ruling: String,
     #[memory]
     blocks: u32,
+    #[memory]
+    notes: Vec<String>,
+}
+
+/// The code that is put in the clean checkout.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum On {
+    /// All that the working tree holds and git does not ignore, for a flow that commits nothing.
+    #[default]
+    Tree,
+    /// The work as it would be committed now, without the uncommitted files of the baseline.
+    Draft,
+    /// These commits. Every service that they touch is checked, with or without a plan.
+    Commits(Span),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,6 +96,17 @@ pub(crate) struct Checked {
     pub(crate) end: RepairEnd,
     /// A turn has edited files to satisfy the guard.
     pub(crate) restored: bool,
+    /// What did not stand in the way, and a maintainer would want to know.
+    #[serde(default)]
+    pub(crate) notes: Vec<String>,
+}
+
+impl Checks {
+    /// For a flow that a calling flow gave its `preexisting` work, or that runs `alone` and took its own baseline.
+    pub(crate) fn of_story(story: &Story, preexisting: &Baseline, alone: Option<&Baseline>) -> Self {
+        let checks = Self::new(alone.unwrap_or(preexisting).clone()).with_story(Some(story.clone()));
+        checks.with_on(if alone.is_some() { On::Tree } else { On::Draft })
+    }
 }
 
 #[flow(output = Checked)]
@@ -89,12 +123,35 @@ impl Checks {
         if self.commits_only {
             return self.end(RepairEnd::Passed);
         }
-        let inspection = cx.node(inspect_tests(&self.watch(), &self.services)).await?;
+        let slug = self.story.as_ref().map(|story| story.slug.clone()).unwrap_or_default();
+        let mut inspection = cx.node(inspect_tests(&self.watch(), &self.services)).await?;
+        if !matches!(self.on, On::Tree) {
+            let mut own = cx.node(inspect_new_tests(&self.baseline, &slug)).await?;
+            own.retain(|new| !inspection.findings.iter().any(|old| old.is_like(new)));
+            inspection.findings.extend(own);
+        }
         let mut findings = self.not_accepted(cx, inspection.findings, |it| it)?;
-        if findings.is_empty() {
-            if let Some(red) = self.red_gate(cx).await? {
-                let budget = self.lint_repairs.max(self.answer.is_some().into());
-                return if self.lint_laps < budget {
+        let is_committed = matches!(self.on, On::Commits(_));
+        // What a turn has put back is not in those commits.
+        if findings.is_empty() && self.restored && is_committed {
+            return self.end(RepairEnd::Passed);
+        }
+        if findings.is_empty() && (is_committed || !self.services.is_empty()) {
+            let span = match &self.on {
+                On::Commits(span) => span.clone(),
+                On::Draft => cx.node(draft_commits(&self.baseline, true, &slug)).await?,
+                On::Tree => cx.node(draft_commits(&self.baseline, false, &slug)).await?,
+            };
+            let Judged { red, mut untested, lost, notes, .. } =
+                cx.node(run_checks(&span, &self.services, &slug)).await?;
+            self.notes = notes;
+            if !untested.is_empty() {
+                let accepted = cx.remembered()?;
+                untested.retain(|red| !accepted.contains(&Obstacle::untested(&red.service)));
+            }
+            if let Some(red) = red.or(untested.pop()) {
+                let budget = Attempts::budget(self.lint_repairs, self.answer.as_deref());
+                return if self.lint_laps.has_left(budget) {
                     goto!(fix_lint { red })
                 } else {
                     self.end(RepairEnd::Spent(red.to_string()))
@@ -102,12 +159,13 @@ impl Checks {
             }
             let replaced = self.not_accepted(cx, inspection.replaced, |it| &it.if_red)?;
             if !replaced.is_empty() {
-                findings = cx.node(run_replaced_gates(&replaced)).await?;
+                findings = cx.node(run_replaced_commands(&span, &replaced)).await?;
             }
+            findings.extend(self.not_accepted(cx, lost, |it| it)?);
         }
         if findings.is_empty() {
             self.end(RepairEnd::Passed)
-        } else if self.restore_laps < RESTORES {
+        } else if self.restore_laps.has_left(RESTORES) {
             goto!(restore { findings })
         } else if self.asks {
             goto!(ask { findings })
@@ -117,7 +175,7 @@ impl Checks {
     }
 
     async fn fix_lint(&mut self, cx: &mut Cx, red: RedGate) -> Next<Self> {
-        self.lint_laps += 1;
+        self.lint_laps.count();
         let story = self.story.as_ref().context("a red gate is repaired only for a story")?;
         match red.repair(cx, story, self.answer.as_deref()).await? {
             Repaired::Tried => goto!(start),
@@ -141,9 +199,13 @@ impl Checks {
             None => cx.turn(turn).in_dir(&dir).chain(RESTORE_CHAIN).await?,
         };
         self.restored = true;
-        (self.restore_laps, self.plea) = match reply.status {
-            RestoreStatus::Restored => (self.restore_laps + 1, String::new()),
-            RestoreStatus::Needed => (RESTORES, reply.notes),
+        self.restore_laps.count();
+        self.plea = match reply.status {
+            RestoreStatus::Restored => String::new(),
+            RestoreStatus::Needed => {
+                self.restore_laps.leave(0, RESTORES);
+                reply.notes
+            }
         };
         goto!(start)
     }
@@ -162,7 +224,7 @@ impl Checks {
                 format!("{answer}\n\nThat accepts these, so leave them as they are:\n\n{}", listed(accepted))
             }
         };
-        self.restore_laps = RESTORES - 1;
+        self.restore_laps.leave(1, RESTORES);
         goto!(start)
     }
 
@@ -181,10 +243,6 @@ impl Checks {
         };
         let gate = OperatorGate::new(Block::new(self.blocks, stage, question, file), Nobody);
         Ok(cx.flow(gate).await?.unwrap_or_default().text)
-    }
-
-    async fn red_gate(&self, cx: &mut Cx) -> Result<Option<RedGate>> {
-        if self.services.is_empty() { Ok(None) } else { cx.node(run_gates(&self.services)).await }
     }
 
     fn not_accepted<T, F: Display>(
@@ -211,11 +269,10 @@ impl Checks {
     }
 
     fn end(&self, end: RepairEnd) -> Next<Self> {
-        done(Checked { end, restored: self.restored })
+        done(Checked { end, restored: self.restored, notes: self.notes.clone() })
     }
 
     fn labels(&self) -> Labels {
-        let laps = self.lint_laps + self.restore_laps;
-        (laps > 0).then(|| ("lap", laps.to_string())).into_iter().collect()
+        (self.lint_laps + self.restore_laps).labels()
     }
 }

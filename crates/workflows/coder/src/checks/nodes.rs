@@ -25,10 +25,10 @@ pub(super) struct Watch {
 
 /// A finding, and the repository that has it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Flagged {
+pub(crate) struct Flagged {
     repo: String,
     finding: Finding,
-    /// What a command printed.
+    /// What a command printed, or a patch that the baseline cannot show.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     output: String,
 }
@@ -42,7 +42,7 @@ pub(super) struct Inspection {
 /// A gate of the baseline that is now another command, or none.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Replaced {
-    gate: GateCommand,
+    pub(super) gate: GateCommand,
     pub(super) if_red: Flagged,
 }
 
@@ -80,16 +80,6 @@ pub(super) fn inspect_tests(at: &Paths, watch: &Watch, services: &[Service]) -> 
     Ok(inspection)
 }
 
-/// Those of these gates that do not pass.
-#[node]
-pub(super) fn run_replaced_gates(at: &Paths, replaced: &[Replaced]) -> Result<Vec<Flagged>> {
-    let mut red = Vec::new();
-    for Replaced { gate, if_red } in replaced {
-        red.extend(gate.failure(at)?.map(|output| Flagged { output, ..if_red.clone() }));
-    }
-    Ok(red)
-}
-
 #[node]
 pub(super) fn gather_evidence(at: &Paths, watch: &Watch, findings: &[Flagged]) -> Result<Evidence> {
     let (mut origins, mut parts) = (Vec::new(), Vec::new());
@@ -102,7 +92,7 @@ pub(super) fn gather_evidence(at: &Paths, watch: &Watch, findings: &[Flagged]) -
         parts.extend(
             own()
                 .filter(|it| !it.output.is_empty())
-                .map(|it| format!("$ {}\n{}\n", it.finding.subject, it.output)),
+                .map(|it| format!("{}:\n{}\n", it.finding.subject, it.output)),
         );
         parts.push(Changes::since(&watch.baseline, &repo)?.patch(|path| paths.contains(&path))?);
         if let Some(theirs) = &watch.merged {
@@ -164,8 +154,18 @@ impl Inspection {
 }
 
 impl Flagged {
-    fn new(repo: &NamedRepo, finding: Finding) -> Self {
+    pub(super) fn new(repo: &NamedRepo, finding: Finding) -> Self {
         Self { repo: repo.name.clone(), finding, output: String::new() }
+    }
+
+    /// Whether both are about one test.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (&self.repo, &self.finding.path, &self.finding.subject)
+            == (&other.repo, &other.finding.path, &other.finding.subject)
+    }
+
+    pub(super) fn with_output(self, output: String) -> Self {
+        Self { output, ..self }
     }
 }
 

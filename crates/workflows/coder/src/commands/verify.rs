@@ -7,12 +7,14 @@ use clap::Parser;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation, Printed};
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::qa::receipt::{FILE, Receipt};
+use workhorse_kit::qa::receipt::{FILE, Receipt, WithoutIt};
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::changes::take_baseline;
-use crate::shared::paths::{self, STACK_MANIFEST};
+use crate::shared::paths::{self, FIXES_EPIC, STACK_MANIFEST};
 use crate::shared::receipt::{Occasion, Rerun, Room, check, present_code, promised, run_again};
+use crate::shared::stack::Ground;
+use crate::shared::status::PASSED;
 use crate::shared::story::Story;
 
 const ABOUT: &str = "Run passed stories' QA plans again, with no agent; exit 1 unless they still pass";
@@ -137,7 +139,13 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
     }
     // Like a fix, or a story that a person marked as done.
     if !spec.plan().exists() && !spec.dir().join(FILE).exists() && !spec.evidence().exists() {
+        let had_one = entry.status.trim() == PASSED && paths::bare_slug(&story.epic) != FIXES_EPIC;
         return Ok(row(match args.story {
+            _ if had_one => Finding::Failed(Rerun::unverified(format!(
+                "- the story passed QA, and `{}` has neither its plan nor its receipt; restore them, and see that git \
+                 does not ignore them",
+                story.spec_dir.display()
+            ))),
             Some(_) => Finding::Failed(Rerun::unverified("- the story has no QA plan")),
             None => Finding::Skipped { why: "it has no QA plan".into() },
         }));
@@ -148,12 +156,15 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
     let at = &mut at.clone();
     at.run_dir = room.path();
     let code = present_code(at, &before)?;
-    let outcome = if args.reissue { accept(at, story, &room)? } else { check(at, story, &room)? };
+    let ground = Ground::users(at, spec.repo())?;
+    let outcome =
+        if args.reissue { accept(&ground, story, &room)? } else { check(&ground, story, &spec, &room)? };
     let (touched, mut evidence) = (touched(at, &before)?, None);
     let finding = match outcome {
         Ok(receipt) if args.reissue => {
             let code = present_code(at, &Baseline::default())?;
-            Receipt { occasion: Occasion::Reissue, code, ..receipt }.write(&spec)?;
+            Receipt { occasion: Occasion::Reissue, code, without_change: WithoutIt::default(), ..receipt }
+                .write(&spec)?;
             Finding::Reissued { receipt: story.spec_dir.join(FILE) }
         }
         Ok(receipt) => Finding::Passed {
@@ -177,13 +188,13 @@ fn touched(at: &Paths, before: &Baseline) -> Result<Vec<PathBuf>> {
 }
 
 /// Runs whatever plan the story has now. It must still prove every criterion that the story has now.
-fn accept(at: &Paths, story: &Story, room: &Room) -> Result<Result<Receipt, Rerun>> {
-    let spec = story.spec(at);
+fn accept(ground: &Ground, story: &Story, room: &Room) -> Result<Result<Receipt, Rerun>> {
+    let (at, spec) = (ground.at, story.spec(ground.at));
     let earlier = Receipt::read(&spec).map_err(|why| anyhow!(why))?.unwrap_or_default();
     let stack = earlier.stack.clone().unwrap_or_else(|| STACK_MANIFEST.into());
     let stack = Some(stack).filter(|name| spec.repo().join(name).is_file());
     let (earlier, promised) = (Receipt { story: story.slug.clone(), stack, ..earlier }, promised(at, story)?);
-    Ok(run_again(at, story, &earlier, room)?.and_then(|again| {
+    Ok(run_again(ground, &spec, &earlier, room)?.and_then(|again| {
         let outdated = "- the story's criteria have changed; rebuild its packet with `ostler qa context`";
         again.proves(&promised).then_some(again).ok_or_else(|| Rerun::unverified(outdated))
     }))
@@ -230,7 +241,6 @@ impl fmt::Display for Row {
             Finding::Failed(Rerun::Regressed { why } | Rerun::Unverified { why }) => {
                 details.extend(why.lines().map(str::to_owned));
             }
-            Finding::Failed(Rerun::Passed) => {}
         }
         details.extend(self.evidence.iter().map(|folder| format!("The evidence is in {}", folder.display())));
         details.extend(self.touched.iter().map(|file| format!("Its commands changed {}", file.display())));
@@ -244,7 +254,7 @@ impl fmt::Display for Row {
 impl Finding {
     fn word(&self) -> &'static str {
         match self {
-            Self::Passed { .. } | Self::Failed(Rerun::Passed) => "passed",
+            Self::Passed { .. } => "passed",
             Self::Reissued { .. } => "reissued",
             Self::Skipped { .. } => "skipped",
             Self::Failed(Rerun::Regressed { .. }) => "REGRESSED",

@@ -3,12 +3,12 @@ use std::fmt;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope};
-use workhorse_kit::repair::{Repair, RepairEnd};
+use workhorse_kit::repair::{Attempts, Repair, RepairEnd};
 
 use super::nodes::{claim_repos, describe_workspace, follow_heads};
 use super::turns::{CheckCodeReuse, ImplementPlan, PlanStory, RefinePlan, Reuse};
 use super::validity::PlanValidity;
-use crate::checks::Checks;
+use crate::checks::{Checks, StartingPoint};
 use crate::shared::changes::baseline_if_alone;
 use crate::shared::operator::story_gate;
 use crate::shared::plan::{Plan, Service, read_plan};
@@ -64,7 +64,7 @@ pub(crate) struct Dev {
     #[memory]
     built: usize,
     #[memory]
-    reuse_reworks: u32,
+    reuse_reworks: Attempts,
     #[memory]
     blocks: u32,
 }
@@ -87,6 +87,9 @@ impl Dev {
     }
 
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        if self.preexisting == Baseline::default() {
+            cx.flow(StartingPoint::new().with_story(self.story.clone())).await?;
+        }
         self.alone = baseline_if_alone(cx, &self.preexisting).await?;
         goto!(plan)
     }
@@ -102,10 +105,10 @@ impl Dev {
 
     // The one advisory loop: when it is spent the work goes on, and review looks at reuse again.
     async fn check_reuse(&mut self, cx: &mut Cx, story: &Story) -> Next<Self> {
-        if self.rigor == Rigor::Full && self.reuse_reworks < self.max_reuse_reworks {
+        if self.rigor == Rigor::Full && self.reuse_reworks.has_left(self.max_reuse_reworks) {
             let check = story.turn(cx, CheckCodeReuse { story: story.vars(cx) }).await?;
             if check.status == Reuse::NeedsRework {
-                self.reuse_reworks += 1;
+                self.reuse_reworks.count();
                 return goto!(refine { notes: check.to_string(), answer: None });
             }
         }
@@ -157,8 +160,8 @@ impl Dev {
     }
 
     async fn gates(&mut self, cx: &mut Cx, story: &Story, answer: Option<String>) -> Next<Self> {
-        let checks = Checks::new(self.alone.as_ref().unwrap_or(&self.preexisting).clone());
-        let checks = checks.with_story(Some(story.clone())).with_services(vec![self.service()?.clone()]);
+        let checks = Checks::of_story(story, &self.preexisting, self.alone.as_ref())
+            .with_services(vec![self.service()?.clone()]);
         let checks = checks.with_lint_repairs(self.max_lint_reworks).with_answer(answer);
         match cx.flow(checks.with_asks(self.operator_gates)).await?.end {
             RepairEnd::Passed if self.built + 1 == self.plan.services.len() => done(DevEnd::Ready),

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 
 pub(crate) use super::nodes::WorkspaceRepo;
+use crate::checks::gate_commands;
 use crate::shared::plan::{Plan, Service, skill_files};
 use crate::shared::schemas::{Progress, TargetEnv};
-use crate::shared::service_gates::{GateCommand, gate_commands};
+use crate::shared::service_gates::GateCommand;
 use crate::shared::story::{Story, StoryVars};
 
 #[turn(prompt = "plan-story", reply = Planned, power = "high", stub = Planned::default())]

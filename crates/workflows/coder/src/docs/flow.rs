@@ -3,6 +3,7 @@ use std::fmt;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::repair::Attempts;
 
 use super::grounding::{Survey, check_grounding, survey};
 use super::turns::{BookVars, DocumentStory, Documented, Opinion, ReviewDocumentation, Writing};
@@ -12,8 +13,8 @@ use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::schemas::Rigor;
 use crate::shared::story::Story;
 
-const GROUNDING_LAPS: u32 = 3;
-const REVIEW_LAPS: u32 = 3;
+const GROUNDING_REPAIRS: u32 = 3;
+const REVIEW_REPAIRS: u32 = 3;
 const WRITER_CHAIN: &str = "writer";
 
 /// Merges a story's change into the feature book, and checks the book against the code. Commits nothing.
@@ -52,9 +53,9 @@ pub(crate) struct Docs {
     #[memory]
     failures: usize,
     #[memory]
-    grounding_laps: u32,
+    grounding_laps: Attempts,
     #[memory]
-    review_laps: u32,
+    review_laps: Attempts,
 }
 
 #[flow(output = DocsEnd, ambient("docs_path", "workspace_file"))]
@@ -105,13 +106,10 @@ impl Docs {
                 Rigor::Lean => done(DocsEnd::Passed { notes: self.written.notes.clone() }),
             };
         }
-        if self.failures >= before {
-            if self.grounding_laps == GROUNDING_LAPS {
-                return done(DocsEnd::Blocked {
-                    notes: format!("The book still fails its check:\n\n{findings}"),
-                });
-            }
-            self.grounding_laps += 1;
+        if self.failures >= before && !self.grounding_laps.take(GROUNDING_REPAIRS) {
+            return done(DocsEnd::Blocked {
+                notes: format!("The book still fails its check:\n\n{findings}"),
+            });
         }
         goto!(document { gate_notes: findings.to_string(), review_notes: String::new() })
     }
@@ -128,8 +126,7 @@ impl Docs {
         match review.status {
             Opinion::Approved if cx.node(code_digest(&work.baseline)).await? != self.code => goto!(verify),
             Opinion::Approved => done(DocsEnd::Passed { notes: review.notes }),
-            Opinion::Revise if self.review_laps < REVIEW_LAPS => {
-                self.review_laps += 1;
+            Opinion::Revise if self.review_laps.take(REVIEW_REPAIRS) => {
                 goto!(document { gate_notes: String::new(), review_notes: review.notes })
             }
             Opinion::Revise | Opinion::Blocked => done(DocsEnd::Blocked { notes: review.notes }),

@@ -30,7 +30,7 @@ impl RepairLoop for FixCheck {
     // The gates run again because a repair may have broken what `dev` left green.
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
         let plan = cx.node(read_plan(&self.story)).await?;
-        let checks = Checks::new(self.baseline.clone()).with_story(Some(self.story.clone()));
+        let checks = Checks::of_story(&self.story, &self.baseline, None);
         match cx.flow(checks.with_services(plan.services).with_asks(false)).await?.end {
             RepairEnd::Passed => {}
             RepairEnd::Spent(red) => return Ok(Judgement::Fail(red)),

@@ -7,17 +7,18 @@ use workhorse_kit::workspace::Workspace;
 
 use super::check::FixCheck;
 use super::items::{Drawn, draw_item, mark_blocked, open_items, remove_item};
-use super::nodes::{Shelved, commit_fix, commit_stuck, restore_product, shelve};
-use crate::checks::Checks;
-use crate::dev::{Dev, DevEnd};
-use crate::docs::{Docs, DocsEnd};
+use super::nodes::{Shelved, commit_stuck, restore_product, shelve};
+use crate::build::{Stages, Terms};
+use crate::checks::StartingPoint;
+use crate::dev::DevEnd;
+use crate::docs::DocsEnd;
+use crate::proof::{Subject, stamp_passed};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::{Branch, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::schemas::{Rigor, TargetEnv};
-use crate::shared::status::{Status, set_status, stamp_passed};
-use crate::shared::story::Story;
+use crate::shared::status::{Status, set_status};
 
 const REPAIRS: u32 = 1;
 
@@ -61,7 +62,10 @@ impl Fix {
         open_items(at).map(Items)
     }
 
-    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx, items: &Items) -> Next<Self> {
+        if !items.0.is_empty() {
+            cx.flow(StartingPoint::new().with_branch(self.branch.clone())).await?;
+        }
         goto!(draw)
     }
 
@@ -74,13 +78,8 @@ impl Fix {
     }
 
     async fn build(&mut self, cx: &mut Cx) -> Next<Self> {
-        let story = self.current()?.story.clone();
-        let dev = Dev::new().with_story(story.slug).with_epic(story.epic).with_target_env(self.target_env);
-        let dev = match &self.branch {
-            Some(branch) => dev.with_branch(branch.name()),
-            None => dev.with_switch_branch(false),
-        };
-        let dev = dev.with_preexisting(self.baseline.clone());
+        // With no check for reuse, the rigor makes no difference here.
+        let dev = self.stages()?.dev().with_rigor(Rigor::Full);
         match cx.flow(dev.with_operator_gates(false).with_max_reuse_reworks(0)).await? {
             DevEnd::Ready => goto!(check),
             DevEnd::Blocked { why } | DevEnd::Replan { operator_notes: why } => goto!(stuck { why }),
@@ -97,22 +96,21 @@ impl Fix {
     }
 
     async fn document(&mut self, cx: &mut Cx) -> Next<Self> {
-        let story = self.current()?.story.clone();
-        let docs = Docs::new().with_story(story.slug).with_epic(story.epic);
-        let docs = docs.with_qa_stack_manifest(self.qa_stack_manifest.clone());
-        match cx.flow(docs.with_preexisting(self.baseline.clone()).with_rigor(self.rigor)).await? {
+        match cx.flow(self.stages()?.docs()).await? {
             DocsEnd::Passed { .. } | DocsEnd::NotApplicable => goto!(commit),
             DocsEnd::Blocked { notes } => goto!(stuck { why: notes }),
         }
     }
 
+    #[discards("checks")]
     async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Drawn { id, text, story } = self.current()?.clone();
-        cx.flow(self.check_of_commits(&story)).await?;
+        let (Drawn { id, text, .. }, stages) = (self.current()?.clone(), self.stages()?);
+        let proved = match cx.flow(stages.land(Subject::Fix(text))).await? {
+            Ok(landed) => landed.proved,
+            Err(refuted) => return goto!(stuck { why: refuted.to_string() }),
+        };
         cx.node(remove_item(&id)).await?;
-        cx.node(file_backlog(&story)).await?;
-        cx.node(commit_fix(&story, &text, &self.baseline, self.branch.clone())).await?;
-        cx.node(stamp_passed(&story, self.branch.clone())).await?;
+        cx.node(stamp_passed(&stages.work, self.branch.clone(), &proved)).await?;
         self.drained.fixed.push(id);
         goto!(draw)
     }
@@ -120,7 +118,7 @@ impl Fix {
     // Nothing leaves the tree before the commit that keeps it is in the journal.
     async fn stuck(&mut self, cx: &mut Cx, why: String) -> Next<Self> {
         let item = self.current()?.clone();
-        cx.flow(self.check_of_commits(&item.story)).await?;
+        cx.flow(self.stages()?.guard().with_commits_only(true)).await?;
         let shelved = cx.node(shelve(&item.story, &self.baseline, &why)).await?;
         cx.node(restore_product(&item.story, &self.baseline)).await?;
         let reason = cx.node(mark_blocked(&item, &why)).await?;
@@ -131,8 +129,15 @@ impl Fix {
         goto!(draw)
     }
 
-    fn check_of_commits(&self, story: &Story) -> Checks {
-        Checks::new(self.baseline.clone()).with_story(Some(story.clone())).with_commits_only(true)
+    fn stages(&self) -> Result<Stages> {
+        let Self { target_env, rigor, .. } = *self;
+        let terms = Terms {
+            qa_stack_manifest: self.qa_stack_manifest.clone(),
+            target_env,
+            rigor,
+            ..Terms::default()
+        };
+        Ok(terms.stages(self.current()?.story.clone(), self.branch.clone(), self.baseline.clone()))
     }
 
     fn current(&self) -> Result<&Drawn> {

@@ -1,4 +1,4 @@
-//! What becomes of a fix's changes: a commit, or a side branch.
+//! What becomes of a fix's changes if it is stuck: a side branch.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,6 @@ use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::shared::branches::{Branch, STORY_TRAILER, docs_repo, signed};
 use crate::shared::paths;
-use crate::shared::plan::Plan;
 use crate::shared::receipt::discard_forgeries;
 use crate::shared::story::Story;
 
@@ -24,34 +23,6 @@ pub(super) fn changed_files(at: &Paths, baseline: &Baseline) -> Result<Vec<PathB
         files.extend(changed.iter().map(|path| at.portable(&repo.git.root().join(path))));
     }
     Ok(files)
-}
-
-#[node]
-pub(super) fn commit_fix(
-    at: &Paths,
-    story: &Story,
-    text: &str,
-    baseline: &Baseline,
-    branch: Option<Branch>,
-) -> Result<()> {
-    let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
-    let docs = docs_repo(&workspace)?;
-    discard_forgeries(at, baseline, None)?;
-    for repo in workspace.repos()? {
-        let kind = if repo == docs && !plan.names(&repo.name) { Kind::Docs } else { Kind::Fix };
-        let message = signed(message_of(kind, &repo.name, &story.slug, text), branch.as_ref(), &story.slug);
-        match &branch {
-            Some(branch) => branch.commit(&repo, baseline, &message)?,
-            None => Scope::own(baseline).commit(&repo, &message.to_string())?,
-        };
-    }
-    Ok(())
-}
-
-/// An item's text can be a paragraph. It is the subject only if it fits there whole, and else the body.
-fn message_of(kind: Kind, repo: &str, slug: &str, text: &str) -> Message {
-    let whole = Message::new(kind, repo, text);
-    if whole.fits() { whole } else { Message::new(kind, repo, &format!("settle {slug}")).body(text) }
 }
 
 /// Where a failed attempt is kept.
@@ -112,7 +83,7 @@ pub(super) fn commit_stuck(
     branch: Option<Branch>,
     why: &str,
 ) -> Result<()> {
-    discard_forgeries(at, baseline, None)?;
+    discard_forgeries(at, baseline)?;
     let repo = docs_repo(&Workspace::of(at)?)?;
     let message = Message::new(Kind::Docs, &repo.name, &format!("mark {}", story.slug)).marker("stuck");
     let message = signed(message.body(why), branch.as_ref(), &story.slug);

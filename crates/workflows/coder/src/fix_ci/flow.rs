@@ -4,6 +4,7 @@ use std::time::Duration;
 use workhorse_engine::prelude::*;
 use workhorse_kit::git::Sha;
 use workhorse_kit::github::{FailedRun, Verdict};
+use workhorse_kit::repair::Attempts;
 
 use super::nodes::{
     Watched, check_ci_fix, check_out_pull, commit_ci_fix, download_logs, find_pull, push_ci_fix, read_runs,
@@ -47,7 +48,7 @@ pub(crate) struct FixCi {
     #[memory]
     judged: Vec<Judged>,
     #[memory]
-    fixes: u32,
+    fixes: Attempts,
     #[memory]
     polls: u32,
     /// The runs that a fix was made for. A path filter can keep one from running on that fix.
@@ -85,7 +86,7 @@ impl FixCi {
                 CiStatus::Failed | CiStatus::Blocked => Err(Failure::new(end.summary).class("ci").into()),
             };
         };
-        (self.fixes, self.polls, self.owed) = (0, 0, Vec::new());
+        (self.fixes, self.polls, self.owed) = (Attempts::default(), 0, Vec::new());
         match cx.node(find_pull(repo, &self.branch, self.pr_number)).await? {
             Ok(pull) => goto!(poll { pull, green: 0 }),
             Err(detail) => {
@@ -116,7 +117,7 @@ impl FixCi {
             Verdict::Passed | Verdict::NoRuns if !self.owed.is_empty() => goto!(poll { pull, green: 0 }),
             Verdict::Passed if ci.total == green => self.record(&pull, CiStatus::Passed, "CI passed"),
             Verdict::Passed => goto!(poll { pull, green: ci.total }),
-            Verdict::Failed if self.fixes < FIXES => goto!(fix { pull, failing: ci.failing }),
+            Verdict::Failed if self.fixes.has_left(FIXES) => goto!(fix { pull, failing: ci.failing }),
             Verdict::Failed => {
                 let why = format!("CI still fails after {FIXES} fixes: {}", listed(&ci.failing));
                 self.record(&pull, CiStatus::Failed, &why)
@@ -136,9 +137,10 @@ impl FixCi {
     }
 
     async fn fix(&mut self, cx: &mut Cx, pull: Watched, failing: Vec<FailedRun>) -> Next<Self> {
-        let hint = if self.fixes == 0 { self.ci_summary.as_str() } else { "" };
+        let hint = if self.fixes.used() == 0 { self.ci_summary.as_str() } else { "" };
         let summary = format!("{}\n\n{hint}", listed(&failing));
-        (self.fixes, self.polls) = (self.fixes + 1, 0);
+        self.fixes.count();
+        self.polls = 0;
         self.owed.extend(failing.iter().cloned());
 
         let mut jobs = cx.node(download_logs(&pull.repo, &failing)).await?;
@@ -179,8 +181,7 @@ impl FixCi {
     }
 
     fn labels(&self) -> Labels {
-        let lap = (self.fixes > 0).then(|| ("lap", self.fixes.to_string()));
-        lap.into_iter().chain([("work_id", self.branch.clone())]).collect()
+        self.fixes.labels().into_iter().chain([("work_id", self.branch.clone())]).collect()
     }
 }
 

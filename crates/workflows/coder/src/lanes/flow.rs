@@ -1,10 +1,12 @@
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::{Need, Selection};
 
 use super::CHECKOUT_LOCK;
-use super::lane::{Lane, LaneEnd, Terms};
+use super::lane::{Lane, LaneEnd};
+use crate::build::Terms;
 use crate::shared::paths;
 use crate::shared::story::Story;
 
@@ -14,10 +16,6 @@ pub(crate) struct Lanes {
     epic: String,
     count: NonZeroUsize,
     terms: Terms,
-    /// How many stories in a row had changed nothing before this flow began.
-    idle_before: u32,
-    /// After so many such stories no further one is started.
-    idle_limit: u32,
 
     /// Every story that has had a lane.
     #[memory]
@@ -36,7 +34,8 @@ pub(crate) struct Built {
     /// How many of the epic's stories are done, of how many.
     pub(crate) progress: String,
     pub(crate) last: Option<Story>,
-    pub(crate) idle_stories: u32,
+    #[serde(default)]
+    pub(crate) notes: BTreeSet<String>,
     /// Why each story that was given up was.
     given_up: Vec<String>,
     /// Each story whose answer changes the epic, with that answer.
@@ -64,7 +63,6 @@ impl Built {
 #[flow(output = Built, progress("begun"))]
 impl Lanes {
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
-        self.built.idle_stories = self.idle_before;
         goto!(fill)
     }
 
@@ -73,8 +71,7 @@ impl Lanes {
         let ready;
         (ready, self.built.progress) = cx.node(ready_story(&self.epic, &self.begun)).await?;
         let has_room = self.under_way.len() < self.count.get();
-        let Some(story) = ready.filter(|_| has_room && !self.is_idle() && self.built.replans.is_empty())
-        else {
+        let Some(story) = ready.filter(|_| has_room && self.built.replans.is_empty()) else {
             return goto!(wait);
         };
         cx.spawn(&story.slug, &Lane::new(story.clone(), self.terms.clone()))?;
@@ -88,11 +85,9 @@ impl Lanes {
         let story = self.under_way.extract_if(.., |story| story.slug == slug).next();
         let story = story.with_context(|| format!("no lane was begun for `{slug}`"))?;
         match end {
-            LaneEnd::Joined { idle } => {
-                if !self.is_idle() {
-                    self.built.idle_stories = if idle { self.built.idle_stories + 1 } else { 0 };
-                    self.built.last = Some(story);
-                }
+            LaneEnd::Joined { notes } => {
+                self.built.notes.extend(notes);
+                self.built.last = Some(story);
                 self.built.stories += 1;
                 goto!(fill, because = format!("`{slug}` has joined the epic"))
             }
@@ -105,10 +100,6 @@ impl Lanes {
                 goto!(fill, because = format!("`{slug}` needs a new plan, once the other lanes have ended"))
             }
         }
-    }
-
-    fn is_idle(&self) -> bool {
-        self.built.idle_stories >= self.idle_limit
     }
 
     fn labels(&self) -> Labels {

@@ -10,7 +10,6 @@ mod lane;
 mod site;
 
 pub(crate) use flow::{Halt, Lanes};
-pub(crate) use lane::Terms;
 pub(crate) use site::check_workspace;
 
 /// Held while the main checkout's files, or the list of worktrees, are read or changed.

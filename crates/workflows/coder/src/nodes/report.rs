@@ -1,12 +1,13 @@
 //! What a run tells its operator at the end.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use workhorse_engine::prelude::*;
 
 use super::select::Outlook;
 use super::story_pr::StoryPulls;
-use crate::build::Made;
+use crate::proof::Made;
 use crate::shared::paths::epic_branch;
 use crate::shared::remarks::Remarks;
 use crate::ship::Delivery;
@@ -23,6 +24,8 @@ pub(crate) enum Report {
         #[serde(flatten)]
         pulls: StoryPulls,
         stuck: Vec<String>,
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        notes: BTreeSet<String>,
     },
     Dropped {
         story: String,
@@ -43,6 +46,9 @@ pub(crate) struct Tally {
     pub(crate) set_aside: Vec<SetAside>,
     /// The backlog items that could not be fixed.
     pub(crate) stuck: Vec<String>,
+    /// What did not stand in the way of a proof, and a maintainer would want to know.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) notes: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,10 +83,11 @@ impl fmt::Display for Report {
                 write!(f, "`{story}` is done already. To build it again, set its status to `Not started`.")?;
                 pulls.pr_urls.iter().try_for_each(|url| write!(f, "\nPull request: {url}"))
             }
-            Self::Committed { story, commits, pulls, stuck } => {
+            Self::Committed { story, commits, pulls, stuck, notes } => {
                 writeln!(f, "`{story}` passed QA and is committed on the branch `{story}`:")?;
                 commits.iter().try_for_each(|it| writeln!(f, "  {} {}", it.commit, it.subject))?;
                 pulls.remarks.fmt(f)?;
+                notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
                 write_stuck(f, stuck)?;
                 pulls
                     .offline
@@ -111,6 +118,7 @@ impl fmt::Display for Tally {
             )?;
             reason.lines().filter(|line| !line.is_empty()).try_for_each(|line| writeln!(f, "  {line}"))?;
         }
+        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         write_stuck(f, &self.stuck)?;
 
         let mut deliveries = self.finished.iter().flat_map(|it| &it.deliveries);

@@ -39,7 +39,18 @@ pub(super) fn render(gallery: &mut Gallery) {
     snapshot(gallery, &ReviewPlan { qa: qa(), refusals: &[GAP.into()] });
     snapshot(gallery, &AssessRun { qa: qa(), runner_notes: FAILED, unresolved: GAP });
     let rigor = Rigor::Full;
-    snapshot(gallery, &Audit { qa: qa(), rigor, qa_notes: PASSED, earlier_findings: "", unresolved: GAP });
+    snapshot(
+        gallery,
+        &Audit {
+            without_change: "- `ac:1`: its proof fails without the change.".into(),
+            to_confirm: "No criterion needs the changed code.".into(),
+            qa: qa(),
+            rigor,
+            qa_notes: PASSED,
+            earlier_findings: "",
+            unresolved: GAP,
+        },
+    );
     snapshot(gallery, &Triage { qa: qa(), qa_notes: FAILED, may_rescope: true, notes_dir: notes_dir() });
     snapshot(gallery, &ApplyQaFixes { qa: qa(), qa_notes: FAILED, operator_feedback: "" });
     let qa_notes = "`qa-stack.yml` failed at `launch`: `launch` exited with code 127";

@@ -7,18 +7,19 @@ use workhorse_kit::feedback;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope, Unanswered};
 use workhorse_kit::qa::Verdict;
 use workhorse_kit::qa::regression::SuiteRun;
-use workhorse_kit::repair::{RepairEnd, Repaired};
+use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 
 use super::case::Case;
 use super::nodes::{build_packet, check_hygiene, clear_evidence, record_give_up};
 use super::product::{run_regression, stop_stack};
-use super::prove::{Outcomes, Proof, Prove};
-use super::trail::{Budget, Check, Trail};
+use super::prove::{Outcomes, Pass, Proof, Prove};
+use super::trail::{Check, REPAIRS, Trail};
 use super::turns::{
     Cause, ContextStatus, FixRegression, ProductVars, RepairContext, ReportFailure, ReportPass, SetupFix,
     SetupStatus, Triage, TriageAction,
 };
 use crate::checks::{Checked, Checks};
+use crate::proof::Refuted;
 use crate::shared::backlog::file_backlog;
 use crate::shared::changes::{baseline_if_alone, code_digest, given_baseline};
 use crate::shared::operator::story_gate;
@@ -26,12 +27,12 @@ use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::apply_qa_fixes;
-use crate::shared::receipt::Pass;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
 use crate::shared::story::Story;
 
 const RESCOPES: u32 = 2;
+const SETUP_FIXES: u32 = 2;
 /// The report on code that is someone else's, in the story's QA folder.
 const COMMENT_FILE: &str = "jira-comment.md";
 
@@ -67,9 +68,13 @@ pub(crate) struct Qa {
     /// The revision that changes are measured from.
     #[param(default = "HEAD")]
     diff_base: String,
-    /// Run lint and tests after the pass, even if QA changes no code.
+    /// The work will be committed, so its proof is also tried in a clean checkout, with and without the change.
     #[param(default, internal)]
-    recheck: bool,
+    is_for_commit: bool,
+    /// Why the commit of an earlier pass was not proved.
+    #[param(default, internal)]
+    #[schemars(skip)]
+    refuted: Option<Refuted>,
 
     /// What the tests are compared with, when the flow runs alone.
     #[memory]
@@ -83,20 +88,20 @@ pub(crate) struct Qa {
     #[memory]
     given_code: String,
     #[memory]
-    context_repairs: Budget<3>,
+    context_repairs: Attempts,
     #[memory]
-    setup_fixes: Budget<2>,
+    setup_fixes: Attempts,
     #[memory]
-    regression_fixes: Budget<3>,
+    regression_fixes: Attempts,
     /// An answer at the gate counts as a fix too, which bounds every loop through it.
     #[memory]
-    fixes: Budget<3>,
+    fixes: Attempts,
     /// One more fix, for when only the proof falls short.
     #[memory]
-    bonus_fix: Budget<1>,
+    bonus_fix: Attempts,
     /// One more lap on an answer, before giving up.
     #[memory]
-    guided_lap: Budget<1>,
+    guided_lap: Attempts,
     /// What the last setup fix was given.
     #[memory]
     last_blockers: String,
@@ -123,6 +128,11 @@ impl Qa {
         cx.node(clear_evidence(case)).await?;
         self.alone = baseline_if_alone(cx, &self.preexisting).await?;
         self.given_code = cx.node(code_digest(&case.work.baseline)).await?;
+        match self.refuted.clone() {
+            Some(Refuted::Code(notes)) => return self.fix(notes, None, &Cause::Code),
+            Some(Refuted::Plan(notes)) => self.trail.refuse(Check::Trial, notes),
+            Some(Refuted::Outdated) | None => {}
+        }
         goto!(build_context)
     }
 
@@ -131,10 +141,10 @@ impl Qa {
         cx.flow(self.checks(case)).await?;
         let Some(problems) = cx.node(build_packet(case)).await? else { return goto!(prove) };
         self.trail.diagnostics.insert(Check::Packet, problems.clone());
-        if self.context_repairs.take() {
+        if self.context_repairs.take(REPAIRS) {
             goto!(repair_context { problems })
         } else {
-            goto!(give_up { spent: Spent::ContextRepairs(self.context_repairs.0), notes: problems })
+            goto!(give_up { spent: Spent::ContextRepairs(self.context_repairs.used()), notes: problems })
         }
     }
 
@@ -149,7 +159,7 @@ impl Qa {
     async fn prove(&mut self, cx: &mut Cx, case: &Case) -> Next<Self> {
         let proof;
         let prove = Prove::new(case.clone(), self.trail.clone()).with_rigor(self.rigor);
-        (proof, self.trail) = cx.flow(prove).await?;
+        (proof, self.trail) = cx.flow(prove.with_is_for_commit(self.is_for_commit)).await?;
         cx.node(file_backlog(case.story())).await?;
         match proof {
             Proof::Stands { notes, pass } => {
@@ -210,7 +220,9 @@ impl Qa {
             (Verdict::Passed, Some(passed)) => goto!(finalize { passed }),
             (Verdict::Passed, None) => goto!(build_context),
             (Verdict::Blocked | Verdict::Invalid, _) => self.set_up_again(notes.clone(), notes),
-            (Verdict::Failed, _) if self.target_env == TargetEnv::Local && self.regression_fixes.take() => {
+            (Verdict::Failed, _)
+                if self.target_env == TargetEnv::Local && self.regression_fixes.take(REPAIRS) =>
+            {
                 goto!(fix_regression { suites: report.runs })
             }
             (Verdict::Failed, _) => self.fix(notes, None, &Cause::Code),
@@ -218,18 +230,19 @@ impl Qa {
     }
 
     async fn fix_regression(&mut self, cx: &mut Cx, case: &Case, suites: Vec<SuiteRun>) -> Next<Self> {
-        let (stack_manifest, attempt) = (case.manifest(cx.paths()), self.regression_fixes.0);
+        let (stack_manifest, attempt) = (case.manifest(cx.paths()), self.regression_fixes.used());
         case.turn(cx, FixRegression { qa: case.vars(cx), stack_manifest, suites: &suites, attempt }).await?;
         goto!(regression { passed: None })
     }
 
+    #[discards("checks")]
     async fn finalize(&mut self, cx: &mut Cx, case: &Case, passed: String) -> Next<Self> {
         if let Some(placeholders) = cx.node(check_hygiene(case)).await? {
             return self.fix(placeholders, None, &Cause::Code);
         }
-        // No later stage runs lint and tests on what QA's own fixes changed.
+        // Work that is committed has its lint and tests run on that commit.
         let mut checks = self.checks(case);
-        if self.recheck || cx.node(code_digest(&case.work.baseline)).await? != self.given_code {
+        if !self.is_for_commit && cx.node(code_digest(&case.work.baseline)).await? != self.given_code {
             checks = checks.with_services(cx.node(read_plan(case.story())).await?.services);
         }
         match cx.flow(checks).await? {
@@ -237,7 +250,7 @@ impl Qa {
                 return self.fix(red, None, &Cause::Code);
             }
             Checked { restored: true, .. } => return self.prove_again(),
-            Checked { end: RepairEnd::Passed, restored: false } => {}
+            Checked { end: RepairEnd::Passed, restored: false, .. } => {}
         }
         if self.target_env == TargetEnv::Dev {
             case.turn(cx, ReportPass { qa: case.vars(cx), qa_notes: &passed }).await?;
@@ -260,7 +273,7 @@ impl Qa {
 
     // In `auto` mode nobody is waited for here, so that one story cannot stall the queue.
     async fn give_up(&mut self, cx: &mut Cx, case: &Case, spent: Spent, notes: String) -> Next<Self> {
-        if self.guided_lap.take() {
+        if self.guided_lap.take(1) {
             let why = format!(
                 "QA is about to give up, after {spent} attempts. An answer buys one more.\n\n{notes}"
             );
@@ -283,13 +296,12 @@ impl Qa {
     }
 
     fn checks(&self, case: &Case) -> Checks {
-        Checks::new(self.alone.as_ref().unwrap_or(&self.preexisting).clone())
-            .with_story(Some(case.story().clone()))
+        Checks::of_story(case.story(), &self.preexisting, self.alone.as_ref())
     }
 
     /// Restoring a test may have changed the code that was proved. It counts as a fix.
     fn prove_again(&mut self) -> Next<Self> {
-        if self.fixes.take() {
+        if self.fixes.take(REPAIRS) {
             goto!(build_context)
         } else {
             goto!(give_up { spent: self.spent_fixes(), notes: "QA's turns keep weakening the tests.".into() })
@@ -303,7 +315,7 @@ impl Qa {
             goto!(report { notes })
         } else if before.is_some() && before == self.last_failure {
             self.ask(format!("The last fix changed nothing: the run fails just as it did.\n\n{notes}"))
-        } else if self.fixes.take() || (*cause == Cause::Evidence && self.bonus_fix.take()) {
+        } else if self.fixes.take(REPAIRS) || (*cause == Cause::Evidence && self.bonus_fix.take(1)) {
             goto!(apply_fixes { notes, operator: String::new() })
         } else {
             goto!(give_up { spent: self.spent_fixes(), notes })
@@ -312,7 +324,7 @@ impl Qa {
 
     /// Where a fault around the product goes. The same `blockers` twice running get no second fixer.
     fn set_up_again(&mut self, blockers: String, notes: String) -> Next<Self> {
-        if blockers != self.last_blockers && self.setup_fixes.take() {
+        if blockers != self.last_blockers && self.setup_fixes.take(SETUP_FIXES) {
             self.last_blockers = blockers;
             goto!(setup_fix { notes })
         } else {
@@ -322,7 +334,7 @@ impl Qa {
 
     /// Nobody is asked for an answer that no lap is left to act on.
     fn ask(&mut self, notes: String) -> Next<Self> {
-        if self.fixes.take() {
+        if self.fixes.take(REPAIRS) {
             goto!(gate { notes })
         } else {
             goto!(give_up { spent: self.spent_fixes(), notes })
@@ -338,7 +350,7 @@ impl Qa {
     }
 
     fn spent_fixes(&self) -> Spent {
-        Spent::Fixes(self.fixes.0 + self.bonus_fix.0)
+        Spent::Fixes((self.fixes + self.bonus_fix).used())
     }
 
     fn labels(&self) -> Labels {

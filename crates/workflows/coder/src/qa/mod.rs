@@ -13,3 +13,4 @@ mod trail;
 pub(crate) mod turns;
 
 pub(crate) use flow::{Qa, QaEnd};
+pub(crate) use prove::Pass;

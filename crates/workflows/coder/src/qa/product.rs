@@ -9,7 +9,7 @@ use workhorse_kit::workspace::{CommandKind, Service, Workspace};
 
 use super::case::Case;
 use crate::shared::plan::Plan;
-use crate::shared::stack::{Afterwards, Started, run_qa_plan, stop_reused, with_stack};
+use crate::shared::stack::{Afterwards, Ground, Started, run_qa_plan, stop_reused};
 
 #[node(stub = Ok(Summary::new(Verdict::Passed, "", Vec::new())))]
 pub(super) fn run_plan(at: &Paths, case: &Case) -> Result<Started<Summary>> {
@@ -18,7 +18,8 @@ pub(super) fn run_plan(at: &Paths, case: &Case) -> Result<Started<Summary>> {
     case.work.packet(at, spec.dir())?;
     // The evidence is sealed, so a worker that lacked one ignored log would have to prove the story again.
     worker::carry(at, spec.dir())?;
-    with_stack(at, spec.repo(), &case.work.manifest, Afterwards::Reuse, |host| run_qa_plan(&spec, host))
+    Ground::users(at, spec.repo())?
+        .with_stack(&case.work.manifest, Afterwards::Reuse, |host| Ok(run_qa_plan(&spec, host)?))
 }
 
 /// Runs the regression suite of each service that the plan names or the work touches.
@@ -32,9 +33,9 @@ pub(super) fn run_regression(at: &Paths, case: &Case) -> Result<Started<Report>>
     if suites.is_empty() {
         return Ok(Ok(Report { status: Verdict::Passed, runs: Vec::new() }));
     }
-    with_stack(at, spec.repo(), &case.work.manifest, Afterwards::Reuse, |host| {
+    Ground::users(at, spec.repo())?.with_stack(&case.work.manifest, Afterwards::Reuse, |host| {
         info!(activity = true, "running the regression suites");
-        regression::run(&spec, &suites, host)
+        Ok(regression::run(&spec, &suites, host)?)
     })
 }
 

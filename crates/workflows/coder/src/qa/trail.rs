@@ -4,34 +4,20 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::repair::Attempts;
 
-/// A repair loop's count. Each loop has its own, so that cheap refusals cannot starve the repairs that
-/// rest on evidence.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(super) struct Budget<const LAPS: u32>(pub(super) u32);
-
-impl<const LAPS: u32> Budget<LAPS> {
-    pub(super) fn is_spent(self) -> bool {
-        self.0 >= LAPS
-    }
-
-    /// Takes a lap, if one is left.
-    pub(super) fn take(&mut self) -> bool {
-        let left = !self.is_spent();
-        self.0 += u32::from(left);
-        left
-    }
-}
+/// The budget of each of QA's loops. Each counts by itself, so that cheap refusals cannot starve the repairs
+/// that rest on evidence.
+pub(super) const REPAIRS: u32 = 3;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Trail {
     /// New drafts after the validator refused one.
-    pub(super) validations: Budget<3>,
+    pub(super) validations: Attempts,
     /// New drafts after the reviewer refused one.
-    pub(super) reviews: Budget<3>,
+    pub(super) reviews: Attempts,
     /// New drafts after a run.
-    pub(super) replans: Budget<3>,
+    pub(super) replans: Attempts,
     /// What the next draft must mend.
     pub(super) open: Option<String>,
     /// Every refusal by the plan's reviewer, so that no draft brings an old fault back.
@@ -64,6 +50,7 @@ pub(super) enum Check {
     Review,
     Assessment,
     Evidence,
+    Trial,
     Audit,
 }
 
@@ -75,6 +62,7 @@ impl fmt::Display for Check {
             Self::Review => "The plan's review",
             Self::Assessment => "The assessment of the run",
             Self::Evidence => "The evidence gate",
+            Self::Trial => "Running the plan with and without the change",
             Self::Audit => "The audit",
         })
     }

@@ -6,7 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::feedback;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope};
-use workhorse_kit::repair::RepairEnd;
+use workhorse_kit::repair::{Attempts, RepairEnd};
 use workhorse_kit::workspace::Workspace;
 
 use super::nodes::{Settled, changed_expectations, check_out, list_changes, record_verdict, settle};
@@ -24,7 +24,7 @@ use crate::shared::schemas::Rigor;
 use crate::shared::status::{Status, set_status};
 use crate::shared::story::{Story, StoryVars};
 
-const APPLY_LAPS: u32 = 3;
+const APPLY_ROUNDS: u32 = 3;
 const GATE_REPAIRS: u32 = 2;
 const APPLY_CHAIN: &str = "apply";
 
@@ -73,7 +73,7 @@ pub(crate) struct Review {
     #[memory]
     required: Vec<Finding>,
     #[memory]
-    laps: u32,
+    laps: Attempts,
     #[memory]
     blocks: u32,
 }
@@ -181,7 +181,7 @@ impl Review {
     }
 
     async fn apply(&mut self, cx: &mut Cx, subject: &Subject, open: String) -> Next<Self> {
-        self.laps += 1;
+        self.laps.count();
         match subject.apply(cx, &open, "").await? {
             Applied { status: ApplyStatus::Blocked, notes } => goto!(gate { why: notes }),
             Applied { status: ApplyStatus::Applied | ApplyStatus::NoChangesNeeded, .. } => goto!(settle),
@@ -242,7 +242,7 @@ impl Review {
         let gate = story_gate(subject.story()?, &mut self.blocks, "review", why.clone());
         let Answer { text, scope, .. } =
             cx.flow(gate.with_mode(self.operator_mode)).await?.unwrap_or_default();
-        self.laps = 0;
+        self.laps = Attempts::default();
         match scope {
             Scope::Story => {
                 let notes = format!("The review was blocked on this:\n\n{why}\n\nThe answer:\n\n{text}");
@@ -254,16 +254,15 @@ impl Review {
 
     async fn check(&self, cx: &mut Cx, story: &Story, lint_repairs: u32) -> Result<RepairEnd> {
         let services = cx.node(read_plan(story)).await?.services;
-        let checks = Checks::new(self.alone.as_ref().unwrap_or(&self.preexisting).clone());
-        let checks = checks.with_story(Some(story.clone())).with_services(services);
+        let checks = Checks::of_story(story, &self.preexisting, self.alone.as_ref()).with_services(services);
         Ok(cx.flow(checks.with_lint_repairs(lint_repairs)).await?.end)
     }
 
     fn apply_or_ask(&self, open: String) -> Next<Self> {
-        if self.laps < APPLY_LAPS {
+        if self.laps.has_left(APPLY_ROUNDS) {
             goto!(apply { open })
         } else {
-            goto!(gate { why: format!("This is still open after {APPLY_LAPS} rounds of fixes:\n\n{open}") })
+            goto!(gate { why: format!("This is still open after {APPLY_ROUNDS} rounds of fixes:\n\n{open}") })
         }
     }
 

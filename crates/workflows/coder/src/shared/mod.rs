@@ -16,6 +16,7 @@ pub(crate) mod receipt;
 pub(crate) mod remarks;
 pub(crate) mod schemas;
 pub(crate) mod service_gates;
+pub(crate) mod span;
 pub(crate) mod stack;
 pub(crate) mod status;
 pub(crate) mod story;

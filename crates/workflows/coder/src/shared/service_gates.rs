@@ -2,20 +2,15 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::repair::{CHAIN, Repaired};
-use workhorse_kit::runner;
-use workhorse_kit::workspace::{self, CommandKind, Member, Workspace};
-use workhorse_process as process;
+use workhorse_kit::workspace::{self, CommandKind, Member};
 
 use super::plan::Service;
 use super::story::{Story, StoryVars};
 
-const TIME_LIMIT: Duration = Duration::from_mins(10);
 const GATES: [CommandKind; 2] = [CommandKind::Lint, CommandKind::Test];
-const OUTPUT_CHARS: usize = 4000;
 
 /// A shell command that must pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,32 +18,41 @@ pub(crate) struct GateCommand {
     pub(crate) command: String,
     /// Where it runs, from the repository's root.
     pub(crate) dir: PathBuf,
+    /// What installs the things that it needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) setup: Option<String>,
+    /// Some of what failed in it before the work.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) failing: Vec<String>,
 }
 
 impl GateCommand {
-    /// Runs it. If it does not pass, gives the end of what it printed, and how it ended.
-    pub(crate) fn failure(&self, at: &Paths) -> Result<Option<String>> {
-        info!(activity = true, "running `{}`", self.command);
-        match runner(at).shell(&self.command, at.repo_dir.join(&self.dir)).merged().run(TIME_LIMIT) {
-            Ok(output) if output.success() => Ok(None),
-            Ok(output) => Ok(Some(format!("{}\n(the command {})", output.tail(OUTPUT_CHARS), output.exit))),
-            Err(cut @ process::Error::Interrupted { .. }) => Err(cut.into()),
-            Err(cannot_start) => Ok(Some(cannot_start.to_string())),
-        }
+    pub(crate) fn new(command: &str, dir: PathBuf) -> Self {
+        Self { command: command.into(), dir, setup: None, failing: Vec::new() }
     }
 }
 
 /// A gate that did not pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct RedGate {
-    service: String,
-    repo_dir: PathBuf,
-    gate: GateCommand,
+    pub(crate) service: String,
+    pub(crate) repo_dir: PathBuf,
+    pub(crate) gate: GateCommand,
     /// The end of what it printed, and how it ended.
-    output: String,
+    pub(crate) output: String,
 }
 
 impl RedGate {
+    /// That of a service which has tests and no command for them. Its command is what shows that one is found.
+    pub(crate) fn untested(at: &Paths, member: &Member, path: &str) -> Self {
+        let (service, repo_dir) = (format!("{}::{path}", member.name), at.portable(&member.path));
+        let output = format!(
+            "`{service}` has tests, and no command to run them was found. Add `{}` to `agents.yml`.",
+            setting(path, "test", "COMMAND")
+        );
+        Self { service, gate: GateCommand::new("workhorse-coder doctor", repo_dir.clone()), repo_dir, output }
+    }
+
     /// Takes the turn that is to get it green.
     pub(crate) async fn repair(&self, cx: &mut Cx, story: &Story, answer: Option<&str>) -> Result<Repaired> {
         let turn = FixLint {
@@ -73,39 +77,9 @@ impl fmt::Display for RedGate {
     }
 }
 
-/// The first gate of these services that is red.
-#[node(stub = None)]
-pub(crate) fn run_gates(at: &Paths, services: &[Service]) -> Result<Option<RedGate>> {
-    let workspace = Workspace::of(at)?;
-    for service in services {
-        for kind in GATES {
-            let Some(gate) = gate(at, workspace.member(&service.repo)?, service, kind) else {
-                info!("`{}` has no {} command, so that gate is skipped", service.key(), kind.name());
-                continue;
-            };
-            let Some(output) = gate.failure(at)? else { continue };
-            return Ok(Some(RedGate {
-                service: service.key(),
-                repo_dir: service.repo_dir.clone(),
-                gate,
-                output,
-            }));
-        }
-    }
-    Ok(None)
-}
-
-/// The gates that a service has now.
-#[node]
-pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCommand>> {
-    let workspace = Workspace::of(at)?;
-    let member = workspace.member(&service.repo)?;
-    Ok(GATES.into_iter().filter_map(|kind| gate(at, member, service, kind)).collect())
-}
-
-/// The one of those that runs its tests.
-pub(crate) fn test_command(at: &Paths, service: &Service) -> Result<Option<GateCommand>> {
-    Ok(gate(at, Workspace::of(at)?.member(&service.repo)?, service, CommandKind::Test))
+/// The line of `agents.yml` that gives a service a command.
+pub(crate) fn setting(service: &str, kind: &str, command: &str) -> String {
+    format!("services: {{{service:?}: {{{kind}: {command}}}}}")
 }
 
 /// Each gate that a service had with its repository's settings as they `were`, and has no longer: what it
@@ -130,7 +104,7 @@ pub(crate) fn replaced_gates(
 fn gate(at: &Paths, repo: &Member, service: &Service, kind: CommandKind) -> Option<GateCommand> {
     let found =
         repo.project().command(&workspace::Service::new(&service.path, &service.kind), kind).found()?;
-    Some(GateCommand { command: found.text, dir: at.portable(&repo.path.join(found.dir)) })
+    Some(GateCommand::new(&found.text, at.portable(&repo.path.join(found.dir))))
 }
 
 #[turn(prompt = "fix-lint", reply = Fix, power = "medium", stub = Fix::default())]

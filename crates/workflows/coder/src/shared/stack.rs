@@ -6,12 +6,15 @@
 //! their checkouts take turns, and each must see its own code.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use workhorse_engine::Error;
 use workhorse_engine::prelude::*;
+use workhorse_kit::clean::{CleanCheckout, own_code_first};
 use workhorse_kit::qa::run::{self, Summary};
 use workhorse_kit::qa::stack::{self, Manifest, Reuse, Stack};
 use workhorse_kit::qa::{Host, Interrupted, SpecDir};
+use workhorse_kit::workspace::Workspace;
 use workhorse_kit::{credentials, runner, worker};
 
 use super::paths::{STACK_LOCK, lanes_folder_above};
@@ -29,44 +32,79 @@ pub(crate) enum Afterwards {
     Stop,
 }
 
-/// Does `work` with the product up, as the manifest called `name` in the docs root describes it.
-pub(crate) fn with_stack<T>(
-    at: &Paths,
-    docs_root: &Path,
-    name: &str,
-    afterwards: Afterwards,
-    work: impl FnOnce(&Host) -> Result<T, Interrupted>,
-) -> Result<Started<T>> {
-    let host = Host::new(runner(at));
-    let mut manifest = match load(at, docs_root, name) {
-        Ok(Some(manifest)) => manifest,
-        Ok(None) => return Ok(Ok(work(&host)?)),
-        Err(problems) => return Ok(Err(format!("`{name}` is not usable:\n\n{}", bullets(problems)))),
-    };
-    let turn =
-        shared_folder(docs_root).map(|shared| take_turn(shared, docs_root, name, &host)).transpose()?;
-    if turn.is_some() {
-        manifest.reuse = Reuse::Never;
+/// A checkout in which the product runs.
+pub(crate) struct Ground<'a> {
+    pub(crate) at: &'a Paths,
+    /// The docs root in the user's tree.
+    users_root: PathBuf,
+    /// The docs root in the checkout.
+    root: PathBuf,
+    host: Host,
+}
+
+impl<'a> Ground<'a> {
+    /// The working tree.
+    pub(crate) fn users(at: &'a Paths, docs_root: &Path) -> Result<Self> {
+        let host = Host::new(own_code_first(runner(at), &Workspace::of(at)?));
+        Ok(Self { at, users_root: docs_root.into(), root: docs_root.into(), host })
     }
-    info!(activity = true, "starting the product from `{name}`");
-    let stack = manifest.ensure(&at.run_dir.join("qa-stack.log"), &host);
-    let stays_up = match afterwards {
-        Afterwards::Reuse => is_reusable(&manifest),
-        Afterwards::Stop => matches!(stack, Ok(Stack::Ready { adopted: true, .. })),
-    };
-    let result = stack.and_then(|stack| match stack {
-        Stack::Failed { failed_step, error } => {
-            Ok(Err(format!("`{name}` failed at `{failed_step}`: {error}")))
+
+    /// The clean checkout, in which no stack is ever reused.
+    pub(crate) fn clean(at: &'a Paths, docs_root: &Path, checkout: &CleanCheckout) -> Self {
+        Self {
+            at,
+            users_root: docs_root.into(),
+            root: checkout.place(docs_root),
+            host: Host::new(checkout.runner()),
         }
-        Stack::Ready { .. } | Stack::Skipped => work(&host).map(Ok),
-    });
-    if !stays_up {
-        warn_of(manifest.shut_down(&host)?);
     }
-    if let Some(turn) = turn {
-        turn.set_len(0)?;
+
+    pub(crate) fn host(&self) -> &Host {
+        &self.host
     }
-    Ok(result?)
+
+    /// Does `work` with the product up, as the manifest called `name` in the docs root describes it.
+    pub(crate) fn with_stack<T>(
+        &self,
+        name: &str,
+        afterwards: Afterwards,
+        work: impl FnOnce(&Host) -> Result<T>,
+    ) -> Result<Started<T>> {
+        let Self { at, users_root, root, host } = self;
+        let mut manifest = match load(at, root, name) {
+            Ok(Some(manifest)) => manifest,
+            Ok(None) => return Ok(Ok(work(host)?)),
+            Err(problems) => return Ok(Err(format!("`{name}` is not usable:\n\n{}", bullets(problems)))),
+        };
+        let turn = shared_folder(users_root).map(|shared| take_turn(shared, root, name, host)).transpose()?;
+        if root != users_root {
+            // A stack that was left up for reuse runs the working tree's code.
+            stop_reused(at, users_root, name)?;
+            stack::end_launched(users_root, Path::new(name));
+        }
+        if turn.is_some() || root != users_root {
+            manifest.reuse = Reuse::Never;
+        }
+        info!(activity = true, "starting the product from `{name}`");
+        let stack = manifest.ensure(&at.run_dir.join("qa-stack.log"), host);
+        let stays_up = match afterwards {
+            Afterwards::Reuse => is_reusable(&manifest),
+            Afterwards::Stop => matches!(stack, Ok(Stack::Ready { adopted: true, .. })),
+        };
+        let result = stack.map_err(Error::from).and_then(|stack| match stack {
+            Stack::Failed { failed_step, error } => {
+                Ok(Err(format!("`{name}` failed at `{failed_step}`: {error}")))
+            }
+            Stack::Ready { .. } | Stack::Skipped => work(host).map(Ok),
+        });
+        if !stays_up {
+            warn_of(manifest.shut_down(host)?);
+        }
+        if let Some(turn) = turn {
+            turn.set_len(0)?;
+        }
+        result
+    }
 }
 
 /// The manifest, set to use and to stop only an app that this run launched.
@@ -94,7 +132,7 @@ fn take_turn(shared: &Path, docs_root: &Path, name: &str, host: &Host) -> Result
         }
         turn.set_len(0)?;
     }
-    turn.write_all(docs_root.strip_prefix(shared)?.to_string_lossy().as_bytes())?;
+    turn.write_all(docs_root.strip_prefix(shared).unwrap_or(docs_root).to_string_lossy().as_bytes())?;
     Ok(turn)
 }
 

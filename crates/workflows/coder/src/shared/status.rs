@@ -3,12 +3,11 @@
 use std::fmt;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::commit::Scope;
-use workhorse_kit::conventional::{Kind, Message};
-use workhorse_kit::workspace::Workspace;
 
-use super::branches::{Branch, docs_repo, signed};
 use super::story::Story;
+
+/// The one status that means done. Only a proved commit earns it, so it is no [`Status`].
+pub(crate) const PASSED: &str = "QA passed";
 
 /// No value carries free text or a path: other readers of the book take a word such as "done"
 /// anywhere in a status to mean that the story is finished.
@@ -20,8 +19,6 @@ pub(crate) enum Status {
     ReviewFixesApplied,
     QaFixesApplied,
     Blocked,
-    /// The one value that means done.
-    QaPassed,
     /// QA spent this budget.
     QaGaveUp(Spent),
     DocsBlocked,
@@ -39,13 +36,6 @@ pub(crate) enum Spent {
     VoidPasses(u32),
     /// The code is someone else's, so its faults were reported and not fixed.
     ReportOnly,
-}
-
-impl Status {
-    /// Whether a status, as the book has it, is one that giving a story up leaves.
-    pub(crate) fn is_give_up(text: &str) -> bool {
-        text.ends_with("needs manual review")
-    }
 }
 
 impl fmt::Display for Spent {
@@ -69,7 +59,6 @@ impl fmt::Display for Status {
             Self::ReviewFixesApplied => "Review fixes applied",
             Self::QaFixesApplied => "QA fixes applied",
             Self::Blocked => "Blocked",
-            Self::QaPassed => "QA passed",
             Self::QaGaveUp(spent) => {
                 return write!(f, "QA give-up after {spent} attempts — needs manual review");
             }
@@ -83,20 +72,4 @@ pub(crate) fn set_status(at: &Paths, story: &Story, status: &Status) -> Result<(
     let (book, entry) = story.in_book(at)?;
     book.set_status(&entry, &status.to_string())?;
     Ok(())
-}
-
-/// Sets `QA passed` and commits that. It must follow the commit of the work, so that a crash never
-/// leaves a done story with none. A refused commit puts the status back.
-#[node]
-pub(crate) fn stamp_passed(at: &Paths, story: &Story, branch: Option<Branch>) -> Result<()> {
-    let repo = docs_repo(&Workspace::of(at)?)?;
-    let (book, before) = story.in_book(at)?;
-    book.set_status(&before, &Status::QaPassed.to_string())?;
-    let message = Message::new(Kind::Docs, &repo.name, &format!("mark {}", story.slug)).marker("QA passed");
-    let message = signed(message, branch.as_ref(), &story.slug);
-    let committed = Scope::paths([at.absolute(&story.file)]).commit(&repo, &message.to_string());
-    if committed.is_err() {
-        book.restore_status(&before)?;
-    }
-    Ok(committed.map(drop)?)
 }

@@ -10,6 +10,14 @@ pub(crate) fn bullets(lines: impl IntoIterator<Item: fmt::Display>) -> String {
     bullets.collect::<Vec<_>>().join("\n")
 }
 
+/// The first few of some names, each as code.
+pub(crate) fn some_of(names: &[impl fmt::Display]) -> String {
+    const NAMED: usize = 20;
+    let mut shown: Vec<_> = names.iter().take(NAMED).map(|name| format!("`{name}`")).collect();
+    shown.extend((names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED)));
+    shown.join(", ")
+}
+
 /// As a code block, so that no line of a tool's output can pass for a heading or a link.
 pub(crate) fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);

@@ -2,19 +2,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::github::{Merged, Offline, Pull};
+use workhorse_kit::repair::Attempts;
 
 use super::nodes::{
-    check_merge, commit_rest, go_home, has_conflicts, merge_base, merge_pull, propose_epic, prune_queue,
-    return_to_branch, sync_base,
+    check_merge, claim_branch_heads, commit_rest, go_home, has_conflicts, merge_base, merge_proved,
+    propose_epic, prune_queue, return_to_branch, sync_base,
 };
 use super::turns::FixMerge;
 use crate::checks::Checks;
 use crate::fix_ci::{CiStatus, FixCi, Judged};
+use crate::proof::ProveCommit;
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::branches::{Home, Homes, Tip};
 use crate::shared::changes::take_baseline;
 use crate::shared::operator::ask_a_person;
-use crate::shared::paths::{bare_slug, epic_branch};
+use crate::shared::paths::{STACK_MANIFEST, bare_slug, epic_branch};
 use crate::shared::pulls::{Proposed, comment, repos_on};
 use crate::shared::remarks::{Remarks, list_remarks};
 
@@ -30,6 +32,8 @@ pub(crate) struct Ship {
     homes: Homes,
     ci_poll_seconds: u32,
     ci_wait_seconds: u32,
+    #[param(default = STACK_MANIFEST.into())]
+    qa_stack_manifest: String,
 
     /// The repositories that have the branch, the book's last.
     #[memory]
@@ -40,7 +44,7 @@ pub(crate) struct Ship {
     #[memory]
     unchecked: BTreeSet<String>,
     #[memory]
-    merge_fixes: BTreeMap<String, u32>,
+    merge_fixes: BTreeMap<String, Attempts>,
     #[memory]
     blocks: u32,
     #[memory]
@@ -117,20 +121,41 @@ impl Ship {
         goto!(merge { verdicts })
     }
 
+    // A CI fix, a merge of the base or a person may have changed the code since any story was proved.
     async fn merge(&mut self, cx: &mut Cx, verdicts: Vec<Judged>) -> Next<Self> {
+        let mut heads = BTreeMap::new();
         for (repo, pull) in self.open_pulls() {
-            let verdict = verdicts.iter().find(|it| it.repo == repo);
-            let Some(Judged { head: Some(head), status, .. }) = verdict else {
+            let Some(head) = verdicts.iter().find(|it| it.repo == repo).and_then(|it| it.head.clone()) else {
                 let why = format!("{} is no longer open, so its CI was not read.", pull.url);
                 return goto!(gate { blocker: Blocker::Merge, repo, why });
             };
-            match cx.node(merge_pull(&repo, pull.number, head)).await? {
+            heads.insert(repo, (pull.base, head));
+        }
+        let Some(first) = heads.keys().next().cloned() else { return goto!(sync) };
+        let claim = cx.node(claim_branch_heads(&self.epic, &heads, &self.qa_stack_manifest)).await?;
+        let proved = match cx.flow(ProveCommit::new(claim)).await? {
+            Ok(proved) => proved,
+            Err(refuted) => {
+                let why = format!(
+                    "`{}` is not merged, since its last commit is not proved. {refuted}",
+                    self.branch()
+                );
+                return goto!(gate { blocker: Blocker::Merge, repo: first, why });
+            }
+        };
+        for (repo, pull) in self.open_pulls() {
+            match cx.node(merge_proved(&repo, pull.number, &proved)).await? {
                 Merged::Yes => {
                     info!("merged {}", pull.url);
-                    self.unchecked.extend((*status == CiStatus::Unavailable).then(|| repo.clone()));
+                    self.unchecked.extend(
+                        verdicts
+                            .iter()
+                            .filter(|it| it.repo == repo && it.status == CiStatus::Unavailable)
+                            .map(|it| it.repo.clone()),
+                    );
                     self.proposed.insert(repo, Proposed::Merged(pull));
                 }
-                Merged::HeadMoved if self.take_lap(&repo) => return goto!(open_pr),
+                Merged::HeadMoved if self.may_update(&repo) => return goto!(open_pr),
                 Merged::HeadMoved | Merged::Conflict | Merged::Behind => {
                     return goto!(fix_merge { repo, base: pull.base });
                 }
@@ -146,7 +171,7 @@ impl Ship {
     // A base that git can merge by itself costs no turn.
     async fn fix_merge(&mut self, cx: &mut Cx, repo: String, base: String) -> Next<Self> {
         let branch = self.branch();
-        if !self.take_lap(&repo) {
+        if !self.may_update(&repo) {
             let why = format!("`{branch}` of `{repo}` still cannot be merged after {MERGE_FIXES} updates.");
             return goto!(gate { blocker: Blocker::Merge, repo, why });
         }
@@ -229,10 +254,8 @@ impl Ship {
     }
 
     /// Whether a repository may be brought up to date once more.
-    fn take_lap(&mut self, repo: &str) -> bool {
-        let laps = self.merge_fixes.entry(repo.into()).or_default();
-        *laps += 1;
-        *laps <= MERGE_FIXES
+    fn may_update(&mut self, repo: &str) -> bool {
+        self.merge_fixes.entry(repo.into()).or_default().take(MERGE_FIXES)
     }
 
     fn branch(&self) -> String {

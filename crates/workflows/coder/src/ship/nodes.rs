@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book;
@@ -7,6 +9,7 @@ use workhorse_kit::git::{Merge, MergedBy, RepoPath, Sha, Synced};
 use workhorse_kit::github::{Merged, NewPull};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
+use crate::proof::{Claim, Proved};
 use crate::shared::branch_fix::Before;
 use crate::shared::branches::{Branch, Home, Homes, Tip, docs_repo, named_repo, on_origin};
 use crate::shared::paths::{self, bare_slug, epic_branch};
@@ -14,6 +17,7 @@ use crate::shared::pulls::{self, Hosted, Proposed};
 use crate::shared::queue;
 use crate::shared::receipt::for_pull_request;
 use crate::shared::remarks::list_remarks;
+use crate::shared::span::Span;
 use crate::shared::story::Story;
 
 /// Checks the epic's branch out again in each repository that has work on it and that somebody has switched
@@ -79,8 +83,34 @@ pub(super) fn has_conflicts(at: &Paths, repo: &str, base: &str) -> Result<bool> 
     Ok(named_repo(at, repo)?.git.conflicts("HEAD", &on_origin(base))?.is_some())
 }
 
+/// What merging these heads into their bases would claim. Any other repository counts as it is committed.
+#[node(stub = Claim::default())]
+pub(super) fn claim_branch_heads(
+    at: &Paths,
+    epic: &str,
+    heads: &BTreeMap<String, (String, Sha)>,
+    manifest: &str,
+) -> Result<Claim> {
+    let mut span = Span::default();
+    for NamedRepo { name, git } in Workspace::of(at)?.repos()? {
+        let (base, work) = match heads.get(&name) {
+            Some((base, head)) => {
+                if git.resolve(head)?.is_none() {
+                    Hosted::require(at, &name)?.fetch(&epic_branch(epic))?;
+                }
+                (git.merge_base(head, &on_origin(base))?, Some(git.require(head)?))
+            }
+            None => (git.head()?, git.head()?),
+        };
+        span.base.extend(base.map(|base| (name.clone(), base)));
+        span.work.extend(work.map(|work| (name, work)));
+    }
+    Ok(Claim { span, work: None, plan: None, epic: epic.into(), manifest: manifest.into() })
+}
+
 #[node(stub = Merged::Yes)]
-pub(super) fn merge_pull(at: &Paths, repo: &str, number: u64, head: &Sha) -> Result<Merged> {
+pub(super) fn merge_proved(at: &Paths, repo: &str, number: u64, proved: &Proved) -> Result<Merged> {
+    let head = proved.commits().get(repo).with_context(|| format!("no commit of `{repo}` is proved"))?;
     Ok(Hosted::require(at, repo)?.github.merge(number, head)?)
 }
 

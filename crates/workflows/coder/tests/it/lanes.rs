@@ -84,7 +84,9 @@ fn a_story_that_anothers_join_breaks_stays_off_the_epic_whatever_is_done_to_its_
     let weaken = format!(
         r#"{WHICH}; cd "docs/specs/$story"; rm qa-receipt.json; sed 's/test .*&& //' qa-plan.yml > new; mv new qa-plan.yml"#
     );
-    let mend = format!(r#"{WHICH}; git checkout -q "lane/$story" -- "docs/specs/$story"; touch peace"#);
+    let mend = format!(
+        r#"{WHICH}; git checkout -q $(git log -1 --format=%H --grep "mark $story" "lane/$story") -- "docs/specs/$story"; touch peace"#
+    );
     let fixed = |shell: &str| step(shell, json!({"status": "fixed"}));
     stage.on("repair-join", [fixed(&weaken), fixed(""), fixed(&mend)]);
     let human = json!({"operator_mode": "human"});
@@ -104,12 +106,13 @@ fn a_story_that_anothers_join_breaks_stays_off_the_epic_whatever_is_done_to_its_
 fn a_join_repair_cannot_take_a_test_off_the_epic() {
     let stage = queued(&["0001-cart add remove"]);
     stage.write("test_cart.py", "def test_total():\n    assert total() == 0\n");
-    stage.sh("git add test_cart.py; git commit -qm test");
+    stage.write("agents.yml", "services: {.: {test: ''}}\n");
+    stage.sh("git add test_cart.py agents.yml; git commit -qm test");
     stage.on("implement-plan", [stage.usual("implement-plan", r#"echo "$story" > names.md"#)]);
     stage.on("repair-join", [step("echo both > names.md; rm test_cart.py", json!({"status": "fixed"}))]);
     stage.on(
         "restore-tests",
-        [step("git show HEAD:test_cart.py > test_cart.py", json!({"status": "restored"}))],
+        [step("git show feat/cart:test_cart.py > test_cart.py", json!({"status": "restored"}))],
     );
     expect(&stage, &["done: Stories passed: 2"]);
     assert!(stage.sh("git show feat/cart:test_cart.py").contains("test_total"));

@@ -8,14 +8,18 @@ use crate::stage::{SPEC, STORY, Stage, Step, reply, step};
 pub(crate) const BREAK: &str = "sed 's/flag=-w/flag=-c/' tally.sh > ../new; mv ../new tally.sh";
 pub(crate) const MEND: &str = "sed 's/flag=-c/flag=-w/' tally.sh > ../new; mv ../new tally.sh";
 
-/// A plan that runs `command` on three words, and adds a line to `../runs` each time.
+/// A plan that runs `command` on three words for each id that it `covers`, and adds a line to `../runs` each time.
 pub(crate) fn plan(command: &str, covers: &[&str]) -> Step {
-    let cmd = format!("echo >> ../runs; echo a b c > ../abc; echo [$(sh tally.sh {command} ../abc)]");
-    let action = json!({"do": "command", "cmd": cmd, "assert_contains": "[3]", "out": "qa/steps/abc.txt"});
-    let scenario =
-        json!({"id": "abc", "target": "cli", "mechanism": "live", "covers": covers, "actions": [action]});
+    let scenario = |(n, id): (usize, &&str)| {
+        let (count, file) = (if n == 0 { "echo >> ../runs; " } else { "" }, format!("../abc{n}"));
+        let cmd = format!("{count}echo a b c > {file}; echo [$(sh tally.sh {command} {file})]");
+        let name = if n == 0 { "abc".to_owned() } else { format!("abc{n}") };
+        let action = json!({"do": "command", "cmd": cmd, "assert_contains": "[3]", "out": format!("qa/steps/{name}.txt")});
+        json!({"id": name, "target": "cli", "mechanism": "live", "covers": [id], "actions": [action]})
+    };
+    let scenarios: Vec<_> = covers.iter().enumerate().map(scenario).collect();
     let targets = json!({"cli": {"driver": "command"}});
-    let plan = json!({"version": 2, "run_id": "r", "story": "count-words", "targets": targets, "scenarios": [scenario]});
+    let plan = json!({"version": 2, "run_id": "r", "story": "count-words", "targets": targets, "scenarios": scenarios});
     step(&format!("echo '{plan}' > $SPEC/qa-plan.yml"), json!({"notes": "planned"}))
 }
 

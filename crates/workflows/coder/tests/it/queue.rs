@@ -79,24 +79,13 @@ fn a_branch_that_is_not_ours_is_left_alone() {
 }
 
 #[test]
-fn three_stories_that_change_nothing_park_the_run() {
-    let stage = queued(&["0001-cart add remove empty"]);
-    stage.sh("mkdir notes; for it in add remove empty; do echo $it > notes/$it.md; done");
-    stage.sh("git add notes; git commit -qm built");
-    assert!(stage.try_run("default", &json!({})).unwrap().is_none());
-
-    let gate = "docs/epics/0001-cart/zero-diff-operator-context.md";
-    stage.write(gate, &stage.read(gate).replacen("AWAITING_OPERATOR", "ANSWERED", 1));
-    assert!(summary(&stage).contains("Stories passed: 3"));
-}
-
-#[test]
-fn a_retry_that_passes_with_no_new_work_is_not_idle() {
-    let stage = queued(&["0001-cart add remove empty"]);
-    stage.sh("mkdir notes; for it in add remove empty; do echo $it > notes/$it.md; done");
-    stage.sh("cd docs/epics/*/stories/add; sed 's/Not started/Docs blocked — needs manual review/' story.md > new; mv new story.md");
-    stage.sh("git add -A; git commit -qm built");
-    assert_eq!(stage.finish_with("default", &json!({"rigor": "lean"}))["stories"], 3);
+fn a_story_that_changes_nothing_does_not_pass() {
+    let stage = queued(&["0001-cart add"]);
+    stage.sh("mkdir notes; echo add > notes/add.md; git add notes; git commit -qm built");
+    stage.on("apply-qa-fixes", [reply(json!({"status": "blocked", "notes": "It is there already."}))]);
+    assert!(stage.try_run("default", &json!({"rigor": "lean", "operator_mode": "human"})).unwrap().is_none());
+    assert!(stage.tasks("apply-qa-fixes")[0].brief.contains("has changed nothing"));
+    assert_eq!((stage.times("audit-qa"), stage.sh("git log --format=%s main..")), (0, String::new()));
 }
 
 #[test]

@@ -31,15 +31,33 @@ fn hook(stage: &Stage, shell: &str) {
 }
 
 #[test]
-fn the_demo_commits_the_stored_receipt_of_version_1() {
+fn the_demo_commits_the_stored_receipt() {
     let stage = Stage::new();
     stage.finish("default");
-    let mut stored: Value = serde_json::from_str(include_str!("../fixtures/receipt-v1.json")).unwrap();
+    let mut stored: Value = serde_json::from_str(include_str!("../fixtures/receipt-v1-tried.json")).unwrap();
     let written = committed_receipt(&stage);
     // These follow the sample's bytes.
     stored["code"]["digest"] = written["code"]["digest"].clone();
     stored["plan"]["qa-plan.yml"] = written["plan"]["qa-plan.yml"].clone();
     assert_eq!(written, stored);
+}
+
+#[test]
+fn a_receipt_of_the_first_release_still_verifies() {
+    let stage = Stage::new();
+    stage.finish("default");
+    let mut stored: Value = serde_json::from_str(include_str!("../fixtures/receipt-v1.json")).unwrap();
+    stored["plan"] = committed_receipt(&stage)["plan"].take();
+    stage.write(RECEIPT, &stored.to_string());
+    assert_eq!(verify(&stage, "").1["status"], "passed");
+}
+
+#[test]
+fn a_plan_whose_line_ends_git_changed_still_verifies() {
+    let stage = Stage::new();
+    stage.finish("default");
+    stage.write(PLAN, &stage.read(PLAN).replace('\n', "\r\n"));
+    assert_eq!(verify(&stage, "").1["status"], "passed");
 }
 
 #[test]
@@ -60,6 +78,7 @@ fn verify_passes_nothing_that_is_not_what_passed() {
         (edit(RECEIPT, r#"s/"stack": null/"stack": "gone.yml"/"#), "`gone.yml` is missing"),
         (edit(STORY, "s/empty/huge/"), "acceptance criteria are not those"),
         (format!("rm {SPEC}/qa-okf-context.json"), "is missing"),
+        (format!("rm -r {SPEC}"), "has neither its plan nor its receipt"),
     ];
     for (change, says) in cases {
         stage.sh(&change);
@@ -69,7 +88,10 @@ fn verify_passes_nothing_that_is_not_what_passed() {
         stage.sh("git checkout -q .");
     }
 
-    for change in [edit(STORY, "s/QA passed/Blocked/"), format!("git checkout -q .; rm -r {SPEC}")] {
+    for change in [
+        edit(STORY, "s/QA passed/Blocked/"),
+        format!("git checkout -q .; rm -r {SPEC}; {}", edit(STORY, "s/QA passed/Done/")),
+    ] {
         stage.sh(&change);
         let (printed, row) = verify(&stage, "");
         assert!(printed.success && row["status"] == "skipped", "{change}: {row}");
@@ -96,7 +118,7 @@ fn a_plan_that_a_person_wrote_is_committed_and_their_other_work_is_not() {
     stage.finish("default");
     assert_eq!(stage.times("plan-qa"), 0);
     assert_eq!(stage.sh("git status --porcelain"), " M README.md");
-    assert_eq!(committed_receipt(&stage)["code"]["uncommitted_files"], 1);
+    assert_eq!(committed_receipt(&stage)["code"]["uncommitted_files"], 0);
 
     assert_eq!(verify(&stage, "").1["same_code"], false);
     stage.sh("git checkout -q .");
@@ -108,14 +130,13 @@ fn a_plan_that_a_person_wrote_is_committed_and_their_other_work_is_not() {
 }
 
 #[test]
-fn an_edit_while_the_commit_is_refused_voids_the_pass_and_meets_the_gates() {
+fn an_edit_while_the_commit_is_refused_meets_the_checks() {
     let stage = Stage::new();
     hook(&stage, "exit 1");
     stage.stop("default");
     stage.sh("rm .git/hooks/pre-commit; echo 'exit 1' >> test.sh");
     let mend = "sed '$d' test.sh > ../new; mv ../new test.sh; echo '# mended' >> test.sh";
     stage.on("apply-qa-fixes", [step(mend, json!({"status": "passed"}))]);
-    stage.on("fix-lint", [step(mend, json!({"status": "fixed"}))]);
     stage.finish("default");
     assert!(stage.times("audit-qa") > 1 && stage.sh("git show HEAD:test.sh").ends_with("# mended"));
     assert_eq!(verify(&stage, "").1["same_code"], true);
@@ -148,32 +169,25 @@ fn a_suite_that_changes_the_code_has_the_plan_run_again() {
     assert_eq!((stage.times("audit-qa"), &committed_receipt(&stage)["occasion"]), (1, &json!("tooling")));
 
     let stage = suite("echo 'case $2 in *three.txt) echo more ;; esac' >> tally.sh");
-    stage.on("triage-qa", [step("exit 1", json!({}))]);
+    stage.on("apply-qa-fixes", [step("exit 1", json!({}))]);
     stage.stop("default");
-    assert_eq!((stage.times("qa-story"), stage.sh("git log --oneline main..")), (2, String::new()));
+    assert!(stage.tasks("apply-qa-fixes")[0].brief.contains("not on the commit"));
+    assert_eq!(stage.sh("git log --oneline main.."), "");
 }
 
 #[test]
-fn new_tests_that_cannot_be_tried_apart_say_why() {
-    let needs_ignored = "echo key > .gitignore; touch key; { echo 'test -e key || exit 1'; cat test.sh; } > ../new; mv ../new test.sh";
-    let inline = "git checkout test.sh; mkdir -p mocks; printf '#[cfg(test)]\nmod tests {}\n' > mocks/lib.rs";
-    let cases = [
-        ("", "git checkout test.sh", "wrote or changed no test"),
-        ("sed '/test:/d' agents.yml > ../new; mv ../new agents.yml", "", "has no test command"),
-        (needs_ignored, "", "scratch checkout of the code before the story"),
-        ("echo key > .gitignore; touch key", "echo 'test -e key' >> test.sh", "even with the change"),
-        ("", inline, "in the same files as the code"),
-    ];
-    std::thread::scope(|threads| {
-        for (before, then, says) in cases {
-            threads.spawn(move || {
-                let stage = Stage::new();
-                stage.sh(&format!("{before}\ngit add -A; git commit -q --allow-empty -m before"));
-                stage.on("implement-plan", [stage.usual("implement-plan", then)]);
-                stage.finish("default");
-                let tried = committed_receipt(&stage)["new_tests"][0].take();
-                assert!(tried["without_change"] == "unknown" && tried.to_string().contains(says), "{tried}");
-            });
-        }
-    });
+fn a_story_that_writes_no_test_says_so_in_its_receipt() {
+    let stage = Stage::new();
+    stage.on("implement-plan", [stage.usual("implement-plan", "git checkout test.sh")]).finish("default");
+    let tried = committed_receipt(&stage)["new_tests"][0].take();
+    assert!(tried["without_change"] == "unknown" && tried.to_string().contains("changed no test"), "{tried}");
+}
+
+#[test]
+fn what_a_hook_adds_to_the_status_commit_stays_out_of_it() {
+    let stage = Stage::new();
+    hook(&stage, "echo x >> README.md; git add README.md");
+    stage.finish("default");
+    assert_eq!(stage.sh("git show --format= --name-only HEAD"), format!("{STORY}\n{RECEIPT}"));
+    assert_eq!(stage.sh("git status --porcelain"), " M README.md");
 }

@@ -6,19 +6,20 @@ use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::{OperatorMode, Scope};
 use workhorse_kit::repair::{CHAIN, Judgement, Repair, RepairEnd, RepairLoop, Repaired};
 
-use super::nodes::{accept_resolutions, advance_epic, commit_join, joined_code, merge_with_epic};
+use super::nodes::{accept_resolutions, commit_merges, merge_with_epic, move_epic};
 use super::turns::RepairJoin;
 use crate::checks::Checks;
 use crate::lanes::CHECKOUT_LOCK;
 use crate::lanes::site::Site;
+use crate::proof::{ProveCommit, Refuted};
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::operator::story_gate;
+use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::plan::read_plan;
-use crate::shared::receipt::{Occasion, Rerun, renew_receipt};
 use crate::shared::story::Story;
 
 const REPAIRS: u32 = 2;
-const LAPS: u32 = 4;
+const MERGES: u32 = 4;
 
 /// Gets a story that has passed in its lane onto the epic's branch.
 #[flow]
@@ -26,6 +27,9 @@ pub(crate) struct Join {
     site: Site,
     story: Story,
     operator_mode: OperatorMode,
+    /// A join that the first release began has none.
+    #[param(default)]
+    qa_stack_manifest: Option<String>,
     #[memory]
     blocks: u32,
 }
@@ -44,7 +48,11 @@ impl Join {
     }
 
     async fn attempt(&mut self, cx: &mut Cx, answer: Option<String>) -> Next<Self> {
-        let joining = Joining { site: self.site.clone(), story: self.story.clone() };
+        let joining = Joining {
+            site: self.site.clone(),
+            story: self.story.clone(),
+            manifest: self.qa_stack_manifest.clone(),
+        };
         match cx.flow(Repair::new(joining, REPAIRS).with_answer(answer)).await? {
             RepairEnd::Passed => done(JoinEnd::Joined),
             RepairEnd::Spent(why) | RepairEnd::Blocked(why) => goto!(gate { why }),
@@ -53,9 +61,8 @@ impl Join {
 
     async fn gate(&mut self, cx: &mut Cx, why: String) -> Next<Self> {
         let (epic, folder) = (self.site.epic_branch().name(), self.site.folder.display());
-        let why = format!(
-            "The story passed alone, and cannot join `{epic}`. The merge is under way in `{folder}`.\n\n{why}"
-        );
+        let why =
+            format!("The story passed alone, and cannot join `{epic}`. The merge is in `{folder}`.\n\n{why}");
         let gate = story_gate(&self.story, &mut self.blocks, "join", why).with_mode(self.operator_mode);
         let answer = cx.flow(gate).await?.unwrap_or_default();
         cx.node(accept_resolutions(&self.site)).await?;
@@ -66,11 +73,13 @@ impl Join {
     }
 }
 
-/// Merges, checks the result with no agent, and on a pass moves the epic.
+/// Merges, proves the result with no agent, and on a pass moves the epic.
 #[derive(Serialize, Deserialize)]
 struct Joining {
     site: Site,
     story: Story,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    manifest: Option<String>,
 }
 
 /// Why the joined tree is not good enough.
@@ -85,27 +94,29 @@ impl RepairLoop for Joining {
     type Report = Clash;
 
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<Clash>> {
-        // A lap is void if the code changed before its commit, or if another lane got in first after a crash.
-        for _ in 0..LAPS {
+        // A merge is made again if a hook changed its code, or if another lane got in first after a crash.
+        for _ in 0..MERGES {
             let conflicts = cx.node(merge_with_epic(&self.site)).await?;
             if !conflicts.is_empty() {
                 return Ok(Judgement::Fail(Clash::Conflicts(conflicts)));
             }
-            let plan = cx.node(read_plan(&self.story)).await?;
-            // HEAD is the epic's tip, so the story and its repairs are all that is uncommitted.
-            let checks = Checks::new(Baseline::default()).with_story(Some(self.story.clone()));
-            let checked = cx.flow(checks.with_services(plan.services)).await?;
-            if let RepairEnd::Spent(red) | RepairEnd::Blocked(red) = checked.end {
-                return Ok(Judgement::Fail(Clash::Red(red)));
+            let manifest = self.manifest.as_deref().unwrap_or(STACK_MANIFEST);
+            if self.manifest.is_none() {
+                // A run of the first release may have been stopped in this flow, which has to end.
+                let services = cx.node(read_plan(&self.story)).await?.services;
+                let checks = Checks::new(Baseline::default()).with_story(Some(self.story.clone()));
+                cx.flow(checks.with_services(services)).await?;
             }
-            let rerun = cx.node(renew_receipt(&self.story, &Baseline::default(), Occasion::Join)).await?;
-            if rerun != Rerun::Passed {
-                return Ok(Judgement::Fail(Clash::Red(rerun.to_string())));
-            }
-            let code = cx.node(joined_code()).await?;
-            let Some(passed) = cx.node(commit_join(&self.site, &self.story, &code)).await? else { continue };
+            let Some(claim) = cx.node(commit_merges(&self.site, &self.story, manifest)).await? else {
+                continue;
+            };
+            let proved = match cx.flow(ProveCommit::new(claim)).await? {
+                Ok(proved) => proved,
+                Err(Refuted::Outdated) => continue,
+                Err(refuted) => return Ok(Judgement::Fail(Clash::Red(refuted.to_string()))),
+            };
             let _checkout = cx.lock(CHECKOUT_LOCK).await;
-            if cx.node(advance_epic(&self.site, &passed)).await? {
+            if cx.node(move_epic(&self.site, &proved)).await? {
                 return Ok(Judgement::Pass);
             }
         }

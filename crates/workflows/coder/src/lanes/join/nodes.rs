@@ -3,11 +3,15 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{Hooks, Repo, RepoPath};
-use workhorse_kit::qa::receipt;
+use workhorse_kit::qa::receipt::{self, Occasion, Receipt};
+use workhorse_kit::workspace::Workspace;
 
-use crate::lanes::site::{Heads, Site};
+use crate::lanes::site::Site;
+use crate::proof::{Claim, Proved};
+use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::receipt::present_code;
+use crate::shared::span::Span;
 use crate::shared::story::Story;
 
 /// Leaves each worktree at the epic's tip with the lane merged in, uncommitted. Gives the files that conflict.
@@ -52,23 +56,35 @@ pub(super) fn accept_resolutions(site: &Site) -> Result<()> {
     site.trees.iter().try_for_each(|tree| Ok(tree.git()?.accept_resolutions()?))
 }
 
-/// The digest of the code, whether or not it is committed.
-#[node]
-pub(super) fn joined_code(at: &Paths) -> Result<String> {
-    Ok(present_code(at, &Baseline::default())?.digest)
-}
-
-/// Concludes the merges on the lane's branch. Gives its heads, if they hold the very code that was `checked`.
-#[node(stub = Some(Heads::new()))]
-pub(super) fn commit_join(at: &Paths, site: &Site, story: &Story, checked: &str) -> Result<Option<Heads>> {
-    let mut heads = Heads::new();
+/// Concludes the merges on the lane's branch, with the story's receipt renamed for their code. Gives what is
+/// to be proved, unless a hook has changed that code.
+#[node(stub = Some(Claim::default()))]
+pub(super) fn commit_merges(at: &Paths, site: &Site, story: &Story, manifest: &str) -> Result<Option<Claim>> {
+    // HEAD is the epic's tip, so the story and its repairs are all that is uncommitted.
+    let (repos, spec) = (Workspace::of(at)?.repos()?, story.spec(at));
+    let code = present_code(at, &Baseline::default())?;
+    // One that cannot be read fails the proof.
+    if let Ok(Some(receipt)) = Receipt::read(&spec) {
+        Receipt { occasion: Occasion::Join, code: code.clone(), ..receipt }.write(&spec)?;
+    }
+    let mut span = Span::default();
     for tree in &site.trees {
         if tree.holds_book {
             restore_other_receipts(at, &tree.git()?, story)?;
         }
-        heads.insert(tree.name.clone(), site.commit(tree, &format!("join {}", site.slug), Hooks::Run)?);
+        let head = site.commit(tree, &format!("join {}", site.slug), Hooks::Run)?;
+        span.base
+            .extend(tree.git()?.merge_base(&head, &site.tip(tree)?)?.map(|base| (tree.name.clone(), base)));
+        span.work.insert(tree.name.clone(), head);
     }
-    Ok((joined_code().run(at)? == checked).then_some(heads))
+    let mut baseline = Baseline::default();
+    for (repo, base) in repos.iter().filter_map(|repo| Some((repo, span.base.get(&repo.name)?))) {
+        baseline = baseline.measured_from(repo, base)?;
+    }
+    let manifest = manifest.to_owned();
+    let work = Some(Work { story: story.clone(), baseline, manifest: manifest.clone() });
+    let is_same = span.code_digest(at)? == code.digest;
+    Ok(is_same.then(|| Claim { span, work, plan: None, epic: story.epic.clone(), manifest }))
 }
 
 /// Nothing in a join proves another story, so its receipt stays as the epic has it.
@@ -80,11 +96,11 @@ fn restore_other_receipts(at: &Paths, git: &Repo, story: &Story) -> Result<()> {
     Ok(())
 }
 
-/// Moves the epic to the commits that `passed`, and says so. If it has moved elsewhere since, it stays.
+/// Moves the epic to the proved commits, and says so. If it has moved elsewhere since, it stays.
 #[node(stub = true)]
-pub(super) fn advance_epic(site: &Site, passed: &Heads) -> Result<bool> {
+pub(super) fn move_epic(site: &Site, proved: &Proved) -> Result<bool> {
     let (mut moves, mut is_behind) = (Vec::new(), false);
-    for (tree, head) in site.trees.iter().filter_map(|tree| Some((tree, passed.get(&tree.name)?))) {
+    for (tree, head) in site.trees.iter().filter_map(|tree| Some((tree, proved.commits().get(&tree.name)?))) {
         let (git, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
         match git.merge_base(head, &tip)? {
             _ if *head == tip => {}

@@ -1,30 +1,18 @@
 use workhorse_engine::Flow;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::gate::OperatorMode;
 
 use super::close::{close_site, keep_site};
 use super::open::{catch_up, is_lost, open_site, set_up_site};
-use crate::build::{Build, BuildEnd};
+use crate::build::{BuildEnd, Terms};
 use crate::lanes::CHECKOUT_LOCK;
 use crate::lanes::join::{Join, JoinEnd};
 use crate::lanes::site::Site;
-use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::story::{Story, find_story};
 
 /// Held from a story's merge until the epic has moved, so that no repair is made against a stale tip.
 const JOIN_LOCK: &str = "join";
 const LOST: &str = "its worktree is gone, and is made again";
-
-/// The run's params that every lane builds by.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Terms {
-    pub(crate) lanes_dir: String,
-    pub(crate) qa_stack_manifest: String,
-    pub(crate) operator_mode: OperatorMode,
-    pub(crate) target_env: TargetEnv,
-    pub(crate) rigor: Rigor,
-}
 
 /// Builds a story in worktrees of its own, and joins it to the epic's branch.
 #[flow]
@@ -36,15 +24,16 @@ pub(crate) struct Lane {
     #[memory]
     has_passed: bool,
     #[memory]
-    is_idle: bool,
+    notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub(crate) enum LaneEnd {
     Joined {
-        /// It changed nothing but its own documents.
-        idle: bool,
+        /// What did not stand in the way, and a maintainer would want to know.
+        #[serde(default)]
+        notes: Vec<String>,
     },
     /// The work stays on the lane's branch, as it does when the story is given up.
     Replan {
@@ -55,7 +44,7 @@ pub(crate) enum LaneEnd {
     },
 }
 
-#[flow(output = LaneEnd)]
+#[flow(output = LaneEnd, forgets("is_idle"))]
 impl Lane {
     #[stub(Site::default())]
     fn setup(&self, at: &Paths) -> Result<Site> {
@@ -77,12 +66,10 @@ impl Lane {
         if cx.node(is_lost(site)).await? {
             return goto!(start, because = LOST);
         }
-        let (story, terms) = (self.story_in(cx, site).await?, self.terms.clone());
-        let build = Build::new(story, site.branch(), baseline, terms.qa_stack_manifest);
-        let build = build.with_operator_mode(terms.operator_mode).with_target_env(terms.target_env);
-        match work_at(cx, site, build.with_rigor(terms.rigor)).await? {
-            BuildEnd::Passed { idle, .. } => {
-                (self.has_passed, self.is_idle) = (true, idle);
+        let build = self.terms.build(self.story_in(cx, site).await?, site.branch(), baseline);
+        match work_at(cx, site, build).await? {
+            BuildEnd::Passed { notes, .. } => {
+                (self.has_passed, self.notes) = (true, notes);
                 goto!(join)
             }
             BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
@@ -101,6 +88,7 @@ impl Lane {
             return goto!(start, because = LOST);
         }
         let join = Join::new(site.clone(), self.story_in(cx, site).await?, self.terms.operator_mode);
+        let join = join.with_qa_stack_manifest(Some(self.terms.qa_stack_manifest.clone()));
         let _join = cx.lock(JOIN_LOCK).await;
         match work_at(cx, site, join).await? {
             JoinEnd::Joined => goto!(close),
@@ -111,7 +99,7 @@ impl Lane {
     async fn close(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
         let _checkout = cx.lock(CHECKOUT_LOCK).await;
         cx.node(close_site(site, &self.story)).await?;
-        done(LaneEnd::Joined { idle: self.is_idle })
+        done(LaneEnd::Joined { notes: self.notes.clone() })
     }
 
     async fn replan(&mut self, cx: &mut Cx, site: &Site, operator_notes: String) -> Next<Self> {

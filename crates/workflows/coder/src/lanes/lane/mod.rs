@@ -4,5 +4,4 @@ mod close;
 mod flow;
 mod open;
 
-pub(crate) use flow::Terms;
 pub(super) use flow::{Lane, LaneEnd};

@@ -8,13 +8,14 @@ use workhorse_engine::prelude::*;
 use workhorse_files::replace;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::credentials::token_variables;
-use workhorse_kit::git::{Hooks, Repo, RepoPath, Sha};
+use workhorse_kit::git::{Hooks, Repo, Sha};
 use workhorse_kit::workspace::{Settings, Workspace};
 
 use crate::lanes::site::{Heads, Site, Tree};
 use crate::shared::branches::STORY_TRAILER;
 use crate::shared::paths::LANE_FENCE;
 use crate::shared::story::Story;
+use crate::shared::text::some_of;
 
 const SET_UP_LIMIT: Duration = Duration::from_mins(30);
 /// In a worktree's own git folder, so that it goes when the worktree does.
@@ -55,7 +56,7 @@ fn require_committed(at: &Paths, tree: &Tree, story: &Story) -> Result<()> {
     let folders = git.those_inside(story.folders(at));
     let mut loose = git.uncommitted()?;
     loose.retain(|path| path.is_within(&folders));
-    ensure!(loose.is_empty(), "a lane sees only what is committed; commit {}, then resume", listed(&loose));
+    ensure!(loose.is_empty(), "a lane sees only what is committed; commit {}, then resume", some_of(&loose));
     Ok(())
 }
 
@@ -101,7 +102,7 @@ pub(super) fn set_up_site(site: &Site) -> Result<()> {
                 loose.is_empty(),
                 "`lane_setup` left {} in `{}`, which the story's commit would take in; have git ignore or \
                  restore that, then resume",
-                listed(&loose),
+                some_of(&loose),
                 tree.path.display()
             );
         }
@@ -157,10 +158,4 @@ pub(super) fn catch_up(site: &Site, tips: &Heads) -> Result<Baseline> {
 #[node(volatile)]
 pub(super) fn is_lost(site: &Site) -> Result<bool> {
     Ok(!site.trees.iter().all(Tree::exists))
-}
-
-fn listed(paths: &[RepoPath]) -> String {
-    const NAMED: usize = 10;
-    let names: Vec<_> = paths.iter().take(NAMED).map(|path| format!("`{path}`")).collect();
-    names.join(", ") + if paths.len() > NAMED { " and more" } else { "" }
 }

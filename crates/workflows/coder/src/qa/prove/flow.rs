@@ -9,17 +9,29 @@ use super::nodes::{Draft, check_draft, check_evidence};
 use super::turns::{
     AssessRun, Audit, AuditVerdict, Disposition, FailureClass, Owner, PlanQa, Refutation, Remarks, ReviewPlan,
 };
+use crate::proof::{Refuted, Trial, try_proof};
 use crate::qa::case::Case;
 use crate::qa::product::run_plan;
-use crate::qa::trail::{Check, Trail};
+use crate::qa::trail::{Check, REPAIRS, Trail};
 use crate::qa::turns::ProductVars;
 use crate::shared::changes::code_digest;
-use crate::shared::receipt::Pass;
-use crate::shared::schemas::Rigor;
+use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
 
 /// How each scenario of a run went.
 pub(crate) type Outcomes = BTreeMap<String, Outcome>;
+
+/// A run that passed, as the journal keeps it out of every agent's reach.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Pass {
+    pub(crate) seal: Option<Seal>,
+    /// What the auditor was shown of the plan without the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trial: Option<Box<Trial>>,
+    /// The auditor has confirmed that the story itself asks for what that trial could not show.
+    #[serde(default)]
+    pub(crate) is_confirmed: bool,
+}
 
 /// What came of the attempt.
 #[derive(Serialize, Deserialize)]
@@ -48,6 +60,13 @@ pub(crate) struct Prove {
     earlier: Trail,
     #[param(default)]
     rigor: Rigor,
+    /// The work will be committed, so the plan is also tried without the change.
+    #[param(default)]
+    is_for_commit: bool,
+    #[memory]
+    trial: Option<Trial>,
+    #[memory]
+    is_confirmed: bool,
     #[memory]
     trail: Trail,
     #[memory]
@@ -96,11 +115,11 @@ impl Prove {
             Draft::Missing => "- the spec folder has no `qa-plan.yml`".into(),
         };
         self.trail.refuse(Check::Validation, problems.clone());
-        if self.trail.validations.take() {
+        if self.trail.validations.take(REPAIRS) {
             goto!(plan)
         } else {
             self.end(Proof::Spent {
-                spent: Spent::PlanValidations(self.trail.validations.0),
+                spent: Spent::PlanValidations(self.trail.validations.used()),
                 notes: problems,
             })
         }
@@ -110,14 +129,14 @@ impl Prove {
     async fn review_plan(&mut self, cx: &mut Cx, fingerprint: u64) -> Next<Self> {
         if self.rigor == Rigor::Lean
             || self.trail.reviewed == Some(fingerprint)
-            || self.trail.reviews.is_spent()
+            || !self.trail.reviews.has_left(REPAIRS)
         {
             return goto!(run);
         }
         let turn = ReviewPlan { qa: self.case.vars(cx), refusals: &self.trail.refusals };
         let review = self.case.turn(cx, turn).await?;
         self.trail.unresolved = review.remarks.listed();
-        if review.sends_back() && self.trail.reviews.take() {
+        if review.sends_back() && self.trail.reviews.take(REPAIRS) {
             self.trail.refusals.push(review.remarks.to_string());
             self.trail.refuse(Check::Review, review.remarks.to_string());
             return goto!(plan);
@@ -181,15 +200,39 @@ impl Prove {
         match cx.node(check_evidence(&self.case, run.seal.clone(), &run.code)).await? {
             Some(problems) => self.replan(Check::Evidence, problems),
             None if audited => {
-                let pass = Pass { seal: run.seal.clone(), code: run.code.clone() };
+                let pass = Pass {
+                    seal: run.seal.clone(),
+                    trial: self.trial.clone().map(Box::new),
+                    is_confirmed: self.is_confirmed,
+                };
                 self.end(Proof::Stands { notes: run.notes.clone(), pass })
+            }
+            None if self.is_for_commit && self.case.target_env == TargetEnv::Local => {
+                goto!(try_without_change)
             }
             None => goto!(audit),
         }
     }
 
+    async fn try_without_change(&mut self, cx: &mut Cx) -> Next<Self> {
+        match cx.node(try_proof(&self.case.work)).await? {
+            Ok(trial) => {
+                self.trial = Some(trial);
+                goto!(audit)
+            }
+            Err(Refuted::Plan(notes)) => self.replan(Check::Trial, notes),
+            Err(refuted) => {
+                self.trail.diagnostics.insert(Check::Trial, refuted.to_string());
+                self.end(Proof::NeedsCode { notes: refuted.to_string() })
+            }
+        }
+    }
+
     async fn audit(&mut self, cx: &mut Cx) -> Next<Self> {
+        let doubt = self.trial.as_ref().and_then(Trial::doubt);
         let turn = Audit {
+            without_change: self.trial.as_ref().map(Trial::findings).unwrap_or_default(),
+            to_confirm: doubt.clone().unwrap_or_default(),
             qa: self.case.vars(cx),
             rigor: self.rigor,
             qa_notes: &self.ran()?.notes,
@@ -199,7 +242,13 @@ impl Prove {
         let audit = self.case.turn(cx, turn).await?;
         let notes = format!("The auditor refuted the pass:\n\n{}", audit.remarks);
         match (audit.verdict, audit.refutation_class) {
-            (AuditVerdict::Stands, Refutation::None) => goto!(verify_evidence { audited: true }),
+            (AuditVerdict::Stands, Refutation::None) => {
+                self.is_confirmed = doubt.is_some() && audit.story_asks_for_that;
+                match doubt.filter(|_| !self.is_confirmed) {
+                    Some(doubt) => self.replan(Check::Trial, doubt),
+                    None => goto!(verify_evidence { audited: true }),
+                }
+            }
             (AuditVerdict::Refuted, Refutation::ProductContradiction) => {
                 self.trail.diagnostics.insert(Check::Audit, notes.clone());
                 self.end(Proof::Failed { notes, run: None })
@@ -224,10 +273,10 @@ impl Prove {
 
     fn replan(&mut self, check: Check, notes: String) -> Next<Self> {
         self.trail.refuse(check, notes.clone());
-        if self.trail.replans.take() {
+        if self.trail.replans.take(REPAIRS) {
             goto!(plan)
         } else {
-            self.end(Proof::Spent { spent: Spent::PlanRepairs(self.trail.replans.0), notes })
+            self.end(Proof::Spent { spent: Spent::PlanRepairs(self.trail.replans.used()), notes })
         }
     }
 

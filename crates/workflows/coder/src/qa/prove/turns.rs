@@ -173,7 +173,7 @@ pub(super) enum FailureClass {
     prompt = "audit-qa",
     reply = Audited,
     power = "high",
-    stub = Audited { verdict: AuditVerdict::Stands, refutation_class: Refutation::None, remarks: Remarks::default() }
+    stub = Audited { verdict: AuditVerdict::Stands, refutation_class: Refutation::None, story_asks_for_that: false, remarks: Remarks::default() }
 )]
 pub(crate) struct Audit<'a> {
     #[serde(flatten)]
@@ -181,6 +181,8 @@ pub(crate) struct Audit<'a> {
     pub(crate) rigor: Rigor,
     pub(crate) qa_notes: &'a str,
     pub(crate) earlier_findings: &'a str,
+    pub(crate) without_change: String,
+    pub(crate) to_confirm: String,
     pub(crate) unresolved: &'a str,
 }
 
@@ -188,6 +190,9 @@ pub(crate) struct Audit<'a> {
 pub(crate) struct Audited {
     pub(super) verdict: AuditVerdict,
     pub(super) refutation_class: Refutation,
+    /// Only if the brief has a section "To confirm": true if the story's own words ask for just that.
+    #[serde(default)]
+    pub(super) story_asks_for_that: bool,
     #[serde(flatten)]
     pub(super) remarks: Remarks,
 }

@@ -3,29 +3,18 @@
 mod rerun;
 mod shown;
 
-use std::path::Path;
-
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::qa::evidence::Seal;
-use workhorse_kit::qa::packet;
 pub(crate) use workhorse_kit::qa::receipt::Occasion;
 use workhorse_kit::qa::receipt::{Code, FILE, Receipt};
+use workhorse_kit::qa::{SpecDir, packet};
 use workhorse_kit::workspace::Workspace;
 
-pub(crate) use self::rerun::{Rerun, Room, check, renew_receipt, run_again};
+pub(crate) use self::rerun::{Rerun, Room, check, run_again};
 pub(crate) use self::shown::{exhibit, for_pull_request};
 use super::branches::docs_repo;
 use super::paths;
 use super::story::Story;
-
-/// A run that passed, as the journal keeps it out of every agent's reach.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Pass {
-    pub(crate) seal: Option<Seal>,
-    /// The [digest](super::changes::code_digest) of the changes that it tested.
-    pub(crate) code: String,
-}
 
 /// The code as a commit of the own changes would have it.
 pub(crate) fn present_code(at: &Paths, baseline: &Baseline) -> Result<Code> {
@@ -35,7 +24,12 @@ pub(crate) fn present_code(at: &Paths, baseline: &Baseline) -> Result<Code> {
 }
 
 /// The ways in which the story and its plan are no longer what the receipt is about.
-pub(crate) fn mismatches(at: &Paths, story: &Story, receipt: &Receipt) -> Result<Vec<String>> {
+pub(crate) fn mismatches(
+    at: &Paths,
+    story: &Story,
+    home: &SpecDir,
+    receipt: &Receipt,
+) -> Result<Vec<String>> {
     let promised = promised(at, story)?;
     for unproved in promised.iter().filter(|it| !receipt.speaks_of(it)) {
         warn!(
@@ -43,7 +37,7 @@ pub(crate) fn mismatches(at: &Paths, story: &Story, receipt: &Receipt) -> Result
             story.slug, unproved.requirement
         );
     }
-    let mut found = receipt.mismatches(&story.spec(at), &promised);
+    let mut found = receipt.mismatches(home, &promised);
     if receipt.story != story.slug {
         found.push(format!("the receipt is that of `{}`", receipt.story));
     }
@@ -55,13 +49,12 @@ pub(crate) fn promised(at: &Paths, story: &Story) -> Result<Vec<packet::Criterio
     Ok(packet::criteria(&paths::book(at)?, &at.absolute(&story.file))?)
 }
 
-/// Undoes every uncommitted change that a turn has made to any story's receipt, but for a `genuine` file.
-pub(crate) fn discard_forgeries(at: &Paths, baseline: &Baseline, genuine: Option<&Path>) -> Result<()> {
+/// Undoes every uncommitted change that a turn has made to any story's receipt.
+pub(crate) fn discard_forgeries(at: &Paths, baseline: &Baseline) -> Result<()> {
     let repo = docs_repo(&Workspace::of(at)?)?;
     let planning = repo.git.those_inside(paths::planning(&paths::book(at)?));
     let mut forged = baseline.restorable(&repo)?;
     forged.retain(|path| path.ends_with(FILE) && path.is_within(&planning));
-    forged.retain(|path| genuine != Some(&repo.git.root().join(path)));
     for path in &forged {
         warn!("`{path}` does not come from a finished run of QA, so that change is undone");
     }

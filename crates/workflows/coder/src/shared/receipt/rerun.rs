@@ -5,21 +5,18 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 use workhorse_engine::prelude::*;
-use workhorse_kit::baseline::Baseline;
-use workhorse_kit::qa::receipt::{FILE, Occasion, Receipt};
-use workhorse_kit::qa::{Verdict, evidence};
+use workhorse_kit::qa::receipt::{FILE, Receipt};
+use workhorse_kit::qa::{SpecDir, Verdict, evidence};
 
-use super::{exhibit, mismatches, present_code};
-use crate::shared::stack::{Afterwards, run_qa_plan, with_stack};
+use super::mismatches;
+use crate::shared::stack::{Afterwards, Ground, run_qa_plan};
 use crate::shared::story::Story;
 use crate::shared::text::bullets;
 
-/// What came of running a plan again.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Why a plan that is run again does not pass.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub(crate) enum Rerun {
-    #[default]
-    Passed,
     /// An assertion that held no longer does.
     Regressed { why: String },
     /// The plan could not be run, or is not the one that passed.
@@ -35,7 +32,6 @@ impl Rerun {
 impl fmt::Display for Rerun {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Passed => write!(f, "The QA plan still passes."),
             Self::Regressed { why } => write!(f, "The QA plan no longer passes:\n\n{why}"),
             Self::Unverified { why } => write!(f, "The QA plan cannot be run as it passed:\n\n{why}"),
         }
@@ -61,57 +57,44 @@ impl Room {
     }
 }
 
-/// Runs the story's plan on the tree as it is, and on a pass rewrites its receipt for that tree.
-#[node]
-pub(crate) fn renew_receipt(
-    at: &Paths,
+/// Holds the story to the receipt in `home`. A pass gives that receipt, with this run's assertions.
+pub(crate) fn check(
+    ground: &Ground,
     story: &Story,
-    baseline: &Baseline,
-    occasion: Occasion,
-) -> Result<Rerun> {
-    let receipt = match check(at, story, &Room::new()?)? {
-        Ok(receipt) => Receipt { occasion, code: present_code(at, baseline)?, ..receipt },
-        Err(failed) => return Ok(failed),
-    };
-    receipt.write(&story.spec(at))?;
-    exhibit(at, story, &receipt);
-    Ok(Rerun::Passed)
-}
-
-/// Holds the story to the receipt on disk. A pass gives that receipt, with this run's assertions.
-pub(crate) fn check(at: &Paths, story: &Story, room: &Room) -> Result<Result<Receipt, Rerun>> {
-    let receipt = match Receipt::read(&story.spec(at)) {
+    home: &SpecDir,
+    room: &Room,
+) -> Result<Result<Receipt, Rerun>> {
+    let receipt = match Receipt::read(home) {
         Ok(Some(receipt)) => receipt,
         Ok(None) => return Ok(Err(Rerun::unverified(bullets([format!("the story has no `{FILE}`")])))),
         Err(unreadable) => return Ok(Err(Rerun::unverified(bullets([unreadable])))),
     };
-    let changed = mismatches(at, story, &receipt)?;
+    let changed = mismatches(ground.at, story, home, &receipt)?;
     if !changed.is_empty() {
         return Ok(Err(Rerun::unverified(bullets(changed))));
     }
-    Ok(run_again(at, story, &receipt, room)?.and_then(|again| {
+    Ok(run_again(ground, home, &receipt, room)?.and_then(|again| {
         let differs = || Rerun::unverified("- the receipt lists other assertions than its plan makes");
         receipt.agrees_with(&again).then_some(again).ok_or_else(differs)
     }))
 }
 
-/// Runs the plan that is on disk, with the stack that `earlier` names. A pass gives `earlier` with this
+/// Runs the plan in `home`, with the stack that `earlier` names. A pass gives `earlier` with this
 /// run's plan and assertions, and its own screenshots, since only those are kept.
 pub(crate) fn run_again(
-    at: &Paths,
-    story: &Story,
+    ground: &Ground,
+    home: &SpecDir,
     earlier: &Receipt,
     room: &Room,
 ) -> Result<Result<Receipt, Rerun>> {
     let unverified = |why: String| Ok(Err(Rerun::unverified(why)));
-    let home = story.spec(at);
     let copy = home.copy_to(&room.path())?;
     let started = match &earlier.stack {
-        None => Ok(run_qa_plan(&copy, &workhorse_kit::qa::Host::new(workhorse_kit::runner(at)))?),
+        None => Ok(run_qa_plan(&copy, ground.host())?),
         Some(name) if !home.repo().join(name).is_file() => {
             Err(format!("the stack manifest `{name}` is missing"))
         }
-        Some(name) => with_stack(at, home.repo(), name, Afterwards::Stop, |host| run_qa_plan(&copy, host))?,
+        Some(name) => ground.with_stack(name, Afterwards::Stop, |host| Ok(run_qa_plan(&copy, host)?))?,
     };
     let summary = match started {
         Ok(summary) => summary,
@@ -129,7 +112,7 @@ pub(crate) fn run_again(
     if !gate.passed() {
         return unverified(bullets(gate.problems));
     }
-    let mut again = earlier.clone().of_run(&copy, &seal, &home).map_err(|why| anyhow!(why))?;
+    let mut again = earlier.clone().of_run(&copy, &seal, home).map_err(|why| anyhow!(why))?;
     for criterion in &mut again.criteria {
         let before = earlier.criteria.iter().find(|it| it.id == criterion.id && it.text == criterion.text);
         criterion.screenshots = before.map(|it| it.screenshots.clone()).unwrap_or_default();

@@ -2,10 +2,10 @@
 
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, Occasion, Receipt, WithoutChange};
+use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, Occasion, Receipt, WithoutChange, WithoutIt};
 
 use crate::shared::story::Story;
-use crate::shared::text::literal;
+use crate::shared::text::{literal, some_of};
 
 /// What the tables may take of the 65,536 characters that GitHub allows a body.
 const ROOM: usize = 50_000;
@@ -19,7 +19,8 @@ pub(crate) fn exhibit(at: &Paths, story: &Story, receipt: &Receipt) {
     shown.facts = facts(receipt);
     shown.columns = vec!["Criterion".into(), "Proved by".into()];
     for criterion in &receipt.criteria {
-        let proof: Vec<_> = criterion.assertions.iter().map(in_words).collect();
+        let mut proof: Vec<_> = criterion.assertions.iter().map(in_words).collect();
+        proof.extend(before(receipt, &criterion.id));
         shown.rows.push(vec![format!("{} {}", criterion.id, criterion.text), proof.join("\n")]);
         for name in &criterion.screenshots {
             let file = story.spec_dir.join(name);
@@ -71,6 +72,7 @@ fn table(receipt: &Receipt) -> String {
         if criterion.assertions.len() > ASSERTIONS_SHOWN {
             proof.push(format!("and {} more", criterion.assertions.len() - ASSERTIONS_SHOWN));
         }
+        proof.extend(before(receipt, &criterion.id));
         lines.push(format!("| {} | {} |", literal(&criterion.text), proof.join("<br>")));
     }
     lines.push(String::new());
@@ -78,6 +80,10 @@ fn table(receipt: &Receipt) -> String {
         facts(receipt).iter().map(|(name, value)| format!("- **{}:** {}", literal(name), literal(value))),
     );
     lines.join("\n")
+}
+
+fn before(receipt: &Receipt, id: &str) -> Option<String> {
+    receipt.without_change.criteria.get(id).map(|before| format!("This {before}."))
 }
 
 fn in_words(Assertion { scenario, held, command, .. }: &Assertion) -> String {
@@ -95,7 +101,7 @@ fn facts(receipt: &Receipt) -> Vec<(String, String)> {
     }
     let why_again = match receipt.occasion {
         Occasion::Qa => None,
-        Occasion::Tooling => Some("the repository's checks or hooks changed the code after QA"),
+        Occasion::Tooling => Some("the code changed after QA, as by a commit hook"),
         Occasion::Join => Some("the story was joined with others"),
         Occasion::Reissue => Some("a person asked for a new receipt"),
     };
@@ -109,6 +115,14 @@ fn facts(receipt: &Receipt) -> Vec<(String, String)> {
         };
         facts.push((format!("New tests{of}"), found));
     }
+    let WithoutIt { unchecked, hunks_not_tried, .. } = &receipt.without_change;
+    facts.extend(
+        (!unchecked.is_empty())
+            .then(|| ("Changes that no test or scenario notices".into(), some_of(unchecked))),
+    );
+    facts.extend(
+        (*hunks_not_tried > 0).then(|| ("Changes not tried one by one".into(), hunks_not_tried.to_string())),
+    );
     facts
 }
 

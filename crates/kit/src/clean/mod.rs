@@ -1,0 +1,127 @@
+//! A checkout that holds some commits' files and their installed dependencies, and nothing else.
+//!
+//! Checks run here and not in the user's tree, so that no ignored, untracked or uncommitted file can answer
+//! for a commit. It is private to the user, and stays warm from one use to the next.
+
+mod environment;
+mod install;
+mod pool;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use environment::own_code_first;
+use sha2::{Digest, Sha256};
+use workhorse_engine::Paths;
+use workhorse_process::Runner;
+
+use self::pool::Slot;
+use crate::git::{self, Mirror, RepoPath, Result, Sha};
+use crate::workspace::{NamedRepo, Workspace};
+
+/// A commit of each repository, by its name.
+pub type Commits = BTreeMap<String, Sha>;
+
+/// The run's repositories once more, laid out as they are. Nobody else uses it until it is dropped.
+#[derive(Debug)]
+pub struct CleanCheckout {
+    slot: Slot,
+    /// Outer repositories first.
+    repos: Vec<(NamedRepo, Mirror)>,
+    runner: Runner,
+    /// The user's folder of each service, for the environment.
+    services: Vec<PathBuf>,
+}
+
+impl CleanCheckout {
+    /// Takes one that is free, or makes one. What it holds is unknown until [`Self::show`].
+    pub fn open(at: &Paths, workspace: &Workspace, repos: &[NamedRepo]) -> Result<Self> {
+        let mut repos = repos.to_vec();
+        repos.sort_by(|one, other| one.git.root().cmp(other.git.root()));
+        let slot = Slot::take(&repos)?;
+        let holds_all = |outer: &&Path| {
+            repos.iter().all(|repo| repo.git.root().parent().is_some_and(|it| it.starts_with(outer)))
+        };
+        let anchor = repos.first().and_then(|repo| repo.git.root().ancestors().find(holds_all));
+        let mut mirrors = Vec::new();
+        for repo in &repos {
+            let root = repo.git.root();
+            let dir = match root.strip_prefix(anchor.unwrap_or(Path::new("/"))) {
+                Ok(below) if repos.len() > 1 => slot.dir().join(below),
+                // Each worktree of a repository gets the same folder, and so its warm builds.
+                _ => slot.dir().join(git::folder_name(root).unwrap_or_else(|| "repo".into())),
+            };
+            mirrors.push((repo.clone(), Mirror::open(&repo.git, &dir)?));
+        }
+        let services = environment::service_folders(workspace);
+        let mut checkout = Self { slot, repos: mirrors, runner: Runner::default(), services };
+        let repo_dir = checkout.place(&workhorse_files::resolved(&at.repo_dir));
+        checkout.runner = crate::runner(at).env(Paths::REPO_VARIABLE, repo_dir);
+        Ok(checkout)
+    }
+
+    /// Makes it hold these commits, and removes what earlier commands left, apart from dependencies and the
+    /// folders that keep a build incremental. A repository with no commit here is left as it is.
+    pub fn show(&self, commits: &Commits) -> Result<()> {
+        for (repo, mirror) in &self.repos {
+            if let Some(commit) = commits.get(&repo.name) {
+                mirror.show(commit)?;
+                self.tidy(mirror)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes these paths of a repository what they are in `commit`, or with none removes them, until the next
+    /// [`Self::show`]. Each must be in that commit or in the one that is shown.
+    pub fn take_from(&self, repo: &str, commit: Option<&Sha>, paths: &[RepoPath]) -> Result<()> {
+        self.repos.iter().filter(|it| it.0.name == repo).try_for_each(|it| it.1.take_from(commit, paths))
+    }
+
+    /// Rewrites a file, given by its place in the user's tree, until the next [`Self::show`]. Only a plain file
+    /// of this checkout is touched, and only if `edit` gives something. Says whether it was.
+    pub fn edit(&self, file: &Path, edit: impl FnOnce(&[u8]) -> Option<Vec<u8>>) -> Result<bool> {
+        let file = self.place(file);
+        let is_own = file.starts_with(self.slot.dir()) && workhorse_files::resolved(&file) == file;
+        let edited = if is_own && file.is_file() { edit(&fs_err::read(&file)?) } else { None };
+        Ok(edited.map(|bytes| fs_err::write(&file, bytes)).transpose()?.is_some())
+    }
+
+    /// Where a path of the user's tree is here. One that lies in no repository stays where it is.
+    pub fn place(&self, path: &Path) -> PathBuf {
+        let inside = self.repos.iter().rev().find_map(|(repo, mirror)| {
+            Some(mirror.root().components().chain(path.strip_prefix(repo.git.root()).ok()?.components()))
+        });
+        inside.map_or_else(|| path.to_owned(), Iterator::collect)
+    }
+
+    /// What a command printed here, with the user's paths in place of this checkout's. An agent that reads it
+    /// must not edit the wrong file.
+    pub fn in_users_terms(&self, text: &str) -> String {
+        self.repos.iter().rev().fold(text.to_owned(), |text, (repo, mirror)| {
+            text.replace(&*mirror.root().to_string_lossy(), &repo.git.root().to_string_lossy())
+        })
+    }
+
+    /// Starts commands so that they find this checkout's code ahead of any installed copy.
+    pub fn runner(&self) -> Runner {
+        let services: Vec<_> = self.services.iter().map(|folder| self.place(folder)).collect();
+        environment::prefer(self.runner.clone(), &services, &|path| self.place(path))
+    }
+
+    /// A folder for results that hold in every checkout of these repositories.
+    pub fn results_dir(&self) -> PathBuf {
+        self.slot.results_dir()
+    }
+
+    /// The SHA-256 of `git ls-tree -rz` over these commits, without what lies at or under `except`. For commits
+    /// of the own changes it equals [`Baseline::tree_digest`](crate::baseline::Baseline::tree_digest).
+    pub fn digest(repos: &[NamedRepo], commits: &Commits, except: &[impl AsRef<Path>]) -> Result<String> {
+        let mut digest = Sha256::new();
+        for (repo, commit) in repos.iter().filter_map(|repo| Some((repo, commits.get(&repo.name)?))) {
+            let (except, entries) = (repo.git.those_inside(except), repo.git.entries(commit)?);
+            entries.iter().filter(|(path, _)| !path.is_within(&except)).for_each(|(_, it)| digest.update(it));
+        }
+        Ok(hex::encode(digest.finalize()))
+    }
+}

@@ -1,0 +1,76 @@
+//! Commits that are on no branch until they are proved.
+
+use super::commit::{PATHS_PER_COMMAND, Scratch};
+use super::{Dirty, Repo, RepoPath, Result, Sha};
+
+/// Nobody sees these. They are fixed, so that the same files give the same draft.
+const DRAFT_IDENTITY: [(&str, &str); 6] = [
+    ("GIT_AUTHOR_NAME", "workhorse"),
+    ("GIT_AUTHOR_EMAIL", "workhorse@localhost"),
+    ("GIT_AUTHOR_DATE", "2000-01-01T00:00:00Z"),
+    ("GIT_COMMITTER_NAME", "workhorse"),
+    ("GIT_COMMITTER_EMAIL", "workhorse@localhost"),
+    ("GIT_COMMITTER_DATE", "2000-01-01T00:00:00Z"),
+];
+
+impl Repo {
+    /// A commit of HEAD with the changes to `files`, on no branch. No hook runs, and nothing is staged.
+    pub(crate) fn draft(&self, files: &[Dirty]) -> Result<Sha> {
+        let head = self.head()?;
+        if let Some(head) = head.as_ref().filter(|_| files.is_empty()) {
+            return Ok(head.clone());
+        }
+        let commit = self.git("commit-tree").args(["--no-gpg-sign", "-m", "draft"]);
+        let commit = DRAFT_IDENTITY.iter().fold(commit, |commit, (name, value)| commit.env(name, value));
+        let parent = head.iter().flat_map(|head| ["-p", head]);
+        commit.args(parent).arg(&*Scratch::new(self, files)?.tree()?).text().map(Sha::new)
+    }
+
+    /// Takes `commit`, which was just made, off the branch again. Its changes stay staged. A repository's first
+    /// commit stays where it is.
+    pub fn withdraw(&self, commit: &Sha) -> Result<()> {
+        if let Some(parent) = self.resolve(&format!("{commit}^"))? {
+            self.git("update-ref")
+                .args(["-m", "workhorse: not proved yet", "HEAD", &parent, commit])
+                .run()?;
+        }
+        Ok(())
+    }
+
+    /// Moves the branch to a commit that was [withdrawn](Self::withdraw), and touches no file. Gives `false`,
+    /// and does nothing, if the branch has moved elsewhere since.
+    pub fn advance(&self, commit: &Sha) -> Result<bool> {
+        let (head, parent) = (self.head()?, self.resolve(&format!("{commit}^"))?);
+        let Some(parent) = parent.filter(|parent| head.as_ref() == Some(parent)) else {
+            return Ok(head.as_ref() == Some(commit));
+        };
+        self.require_no_operation("commit")?;
+        self.stage_from(commit, &self.paths_changed(Some(&parent), commit)?)?;
+        self.git("update-ref").args(["-m", "workhorse: proved", "HEAD", commit, &parent]).run()?;
+        Ok(true)
+    }
+
+    /// Takes out of HEAD's commit whatever a hook added to it outside `scope`, and gives those paths. Their
+    /// changes stay in the working tree.
+    pub fn confine_last_commit(&self, scope: &[RepoPath]) -> Result<Vec<RepoPath>> {
+        let Some(parent) = self.resolve("HEAD^")? else { return Ok(Vec::new()) };
+        let mut added = self.paths_changed(Some(&parent), "HEAD")?;
+        added.retain(|path| !path.is_within(scope));
+        if !added.is_empty() {
+            let scratch = Scratch::new(self, &[])?;
+            for paths in added.chunks(PATHS_PER_COMMAND) {
+                scratch.lend(self.git("reset")).args(["--quiet", &parent]).paths(paths).run()?;
+            }
+            let amend = scratch.lend(self.git("commit")).setting("core.hooksPath=/dev/null");
+            amend.args(["--quiet", "--amend", "--no-edit", "--allow-empty"]).run()?;
+            self.stage_from(&parent, &added)?;
+        }
+        Ok(added)
+    }
+
+    /// Has the index hold these paths as `commit` does.
+    pub(super) fn stage_from(&self, commit: &Sha, paths: &[RepoPath]) -> Result<()> {
+        let stage = |paths| self.git("reset").args(["--quiet", commit]).paths(paths).run();
+        paths.chunks(PATHS_PER_COMMAND).try_for_each(|paths| stage(paths).map(drop))
+    }
+}

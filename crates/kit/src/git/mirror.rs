@@ -1,0 +1,125 @@
+//! A second repository that shows this one's commits.
+//!
+//! It borrows the objects and reads the settings, so filters and partial clones work in it. It is no worktree,
+//! because what runs there must not reach the user's refs or config: many a set-up script installs git hooks.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::command::Git;
+use super::{Repo, RepoPath, Result, Sha};
+
+/// What a repository keeps beside its objects that a checkout needs.
+const BORROWED: [&str; 4] = ["shallow", "info/attributes", "lfs", "git-crypt"];
+const OWN_SETTINGS: &str =
+    "[core]\nbare = false\nsparseCheckout = false\nsplitIndex = false\n[gc]\nauto = 0\n";
+/// Written last, so that a mirror which lacks it was left half made.
+const COMPLETE: &str = "workhorse-mirror";
+
+/// Its files may be thrown away at any time. Only one process may use it at once.
+#[derive(Debug)]
+pub(crate) struct Mirror {
+    source: Repo,
+    own: Repo,
+}
+
+impl Mirror {
+    /// Opens the mirror of `source` at `dir`, and makes it first if need be.
+    pub(crate) fn open(source: &Repo, dir: &Path) -> Result<Self> {
+        let git_dir = dir.join(".git");
+        if !git_dir.join(COMPLETE).exists() {
+            workhorse_files::remove(&git_dir)?;
+            fs_err::create_dir_all(dir)?;
+            let format =
+                format!("--object-format={}", source.git("rev-parse").arg("--show-object-format").text()?);
+            Git::new(dir, &[], "init").usual_format().args(["--quiet", "--template=", &format]).run()?;
+            source.lend_to(&Repo::at(dir, &git_dir)?)?;
+            fs_err::write(git_dir.join(COMPLETE), "")?;
+        }
+        workhorse_files::remove(&git_dir.join("index.lock"))?;
+        let config = ["core.hooksPath=/dev/null", "core.fsmonitor=false"].map(str::to_owned).to_vec();
+        Ok(Self { source: source.clone(), own: Repo { config, ..Repo::at(dir, &git_dir)? } })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        self.own.root()
+    }
+
+    /// A place for the user of the mirror to keep notes on it.
+    pub(crate) fn note_file(&self, name: &str) -> PathBuf {
+        self.own.git_dir().join(name)
+    }
+
+    /// Makes the tracked files those of `commit`. Files that are right already keep their times, so that builds
+    /// stay incremental. A submodule is shown too, if the source has it checked out.
+    pub(crate) fn show(&self, commit: &Sha) -> Result<()> {
+        self.own.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", commit]).run()?;
+        fs_err::write(self.own.git_dir().join("HEAD"), format!("{commit}\n"))?;
+        self.show_submodules(|_| true)
+    }
+
+    fn show_submodules(&self, is_wanted: impl Fn(&(RepoPath, Sha)) -> bool) -> Result<()> {
+        if !self.root().join(".gitmodules").is_file() {
+            return Ok(());
+        }
+        for (path, commit) in self.submodules()?.into_iter().filter(is_wanted) {
+            let source = self.source.root().join(&path);
+            if source.join(".git").exists() {
+                Self::open(&Repo::open(&source)?, &self.root().join(&path))?.show(&commit)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes these paths what they are in `commit`, absent ones included, until the next [`Self::show`].
+    pub(crate) fn take_from(&self, commit: Option<&Sha>, paths: &[RepoPath]) -> Result<()> {
+        if !paths.is_empty() {
+            let commit = self.source.tree_of(commit)?;
+            let restore = self.own.git("restore").env("GIT_LITERAL_PATHSPECS", "1");
+            let restore = restore.args([&format!("--source={commit}"), "--staged", "--worktree"]);
+            restore.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).listed(paths).run()?;
+        }
+        let is_moved = |(path, _): &(RepoPath, Sha)| paths.contains(path);
+        self.show_submodules(is_moved)
+    }
+
+    /// What is there and not tracked, ignored or not. A folder with no tracked file counts as one path.
+    pub(crate) fn untracked(&self) -> Result<Vec<RepoPath>> {
+        self.own.git("ls-files").args(["-z", "--others", "--directory"]).path_list()
+    }
+
+    fn submodules(&self) -> Result<Vec<(RepoPath, Sha)>> {
+        let submodule = |record: &[u8]| {
+            let mut fields = record.strip_prefix(b"160000 ")?.splitn(2, |&byte| byte == b'\t');
+            let commit = str::from_utf8(fields.next()?).ok()?.split(' ').next()?;
+            Some((RepoPath::from_bytes(fields.next()?), Sha::new(commit)))
+        };
+        let listing = self.own.git("ls-files").args(["-z", "--stage"]).run()?;
+        Ok(listing.split(|&byte| byte == 0).filter_map(submodule).collect())
+    }
+}
+
+impl Repo {
+    /// The folder that all working trees of this repository share.
+    pub(crate) fn common_dir(&self) -> Result<PathBuf> {
+        let shared = fs_err::read(self.git_dir.join("commondir")).unwrap_or_default();
+        Ok(fs_err::canonicalize(self.git_dir.join(RepoPath::from_bytes(shared.trim_ascii_end())))?)
+    }
+
+    fn lend_to(&self, new: &Self) -> Result<()> {
+        let (common, own) = (self.common_dir()?, new.git_dir());
+        let objects = [common.join("objects").as_os_str().as_bytes(), b"\n"].concat();
+        fs_err::write(own.join("objects/info/alternates"), objects)?;
+        fs_err::create_dir_all(own.join("info"))?;
+        for name in BORROWED.iter().filter(|name| common.join(name).exists()) {
+            fs_err::os::unix::fs::symlink(common.join(name), own.join(name))?;
+        }
+        new.git("config").arg("include.path").arg(common.join("config")).run()?;
+        // After the include, so that these win over it.
+        let config = fs_err::read(own.join("config"))?;
+        fs_err::write(own.join("config"), [&config, OWN_SETTINGS.as_bytes()].concat())?;
+        // Many a build takes its version from the nearest tag.
+        let tags = self.git("for-each-ref").args(["--format=%(objectname) %(refname)", "refs/tags"]).run()?;
+        Ok(fs_err::write(own.join("packed-refs"), tags)?)
+    }
+}

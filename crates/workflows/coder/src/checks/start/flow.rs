@@ -1,0 +1,46 @@
+use workhorse_engine::prelude::*;
+use workhorse_kit::gate::{Block, Nobody, OperatorGate};
+
+use super::nodes::{Obstacle, check_starting_point};
+use crate::checks::question::{accepted_by, listed};
+use crate::shared::branches::Branch;
+use crate::shared::paths::GATE_FILE;
+
+/// Runs the checks on the code as it is committed, and asks about whatever would make their verdict on the
+/// work worthless. It comes before the baseline is taken, so what a person fixes meanwhile stays theirs.
+#[flow]
+pub(crate) struct StartingPoint {
+    /// The story that is about to be built, if it is just one.
+    #[param(default)]
+    story: String,
+    /// The branch that the work will be committed on, if it will be.
+    #[param(default)]
+    branch: Option<Branch>,
+    #[memory]
+    blocks: u32,
+}
+
+#[flow(output = (), progress("blocks"))]
+impl StartingPoint {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        let accepted =
+            cx.remembered()?.into_iter().filter(|fact| fact.starts_with(Obstacle::ACCEPTED)).collect();
+        let obstacles = cx.node(check_starting_point(&self.story, self.branch.clone(), &accepted)).await?;
+        if obstacles.is_empty() { done(()) } else { goto!(ask { obstacles }) }
+    }
+
+    async fn ask(&mut self, cx: &mut Cx, obstacles: Vec<Obstacle>) -> Next<Self> {
+        self.blocks += 1;
+        let question = format!(
+            "This is in the way before any work has begun:\n\n{}\n\nThe checks run in a clean checkout of the last \
+             commit, with `agents.yml` as it is on disk. Fix the cause and answer `done`, or answer `accept` to go \
+             on as each point says.",
+            listed(&obstacles)
+        );
+        let file = cx.paths().portable(&cx.paths().run_dir.join(format!("start-{GATE_FILE}")));
+        let gate = OperatorGate::new(Block::new(self.blocks, "starting point", question, file), Nobody);
+        let answer = cx.flow(gate).await?.unwrap_or_default().text;
+        cx.remember(accepted_by(&answer, &obstacles).iter().map(|obstacle| obstacle.acceptance.clone()))?;
+        goto!(start)
+    }
+}

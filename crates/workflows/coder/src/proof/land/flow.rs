@@ -1,0 +1,71 @@
+use workhorse_engine::prelude::*;
+use workhorse_kit::repair::Attempts;
+
+use super::nodes::{Candidate, Made, advance_branches, make_candidate};
+use crate::checks::Checks;
+use crate::proof::flow::{Claim, ProveCommit, Proved, Refuted, Unproved};
+use crate::shared::backlog::file_backlog;
+use crate::shared::branches::Branch;
+use crate::shared::packet::Work;
+
+/// How often a candidate is made again because the code or the branch changed under it.
+const REMAKES: u32 = 3;
+
+/// Commits the work, hooks included, proves those commits, and only then moves the branch to them.
+#[flow]
+pub(crate) struct Land {
+    work: Work,
+    /// With none, every repository stays where it is.
+    branch: Option<Branch>,
+    subject: Subject,
+    #[memory]
+    remakes: Attempts,
+}
+
+/// What kind of work it is.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Subject {
+    Story(Box<Unproved>),
+    /// The backlog item with this text.
+    Fix(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Landed {
+    pub(crate) commits: Vec<Made>,
+    pub(crate) proved: Proved,
+}
+
+#[flow(output = Result<Landed, Refuted>)]
+impl Land {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        let Work { story, baseline, .. } = self.work.clone();
+        cx.flow(Checks::new(baseline).with_story(Some(story.clone())).with_commits_only(true)).await?;
+        cx.node(file_backlog(&story)).await?;
+        match cx.node(make_candidate(&self.work, self.branch.clone(), &self.subject)).await? {
+            Ok(candidate) => goto!(prove { candidate }),
+            Err(refuted) => done(Err(refuted)),
+        }
+    }
+
+    async fn prove(&mut self, cx: &mut Cx, candidate: Candidate) -> Next<Self> {
+        let plan = match &self.subject {
+            Subject::Story(plan) => Some((**plan).clone()),
+            Subject::Fix(_) => None,
+        };
+        let (asks, manifest) = (plan.is_some(), self.work.manifest.clone());
+        let Candidate { span, epic, branches, commits } = candidate;
+        let claim = Claim { span, work: Some(self.work.clone()), plan, epic, manifest };
+        match cx.flow(ProveCommit::new(claim).with_asks(asks)).await? {
+            Ok(proved) if cx.node(advance_branches(&proved, &branches)).await? => {
+                done(Ok(Landed { commits, proved }))
+            }
+            Ok(_) | Err(Refuted::Outdated) if self.remakes.take(REMAKES) => goto!(start),
+            Ok(_) => {
+                done(Err(Refuted::Code("The branch keeps moving between the commit and its proof.".into())))
+            }
+            Err(refuted) => done(Err(refuted)),
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Whether a story's proof needs the story's change: it must fail without it, and it must run the product.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::qa::plan::{OwnProof, own_proofs};
+use workhorse_kit::qa::receipt::{Before, NewTests, WithoutChange, WithoutIt};
+use workhorse_kit::qa::{SpecDir, Verdict};
+use workhorse_kit::suite::{self, SuiteRun};
+use workhorse_kit::workspace::{CommandKind, Workspace};
+
+use super::flow::Refuted;
+use super::hunks;
+use super::plans::Plans;
+use super::variants::{Role, Variants};
+use crate::checks::{Check, Suites, checks, compare, is_worse};
+use crate::shared::packet::Work;
+use crate::shared::span::Span;
+use crate::shared::text::{bullets, some_of};
+
+const NO_CHANGE: &str = "The story has changed nothing outside its own documents and the book, so there is nothing to \
+    prove. Build it. If the product did all this already, add the tests that show it, or report that you are blocked.";
+const BUILD_HINT: &str = "A scenario must also build what it runs, so that no earlier build answers for it.";
+
+/// What running a proof on the variants of some work has shown.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Trial {
+    /// The digest of the code that was tried.
+    pub(super) code: String,
+    pub(super) found: WithoutIt,
+    pub(super) new_tests: Vec<NewTests>,
+    /// The work changes code that runs.
+    has_code: bool,
+}
+
+impl Trial {
+    /// What only the story's own words can excuse, so that the auditor has to confirm it.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let those = |wanted| {
+            some_of(
+                &self.found.criteria.iter().filter(|it| *it.1 == wanted).map(|it| it.0).collect::<Vec<_>>(),
+            )
+        };
+        let has = |wanted| self.found.criteria.values().any(|it| *it == wanted);
+        if has(Before::ReadsCode) {
+            Some(format!(
+                "The proof of {} reads the code and does not run it. That is right only for a criterion about the text of the code.",
+                those(Before::ReadsCode)
+            ))
+        } else if self.found.criteria.is_empty()
+            || has(Before::Fails)
+            || (has(Before::FailsWithoutFiles) && !self.has_code)
+        {
+            None
+        } else {
+            Some(format!(
+                "No criterion's proof needs the changed code: each also holds on the code as it was. That is right only for \
+                 a story that asks for no change in behaviour. Otherwise assert what the story adds, so that the scenario \
+                 fails without it. {BUILD_HINT}"
+            ))
+        }
+    }
+
+    /// The findings, for the auditor.
+    pub(crate) fn findings(&self) -> String {
+        let mut lines: Vec<_> =
+            self.found.criteria.iter().map(|(id, before)| format!("`{id}`: its proof {before}.")).collect();
+        if !self.found.unchecked.is_empty() {
+            let hunks = some_of(&self.found.unchecked);
+            lines.push(format!(
+                "Each of these changes can be undone, and no test or scenario fails: {hunks}."
+            ));
+        }
+        bullets(lines)
+    }
+}
+
+/// Tries the working tree's plan on a draft of the story's commit, so that no turn audits a hollow proof.
+#[node(stub = Ok(Trial::default()))]
+pub(crate) fn try_proof(at: &Paths, work: &Work) -> Result<Result<Trial, Refuted>> {
+    let workspace = Workspace::of(at)?;
+    let suites = Suites::open(at, &workspace)?;
+    let span = Span::draft(&suites.repos, &work.baseline, &work.baseline, &work.story.slug)?;
+    let plans = Plans(&suites);
+    plans.install(&span.work)?;
+    let home = plans.uncommitted(&work.story);
+    let failure = match plans.run(&work.story, &home, &work.manifest)? {
+        Ok(summary) if summary.status == Verdict::Passed => return try_variants(&plans, &span, work, &home),
+        Ok(summary) => summary.message(),
+        Err(not_started) => not_started,
+    };
+    Ok(Err(Refuted::Code(plans.only_in_the_working_tree(&failure))))
+}
+
+/// The plan in `home` must have passed on the work, which the checkout shows.
+pub(super) fn try_variants(
+    plans: &Plans,
+    span: &Span,
+    work: &Work,
+    home: &SpecDir,
+) -> Result<Result<Trial, Refuted>> {
+    let (suites, room) = (plans.0, crate::shared::receipt::Room::new()?);
+    // A variant may rewrite the checkout's own copy.
+    let home = &home.copy_to(&room.path())?;
+    let proofs = match own_proofs(home) {
+        Ok(proofs) => proofs,
+        Err(problems) => return Ok(Err(Refuted::Plan(bullets(problems)))),
+    };
+    let variants = Variants::of(suites, span, &work.manifest)?;
+    if variants.files.is_empty() {
+        return Ok(Err(Refuted::Code(NO_CHANGE.into())));
+    }
+    let tests = checks(&suites.touched(span, &[])?, &[CommandKind::Test]);
+    let bases: Vec<_> =
+        suites.on_base(&span.base, &tests, false)?.into_iter().map(|it| it.map(|it| it.run)).collect();
+    plans.install(&span.work)?;
+
+    let runs = Runs { plans, work, home, proofs: &proofs };
+    let criteria = match runs.criteria(&variants)? {
+        Ok(criteria) => criteria,
+        Err(hollow) => return Ok(Err(Refuted::Plan(hollow))),
+    };
+    let turns = criteria.values().any(|it| *it == Before::Fails);
+    if criteria.values().all(|it| *it == Before::Holds)
+        && variants.files.iter().all(|it| it.role == Role::Book)
+    {
+        return Ok(Err(Refuted::Code(NO_CHANGE.into())));
+    }
+    let mut new_tests = Vec::new();
+    for (check, base) in tests.iter().zip(&bases) {
+        let (tried, idle) = try_tests(suites, &variants, check, base.as_ref())?;
+        if turns && !idle.is_empty() {
+            return Ok(Err(Refuted::Code(format!(
+                "The story adds tests, and `{}` passes with them on the code as it was, so none of them tests the change: \
+                 {}. Add one that fails without it.",
+                check.command.text,
+                some_of(&idle)
+            ))));
+        }
+        new_tests.push(tried);
+    }
+    let is_noticed = || -> Result<bool> {
+        if !plans.run(&work.story, home, &work.manifest)?.is_ok_and(|run| run.status == Verdict::Passed) {
+            return Ok(true);
+        }
+        for (check, base) in tests.iter().zip(&bases) {
+            if is_worse(&compare(base.as_ref(), &suites.run(check, hunks::test_limit(base.as_ref()))?)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    let (unchecked, hunks_not_tried) = hunks::unnoticed(suites, &variants, &bases, turns, is_noticed)?;
+    Ok(Ok(Trial {
+        code: span.code_digest(suites.at)?,
+        found: WithoutIt { criteria, unchecked, hunks_not_tried },
+        new_tests,
+        has_code: variants.with(Role::Code).next().is_some(),
+    }))
+}
+
+/// Runs of one plan on several variants.
+struct Runs<'a> {
+    plans: &'a Plans<'a>,
+    work: &'a Work,
+    home: &'a SpecDir,
+    proofs: &'a BTreeMap<String, OwnProof>,
+}
+
+type Ids<'a> = BTreeSet<&'a String>;
+
+impl<'a> Runs<'a> {
+    /// What each criterion's proof rests on; or why some prove nothing.
+    fn criteria(&self, variants: &Variants) -> Result<Result<BTreeMap<String, Before>, String>> {
+        info!(activity = true, "trying the QA plan without the change");
+        let all: Ids = self.proofs.keys().collect();
+        let stay = self.holding(&all, || variants.before())?;
+        let code = variants.changed_code();
+        let unrun =
+            if code.is_empty() { all.clone() } else { self.holding(&all, || variants.disabled(&code))? };
+
+        let turn_unrun = &unrun - &stay;
+        let on_files = if code.is_empty() {
+            turn_unrun.clone()
+        } else {
+            self.holding(&turn_unrun, || variants.without_code())?
+        };
+        let mut read = &turn_unrun - &on_files;
+        let (stay_unrun, mut on_nothing) = (&unrun & &stay, Ids::new());
+        if !stay_unrun.is_empty() {
+            // What stays as it was may lie in code that the story did not change.
+            let (files, code) = variants.all_files(&self.work.manifest)?;
+            let unrun = self.holding(&stay_unrun, || variants.disabled(&code))?;
+            let unread = self.holding(&unrun, || variants.emptied(&code))?;
+            read.extend(&unrun - &unread);
+            on_nothing = self.holding(&unread, || variants.emptied(&files))?;
+        }
+
+        let mut problems = Vec::new();
+        for id in read.iter().filter(|id| self.proofs.get(**id).is_some_and(|proof| proof.is_live)) {
+            problems.push(format!(
+                "The proof of `{id}` holds when the code keeps its text and cannot run, so it only reads the code. Run the \
+                 product and assert what it does. If the criterion is about the text of the code, give its scenarios \
+                 `mechanism: synthetic`."
+            ));
+        }
+        problems.extend(on_nothing.iter().map(|id| {
+            format!("The proof of `{id}` holds when every file of the product is empty. Assert something that the product does. {BUILD_HINT}")
+        }));
+        let before = |id: &String| match id {
+            _ if read.contains(id) => Before::ReadsCode,
+            _ if stay.contains(id) => Before::Holds,
+            _ if on_files.contains(id) => Before::FailsWithoutFiles,
+            _ => Before::Fails,
+        };
+        Ok(if problems.is_empty() {
+            Ok(all.iter().map(|id| ((*id).clone(), before(id))).collect())
+        } else {
+            Err(bullets(problems))
+        })
+    }
+
+    /// Those of these criteria whose own scenarios all pass on a variant.
+    fn holding(&self, ids: &Ids<'a>, show: impl FnOnce() -> Result<()>) -> Result<Ids<'a>> {
+        if ids.is_empty() {
+            return Ok(Ids::new());
+        }
+        show()?;
+        let run = self.plans.run_regardless(&self.work.story, self.home, &self.work.manifest)?;
+        let passes = |id: &String| run.scenarios.get(id).is_some_and(|it| it.status == Verdict::Passed);
+        let holds =
+            |id: &&String| self.proofs.get(*id).is_some_and(|proof| proof.scenarios.iter().all(passes));
+        Ok(ids.iter().copied().filter(holds).collect())
+    }
+}
+
+/// Runs a service's tests on the code as it was. Also gives the tests that are new, if nothing fails there.
+fn try_tests(
+    suites: &Suites,
+    variants: &Variants,
+    check: &Check,
+    base: Option<&SuiteRun>,
+) -> Result<(NewTests, Vec<String>)> {
+    let mut files = Vec::new();
+    for file in variants.files.iter().filter(|file| file.file().starts_with(check.dir())) {
+        if file.role == Role::Test || (file.role == Role::Code && variants.with_new_tests(file)?.is_some()) {
+            files.push(file.path.to_string());
+        }
+    }
+    let (mut idle, unknown) = (Vec::new(), |why: &str| WithoutChange::Unknown { why: why.into() });
+    let outcome = match base.filter(|base| base.is_explained()) {
+        _ if files.is_empty() => unknown("the story wrote or changed no test of this service"),
+        _ if variants.files.iter().all(|file| matches!(file.role, Role::Test | Role::Book)) => {
+            unknown("the story changed nothing but tests")
+        }
+        None => unknown("they could not be run before the story"),
+        Some(base) => {
+            info!(activity = true, "trying the new tests without the change");
+            variants.before()?;
+            let run = suites
+                .run(check, suite::time_limit(Some(base), check.member.settings.workspace.check_timeout))?;
+            if is_worse(&compare(Some(base), &run)) {
+                WithoutChange::Fail
+            } else {
+                if run.ran > base.ran && base.ran.is_some() {
+                    idle.extend(run.tests.into_keys().filter(|name| !base.tests.contains_key(name)));
+                    idle.extend(idle.is_empty().then(|| files.clone()).into_iter().flatten());
+                }
+                WithoutChange::Pass
+            }
+        }
+    };
+    Ok((NewTests { service: check.key(), files, outcome }, idle))
+}
