@@ -103,7 +103,11 @@ fn neither_a_merge_nor_a_ci_fix_pushes_a_weakened_test() {
     let (sandbox, _hub, hosted) = planned(&["0001-cart add"]);
     sandbox.write("tests.py", TESTS);
     hosted.commit("main", "test_tally.py", TESTS);
-    hosted.commit("main", "agents.yml", "services: {.: {test: ''}}\n");
+    hosted.commit(
+        "main",
+        "agents.yml",
+        &(sandbox.repo().read("agents.yml") + "\nservices: {.: {test: ''}}\n"),
+    );
     hosted.commit("main", "notes/add.md", "theirs\n");
     hosted
         .ci(|commit| vec![if commit.has("fixed") { Run::passing("ci") } else { Run::failing("ci", "boom") }]);

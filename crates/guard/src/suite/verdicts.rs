@@ -16,13 +16,6 @@ use crate::{Change, Finding, Kind, Report, among, code, extension_of, some_of};
 /// The starts of the names of helpers that a runner calls for every test.
 const HOOKS: [&str; 6] = ["pytest_", "setUp", "setup", "TestMain", "before", "init"];
 
-/// Words in the names that a test uses, if it asserts in a way that is not known here.
-const CHECK_WORDS: &str =
-    "assert expect expected verify check should must validate compare tester run snapshot throw raise done";
-/// Words in the name of a test that only has to get to its end.
-const SMOKE_WORDS: &str = "accept accepts allow allows not no without doesn smoke crash panic race deadlock leak safe \
-    safely noop valid tolerates ignores";
-
 impl Account<'_, '_> {
     pub(super) fn report(mut self, changes: &[Change], removed: &Removed) -> Report {
         let mut report = Report::default();
@@ -177,7 +170,8 @@ fn gone_with(what: &str, name: &str) -> String {
 }
 
 impl Test<'_> {
-    /// A new test that asserts nothing is a finding, unless getting to its end is plainly the point.
+    /// A new test whose assertions always hold is a finding. One that shows none is for the reviewer, since
+    /// frameworks have more ways to assert than can be listed.
     fn note_if_hollow(&self, report: &mut Report) {
         let is_vacuous = |check: &Check| check.doubt == Some(Doubt::Vacuous);
         let may_assert = |check: &Check| check.force == Force::Opaque && !self.checks.iter().any(is_vacuous);
@@ -193,23 +187,14 @@ impl Test<'_> {
         }
         let finding = |detail| Finding::new(Kind::Hollow, self.path, &self.title, detail);
         let is_a_smoke_test = self.checks.iter().any(|check| check.force == Force::Smoke);
-        let says_so = crate::words::parts(&self.title).any(|word| among(SMOKE_WORDS, &word));
         // PHPUnit objects to a test with no assertion, so `assertTrue(true)` is how a smoke test is written there.
         let pretends = self.checks.iter().any(is_vacuous) && extension_of(self.path) != "php";
-        let unwraps = extension_of(self.path) == "rs"
-            && (self.uses.contains("unwrap") || self.uses.contains("expect") || self.body.contains('?'));
-        let mut words =
-            self.uses.iter().filter(|name| **name != self.name).flat_map(|name| crate::words::parts(name));
-        let may_check = words.any(|word| among(CHECK_WORDS, &word));
-        let is_the_idiom = !pretends && self.checks.iter().any(is_vacuous);
         let is_for_the_compiler =
             crate::words::parts(&self.title).any(|word| among("compile compiles type types", &word));
-        if (is_a_smoke_test && !pretends && (says_so || unwraps || is_the_idiom || may_check))
-            || is_for_the_compiler
-        {
-            report.notes.push(finding("is new, and asserts nothing: it fails only if what it calls does"));
-        } else if is_a_smoke_test && !pretends {
-            report.findings.push(finding("is new, and asserts nothing"));
+        if (is_a_smoke_test && !pretends) || is_for_the_compiler {
+            report
+                .notes
+                .push(finding("is new, and has no assertion that could be read: see that it can fail"));
         } else {
             report.findings.push(finding("is new, and cannot fail"));
         }
