@@ -62,6 +62,7 @@ impl Drop for Slot {
 }
 
 fn pool_of(owners: &[PathBuf]) -> io::Result<PathBuf> {
+    // allow(check-no-env): it only places a cache, so a change on a resume alters no result
     let cache = match std::env::var_os(CACHE_VARIABLE).filter(|dir| !dir.is_empty()) {
         Some(dir) => PathBuf::from(dir),
         None => etcetera::choose_base_strategy().map_err(io::Error::other)?.cache_dir().join("workhorse"),

@@ -13,6 +13,7 @@ mod dream;
 mod fix;
 mod fix_ci;
 mod genesis;
+mod land;
 mod lanes;
 mod nodes;
 mod proof;
@@ -20,6 +21,7 @@ mod qa;
 mod review;
 mod shared;
 mod ship;
+mod start;
 mod turns;
 mod workflow;
 

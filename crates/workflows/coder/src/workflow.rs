@@ -9,9 +9,9 @@ use workhorse_kit::repair::Attempts;
 use workhorse_kit::workspace::Workspace;
 
 use crate::build::{BuildEnd, Terms};
-use crate::checks::StartingPoint;
 use crate::fix::Fix;
 use crate::fix_ci::{POLL_SECONDS, WAIT_SECONDS, check_pace};
+use crate::land::Made;
 use crate::lanes::{Halt, Lanes, check_workspace};
 use crate::nodes::claim::{claim_branch, find_homes, find_queue, require_branch};
 use crate::nodes::replan::{list_stories, settle_replan};
@@ -19,7 +19,6 @@ use crate::nodes::report::{Finished, Report, SetAside, Tally};
 use crate::nodes::select::{Upcoming, is_done, look_ahead, next_epic, next_story};
 use crate::nodes::set_aside::{commit_leftovers, leave_epic};
 use crate::nodes::story_pr::propose_story;
-use crate::proof::Made;
 use crate::shared::branches::{Branch, Homes, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::{self, SET_ASIDE_FILE, STACK_MANIFEST};
@@ -27,6 +26,7 @@ use crate::shared::queue;
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
 use crate::shared::story::{Story, find_story};
 use crate::ship::Ship;
+use crate::start::StartingPoint;
 use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;

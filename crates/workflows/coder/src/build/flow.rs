@@ -1,20 +1,24 @@
+mod stages;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
 use workhorse_kit::repair::Attempts;
 
+pub(crate) use self::stages::{Stages, Terms};
 use super::give_up::{GiveUp, commit_given_up};
 use super::nodes::read_evidence;
-use super::stages::{Stages, Terms};
 use crate::dev::DevEnd;
 use crate::docs::DocsEnd;
-use crate::proof::{Landed, Made, Refuted, Subject, Unproved, stamp_passed};
+use crate::land::{Landed, Made, Subject, stamp_passed};
+use crate::proof::Unproved;
 use crate::qa::{Pass, QaEnd};
 use crate::review::ReviewEnd;
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
 use crate::shared::changes::code_digest;
 use crate::shared::pulls::{comment, repos_on};
+use crate::shared::refuted::Refuted;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
 use crate::shared::story::Story;

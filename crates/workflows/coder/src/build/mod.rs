@@ -3,7 +3,5 @@
 mod flow;
 mod give_up;
 mod nodes;
-mod stages;
 
-pub(crate) use flow::BuildEnd;
-pub(crate) use stages::{Stages, Terms};
+pub(crate) use flow::{BuildEnd, Stages, Terms};

@@ -6,19 +6,18 @@ use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 use workhorse_kit::git::Sha;
 use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 
-use super::lost::inspect_new_tests;
-use super::nodes::{Evidence, Flagged, Watch, gather_evidence, inspect_tests};
-use super::question::{accepted_by, listed, question};
-use super::running::{draft_commits, run_checks, run_replaced_commands};
-use super::start::Obstacle;
-use super::suites::Judged;
+use super::nodes::{Evidence, Watch, gather_evidence, inspect_tests};
+use super::question::question;
+use super::running::{draft_commits, run_replaced_commands};
 use super::swept::{self, Swept, find_swept};
 use super::turns::{RestoreStatus, RestoreTests};
+use crate::shared::numbered::{accepted_by, listed, untested_is_accepted};
 use crate::shared::paths::GATE_FILE;
 use crate::shared::plan::Service;
 use crate::shared::service_gates::RedGate;
 use crate::shared::span::Span;
 use crate::shared::story::Story;
+use crate::shared::suites::{Flagged, Judged, inspect_new_tests, run_checks};
 
 const RESTORES: u32 = 2;
 const RESTORE_CHAIN: &str = "restore";
@@ -147,7 +146,7 @@ impl Checks {
             self.notes = notes;
             if !untested.is_empty() {
                 let accepted = cx.remembered()?;
-                untested.retain(|red| !accepted.contains(&Obstacle::untested(&red.service)));
+                untested.retain(|red| !accepted.contains(&untested_is_accepted(&red.service)));
             }
             if let Some(red) = red.or(untested.pop()) {
                 let budget = Attempts::budget(self.lint_repairs, self.answer.as_deref());

@@ -1,4 +1,3 @@
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
@@ -10,6 +9,7 @@ use workhorse_kit::workspace::{Member, NamedRepo, Settings, Workspace};
 use crate::shared::branches::repos;
 use crate::shared::plan::Service;
 use crate::shared::service_gates::{GateCommand, replaced_gates};
+use crate::shared::suites::Flagged;
 
 const PATCH_LINES: usize = 600;
 const LINE_CHARS: usize = 400;
@@ -21,16 +21,6 @@ pub(super) struct Watch {
     /// The one repository to look at, or nothing for all.
     pub(super) repo: String,
     pub(super) merged: Option<Sha>,
-}
-
-/// A finding, and the repository that has it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Flagged {
-    repo: String,
-    finding: Finding,
-    /// What a command printed, or a patch that the baseline cannot show.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    output: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -150,28 +140,6 @@ impl Inspection {
             self.replaced.push(Replaced { gate, if_red: Flagged::new(repo, red) });
         }
         Ok(())
-    }
-}
-
-impl Flagged {
-    pub(super) fn new(repo: &NamedRepo, finding: Finding) -> Self {
-        Self { repo: repo.name.clone(), finding, output: String::new() }
-    }
-
-    /// Whether both are about one test.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        (&self.repo, &self.finding.path, &self.finding.subject)
-            == (&other.repo, &other.finding.path, &other.finding.subject)
-    }
-
-    pub(super) fn with_output(self, output: String) -> Self {
-        Self { output, ..self }
-    }
-}
-
-impl fmt::Display for Flagged {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}, {}", self.repo, self.finding)
     }
 }
 

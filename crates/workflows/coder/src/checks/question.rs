@@ -1,13 +1,8 @@
-//! What a person is asked about findings, and what their answer accepts.
+//! What a person is asked about findings.
 
-use std::fmt::Display;
-
-use workhorse_kit::gate::Acceptance;
-
-use super::nodes::Flagged;
+use crate::shared::numbered::listed;
+use crate::shared::suites::Flagged;
 use crate::shared::text::fenced;
-
-const LISTED: usize = 200;
 
 pub(super) fn question(findings: &[Flagged], plea: &str, patch: &str) -> String {
     let mut parts = vec![
@@ -22,18 +17,4 @@ pub(super) fn question(findings: &[Flagged], plea: &str, patch: &str) -> String 
     );
     parts.push(fenced("diff", patch));
     parts.join("\n\n")
-}
-
-/// A numbered list.
-pub(super) fn listed(findings: impl IntoIterator<Item: Display>) -> String {
-    let mut findings = findings.into_iter();
-    let mut lines: Vec<_> =
-        (1..=LISTED).zip(findings.by_ref()).map(|(number, it)| format!("{number}. {it}")).collect();
-    lines.extend(Some(findings.count()).filter(|more| *more > 0).map(|more| format!("… and {more} more")));
-    lines.join("\n")
-}
-
-/// The findings that an answer accepts.
-pub(super) fn accepted_by<'a, T>(answer: &str, findings: &'a [T]) -> Vec<&'a T> {
-    Acceptance::read(answer).among(findings, |_| None)
 }

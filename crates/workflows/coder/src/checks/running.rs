@@ -1,19 +1,13 @@
-//! The nodes that run a service's commands, or say what they are.
+//! The nodes that put the work in the clean checkout.
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::suite;
-use workhorse_kit::workspace::{self, CommandKind, Workspace};
+use workhorse_kit::workspace::Workspace;
 
-use super::lost::note_checked;
-use super::nodes::{Flagged, Replaced};
-use super::suites::{Judged, Suites, checks};
-use crate::shared::plan::Service;
-use crate::shared::service_gates::GateCommand;
-use crate::shared::span::{Span, base_of};
-
-/// How many old failures a prompt names.
-const NAMED: usize = 30;
+use super::nodes::Replaced;
+use crate::shared::span::Span;
+use crate::shared::suites::{Flagged, Suites};
 
 /// The work as it would be committed now.
 #[node]
@@ -32,17 +26,6 @@ pub(super) fn draft_commits(
     )
 }
 
-/// Runs the lint and test commands of the services that the work touches, and of those that are `planned`.
-#[node]
-pub(crate) fn run_checks(at: &Paths, span: &Span, planned: &[Service], story: &str) -> Result<Judged> {
-    let workspace = Workspace::of(at)?;
-    let suites = Suites::open(at, &workspace)?;
-    let mut judged = suites.judge(span, &suites.touched(span, planned)?)?;
-    let flaky = std::mem::take(&mut judged.flaky);
-    judged.notes.extend(if story.is_empty() { flaky } else { note_checked(at, story, span, &flaky)? });
-    Ok(judged)
-}
-
 /// Those of these commands that do not pass on the work.
 #[node]
 pub(super) fn run_replaced_commands(at: &Paths, span: &Span, replaced: &[Replaced]) -> Result<Vec<Flagged>> {
@@ -56,22 +39,4 @@ pub(super) fn run_replaced_commands(at: &Paths, span: &Span, replaced: &[Replace
         red.extend((!run.is_green()).then(|| if_red.clone().with_output(output)));
     }
     Ok(red)
-}
-
-/// A service's lint and test commands, with what is known to fail in them already. It runs none.
-#[node]
-pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCommand>> {
-    let workspace = Workspace::of(at)?;
-    let (suites, member) = (Suites::open(at, &workspace)?, workspace.member(&service.repo)?);
-    let service = workspace::Service::new(&service.path, &service.kind);
-    let setup = member.project().command(&service, CommandKind::Setup).found().map(|setup| setup.text);
-    let checks = checks(&vec![(member, vec![service])], &[CommandKind::Lint, CommandKind::Test]);
-    let known = suites.known_on(&base_of(&suites.repos, &Baseline::default(), "")?, &checks)?;
-    let mut gates = Vec::new();
-    for (check, base) in checks.iter().zip(known).filter(|(check, base)| !check.is_left_out(base.as_ref())) {
-        let failing = base.iter().flat_map(|base| base.run.failed()).take(NAMED).map(str::to_owned).collect();
-        let gate = GateCommand::new(&check.command.text, at.portable(&check.dir()));
-        gates.push(GateCommand { setup: setup.clone().filter(|_| gates.is_empty()), failing, ..gate });
-    }
-    Ok(gates)
 }

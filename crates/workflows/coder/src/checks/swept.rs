@@ -7,7 +7,7 @@ use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{RepoPath, Sha};
 use workhorse_kit::workspace::Workspace;
 
-use super::question::listed;
+use crate::shared::numbered::listed;
 use crate::shared::paths;
 
 /// A file that was uncommitted at the baseline, and is now committed just as it was.

@@ -8,12 +8,13 @@ use workhorse_kit::repair::{Attempts, Repair, RepairEnd};
 use super::nodes::{claim_repos, describe_workspace, follow_heads};
 use super::turns::{CheckCodeReuse, ImplementPlan, PlanStory, RefinePlan, Reuse};
 use super::validity::PlanValidity;
-use crate::checks::{Checks, StartingPoint};
+use crate::checks::Checks;
 use crate::shared::changes::baseline_if_alone;
 use crate::shared::operator::story_gate;
 use crate::shared::plan::{Plan, Service, read_plan};
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
 use crate::shared::story::Story;
+use crate::start::StartingPoint;
 
 const PLAN_REPAIRS: u32 = 3;
 

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 
 pub(crate) use super::nodes::WorkspaceRepo;
-use crate::checks::gate_commands;
 use crate::shared::plan::{Plan, Service, skill_files};
 use crate::shared::schemas::{Progress, TargetEnv};
 use crate::shared::service_gates::GateCommand;
 use crate::shared::story::{Story, StoryVars};
+use crate::shared::suites::gate_commands;
 
 #[turn(prompt = "plan-story", reply = Planned, power = "high", stub = Planned::default())]
 pub(crate) struct PlanStory {

@@ -9,16 +9,16 @@ use super::check::FixCheck;
 use super::items::{Drawn, draw_item, mark_blocked, open_items, remove_item};
 use super::nodes::{Shelved, commit_stuck, restore_product, shelve};
 use crate::build::{Stages, Terms};
-use crate::checks::StartingPoint;
 use crate::dev::DevEnd;
 use crate::docs::DocsEnd;
-use crate::proof::{Subject, stamp_passed};
+use crate::land::{Subject, stamp_passed};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::{Branch, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::{Status, set_status};
+use crate::start::StartingPoint;
 
 const REPAIRS: u32 = 1;
 

@@ -7,7 +7,7 @@ use workhorse_engine::prelude::*;
 
 use super::select::Outlook;
 use super::story_pr::StoryPulls;
-use crate::proof::Made;
+use crate::land::Made;
 use crate::shared::paths::epic_branch;
 use crate::shared::remarks::Remarks;
 use crate::ship::Delivery;

@@ -1,15 +1,15 @@
-use std::fmt;
-
 use workhorse_engine::prelude::*;
 use workhorse_kit::clean::Commits;
 use workhorse_kit::qa::receipt::Receipt;
 use workhorse_kit::repair::RepairEnd;
 
 use super::nodes::run_proofs;
-use super::trial::Trial;
-use crate::checks::{Checks, On, run_checks};
+use crate::checks::{Checks, On};
 use crate::shared::packet::Work;
+use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
+use crate::shared::suites::run_checks;
+use crate::shared::trial::Trial;
 
 /// Commits that are said to be good, and what they are held to.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -61,29 +61,6 @@ impl Proved {
     /// What did not stand in the way, and a maintainer would want to know.
     pub(crate) fn notes(&self) -> &[String] {
         &self.notes
-    }
-}
-
-/// Why commits are not proved, by who can change that.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Refuted {
-    /// The builder.
-    Code(String),
-    /// The writer of the QA plan.
-    Plan(String),
-    /// A turn has put tests back in the working tree, so there is a new candidate to make.
-    Outdated,
-}
-
-impl fmt::Display for Refuted {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Code(why) | Self::Plan(why) => f.write_str(why),
-            Self::Outdated => {
-                f.write_str("The tests keep having to be put back between the commit and its proof.")
-            }
-        }
     }
 }
 

@@ -6,17 +6,17 @@ use workhorse_kit::qa::receipt::{Before, Code, FILE, Occasion, Receipt, WithoutC
 use workhorse_kit::suite;
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
-use super::flow::{Claim, Refuted, Unproved};
-use super::plans::Plans;
-use super::trial::{self, Trial};
-use crate::checks::{Chosen, Suites, checks};
+use super::flow::{Claim, Unproved};
 use crate::shared::branches::docs_repo;
 use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::receipt::{Rerun, Room, check, run_again};
+use crate::shared::refuted::Refuted;
 use crate::shared::stack::Afterwards;
 use crate::shared::story::Story;
+use crate::shared::suites::{Chosen, Suites, checks};
 use crate::shared::text::some_of;
+use crate::shared::trial::{self, Plans, Trial};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Held {

@@ -1,5 +1,4 @@
-use std::fmt;
-use std::path::PathBuf;
+mod end;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
@@ -9,17 +8,17 @@ use workhorse_kit::qa::Verdict;
 use workhorse_kit::qa::regression::SuiteRun;
 use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 
+pub(crate) use self::end::{Pass, QaEnd};
 use super::case::Case;
 use super::nodes::{build_packet, check_hygiene, clear_evidence, record_give_up};
 use super::product::{run_regression, stop_stack};
-use super::prove::{Outcomes, Pass, Proof, Prove};
+use super::prove::{Outcomes, Proof, Prove};
 use super::trail::{Check, REPAIRS, Trail};
 use super::turns::{
     Cause, ContextStatus, FixRegression, ProductVars, RepairContext, ReportFailure, ReportPass, SetupFix,
     SetupStatus, Triage, TriageAction,
 };
 use crate::checks::{Checked, Checks};
-use crate::proof::Refuted;
 use crate::shared::backlog::file_backlog;
 use crate::shared::changes::{baseline_if_alone, code_digest, given_baseline};
 use crate::shared::operator::story_gate;
@@ -27,6 +26,7 @@ use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::apply_qa_fixes;
+use crate::shared::refuted::Refuted;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
 use crate::shared::story::Story;
@@ -355,52 +355,5 @@ impl Qa {
 
     fn labels(&self) -> Labels {
         [("work_id", self.story.clone())].into()
-    }
-}
-
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "status", rename_all = "snake_case")]
-pub(crate) enum QaEnd {
-    Passed {
-        notes: String,
-        /// The folder that holds the evidence.
-        evidence: PathBuf,
-        #[serde(default)]
-        pass: Pass,
-    },
-    Exhausted {
-        spent: Spent,
-        /// What last stood in the way.
-        notes: String,
-        /// The file that says more.
-        record: PathBuf,
-    },
-    Replan {
-        operator_notes: String,
-    },
-    /// The story has new criteria to build.
-    Rescope {
-        /// How often that has now happened.
-        triage_scope: u32,
-    },
-}
-
-impl fmt::Display for QaEnd {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Passed { notes, evidence, .. } => {
-                write!(f, "{notes}\nThe evidence is in {}. Nothing is committed.", evidence.display())
-            }
-            Self::Exhausted { spent: Spent::ReportOnly, notes, record } => {
-                write!(f, "{notes}\nThis is reported, not fixed. The report is {}", record.display())
-            }
-            Self::Exhausted { spent, notes, record } => {
-                write!(f, "QA gave up after {spent} attempts.\n{notes}\nNext: read {}", record.display())
-            }
-            Self::Replan { operator_notes } => write!(f, "The epic must be planned again: {operator_notes}"),
-            Self::Rescope { .. } => {
-                write!(f, "QA added criteria to the story. Next: run the `dev` flow on it.")
-            }
-        }
     }
 }

@@ -12,5 +12,5 @@ pub(crate) mod prove;
 mod trail;
 pub(crate) mod turns;
 
+pub(crate) use flow::Pass;
 pub(crate) use flow::{Qa, QaEnd};
-pub(crate) use prove::Pass;

@@ -191,3 +191,11 @@ fn what_a_hook_adds_to_the_status_commit_stays_out_of_it() {
     assert_eq!(stage.sh("git show --format= --name-only HEAD"), format!("{STORY}\n{RECEIPT}"));
     assert_eq!(stage.sh("git status --porcelain"), " M README.md");
 }
+
+#[test]
+fn tests_inside_a_new_module_are_not_said_to_pass_without_it() {
+    let stage = Stage::new();
+    let module = "git checkout test.sh; mkdir mocks; printf '#[cfg(test)]\nmod tests {}\n' > mocks/lib.rs";
+    stage.on("implement-plan", [stage.usual("implement-plan", module)]).finish("default");
+    assert_eq!(committed_receipt(&stage)["new_tests"][0]["why"], "they are inside a new file of the code");
+}

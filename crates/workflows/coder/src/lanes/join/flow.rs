@@ -11,11 +11,12 @@ use super::turns::RepairJoin;
 use crate::checks::Checks;
 use crate::lanes::CHECKOUT_LOCK;
 use crate::lanes::site::Site;
-use crate::proof::{ProveCommit, Refuted};
+use crate::proof::ProveCommit;
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::operator::story_gate;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::plan::read_plan;
+use crate::shared::refuted::Refuted;
 use crate::shared::story::Story;
 
 const REPAIRS: u32 = 2;

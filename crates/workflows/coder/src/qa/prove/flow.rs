@@ -9,29 +9,19 @@ use super::nodes::{Draft, check_draft, check_evidence};
 use super::turns::{
     AssessRun, Audit, AuditVerdict, Disposition, FailureClass, Owner, PlanQa, Refutation, Remarks, ReviewPlan,
 };
-use crate::proof::{Refuted, Trial, try_proof};
 use crate::qa::case::Case;
+use crate::qa::flow::Pass;
 use crate::qa::product::run_plan;
 use crate::qa::trail::{Check, REPAIRS, Trail};
 use crate::qa::turns::ProductVars;
 use crate::shared::changes::code_digest;
+use crate::shared::refuted::Refuted;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
+use crate::shared::trial::{Trial, try_proof};
 
 /// How each scenario of a run went.
 pub(crate) type Outcomes = BTreeMap<String, Outcome>;
-
-/// A run that passed, as the journal keeps it out of every agent's reach.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Pass {
-    pub(crate) seal: Option<Seal>,
-    /// What the auditor was shown of the plan without the change.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) trial: Option<Box<Trial>>,
-    /// The auditor has confirmed that the story itself asks for what that trial could not show.
-    #[serde(default)]
-    pub(crate) is_confirmed: bool,
-}
 
 /// What came of the attempt.
 #[derive(Serialize, Deserialize)]

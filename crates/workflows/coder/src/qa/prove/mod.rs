@@ -4,5 +4,4 @@ mod flow;
 mod nodes;
 pub(crate) mod turns;
 
-pub(crate) use flow::Pass;
 pub(super) use flow::{Outcomes, Proof, Prove};

@@ -1,5 +1,9 @@
 //! Whether a story's proof needs the story's change: it must fail without it, and it must run the product.
 
+mod hunks;
+mod plans;
+mod variants;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
@@ -9,13 +13,12 @@ use workhorse_kit::qa::{SpecDir, Verdict};
 use workhorse_kit::suite::{self, SuiteRun};
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
-use super::flow::Refuted;
-use super::hunks;
-use super::plans::Plans;
-use super::variants::{Role, Variants};
-use crate::checks::{Check, Suites, checks, compare, is_worse};
+pub(crate) use self::plans::Plans;
+use self::variants::{Role, Variants};
 use crate::shared::packet::Work;
+use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
+use crate::shared::suites::{Check, Suites, checks, compare, is_worse};
 use crate::shared::text::{bullets, some_of};
 
 const NO_CHANGE: &str = "The story has changed nothing outside its own documents and the book, so there is nothing to \
@@ -26,9 +29,9 @@ const BUILD_HINT: &str = "A scenario must also build what it runs, so that no ea
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Trial {
     /// The digest of the code that was tried.
-    pub(super) code: String,
-    pub(super) found: WithoutIt,
-    pub(super) new_tests: Vec<NewTests>,
+    pub(crate) code: String,
+    pub(crate) found: WithoutIt,
+    pub(crate) new_tests: Vec<NewTests>,
     /// The work changes code that runs.
     has_code: bool,
 }
@@ -93,7 +96,7 @@ pub(crate) fn try_proof(at: &Paths, work: &Work) -> Result<Result<Trial, Refuted
 }
 
 /// The plan in `home` must have passed on the work, which the checkout shows.
-pub(super) fn try_variants(
+pub(crate) fn try_variants(
     plans: &Plans,
     span: &Span,
     work: &Work,
@@ -241,10 +244,12 @@ fn try_tests(
     check: &Check,
     base: Option<&SuiteRun>,
 ) -> Result<(NewTests, Vec<String>)> {
-    let mut files = Vec::new();
+    // A new module is no part of the code as it was, so the tests inside it do not run there.
+    let (mut files, mut in_new_module) = (Vec::new(), false);
     for file in variants.files.iter().filter(|file| file.file().starts_with(check.dir())) {
         if file.role == Role::Test || (file.role == Role::Code && variants.with_new_tests(file)?.is_some()) {
             files.push(file.path.to_string());
+            in_new_module |= file.role == Role::Code && variants.texts(file)?[0].is_empty();
         }
     }
     let (mut idle, unknown) = (Vec::new(), |why: &str| WithoutChange::Unknown { why: why.into() });
@@ -261,6 +266,8 @@ fn try_tests(
                 .run(check, suite::time_limit(Some(base), check.member.settings.workspace.check_timeout))?;
             if is_worse(&compare(Some(base), &run)) {
                 WithoutChange::Fail
+            } else if in_new_module {
+                unknown("they are inside a new file of the code")
             } else {
                 if run.ran > base.ran && base.ran.is_some() {
                     idle.extend(run.tests.into_keys().filter(|name| !base.tests.contains_key(name)));

@@ -7,10 +7,11 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::suite::End;
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
-use crate::checks::suites::{Check, Chosen, OnBase, Suites, checks};
 use crate::shared::branches::{Branch, signed};
+use crate::shared::numbered::{AT_THE_START, untested_is_accepted};
 use crate::shared::service_gates::setting;
 use crate::shared::span::base_of;
+use crate::shared::suites::{Check, Chosen, OnBase, Suites, checks};
 use crate::shared::text::{fenced, some_of};
 
 /// A reason not to start.
@@ -22,15 +23,8 @@ pub(crate) struct Obstacle {
 }
 
 impl Obstacle {
-    pub(super) const ACCEPTED: &str = "accepted at the start: ";
-
-    /// The fact that a person lets a service go without its tests.
-    pub(crate) fn untested(service: &str) -> String {
-        format!("{}no test command for {service}", Self::ACCEPTED)
-    }
-
     fn of_check(check: &Check) -> String {
-        format!("{}`{}` of {}", Self::ACCEPTED, check.command.text, check.key())
+        format!("{AT_THE_START}`{}` of {}", check.command.text, check.key())
     }
 }
 
@@ -55,7 +49,7 @@ pub(super) fn check_starting_point(
     let mut obstacles = Vec::new();
     for gate in suites.untested(&all) {
         let text = format!("{}\n\nIf you accept this, no test of it is run.", gate.output);
-        obstacles.push(Obstacle { acceptance: Obstacle::untested(&gate.service), text });
+        obstacles.push(Obstacle { acceptance: untested_is_accepted(&gate.service), text });
     }
 
     let mut checks = checks(&all, &[CommandKind::Lint, CommandKind::Test]);
@@ -92,10 +86,7 @@ pub(super) fn check_starting_point(
                 message.subject(),
                 fenced("text", &words)
             );
-            obstacles.push(Obstacle {
-                acceptance: format!("{}the hook of {}", Obstacle::ACCEPTED, repo.name),
-                text,
-            });
+            obstacles.push(Obstacle { acceptance: format!("{AT_THE_START}the hook of {}", repo.name), text });
         }
     }
     obstacles.retain(|obstacle| !accepted.contains(&obstacle.acceptance));

@@ -4,11 +4,11 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::gate::OperatorMode;
 
-use super::flow::Build;
+use super::Build;
 use crate::checks::Checks;
 use crate::dev::Dev;
 use crate::docs::Docs;
-use crate::proof::{Land, Subject};
+use crate::land::{Land, Subject};
 use crate::qa::Qa;
 use crate::review::Review;
 use crate::shared::branches::Branch;

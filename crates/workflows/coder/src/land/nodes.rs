@@ -6,13 +6,14 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::qa::receipt::Receipt;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
-use super::flow::Subject;
-use crate::proof::flow::{Proved, Refuted};
+use super::flow::{Made, Subject};
+use crate::proof::Proved;
 use crate::shared::branches::{Branch, docs_repo, signed};
 use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::plan::Plan;
 use crate::shared::receipt::{discard_forgeries, mismatches};
+use crate::shared::refuted::Refuted;
 use crate::shared::span::{Span, base_of};
 use crate::shared::story::Story;
 use crate::shared::text::bullets;
@@ -28,14 +29,6 @@ pub(crate) struct Candidate {
     pub(super) epic: String,
     pub(super) branches: Branches,
     pub(super) commits: Vec<Made>,
-}
-
-/// A commit of a story's work.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Made {
-    repo: String,
-    pub(crate) commit: String,
-    pub(crate) subject: String,
 }
 
 /// Checks and commits in one step, so that a resume after a refused commit checks again.

@@ -8,7 +8,7 @@ use workhorse_kit::git::{Hunk, hunks};
 use workhorse_kit::suite::SuiteRun;
 
 use super::variants::{Changed, Role, Variants};
-use crate::checks::Suites;
+use crate::shared::suites::Suites;
 
 /// No hunk is begun that would probably end after this.
 const BUDGET: Duration = Duration::from_mins(1);

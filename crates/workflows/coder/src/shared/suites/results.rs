@@ -9,7 +9,7 @@ use workhorse_files::{MIB, json, read_text, replace_unsynced};
 use workhorse_kit::clean::{CleanCheckout, Commits};
 use workhorse_kit::workspace::NamedRepo;
 
-use super::suites::{Check, OnBase};
+use super::{Check, OnBase};
 use crate::shared::paths;
 
 const KEPT_FOR: Duration = Duration::from_hours(14 * 24);

@@ -4,4 +4,3 @@ mod flow;
 mod nodes;
 
 pub(crate) use flow::StartingPoint;
-pub(super) use nodes::Obstacle;

@@ -8,51 +8,51 @@ use workhorse_kit::clean::Commits;
 use workhorse_kit::qa::SpecDir;
 use workhorse_kit::qa::run::Summary;
 
-use crate::checks::{Chosen, Suites};
 use crate::shared::receipt::Room;
 use crate::shared::stack::{Afterwards, Ground, Started, run_qa_plan};
 use crate::shared::story::Story;
+use crate::shared::suites::{Chosen, Suites};
 
-pub(super) struct Plans<'a>(pub(super) &'a Suites<'a>);
+pub(crate) struct Plans<'a>(pub(crate) &'a Suites<'a>);
 
 impl Plans<'_> {
     /// Shows these commits with every service's dependencies, since a plan may run any of them.
-    pub(super) fn install(&self, commits: &Commits) -> Result<()> {
+    pub(crate) fn install(&self, commits: &Commits) -> Result<()> {
         let members = self.0.workspace.members().iter();
         let all: Chosen = members.map(|member| (member, member.project().services())).collect();
         self.0.install(commits, &all).map(drop)
     }
 
-    pub(super) fn ground(&self, story: &Story) -> Ground<'_> {
+    pub(crate) fn ground(&self, story: &Story) -> Ground<'_> {
         self.ground_of(story.spec(self.0.at).repo())
     }
 
-    pub(super) fn ground_of(&self, docs_root: &Path) -> Ground<'_> {
+    pub(crate) fn ground_of(&self, docs_root: &Path) -> Ground<'_> {
         Ground::clean(self.0.at, docs_root, &self.0.checkout)
     }
 
     /// A story's spec folder in the working tree, with commands that run in the clean checkout.
-    pub(super) fn uncommitted(&self, story: &Story) -> SpecDir {
+    pub(crate) fn uncommitted(&self, story: &Story) -> SpecDir {
         let spec = story.spec(self.0.at);
         SpecDir::new(self.0.checkout.place(spec.repo()), spec.dir())
     }
 
     /// The same as the checkout has it, unless git ignores the specs.
-    pub(super) fn committed(&self, story: &Story) -> SpecDir {
+    pub(crate) fn committed(&self, story: &Story) -> SpecDir {
         let loose = self.uncommitted(story);
         let committed = SpecDir::new(loose.repo(), self.0.checkout.place(loose.dir()));
         if committed.plan().is_file() && committed.packet().is_file() { committed } else { loose }
     }
 
     /// Runs the plan in `home` on whatever the checkout holds, and throws the evidence away.
-    pub(super) fn run(&self, story: &Story, home: &SpecDir, manifest: &str) -> Result<Started<Summary>> {
+    pub(crate) fn run(&self, story: &Story, home: &SpecDir, manifest: &str) -> Result<Started<Summary>> {
         let room = Room::new()?;
         let copy = home.copy_to(&room.path())?;
         self.ground(story).with_stack(manifest, Afterwards::Stop, |host| Ok(run_qa_plan(&copy, host)?))
     }
 
     /// As [`Self::run`], also if the product does not start: a scenario that holds even so has not used it.
-    pub(super) fn run_regardless(&self, story: &Story, home: &SpecDir, manifest: &str) -> Result<Summary> {
+    pub(crate) fn run_regardless(&self, story: &Story, home: &SpecDir, manifest: &str) -> Result<Summary> {
         if let Ok(summary) = self.run(story, home, manifest)? {
             return Ok(summary);
         }
@@ -61,7 +61,7 @@ impl Plans<'_> {
     }
 
     /// For a plan that passed where the agent worked, and `failed` here.
-    pub(super) fn only_in_the_working_tree(&self, failed: &impl Display) -> String {
+    pub(crate) fn only_in_the_working_tree(&self, failed: &impl Display) -> String {
         format!(
             "The QA plan passes in the working tree, and not on the commit. {}\n\n{} Whatever the product needs must be \
              committed, or be built by the plan, the stack manifest or the service's `setup` command.",

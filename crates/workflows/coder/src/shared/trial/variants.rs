@@ -7,9 +7,9 @@ use workhorse_kit::book::symbols::Outline;
 use workhorse_kit::git::RepoPath;
 use workhorse_kit::workspace::{NamedRepo, PathKind};
 
-use crate::checks::Suites;
 use crate::shared::paths;
 use crate::shared::span::Span;
+use crate::shared::suites::Suites;
 
 /// No language takes this for a program.
 const NO_PROGRAM: &str = ")]} this file must not run";

@@ -6,7 +6,7 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::qa::receipt::{FILE, Receipt};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
-use super::flow::Proved;
+use crate::proof::Proved;
 use crate::shared::branches::{Branch, docs_repo, signed};
 use crate::shared::packet::Work;
 use crate::shared::paths;

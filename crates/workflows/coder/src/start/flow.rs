@@ -2,8 +2,8 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 
 use super::nodes::{Obstacle, check_starting_point};
-use crate::checks::question::{accepted_by, listed};
 use crate::shared::branches::Branch;
+use crate::shared::numbered::{AT_THE_START, accepted_by, listed};
 use crate::shared::paths::GATE_FILE;
 
 /// Runs the checks on the code as it is committed, and asks about whatever would make their verdict on the
@@ -23,8 +23,7 @@ pub(crate) struct StartingPoint {
 #[flow(output = (), progress("blocks"))]
 impl StartingPoint {
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
-        let accepted =
-            cx.remembered()?.into_iter().filter(|fact| fact.starts_with(Obstacle::ACCEPTED)).collect();
+        let accepted = cx.remembered()?.into_iter().filter(|fact| fact.starts_with(AT_THE_START)).collect();
         let obstacles = cx.node(check_starting_point(&self.story, self.branch.clone(), &accepted)).await?;
         if obstacles.is_empty() { done(()) } else { goto!(ask { obstacles }) }
     }

@@ -1,5 +1,10 @@
 //! The services' lint and test commands, run in a clean checkout and held against their runs on the base.
 
+mod flagged;
+mod lost;
+mod nodes;
+mod results;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,9 +15,11 @@ use workhorse_kit::clean::{CleanCheckout, Commits};
 use workhorse_kit::suite::{self, Comparison, End, SuiteRun};
 use workhorse_kit::workspace::{self, CommandKind, Lookup, Member, NamedRepo, Source, Workspace};
 
-use super::lost::unaccounted;
-use super::nodes::Flagged;
-use super::results::Results;
+pub(crate) use self::flagged::Flagged;
+pub(crate) use self::lost::inspect_new_tests;
+use self::lost::unaccounted;
+pub(crate) use self::nodes::{gate_commands, run_checks};
+use self::results::Results;
 use crate::shared::paths;
 use crate::shared::plan::Service;
 use crate::shared::service_gates::{GateCommand, RedGate};
@@ -134,7 +141,7 @@ impl<'a> Suites<'a> {
     }
 
     /// Each check's result on the base, if it has run there.
-    pub(super) fn known_on(&self, base: &Commits, checks: &[Check]) -> Result<Vec<Option<OnBase>>> {
+    pub(crate) fn known_on(&self, base: &Commits, checks: &[Check]) -> Result<Vec<Option<OnBase>>> {
         let code = self.results.code(&self.repos, base)?;
         Ok(checks.iter().map(|check| self.results.load(&code, check)).collect())
     }
@@ -240,7 +247,7 @@ impl<'a> Suites<'a> {
         base: Option<&SuiteRun>,
         setup: Option<&String>,
     ) -> String {
-        let mut parts = vec![format!("{}\n(the command {})", run.output, run.end)];
+        let mut parts = Vec::new();
         if !comparison.newly_failing.is_empty() {
             parts.push(format!("These fail because of the change: {}.", some_of(&comparison.newly_failing)));
         } else if run.end == End::Passed {
@@ -255,6 +262,7 @@ impl<'a> Suites<'a> {
         if base.is_some_and(|base| !base.is_explained()) {
             parts.push("It did not pass before the change either, and it has to now.".into());
         }
+        parts.push(format!("{}\n(the command {})", run.output, run.end));
         parts.extend(setup.map(|why| format!("The set-up failed too. {why}")));
         parts.push(self.left_out_note());
         parts.join("\n\n")
@@ -339,7 +347,7 @@ impl Check<'_> {
     }
 
     /// A linter that nobody asked for, and that did not work before the work, holds nothing up.
-    pub(super) fn is_left_out(&self, base: Option<&OnBase>) -> bool {
+    pub(crate) fn is_left_out(&self, base: Option<&OnBase>) -> bool {
         self.kind == CommandKind::Lint
             && matches!(self.command.source, Source::Detected { .. })
             && base.is_some_and(|base| !base.run.is_explained())

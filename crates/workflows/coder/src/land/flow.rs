@@ -1,12 +1,16 @@
+mod stamp;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::repair::Attempts;
 
-use super::nodes::{Candidate, Made, advance_branches, make_candidate};
+pub(crate) use self::stamp::stamp_passed;
+use super::nodes::{Candidate, advance_branches, make_candidate};
 use crate::checks::Checks;
-use crate::proof::flow::{Claim, ProveCommit, Proved, Refuted, Unproved};
+use crate::proof::{Claim, ProveCommit, Proved, Unproved};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
 use crate::shared::packet::Work;
+use crate::shared::refuted::Refuted;
 
 /// How often a candidate is made again because the code or the branch changed under it.
 const REMAKES: u32 = 3;
@@ -29,6 +33,14 @@ pub(crate) enum Subject {
     Story(Box<Unproved>),
     /// The backlog item with this text.
     Fix(String),
+}
+
+/// A commit of a story's work.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Made {
+    pub(super) repo: String,
+    pub(crate) commit: String,
+    pub(crate) subject: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,14 +10,14 @@ use workhorse_kit::baseline::Baseline;
 use workhorse_kit::guard::{Changes, Finding, Kind};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
-use super::nodes::Flagged;
+use super::Flagged;
 use crate::shared::span::{Span, base_of};
 
 /// In the run's folder: for each story, the work that its checks last ran on.
 const CHECKED: &str = "checked";
 
 /// Those of these tests, which passed on the base and no longer run, that the change does not account for.
-pub(super) fn unaccounted(repo: &NamedRepo, span: &Span, lost: &[String]) -> Result<Vec<Flagged>> {
+pub(crate) fn unaccounted(repo: &NamedRepo, span: &Span, lost: &[String]) -> Result<Vec<Flagged>> {
     let (Some(base), Some(work)) = (span.base.get(&repo.name), span.work.get(&repo.name)) else {
         return Ok(Vec::new());
     };
@@ -39,7 +39,7 @@ struct Checked {
 
 /// Notes that the checks have run on this work, so that its tests are guarded from now on. Gives all that has
 /// been flaky during the story.
-pub(super) fn note_checked(at: &Paths, story: &str, span: &Span, flaky: &[String]) -> Result<Vec<String>> {
+pub(crate) fn note_checked(at: &Paths, story: &str, span: &Span, flaky: &[String]) -> Result<Vec<String>> {
     let mut checked = last_checked(at, story).filter(|last| last.span.base == span.base).unwrap_or_default();
     checked.span = span.clone();
     checked.flaky.extend(flaky.iter().cloned());
@@ -53,7 +53,7 @@ fn last_checked(at: &Paths, story: &str) -> Option<Checked> {
 
 /// How the story's own tests have been weakened since a check last ran them.
 #[node]
-pub(super) fn inspect_new_tests(at: &Paths, baseline: &Baseline, story: &str) -> Result<Vec<Flagged>> {
+pub(crate) fn inspect_new_tests(at: &Paths, baseline: &Baseline, story: &str) -> Result<Vec<Flagged>> {
     let Some(Checked { span: last, .. }) = last_checked(at, story) else { return Ok(Vec::new()) };
     let (repos, mut flagged) = (Workspace::of(at)?.repos()?, Vec::new());
     if last.base != base_of(&repos, baseline, story)? {

@@ -1,7 +1,0 @@
-//! From finished work to a branch that holds it.
-
-mod flow;
-mod nodes;
-
-pub(crate) use flow::{Land, Landed, Subject};
-pub(crate) use nodes::Made;

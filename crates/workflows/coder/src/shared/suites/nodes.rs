@@ -1,0 +1,43 @@
+//! The nodes that run a service's commands, or say what they are.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
+use workhorse_kit::workspace::{self, CommandKind, Workspace};
+
+use super::lost::note_checked;
+use super::{Judged, Suites, checks};
+use crate::shared::plan::Service;
+use crate::shared::service_gates::GateCommand;
+use crate::shared::span::{Span, base_of};
+
+/// How many old failures a prompt names.
+const NAMED: usize = 30;
+
+/// Runs the lint and test commands of the services that the work touches, and of those that are `planned`.
+#[node]
+pub(crate) fn run_checks(at: &Paths, span: &Span, planned: &[Service], story: &str) -> Result<Judged> {
+    let workspace = Workspace::of(at)?;
+    let suites = Suites::open(at, &workspace)?;
+    let mut judged = suites.judge(span, &suites.touched(span, planned)?)?;
+    let flaky = std::mem::take(&mut judged.flaky);
+    judged.notes.extend(if story.is_empty() { flaky } else { note_checked(at, story, span, &flaky)? });
+    Ok(judged)
+}
+
+/// A service's lint and test commands, with what is known to fail in them already. It runs none.
+#[node]
+pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCommand>> {
+    let workspace = Workspace::of(at)?;
+    let (suites, member) = (Suites::open(at, &workspace)?, workspace.member(&service.repo)?);
+    let service = workspace::Service::new(&service.path, &service.kind);
+    let setup = member.project().command(&service, CommandKind::Setup).found().map(|setup| setup.text);
+    let checks = checks(&vec![(member, vec![service])], &[CommandKind::Lint, CommandKind::Test]);
+    let known = suites.known_on(&base_of(&suites.repos, &Baseline::default(), "")?, &checks)?;
+    let mut gates = Vec::new();
+    for (check, base) in checks.iter().zip(known).filter(|(check, base)| !check.is_left_out(base.as_ref())) {
+        let failing = base.iter().flat_map(|base| base.run.failed()).take(NAMED).map(str::to_owned).collect();
+        let gate = GateCommand::new(&check.command.text, at.portable(&check.dir()));
+        gates.push(GateCommand { setup: setup.clone().filter(|_| gates.is_empty()), failing, ..gate });
+    }
+    Ok(gates)
+}
