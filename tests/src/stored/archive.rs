@@ -61,12 +61,13 @@ impl Archive {
 
     pub(super) fn write(&self, folder: &Path) {
         fs_err::create_dir_all(folder).unwrap();
-        fs_err::write(folder.join(FILES), serde_yaml::to_string(self).unwrap()).unwrap();
+        fs_err::write(folder.join(FILES), workhorse_files::yaml::to_string(self).unwrap()).unwrap();
         fs_err::write(folder.join(OBJECTS), &self.objects).unwrap();
     }
 
     pub(super) fn read(folder: &Path) -> Self {
-        let listed = serde_yaml::from_str(&fs_err::read_to_string(folder.join(FILES)).unwrap()).unwrap();
+        let listed =
+            workhorse_files::yaml::from_str(&fs_err::read_to_string(folder.join(FILES)).unwrap()).unwrap();
         Self { objects: fs_err::read(folder.join(OBJECTS)).unwrap(), ..listed }
     }
 
