@@ -87,6 +87,14 @@ fn each_ecosystem_has_its_test_command() {
             ),
             (&[("Gemfile", "gem 'rspec'"), ("spec/a_spec.rb", "")], "bundle exec rspec"),
             (&[("Gemfile", ""), ("Rakefile", "Rake::TestTask.new do |t|")], "bundle exec rake test"),
+            (&[("Gemfile", ""), ("Rakefile", "Rake::TestTask.new(:test) do |t|")], "bundle exec rake test"),
+            (
+                &[(
+                    "Shop.sln",
+                    r#"Project("{1}") = "P", "test\Shop.PerformanceTests\Shop.PerformanceTests.csproj""#,
+                )],
+                "dotnet test --filter 'FullyQualifiedName!~Shop.PerformanceTests'",
+            ),
             (&[("src/My App.sln", "")], "dotnet test 'src/My App.sln'"),
             (&[("mix.exs", "")], "mix test"),
             (&[("mix.exs", ""), unit], "python3 -m unittest discover -s tests && mix test"),

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use super::{Ci, Dir, Stack, found, mentions, word};
+use super::{Ci, Dir, Stack, among, found, mentions, word};
 
 pub(super) fn cargo(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let file = dir.first("Cargo.toml")?;
@@ -146,6 +146,19 @@ fn launcher(dir: &Dir, wrapper: &str, tool: &str) -> String {
     format!("{}{way}{wrapper}", if is_executable { "" } else { "sh " })
 }
 
+/// The filter that leaves out a solution's benchmarks, where they are written as tests.
+fn without_benchmarks(solution: &str) -> String {
+    let projects = solution.split('"').filter_map(|it| it.strip_suffix("proj")?.rsplit_once('.'));
+    let names = projects.filter_map(|(path, _)| path.rsplit(['/', '\\']).next());
+    let is_benchmark = |name: &&str| {
+        let last = name.rsplit('.').next().unwrap_or_default();
+        among("PerformanceTests PerfTests BenchmarkTests", last) || name.ends_with(".Performance.Tests")
+    };
+    let filters: Vec<_> =
+        names.filter(is_benchmark).map(|name| format!("FullyQualifiedName!~{name}")).collect();
+    if filters.is_empty() { String::new() } else { format!(" --filter {}", word(&filters.join("&"))) }
+}
+
 pub(super) fn dotnet(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let own = dir.ending(".sln .slnx .slnf .csproj .fsproj .vbproj .proj");
     // A solution is often kept one folder down, while its tests are not.
@@ -170,7 +183,12 @@ pub(super) fn dotnet(dir: &Dir, ci: &Ci) -> Option<Stack> {
         kind: "dotnet",
         lint: format
             .map(|ci| found(dir, format!("dotnet format{target} --verify-no-changes"), file, Some(ci))),
-        test: Some(found(dir, format!("dotnet test{target}"), file, ci.runs("dotnet", "test"))),
+        test: Some(found(
+            dir,
+            format!("dotnet test{target}{}", without_benchmarks(&dir.text(file))),
+            file,
+            ci.runs("dotnet", "test"),
+        )),
         runners: "dotnet",
         test_endings: ".cs .fs .vb",
         includes_members: true,

@@ -47,13 +47,17 @@ pub(super) fn bundler(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let tasks = dir.code("Rakefile");
     let has_specs = (dir.has(".rspec") || gems.contains("rspec")) && dir.has("spec");
     let names_task = |name: &str| {
-        let declared = [
-            format!("task :{name}"),
-            format!("task {name}:"),
-            format!("Task.new(:{name}"),
-            format!("Task.new :{name}"),
-        ];
-        tasks.lines().any(|line| declared.iter().any(|it| mentions(line, it)))
+        let declared = [format!("task :{name}"), format!("task {name}:")];
+        // Such as `Rake::TestTask.new(:test)`, or `Minitest::TestTask.create "test"`.
+        let is_made = |line: &str| {
+            let mut rests = ["Task.new", "Task.create"].iter().filter_map(|it| Some(line.split_once(it)?.1));
+            let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+            rests.any(|rest| {
+                rest.trim_start_matches(['(', ' ', ':', '"', '\'']).split(|c| !is_in_name(c)).next()
+                    == Some(name)
+            })
+        };
+        tasks.lines().any(|line| is_made(line) || declared.iter().any(|it| mentions(line, it)))
     };
     let has_default_name = tasks.lines().any(|line| {
         let rest =

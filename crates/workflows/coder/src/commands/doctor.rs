@@ -91,7 +91,11 @@ fn runnable(at: &Paths, gate: String, command: &str) -> Check {
 
 /// The command's first word after its variables, if that is a plain name that the shell does not find.
 fn missing_program<'a>(at: &Paths, command: &'a str) -> Option<&'a str> {
-    let word = command.split_whitespace().find(|word| !word.contains('=') || word.starts_with("PATH="))?;
+    let mut words = command.split_whitespace().peekable();
+    if words.next_if_eq(&"env").is_some() {
+        while words.next_if_eq(&"-u").and_then(|_| words.next()).is_some() {}
+    }
+    let word = words.find(|word| !word.contains('=') || word.starts_with("PATH="))?;
     let is_name = word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     let ask = workhorse_kit::runner(at).shell(r#"command -v -- "$1""#, &at.repo_dir).arg(word);
     let is_unknown = || ask.run(Duration::from_mins(1)).is_ok_and(|found| !found.success());

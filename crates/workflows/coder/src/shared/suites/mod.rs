@@ -270,8 +270,10 @@ impl<'a> Suites<'a> {
 
     /// Why something may work in the user's tree and not in the clean checkout.
     pub(crate) fn left_out_note(&self) -> String {
-        let is_unusual =
-            |repo: &NamedRepo, path: &Path| workspace::PathKind::of_folder(repo.git.root(), path).is_none();
+        let is_unusual = |repo: &NamedRepo, path: &Path| {
+            workspace::PathKind::of_folder(repo.git.root(), path).is_none()
+                && !self.checkout.place(&repo.git.root().join(path)).exists()
+        };
         let ignored = self.repos.iter().flat_map(|repo| {
             let ignored = repo.git.ignored().unwrap_or_default().into_iter();
             ignored

@@ -1,5 +1,6 @@
 //! Finding the code that nothing checks, by undoing the change one hunk at a time.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use workhorse_engine::prelude::*;
@@ -12,6 +13,8 @@ use crate::shared::suites::Suites;
 
 /// No hunk is begun that would probably end after this.
 const BUDGET: Duration = Duration::from_mins(1);
+
+const TRIPLE_QUOTE: &str = r#"""""#;
 
 /// Without a hunk the code may loop for ever, and that counts as noticed.
 pub(super) fn test_limit(base: Option<&SuiteRun>) -> Duration {
@@ -30,7 +33,7 @@ pub(super) fn unnoticed(
     let mut all: Vec<(&Changed, [String; 2], Vec<Hunk>)> = Vec::new();
     for file in variants.with(Role::Code) {
         let texts = variants.texts(file)?;
-        let [was, is] = texts.each_ref().map(|text| lines_that_run(file, text));
+        let [was, is] = texts.each_ref().map(|text| lines_that_run(&file.path, text));
         let mut found = hunks(&texts[0], &texts[1])?;
         let any = |runs: &[bool], lines: &std::ops::Range<usize>| {
             runs.get(lines.clone()).is_some_and(|it| it.contains(&true))
@@ -69,11 +72,23 @@ pub(super) fn unnoticed(
     Ok((unnoticed, 0))
 }
 
-/// For each line, whether it is product code: no blank, comment or test.
-fn lines_that_run(file: &Changed, text: &str) -> Vec<bool> {
-    let outline = Outline::of(&file.path, text);
+/// For each line, whether it is product code: no blank, comment, docstring or test.
+fn lines_that_run(path: &Path, text: &str) -> Vec<bool> {
+    let outline = Outline::of(path, text);
     let comments = outline.as_ref().map(|outline| outline.comment_only_lines(text));
+    let is_python = path.extension().is_some_and(|it| it == "py");
+    let (mut in_docstring, mut after_a_colon) = (false, true);
     let runs = |(number, line): (usize, &str)| {
+        let opens_a_body = after_a_colon;
+        if !line.trim().is_empty() {
+            after_a_colon = line.trim_end().ends_with(':');
+        }
+        let is_docstring =
+            is_python && (in_docstring || line.trim_start().starts_with(TRIPLE_QUOTE) && opens_a_body);
+        if is_docstring {
+            in_docstring ^= line.matches(TRIPLE_QUOTE).count() % 2 == 1;
+            return false;
+        }
         let is_comment = comments.as_ref().map_or_else(
             || ["# ", "//", "/*", "* ", "-- "].iter().any(|mark| line.trim_start().starts_with(mark)),
             |comments| comments.binary_search(&number).is_ok(),
@@ -81,4 +96,16 @@ fn lines_that_run(file: &Changed, text: &str) -> Vec<bool> {
         !line.trim().is_empty() && !is_comment && !outline.as_ref().is_some_and(|it| it.is_test_line(number))
     };
     (1..).zip(text.split_inclusive('\n')).map(runs).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lines_that_run;
+
+    #[test]
+    fn a_docstring_is_no_code_and_another_long_string_is() {
+        let text = "def f():\n    \"\"\"Says.\n\n    More.\n    \"\"\"\n    # why\n    x = \"\"\"\n    a\n    \"\"\"\n    return x\n";
+        let runs = lines_that_run("f.py".as_ref(), text);
+        assert_eq!(runs, [true, false, false, false, false, false, true, true, true, true]);
+    }
 }
