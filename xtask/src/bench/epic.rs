@@ -1,4 +1,4 @@
-//! A throwaway repository with one queued epic, whose stories a script can build.
+//! A throwaway repository with queued epics, whose stories a script can build.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,11 +15,16 @@ pub(super) struct Epic(TempDir);
 
 impl Epic {
     /// None of the stories depends on another.
-    pub(super) fn plan(stories: u16) -> Result<Self> {
+    pub(super) fn plan(stories: u16, in_an_epic: u16) -> Result<Self> {
         let epic = Self(tempfile::tempdir()?);
         demo::make_repo(&shell::root().join(EXAMPLE).join("repo"), &epic.repo())?;
-        let stories = (1..=stories).map(|number| format!("story-{number}"));
-        epic.command("sh").args(["plan.sh", "0001-long"]).args(stories).run()?;
+        let stories: Vec<_> = (1..=stories).map(|number| format!("story-{number}")).collect();
+        for (number, stories) in (1..).zip(stories.chunks(in_an_epic.into())) {
+            epic.command("sh")
+                .args(["plan.sh", &format!("{number:04}-part-{number}")])
+                .args(stories)
+                .run()?;
+        }
         epic.git().args(["add", "--all"]).run()?;
         epic.git().args(["commit", "--quiet", "--message=Plan"]).run()?;
         Ok(epic)

@@ -41,7 +41,7 @@ struct Built {
 }
 
 fn build(program: &Path, lanes: u16) -> Result<Built> {
-    let epic = Epic::plan(STORIES)?;
+    let epic = Epic::plan(STORIES, STORIES)?;
     let script = epic.scratch().join("script.json");
     fs_err::write(&script, slow_script()?.to_string())?;
 

@@ -1,4 +1,4 @@
-//! One run of `workhorse-coder` over a long epic: its last stories against its first, and its memory.
+//! One run of `workhorse-coder` over a long queue: its last stories against its first, and its memory.
 
 use anyhow::{Result, ensure};
 
@@ -6,19 +6,22 @@ use super::epic::Epic;
 use super::usage::measure;
 use crate::shell::Run;
 
+/// Each story proves the earlier ones of its epic again, so only epics of one size can be compared.
+const IN_AN_EPIC: u16 = 10;
 const MOST_GROWTH: f64 = 2.0;
 const MOST_MEBIBYTES: f64 = 60.0;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// How many stories the epic has.
+    /// How many stories the queue has.
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u16).range(20..))]
     stories: u16,
 }
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
 pub(super) fn run(args: &Args) -> Result<()> {
-    let (program, epic) = (super::build_release()?.join("workhorse-coder"), Epic::plan(args.stories)?);
+    let (program, epic) =
+        (super::build_release()?.join("workhorse-coder"), Epic::plan(args.stories, IN_AN_EPIC)?);
     let (usage, _) = measure(&mut epic.coder(&program, &Epic::script())?)?;
 
     let stamps = epic.git().args(["log", "--reverse", "--format=%ct", "--grep=QA passed"]).read()?;

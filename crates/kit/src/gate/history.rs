@@ -24,11 +24,11 @@ pub(super) fn question(block: &Block, attempt: Option<&Resolution>, replans: boo
     }
     let work = block.file.parent().map(|folder| at.repo_dir.join(folder)).unwrap_or_default();
     let [work, run] = [&work, &at.run_dir].map(|path| Path::new(".").join(at.portable(path)));
-    parts.push(format!(
-        "The work is in `{}`, and the run's records are in `{}`.",
-        work.display(),
-        run.display()
-    ));
+    parts.push(if work == run {
+        format!("The run's records are in `{}`.", run.display())
+    } else {
+        format!("The work is in `{}`, and the run's records are in `{}`.", work.display(), run.display())
+    });
     let mut how = "Write your answer at the end, then set the first line to `STATUS: ANSWERED`.".to_owned();
     if replans {
         how.push_str(" If it changes the whole epic, add the line `SCOPE: epic` to have that planned again.");

@@ -184,7 +184,10 @@ impl Resolver<'_> {
     /// The script of `package.json` that this calls, between its `pre` and `post` scripts.
     fn package_script(&mut self, manager: &str, args: &[String], dir: &Path) -> Option<Plan> {
         let mut args = args.iter().map(String::as_str).filter(|arg| !matches!(*arg, "-s" | "--silent"));
-        let name = match args.next()? {
+        let first = args.next()?;
+        // Before version 10, `pnpm test` takes options for its own, where `pnpm run test` passes them on.
+        let passes_options = manager != "pnpm" || !matches!(first, "t" | "test");
+        let name = match first {
             "run" | "run-script" => args.next()?,
             "test" if manager == "bun" => return None,
             "t" | "test" => "test",
@@ -207,7 +210,10 @@ impl Resolver<'_> {
         let main = resolve(&format!("{main} {}", args.join(" ")));
         let post = resolve(script("post").unwrap_or_default()).steps;
         let separator = if manager == "npm" && !is_separated { " --" } else { "" };
-        let passage = main.passage.filter(|_| post.is_empty()).map(|inner| format!("{separator}{inner}"));
+        let passage = main
+            .passage
+            .filter(|_| passes_options && post.is_empty())
+            .map(|inner| format!("{separator}{inner}"));
         steps.extend(main.steps.into_iter().chain(post));
         Some(Plan { steps, passage })
     }

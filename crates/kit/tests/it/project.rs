@@ -53,7 +53,7 @@ fn each_ecosystem_has_its_test_command() {
         Test,
         &[
             (&[("package.json", JEST)], "npm test"),
-            (&[("package.json", JEST), ("pnpm-lock.yaml", "")], "pnpm test"),
+            (&[("package.json", JEST), ("pnpm-lock.yaml", "")], "pnpm run test"),
             (&[("package.json", JEST), ("bun.lock", "")], "bun run test"),
             (
                 &[
@@ -225,9 +225,12 @@ const TWO_PACKAGES: Files = &[
 #[test]
 fn a_monorepo_has_its_root_command_or_one_for_each_service() {
     let with_root = |manifest| [TWO_PACKAGES, &[("package.json", manifest)]].concat();
-    assert_eq!(commands(&with_root("{}"), Test), "packages/core: pnpm test | packages/web: pnpm test");
+    assert_eq!(
+        commands(&with_root("{}"), Test),
+        "packages/core: pnpm run test | packages/web: pnpm run test"
+    );
     assert_eq!(commands(&with_root("{}"), Setup), "pnpm install --frozen-lockfile");
-    assert_eq!(commands(&with_root(r#"{"scripts": {"test": "pnpm -r test"}}"#), Test), "pnpm test");
+    assert_eq!(commands(&with_root(r#"{"scripts": {"test": "pnpm -r test"}}"#), Test), "pnpm run test");
 
     let two = [("go.mod", ""), ("web/package.json", JEST), ("web/a.test.js", "")];
     assert_eq!(commands(&two, Test), "go test ./... | web: npm test");

@@ -4,7 +4,7 @@ use serde_json::Value;
 use workhorse_files::yaml;
 
 use super::shell::Step;
-use super::{Ci, Command, Dir, Reach, Stack, fittest, found, is_in_ci, mentions, strings, word};
+use super::{Ci, Command, Dir, Reach, Stack, among, fittest, found, is_in_ci, mentions, strings, word};
 
 const TESTS: &str = "test test:ci test-ci ci:test test:run test:once test:unit test-unit unit tests test:all \
     jest vitest mocha spec";
@@ -30,7 +30,7 @@ pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
     let home = home.filter(|it| it.folder == dir.folder || is_member(it, dir)).unwrap_or_else(|| dir.clone());
     let manager = manager(&home, ci);
     let script = |name: &str| {
-        let short = name == "test" && manager != "bun";
+        let short = name == "test" && !among("bun pnpm", manager);
         let text = if short { format!("{manager} test") } else { format!("{manager} run {}", word(name)) };
         found(dir, text, "package.json", ci.file_with(|step| runs_script(step, name)))
     };

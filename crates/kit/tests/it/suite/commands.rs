@@ -83,6 +83,15 @@ fn arguments_reach_a_runner_through_nested_npm_scripts() {
 }
 
 #[test]
+fn pnpm_is_given_arguments_only_after_run() {
+    let project = Project::replaying("pnpm", "mocha", 2);
+    project.write("package.json", r#"{"scripts": {"test": "mocha"}}"#);
+    project.run("pnpm test");
+    project.run("pnpm run test");
+    assert_eq!(project.calls(), ["pnpm test", "pnpm run test --reporter json --no-bail"]);
+}
+
+#[test]
 fn a_post_script_that_never_ran_leaves_a_run_unexplained() {
     let project = Project::replaying("npm", "mocha", 2);
     project.write("package.json", r#"{"scripts": {"test": "mocha", "posttest": "eslint ."}}"#);
