@@ -94,7 +94,9 @@ impl Editor {
         let edited = [scalar as Quote, double_quoted].into_iter().find_map(|quote| {
             let file: YamlFile = self.text.parse().ok()?;
             edit(&file.ensure_document(), &at, quote)?;
-            Self::new(&file.to_string()).ok().filter(|edited| Some(&edited.tree) == expected.as_ref())
+            Self::new(&with_line_ends(&self.text, file.to_string()))
+                .ok()
+                .filter(|edited| Some(&edited.tree) == expected.as_ref())
         });
         *self = edited.ok_or(Refused(wanted))?;
         Ok(())
@@ -102,6 +104,15 @@ impl Editor {
 }
 
 type Quote = fn(&str) -> String;
+
+/// The library takes the spaces after a plain value for part of it. Where an edit added no line, they are put back.
+fn with_line_ends(old: &str, new: String) -> String {
+    let (was, is) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
+    if was.clone().count() != is.clone().count() {
+        return new;
+    }
+    was.zip(is).flat_map(|(was, is)| [is.trim_end(), &was[was.trim_end().len()..]]).collect()
+}
 
 /// Sets a scalar or a list that is given as YAML.
 fn put(document: &Document, at: &str, yaml: &str) -> Option<()> {

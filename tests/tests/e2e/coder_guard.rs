@@ -111,8 +111,9 @@ fn neither_a_merge_nor_a_ci_fix_pushes_a_weakened_test() {
     hosted.commit("main", "notes/add.md", "theirs\n");
     hosted
         .ci(|commit| vec![if commit.has("fixed") { Run::passing("ci") } else { Run::failing("ci", "boom") }]);
-    let merge =
-        format!("git merge origin/main || true; echo both > notes/add.md; {DROP_ONE}; git commit -qam Merge");
+    let merge = format!(
+        "git merge origin/main || true; echo add theirs > notes/add.md; {DROP_ONE}; git commit -qam Merge"
+    );
     let skip = "touch fixed; { echo '@pytest.mark.skip'; cat ../tests.py; } > test_tally.py";
     let restore = "cp ../tests.py test_tally.py";
     let script = Script::of_demo("coder-queue")

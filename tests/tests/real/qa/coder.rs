@@ -7,7 +7,10 @@ use workhorse_tests::{Outcome, Sandbox, Script, json, real};
 fn build(sandbox: &Sandbox, solution: &str) -> Outcome {
     let notes = Notes::install(sandbox, env!("CARGO_BIN_EXE_notes-server"));
     sandbox.write("app.js", solution);
-    sandbox.write("qa-plan.yml", notes.plan());
+    // Each criterion needs a scenario of its own.
+    let kept = "  - {id: kept, target: web, mechanism: live, covers: ['ac:2'], actions: [{do: goto, url: /},
+      {expect: text, locator: {css: 'li:last-child'}, value: Buy milk, timeout: 2}]}\n";
+    sandbox.write("qa-plan.yml", notes.plan().replace("      - \"ac:2\"\n", "") + kept);
     let answer = json!({"decision": "answered", "answer": "It is fine.", "grounded": [{"file": "qa-stack.yml", "quote": "launch: notes-server"}]});
     let assessed = json!({"disposition": "confirmed", "failure_class": "none", "objective_reached": true});
     let script =
