@@ -83,9 +83,9 @@ fn lines_that_run(path: &Path, text: &str) -> Vec<bool> {
         if !line.trim().is_empty() {
             after_a_colon = line.trim_end().ends_with(':');
         }
-        let is_docstring =
+        let only_documents =
             is_python && (in_docstring || line.trim_start().starts_with(TRIPLE_QUOTE) && opens_a_body);
-        if is_docstring {
+        if only_documents {
             in_docstring ^= line.matches(TRIPLE_QUOTE).count() % 2 == 1;
             return false;
         }
