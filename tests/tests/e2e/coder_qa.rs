@@ -13,7 +13,10 @@ fn tally() -> (Sandbox, Script) {
 }
 
 fn coder<'a>(sandbox: &'a Sandbox, script: &Script) -> Cmd<'a> {
-    on_story(sandbox.command("workhorse-coder")).env("TALLY_KEY", SECRET).script(script)
+    on_story(sandbox.command("workhorse-coder"))
+        .param("rigor", "full")
+        .env("TALLY_KEY", SECRET)
+        .script(script)
 }
 
 /// Every judge approves and every fixer claims success, over code that counts bytes for words.

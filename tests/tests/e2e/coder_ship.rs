@@ -230,6 +230,7 @@ fn a_story_gets_a_pull_request_that_review_and_fix_ci_can_work_on() {
     coder(&sandbox, &script)
         .param("mode", "story")
         .param("story", "add")
+        .param("rigor", "full")
         .run()
         .success()
         .stdout_has("/pull/1");
@@ -242,7 +243,7 @@ fn a_story_gets_a_pull_request_that_review_and_fix_ci_can_work_on() {
     assert!(body.contains("| Criterion | Proved by |"));
 
     let flow = |name| sandbox.command("workhorse-coder").args(["run", name]).script(&script);
-    flow("review").param("branch", "add").run().success();
+    flow("review").param("branch", "add").param("rigor", "full").run().success();
     assert!(hosted.pulls()[0].comments[0].contains("It is terse."));
 
     sandbox.repo().write("loose", "unfinished");

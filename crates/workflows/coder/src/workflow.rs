@@ -40,7 +40,7 @@ pub(crate) struct Coder {
     /// What to build.
     #[param(default)]
     mode: Mode,
-    /// In story mode, the story's slug.
+    /// The slug of the one story to build. It implies story mode.
     #[param(default)]
     story: String,
     /// The one epic to build, or in story mode to look in. Default: all of them.
@@ -71,6 +71,9 @@ pub(crate) struct Coder {
     #[param(default = WAIT_SECONDS)]
     ci_wait_seconds: u32,
 
+    /// A story is named, whatever `mode` says.
+    #[memory]
+    is_one_story: bool,
     #[memory]
     homes: Homes,
     /// The epic at hand.
@@ -114,13 +117,15 @@ impl Coder {
     fn setup(&self, at: &Paths) -> Result<()> {
         check_pace(self.ci_poll_seconds)?;
         docs_repo(&Workspace::of(at)?)?;
+        if self.names_a_story() {
+            return Story::find(at, &self.story, &self.epic).map(drop);
+        }
         if self.has_lanes() {
             check_workspace(at, &self.lanes_dir)?;
         }
-        match (self.mode, self.only_epic()) {
-            (Mode::Story, _) => Story::find(at, &self.story, &self.epic).map(drop),
-            (Mode::Epic, None) => queue::queued(&paths::book(at)?).map(drop),
-            (Mode::Epic, Some(epic)) => {
+        match self.only_epic() {
+            None => queue::queued(&paths::book(at)?).map(drop),
+            Some(epic) => {
                 let found = paths::book(at)?.epic(&epic)?;
                 found.map(drop).with_context(|| format!("there is no epic `{epic}`; check the param `epic`"))
             }
@@ -128,11 +133,9 @@ impl Coder {
     }
 
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
-        if self.mode == Mode::Story {
+        self.is_one_story = self.names_a_story();
+        if self.is_one_story {
             return goto!(claim_story);
-        }
-        if !self.story.is_empty() {
-            warn!("the param `story` is ignored; to build that one story, add --param mode=story");
         }
         self.homes = cx.node(find_homes(None)).await?;
         cx.node(find_queue(&self.homes)).await?;
@@ -208,7 +211,7 @@ impl Coder {
                 goto!(drain)
             }
             BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
-            BuildEnd::GaveUp { reason } if self.mode == Mode::Story => fail(format!(
+            BuildEnd::GaveUp { reason } if self.mode() == Mode::Story => fail(format!(
                 "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Mend what is named \
                  above, then run the same command again.",
                 self.branch()?.name()
@@ -249,7 +252,7 @@ impl Coder {
         let fix = fix.with_qa_stack_manifest(self.qa_stack_manifest.clone()).with_rigor(self.rigor);
         let drained = cx.flow(fix).await?;
         self.tally.stuck.extend(drained.stuck.into_iter().map(|item| item.id));
-        match self.mode {
+        match self.mode() {
             Mode::Epic => goto!(select_story),
             Mode::Story => goto!(story_pr),
         }
@@ -266,7 +269,7 @@ impl Coder {
         let turn = ReplanEpic { story: story.vars(cx), epic: &story.epic, operator_context: &operator_notes };
         let replanned = cx.turn(turn).in_dir(&story.docs_root).with_dirs(&story.repo_dirs).await?;
         let settled = settle_replan(story, &before, &replanned.reopen, self.baseline()?, &self.branch()?);
-        match (replanned.status, self.mode, cx.node(settled).await?) {
+        match (replanned.status, self.mode(), cx.node(settled).await?) {
             (Progress::Blocked, ..) => {
                 self.abandon(format!("`{}` could not be planned again: {}", story.epic, replanned.notes))
             }
@@ -321,7 +324,7 @@ impl Coder {
     }
 
     fn abandon(&self, reason: String) -> Next<Self> {
-        match self.mode {
+        match self.mode() {
             Mode::Epic => goto!(set_aside { reason }),
             Mode::Story => fail(reason),
         }
@@ -333,8 +336,16 @@ impl Coder {
         cx.node(commit_leftovers(&baseline, &self.branch()?)).await
     }
 
+    fn names_a_story(&self) -> bool {
+        self.mode == Mode::Story || !self.story.is_empty()
+    }
+
+    fn mode(&self) -> Mode {
+        if self.is_one_story { Mode::Story } else { self.mode }
+    }
+
     fn has_lanes(&self) -> bool {
-        self.mode == Mode::Epic && self.lanes.get() > 1
+        self.mode() == Mode::Epic && self.lanes.get() > 1
     }
 
     fn terms(&self) -> Terms {
@@ -348,7 +359,7 @@ impl Coder {
     }
 
     fn branch(&self) -> Result<Branch> {
-        Ok(match self.mode {
+        Ok(match self.mode() {
             Mode::Epic => Branch::Epic(self.working_on.clone()),
             Mode::Story => Branch::Story(self.current()?.slug.clone()),
         })
@@ -363,7 +374,7 @@ impl Coder {
     }
 
     fn labels(&self) -> Labels {
-        let mode = match self.mode {
+        let mode = match self.mode() {
             Mode::Epic => "epic",
             Mode::Story => "story",
         };

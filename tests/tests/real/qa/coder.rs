@@ -35,6 +35,7 @@ fn build(sandbox: &Sandbox, solution: &str) -> Outcome {
         .arg("run")
         .param("mode", "story")
         .param("story", STORY)
+        .param("rigor", "full")
         .script(&script)
         .run();
     assert_eq!(sandbox.processes(), []);

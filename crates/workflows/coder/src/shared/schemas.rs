@@ -18,9 +18,9 @@ pub(crate) enum TargetEnv {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Rigor {
     /// Every review.
-    #[default]
     Full,
-    /// No advisory turns: a story that meets no trouble takes six.
+    /// No advisory turns: a story that meets no trouble takes at most six.
+    #[default]
     Lean,
 }
 

@@ -1,11 +1,11 @@
-//! `rigor=lean`: fewer turns, and the same checks by code.
+//! The default rigor: fewer turns, and the same checks by code.
 
 use serde_json::{Value, json};
 
 use crate::stage::{Stage, reply};
 
 fn lean() -> Value {
-    json!({"mode": "story", "story": "count-words", "rigor": "lean"})
+    json!({"story": "count-words"})
 }
 
 #[test]
@@ -17,6 +17,7 @@ fn a_happy_story_takes_six_turns() {
         ["plan-story", "implement-plan", "review-implementation", "document-story", "plan-qa", "audit-qa"];
     assert_eq!(stage.asked(), six);
     assert_eq!(stage.status(), "QA passed");
+    assert_eq!(stage.sh("git branch --show-current"), "count-words", "naming a story builds no epic");
     assert!(stage.tasks("review-implementation")[0].brief.contains("You are the only reviewer"));
     assert!(stage.tasks("audit-qa")[0].brief.contains("Nobody has reviewed the plan"));
 }

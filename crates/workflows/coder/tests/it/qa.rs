@@ -57,7 +57,8 @@ fn fixes_run_out_with_one_more_when_only_the_proof_falls_short() {
         let stage = ready();
         stage.on("qa-story", [assessment("confirmed", "product")]).on("apply-qa-fixes", [fixer("")]);
         stage.on("triage-qa", [triage("rescope", class)]);
-        let end = stage.finish_with("qa", &json!({"story": "count-words", "triage_scope_count": 2}));
+        let end = stage
+            .finish_with("qa", &json!({"story": "count-words", "triage_scope_count": 2, "rigor": "full"}));
         assert_eq!((&end["spent"], stage.times("apply-qa-fixes")), (&json!({"fixes": fixes}), fixes));
     }
 }

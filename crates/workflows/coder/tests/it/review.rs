@@ -111,7 +111,7 @@ fn with_no_story_a_branch_is_only_reported_on() {
     let stage = Stage::implemented();
     stage.sh("git switch -qc topic && git commit -qam words && git switch -q main");
     stage.on("review-implementation", [verdict("needs_changes", &["Major"])]);
-    let end = stage.finish_with("review", &json!({"branch": "topic"}));
+    let end = stage.finish_with("review", &json!({"branch": "topic", "rigor": "full"}));
     assert_eq!((&end["verdict"], &end["required"]), (&json!("needs_changes"), &json!(1)));
     assert!(stage.tasks("code-review")[0].brief.contains("- `tally.sh`"));
     assert_eq!(stage.sh("git status --porcelain"), "");

@@ -200,11 +200,11 @@ impl Stage {
     }
 }
 
-/// The params that point a flow at the sample's story.
+/// The params that point a flow at the sample's story, with every review.
 pub(crate) fn on_story(flow: &str) -> Value {
     match flow {
-        "default" => json!({"mode": "story", "story": "count-words"}),
-        _ => json!({"story": "count-words"}),
+        "default" => json!({"mode": "story", "story": "count-words", "rigor": "full"}),
+        _ => json!({"story": "count-words", "rigor": "full"}),
     }
 }
 
