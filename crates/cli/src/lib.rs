@@ -107,7 +107,9 @@ impl App {
                 done.unwrap_or_else(|error| console::report_error(&error))
             })
         };
-        catch_unwind(AssertUnwindSafe(work)).unwrap_or(ExitCode::FAILURE)
+        let code = catch_unwind(AssertUnwindSafe(work)).unwrap_or(ExitCode::FAILURE);
+        console::flush();
+        code
     }
 
     /// The command's name.

@@ -81,6 +81,8 @@ pub mod macro_support;
 pub mod params;
 #[doc(hidden)]
 pub mod run;
+#[doc(hidden)]
+pub mod told;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use include_dir::Dir as PromptDir;

@@ -1,12 +1,25 @@
-//! The feedback note: a file that an operator may write at any time, and that never holds a run up.
+//! What an operator says unasked, at any time, and that never holds a run up.
 
 use std::path::Path;
 
 use workhorse_engine::gate::{GateFile, Status, without_markers};
 use workhorse_engine::prelude::*;
 
-/// The note's text, if it is new. One note buys one pass, also across a crash: the text is journaled
-/// before the file is marked.
+/// All that `control tell` has told the run so far, oldest first. The list only grows.
+///
+/// The engine puts it at the end of every prompt, so a turn needs no variable for it. A flow calls this to learn
+/// whether more was said after its last writing turn began, and so needs another.
+pub async fn told(cx: &mut Cx) -> Result<Vec<String>> {
+    cx.node(read_told()).await
+}
+
+#[node]
+fn read_told(at: &Paths) -> Result<Vec<String>> {
+    workhorse_engine::told::all(&at.run_dir)
+}
+
+/// The text of a note file about one piece of work, if it is new. One note buys one pass, also across a crash: the
+/// text is journaled before the file is marked.
 pub async fn take(cx: &mut Cx, note: &Path) -> Result<Option<String>> {
     let note = cx.paths().portable(note);
     let text = cx.node(read_feedback(&note)).await?;

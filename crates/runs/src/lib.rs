@@ -3,6 +3,7 @@
 //! It reads no environment, prints nothing and never disturbs a live run. This crate serves `workhorse-cli`
 //! and `workhorse-remote` alone, and may change in any release.
 
+mod answer;
 mod folder;
 pub mod paths;
 pub mod private;
@@ -11,6 +12,7 @@ mod status;
 mod summary;
 pub mod words;
 
+pub use self::answer::OpenGate;
 pub use self::folder::{DRY_RUN, Runs, SUBMISSION, is_submitted, is_unfinished};
 pub use self::report::Report;
 pub use self::status::describe;

@@ -62,7 +62,13 @@ fn a_forged_receipt_is_never_committed_and_idle_tests_are_named() {
     assert_eq!(written["criteria"][0]["assertions"][0]["held"], "assert_contains `[3]`");
     assert_eq!((sandbox.repo().read(earlier).as_str(), sandbox.repo().status()), ("{}", vec![]));
     assert_eq!(sandbox.repo().git(["worktree", "list"]).lines().count(), 1);
-    sandbox.sh("cat .agents/runs/*/exhibits/receipt-*").run().stdout_has("ac:2 An empty file has `0` words.");
+    let shown = sandbox.sh("cat .agents/runs/*/exhibits/receipt-*").run().json();
+    assert_eq!(shown["rows"][1][0], "ac:2 An empty file has `0` words.");
+    let diff = shown["diff"].as_str().unwrap();
+    assert!(
+        shown["branch"] == "count-words" && diff.contains("diff --git") && !diff.contains(SPEC),
+        "{diff}"
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod dot;
 mod inbox;
 mod own;
 mod prompts;
+mod prune;
 mod relay;
 mod report;
 mod status;
@@ -39,6 +40,8 @@ enum Builtin {
     Control(control::Args),
     /// Read and reply to a run's messages
     Inbox(inbox::Args),
+    /// Remove finished runs, with their worktrees and snapshots
+    Prune(prune::Args),
     /// Hand a run to the workers of a Temporal queue
     #[cfg(feature = "temporal")]
     Submit(Box<temporal::SubmitArgs>),
@@ -116,6 +119,7 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
         Builtin::Doctor(args) => return args.run(app, env),
         Builtin::Control(args) => args.run(app, env)?,
         Builtin::Inbox(args) => args.run(app, env)?,
+        Builtin::Prune(args) => args.run(app, env)?,
         #[cfg(feature = "temporal")]
         Builtin::Submit(args) => args.run(app, env)?,
         #[cfg(feature = "temporal")]

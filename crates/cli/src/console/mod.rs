@@ -3,6 +3,7 @@
 mod board;
 mod narrator;
 mod screen;
+mod stderr;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -12,10 +13,12 @@ use workhorse_runs::words;
 
 pub(crate) use self::board::set_activity;
 pub(crate) use self::narrator::Narrator;
+pub(crate) use self::stderr::{flush, hurry};
 
 /// Prints a result, ending it with a newline. A reader that has seen enough, like `head`, is no error.
 pub(crate) fn print(text: &str) -> Result<()> {
     let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    flush();
     let mut stdout = std::io::stdout().lock();
     match write!(stdout, "{text}{end}").and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -49,6 +52,6 @@ pub(crate) fn report_panics() {
         let what = panic.payload_as_str().unwrap_or("no message");
         // Not through `screen`, whose lock the thread may hold.
         let text = words::plain(&format!("error: this program has a bug{place}: {what}; please report it"));
-        let _ = writeln!(std::io::stderr(), "{text}");
+        stderr::send(&format!("{text}\n"));
     }));
 }

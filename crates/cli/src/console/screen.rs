@@ -1,9 +1,10 @@
 //! Stderr, with a footer that is drawn again below whatever is written.
 
-use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use workhorse_runs::words::plain;
+
+use super::stderr::send;
 
 /// The footer as it is on the screen. The cursor rests at its top, so that one erase removes it even
 /// after the window was resized or a key was echoed.
@@ -44,9 +45,4 @@ fn row(line: &str, columns: usize) -> String {
     } else {
         line.chars().take(columns - 1).chain(['…']).collect()
     }
-}
-
-/// A terminal that has gone away must not end a run.
-fn send(text: &str) {
-    let _ = std::io::stderr().write_all(text.as_bytes());
 }

@@ -24,6 +24,8 @@ pub(crate) enum Request {
     Questions,
     Answer { path: Option<String>, body: Option<String> },
     Stop,
+    Pause,
+    Budget { usd: Option<String>, turns: Option<String> },
     Reload { at_boundary: Option<bool>, cli: Option<String> },
     SwitchProfile { profile: String },
 }

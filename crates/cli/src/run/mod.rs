@@ -100,6 +100,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
             drop(run);
             notifier.flush();
             say("reloading");
+            crate::console::flush();
             #[expect(clippy::disallowed_methods, reason = "our own executable")]
             let mut next = std::process::Command::new(&launch.program);
             next.args(launch.resume_args()).args(args.json.then_some("--json"));
@@ -176,7 +177,8 @@ impl Live {
             telemetry::start(settings, &run.position(), dir);
         }
 
-        let steering = Steering { run, setup, launch, interrupt, pending: Cell::new(None) };
+        let (pending, stops_at_boundary) = (Cell::new(None), Cell::new(false));
+        let steering = Steering { run, setup, launch, interrupt, pending, stops_at_boundary };
         let left = runtime.block_on(async {
             let listener =
                 Listener::bind(dir).inspect_err(|error| warn!("`control` cannot reach this run: {error:#}"));
@@ -193,6 +195,9 @@ impl Live {
                 left = leave => left,
                 never = serving => match never {},
                 ending = run.drive() => match ending {
+                    Ending::Stopped(error) if error.is::<Paused>() && steering.stops_at_boundary.get() => {
+                        Err(Interruption::Stop { by: "`control pause`", code: 130 })
+                    }
                     Ending::Stopped(error) if error.is::<Paused>() => Err(Interruption::Reload),
                     ending => Ok(ending),
                 },

@@ -44,6 +44,7 @@ pub(super) fn forward(to: UnboundedSender<Interruption>) -> Result<()> {
     };
     std::thread::Builder::new().name("signals".into()).spawn(move || {
         let (by, code) = next();
+        crate::console::hurry();
         let _ = to.send(Interruption::Stop { by, code });
         let (_, code) = next();
         let _ = SECOND.set(code);

@@ -4,15 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 use workhorse_agents::{Agents, Settings};
 use workhorse_engine::agent::Agent;
-use workhorse_engine::gate::{GateFile, Status};
+use workhorse_engine::budget::{Budget, BudgetFlags, Limit};
+use workhorse_engine::gate::GateFile;
 use workhorse_engine::run::Run;
 use workhorse_process::Exec;
+use workhorse_runs::OpenGate;
 
 use super::{Interruption, Launch, Setup};
 use crate::console::say;
@@ -25,6 +27,8 @@ pub(super) struct Steering<'a> {
     pub(super) interrupt: UnboundedSender<Interruption>,
     /// What follows once the client has its reply.
     pub(super) pending: Cell<Option<Interruption>>,
+    /// Whether a pause between two states is the end of this process, and no reload.
+    pub(super) stops_at_boundary: Cell<bool>,
 }
 
 impl Steered for Steering<'_> {
@@ -35,7 +39,24 @@ impl Steered for Steering<'_> {
             Request::Questions => {
                 Ok(json!({ "ok": true, "questions": serde_json::to_value(self.questions())? }))
             }
-            Request::Answer { path, body } => self.answer(given(path), &body.unwrap_or_default()),
+            Request::Answer { path, body } => {
+                let (run, path) = (self.run.position(), given(path));
+                let gate = OpenGate::of(&run, path.as_deref().map(Path::new))?;
+                Ok(json!({ "ok": true, "path": gate.answer(&body.unwrap_or_default())?.to_string_lossy() }))
+            }
+            Request::Pause => {
+                self.stops_at_boundary.set(true);
+                self.run.pause_at_boundary();
+                Ok(json!({ "ok": true, "action": "pause" }))
+            }
+            Request::Budget { usd, turns } => {
+                let (usd, turns) =
+                    (given(usd).map(|usd| usd.parse()), given(turns).map(|turns| turns.parse()));
+                self.set_budget(BudgetFlags {
+                    usd: usd.transpose().map_err(anyhow::Error::msg)?,
+                    turns: turns.transpose().map_err(anyhow::Error::msg)?,
+                })
+            }
             Request::Stop => {
                 self.pending.set(Some(Interruption::Stop { by: "`control stop`", code: 130 }));
                 Ok(json!({ "ok": true, "action": "stop" }))
@@ -80,30 +101,14 @@ impl Steering<'_> {
         unanswered.collect()
     }
 
-    fn answer(&self, path: Option<String>, body: &str) -> Result<Value> {
-        let gates = self.run.position().waiting_on;
-        let listed =
-            || gates.iter().map(|gate| format!("`{}`", gate.display())).collect::<Vec<_>>().join(", ");
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let path = match (path, gates.as_slice()) {
-            (_, []) => bail!("the run is not waiting for an answer"),
-            (None, [only]) => only,
-            (None, _) => bail!("the run waits at {}; choose one with --gate", listed()),
-            (Some(path), _) => {
-                let meant = real(&self.run.paths().repo_dir.join(&path));
-                let found = gates.iter().find(|gate| real(gate) == meant);
-                found.with_context(|| format!("the run waits at {}, not at `{path}`", listed()))?
-            }
+    fn set_budget(&self, BudgetFlags { usd, turns }: BudgetFlags) -> Result<Value> {
+        let run = self.run.position();
+        let budget = Budget {
+            usd: usd.map_or(run.budget.usd, Limit::bound),
+            turns: turns.map_or(run.budget.turns, Limit::bound),
         };
-        let mut gate = GateFile::read(path)?;
-        ensure!(!gate.is_open(), "`{}` is answered already", path.display());
-        if let Some(fault) = self.run.fault_in_answer(path, body) {
-            bail!("{fault} The question is still open; `control questions` shows it.");
-        }
-        gate.set_status(Status::Answered);
-        gate.append(body);
-        gate.save()?;
-        Ok(json!({ "ok": true, "path": path.to_string_lossy() }))
+        self.run.set_budget(budget)?;
+        Ok(json!({ "ok": true, "action": "budget", "budget": budget }))
     }
 
     /// Whatever would keep the next process from starting is refused while this one can still go on.

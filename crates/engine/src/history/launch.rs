@@ -9,6 +9,9 @@ use workhorse_files::{MIB, json, read_text};
 use super::{History, Span};
 use crate::agent::Usage;
 
+/// The file that holds the last thing that the agent did.
+pub(crate) const ACTION: &str = "action.txt";
+
 /// One start of the agent. What the history has lost is `None`.
 #[derive(Debug, Default)]
 pub struct Launch {
@@ -61,6 +64,11 @@ impl Launch {
             .into_iter()
             .map(|name| self.file(run_dir, name))
             .find(|file| file.is_file())
+    }
+
+    /// The last thing that the agent was seen to do.
+    pub fn action(&self, run_dir: &Path) -> Option<String> {
+        read_text(&self.file(run_dir, ACTION), MIB).ok()
     }
 
     /// What it used, if it ended and that was written down.

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 
 pub use self::entry::Awaited;
 use self::entry::{Entry, FILE, Line};
+pub(crate) use self::launch::ACTION;
 pub use self::launch::{Bill, Launch};
 
 /// What a run has done. Each list is in the order in which its things began.

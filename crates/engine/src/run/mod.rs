@@ -20,7 +20,7 @@ use tokio::task::LocalSet;
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
-use crate::budget::{BudgetFlags, DailyBudget};
+use crate::budget::{Budget, BudgetFlags, DailyBudget, Purse};
 use crate::event::{Event, Observer};
 use crate::machine::{Keep, Shared, Swap};
 pub use crate::machine::{Limits, Paused};
@@ -198,9 +198,14 @@ impl Run {
         Ok(())
     }
 
-    /// What is wrong with an answer, if the gate is the budget's and will ask again.
-    pub fn fault_in_answer(&self, gate: &Path, answer: &str) -> Option<String> {
-        self.shared.store.borrow().state.purse.fault_in(gate, answer)
+    /// Changes the budget. A question about the old one needs no answer any more.
+    pub fn set_budget(&self, budget: Budget) -> Result<()> {
+        if budget.usd.is_some() {
+            self.shared.agent.check_costs()?;
+        }
+        let mut store = self.shared.store.borrow_mut();
+        let purse = Purse { budget, ..store.state.purse.clone() };
+        store.commit(Record::Purse(purse))
     }
 
     /// Whether a budget bounds money, so that [`Agent::check_costs`] must pass.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::agent::Usage;
-use crate::budget::Budget;
+use crate::budget::{Budget, Purse};
 use crate::params::Params;
 use crate::store::record::{How, RunState};
 use crate::store::{Journal, Lock};
@@ -53,6 +53,7 @@ pub struct Position {
     pub launches: u64,
     /// What it may use.
     pub budget: Budget,
+    purse: Purse,
 }
 
 /// Whether a run is live, and if not, how it was left.
@@ -89,6 +90,16 @@ impl Position {
         Lock::is_held(run_dir)
     }
 
+    /// Keeps any process from taking up the run until the value is dropped. It is refused while one drives it.
+    pub fn hold(run_dir: &Path) -> Result<impl Sized + use<>> {
+        Lock::take(run_dir)
+    }
+
+    /// What is wrong with an answer, if the gate is the budget's and would ask again.
+    pub fn fault_in_answer(&self, gate: &Path, answer: &str) -> Option<String> {
+        self.purse.fault_in(gate, answer)
+    }
+
     pub(super) fn of(run: &RunState, held: bool) -> Self {
         let top = run.frames.get("").cloned().unwrap_or_default();
         let in_progress = || run.frames.iter().filter(|(_, frame)| frame.result.is_none());
@@ -122,6 +133,7 @@ impl Position {
             used: run.used,
             launches: run.turns_taken(),
             budget: run.purse.budget,
+            purse: run.purse.clone(),
         }
     }
 }

@@ -103,7 +103,7 @@ pub(crate) fn write_now(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// Opens for writing a file that only its owner can read: prompts and replies quote private code.
-fn private_file() -> fs_err::OpenOptions {
+pub(crate) fn private_file() -> fs_err::OpenOptions {
     let mut options = std::fs::OpenOptions::new();
     options.write(true).create(true).mode(0o600);
     fs_err::OpenOptions::from_options(options)

@@ -85,6 +85,15 @@ impl Repo {
         Ok(String::from_utf8_lossy(&diff.paths(&self.all_relative(paths)?).run()?).into())
     }
 
+    /// The patch from `base` (with none, from nothing) to the commit `to`, for what lies at or under `paths`.
+    pub fn diff_to(&self, base: Option<&str>, to: &Sha, paths: &[RepoPath]) -> Result<String> {
+        if paths.is_empty() {
+            return Ok(String::new());
+        }
+        let diff = self.git("diff-tree").args(["-p", "-M", &self.or_empty_tree(base)?, to]);
+        Ok(String::from_utf8_lossy(&diff.paths(paths).run()?).into())
+    }
+
     /// The files at or under `paths` that are not, in the working tree, what they are in `commit`.
     pub fn differing(&self, commit: &Sha, paths: &[RepoPath]) -> Result<Vec<RepoPath>> {
         let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;

@@ -111,6 +111,29 @@ impl Repo {
         Ok(None)
     }
 
+    /// What would be lost with the worktree at `path` alone, if every branch stays.
+    pub fn lost_with(&self, path: &Path) -> Result<Option<Unsaved>> {
+        if !self.has_worktree(path)? {
+            return Ok(path.exists().then_some(Unsaved::Unknown));
+        }
+        let tree = Repo::open(path)?;
+        if tree.holds_changes()? {
+            return Ok(Some(Unsaved::Changes));
+        }
+        let Some(head) = tree.head()? else { return Ok(None) };
+        let beyond = ["--max-count=1", &head, "--not", "--branches", "--tags", "--remotes", "--"];
+        let is_loose = !self.git("rev-list").args(beyond).run()?.is_empty();
+        Ok(is_loose.then(|| Unsaved::Commits(head.short().to_owned())))
+    }
+
+    /// Removes the worktree at `path`, if there is one, with whatever it holds.
+    pub fn discard_worktree(&self, path: &Path) -> Result<()> {
+        if self.has_worktree(path)? {
+            self.git("worktree").args(["remove", "--force"]).arg(fs_err::canonicalize(path)?).run()?;
+        }
+        Ok(())
+    }
+
     /// Whether a commit is in the history of one of the keepers.
     pub fn is_kept(&self, commit: &str, keepers: Keepers) -> Result<bool> {
         let known = keepers.revisions.iter().filter_map(|rev| self.resolve(rev).transpose());

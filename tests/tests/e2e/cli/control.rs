@@ -201,3 +201,47 @@ fn a_failure_waits_in_the_inbox_until_it_has_a_reply() {
     let text = fs_err::read_to_string(&file).unwrap();
     assert!(text.contains(r#""kind":"failure""#) && text.contains("torn"), "{text}");
 }
+
+#[test]
+fn what_a_run_is_told_live_or_stopped_reaches_each_later_turn() {
+    let sandbox = Sandbox::new();
+    let start = || errand(&sandbox).param("laps", 2).script(&greets());
+    let run = at_gate(start());
+    control(&sandbox, "tell").arg("Be brief.\nVery.").run().success();
+    run.kill();
+    control(&sandbox, "tell --no-emoji").run().success().stdout_has("control resume");
+    control(&sandbox, "tell").arg(" ").run().exits(2);
+    control(&sandbox, "answer --text Yes.").run().success().stdout_has("control resume");
+    control(&sandbox, "answer --text No.").run().exits(1).stderr_has("not waiting");
+
+    let run = at_gate(start());
+    control(&sandbox, "answer --text Yes.").run().success();
+    run.wait().success();
+
+    let prompts: Vec<_> =
+        sandbox.repo().run_dir().turns().iter().map(workhorse_tests::Turn::prompt).collect();
+    assert!(prompts.len() == 2 && !prompts[0].contains("Be brief"));
+    assert!(prompts[1].contains("- Be brief.\n  Very.\n- --no-emoji\n"), "{}", prompts[1]);
+    control(&sandbox, "tell more").run().exits(1).stderr_has("is done");
+}
+
+#[test]
+fn a_pause_lets_the_turn_finish_and_a_raised_budget_needs_no_answer() {
+    let sandbox = Sandbox::new();
+    let start = || {
+        let command = errand(&sandbox).param("laps", 2).env("WORKHORSE_AWAIT_POLL_S", "0.05");
+        command.args(["--budget-turns", "1"]).script(&greets_after(HOLD))
+    };
+    let run = held(&sandbox, start());
+    control(&sandbox, "pause").run().success();
+    release(&sandbox);
+    run.wait().exits(130).stderr_has("`control pause`");
+
+    let mut run = start().spawn();
+    run.wait_for_stderr("waiting for your answer");
+    control(&sandbox, "budget").run().exits(2);
+    control(&sandbox, "budget --turns many").run().exits(1).stderr_has("a whole number");
+    control(&sandbox, "budget --turns 2").run().success().stdout_has("1 of 2 turns");
+    run.wait().success();
+    assert_eq!(sandbox.repo().run_dir().times_asked("greet"), 2);
+}

@@ -6,6 +6,7 @@ mod budgets;
 mod config;
 mod control;
 mod notify;
+mod prune;
 mod refusals;
 mod relay;
 mod report;

@@ -56,3 +56,15 @@ fn a_hangup_that_was_ignored_at_launch_stays_ignored() {
     release(&sandbox);
     run.wait().success();
 }
+
+#[test]
+fn a_run_whose_stderr_nobody_reads_goes_on_and_one_signal_ends_it() {
+    let sandbox = Sandbox::new();
+    let stalled =
+        r#"mkfifo "$HOME/pipe"; exec 3<>"$HOME/pipe"; yes >"$HOME/pipe" 3>&- & exec "$0" "$@" 2>&3"#;
+    let command = sandbox.program("sh").args(["-c", stalled]).arg(bin("workhorse-hello-world"));
+    let mut run = held(&sandbox, command.script(&greets_after(HOLD)));
+    run.signal(Signal::TERM);
+    run.wait().exits(143);
+    assert!(sandbox.repo().run_dir().json("run.json")["interrupted_at"].is_string());
+}

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 use workhorse_engine::run::{Phase, Position};
-use workhorse_runs::words;
+use workhorse_prune::Removal;
+use workhorse_runs::{OpenGate, words};
 
 use super::{Which, status};
 use crate::App;
@@ -50,6 +51,24 @@ enum Verb {
         #[arg(long, allow_hyphen_values = true, value_parser = not_blank)]
         text: Option<String>,
     },
+    /// Tell the run something, which every turn from the next one on is given
+    Tell {
+        /// What to tell it
+        #[arg(allow_hyphen_values = true, value_parser = not_blank)]
+        words: String,
+    },
+    /// Change the live run's budget
+    #[group(required = true, multiple = true)]
+    Budget {
+        /// What it may spend in all, in US dollars
+        #[arg(long, value_name = "USD|unlimited")]
+        usd: Option<String>,
+        /// How many turns it may take in all
+        #[arg(long, value_name = "N|unlimited")]
+        turns: Option<String>,
+    },
+    /// Stop the run once its present step is finished, so that no turn is cut short
+    Pause,
     /// Interrupt the run, as Ctrl-C would
     Stop {
         /// Return only once the run has stopped
@@ -86,6 +105,12 @@ enum Verb {
     Rewind(rewind::Args),
     /// Start a stopped or failed run again, in the background
     Resume(resume::Args),
+    /// Remove a run that is not live, with its worktrees; its commits stay on their branches
+    Discard {
+        /// Also throw away work in its worktrees that exists nowhere else
+        #[arg(long)]
+        force: bool,
+    },
 }
 
 /// The run that a verb is for.
@@ -98,6 +123,10 @@ struct Subject<'a> {
 
 impl Args {
     pub(super) fn run(self, app: &App, env: &Environment) -> Result<()> {
+        ensure!(
+            self.which.run.is_some() || !matches!(self.verb, Verb::Discard { .. }),
+            "name the run to discard with --run; `status` lists them"
+        );
         let run = Subject { app, env, dir: self.which.find(app, env)?, json: self.json };
         if workhorse_runs::is_submitted(&run.dir) {
             #[cfg(feature = "temporal")]
@@ -113,6 +142,22 @@ impl Args {
             Verb::Status { params: false } => run.status(),
             Verb::Questions => run.tell_questions(&run.ask(&Request::Questions)?),
             Verb::Answer { gate, text } => run.answer(gate.as_deref(), text),
+            Verb::Tell { words } => run.pass_on(&words),
+            Verb::Budget { usd, turns } => {
+                let reply = run.ask(&Request::Budget { usd, turns })?;
+                let Position { launches, used, budget, .. } = run.position()?;
+                let spent = words::spent(launches, &used, budget).unwrap_or("nothing".into());
+                run.tell(&reply, &format!("The budget is changed. {} has used {spent}.", run.name()))
+            }
+            Verb::Pause => {
+                let news = format!("{} pauses once its present step is finished.", run.name());
+                run.tell(&run.ask(&Request::Pause)?, &format!("{news} Go on with: {}", run.command("resume")))
+            }
+            Verb::Discard { force } => {
+                let removal = Removal::of(&run.dir)?;
+                removal.apply(force)?;
+                run.tell(&json!({ "ok": true }), &format!("Removed {}", removal.describe(&env.launch_dir)))
+            }
             Verb::Stop { wait, timeout } => run.stop(wait.then_some(timeout)),
             Verb::Reload { at_boundary, .. } => run.reload(at_boundary, None),
             Verb::SwitchCli { name, at_boundary } => run.reload(at_boundary, Some(name)),
@@ -147,11 +192,34 @@ impl Subject<'_> {
     }
 
     fn answer(&self, gate: Option<&Path>, text: Option<String>) -> Result<()> {
+        let gate = gate.map(|gate| self.env.absolute(gate));
+        // Before anybody types an answer.
+        OpenGate::of(&self.position()?, gate.as_deref())?;
         let body = text.map_or_else(read_answer, Ok)?;
-        let path = gate.map(|gate| self.env.absolute(gate).to_string_lossy().into_owned());
-        let reply = self.ask(&Request::Answer { path, body: Some(body) })?;
+        let path = gate.as_ref().map(|gate| gate.to_string_lossy().into_owned());
+        let (reply, next) = if Position::is_held(&self.dir) {
+            (self.ask(&Request::Answer { path, body: Some(body) })?, String::new())
+        } else {
+            let path = OpenGate::of(&self.position()?, gate.as_deref())?.answer(&body)?;
+            (json!({ "ok": true, "path": path.to_string_lossy() }), self.is_not_running())
+        };
         let gate = self.env.shown(Path::new(reply["path"].as_str().unwrap_or_default()));
-        self.tell(&reply, &format!("Your answer is in {gate}."))
+        self.tell(&reply, &format!("Your answer is in {gate}.{next}"))
+    }
+
+    fn pass_on(&self, words: &str) -> Result<()> {
+        let (name, phase) = (self.name(), self.position()?.phase);
+        ensure!(phase != Phase::Done, "{name} is done, so it has no turn left to tell");
+        workhorse_engine::told::add(&self.dir, words)?;
+        let next = if phase == Phase::Live { String::new() } else { self.is_not_running() };
+        self.tell(
+            &json!({ "ok": true }),
+            &format!("{name} gives that to each turn that it begins from now on.{next}"),
+        )
+    }
+
+    fn is_not_running(&self) -> String {
+        format!("\nThe run is not running. Go on with: {}", self.command("resume"))
     }
 
     fn stop(&self, timeout: Option<u32>) -> Result<()> {

@@ -168,6 +168,9 @@ impl Desk for TurnDesk<'_> {
 
     fn report(&self, event: TurnEvent) {
         self.is_waiting.set(matches!(event, TurnEvent::Waiting(_)));
+        if let (TurnEvent::Action(action), Some(folder)) = (&event, &*self.last_folder.borrow()) {
+            self.cx.store().views.text(folder.join(crate::history::ACTION), action);
+        }
         self.cx.emit(&Event::Turn(event));
     }
 }

@@ -155,7 +155,7 @@ impl<T: Turn> Ask<'_, T> {
         }
         let reply = async {
             task.session = chain.as_ref().and_then(|chain| cx.frame().ok()?.chains.get(chain).cloned());
-            task.brief = render(cx, &task, variables)?;
+            task.brief = crate::told::added_to(render(cx, &task, variables)?, &cx.paths.run_dir)?;
             cx.store().views.text(cx.folder(T::PROMPT).join("prompt.md"), task.prompt());
             if cx.run.dry_run {
                 Ok(turn.stub())

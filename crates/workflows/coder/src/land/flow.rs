@@ -1,3 +1,4 @@
+mod ready;
 mod stamp;
 
 use workhorse_engine::prelude::*;

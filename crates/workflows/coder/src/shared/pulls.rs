@@ -1,5 +1,6 @@
 //! A repository on GitHub: proposing a branch there, and keeping the two in step.
 
+use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
 use workhorse_kit::git::{MergedBy, Sha};
 use workhorse_kit::github::{GitHub, NewPull, Offline, Opened, Pull};
@@ -91,7 +92,11 @@ impl Hosted {
 /// Pushes a branch and sees that it has a pull request.
 pub(crate) fn propose(at: &Paths, repo: &str, new: &NewPull) -> Result<Proposed> {
     match Hosted::connect(at, repo)? {
-        Ok(hosted) => hosted.propose(new),
+        Ok(hosted) => hosted.propose(new).inspect(|proposed| {
+            if let Proposed::Open(opened) = proposed {
+                Exhibit::proposed(at, new.branch, &opened.pull.url);
+            }
+        }),
         Err(offline) => {
             let git = named_repo(at, repo)?.git;
             if git.is_merged(new.branch, new.base, MergedBy::Ancestry)? {

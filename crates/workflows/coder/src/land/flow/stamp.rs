@@ -10,7 +10,6 @@ use crate::proof::Proved;
 use crate::shared::branches::{Branch, docs_repo, signed};
 use crate::shared::packet::Work;
 use crate::shared::paths;
-use crate::shared::receipt::exhibit;
 use crate::shared::status::PASSED;
 use crate::shared::text::some_of;
 
@@ -40,8 +39,8 @@ pub(crate) fn stamp_passed(at: &Paths, work: &Work, branch: Option<Branch>, prov
             );
         }
     }
+    super::ready::show(at, work, branch.as_ref(), proved);
     if let Some(receipt) = proved.receipt() {
-        exhibit(at, story, receipt);
         warn_of_uncommitted(at, &repo, work, receipt);
     }
     Ok(())

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{Hooks, Repo, RepoPath};
@@ -98,7 +99,7 @@ fn restore_other_receipts(at: &Paths, git: &Repo, story: &Story) -> Result<()> {
 
 /// Moves the epic to the proved commits, and says so. If it has moved elsewhere since, it stays.
 #[node(stub = true)]
-pub(super) fn move_epic(site: &Site, proved: &Proved) -> Result<bool> {
+pub(super) fn move_epic(at: &Paths, site: &Site, proved: &Proved) -> Result<bool> {
     let (mut moves, mut is_behind) = (Vec::new(), false);
     for (tree, head) in site.trees.iter().filter_map(|tree| Some((tree, proved.commits().get(&tree.name)?))) {
         let (git, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
@@ -109,8 +110,8 @@ pub(super) fn move_epic(site: &Site, proved: &Proved) -> Result<bool> {
             _ => return Ok(false),
         }
     }
-    if is_behind {
-        return Ok(moves.is_empty());
+    if is_behind && !moves.is_empty() {
+        return Ok(false);
     }
     let epic = site.epic_branch().name();
     for (git, head) in moves {
@@ -121,5 +122,6 @@ pub(super) fn move_epic(site: &Site, proved: &Proved) -> Result<bool> {
             format!("`{}` has passed, and cannot join; move what is in its way, then resume", site.slug)
         })?;
     }
+    Exhibit::moved(at, &site.branch().name(), &epic);
     Ok(true)
 }

@@ -11,11 +11,8 @@ use crate::shared::text::{literal, some_of};
 const ROOM: usize = 50_000;
 const ASSERTIONS_SHOWN: usize = 8;
 
-/// Leaves the receipt and its screenshots for the run's report.
-pub(crate) fn exhibit(at: &Paths, story: &Story, receipt: &Receipt) {
-    let mut shown = Exhibit::new(format!("Receipt of {}", story.slug));
-    shown.work_id = Some(story.slug.clone());
-    shown.passed = Some(true);
+/// Adds the receipt and its screenshots to a story's exhibit.
+pub(crate) fn exhibit(shown: &mut Exhibit, story: &Story, receipt: &Receipt) {
     shown.facts = facts(receipt);
     shown.columns = vec!["Criterion".into(), "Proved by".into()];
     for criterion in &receipt.criteria {
@@ -29,7 +26,6 @@ pub(crate) fn exhibit(at: &Paths, story: &Story, receipt: &Receipt) {
             }
         }
     }
-    shown.leave(at, &format!("receipt-{}", story.slug));
 }
 
 /// The receipts of those of these stories that have one, as Markdown that fits in a pull request.
