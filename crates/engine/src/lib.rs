@@ -95,6 +95,7 @@ pub use failure::{Failure, fail};
 pub use gate::Gate;
 pub use machine::{Ask, Cx, Flow, Held, Next, Node, Step, Turn, done};
 pub use paths::Paths;
+pub use prompts::fenced;
 pub use registry::Registry;
 
 /// Everything that a workflow's code needs.

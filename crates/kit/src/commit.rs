@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Baseline, Origin};
-use crate::git::{Commit, HeldBack, RepoPath, Result, Sha, Sifted};
+use crate::conventional::Message;
+use crate::git::{Commit, Error, HeldBack, RepoPath, Result, Sha, Sifted};
 use crate::workspace::NamedRepo;
 
 /// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
@@ -36,6 +37,9 @@ pub struct Scope<'a> {
 pub struct Committed {
     /// The commit, if there was anything to commit.
     pub commit: Commit,
+    /// Its subject.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub subject: String,
     /// The paths that it changed.
     pub paths: Vec<RepoPath>,
     /// Paths that were dirty at the baseline and then edited. They were committed whole.
@@ -78,8 +82,26 @@ impl<'a> Scope<'a> {
 
     /// Makes the commit, if anything in the scope has changed. Repeating it after a crash finds the
     /// commit that was made ([`Commit::Already`]). A refusal is an error that carries git's message.
+    ///
+    /// A `pre-commit` hook that fixes the files and fails gets another try, with its fixes.
     pub fn commit(&self, repo: &NamedRepo, message: &str) -> Result<Committed> {
-        let (git, Chosen { sifted, mixed, left_behind }) = (&repo.git, self.choose(repo)?);
+        self.commit_chosen(repo, self.choose(repo)?, message).map_err(Error::into_refusal)
+    }
+
+    /// As [`Self::commit`], with the message [worded as the repository words its own](Message::styled).
+    /// A `pre-commit` hook that still refuses gives [`Error::Objection`], which a repair may satisfy.
+    pub fn commit_styled(&self, repo: &NamedRepo, message: &Message) -> Result<Committed> {
+        let (git, chosen) = (&repo.git, self.choose(repo)?);
+        let mut paths: Vec<_> = chosen.sifted.files.iter().map(|file| file.path.clone()).collect();
+        // If an interrupted call made the commit, only the same words find it.
+        if let Some(parent) = git.resolve("HEAD^")?.filter(|_| paths.is_empty()) {
+            paths = git.paths_changed(Some(&parent), "HEAD")?;
+        }
+        self.commit_chosen(repo, chosen, &message.clone().styled(git, &paths)?.to_string())
+    }
+
+    fn commit_chosen(&self, repo: &NamedRepo, chosen: Chosen, message: &str) -> Result<Committed> {
+        let (git, Chosen { sifted, mixed, left_behind }) = (&repo.git, chosen);
         let commit = if self.whole.is_empty() && self.narrowed.is_empty() {
             Commit::Nothing
         } else {
@@ -94,7 +116,16 @@ impl<'a> Scope<'a> {
             warn(repo, "left uncommitted, as not this run's work", &left_behind);
         }
         sifted.warn(git);
-        Ok(Committed { commit, paths, mixed, left_behind, held_back: sifted.held.into_iter().collect() })
+        let made = commit.sha().map(|sha| git.commit_info(sha)).transpose()?.flatten();
+        let subject = made.map(|made| made.subject().to_owned()).unwrap_or_default();
+        Ok(Committed {
+            commit,
+            subject,
+            paths,
+            mixed,
+            left_behind,
+            held_back: sifted.held.into_iter().collect(),
+        })
     }
 
     /// What [`Self::commit`] would commit if there were no hooks, as a commit on no branch. Nothing is staged.

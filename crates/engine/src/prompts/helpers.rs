@@ -24,6 +24,9 @@ pub(super) struct Facts {
 }
 
 pub(super) fn register(tera: &mut Tera, facts: &Arc<Facts>) {
+    tera.register_filter("fenced", |text: &str, arguments: Kwargs, _: &State| -> TeraResult<String> {
+        Ok(fenced(arguments.get("language")?.unwrap_or("text"), text))
+    });
     let mut add = |name: &'static str, helper: fn(&Facts, &Kwargs) -> TeraResult<Value>| {
         let facts = facts.clone();
         tera.register_function(name, move |arguments: Kwargs, _: &State| {
@@ -74,6 +77,13 @@ pub(super) fn register(tera: &mut Tera, facts: &Arc<Facts>) {
         let found = facts.outputs.get(&node).and_then(|output| output.get(key)).cloned();
         Ok(found.or(default).unwrap_or_else(|| "".into()))
     });
+}
+
+/// Text as a Markdown code block that no line of it can close.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_start_matches(['\n', '\r']).trim_end())
 }
 
 fn list(arguments: &Kwargs, key: &str) -> TeraResult<Vec<String>> {

@@ -19,6 +19,7 @@ use tera::Tera;
 pub(crate) use self::embedded::Embedded;
 use self::flavors::Flavor;
 use self::helpers::Facts;
+pub use self::helpers::fenced;
 pub use self::manifest::Manifest;
 use self::skills::Skills;
 use crate::agent::AgentCli;

@@ -148,13 +148,26 @@ impl Repo {
             return self.find_repeat(Some("HEAD"), message);
         }
 
-        let commit = scratch.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
-        if let Err(refusal) = commit.stdin(self.signed(message)?).run() {
+        let signed = self.signed(message)?;
+        let commit = || {
+            scratch.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]).stdin(&*signed).run()
+        };
+        if let Err(refusal) = commit() {
             // The git of a killed run lives on, and may have got there first.
-            return match self.find_repeat(Some("HEAD"), message)? {
-                Commit::Already(sha) if self.tree_of(Some(&sha))? == tree => Ok(Commit::Already(sha)),
-                _ => Err(refusal),
-            };
+            if let Commit::Already(sha) = self.find_repeat(Some("HEAD"), message)?
+                && self.tree_of(Some(&sha))? == tree
+            {
+                return Ok(Commit::Already(sha));
+            }
+            let restage = || stage(files, |action| scratch.git(action)).and_then(|()| scratch.tree());
+            self.satisfy_hook(refusal, |hook| scratch.lend(hook), restage)?;
+            let head = self.tree_of(self.head()?.as_ref())?;
+            if scratch.tree()? == head {
+                // The hook's fixes have undone the whole change.
+                self.stage_from(&head, &self.paths_changed(Some(&tree), &head)?)?;
+                return Ok(Commit::Nothing);
+            }
+            commit()?;
         }
         let made = self.require("HEAD")?;
         if self.tree_of(Some(&made))? != tree {

@@ -53,8 +53,20 @@ impl Repo {
     }
 
     /// The commit that a revision names, with its message.
-    pub(super) fn commit_info(&self, rev: &str) -> Result<Option<CommitInfo>> {
+    pub(crate) fn commit_info(&self, rev: &str) -> Result<Option<CommitInfo>> {
         Ok(self.described(self.resolve(rev)?.as_slice())?.pop())
+    }
+
+    /// Of the `most` latest commits, those that are no merge, not the first, and not a bot's.
+    pub(crate) fn commits_by_people(&self, most: usize) -> Result<Vec<CommitInfo>> {
+        let Some(head) = self.head()? else { return Ok(Vec::new()) };
+        let log = self.git("rev-list").args(["--min-parents=1", "--max-parents=1", "--format=%an"]);
+        let log = log.args([&format!("--max-count={most}"), &*head, "--"]).text()?;
+        let lines: Vec<_> = log.lines().collect();
+        let by_people = lines.windows(2).filter(|pair| !pair[1].ends_with("[bot]"));
+        self.described(
+            &by_people.filter_map(|pair| pair[0].strip_prefix("commit ").map(Sha::new)).collect::<Vec<_>>(),
+        )
     }
 
     /// The head of a local branch, if there is such a branch. A tag of that name is not mistaken for it.

@@ -3,14 +3,60 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+use workhorse_process::{Output, redact};
+
 use super::command::Git;
 use super::commit::{Scratch, tidy};
-use super::{Remote, Repo, RepoPath, Result, Sha};
+use super::{Error, Remote, Repo, RepoPath, Result, Sha};
+use crate::suite::plain;
 
 /// Runs its arguments. The shell is for a hook that has no `#!` line.
 const RUN_HOOK: &str = r#"alias.workhorse-hook=!f() { "$@"; }; f"#;
+/// How often a `pre-commit` hook may fail because it has fixed files. One formatter can make work for the next.
+const FIXING_RUNS: usize = 3;
+
+/// What a `pre-commit` hook says against the files of a commit.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("the pre-commit hook of `{}` refused the commit:\n{output}", dir.display())]
+#[non_exhaustive]
+pub struct Objection {
+    /// The top folder of the working tree.
+    pub dir: PathBuf,
+    /// The hook's file.
+    pub hook: PathBuf,
+    /// The end of what it printed.
+    pub output: String,
+}
 
 impl Repo {
+    /// After `refusal` of a commit, runs the `pre-commit` hook until it passes, so that the commit is worth a
+    /// second try. `restage` takes in what the hook has fixed, and gives the tree; `lend` names the index.
+    pub(super) fn satisfy_hook(
+        &self,
+        refusal: Error,
+        lend: impl Fn(Git) -> Git,
+        restage: impl Fn() -> Result<Sha>,
+    ) -> Result<()> {
+        let (mut tree, mut runs) = (restage()?, 1);
+        while let Some(hook) = self.hook("pre-commit")? {
+            let said = lend(hook).attempt_once()?;
+            let before = std::mem::replace(&mut tree, restage()?);
+            runs += 1;
+            match said.exit.code() {
+                0 => return Ok(()),
+                // A program of the hook's is missing, which no change to the work would cure.
+                126 | 127 => break,
+                _ if tree != before && runs <= FIXING_RUNS => {}
+                _ => {
+                    let (dir, hook) = (self.root.clone(), self.git_path("hooks/pre-commit")?);
+                    return Err(Objection { dir, hook, output: words(&said) }.into());
+                }
+            }
+        }
+        Err(refusal)
+    }
+
     /// What the repository's hooks say against a commit with this message; `None` if they would take it.
     ///
     /// The message is signed off as a real one would be, and goes through `prepare-commit-msg` and
@@ -26,8 +72,7 @@ impl Repo {
             for (hook, source) in hooks.into_iter().filter_map(|(hook, source)| Some((hook?, source))) {
                 let said = scratch.lend(hook).arg(&file).args(source).attempt_once()?;
                 if !said.success() {
-                    let words = Some(said.tail(4000)).filter(|words| !words.is_empty());
-                    return Ok(Some(words.unwrap_or_else(|| format!("the hook {}", said.exit))));
+                    return Ok(Some(words(&said)));
                 }
             }
             Ok(None)
@@ -50,7 +95,7 @@ impl Repo {
             return Ok(message);
         }
         // With no identity, git refuses the commit itself, and says what to do.
-        let Some(who) = self.ident("GIT_COMMITTER_IDENT")? else { return Ok(message) };
+        let Some(who) = self.committer()? else { return Ok(message) };
         let trailer =
             ["--no-divider", "--if-exists=addIfDifferent", &format!("--trailer=Signed-off-by: {who}")];
         Ok(self.git("interpret-trailers").args(trailer).stdin(message).text()? + "\n")
@@ -91,5 +136,12 @@ impl Repo {
     fn git_path(&self, name: &str) -> Result<PathBuf> {
         let path = self.git("rev-parse").args(["--git-path", name]).run()?;
         Ok(self.root.join(RepoPath::from_bytes(path.trim_ascii_end())))
+    }
+}
+
+fn words(said: &Output) -> String {
+    match said.tail(8000) {
+        tail if tail.is_empty() => format!("the hook {}", said.exit),
+        tail => redact(&plain(tail.as_bytes())).to_string(),
     }
 }

@@ -38,6 +38,7 @@ pub use commit::{Commit, Hooks};
 pub use compare::Comparison;
 pub use held::{HeldBack, Reason};
 pub use history::CommitInfo;
+pub use hooks::Objection;
 pub use names::{RepoPath, Sha};
 pub use patch::{Hunk, hunks, patch};
 pub use remote::{CloneOptions, Remote, Synced};
@@ -98,6 +99,9 @@ pub enum Error {
         /// Git's own words.
         message: String,
     },
+    /// The `pre-commit` hook finds fault with the files. A change to them may satisfy it.
+    #[error(transparent)]
+    Objection(#[from] Objection),
     /// A ref or URL that git would take for an option.
     #[error("`{0}` cannot be used as a git ref or URL: it is empty or starts with `-`")]
     BadName(String),
@@ -126,6 +130,18 @@ pub enum Error {
     /// A file could not be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+impl Error {
+    /// For a caller that repairs nothing, an objection is a refusal like any other.
+    pub(crate) fn into_refusal(self) -> Self {
+        match self {
+            Self::Objection(Objection { dir, output, .. }) => {
+                Self::Refused { action: "commit".into(), dir, message: output }
+            }
+            other => other,
+        }
+    }
 }
 
 #[doc(hidden)]
@@ -200,6 +216,11 @@ impl Repo {
     /// Who a commit would be by, as `Name <address>`; `None` if git would refuse it for want of one.
     pub fn identity(&self) -> Result<Option<String>> {
         Ok(self.ident("GIT_COMMITTER_IDENT")?.and(self.ident("GIT_AUTHOR_IDENT")?))
+    }
+
+    /// Who signs a commit off.
+    pub(crate) fn committer(&self) -> Result<Option<String>> {
+        self.ident("GIT_COMMITTER_IDENT")
     }
 
     fn ident(&self, role: &str) -> Result<Option<String>> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::commit::{PATHS_PER_COMMAND, stage};
-use super::{Dirty, Hooks, Repo, RepoPath, Result, Sha};
+use super::{Dirty, Error, Hooks, Repo, RepoPath, Result, Sha};
 
 impl Repo {
     /// The other side of the merge that is under way, if one is.
@@ -98,13 +98,23 @@ impl Repo {
         for paths in unfit.chunks(PATHS_PER_COMMAND) {
             self.git("reset").arg("--quiet").paths(paths).run()?;
         }
-        self.accept(changed)?;
+        self.accept(changed.clone())?;
         if theirs.is_some() || !staged()?.is_empty() {
-            let commit = self.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
-            commit
-                .args((hooks == Hooks::Skip).then_some("--no-verify"))
-                .stdin(self.signed(message)?)
-                .run()?;
+            let signed = self.signed(message)?;
+            let commit = || {
+                let commit = self.git("commit").args(["--quiet", "--cleanup=whitespace", "--file=-"]);
+                commit.args((hooks == Hooks::Skip).then_some("--no-verify")).stdin(&*signed).run()
+            };
+            match commit() {
+                Err(refusal) if hooks == Hooks::Run => {
+                    let restage =
+                        || self.accept(changed.clone()).and_then(|()| self.git("write-tree").text());
+                    self.satisfy_hook(refusal, |hook| hook, || restage().map(Sha::new))
+                        .map_err(Error::into_refusal)?;
+                    commit()?
+                }
+                made => made?,
+            };
         }
         Ok(())
     }

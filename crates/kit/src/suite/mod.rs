@@ -12,6 +12,8 @@ macro_rules! re {
         &*PATTERN
     }};
 }
+pub(crate) use re;
+pub(crate) use text::plain;
 
 mod call;
 mod compare;

@@ -12,7 +12,7 @@ const EXCERPT: usize = 16_000;
 const LONGEST_LINE: usize = 500;
 
 /// The output without escape codes, and with a plain newline at the end of each line.
-pub(super) fn plain(bytes: &[u8]) -> String {
+pub(crate) fn plain(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let text = re!(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?")
         .replace_all(&text, "");

@@ -1,7 +1,8 @@
 //! A repository's rules for commits and pushes.
 
 use workhorse_kit::commit::Scope;
-use workhorse_kit::git::Remote;
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::git::{Error, Hooks, Remote};
 
 use crate::fixture::Fixture;
 
@@ -73,4 +74,46 @@ fn no_hook_inherits_a_token() {
     Scope::paths(["a.txt"]).commit(&repo.named(), "work").unwrap();
     repo.git().push(Remote::ORIGIN, "main").unwrap();
     assert_eq!(repo.sh("sort -u .git/seen"), "pre-commit\npre-push\nreference-transaction");
+}
+
+#[test]
+fn a_hook_that_fixes_files_and_fails_gets_another_try() {
+    let repo = Fixture::new();
+    let fix = |word| format!("grep -q {word} a.txt || {{ echo {word} >> a.txt; exit 1; }}");
+    repo.hook("pre-commit", &format!("{}\n{}", fix("sorted"), fix("formatted")));
+    repo.sh("echo 1 > a.txt; echo theirs > b.txt");
+    Scope::paths(["a.txt"]).commit(&repo.named(), "work").unwrap();
+    assert_eq!(
+        (repo.sh("git show HEAD:a.txt"), repo.status()),
+        ("1\nsorted\nformatted".into(), " M b.txt".into())
+    );
+
+    repo.sh("echo 2 > a.txt");
+    repo.git().commit_everything("more", Hooks::Run).unwrap();
+    assert_eq!(
+        (repo.sh("git show HEAD:a.txt"), repo.status()),
+        ("2\nsorted\nformatted".into(), String::new())
+    );
+}
+
+#[test]
+fn only_a_pre_commit_hook_that_ran_objects_to_the_files() {
+    for (name, hook, objects) in [
+        ("pre-commit", r"printf '\033[31mno licence'; exit 1", Some("no licence")),
+        ("pre-commit", "echo again >> a.txt; exit 1", Some("the hook exited with code 1")),
+        ("pre-commit", "a-linter-that-nobody-installed", None),
+        ("commit-msg", "exit 1", None),
+    ] {
+        let repo = Fixture::new();
+        repo.hook(name, hook);
+        repo.sh("echo 1 > a.txt");
+        let said = match Scope::paths(["a.txt"])
+            .commit_styled(&repo.named(), &Message::new(Kind::Fix, "acme", "work"))
+            .unwrap_err()
+        {
+            Error::Objection(objection) => Some(objection.output),
+            _ => None,
+        };
+        assert_eq!((said.as_deref(), repo.sh("git log --format=%s")), (objects, "start".into()), "{hook}");
+    }
 }

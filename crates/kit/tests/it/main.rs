@@ -16,6 +16,7 @@ mod guard;
 mod held_back;
 mod hooks;
 mod loops;
+mod messages;
 mod project;
 mod remarks;
 mod remotes;

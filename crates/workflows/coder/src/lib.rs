@@ -13,6 +13,7 @@ mod dream;
 mod fix;
 mod fix_ci;
 mod genesis;
+mod hook;
 mod land;
 mod lanes;
 mod nodes;

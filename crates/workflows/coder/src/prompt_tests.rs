@@ -97,6 +97,7 @@ fn dev(gallery: &mut Gallery) {
         lint_command: "make test",
         lint_output: "expected 12, got 10\n(the command exited with code 2)",
         operator_context: "",
+        is_hook: false,
     };
     snapshot(gallery, &fix);
 }

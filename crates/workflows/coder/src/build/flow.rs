@@ -6,10 +6,11 @@ use workhorse_kit::gate::OperatorMode;
 use workhorse_kit::repair::Attempts;
 
 pub(crate) use self::stages::{Stages, Terms};
-use super::give_up::{GiveUp, commit_given_up};
+use super::give_up::{GiveUp, Kept, commit_given_up};
 use super::nodes::read_evidence;
 use crate::dev::DevEnd;
 use crate::docs::DocsEnd;
+use crate::hook::HookRepairs;
 use crate::land::{Landed, Made, Subject, stamp_passed};
 use crate::proof::Unproved;
 use crate::qa::{Pass, QaEnd};
@@ -54,6 +55,8 @@ pub(crate) struct Build {
     refuted: Option<Refuted>,
     #[memory]
     void_passes: Attempts,
+    #[memory]
+    hook_repairs: HookRepairs,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -155,7 +158,13 @@ impl Build {
         // This commit is the baseline of the next attempt.
         cx.flow(self.stages().guard()).await?;
         cx.node(file_backlog(&self.story)).await?;
-        let reason = cx.node(commit_given_up(&self.story, &why, &self.baseline, &self.branch)).await?;
+        let reason = match cx.node(commit_given_up(&self.story, &why, &self.baseline, &self.branch)).await? {
+            Kept::Committed(reason) => reason,
+            Kept::Refused(objection) => {
+                self.hook_repairs = cx.flow(self.hook_repairs.repair(objection, Some(&self.story))).await?;
+                return goto!(give_up { why });
+            }
+        };
         let branch = self.branch.name();
         for repo in cx.node(repos_on(&branch)).await? {
             cx.node(comment(&repo, &branch, None, &reason)).await?;

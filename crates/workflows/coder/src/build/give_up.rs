@@ -6,6 +6,7 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::qa::receipt::Receipt;
 use workhorse_kit::workspace::Workspace;
 
+use crate::hook::{Objection, objection_in};
 use crate::shared::branches::Branch;
 use crate::shared::paths::QA_REPORT;
 use crate::shared::receipt::discard_forgeries;
@@ -20,15 +21,23 @@ pub(super) enum GiveUp {
     Docs { notes: String },
 }
 
-/// Sets the status and commits the own changes of every repository. Gives the reason, for the operator.
-#[node]
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Kept {
+    /// With the reason, for the operator.
+    Committed(String),
+    Refused(Objection),
+}
+
+/// Sets the status and commits the own changes of every repository.
+#[node(stub = Kept::Committed(String::new()))]
 pub(super) fn commit_given_up(
     at: &Paths,
     story: &Story,
     why: &GiveUp,
     baseline: &Baseline,
     branch: &Branch,
-) -> Result<String> {
+) -> Result<Kept> {
     let (status, marker, notes) = match why {
         GiveUp::Qa { spent, notes } => (Status::QaGaveUp(*spent), "[QA FAILED — needs manual review]", notes),
         GiveUp::Docs { notes } => (Status::DocsBlocked, "[DOCS BLOCKED — needs manual review]", notes),
@@ -46,7 +55,11 @@ pub(super) fn commit_given_up(
     let workspace = Workspace::of(at)?;
     for repo in workspace.repos()? {
         let message = Message::new(Kind::Feat, &repo.name, &story.slug).marker(marker).body(&reason);
-        branch.commit(&repo, baseline, &branch.sign(message, &story.slug))?;
+        if let Err(objection) =
+            objection_in(at, branch.commit(&repo, baseline, &branch.sign(message, &story.slug)))?
+        {
+            return Ok(Kept::Refused(objection));
+        }
     }
-    Ok(reason)
+    Ok(Kept::Committed(reason))
 }

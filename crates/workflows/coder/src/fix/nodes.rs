@@ -41,7 +41,7 @@ pub(super) fn shelve(at: &Paths, story: &Story, baseline: &Baseline, why: &str) 
     for repo in Workspace::of(at)?.repos()? {
         let changed = without_planning(at, &repo, baseline.own_paths(&repo)?)?;
         let message = Message::new(Kind::Fix, &repo.name, &story.slug).marker("[STUCK]").body(why);
-        let message = message.trailer(STORY_TRAILER, &story.slug).to_string();
+        let message = message.trailer(STORY_TRAILER, &story.slug).styled(&repo.git, &changed)?.to_string();
         if !changed.is_empty() && repo.git.commit_aside(&branch, &changed, &message)?.sha().is_some() {
             let restorable = baseline.restorable(&repo)?;
             let mixed = changed.iter().filter(|path| !restorable.contains(path));
@@ -87,7 +87,7 @@ pub(super) fn commit_stuck(
     let repo = docs_repo(&Workspace::of(at)?)?;
     let message = Message::new(Kind::Docs, &repo.name, &format!("mark {}", story.slug)).marker("stuck");
     let message = signed(message.body(why), branch.as_ref(), &story.slug);
-    Scope::own_within(baseline, planning(at, &repo)?).commit(&repo, &message.to_string())?;
+    Scope::own_within(baseline, planning(at, &repo)?).commit_styled(&repo, &message)?;
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use super::nodes::{
 };
 use super::turns::MendCi;
 use crate::checks::Checks;
+use crate::hook::HookRepairs;
 use crate::shared::branch_fix::{Before, BranchFixStatus, epic_of};
 use crate::shared::branches::repos;
 use crate::shared::paths::CI_LOGS;
@@ -54,6 +55,8 @@ pub(crate) struct FixCi {
     /// The runs that a fix was made for. A path filter can keep one from running on that fix.
     #[memory]
     owed: Vec<FailedRun>,
+    #[memory]
+    hook_repairs: HookRepairs,
 }
 
 /// The repositories to look at, in order.
@@ -169,7 +172,13 @@ impl FixCi {
 
     // A turn that changed nothing leaves the head where it was, and has spent its lap.
     async fn push(&mut self, cx: &mut Cx, pull: Watched, before: Before, notes: String) -> Next<Self> {
-        cx.node(commit_ci_fix(&pull.repo, &before, &notes)).await?;
+        if let Some(objection) = cx.node(commit_ci_fix(&pull.repo, &before, &notes)).await? {
+            self.hook_repairs = cx.flow(self.hook_repairs.repair(objection, None)).await?;
+            cx.flow(Checks::new(before.baseline.clone()).with_repo(pull.repo.clone())).await?;
+            cx.node(check_ci_fix(&pull.repo, &before)).await?;
+            return goto!(push { pull, before, notes });
+        }
+        self.hook_repairs = HookRepairs::default();
         let head = cx.node(push_ci_fix(&pull)).await?;
         goto!(poll { pull: Watched { head, ..pull }, green: 0 })
     }

@@ -5,6 +5,7 @@ use workhorse_kit::git::Sha;
 use workhorse_kit::github::{Ci, FailedRun, PullState};
 
 use super::turns::FailedJob;
+use crate::hook::{Objection, objection_in};
 use crate::shared::branch_fix::Before;
 use crate::shared::branches::{named_repo, on_origin};
 use crate::shared::paths::CI_LOGS;
@@ -85,11 +86,16 @@ pub(super) fn check_ci_fix(at: &Paths, repo: &str, before: &Before) -> Result<()
 }
 
 #[node]
-pub(super) fn commit_ci_fix(at: &Paths, repo: &str, before: &Before, notes: &str) -> Result<()> {
+pub(super) fn commit_ci_fix(
+    at: &Paths,
+    repo: &str,
+    before: &Before,
+    notes: &str,
+) -> Result<Option<Objection>> {
     let repo = named_repo(at, repo)?;
-    let message = Message::new(Kind::Fix, &repo.name, "mend what failed in CI").body(notes);
-    Scope::own(&before.baseline).commit(&repo, &message.to_string())?;
-    Ok(())
+    let message = Message::new(Kind::Fix, &repo.name, "fix what failed in CI").body(notes);
+    let committed = Scope::own(&before.baseline).commit_styled(&repo, &message);
+    Ok(objection_in(at, committed.map_err(Into::into))?.err())
 }
 
 /// Gives the head. It is a node of its own, so that a run which moves to another worker pushes the same commit.

@@ -79,7 +79,7 @@ pub(super) fn commit_setup(site: &Site, baseline: &Baseline) -> Result<(Option<S
     let repo = site.repo()?;
     let what = if site.service_root.is_empty() { "the repository" } else { &site.service_root };
     let message = Message::new(Kind::Chore, &repo.name, &format!("set up {what} for the workflows"));
-    let committed = Scope::own(baseline).commit(&repo, &message.to_string())?;
+    let committed = Scope::own(baseline).commit_styled(&repo, &message)?;
     let moved = repo.git.head()? != baseline.diff_base(&repo)?;
     let commit = committed.commit.sha().filter(|_| moved).map(|sha| sha.short().to_owned());
     let left = repo.git.status()?;

@@ -5,8 +5,9 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::repair::Attempts;
 
 pub(crate) use self::stamp::stamp_passed;
-use super::nodes::{Candidate, advance_branches, make_candidate};
+use super::nodes::{Candidate, Unmade, advance_branches, make_candidate};
 use crate::checks::Checks;
+use crate::hook::{HookRepairs, Objection};
 use crate::proof::{Claim, ProveCommit, Proved, Unproved};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
@@ -25,6 +26,8 @@ pub(crate) struct Land {
     subject: Subject,
     #[memory]
     remakes: Attempts,
+    #[memory]
+    hook_repairs: HookRepairs,
 }
 
 /// What kind of work it is.
@@ -58,8 +61,14 @@ impl Land {
         cx.node(file_backlog(&story)).await?;
         match cx.node(make_candidate(&self.work, self.branch.clone(), &self.subject)).await? {
             Ok(candidate) => goto!(prove { candidate }),
-            Err(refuted) => done(Err(refuted)),
+            Err(Unmade::Refuted(refuted)) => done(Err(refuted)),
+            Err(Unmade::Hook(objection)) => goto!(repair { objection }),
         }
+    }
+
+    async fn repair(&mut self, cx: &mut Cx, objection: Objection) -> Next<Self> {
+        self.hook_repairs = cx.flow(self.hook_repairs.repair(objection, Some(&self.work.story))).await?;
+        goto!(start)
     }
 
     async fn prove(&mut self, cx: &mut Cx, candidate: Candidate) -> Next<Self> {

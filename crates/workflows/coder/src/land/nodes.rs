@@ -7,6 +7,7 @@ use workhorse_kit::qa::receipt::Receipt;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use super::flow::{Made, Subject};
+use crate::hook::{Objection, objection_in};
 use crate::proof::Proved;
 use crate::shared::branches::{Branch, docs_repo, signed};
 use crate::shared::packet::Work;
@@ -31,12 +32,32 @@ pub(crate) struct Candidate {
     pub(super) commits: Vec<Made>,
 }
 
+/// Why there is no candidate.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Unmade {
+    Refuted(Refuted),
+    Hook(Objection),
+}
+
 /// Checks and commits in one step, so that a resume after a refused commit checks again.
 #[node(stub = Ok(Candidate::default()))]
 pub(super) fn make_candidate(
     at: &Paths,
     work: &Work,
     branch: Option<Branch>,
+    subject: &Subject,
+) -> Result<Result<Candidate, Unmade>> {
+    Ok(match objection_in(at, commit_all(at, work, branch.as_ref(), subject))? {
+        Ok(made) => made.map_err(Unmade::Refuted),
+        Err(objection) => Err(Unmade::Hook(objection)),
+    })
+}
+
+fn commit_all(
+    at: &Paths,
+    work: &Work,
+    branch: Option<&Branch>,
     subject: &Subject,
 ) -> Result<Result<Candidate, Refuted>> {
     let (Work { story, baseline, .. }, spec) = (work, work.story.spec(at));
@@ -59,14 +80,14 @@ pub(super) fn make_candidate(
     let (planning, mut held) = (paths::planning(&paths::book(at)?), Vec::new());
     let (workspace, plan) = (Workspace::of(at)?, Plan::read(at, story)?);
     let (repos, docs) = (workspace.repos()?, docs_repo(&workspace)?);
-    let mut candidate = Candidate { epic: epic_of(at, story, branch.as_ref())?, ..Candidate::default() };
+    let mut candidate = Candidate { epic: epic_of(at, story, branch)?, ..Candidate::default() };
     candidate.span.base = base_of(&repos, baseline, &story.slug)?;
     for repo in &repos {
         let message = message(subject, story, repo, *repo == docs && !plan.names(&repo.name));
-        let message = signed(message, branch.as_ref(), &story.slug);
-        let committed = match &branch {
+        let message = signed(message, branch, &story.slug);
+        let committed = match branch {
             Some(branch) => branch.commit_with(repo, baseline, &qa_plan, &message)?,
-            None => Scope::own(baseline).commit(repo, &message.to_string())?,
+            None => Scope::own(baseline).commit_styled(repo, &message)?,
         };
         let own_documents = repo.git.those_inside(&planning);
         held.extend(
@@ -77,7 +98,7 @@ pub(super) fn make_candidate(
         if let Some(sha) = committed.commit.sha() {
             repo.git.withdraw(sha)?;
             let (repo, commit) = (repo.name.clone(), sha.short().to_owned());
-            candidate.commits.push(Made { repo, commit, subject: message.subject() });
+            candidate.commits.push(Made { repo, commit, subject: committed.subject });
         }
     }
 

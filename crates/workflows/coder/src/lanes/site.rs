@@ -180,7 +180,7 @@ impl Site {
             }
         }
         let message = self.branch().sign(Message::new(Kind::Chore, &tree.name, description), &self.slug);
-        git.commit_everything(&message.to_string(), hooks)?;
+        git.commit_everything(&message.styled(&git, &[])?.to_string(), hooks)?;
         if has_left {
             git.reset_branch(&branch, "HEAD")?;
         }

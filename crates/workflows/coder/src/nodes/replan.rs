@@ -46,6 +46,6 @@ pub(crate) fn settle_replan(
     let description = format!("replan {}", story.epic);
     let message = branch.sign(Message::new(Kind::Docs, &repo.name, &description), &story.slug);
     Scope::own_within(baseline, [book.paths().epics_root(), book.paths().backlog()])
-        .commit(&repo, &message.to_string())?;
+        .commit_styled(&repo, &message)?;
     Ok(list_stories(&story.epic).run(at)?.iter().any(|it| it.slug == story.slug && !it.is_done()))
 }

@@ -57,7 +57,7 @@ pub(crate) fn propose_story(at: &Paths, story: &Story, homes: &Homes) -> Result<
             continue;
         }
         let base = &Home::of(homes, &repo.name)?.base;
-        let title = Message::new(Kind::Feat, &repo.name, &story.heading).subject();
+        let title = Message::new(Kind::Feat, &repo.name, &story.heading).styled(&repo.git, &[])?.subject();
         let remarks = list_remarks(&repo.name, base).run(at)?;
         let body = describe(at, story, &docs, &repo, &remarks)?;
         pulls.remarks.extend(remarks);

@@ -86,7 +86,7 @@ impl Branch {
         if !baseline.uncommitted(std::slice::from_ref(repo))?.is_empty() {
             self.join(repo)?;
         }
-        Ok(Scope::own(baseline).and_paths(repo.git.those_inside(files)).commit(repo, &message.to_string())?)
+        Ok(Scope::own(baseline).and_paths(repo.git.those_inside(files)).commit_styled(repo, message)?)
     }
 }
 

@@ -62,12 +62,10 @@ impl RedGate {
             lint_command: &self.gate.command,
             lint_output: &self.output,
             operator_context: answer.unwrap_or_default(),
+            is_hook: false,
         };
         let fix = story.turn_with(cx, turn, |ask| ask.in_dir(&self.repo_dir).chain(CHAIN)).await?;
-        Ok(match fix.status {
-            FixStatus::Fixed | FixStatus::Failed => Repaired::Tried,
-            FixStatus::Blocked => Repaired::GaveUp(fix.notes),
-        })
+        Ok(fix.repaired())
     }
 }
 
@@ -116,6 +114,8 @@ pub(crate) struct FixLint<'a> {
     pub(crate) lint_command: &'a str,
     pub(crate) lint_output: &'a str,
     pub(crate) operator_context: &'a str,
+    /// The command is a commit hook.
+    pub(crate) is_hook: bool,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -124,6 +124,15 @@ pub(crate) struct Fix {
     /// The cause and what you changed; if blocked, the question for a person.
     #[serde(default)]
     notes: String,
+}
+
+impl Fix {
+    pub(crate) fn repaired(self) -> Repaired {
+        match self.status {
+            FixStatus::Fixed | FixStatus::Failed => Repaired::Tried,
+            FixStatus::Blocked => Repaired::GaveUp(self.notes),
+        }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

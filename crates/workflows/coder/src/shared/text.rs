@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub(crate) use workhorse_engine::fenced;
+
 const LITERAL_CHARS: usize = 240;
 
 /// Lines as a Markdown list.
@@ -16,13 +18,6 @@ pub(crate) fn some_of(names: &[impl fmt::Display]) -> String {
     let mut shown: Vec<_> = names.iter().take(NAMED).map(|name| format!("`{name}`")).collect();
     shown.extend((names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED)));
     shown.join(", ")
-}
-
-/// As a code block, so that no line of a tool's output can pass for a heading or a link.
-pub(crate) fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim())
 }
 
 /// One bounded line that GitHub shows as it is: no markup, link, mention or reference to an issue.

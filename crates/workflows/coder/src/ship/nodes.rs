@@ -45,7 +45,7 @@ pub(super) fn prune_queue(at: &Paths, epic: &str, baseline: &Baseline) -> Result
     let (repo, branch) = (docs_repo(&Workspace::of(at)?)?, Branch::Epic(epic.into()));
     let message = branch.marked(Message::new(Kind::Chore, &repo.name, "prune completed epic from queue"));
     let files = queue::unqueue(&paths::book(at)?, epic)?;
-    Scope::own_within(baseline, files).commit(&repo, &message.to_string())?;
+    Scope::own_within(baseline, files).commit_styled(&repo, &message)?;
     Ok(())
 }
 
@@ -73,7 +73,7 @@ pub(super) fn propose_epic(
     parts.extend(list_remarks(repo, base).run(at)?.for_pull_request());
     parts.extend(for_pull_request(at, &passed));
     let body = parts.join("\n\n");
-    let title = Message::new(Kind::Feat, repo, heading).subject();
+    let title = Message::new(Kind::Feat, repo, heading).styled(&named_repo(at, repo)?.git, &[])?.subject();
     pulls::propose(at, repo, &NewPull::new(&epic_branch(epic), base, &title).with_body(&body))
 }
 
@@ -161,7 +161,7 @@ pub(super) fn commit_rest(at: &Paths, repo: &str, conflict: &Conflict) -> Result
     let repo = named_repo(at, repo)?;
     conflict.before.check(&repo)?;
     let message = Message::new(Kind::Fix, &repo.name, "make both sides of the merge work together");
-    Scope::own(&conflict.before.baseline).commit(&repo, &message.to_string())?;
+    Scope::own(&conflict.before.baseline).commit_styled(&repo, &message)?;
     Ok(())
 }
 

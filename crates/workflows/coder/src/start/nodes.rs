@@ -77,11 +77,12 @@ pub(super) fn check_starting_point(
     for repo in suites.repos.iter().filter(|_| branch.is_some()) {
         let slug = if story.is_empty() { "first-story" } else { story };
         let message =
-            signed(Message::new(Kind::Feat, &repo.name, "add the first story"), branch.as_ref(), slug);
+            signed(Message::new(Kind::Feat, &repo.name, "add the first story"), branch.as_ref(), slug)
+                .styled(&repo.git, &[])?;
         if let Some(words) = repo.git.objection_to(&message.to_string())? {
             let text = format!(
-                "A hook of `{}` refuses our commit messages, such as `{}`:\n\n{}\n\nFor a sign-off, run `git config \
-                 format.signOff true`. If you accept this, the run stops at its first commit unless the hook agrees by then.",
+                "A hook of `{}` refuses our commit messages, such as `{}`:\n\n{}\n\nIf you accept this, the \
+                 run stops at its first commit unless the hook agrees by then.",
                 repo.name,
                 message.subject(),
                 fenced("text", &words)

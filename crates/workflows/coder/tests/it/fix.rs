@@ -140,7 +140,7 @@ fn a_block_asks_nobody_and_only_the_items_of_the_start_are_worked() {
     assert_eq!(stage.times("plan-story"), 2);
     assert_eq!(
         stage.sh("git log -1 --format=%B -- tally.sh"),
-        format!("fix(tally): settle {SLUG}\n\n{long}\n\nStory: {SLUG}")
+        format!("fix(tally): settle {SLUG}\n\n{}\n\nStory: {SLUG}", long.replace("for it", "for\nit"))
     );
     assert!(stage.read(BACKLOG).contains("- [later] Say more"));
     // The sample has a story `count-words` already.

@@ -225,7 +225,7 @@ fn what_stands_in_a_lanes_way_is_named_and_left_as_it_is() {
 #[test]
 fn code_that_changes_between_a_joins_checks_and_its_commit_is_checked_again() {
     let stage = queued(&["0001-cart add"]);
-    stage.sh(r#"printf '#!/bin/sh\n! grep -q ": join " "$1"\n' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg"#);
+    stage.sh(r#"printf '#!/bin/sh\n! grep -qi "join add" "$1"\n' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg"#);
     stage.sh(r#"git config core.hooksPath "$PWD/.git/hooks""#);
     expect(&stage, &["stopped:", "`git commit` was refused"]);
 

@@ -132,7 +132,7 @@ fn a_plan_that_a_person_wrote_is_committed_and_their_other_work_is_not() {
 #[test]
 fn an_edit_while_the_commit_is_refused_meets_the_checks() {
     let stage = Stage::new();
-    hook(&stage, "exit 1");
+    hook(&stage, "exit 127");
     stage.stop("default");
     stage.sh("rm .git/hooks/pre-commit; echo 'exit 1' >> test.sh");
     let mend = "sed '$d' test.sh > ../new; mv ../new test.sh; echo '# mended' >> test.sh";

@@ -54,10 +54,33 @@ fn so_does_what_the_last_turn_commits() {
 }
 
 #[test]
-fn a_refused_commit_stops_the_run_and_costs_no_turn() {
+fn what_a_hook_objects_to_is_repaired_and_then_asked_about() {
+    let hooked = || {
+        let stage = Stage::new();
+        stage.write(
+            ".git/hooks/pre-commit",
+            "#!/bin/sh\ngrep -q licence tally.sh || { echo no licence; exit 1; }\n",
+        );
+        stage.sh("chmod +x .git/hooks/pre-commit");
+        stage
+    };
+    let stage = hooked();
+    stage.on("fix-lint", [step("echo '# licence' >> tally.sh", json!({"status": "fixed"}))]);
+    stage.finish("default");
+    assert_eq!((stage.times("fix-lint"), stage.times("audit-qa")), (1, 1));
+    assert!(stage.sh("git show HEAD:tally.sh").ends_with("# licence"));
+
+    let stage = hooked();
+    stage.on("fix-lint", [step("", json!({"status": "fixed"}))]);
+    assert!(stage.park("default").contains("no licence"));
+    assert_eq!((stage.times("fix-lint"), stage.sh("git log --format=%s main..")), (2, String::new()));
+}
+
+#[test]
+fn a_hook_that_cannot_run_stops_the_run_and_costs_no_turn() {
     let stage = Stage::new();
     stage.sh(
-        "mkdir -p .git/hooks; printf '#!/bin/sh\necho not on a Friday >&2; exit 1\n' > .git/hooks/pre-commit",
+        "mkdir -p .git/hooks; printf '#!/bin/sh\necho not on a Friday >&2; exit 127\n' > .git/hooks/pre-commit",
     );
     stage.sh("chmod +x .git/hooks/pre-commit");
     assert!(stage.stop("default").contains("not on a Friday"));

@@ -26,7 +26,7 @@ pub(crate) fn stamp_passed(at: &Paths, work: &Work, branch: Option<Branch>, prov
     let message = signed(message, branch.as_ref(), &story.slug);
     let receipt = proved.receipt().map(|_| spec.dir().join(FILE));
     let scope = Scope::own_within(baseline, [book.paths().backlog()]).and_paths([at.absolute(&story.file)]);
-    let committed = scope.and_paths(receipt).commit(&repo, &message.to_string());
+    let committed = scope.and_paths(receipt).commit_styled(&repo, &message);
     if committed.is_err() {
         book.restore_status(&before)?;
     }
