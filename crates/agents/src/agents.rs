@@ -11,6 +11,7 @@ use crate::backend::{BACKENDS, PLAIN_SKILLS};
 use crate::clock::WallClock;
 use crate::ladder::{self, Roster};
 use crate::manual::Manual;
+use crate::payer::billed_key;
 use crate::run::{Cli, is_installed};
 use crate::script::Script;
 use crate::{Clock, Launcher, Settings, Tuning};
@@ -66,15 +67,21 @@ impl Agents {
         Self { settings: Rc::new(settings), roster, clock }
     }
 
-    /// Asks each CLI for its version.
+    /// Asks each CLI for its version, and says who pays.
     pub fn examine(&self) -> Vec<Check> {
-        self.roster.all().map(Launcher::examine).collect()
+        let billing = self.billed_keys().map(|said| Check::advice("billing", said));
+        self.roster.all().map(Launcher::examine).chain(billing).collect()
     }
 
-    /// One line for the start banner: which agent runs, and with what permissions.
+    /// One line for the start banner: which agent runs, with what permissions, and at whose cost.
     pub fn describe(&self) -> String {
         let each = self.roster.all().map(|agent| format!("{}, {}", agent.name(), agent.describe()));
-        each.collect::<Vec<_>>().join("; at a usage cap, ")
+        let agents = each.collect::<Vec<_>>().join("; at a usage cap, ");
+        self.billed_keys().fold(agents, |line, said| format!("{line}. {said}"))
+    }
+
+    fn billed_keys(&self) -> impl Iterator<Item = String> {
+        self.roster.all().filter_map(|agent| billed_key(agent.name(), &self.settings))
     }
 }
 

@@ -2,10 +2,16 @@
 
 use std::sync::LazyLock;
 
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use workhorse_process::redact;
+
+use crate::reset;
+
+/// A limit that ends within this time is waited out by the retries.
+const SOON: SignedDuration = SignedDuration::from_mins(2);
 
 /// Why an attempt gave no reply.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +39,10 @@ pub enum Class {
     Overflow,
     /// The conversation to continue is unknown.
     LostSession,
+    /// The API refuses the request for something that is in the conversation.
+    Rejected,
+    /// Nothing that we know explains it.
+    Unknown,
     /// The reply is missing or unusable.
     BadReply,
     /// A spend or step limit that the operator set was reached.
@@ -55,6 +65,8 @@ impl Class {
             Self::Cap(_) => "cap",
             Self::Overflow => "overflow",
             Self::LostSession => "lost-session",
+            Self::Rejected => "rejected",
+            Self::Unknown => "unknown",
             Self::BadReply => "bad-reply",
             Self::Limit => "limit",
             Self::Fatal => "fatal",
@@ -67,12 +79,13 @@ impl Class {
             (Some(408 | 409 | 500..), _) => Self::Transient,
             (Some(413), _) => Self::Overflow,
             (Some(401 | 404), _) => Self::Fatal,
-            (Some(429), _) if NO_CREDIT.is_match(text) => Self::Fatal,
+            (Some(400..), _) if NO_CREDIT.is_match(text) => Self::Fatal,
             (Some(400..), _) if CAP.is_match(&text.replace(NOT_A_CAP, "")) => Self::Cap(None),
             (Some(429), _) => Self::Transient,
-            (Some(400 | 422), Some(Self::Overflow)) => Self::Overflow,
-            (Some(400..), _) => Self::Fatal,
-            (_, worded) => worded.unwrap_or(Self::Fatal),
+            (Some(400 | 422), Some(class @ (Self::Overflow | Self::Fatal))) => class,
+            (Some(400 | 422), _) => Self::Rejected,
+            (Some(402 | 403), _) => Self::Fatal,
+            (_, worded) => worded.unwrap_or(Self::Unknown),
         }
     }
 
@@ -84,6 +97,7 @@ impl Class {
             (&DENIED, Self::Fatal),
             (&CAP, Self::Cap(None)),
             (&OVERFLOW, Self::Overflow),
+            (&REJECTED, Self::Rejected),
             (&TRANSIENT, Self::Transient),
         ];
         markers.into_iter().find(|(marker, _)| marker.is_match(&text)).map(|(_, class)| class)
@@ -95,6 +109,22 @@ impl Failure {
     pub fn new(class: Class, message: &str) -> Self {
         static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*[A-Za-z]"));
         Self { class, message: one_line(&COLOUR.replace_all(message, ""), 1000) }
+    }
+
+    /// With the reset that its words state. Any allowance that resets later than a retry would come is a cap.
+    pub(crate) fn with_reset(self, now: Timestamp, zone: &TimeZone) -> Self {
+        let stated = || reset::find(&self.message, now, zone);
+        let class = match self.class {
+            Class::Cap(None) => Class::Cap(stated()),
+            Class::Transient | Class::Rejected | Class::Unknown | Class::Fatal
+                if ALLOWANCE.is_match(&self.message) =>
+            {
+                let later = stated().filter(|reset| now.duration_until(*reset) > SOON);
+                later.map_or(self.class, |reset| Class::Cap(Some(reset)))
+            }
+            class => class,
+        };
+        Self { class, ..self }
     }
 }
 
@@ -121,10 +151,28 @@ fn markers(phrases: &str, statuses: &str) -> Regex {
 const NOT_A_CAP: &str = "not your usage limit";
 
 static NO_CREDIT: LazyLock<Regex> =
-    LazyLock::new(|| pattern("credit balance|insufficient.(credit|quota|balance)"));
-static DENIED: LazyLock<Regex> = LazyLock::new(|| markers("invalid.api.key", "401|403"));
+    LazyLock::new(|| pattern(r"credit balance|insufficient.(credit|quota|balance)|\blimit: 0\b"));
+static DENIED: LazyLock<Regex> = LazyLock::new(|| {
+    markers(
+        "(invalid|incorrect).api.key|api.key.(is.)?(not.valid|expired)|not logged in|organization has been disabled\
+         |model.{0,80}(does not exist|not found|not supported)|cannot be used with root\
+         |unknown (option|argument|feature)|(unexpected|unrecognized) argument",
+        "401|403",
+    )
+});
+static ALLOWANCE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"limit|quota|allowance|usage|credit|budget|capacity|\bcap\b"));
 static CAP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"spending cap|daily quota|(usage|weekly|session|key|daily|monthly|[0-9]-hour)[ _]limit")
+    pattern(
+        r"(usage|weekly|session|key|daily|monthly|spend|spending|[0-9]-hour)[ _](rate )?(limit|cap\b)|(daily|monthly) quota|quota will reset|hit your limit|out of (extra usage|credits)",
+    )
+});
+static REJECTED: LazyLock<Regex> = LazyLock::new(|| {
+    markers(
+        "tool use concurrency|blocks.{0,80}cannot be modified|start a new (session|conversation)|content.filter\
+         |usage policy|flagged (for|as)|invalid_request_error",
+        "400",
+    )
 });
 static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -137,6 +185,7 @@ static TRANSIENT: LazyLock<Regex> = LazyLock::new(|| {
         "rate.limit|overloaded|capacity|(temporarily|service) unavailable|internal server error|timeout\
          |timed out|network|connection (reset|error|refused|failed)|unable to connect|socket hang up\
          |mid-response|response above may be incomplete|failed to execute statement|failed query:\
+         |while reading the server response|agent loop died|empty or malformed response\
          |ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOTFOUND|ENETUNREACH|EAI_AGAIN",
         "429|500|502|503|504|529",
     )
@@ -144,7 +193,7 @@ static TRANSIENT: LazyLock<Regex> = LazyLock::new(|| {
 
 #[cfg(test)]
 mod tests {
-    use super::Class::{self, Cap, Fatal, Overflow, Transient};
+    use super::Class::{self, Cap, Fatal, Overflow, Rejected, Transient};
 
     #[test]
     fn unlisted_wording_is_classed_by_its_first_marker() {
@@ -170,7 +219,7 @@ mod tests {
             (429, "insufficient_quota", Fatal),
             (403, "Key limit exceeded", Cap(None)),
             (400, "You have reached your specified API usage limits", Cap(None)),
-            (400, "invalid value for timeout", Fatal),
+            (400, "invalid value for timeout", Rejected),
             (502, "401 from upstream", Transient),
             (402, "", Fatal),
         ] {

@@ -101,7 +101,12 @@ impl Outcome {
         let turned_away = self.reply.as_ref().is_err_and(|failure| {
             matches!(
                 failure.class,
-                Class::Transient | Class::Cap(_) | Class::NoStart { .. } | Class::LostSession
+                Class::Transient
+                    | Class::Cap(_)
+                    | Class::NoStart { .. }
+                    | Class::LostSession
+                    | Class::Rejected
+                    | Class::Unknown
             )
         });
         let used = has_tokens(&self.usage) || self.usage.total_cost_usd.is_some_and(|usd| usd > 0.0);

@@ -17,6 +17,7 @@ mod failure;
 mod ladder;
 mod launcher;
 mod manual;
+mod payer;
 mod price;
 mod reset;
 mod run;

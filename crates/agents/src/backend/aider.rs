@@ -56,6 +56,8 @@ impl Reader for Text {
             // A reply is followed by its token count, which so clears any error, also one that it only quotes.
             facts.usage += usage;
             (self.reply, self.error) = (Some(std::mem::take(&mut self.printed)), None);
+        } else if let Some(cost) = cost(line).filter(|_| self.reply.is_some() && self.printed.is_empty()) {
+            facts.usage += Usage { total_cost_usd: Some(cost), ..Usage::default() };
         } else if starts(&["Repo-map: "]) && self.reply.is_none()
             || starts(&["Retrying in "]) && self.error.is_some()
         {
@@ -107,16 +109,20 @@ impl Reader for Text {
 
 /// Reads `Tokens: 2.4k sent, 20 received. Cost: $0.006 message, $0.01 session.`
 fn usage(line: &str) -> Option<Usage> {
-    static COUNTS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^Tokens: (\S+) sent,.* (\S+) received\.(?: Cost: \$([0-9.]+) message.*)?$")
-    });
+    static COUNTS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^Tokens: (\S+) sent,.* (\S+) received\.(?: (Cost: .*))?$"));
     let found = line.starts_with("Tokens: ").then(|| COUNTS.captures(line))??;
     Some(Usage {
         input_tokens: count(&found[1]),
         output_tokens: count(&found[2]),
-        total_cost_usd: found.get(3).and_then(|cost| cost.as_str().parse().ok()),
+        total_cost_usd: found.get(3).and_then(|rest| cost(rest.as_str())),
         ..Usage::default()
     })
+}
+
+/// Reads `Cost: $0.006 message, …`, which has a line of its own after a reply that read and wrote the cache.
+fn cost(text: &str) -> Option<f64> {
+    text.strip_prefix("Cost: $")?.split_once(" message")?.0.parse().ok()
 }
 
 /// Reads `950`, `2.4k` or `12k`.

@@ -6,6 +6,7 @@ use workhorse_engine::agent::{SkillRules, Usage};
 
 use super::json::{self, items, text};
 use super::{Backend, Ending, Facts, Invocation, Reader, UNSUPERVISED, schema};
+use crate::failure::one_line;
 use crate::{Billing, Class, Failure, Request, Settings};
 
 pub(super) const BACKEND: Backend = Backend {
@@ -25,6 +26,7 @@ pub(super) const BACKEND: Backend = Backend {
     invoke: |request, settings| Ok(invoke(request, settings)),
 };
 
+const NAMED_DENIALS: usize = 5;
 const ROOT_PERMISSIONS: &str = "as root, allowed to edit files and run any shell command without asking";
 
 fn invoke(request: &Request, settings: &Settings) -> Invocation {
@@ -33,7 +35,7 @@ fn invoke(request: &Request, settings: &Settings) -> Invocation {
     let mut call = Invocation::new(Stream { must_compact, wants_object, ..Stream::default() });
     call.args(["-p", "--output-format", "stream-json", "--verbose"]);
     if settings.root {
-        call.args(["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]);
+        call.args(["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill,WebFetch,WebSearch"]);
     } else {
         call.args(["--dangerously-skip-permissions"]);
     }
@@ -89,6 +91,11 @@ impl Reader for Stream {
             }
             ("result", _) => {
                 facts.usage += usage(&event);
+                for denied in items(&event["permission_denials"]).iter().take(NAMED_DENIALS) {
+                    let call =
+                        format!("{} {}", text(&denied["tool_name"]), json::subject(&denied["tool_input"]));
+                    tracing::warn!("claude's permissions denied it this: {}", one_line(&call, 200));
+                }
                 let result = self.judge(&event);
                 if !result.as_ref().is_ok_and(|reply| self.is_interim(&event, reply)) {
                     facts.settle();
@@ -138,6 +145,7 @@ impl Stream {
             _ if said.contains("No conversation found") => Class::LostSession,
             _ => match Class::of_response(result["api_error_status"].as_u64(), &said) {
                 Class::Cap(_) => Class::Cap(self.resets),
+                Class::Transient | Class::Unknown if self.resets.is_some() => Class::Cap(self.resets),
                 class => class,
             },
         };

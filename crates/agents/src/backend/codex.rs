@@ -36,7 +36,8 @@ fn invoke(request: &Request, _: &Settings) -> Result<Invocation> {
         .option("--add-dir", &request.task.extra_dirs)
         .args(request.session.map(|_| "resume"))
         .args(["--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"])
-        .args(["--disable", "unbounded_connection_retries"])
+        // Unlike `--disable`, this is no error in a version that lacks the feature.
+        .args(["-c", "features.unbounded_connection_retries=false"])
         .option("-m", &request.tuning.model)
         .option("-c", effort.map(|quoted| format!("model_reasoning_effort={quoted}")));
     if let Some(schema) = request.schema.and_then(schema::strict) {

@@ -71,6 +71,8 @@ impl Reader for Stream {
             (_, Some(53)) => Class::Limit,
             (_, Some(0)) => Class::BadReply,
             _ if says(&["empty response"]) => Class::BadReply,
+            // The plan does not include the model.
+            _ if says(&["limit: 0,", "limit: 0\n"]) => Class::Fatal,
             _ if says(&["quota will reset"]) => Class::Cap(None),
             _ if says(&["Suggested retry after", "fetch failed", "terminated"]) => Class::Transient,
             (_, Some(code @ 144..=255)) => Class::of_response(u64::try_from(code + 256).ok(), &self.error),

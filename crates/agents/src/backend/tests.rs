@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use serde_json::Value;
+use serde_json::{Value, json};
 use workhorse_engine::agent::{Launch, Session, Task, Usage};
 use workhorse_process::Exit;
 
@@ -136,6 +136,41 @@ fn a_cap_gives_its_reset_time() {
             "{cli}"
         );
     }
+}
+
+/// The wordings are those that users have reported, and a few of no CLI's that stand for their kind.
+#[test]
+fn each_wording_gets_its_class_and_its_reset() {
+    for row in include_str!("../../tests/streams/wordings.tsv").lines().skip(1) {
+        let [cli, status, class, reset, said] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let status: Option<i32> = status.parse().ok();
+        let events = match cli {
+            "claude" => {
+                json!([{"type": "result", "is_error": true, "api_error_status": status, "result": said}])
+            }
+            "codex" => json!([{"type": "turn.failed", "error": {"message": said}}]),
+            "gemini" => json!([{"type": "result", "status": "error", "error": {"message": said}}]),
+            _ => json!([
+                {"type": "session.error", "data": {"statusCode": status, "message": said}},
+                {"type": "result", "exitCode": 1},
+            ]),
+        };
+        let lines: Vec<_> = events.as_array().unwrap().iter().map(Value::to_string).collect();
+        let exit = Some(status.map_or(1, |status| status % 256));
+        let found =
+            Capture { stdout: lines.join("\n"), exit, ..capture(cli, "bad-key") }.replay().reply.unwrap_err();
+        let until = if let Class::Cap(until) = found.class { until } else { None };
+        assert_eq!((found.class.name(), until), (class, reset.parse().ok()), "{said}");
+    }
+}
+
+#[test]
+fn aiders_cost_counts_on_a_line_of_its_own() {
+    let stdout = "{}\nTokens: 9k sent, 2k cache write, 6k cache hit, 20 received.\nCost: $0.25 message, $0.50 session.\n";
+    let outcome = Capture { stdout: stdout.into(), ..capture("aider", "success") }.replay();
+    assert_eq!((outcome.reply, outcome.usage.total_cost_usd), (Ok("{}".into()), Some(0.25)));
 }
 
 #[test]

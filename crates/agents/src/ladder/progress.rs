@@ -86,6 +86,8 @@ pub(super) enum Ask {
 pub(super) struct Tally {
     pub(super) retries: u32,
     pub(super) retry_waited: Duration,
+    /// Retries after a rejection or an unknown failure.
+    pub(super) doubts: u32,
     pub(super) overtimes: u32,
     pub(super) exec_retries: u32,
     pub(super) caps: u32,

@@ -12,6 +12,8 @@ use crate::{Class, Failure, Kind, Ladder};
 
 /// A turn's third cut at the wall-clock limit stops the run: each one cost hours of a model's time.
 const MOST_OVERTIMES: u32 = 3;
+/// How often a failure that may well come again is given another try.
+const DOUBTFUL_RETRIES: u32 = 3;
 const REFRAME_STEP: Duration = Duration::from_secs(10);
 /// How much of a bad reply is kept, to show to an agent that cannot remember it.
 const QUOTED_REPLY: usize = 4000;
@@ -75,6 +77,7 @@ impl Progress {
                 self.forget_conversation();
                 Step::Recover { rung: "new_conversation", why, pause: None }
             }
+            Class::Rejected | Class::Unknown => self.doubt(failure.class, &why, rules),
             Class::BadReply if self.ask == Ask::Compact => self.reframe(&why, rules),
             Class::BadReply => self.correct(&failure.message, reply, rules),
             Class::Limit => {
@@ -118,6 +121,27 @@ impl Progress {
         }
         (self.tally.retries, self.tally.retry_waited) = (done + 1, waited);
         let why = format!("{why} (retry {} of {})", done + 1, ladder.max_retries);
+        Step::Recover { rung: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
+    }
+
+    /// A rejected conversation is left at once. With an unknown failure it gets one more try.
+    fn doubt(&mut self, class: Class, why: &str, rules: &Rules) -> Step {
+        let (ladder, done) = (rules.ladder, self.tally.doubts);
+        let is_left = self.session.is_some() && (class == Class::Rejected || done > 0);
+        let most = DOUBTFUL_RETRIES.min(ladder.max_retries);
+        if is_left || done >= most {
+            self.forget_conversation();
+        }
+        if done >= most {
+            return self
+                .stop(format!("{why} (after {done} retries); read the turn's transcript, then resume"));
+        }
+        self.tally.doubts += 1;
+        let why = format!("{why} (retry {} of {most})", done + 1);
+        if is_left && done == 0 {
+            return Step::Recover { rung: "new_conversation", why, pause: None };
+        }
+        let length = backoff(ladder.backoff_base, ladder.backoff_cap, done);
         Step::Recover { rung: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
     }
 

@@ -7,7 +7,7 @@ use workhorse_process::{Exit, redact};
 use super::lines::{Lines, Overlong};
 use super::transcript::Transcript;
 use crate::backend::{Ending, Facts, REPLY_LIMIT, Reader};
-use crate::{Class, Failure, Outcome, reset};
+use crate::{Class, Failure, Outcome};
 
 /// Room for the longest reply, which an event may hold twice, and small enough that a parsed line
 /// keeps the process under 100 MiB.
@@ -75,11 +75,8 @@ impl Reading {
     pub(crate) fn outcome(&self, stop: &Stop, now: Timestamp) -> Outcome {
         let exit = if let Stop::Exited(exit) = stop { Some(*exit) } else { None };
         let verdict = self.reader.verdict(&Ending { exit, stderr: &self.diagnostics });
-        let mut reply =
-            verdict.unwrap_or_else(|| Err(self.unexplained(stop))).and_then(|text| checked(&text));
-        if let Err(Failure { class: Class::Cap(reset @ None), message }) = &mut reply {
-            *reset = reset::find(message, now, &self.zone);
-        }
+        let reply = verdict.unwrap_or_else(|| Err(self.unexplained(stop))).and_then(|text| checked(&text));
+        let reply = reply.map_err(|failure| failure.with_reset(now, &self.zone));
         let usage = self.reader.usage().unwrap_or(self.facts.usage);
         Outcome { reply, session: self.facts.session.clone(), usage, acted: self.facts.acted }
     }
@@ -101,7 +98,9 @@ impl Reading {
             Stop::Exited(exit @ Exit::Code(_)) => {
                 return match (worded, self.reader.last_error()) {
                     (None, Some(last)) => last,
-                    (class, _) => Failure::new(class.unwrap_or(Class::Fatal), &format!("it {exit}: {said}")),
+                    (class, _) => {
+                        Failure::new(class.unwrap_or(Class::Unknown), &format!("it {exit}: {said}"))
+                    }
                 };
             }
         };

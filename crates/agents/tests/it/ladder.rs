@@ -227,6 +227,8 @@ fn a_chain_continues_only_on_its_own_cli_and_a_lost_one_costs_nothing() {
 fn what_no_retry_can_mend_stops_the_run() {
     for (class, launches, advice) in [
         (Class::Fatal, 1, "login"),
+        (Class::Rejected, 4, "transcript"),
+        (Class::Unknown, 4, "transcript"),
         (Class::Limit, 1, "max_budget_usd"),
         (Class::LostSession, 1, "login"),
         (Class::Overtime, 3, "AGENT_WALL_TIMEOUT_S"),
@@ -238,4 +240,26 @@ fn what_no_retry_can_mend_stops_the_run() {
         assert!(error.contains("it went wrong") && error.contains(advice), "{error}");
         assert_eq!(rig.seen.borrow().len(), launches, "{class:?}");
     }
+}
+
+#[test]
+fn a_conversation_that_keeps_failing_is_left_behind() {
+    for (class, sessions) in
+        [(Class::Rejected, ["old", "new", "new"]), (Class::Unknown, ["old", "old", "new"])]
+    {
+        let mut rig = Rig::new();
+        rig.task.session = Some(Session { cli: "claude".into(), id: "old".into(), used: Usage::default() });
+        rig.answer([midway(class), midway(class), said(GOOD)]).unwrap();
+        assert_eq!(rig.sessions(), sessions);
+        let last = &rig.each(|seen| seen.prompt.clone())[2];
+        assert!(last.contains(BRIEF) && last.contains("An earlier attempt"), "{last}");
+    }
+}
+
+#[test]
+fn a_resume_after_rejections_starts_a_new_conversation() {
+    let rig = Rig::new();
+    rig.answer([midway(Class::Rejected)]).unwrap_err();
+    rig.answer([said(GOOD)]).unwrap();
+    assert_eq!(rig.sessions(), ["new"; 5]);
 }

@@ -147,7 +147,7 @@ async fn a_cli_that_is_missing_for_a_moment_is_waited_for() {
 #[tokio::test]
 async fn root_gets_grants_in_place_of_the_skip_flag() {
     for (root, flags) in [
-        (true, "--permission-mode acceptEdits --allowedTools Bash"),
+        (true, "--permission-mode acceptEdits --allowedTools Bash,Skill,WebFetch,WebSearch"),
         (false, "--dangerously-skip-permissions"),
     ] {
         let (desk, settings) = fake("result");

@@ -156,10 +156,12 @@ impl Activities {
         let (mut wanted, program, tell) = (Some(wanted), self.program.clone(), self.tell);
         let mut process =
             tokio::task::spawn_blocking(move || supervise(&program, &assignment, &is_wanted, tell));
+        // A hosted server bills each heartbeat, so they are as far apart as the worker timeout safely allows.
+        let pause = (info.heartbeat_timeout.unwrap_or_default() / 6).clamp(HEARTBEAT, HEARTBEAT * 30);
         let status = loop {
             ctx.record_heartbeat(()).await?;
             wanted.take_if(|_| ctx.is_cancelled());
-            if let Ok(ended) = tokio::time::timeout(HEARTBEAT, &mut process).await {
+            if let Ok(ended) = tokio::time::timeout(pause, &mut process).await {
                 break ended??;
             }
         };
