@@ -17,7 +17,11 @@ struct Demo {
     sights: &'static [(&'static str, &'static str)],
 }
 
+/// The demo of `workhorse-coder task`. Each other one is named after its command.
+const TASK: &str = "task";
+
 const DEMOS: &[Demo] = &[
+    Demo { workflow: TASK, repo: "tally-task", sights: &[] },
     Demo {
         workflow: "coder",
         repo: "tally",
@@ -53,7 +57,7 @@ const DEMOS: &[Demo] = &[
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The workflow to show.
-    #[arg(default_value = "coder", value_parser = DEMOS.iter().map(|demo| demo.workflow).collect::<Vec<_>>())]
+    #[arg(default_value = TASK, value_parser = DEMOS.iter().map(|demo| demo.workflow).collect::<Vec<_>>())]
     workflow: String,
     /// A real agent CLI, such as `claude`, in place of the script. It spends your account's allowance.
     #[arg(long)]
@@ -66,16 +70,17 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let demo = DEMOS.iter().find(|demo| demo.workflow == args.workflow).context("there is no such demo")?;
     let example = shell::root().join("examples").join(demo.workflow);
+    let command = if demo.workflow == TASK { "coder" } else { demo.workflow };
     let program = match &args.program {
         Some(program) => fs_err::canonicalize(program)?,
-        None => commands::build_as_tested(std::slice::from_ref(&args.workflow))?.remove(0),
+        None => commands::build_as_tested(&[command.to_owned()])?.remove(0),
     };
     let repo = shell::target_dir().join("demo").join(demo.repo);
     make_repo(&example.join("repo"), &repo)?;
     let before = git(&repo).args(["rev-parse", "HEAD"]).read()?;
 
     let mut run = in_repo(&program, &repo, "run");
-    run.arg("--params-file").arg(example.join("params.json"));
+    run.args((demo.workflow == TASK).then_some(TASK)).arg("--params-file").arg(example.join("params.json"));
     if let Some(cli) = &args.cli {
         run.args(["--cli", cli]);
     } else {
@@ -91,7 +96,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         eprintln!("\nThe commits:\n");
         git(&repo).args(["--no-pager", "log", "--reverse", "--stat", "--format=%n%h %s", &range]).run()?;
     }
-    eprintln!("\nWhere to look, in {}:", repo.display());
+    eprintln!("\nThe repository is {}", repo.display());
     for (path, what) in demo.sights {
         eprintln!("  {path:<32} {what}");
     }

@@ -30,3 +30,6 @@ pub use failure::{Class, Failure};
 pub use launcher::{Kind, Launcher, Outcome, Request, Watch};
 pub use price::{Billing, Price};
 pub use settings::{BadVariable, Ladder, Limits, Settings, Tuning, TuningSource};
+
+/// The power tier of a second opinion. Such a turn goes to the first fallback CLI, if there is one.
+pub const REVIEW_POWER: &str = "review";

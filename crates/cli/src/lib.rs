@@ -46,9 +46,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::ExitCode;
 
-use workhorse_engine::Registry;
+use workhorse_engine::params::Params;
+use workhorse_engine::{Invocation, Registry};
 
 use crate::environment::Environment;
+use crate::run::FlowCommand;
 
 /// Runs the command line of a workflow.
 pub fn main(registry: Registry) -> ExitCode {
@@ -77,6 +79,7 @@ pub fn main(registry: Registry) -> ExitCode {
 pub struct App {
     registry: Registry,
     tools: Vec<Tool>,
+    flow_commands: Vec<FlowCommand>,
 }
 
 struct Tool {
@@ -87,7 +90,19 @@ struct Tool {
 impl App {
     /// A command with no tools.
     pub fn new(registry: Registry) -> Self {
-        Self { registry, tools: Vec::new() }
+        Self { registry, tools: Vec::new(), flow_commands: Vec::new() }
+    }
+
+    /// Makes a flow a subcommand with the arguments `A` and the usual options of a run. `params` turns those
+    /// arguments into the flow's params. Its `run_dir` does not exist, and lies beside the other runs.
+    #[doc(hidden)]
+    pub fn flow_command<A: clap::Args + 'static>(
+        mut self,
+        flow: &'static str,
+        params: fn(A, &Invocation) -> anyhow::Result<Params>,
+    ) -> Self {
+        self.flow_commands.push(FlowCommand::new(flow, params));
+        self
     }
 
     /// Adds a program that lives in this executable. It is a subcommand, and during a run the agent and

@@ -1,5 +1,8 @@
 //! The `workhorse-coder` command.
 
+use workhorse_workflow_coder::{TaskArgs, registry};
+
 fn main() -> std::process::ExitCode {
-    workhorse_cli::App::new(workhorse_workflow_coder::registry()).tool("ostler", ostler_cli::run).main()
+    let app = workhorse_cli::App::new(registry()).flow_command("task", TaskArgs::params);
+    app.tool("ostler", ostler_cli::run).main()
 }

@@ -22,25 +22,23 @@ pub(crate) struct Checkout {
 }
 
 impl Checkout {
-    /// Those that lie in the run's directory, and the one that `--worktree` has recorded there.
+    /// Those that lie in the run's directory or have a link in its `worktrees`, and the one that `--worktree` has recorded there.
     pub(crate) fn all_of(run_dir: &Path, repo_dir: &Path) -> Result<Vec<Self>> {
         let record = run_dir.join("worktree.json");
         let recorded = read_text_if_present(&record, MIB)?.map(|text| json::from_str::<Self>(&text));
         let recorded = recorded.transpose().with_context(|| format!("`{}` is damaged", record.display()))?;
         let origin = recorded.as_ref().map_or(repo_dir, |tree| &tree.origin).to_owned();
 
-        let mut all = Vec::new();
+        let (mut all, links) = (Vec::new(), run_dir.join("worktrees"));
         let mut entries = walkdir::WalkDir::new(run_dir).into_iter();
         while let Some(entry) = entries.next().transpose()? {
-            if entry.file_type().is_dir() && entry.path().join(".git").exists() {
-                all.push(Self {
-                    origin: origin.clone(),
-                    path: entry.into_path(),
-                    branch: None,
-                    base: None,
-                    is_present: true,
-                });
-                entries.skip_current_dir();
+            let is_link = entry.path_is_symlink() && entry.path().parent() == Some(&links);
+            if (is_link || entry.file_type().is_dir()) && entry.path().join(".git").exists() {
+                let path = if is_link { fs_err::read_link(entry.path())? } else { entry.into_path() };
+                all.push(Self { origin: origin.clone(), path, branch: None, base: None, is_present: true });
+                if !is_link {
+                    entries.skip_current_dir();
+                }
             }
         }
         all.extend(recorded.map(|tree| Self { is_present: tree.path.exists(), ..tree }));

@@ -22,3 +22,4 @@ mod ostler;
 mod ostler_qa;
 mod research;
 mod stored;
+mod task;

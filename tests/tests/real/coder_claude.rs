@@ -1,4 +1,4 @@
-//! `cargo xtask demo --cli claude`: the demo's story, built by the real `claude` through its own tool calls.
+//! `cargo xtask demo coder --cli claude`: the demo's story, built by the real `claude` through its own tool calls.
 
 #![expect(clippy::unwrap_used, reason = "a helper that cannot go on fails its test")]
 

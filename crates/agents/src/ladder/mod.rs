@@ -21,6 +21,7 @@ use workhorse_process::Identity;
 use self::progress::{Ask, Flight, Progress, Stage};
 pub(crate) use self::roster::Roster;
 use self::rungs::{Pause, Rules, Step};
+use crate::REVIEW_POWER;
 use crate::clock::{after, between};
 use crate::{Agents, Class, Failure, Kind, Launcher, Outcome, Price, Request, Watch};
 
@@ -62,7 +63,8 @@ impl Turn<'_> {
         self.desk.admit().await?;
         let now = self.agents.clock.now();
         let holder = self.progress.borrow().holder().map(str::to_owned);
-        let (launcher, capped_until) = self.agents.roster.choose(holder.as_deref(), now);
+        let second = self.agents.roster.second().filter(|_| self.task.options.power == Some(REVIEW_POWER));
+        let (launcher, capped_until) = self.agents.roster.choose(holder.as_deref().or(second), now);
         if let Some(until) = capped_until {
             return Ok(self
                 .progress

@@ -46,6 +46,11 @@ impl Roster {
         (&*member.launcher, Some(member.rests_until.get()).filter(|until| *until > now))
     }
 
+    /// Another CLI than the first, for a second opinion.
+    pub(super) fn second(&self) -> Option<&str> {
+        self.fallbacks.first().map(|member| member.launcher.name())
+    }
+
     pub(super) fn named(&self, name: &str) -> Option<&dyn Launcher> {
         self.all().find(|launcher| launcher.name() == name)
     }

@@ -111,6 +111,13 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
         }
         matches => matches?,
     };
+    for command in &app.flow_commands {
+        if let Some((matches, own)) =
+            matches.subcommand_matches(command.flow).zip(grammar.find_subcommand(command.flow))
+        {
+            return command.run(app, env, matches, own.clone());
+        }
+    }
     match Builtin::from_arg_matches(&matches)? {
         Builtin::Run(args) if args.help => run::print_help(app, &args, grammar)?,
         Builtin::Run(args) => return run::run(app, env, &args),
@@ -170,7 +177,8 @@ fn grammar(app: &App) -> Result<Command> {
         .max_term_width(110)
         .override_usage(format!("{name} [run] [FLOW] [OPTIONS]\n       {name} <COMMAND>"))
         .after_help(format!("See `{name} run --help` for the options and params of a run."))
-        .mut_subcommand("run", |run| run.after_help(params).display_order(0));
+        .mut_subcommand("run", |run| run.after_help(params).display_order(1))
+        .subcommands(app.flow_commands.iter().map(run::FlowCommand::grammar));
 
     let own = app.registry.commands().iter().map(|command| (command.name, command.about.to_owned()));
     let tools =

@@ -4,7 +4,7 @@ use std::cell::{Cell, Ref, RefCell};
 
 use anyhow::{Result, ensure};
 use tracing::warn;
-use workhorse_agents::{Price, Tuning};
+use workhorse_agents::{Price, REVIEW_POWER, Tuning};
 
 use super::{Config, Prices, Source, Tier};
 use crate::environment::Environment;
@@ -85,11 +85,12 @@ impl Models {
     pub(crate) fn tuning(&self, cli: &str, power: Option<&str>) -> Tuning {
         self.read_again();
         let config = self.config();
+        let mut powers = power.into_iter().chain((power == Some(REVIEW_POWER)).then_some("high"));
         let (tier, fallback) = if let Some(profile) = config.profile_for(cli, self.profile().as_deref()) {
-            (power.and_then(|power| profile.powers.get(power)), Some(&profile.default))
+            (powers.find_map(|power| profile.powers.get(power)), Some(&profile.default))
         } else {
-            let by_cli = power.and_then(|power| config.power.get(power));
-            (by_cli.and_then(|by_cli| by_cli.get(cli).or(by_cli.get("default"))), config.default.get(cli))
+            let mut by_cli = powers.filter_map(|power| config.power.get(power));
+            (by_cli.find_map(|by_cli| by_cli.get(cli).or(by_cli.get("default"))), config.default.get(cli))
         };
         let [tier, fallback]: [Tier; 2] = [tier, fallback].map(|table| table.cloned().unwrap_or_default());
         // One CLI's model means nothing to another that takes over from it.

@@ -20,4 +20,4 @@ pub use self::locks::Held;
 pub use self::node::Node;
 pub(crate) use self::shared::{Keep, Shared, Swap};
 pub use self::shared::{Limits, Paused};
-pub use self::turn::{Ask, Turn};
+pub use self::turn::{Ask, Conversation, Turn};

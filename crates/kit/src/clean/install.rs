@@ -13,7 +13,7 @@ use super::{CleanCheckout, Commits};
 use crate::git::{Mirror, RepoPath, Result, Sha};
 use crate::workspace::{CommandKind, Member, NamedRepo, PathKind, Service};
 
-const SETUP_LIMIT: Duration = Duration::from_mins(30);
+pub(super) const SETUP_LIMIT: Duration = Duration::from_mins(30);
 const NOTES: &str = "workhorse-installed.json";
 /// A set-up that makes one of these has built the code, so it must run again when the code changes.
 const BUILT: [&str; 4] = ["dist", "lib", "build", "out"];
@@ -57,10 +57,7 @@ impl CleanCheckout {
         else {
             return Ok(None);
         };
-        let found = member.project().commands(services, CommandKind::Setup).into_iter();
-        let own = member.settings.workspace.lane_setup.clone().map(|text| (text, member.path.clone()));
-        let commands: Vec<_> =
-            own.into_iter().chain(found.map(|it| (it.text, member.path.join(it.dir)))).collect();
+        let commands = setup_commands(member, services);
 
         let (mut installed, mut problem) = (Installed::read(mirror), None);
         for (text, dir) in commands.iter().filter(|(_, dir)| self.place(dir).is_dir()) {
@@ -159,7 +156,7 @@ impl Installed {
                 self.borrowed.insert(path.clone(), String::new());
                 self.write(mirror)?;
                 remove(&ours)?;
-                link_tree(&fs_err::canonicalize(theirs)?, &ours)?;
+                copy_tree(&fs_err::canonicalize(theirs)?, &ours, Files::Linked)?;
                 self.borrowed.insert(path, changed);
                 self.write(mirror)?;
             }
@@ -173,12 +170,26 @@ impl Installed {
     }
 }
 
-fn is_dependency(root: &Path, path: &RepoPath) -> bool {
+/// Each command that sets these services up, and the folder that it runs in.
+pub(super) fn setup_commands(member: &Member, services: &[Service]) -> Vec<(String, PathBuf)> {
+    let found = member.project().commands(services, CommandKind::Setup).into_iter();
+    let own = member.settings.workspace.lane_setup.clone().map(|text| (text, member.path.clone()));
+    own.into_iter().chain(found.map(|it| (it.text, member.path.join(it.dir)))).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Files {
+    /// An edit shows in both trees.
+    Linked,
+    Copied,
+}
+
+pub(super) fn is_dependency(root: &Path, path: &RepoPath) -> bool {
     PathKind::of_folder(root, path) == Some(PathKind::Dependency)
 }
 
 /// One link to the whole folder would not do: a workspace's links to its own packages would lead to the user's code.
-fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
+pub(super) fn copy_tree(from: &Path, to: &Path, files: Files) -> io::Result<()> {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let place: PathBuf =
@@ -187,8 +198,10 @@ fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
             fs_err::create_dir(place)?;
         } else if entry.path_is_symlink() {
             fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, place)?;
-        } else if entry.file_type().is_file() && std::fs::hard_link(entry.path(), &place).is_err() {
-            // The cache is on another file system.
+        } else if entry.file_type().is_file()
+            // No link can be made if the cache is on another file system.
+            && (files == Files::Copied || std::fs::hard_link(entry.path(), &place).is_err())
+        {
             fs_err::copy(entry.path(), place)?;
         }
     }

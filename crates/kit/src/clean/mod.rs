@@ -6,14 +6,17 @@
 mod environment;
 mod install;
 mod pool;
+mod worktree;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use environment::own_code_first;
+pub use pool::cache_dir;
 use sha2::{Digest, Sha256};
 use workhorse_engine::Paths;
 use workhorse_process::Runner;
+pub use worktree::set_up_worktree;
 
 use self::pool::Slot;
 use crate::git::{self, Mirror, RepoPath, Result, Sha};
@@ -100,6 +103,24 @@ impl CleanCheckout {
     pub fn in_users_terms(&self, text: &str) -> String {
         self.repos.iter().rev().fold(text.to_owned(), |text, (repo, mirror)| {
             text.replace(&*mirror.root().to_string_lossy(), &repo.git.root().to_string_lossy())
+        })
+    }
+
+    /// The way back from [`Self::in_users_terms`], so that a command which names the user's tree runs on this one.
+    pub fn in_own_terms(&self, text: &str) -> String {
+        self.repos.iter().rev().fold(text.to_owned(), |text, (repo, mirror)| {
+            let [theirs, ours] = [repo.git.root(), mirror.root()].map(Path::to_string_lossy);
+            let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+            let mut own = String::new();
+            let mut from = 0;
+            for (at, found) in text.match_indices(&*theirs) {
+                let (before, after) = (&text[..at], &text[at + found.len()..]);
+                if !before.ends_with(is_name) && !after.starts_with(is_name) {
+                    own.extend([&text[from..at], &*ours]);
+                    from = at + found.len();
+                }
+            }
+            own + &text[from..]
         })
     }
 

@@ -61,12 +61,17 @@ impl Drop for Slot {
     }
 }
 
-fn pool_of(owners: &[PathBuf]) -> io::Result<PathBuf> {
+/// The folder in the user's cache that holds our copies of repositories.
+pub fn cache_dir() -> io::Result<PathBuf> {
     // allow(check-no-env): it only places a cache, so a change on a resume alters no result
-    let cache = match std::env::var_os(CACHE_VARIABLE).filter(|dir| !dir.is_empty()) {
+    Ok(match std::env::var_os(CACHE_VARIABLE).filter(|dir| !dir.is_empty()) {
         Some(dir) => PathBuf::from(dir),
         None => etcetera::choose_base_strategy().map_err(io::Error::other)?.cache_dir().join("workhorse"),
-    };
+    })
+}
+
+fn pool_of(owners: &[PathBuf]) -> io::Result<PathBuf> {
+    let cache = cache_dir()?;
     let mut digest = Sha256::new();
     for owner in owners {
         digest.update([owner.as_os_str().as_bytes(), b"\0"].concat());

@@ -4,7 +4,7 @@ use super::{CommitInfo, Repo, Result, Sha};
 
 /// After `origin`'s default branch, what may be the base of a repository that names none.
 const USUAL_BASES: [&str; 3] = ["main", "master", "develop"];
-const WORK_PREFIXES: [&str; 3] = ["feat/", "rewrite/", "run/"];
+const WORK_PREFIXES: [&str; 4] = ["feat/", "rewrite/", "run/", "task/"];
 
 impl Repo {
     /// Names the base branch, as `workspace.base_branch` does. A [`Workspace`](crate::workspace::Workspace)

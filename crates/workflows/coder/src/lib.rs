@@ -23,11 +23,14 @@ mod review;
 mod shared;
 mod ship;
 mod start;
+mod task;
 mod turns;
 mod workflow;
 
 use workhorse_engine::Registry;
 use workhorse_kit::doctor;
+
+pub use crate::task::TaskArgs;
 
 /// All that the `workhorse-coder` command can run.
 pub fn registry() -> Registry {
@@ -48,6 +51,7 @@ pub fn registry() -> Registry {
         .checks(doctor::book)
         .checks(commands::doctor::queue)
         .checks(commands::doctor::gates)
+        .flow::<task::Tasks>("task")
         .flow::<dev::Dev>("dev")
         .flow::<review::Review>("review")
         .flow::<docs::Docs>("docs")

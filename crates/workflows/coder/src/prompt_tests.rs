@@ -8,6 +8,7 @@ mod genesis;
 mod lanes;
 mod qa;
 mod ship;
+mod task;
 
 use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
@@ -36,6 +37,7 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     lanes::render(&mut gallery);
     qa::render(&mut gallery);
     ship::render(&mut gallery);
+    task::render(&mut gallery);
     blocks(&mut gallery);
     gallery.stored_names().check(concat!(env!("CARGO_MANIFEST_DIR"), "/stored-names.txt")).unwrap();
     gallery.finish().unwrap();

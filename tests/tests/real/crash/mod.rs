@@ -19,6 +19,11 @@ fn coder_survives() {
 }
 
 #[test]
+fn task_survives() {
+    survives("task");
+}
+
+#[test]
 fn author_survives() {
     survives("author");
 }
@@ -132,9 +137,12 @@ impl Trial {
     }
 
     fn command(&self) -> Cmd<'_> {
-        let command = self.sandbox.command(&format!("workhorse-{}", self.workflow));
+        let command = match self.workflow {
+            "task" => self.sandbox.command("workhorse-coder").args(["run", "task"]),
+            workflow => self.sandbox.command(&format!("workhorse-{workflow}")).arg("run"),
+        };
         let command = command
-            .args(["run", "--run-id", "trial", "--cli", "script", "--script"])
+            .args(["--run-id", "trial", "--cli", "script", "--script"])
             .arg(self.sandbox.path("script.yml"));
         command.arg("--params-file").arg(demo(self.workflow).join("params.json"))
     }
@@ -154,7 +162,14 @@ impl Trial {
         let repo = self.sandbox.repo();
         (
             repo.branch(),
-            repo.git(["log", "--format=%s", "--numstat", &format!("{}..", self.base)]),
+            repo.git([
+                "log",
+                "--format=%s",
+                "--numstat",
+                "HEAD",
+                "--branches=task/*",
+                &format!("^{}", self.base),
+            ]),
             repo.status(),
         )
     }

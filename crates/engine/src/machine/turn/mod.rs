@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::desk::TurnDesk;
-use crate::agent::{BadReply, LocalBoxFuture, Task, TurnOptions};
+use crate::agent::{BadReply, LocalBoxFuture, Session, Task, TurnOptions};
 use crate::declared::{NodeInfo, Object, Renamed};
 use crate::event::CallKind;
 use crate::machine::cx::Ticket;
@@ -81,7 +81,22 @@ pub trait Turn: Serialize {
 impl Cx {
     /// Puts a turn to the agent. Await it for the reply, which the engine never invents.
     pub fn turn<T: Turn>(&mut self, turn: T) -> Ask<'_, T> {
-        Ask { cx: self, turn, dir: PathBuf::new(), extra_dirs: Vec::new(), chain: None, power: None }
+        Ask {
+            cx: self,
+            turn,
+            dir: PathBuf::new(),
+            extra_dirs: Vec::new(),
+            chain: None,
+            earlier: None,
+            power: None,
+        }
+    }
+
+    /// A chain's conversation, if it has one, for another flow or run to [go on with](Ask::after).
+    pub fn conversation(&mut self, chain: &str) -> Result<Option<Conversation>> {
+        self.effect("conversation", &json!(chain), |cx| {
+            Ok(cx.frame()?.chains.get(chain).cloned().map(Conversation))
+        })
     }
 
     /// Lets a chain's conversation go, so that its next turn opens a new one.
@@ -92,6 +107,11 @@ impl Cx {
     }
 }
 
+/// A conversation that an agent CLI holds. It can be stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Conversation(Session);
+
 /// A turn about to be taken.
 #[must_use = "a turn does nothing until it is awaited"]
 pub struct Ask<'a, T> {
@@ -100,6 +120,7 @@ pub struct Ask<'a, T> {
     dir: PathBuf,
     extra_dirs: Vec<PathBuf>,
     chain: Option<String>,
+    earlier: Option<Conversation>,
     power: Option<&'static str>,
 }
 
@@ -120,13 +141,19 @@ impl<T: Turn> Ask<'_, T> {
         Self { chain: Some(name.into()), ..self }
     }
 
+    /// Goes on with this conversation, unless the turn's chain has one already. If the CLI has lost it, or another
+    /// CLI takes the turn, a new one is opened, so the prompt must be enough by itself.
+    pub fn after(self, earlier: Option<Conversation>) -> Self {
+        Self { earlier, ..self }
+    }
+
     /// Asks for another power tier than the turn declares.
     pub fn power(self, tier: &'static str) -> Self {
         Self { power: Some(tier), ..self }
     }
 
     async fn take(self) -> Result<T::Reply> {
-        let Self { cx, turn, dir, extra_dirs, chain, power } = self;
+        let Self { cx, turn, dir, extra_dirs, chain, earlier, power } = self;
         let spellings = digest::spellings(params::to_object(&turn)?, T::RENAMED);
         let calls =
             spellings.iter().map(|variables| serde_json::to_value((variables, cx.paths.portable(&dir))));
@@ -154,7 +181,8 @@ impl<T: Turn> Ask<'_, T> {
             }
         }
         let reply = async {
-            task.session = chain.as_ref().and_then(|chain| cx.frame().ok()?.chains.get(chain).cloned());
+            let own = chain.as_ref().and_then(|chain| cx.frame().ok()?.chains.get(chain).cloned());
+            task.session = own.or(earlier.map(|earlier| earlier.0));
             task.brief = crate::told::added_to(render(cx, &task, variables)?, &cx.paths.run_dir)?;
             cx.store().views.text(cx.folder(T::PROMPT).join("prompt.md"), task.prompt());
             if cx.run.dry_run {

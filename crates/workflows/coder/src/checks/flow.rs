@@ -57,6 +57,9 @@ pub(crate) struct Checks {
     /// What lint and tests run on.
     #[param(default)]
     on: On,
+    /// For work whose own builder is told of weakened tests first, so that no other turn restores them unasked.
+    #[param(default)]
+    builder: Option<Builder>,
 
     #[memory]
     lint_laps: Attempts,
@@ -74,6 +77,15 @@ pub(crate) struct Checks {
     blocks: u32,
     #[memory]
     notes: Vec<String>,
+}
+
+/// The builder of work that is no story.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Builder {
+    /// Names the work, among others of the run.
+    pub(crate) work: String,
+    /// Its case for leaving the tests as they are.
+    pub(crate) plea: String,
 }
 
 /// The code that is put in the clean checkout.
@@ -164,7 +176,7 @@ impl Checks {
         }
         if findings.is_empty() {
             self.end(RepairEnd::Passed)
-        } else if self.restore_laps.has_left(RESTORES) {
+        } else if self.restore_laps.has_left(RESTORES) && (self.builder.is_none() || self.blocks > 0) {
             goto!(restore { findings })
         } else if self.asks {
             goto!(ask { findings })
@@ -211,8 +223,8 @@ impl Checks {
 
     async fn ask(&mut self, cx: &mut Cx, findings: Vec<Flagged>) -> Next<Self> {
         let evidence = cx.node(gather_evidence(&self.watch(), &findings)).await?;
-        let answer =
-            self.answer_to(cx, "test guard", question(&findings, &self.plea, &evidence.patch)).await?;
+        let plea = self.builder.as_ref().filter(|_| !self.restored).map_or(&self.plea, |it| &it.plea);
+        let answer = self.answer_to(cx, "test guard", question(&findings, plea, &evidence.patch)).await?;
 
         let accepted = accepted_by(&answer, &findings);
         info!("the answer accepts {} of {} findings", accepted.len(), findings.len());
@@ -238,7 +250,10 @@ impl Checks {
         // With no story's folder to ask in, the file must not end up in the fix's commit.
         let file = match &self.story {
             Some(story) => story.file.with_file_name(GATE_FILE),
-            None => cx.paths().portable(&cx.paths().run_dir.join(format!("test-guard-{GATE_FILE}"))),
+            None => {
+                let work = self.builder.as_ref().map(|it| format!("{}-", it.work)).unwrap_or_default();
+                cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{GATE_FILE}")))
+            }
         };
         let gate = OperatorGate::new(Block::new(self.blocks, stage, question, file), Nobody);
         Ok(cx.flow(gate).await?.unwrap_or_default().text)
@@ -259,7 +274,8 @@ impl Checks {
 
     /// The fact that a finding is accepted. It holds for one story, or for the fixes to one repository.
     fn acceptance(&self, finding: &impl Display) -> String {
-        let work = self.story.as_ref().map_or(&self.repo, |story| &story.slug);
+        let story = self.story.as_ref().map(|story| &story.slug);
+        let work = story.or(self.builder.as_ref().map(|it| &it.work)).unwrap_or(&self.repo);
         format!("accepted for `{work}`: {finding}")
     }
 

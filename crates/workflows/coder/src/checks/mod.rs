@@ -7,4 +7,4 @@ mod running;
 mod swept;
 pub(crate) mod turns;
 
-pub(crate) use flow::{Checked, Checks, On};
+pub(crate) use flow::{Builder, Checked, Checks, On};

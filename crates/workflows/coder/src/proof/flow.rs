@@ -43,9 +43,9 @@ pub(crate) struct Unproved {
 /// Commits on which every check and proof has held.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Proved {
-    commits: Commits,
-    receipt: Option<Receipt>,
-    notes: Vec<String>,
+    pub(super) commits: Commits,
+    pub(super) receipt: Option<Receipt>,
+    pub(super) notes: Vec<String>,
 }
 
 impl Proved {

@@ -1,9 +1,12 @@
 //! Whether a commit is proved.
 //!
-//! [`ProveCommit`] is the only source of a [`Proved`], and a passed status, a join and a merge each take one.
+//! [`ProveCommit`] and [`ProveCriteria`] are the only sources of a [`Proved`]. A passed status, a join, a merge and
+//! a task's branch each take one.
 //! Everything runs in a clean checkout of the commit, with no agent.
 
+mod criteria;
 mod flow;
 mod nodes;
 
+pub(crate) use criteria::{Criteria, ProveCriteria, Tried, Verdict};
 pub(crate) use flow::{Claim, ProveCommit, Proved, Unproved};

@@ -4,6 +4,7 @@ pub(crate) mod backlog;
 pub(crate) mod branch_fix;
 pub(crate) mod branches;
 pub(crate) mod changes;
+pub(crate) mod findings;
 pub(crate) mod numbered;
 pub(crate) mod operator;
 mod other_stories;

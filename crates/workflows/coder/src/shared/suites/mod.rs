@@ -18,7 +18,7 @@ use workhorse_kit::workspace::{self, CommandKind, Lookup, Member, NamedRepo, Sou
 pub(crate) use self::flagged::Flagged;
 pub(crate) use self::lost::inspect_new_tests;
 use self::lost::unaccounted;
-pub(crate) use self::nodes::{gate_commands, run_checks};
+pub(crate) use self::nodes::{all_gate_commands, gate_commands, run_checks};
 use self::results::Results;
 use crate::shared::paths;
 use crate::shared::plan::Service;
@@ -196,6 +196,11 @@ impl<'a> Suites<'a> {
             );
         }
         Ok(failed)
+    }
+
+    /// The repository's root in the checkout, where an agent's commands run.
+    pub(crate) fn root(&self) -> PathBuf {
+        self.checkout.place(&workhorse_files::resolved(&self.at.repo_dir))
     }
 
     /// Runs a check on whatever the checkout holds.

@@ -2,15 +2,16 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::clean::Commits;
 use workhorse_kit::workspace::{self, CommandKind, Workspace};
 
 use super::lost::note_checked;
-use super::{Judged, Suites, checks};
+use super::{Chosen, Judged, Suites, checks};
 use crate::shared::plan::Service;
 use crate::shared::service_gates::GateCommand;
 use crate::shared::span::{Span, base_of};
 
-/// How many old failures a prompt names.
+/// How many commands, and old failures of each, a prompt names.
 const NAMED: usize = 30;
 
 /// Runs the lint and test commands of the services that the work touches, and of those that are `planned`.
@@ -30,14 +31,29 @@ pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCom
     let workspace = Workspace::of(at)?;
     let (suites, member) = (Suites::open(at, &workspace)?, workspace.member(&service.repo)?);
     let service = workspace::Service::new(&service.path, &service.kind);
-    let setup = member.project().command(&service, CommandKind::Setup).found().map(|setup| setup.text);
-    let checks = checks(&vec![(member, vec![service])], &[CommandKind::Lint, CommandKind::Test]);
-    let known = suites.known_on(&base_of(&suites.repos, &Baseline::default(), "")?, &checks)?;
+    gates_of(&suites, &vec![(member, vec![service])], &base_of(&suites.repos, &Baseline::default(), "")?)
+}
+
+/// The same for every service, with what fails on `base`.
+pub(crate) fn all_gate_commands(at: &Paths, base: &Commits) -> Result<Vec<GateCommand>> {
+    let workspace = Workspace::of(at)?;
+    let all = workspace.members().iter().map(|member| (member, member.project().services())).collect();
+    let mut gates = gates_of(&Suites::open(at, &workspace)?, &all, base)?;
+    gates.truncate(NAMED);
+    Ok(gates)
+}
+
+fn gates_of(suites: &Suites, chosen: &Chosen, base: &Commits) -> Result<Vec<GateCommand>> {
+    let (at, checks) = (suites.at, checks(chosen, &[CommandKind::Lint, CommandKind::Test]));
+    let known = suites.known_on(base, &checks)?;
     let mut gates = Vec::new();
     for (check, base) in checks.iter().zip(known).filter(|(check, base)| !check.is_left_out(base.as_ref())) {
         let failing = base.iter().flat_map(|base| base.run.failed()).take(NAMED).map(str::to_owned).collect();
         let gate = GateCommand::new(&check.command.text, at.portable(&check.dir()));
-        gates.push(GateCommand { setup: setup.clone().filter(|_| gates.is_empty()), failing, ..gate });
+        let setup =
+            check.member.project().command(&check.service, CommandKind::Setup).found().map(|it| it.text);
+        let is_named = gates.iter().any(|it: &GateCommand| it.setup == setup);
+        gates.push(GateCommand { setup: setup.filter(|_| !is_named), failing, ..gate });
     }
     Ok(gates)
 }

@@ -1,5 +1,6 @@
-//! Whether a story's proof needs the story's change: it must fail without it, and it must run the product.
+//! Whether a proof needs the change: it must fail without it, and it must run the product.
 
+mod commands;
 mod hunks;
 mod plans;
 mod variants;
@@ -7,23 +8,26 @@ mod variants;
 use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::plan::{OwnProof, own_proofs};
+use workhorse_kit::qa::plan::own_proofs;
 use workhorse_kit::qa::receipt::{Before, NewTests, WithoutChange, WithoutIt};
 use workhorse_kit::qa::{SpecDir, Verdict};
 use workhorse_kit::suite::{self, SuiteRun};
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
+pub(crate) use self::commands::{Criterion, check_criteria, failing_proofs, try_commands};
 pub(crate) use self::plans::Plans;
+use self::plans::Scenarios;
 use self::variants::{Role, Variants};
 use crate::shared::packet::Work;
+use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
 use crate::shared::suites::{Check, Suites, checks, compare, is_worse};
 use crate::shared::text::{bullets, some_of};
 
-const NO_CHANGE: &str = "The story has changed nothing outside its own documents and the book, so there is nothing to \
+const NO_CHANGE: &str = "The work has changed nothing outside the plan and the book, so there is nothing to \
     prove. Build it. If the product did all this already, add the tests that show it, or report that you are blocked.";
-const BUILD_HINT: &str = "A scenario must also build what it runs, so that no earlier build answers for it.";
+const BUILD_HINT: &str = "A proof must also build what it runs, so that no earlier build answers for it.";
 
 /// What running a proof on the variants of some work has shown.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +62,7 @@ impl Trial {
         } else {
             Some(format!(
                 "No criterion's proof needs the changed code: each also holds on the code as it was. That is right only for \
-                 a story that asks for no change in behaviour. Otherwise assert what the story adds, so that the scenario \
+                 work that asks for no change in behaviour. Otherwise assert what the work adds, so that the proof \
                  fails without it. {BUILD_HINT}"
             ))
         }
@@ -109,16 +113,40 @@ pub(crate) fn try_variants(
         Ok(proofs) => proofs,
         Err(problems) => return Ok(Err(Refuted::Plan(bullets(problems)))),
     };
-    let variants = Variants::of(suites, span, &work.manifest)?;
+    try_proofs(suites, span, &work.manifest, &Scenarios { plans, work, home, proofs: &proofs })
+}
+
+/// The proofs of some criteria, to be run on whatever the checkout holds.
+trait Proofs {
+    /// Each criterion's id.
+    fn ids(&self) -> Ids<'_>;
+
+    /// Those of these criteria whose own proofs pass.
+    fn passing<'a>(&self, ids: &Ids<'a>) -> Result<Ids<'a>>;
+
+    fn all_pass(&self) -> Result<bool>;
+
+    /// Why a proof that only reads the code will not do for this criterion, unless it may.
+    fn must_run(&self, id: &str) -> Option<&'static str>;
+}
+
+/// They must have passed on the work, which the checkout shows. The stack `manifest` is in every variant.
+fn try_proofs(
+    suites: &Suites,
+    span: &Span,
+    manifest: &str,
+    proofs: &dyn Proofs,
+) -> Result<Result<Trial, Refuted>> {
+    let variants = Variants::of(suites, span, manifest)?;
     if variants.files.is_empty() {
         return Ok(Err(Refuted::Code(NO_CHANGE.into())));
     }
     let tests = checks(&suites.touched(span, &[])?, &[CommandKind::Test]);
     let bases: Vec<_> =
         suites.on_base(&span.base, &tests, false)?.into_iter().map(|it| it.map(|it| it.run)).collect();
-    plans.install(&span.work)?;
+    Plans(suites).install(&span.work)?;
 
-    let runs = Runs { plans, work, home, proofs: &proofs };
+    let runs = Runs { proofs, manifest };
     let criteria = match runs.criteria(&variants)? {
         Ok(criteria) => criteria,
         Err(hollow) => return Ok(Err(Refuted::Plan(hollow))),
@@ -134,7 +162,7 @@ pub(crate) fn try_variants(
         let (tried, idle) = try_tests(suites, &variants, check, base.as_ref())?;
         if turns && !idle.is_empty() {
             return Ok(Err(Refuted::Code(format!(
-                "The story adds tests, and `{}` passes with them on the code as it was, so none of them tests the change: \
+                "The work adds tests, and `{}` passes with them on the code as it was, so none of them tests the change: \
                  {}. Add one that fails without it.",
                 check.command.text,
                 some_of(&idle)
@@ -143,7 +171,7 @@ pub(crate) fn try_variants(
         new_tests.push(tried);
     }
     let is_noticed = || -> Result<bool> {
-        if !plans.run(&work.story, home, &work.manifest)?.is_ok_and(|run| run.status == Verdict::Passed) {
+        if !proofs.all_pass()? {
             return Ok(true);
         }
         for (check, base) in tests.iter().zip(&bases) {
@@ -162,12 +190,30 @@ pub(crate) fn try_variants(
     }))
 }
 
-/// Runs of one plan on several variants.
+/// Whether a test of the work fails on the code as it was. It is taken for granted if the work changes no code,
+/// or none that a test command covers.
+pub(crate) fn is_tested(suites: &Suites, span: &Span) -> Result<bool> {
+    suites.checkout.show(&span.work)?;
+    let variants = Variants::of(suites, span, STACK_MANIFEST)?;
+    let tests = checks(&suites.touched(span, &[])?, &[CommandKind::Test]);
+    if tests.is_empty() || variants.with(Role::Code).next().is_none() {
+        return Ok(true);
+    }
+    let bases = suites.on_base(&span.base, &tests, false)?;
+    Plans(suites).install(&span.work)?;
+    for (check, base) in tests.iter().zip(&bases) {
+        let (tried, _) = try_tests(suites, &variants, check, base.as_ref().map(|it| &it.run))?;
+        if !tried.files.is_empty() && tried.outcome != WithoutChange::Pass {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Runs of the same proofs on several variants.
 struct Runs<'a> {
-    plans: &'a Plans<'a>,
-    work: &'a Work,
-    home: &'a SpecDir,
-    proofs: &'a BTreeMap<String, OwnProof>,
+    proofs: &'a dyn Proofs,
+    manifest: &'a str,
 }
 
 type Ids<'a> = BTreeSet<&'a String>;
@@ -175,8 +221,8 @@ type Ids<'a> = BTreeSet<&'a String>;
 impl<'a> Runs<'a> {
     /// What each criterion's proof rests on; or why some prove nothing.
     fn criteria(&self, variants: &Variants) -> Result<Result<BTreeMap<String, Before>, String>> {
-        info!(activity = true, "trying the QA plan without the change");
-        let all: Ids = self.proofs.keys().collect();
+        info!(activity = true, "trying the proofs without the change");
+        let all = self.proofs.ids();
         let stay = self.holding(&all, || variants.before())?;
         let code = variants.changed_code();
         let unrun =
@@ -192,7 +238,7 @@ impl<'a> Runs<'a> {
         let (stay_unrun, mut on_nothing) = (&unrun & &stay, Ids::new());
         if !stay_unrun.is_empty() {
             // What stays as it was may lie in code that the story did not change.
-            let (files, code) = variants.all_files(&self.work.manifest)?;
+            let (files, code) = variants.all_files(self.manifest)?;
             let unrun = self.holding(&stay_unrun, || variants.disabled(&code))?;
             let unread = self.holding(&unrun, || variants.emptied(&code))?;
             read.extend(&unrun - &unread);
@@ -200,11 +246,10 @@ impl<'a> Runs<'a> {
         }
 
         let mut problems = Vec::new();
-        for id in read.iter().filter(|id| self.proofs.get(**id).is_some_and(|proof| proof.is_live)) {
+        for (id, hint) in read.iter().filter_map(|id| Some((id, self.proofs.must_run(id)?))) {
             problems.push(format!(
                 "The proof of `{id}` holds when the code keeps its text and cannot run, so it only reads the code. Run the \
-                 product and assert what it does. If the criterion is about the text of the code, give its scenarios \
-                 `mechanism: synthetic`."
+                 product and assert what it does. {hint}"
             ));
         }
         problems.extend(on_nothing.iter().map(|id| {
@@ -223,17 +268,13 @@ impl<'a> Runs<'a> {
         })
     }
 
-    /// Those of these criteria whose own scenarios all pass on a variant.
+    /// Those of these criteria whose own proofs pass on a variant.
     fn holding(&self, ids: &Ids<'a>, show: impl FnOnce() -> Result<()>) -> Result<Ids<'a>> {
         if ids.is_empty() {
             return Ok(Ids::new());
         }
         show()?;
-        let run = self.plans.run_regardless(&self.work.story, self.home, &self.work.manifest)?;
-        let passes = |id: &String| run.scenarios.get(id).is_some_and(|it| it.status == Verdict::Passed);
-        let holds =
-            |id: &&String| self.proofs.get(*id).is_some_and(|proof| proof.scenarios.iter().all(passes));
-        Ok(ids.iter().copied().filter(holds).collect())
+        self.proofs.passing(ids)
     }
 }
 

@@ -1,13 +1,17 @@
 //! Running QA plans in the clean checkout.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::clean::Commits;
-use workhorse_kit::qa::SpecDir;
+use workhorse_kit::qa::plan::OwnProof;
 use workhorse_kit::qa::run::Summary;
+use workhorse_kit::qa::{SpecDir, Verdict};
 
+use super::{Ids, Proofs};
+use crate::shared::packet::Work;
 use crate::shared::receipt::Room;
 use crate::shared::stack::{Afterwards, Ground, Started, run_qa_plan};
 use crate::shared::story::Story;
@@ -68,5 +72,38 @@ impl Plans<'_> {
             self.0.checkout.in_users_terms(&failed.to_string()),
             self.0.left_out_note()
         )
+    }
+}
+
+/// A story's QA plan, as the proofs of its criteria.
+pub(super) struct Scenarios<'a> {
+    pub(super) plans: &'a Plans<'a>,
+    pub(super) work: &'a Work,
+    pub(super) home: &'a SpecDir,
+    pub(super) proofs: &'a BTreeMap<String, OwnProof>,
+}
+
+impl Proofs for Scenarios<'_> {
+    fn ids(&self) -> Ids<'_> {
+        self.proofs.keys().collect()
+    }
+
+    fn passing<'a>(&self, ids: &Ids<'a>) -> Result<Ids<'a>> {
+        let run = self.plans.run_regardless(&self.work.story, self.home, &self.work.manifest)?;
+        let passes = |id: &String| run.scenarios.get(id).is_some_and(|it| it.status == Verdict::Passed);
+        let holds =
+            |id: &&String| self.proofs.get(*id).is_some_and(|proof| proof.scenarios.iter().all(passes));
+        Ok(ids.iter().copied().filter(holds).collect())
+    }
+
+    fn all_pass(&self) -> Result<bool> {
+        let run = self.plans.run(&self.work.story, self.home, &self.work.manifest)?;
+        Ok(run.is_ok_and(|run| run.status == Verdict::Passed))
+    }
+
+    fn must_run(&self, id: &str) -> Option<&'static str> {
+        let hint =
+            "If the criterion is about the text of the code, give its scenarios `mechanism: synthetic`.";
+        self.proofs.get(id).is_some_and(|proof| proof.is_live).then_some(hint)
     }
 }

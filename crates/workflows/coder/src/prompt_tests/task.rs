@@ -1,0 +1,52 @@
+use workhorse_engine::testing::Gallery;
+
+use super::snapshot;
+use crate::shared::service_gates::GateCommand;
+use crate::shared::trial::Criterion;
+use crate::task::make::brief::{Briefing, Guide, UnderReview};
+use crate::task::make::turns::{TaskBuild, TaskReview, Wanted};
+
+pub(super) fn render(gallery: &mut Gallery) {
+    let wanted = || Wanted {
+        request: "Include tax in the total.\nRound it to cents.".into(),
+        earlier_requests: vec!["Show the cart's total".into()],
+        answers: vec!["Asked \"Which rate?\", they answered: 20%".into()],
+        kept: vec![Criterion { text: "The total is shown.".into(), proof: "sh test.sh total".into() }],
+        dir: "/tasks/work/acme".into(),
+    };
+    let checks =
+        vec![GateCommand { failing: vec!["old".into()], ..GateCommand::new("make test", "".into()) }];
+    let guide = Guide { path: "AGENTS.md".into(), text: "```text\nKeep money in cents.\n```".into() };
+    let build = TaskBuild {
+        wanted: wanted(),
+        briefing: Briefing {
+            guides: vec![guide],
+            checks: checks.clone(),
+            subjects: vec!["Show the total".into()],
+        },
+        start: "1a2b3c4",
+        problems: "",
+        criteria: &[],
+        needs_criteria: true,
+    };
+    snapshot(gallery, &build);
+    let review = TaskReview {
+        wanted: wanted(),
+        change: UnderReview {
+            start: "1a2b3c4".into(),
+            commit: "5d6e7f8".into(),
+            patch: "```diff\n-total\n+total + tax\n```".into(),
+            is_cut: false,
+            guides: vec!["AGENTS.md".into()],
+            checks,
+        },
+        before: "/tasks/before/acme".into(),
+        proofs: vec!["Tax is included. Its proof, `sh test.sh tax`, fails without the change.".into()],
+        assumptions: &["Half a cent is rounded up.".into()],
+        unchecked: &["cart.sh:12".into()],
+        noticed: vec!["The work adds the dependency `bc`.".into()],
+        doubt: String::new(),
+        disputed: String::new(),
+    };
+    snapshot(gallery, &review);
+}

@@ -1,0 +1,66 @@
+use std::num::NonZeroUsize;
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::git::Sha;
+
+use super::job::{Job, Tree};
+use super::one::{Task, open_worktree, set_up};
+use super::plan::{Order, plan};
+use super::summary::Summary;
+use crate::shared::branches::Branch;
+use crate::start::StartingPoint;
+
+const LANES: NonZeroUsize = NonZeroUsize::new(3).expect("3 is not 0");
+
+/// Turns a sentence into one proved commit, on a branch of its own. The command `task` sets its params.
+#[flow]
+#[derive(JsonSchema)]
+pub(crate) struct Tasks {
+    /// What to do. Each is a task of its own.
+    #[param(default)]
+    requests: Vec<String>,
+    /// The branch to go on with.
+    #[param(default)]
+    continued: String,
+    /// The branch to build on. Default: the base branch.
+    #[param(default)]
+    on: String,
+    /// Push each branch, and open a pull request where that is possible.
+    #[param(default)]
+    pr: bool,
+    /// How many tasks are built at once.
+    #[param(default = LANES)]
+    lanes: NonZeroUsize,
+    /// Where the branch and its base are, so that bringing it up to date again is another run.
+    #[param(default, internal)]
+    heads: Vec<Option<Sha>>,
+}
+
+#[flow(output = Summary)]
+impl Tasks {
+    #[stub(vec![Job::stub()])]
+    fn setup(&self, at: &Paths) -> Result<Vec<Job>> {
+        let (requests, continued, on) = (self.requests.clone(), self.continued.clone(), self.on.clone());
+        plan(at, &Order { requests, continued, on, pr: self.pr })
+    }
+
+    /// All the tasks of a run start from one commit, so what is wrong with that is asked once.
+    async fn start(&mut self, cx: &mut Cx, jobs: &Vec<Job>) -> Next<Self> {
+        if let Some(job) = jobs.first().filter(|job| job.tip.is_none()) {
+            cx.node(open_worktree(job, Tree::Work, &job.start)).await?;
+            cx.node(set_up(job, Tree::Work)).await?;
+            let start = StartingPoint::new().with_branch(Some(Branch::Story(job.key())));
+            cx.flow_at(job.paths(Tree::Work), start).await?;
+        }
+        goto!(work)
+    }
+
+    async fn work(&mut self, cx: &mut Cx, jobs: &Vec<Job>) -> Next<Self> {
+        let task = |job: &Job| Task::new(job.clone(), self.pr);
+        let summary = Summary(match &jobs[..] {
+            [job] => vec![cx.flow(task(job)).await?],
+            jobs => cx.each(self.lanes.get(), jobs.iter().map(|job| (job.key(), task(job)))).await?,
+        });
+        if summary.is_success() { done(summary) } else { fail(summary.to_string()) }
+    }
+}

@@ -1,0 +1,94 @@
+//! `--pr`: pushing a task's branch, and proposing it. Nothing is merged.
+
+use workhorse_engine::exhibit::Exhibit;
+use workhorse_engine::prelude::*;
+use workhorse_kit::git::{Remote, Repo, Sha};
+use workhorse_kit::github::{NewPull, Offline};
+use workhorse_kit::workspace::Workspace;
+
+use crate::shared::branches::docs_repo;
+use crate::shared::pulls::Hosted;
+use crate::shared::text::{bullets, literal};
+use crate::task::receipt::{Account, Receipt};
+
+/// Where a task's branch is pushed.
+pub(crate) enum Destination {
+    Host(Box<Hosted>),
+    /// A remote with no code host that we can reach.
+    Remote {
+        git: Repo,
+        name: String,
+        why: Offline,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Pushed {
+    /// The pull request has this address.
+    Proposed(String),
+    /// There is none, for this reason.
+    Only(String),
+}
+
+impl Destination {
+    pub(crate) fn of(at: &Paths) -> Result<Self> {
+        let repo = docs_repo(&Workspace::of(at)?)?;
+        Ok(match Hosted::connect(at, &repo.name)? {
+            Ok(hosted) => Self::Host(Box::new(hosted)),
+            Err(why) => {
+                let name = repo.git.main_remote()?;
+                let name =
+                    name.context("--pr needs a remote to push to; add one with `git remote add origin URL`")?;
+                Self::Remote { git: repo.git, name, why }
+            }
+        })
+    }
+
+    pub(crate) fn fetch(&self, branch: &str) -> Result<Option<Sha>> {
+        match self {
+            Self::Host(hosted) => hosted.fetch(branch),
+            Self::Remote { git, name, .. } => Ok(git.fetch(Remote::new(name, None), branch)?),
+        }
+    }
+}
+
+#[node]
+pub(super) fn push(at: &Paths, receipt: &Receipt) -> Result<Option<Pushed>> {
+    let Receipt { branch, base_branch, commit, account, .. } = receipt;
+    ensure!(
+        Repo::open(&at.repo_dir)?.branch_head(branch)? == *commit,
+        "`{branch}` has changed since it was proved; run `workhorse-coder task --continue {branch} --pr`"
+    );
+    Ok(Some(match Destination::of(at)? {
+        Destination::Host(hosted) => {
+            hosted.github.push(branch)?;
+            let body = description(account);
+            let opened =
+                hosted.github.open(&NewPull::new(branch, base_branch, &account.subject).with_body(&body))?;
+            Exhibit::proposed(at, branch, &opened.pull.url);
+            Pushed::Proposed(opened.pull.url)
+        }
+        Destination::Remote { git, name, why } => {
+            git.push(Remote::new(&name, None), branch)?;
+            Pushed::Only(why.to_string())
+        }
+    }))
+}
+
+fn description(account: &Account) -> String {
+    let criteria = account
+        .criteria
+        .iter()
+        .map(|it| format!("{} Proof: `{}`, which {}.", it.criterion.text, it.criterion.proof, it.before));
+    let lists = [
+        ("Proved", criteria.collect()),
+        ("Assumed", account.assumptions.clone()),
+        ("Review", account.findings.lines()),
+        ("Worth a look", account.notes.clone()),
+    ];
+    let lists = lists.into_iter().filter(|(_, lines): &(_, Vec<_>)| !lines.is_empty());
+    let lists = lists
+        .map(|(title, lines)| format!("{title}:\n\n{}", bullets(lines.iter().map(|line| literal(line)))));
+    account.body.split("\n\n").map(literal).chain(lists).collect::<Vec<_>>().join("\n\n")
+}
