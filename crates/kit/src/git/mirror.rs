@@ -51,7 +51,7 @@ impl Mirror {
     }
 
     /// Makes the tracked files those of `commit`. Files that are right already keep their times, so that builds
-    /// stay incremental. A submodule is shown too, if the source has it checked out.
+    /// stay incremental. A submodule is shown too, if the source or its main working tree has it checked out.
     pub(crate) fn show(&self, commit: &Sha) -> Result<()> {
         self.own.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", commit]).run()?;
         fs_err::write(self.own.git_dir().join("HEAD"), format!("{commit}\n"))?;
@@ -62,9 +62,11 @@ impl Mirror {
         if !self.root().join(".gitmodules").is_file() {
             return Ok(());
         }
+        // A new worktree, such as a lane's, has none checked out.
+        let homes = [self.source.root().to_owned(), self.source.common_dir()?.with_file_name("")];
         for (path, commit) in self.submodules()?.into_iter().filter(is_wanted) {
-            let source = self.source.root().join(&path);
-            if source.join(".git").exists() {
+            let mut sources = homes.iter().map(|home| home.join(&path));
+            if let Some(source) = sources.find(|it| it.join(".git").exists()) {
                 Self::open(&Repo::open(&source)?, &self.root().join(&path))?.show(&commit)?;
             }
         }

@@ -68,14 +68,8 @@ impl Repo {
 
     /// The uncommitted files of every submodule that is checked out, however deep, apart from by-products.
     pub(crate) fn dirty_in_submodules(&self) -> Result<Vec<RepoPath>> {
-        if !self.root.join(".gitmodules").is_file() {
-            return Ok(Vec::new());
-        }
-        let list =
-            self.git("config").args(["-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
-        let (settings, mut files) = (list.answer()?.unwrap_or_default(), Vec::new());
-        let folders = settings.split('\0').filter_map(|setting| Some(setting.split_once('\n')?.1));
-        for folder in self.those_inside(folders) {
+        let mut files = Vec::new();
+        for folder in self.submodule_folders()? {
             // One that names the top, or a link to it, would be read without end.
             let is_below = |inner: &Repo| inner.root != self.root && inner.root == self.root.join(&folder);
             if let Some(inner) = Repo::find(&self.root.join(&folder))?.filter(is_below) {
@@ -84,5 +78,22 @@ impl Repo {
             }
         }
         Ok(files)
+    }
+
+    /// The submodules that have not been initialised, so that their folders are empty.
+    pub fn missing_submodules(&self) -> Result<Vec<RepoPath>> {
+        let mut folders = self.submodule_folders()?;
+        folders.retain(|it| self.root.join(it).read_dir().is_ok_and(|mut files| files.next().is_none()));
+        Ok(folders)
+    }
+
+    fn submodule_folders(&self) -> Result<Vec<RepoPath>> {
+        if !self.root.join(".gitmodules").is_file() {
+            return Ok(Vec::new());
+        }
+        let list =
+            self.git("config").args(["-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
+        let settings = list.answer()?.unwrap_or_default();
+        Ok(self.those_inside(settings.split('\0').filter_map(|setting| Some(setting.split_once('\n')?.1))))
     }
 }

@@ -81,6 +81,8 @@ fn each_ecosystem_has_its_test_command() {
             ),
             (&[("pom.xml", ""), ("mvnw", "")], "sh ./mvnw -B test"),
             (&[("build.gradle", "")], "gradle test --continue"),
+            (&[("build.gradle", ""), (CI, "run: gradle build")], "gradle check --continue"),
+            (&[("build.gradle", ""), (CI, "run: gradle build -x test")], "gradle test --continue"),
             (
                 &[("composer.json", r#"{"require-dev": {"phpunit/phpunit": "9"}}"#), ("phpunit.xml", "")],
                 "vendor/bin/phpunit",
@@ -145,8 +147,7 @@ fn a_script_that_watches_rewrites_or_does_nothing_is_passed_over() {
             r#""test": "run-s test:*", "test:style": "eslint --fix .", "test:unit": "mocha""#,
             "npm run test:unit",
         ),
-        (r#""test": "docker compose run app", "test:unit": "jest""#, "npm run test:unit"),
-        (r#""test": "playwright test", "test:unit": "jest""#, "npm run test:unit"),
+        (r#""test": "npm run test-unit && playwright test", "test-unit": "jest""#, "npm test"),
         (r#""test": "jest && codecov""#, ""),
         (r#""test": "npm test""#, "npm test"),
     ] {

@@ -122,7 +122,10 @@ pub(super) fn gradle(dir: &Dir, ci: &Ci) -> Option<Stack> {
     });
     // A Kotlin Multiplatform build has no task `test`.
     let plugins = dir.code("gradle/libs.versions.toml") + &manifest;
-    let task = if plugins.to_lowercase().contains("multiplatform") { "check" } else { "test" };
+    // Further test suites hang on `check`, which `build` runs too.
+    let ci_checks =
+        ci.steps().any(|it| it.runs("gradle gradlew", "check build") && !it.has("-x --exclude-task"));
+    let task = if ci_checks || plugins.to_lowercase().contains("multiplatform") { "check" } else { "test" };
     Some(Stack {
         kind: "java",
         lint,

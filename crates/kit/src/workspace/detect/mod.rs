@@ -144,22 +144,16 @@ fn joined_in(folder: &Path, commands: impl IntoIterator<Item = Command>) -> Opti
     moved.reduce(|all, next| Command { text: format!("{} && {}", all.text, next.text), ..all })
 }
 
-/// The first of these tasks that does something and no harm. One that needs containers or a browser is the last resort.
+/// The first of these tasks that does something and is fit to be a check. One that needs containers or a browser
+/// is, since a later task would be only a part of the suite.
 fn fittest(dir: &Dir, tasks: impl IntoIterator<Item = Command>) -> Option<(Command, Reach)> {
-    let mut last_resort = None;
-    for mut task in tasks {
+    tasks.into_iter().find_map(|mut task| {
         let reach = Reach::of(dir, &task.text);
         if reach.steps.iter().any(|step| step.harm() == Some(Harm::WatchesOutsideCi)) {
             task.text.insert_str(0, "CI=true ");
         }
-        match reach.harm() {
-            _ if reach.steps.is_empty() => {}
-            None | Some(Harm::WatchesOutsideCi) => return Some((task, reach)),
-            Some(Harm::Heavy) => last_resort = last_resort.or(Some((task, reach))),
-            Some(Harm::Unfit) => {}
-        }
-    }
-    last_resort
+        (!reach.steps.is_empty() && reach.harm() != Some(Harm::Unfit)).then_some((task, reach))
+    })
 }
 
 fn found(dir: &Dir, text: impl Into<String>, file: &str, ci: Option<String>) -> Command {

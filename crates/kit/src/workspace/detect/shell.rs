@@ -11,7 +11,7 @@ pub(super) struct Step(pub(super) Vec<String>);
 pub(super) enum Harm {
     /// It waits for changes, unless `CI` is set.
     WatchesOutsideCi,
-    /// It needs containers or a browser, and will do if nothing else does.
+    /// It needs containers or a browser, so a Make target gives way to the ecosystem's own command.
     Heavy,
     /// It never ends, rewrites files, publishes, or installs outside the checkout.
     Unfit,

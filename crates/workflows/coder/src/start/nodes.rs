@@ -55,12 +55,13 @@ pub(super) fn check_starting_point(
     let mut checks = checks(&all, &[CommandKind::Lint, CommandKind::Test]);
     checks.retain(|check| !accepted.contains(&Obstacle::of_check(check)));
     let results = suites.on_base(&base_of(&suites.repos, &Baseline::default(), story)?, &checks, true)?;
+    let submodules = missing_submodules(&suites)?;
     for (check, base) in checks.iter().zip(results).filter_map(|(check, base)| Some((check, base?))) {
         let (text, failed) = (&check.command.text, base.run.failed());
         if base.run.is_explained() {
             if !failed.is_empty() {
                 warn!(
-                    "`{text}` fails already, before any work. These will not hold it up: {}",
+                    "`{text}` fails already, before any work. These will not hold it up: {}{submodules}",
                     some_of(&failed)
                 );
             }
@@ -70,7 +71,8 @@ pub(super) fn check_starting_point(
         } else if check.is_left_out(Some(&base)) {
             warn!("`{text}` {} before any work, so it is left out of the checks", base.run.end);
         } else {
-            obstacles.push(Obstacle { acceptance: Obstacle::of_check(check), text: unusable(check, &base) });
+            let text = unusable(check, &base, &submodules);
+            obstacles.push(Obstacle { acceptance: Obstacle::of_check(check), text });
         }
     }
 
@@ -94,7 +96,24 @@ pub(super) fn check_starting_point(
     Ok(obstacles)
 }
 
-fn unusable(check: &Check, OnBase { run, setup }: &OnBase) -> String {
+/// A paragraph for each repository whose tests may lack a submodule.
+fn missing_submodules(suites: &Suites) -> Result<String> {
+    let mut paragraphs = Vec::new();
+    for repo in &suites.repos {
+        let missing = repo.git.missing_submodules()?;
+        paragraphs.extend((!missing.is_empty()).then(|| {
+            format!(
+                "\n\n`{}` has submodules that are not checked out: {}. If the tests need them, run `git submodule \
+                 update --init --recursive` there.",
+                repo.name,
+                some_of(&missing)
+            )
+        }));
+    }
+    Ok(paragraphs.concat())
+}
+
+fn unusable(check: &Check, OnBase { run, setup }: &OnBase, submodules: &str) -> String {
     let (kind, path) = (check.kind, &check.service.path);
     let (what, line) = match &run.end {
         End::TimedOut => ("does not end in time".into(), "workspace: {check_timeout: 2h}".to_owned()),
@@ -109,7 +128,7 @@ fn unusable(check: &Check, OnBase { run, setup }: &OnBase) -> String {
     };
     let said = fenced("text", [setup.as_deref().unwrap_or_default(), &run.output].join("\n\n").trim());
     format!(
-        "`{}`, the {kind} command of `{}` from {}, {what}:\n\n{said}\n\nIf it needs another setting, add `{line}` to \
+        "`{}`, the {kind} command of `{}` from {}, {what}:\n\n{said}{submodules}\n\nIf it needs another setting, add `{line}` to \
          `agents.yml`; `{kind}: \"\"` turns it off. If you accept this, making it pass is part of the work.",
         check.command.text,
         check.key(),

@@ -177,3 +177,15 @@ fn a_file_that_git_ignores_does_not_answer_for_the_commit() {
     let brief = repair_after(&stage, "fix-lint", "mkdir lib; touch lib/x.sh; echo '. lib/x.sh' >> tally.sh");
     assert!(brief.contains("nothing that git ignores: `lib`"), "{brief}");
 }
+
+#[test]
+fn a_suite_that_lacks_a_submodule_says_how_to_get_it() {
+    let stage = after(
+        "git init -q ../data; touch ../data/cases; git -C ../data add .
+        git -C ../data -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm data
+        git -c protocol.file.allow=always submodule add -q ../data data; echo 'cat data/cases' >> test.sh",
+    );
+    stage.sh("git submodule deinit -q data");
+    assert!(stage.try_run("default", &lean()).expect("a run").is_none());
+    assert!(stage.read(QUESTION).contains("git submodule update --init"));
+}
