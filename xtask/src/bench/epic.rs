@@ -14,10 +14,16 @@ const EXAMPLE: &str = "examples/coder-queue";
 pub(super) struct Epic(TempDir);
 
 impl Epic {
+    /// An example's repository as it is.
+    pub(super) fn of_example(example: &str) -> Result<Self> {
+        let epic = Self(tempfile::tempdir()?);
+        demo::make_repo(&shell::root().join(example).join("repo"), &epic.repo())?;
+        Ok(epic)
+    }
+
     /// None of the stories depends on another.
     pub(super) fn plan(stories: u16, in_an_epic: u16) -> Result<Self> {
-        let epic = Self(tempfile::tempdir()?);
-        demo::make_repo(&shell::root().join(EXAMPLE).join("repo"), &epic.repo())?;
+        let epic = Self::of_example(EXAMPLE)?;
         let stories: Vec<_> = (1..=stories).map(|number| format!("story-{number}")).collect();
         for (number, stories) in (1..).zip(stories.chunks(in_an_epic.into())) {
             epic.command("sh")
@@ -58,7 +64,7 @@ impl Epic {
         command
     }
 
-    fn repo(&self) -> PathBuf {
+    pub(super) fn repo(&self) -> PathBuf {
         self.scratch().join("notes")
     }
 }

@@ -5,6 +5,7 @@ mod book_sample;
 mod epic;
 mod lanes;
 pub(crate) mod peers;
+mod proof;
 mod queue;
 mod usage;
 
@@ -20,6 +21,8 @@ pub(crate) enum Args {
     Book,
     /// `workhorse-coder` on 8 stories with one-second turns, in one lane and in four.
     Lanes,
+    /// The warm proof of one story's commit, beside the time of its checks and scenarios.
+    Proof(proof::Args),
     /// `workhorse-coder` on a long queue of scripted stories.
     Queue(queue::Args),
 }
@@ -28,6 +31,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     match args {
         Args::Book => book::run(),
         Args::Lanes => lanes::run(),
+        Args::Proof(args) => proof::run(args),
         Args::Queue(args) => queue::run(args),
     }
 }
