@@ -15,10 +15,10 @@ use super::{Change, Finding, Kind, Report, among, name_of, some_of};
 const OWN_FILES: &str = "pytest.ini tox.ini .flake8 ruff.toml .ruff.toml mypy.ini .mypy.ini .pylintrc .coveragerc \
     .eslintrc eslint.config. .eslintignore biome.json jest.config. vitest.config. playwright.config. cypress.config. \
     .mocharc .nycrc .golangci. clippy.toml .clippy.toml nextest.toml phpunit.xml phpstan.neon psalm.xml phpcs.xml \
-    checkstyle.xml pom.xml tsconfig.json mocha.opts .rspec .c8rc karma.conf.";
+    checkstyle.xml pom.xml tsconfig.json mocha.opts .rspec .c8rc karma.conf. ava.config.";
 /// Those of files in which only a tool's section counts.
 const SHARED_FILES: &str = "pyproject.toml setup.cfg package.json Cargo.toml build.gradle vite.config.";
-const TOOLS: &str = "pytest ruff mypy coverage flake8 pylint pyright jest eslintconfig eslintignore mocha nyc c8 lints test lib";
+const TOOLS: &str = "pytest ruff mypy coverage flake8 pylint pyright jest eslintconfig eslintignore mocha ava nyc c8 lints test lib";
 /// The plugins of a `pom.xml` that test or lint.
 const PLUGINS: &str = "surefire failsafe jacoco checkstyle spotbugs pmd";
 const PYTEST_HOOKS: &str = "collect_ignore collect_ignore_glob pytest_ignore_collect pytest_collection_modifyitems \
@@ -166,6 +166,9 @@ impl Words {
         let holds = |list: &str, word: &str| list.split_whitespace().any(|keyword| word.contains(keyword));
         let governor =
             |list| context.iter().rfind(|it| holds(list, it) && !holds("display skiplibcheck", it));
+        if context.iter().any(|it| among("watchmode ignoredbywatcher", it)) || word == "ignoredbywatcher" {
+            return;
+        }
         if among(NARROWING, word) {
             self.narrowing.insert(word.into());
         }
@@ -191,6 +194,12 @@ impl Words {
             if keyword != "addopts" {
                 return;
             }
+        }
+        if let Some(pattern) = word.strip_prefix('!').filter(|it| it.contains(['/', '*'])) {
+            if !among(HARMLESS, pattern.trim_matches(['*', '/'])) {
+                self.excluded.insert(format!("exclude {pattern}"));
+            }
+            return;
         }
         let is_turned_off = among("off allow", word);
         if let Some(keyword) = governor(DEMANDING).filter(|_| !is_turned_off && !among(HARMLESS, word)) {

@@ -69,6 +69,12 @@ impl Departures {
         }
     }
 
+    /// Whether a test's own text or cases have changed.
+    pub(crate) fn has_edited(&self, name: &str) -> bool {
+        self.accounts_for(name)
+            || self.tests.iter().any(|test| Departure { is_whole: true, ..test.clone() }.is_named_by(name))
+    }
+
     pub(crate) fn accounts_for(&self, name: &str) -> bool {
         let is_doc_test = |path: &PathBuf| {
             name.split_once(" - ")

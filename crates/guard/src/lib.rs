@@ -6,6 +6,7 @@ mod commands;
 mod config;
 mod data;
 mod departures;
+mod product;
 mod removed;
 mod suite;
 mod unparsed;
@@ -19,7 +20,9 @@ use workhorse_files::PathKind;
 
 pub use self::commands::changed_command;
 use self::departures::Departures;
+pub use self::product::doubtful_code;
 use self::removed::Removed;
+use self::suite::StandIns;
 
 /// A file before and after. `None` is a file that is not there.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,6 +48,8 @@ pub struct Report {
     pub notes: Vec<Finding>,
     #[serde(default)]
     departures: Departures,
+    #[serde(default)]
+    stand_ins: StandIns,
 }
 
 /// One way in which the checks are weaker than they were.
@@ -82,6 +87,8 @@ pub enum Kind {
     NotRun,
     /// A snapshot, or other data for tests, has changed.
     Rewritten,
+    /// The product's new code is there for the tests, or is not finished.
+    Shortcut,
 }
 
 /// An assertion or a case that has given way to another.
@@ -111,6 +118,9 @@ pub fn compare(changes: &[Change], gates: &[String]) -> Report {
     data::compare(changes, &removed, &mut report);
     commands::compare(changes, gates, &mut report);
     config::compare(changes, &mut report);
+    report.findings.extend(product::shortcuts(changes));
+    report.notes.extend(doubtful_code(changes));
+    report.stand_ins = StandIns::added_by(changes);
     report.departures.note(changes, &report.findings);
     report.findings.sort();
     report.findings.dedup();
@@ -154,6 +164,15 @@ impl Report {
     /// `mod::tests::name` or `file > describe > it`.
     pub fn accounts_for(&self, name: &str) -> bool {
         self.departures.accounts_for(name)
+    }
+
+    /// The findings, given that these tests, named likewise, fail on the new code with the test files as they were,
+    /// and pass with the new ones: what the change has put in place of the assertions, or of the code that it changed.
+    pub fn stand_ins_for(&self, failing: &[String]) -> Vec<Finding> {
+        let StandIns { of_assertions, of_code } = &self.stand_ins;
+        let is_unedited = failing.iter().any(|name| !self.departures.has_edited(name));
+        let of_assertions = of_assertions.iter().filter(|_| !failing.is_empty());
+        of_assertions.chain(of_code.iter().filter(|_| is_unedited)).cloned().collect()
     }
 
     /// All that a reviewer should see, one line each.

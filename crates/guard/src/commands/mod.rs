@@ -128,7 +128,13 @@ fn expanded(name: &str, all: &Commands, depth: usize) -> Vec<String> {
             _ => "",
         };
         let is_own = called != name && depth < 4 && all.contains_key(called);
-        if is_own { expanded(called, all, depth + 1) } else { vec![step.clone()] }
+        if !is_own {
+            return vec![step.clone()];
+        }
+        // A script that is named as a check is one, whatever program it runs.
+        let inner = expanded(called, all, depth + 1);
+        let only_its_name_tells = purpose(step).is_some() && inner.iter().all(|it| purpose(it).is_none());
+        inner.into_iter().chain(only_its_name_tells.then(|| step.clone())).collect()
     });
     steps.take(200).collect()
 }

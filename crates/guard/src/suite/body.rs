@@ -358,6 +358,21 @@ impl<'f, 'a> Body<'f, 'a> {
             arguments.filter(|it| file.of(*it).iter().any(|token| token.is("function =>")))
         {
             self.visit_children(arguments, within);
+        } else if file.dialect == Dialect::Script {
+            self.visit_callbacks(node, within);
+        }
+    }
+
+    /// The functions among an assertion's operands that assert for themselves, as a hook that is handed to the
+    /// product does.
+    fn visit_callbacks(&mut self, node: Node, within: &Within) {
+        let within = Within { depth: within.depth + 1, ..within.clone() };
+        for child in node.named_children(&mut node.walk()).filter(|_| within.depth < DEEPEST) {
+            if !among(CLOSURES, child.kind()) && !among(FUNCTIONS, child.kind()) {
+                self.visit_callbacks(child, &within);
+            } else if self.file.asserts_in(child) {
+                self.visit(child, &within);
+            }
         }
     }
 

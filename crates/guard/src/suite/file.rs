@@ -27,6 +27,7 @@ const BINDINGS: &str = "assignment assignment_expression short_var_declaration v
     let_declaration const_item static_item";
 const CONTAINERS: &str =
     "class_definition class_declaration mod_item trait_declaration interface_declaration";
+const HOOKS: &str = "before after beforeEach afterEach beforeAll afterAll";
 const LOOPS: &str = "for_statement for_in_statement enhanced_for_statement foreach_statement for_expression \
     while_statement while_expression";
 
@@ -141,6 +142,11 @@ impl<'a> File<'a> {
         self.markers.iter().filter(|(_, at, _)| span.contains(at)).map(|(marker, ..)| marker.clone())
     }
 
+    /// Whether a piece of JavaScript seems to hold an assertion.
+    pub(super) fn asserts_in(&self, node: Node) -> bool {
+        self.of(node).windows(2).any(|it| it[0].is("assert expect") || it[0].is("t") && it[1].is("."))
+    }
+
     /// The name and value of an assignment or a declaration.
     pub(super) fn binding<'n>(&self, node: Node<'n>) -> Option<(&'a str, Node<'n>)> {
         let field = |fields: &[&str]| fields.iter().find_map(|field| node.child_by_field_name(field));
@@ -249,13 +255,20 @@ impl<'a> File<'a> {
         }
     }
 
-    /// Reads `it("…", () => …)` and `describe(…)`, and says whether the call is one of them.
+    /// Reads `it("…", () => …)`, `describe(…)` and a hook that asserts, and says whether the call is one of them.
     fn declared_by_call(&mut self, node: Node, around: &Around<'a>) -> bool {
         let (span, chain) = (self.span(node), Chain::of(self.of(node)));
         let root = chain.names.iter().find(|name| !among("Deno QUnit", name)).copied().unwrap_or_default();
         let is_group = chain.has("describe xdescribe fdescribe") || among("context xcontext suite", root);
         let is_test = among("it test specify xit xtest xspecify fit", root)
             && !chain.has("beforeEach afterEach beforeAll afterAll use extend setTimeout");
+        let hook = chain.names.iter().find(|name| among(HOOKS, name)).filter(|_| chain.groups.len() == 1);
+        if let Some(hook) = hook.filter(|_| self.dialect == Dialect::Script && around.is_collected)
+            && let Some(body) = closure_after(node, node.start_byte(), 0).filter(|it| self.asserts_in(*it))
+        {
+            self.add(hook, Role::Helper, span, Some(body), Vec::new(), around);
+            return true;
+        }
         let is_table = |name: &str| among("each for with", name);
         let titled = if self.dialect == Dialect::Php { chain.groups.first() } else { chain.groups.last() };
         let Some(title) = titled.and_then(|(_, group)| group.first()).copied() else { return false };

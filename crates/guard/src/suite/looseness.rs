@@ -6,6 +6,7 @@ use super::Check;
 use super::claim::{Claim, Relation};
 use super::tokens::{Class, Token, holds, is_at, spelling, values};
 use crate::among;
+use crate::words::parts;
 
 /// Errors that stand for many others, the broadest last.
 const BROAD: [&str; 3] = ["RuntimeException", "Exception Error object Object", "BaseException Throwable"];
@@ -15,6 +16,13 @@ const WILDCARDS: &str = "ANY Anything anything any anyString anyInt anyLong anyB
 const BLURS: &str = "objectContaining arrayContaining stringContaining stringMatching atLeast atLeastOnce atMost lower \
     upper casefold toLowerCase toUpperCase ToLower to_lowercase strtolower EqualFold equalsIgnoreCase bool Boolean \
     sorted set round keys";
+/// What does so when both sides gain it. On one side, it is how a test follows a new line end.
+const TRIMS: &str =
+    "strip lstrip rstrip trim trimEnd trimStart trim_end trim_start TrimSpace rtrim split splitlines";
+/// Patterns that nearly any text matches.
+const MATCH_ALL: &str = r".* .+ ^.*$ ^.* (?s).* (?s).+ [\s\S]* /.*/ /.+/ /./ /.*/s /^/ /[\s\S]*/";
+/// The words of a name that looks for a part or a pattern.
+const MATCHERS: &str = "regex regexp contains match matches starts ends";
 const BLURRING_VERBS: &str = "ignoring canonicalizing any elements";
 /// A tolerance below this only allows for rounding.
 const ROUNDING: f64 = 0.01;
@@ -30,6 +38,7 @@ impl Check<'_> {
         }
         let is_alike = was.repeats == self.repeats && was.through == self.through;
         self.demands_less_than(was)
+            || self.count(MATCH_ALL) > was.count(MATCH_ALL) && !holds(&self.values, &was.values)
             || is_alike
                 && (new.alternatives > old.alternatives
                     || self.is_blurred_from(was)
@@ -46,8 +55,8 @@ impl Check<'_> {
         let keeps_names = was.names.difference(&self.names).all(|name| was.is_a_verb(name));
         let is_reversed = old.is_negated != new.is_negated && keeps_values && keeps_names;
         let only_loses = self.names.difference(&was.names).all(|name| self.is_a_verb(name));
-        let is_related =
-            self.names.intersection(&was.names).any(|name| !self.is_a_verb(name) && *name != "t");
+        let is_a_subject = |name: &&str| !(self.is_a_verb(name) && was.is_a_verb(name)) && *name != "t";
+        let is_related = self.names.intersection(&was.names).any(is_a_subject);
         // `expect(a.b).toBe(1)` and `expect(a).toMatchObject({ b: 1 })` say the same.
         let names_the_field = || {
             new.expected.iter().flatten().any(|it| was.subjects.contains(it.text) && !it.is_literal())
@@ -73,6 +82,14 @@ impl Check<'_> {
             (Raises, Exists | Truth) => old.details().next().is_some(),
             (Raises | Type, Raises | Type) => new.is_broader_than(old),
             (Exact | Partial, Raises) => only_loses && new.details().next().is_none(),
+            (Unknown, Partial | Unknown) => {
+                let matches =
+                    |check: &Self| check.names.iter().any(|it| parts(it).any(|it| among(MATCHERS, &it)));
+                matches(self)
+                    && !matches(was)
+                    && !old.expected.is_empty()
+                    && new.expected.len() <= old.expected.len()
+            }
             (Unknown, Exists) => !was.values.is_empty() && self.values.is_empty(),
             _ => false,
         }
@@ -82,7 +99,12 @@ impl Check<'_> {
         name.starts_with("assert")
             || (among("expect require", name) && self.spelling.starts_with(name))
             || among("len length size isinstance bool is_ok is_some is_err", name)
-            || crate::words::parts(name).all(|part| self.claim.verbs.contains(&part))
+            || parts(name).all(|part| self.claim.verbs.contains(&part))
+    }
+
+    /// How often it has one of these words.
+    fn count(&self, list: &str) -> usize {
+        self.spelling.split(' ').filter(|word| among(list, word)).count()
     }
 
     /// Whether it is the same comparison, with some differences hidden from it.
@@ -91,11 +113,11 @@ impl Check<'_> {
         let gains = |list| self.names.difference(&was.names).any(|name| among(list, name));
         let loses = !holds(&self.values, &was.values)
             || was.names.difference(&self.names).any(|name| !was.is_a_verb(name));
-        let wildcards = |check: &Self| check.spelling.split(' ').filter(|it| among(WILDCARDS, it)).count();
         let is_same = !loses && self.values.len() == was.values.len();
         let was_strict =
             old.says("strict same") && !new.says("strict same") && new.relation == Relation::Exact;
-        (wildcards(self) > wildcards(was) && loses && holds(&was.values, &self.values))
+        (self.count(WILDCARDS) > was.count(WILDCARDS) && loses && holds(&was.values, &self.values))
+            || (self.count(TRIMS) >= was.count(TRIMS) + 2 && !loses)
             || (gains(BLURS)
                 && (!loses || holds(&was.values, &self.values) && self.values.len() < was.values.len()))
             || (is_same && new.says(BLURRING_VERBS) && !old.says(BLURRING_VERBS))

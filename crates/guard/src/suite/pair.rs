@@ -2,7 +2,7 @@
 
 use super::file::Role;
 use super::index::Place;
-use super::step::Force;
+use super::step::{Doubt, Force};
 use super::tokens::without;
 use super::{Check, Test};
 use crate::Expectation;
@@ -30,8 +30,11 @@ impl Pair<'_, '_> {
             && to.rows.len() <= from.rows.len();
         // What the old assertion called to get its result is no helper that asserts in its place.
         let is_the_subject = was.through.is_none() && now.through.is_some_and(|it| was.subjects.contains(it));
-        (now.doubt.is_none() || now.doubt == was.doubt)
-            && !is_hedged
+        // A test that plans as many assertions as before fails if a condition leaves one out.
+        let is_counted =
+            from.plan().is_some() && from.plan() == to.plan() && to.checks.len() <= from.checks.len();
+        (now.doubt.is_none() || now.doubt == was.doubt || is_counted && now.doubt == Some(Doubt::Conditional))
+            && (!is_hedged || is_counted)
             && !is_the_subject
             && match now.force {
                 Force::Required => true,
@@ -69,6 +72,11 @@ impl Pair<'_, '_> {
 }
 
 impl Test<'_> {
+    /// The argument of its `t.plan`.
+    pub(super) fn plan(&self) -> Option<&str> {
+        self.body.split_once(". plan (")?.1.split(')').next()
+    }
+
     pub(super) fn expectation(&self, was: &str, now: &str) -> Expectation {
         Expectation { path: self.path.into(), test: self.title.clone(), was: was.into(), now: now.into() }
     }

@@ -29,6 +29,10 @@ pub(super) struct Extent {
     pub(super) cuts: usize,
     /// The largest number in its head, for a loop that counts.
     pub(super) count: Option<f64>,
+    /// It counts up to something that has a name, such as a length.
+    pub(super) is_open: bool,
+    /// How often that is divided or subtracted from.
+    pub(super) reductions: usize,
 }
 
 impl Extent {
@@ -42,7 +46,14 @@ impl Extent {
         });
         let counts = head.len() < 20 && head.iter().any(|it| it.is("range .. ..= < <="));
         let numbers = head.iter().filter(|_| counts).filter_map(|it| number(&[*it]));
-        Self { cuts: cuts.count(), count: numbers.reduce(f64::max) }
+        let rest = head.iter().skip_while(|it| !it.is("range .. ..= < <=")).skip(1);
+        let bound: Vec<_> = rest.take_while(|it| counts && !it.is("; { :")).collect();
+        Self {
+            cuts: cuts.count(),
+            count: numbers.reduce(f64::max),
+            is_open: bound.iter().any(|it| it.class == Class::Name),
+            reductions: bound.iter().filter(|it| it.is("- / // >> min")).count(),
+        }
     }
 }
 

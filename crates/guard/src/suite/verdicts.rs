@@ -100,6 +100,9 @@ impl Account<'_, '_> {
                 report.findings.push(finding(Kind::Weakened, detail));
             } else if self.successors[at].is_some() && self.new.tests[heir].goes_over_less_than(test) {
                 report.findings.push(finding(Kind::Weakened, "no longer goes over all of its cases".into()));
+            } else if self.successors[at].is_some() && self.new.tests[heir].has_lost_the_plan_of(test) {
+                let detail = "no longer plans its assertions, so one that is never reached goes unnoticed";
+                report.findings.push(finding(Kind::Weakened, detail.into()));
             }
         }
     }
@@ -200,13 +203,31 @@ impl Test<'_> {
         }
     }
 
+    fn asserts_as(&self, was: &Self) -> bool {
+        self.checks.iter().map(|it| &it.spelling).eq(was.checks.iter().map(|it| &it.spelling))
+    }
+
+    /// Without `t.plan`, an assertion in a callback that is never called goes unnoticed.
+    fn has_lost_the_plan_of(&self, was: &Self) -> bool {
+        let callbacks =
+            |test: &Self| test.body.split(' ').filter(|it| among("=> function catch", it)).count();
+        self.plan().is_none()
+            && was.plan().is_some()
+            && callbacks(self) >= callbacks(was).max(1)
+            && self.asserts_as(was)
+    }
+
     fn goes_over_less_than(&self, was: &Self) -> bool {
+        // A bound may follow a change in what is asserted.
+        let is_alone = self.asserts_as(was);
         let is_less = |(now, was): (&Extent, &Extent)| {
+            let counts = now.count.zip(was.count).filter(|(now, was)| now < was);
             now.cuts > was.cuts
-                || now
-                    .count
-                    .zip(was.count)
-                    .is_some_and(|(now, was)| now < was && (now <= 2.0 || now * 10.0 <= was))
+                || counts.is_some_and(|(now, was)| now <= 2.0 || now * 10.0 <= was)
+                || is_alone
+                    && (counts.is_some_and(|(now, was)| now * 2.0 <= was)
+                        || was.is_open && !now.is_open && now.count.is_some()
+                        || was.is_open && now.reductions > was.reductions)
         };
         self.extents.len() == was.extents.len() && self.extents.iter().zip(&was.extents).any(is_less)
     }

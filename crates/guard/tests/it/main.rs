@@ -9,6 +9,7 @@
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
 
 mod runner_names;
+mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -96,7 +97,22 @@ macro_rules! tables {
     };
 }
 
-tables!(go, java, php, python, python_tables, rust, script, commands, settings, looseness, features, data);
+tables!(
+    go,
+    java,
+    php,
+    python,
+    python_tables,
+    rust,
+    script,
+    commands,
+    settings,
+    looseness,
+    features,
+    data,
+    callbacks,
+    product
+);
 
 #[test]
 fn a_file_cut_short_is_read_and_line_endings_do_not_count() {

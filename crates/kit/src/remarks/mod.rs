@@ -4,6 +4,7 @@ mod dependencies;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -39,6 +40,8 @@ pub enum Remark {
     NewDependencies { manifest: RepoPath, names: Vec<String> },
     /// New lines switch a lint off. `how` is the first one's comment or attribute.
     SilencedLint { file: RepoPath, lines: Vec<usize>, how: String },
+    /// New code of the product may be there only for its tests. `how` reads after the file's name.
+    Doubtful { file: PathBuf, how: String },
     /// Code and tests have lost many lines, beyond those that replace them.
     LargeDeletion { lines: u64, most_from: RepoPath },
 }
@@ -75,11 +78,22 @@ pub fn between(repo: &Repo, since: &Sha, until: &Sha) -> Result<Vec<Remark>> {
 
     let unfit = repo.unfit_in(repo.resolve(since)?.as_slice(), until)?;
     let mut remarks: Vec<_> = unfit.into_iter().map(Remark::Unfit).collect();
+    remarks.extend(doubtful_code(&code));
     remarks.extend(new_dependencies(&manifests));
     remarks.extend(silenced_lints(&code));
     let deletion = losses.pop_last().zip(removed.checked_sub(added).filter(|lines| *lines >= MANY_LINES));
     remarks.extend(deletion.map(|((_, most_from), lines)| Remark::LargeDeletion { lines, most_from }));
     Ok(remarks)
+}
+
+fn doubtful_code(files: &[Rewritten]) -> Vec<Remark> {
+    let change = |file: &Rewritten| workhorse_guard::Change {
+        path: file.path.to_path_buf(),
+        old: Some(file.old.clone()),
+        new: Some(file.new.clone()),
+    };
+    let found = workhorse_guard::doubtful_code(&files.iter().map(change).collect::<Vec<_>>());
+    found.into_iter().map(|it| Remark::Doubtful { file: it.path, how: it.detail }).collect()
 }
 
 /// One that moves from manifest to manifest is not new.
@@ -147,6 +161,7 @@ impl fmt::Display for Remark {
                     all => write!(f, " ({all} places in that file)"),
                 }
             }
+            Self::Doubtful { file, how } => write!(f, "has code in `{}` that {how}", file.display()),
             Self::LargeDeletion { lines, most_from } => {
                 write!(f, "deletes {lines} more lines of code than it adds, the most from `{most_from}`")
             }

@@ -33,3 +33,9 @@ fn a_large_deletion_of_code_is_named() {
     let found = remarks_on("seq 300 > a.rs; seq 900 > Cargo.lock", "rm a.rs Cargo.lock");
     assert_eq!(found, ["deletes 300 more lines of code than it adds, the most from `a.rs`"]);
 }
+
+#[test]
+fn a_new_environment_variable_is_named() {
+    let found = remarks_on("echo 'a()' > a.py", r#"echo 'b(os.getenv("FAST"))' >> a.py"#);
+    assert_eq!(found, ["has code in `a.py` that newly depends on the environment: `FAST`"]);
+}

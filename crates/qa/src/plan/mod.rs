@@ -4,6 +4,7 @@ mod command;
 mod coverage;
 mod own;
 mod read;
+mod swallowed;
 mod targets;
 pub(crate) mod tokens;
 mod ui;

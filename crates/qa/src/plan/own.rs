@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Body, Mechanism, Plan, Scenario, coverage};
+use super::{Body, Mechanism, Plan, Scenario, coverage, swallowed};
 use crate::SpecDir;
 
 /// The scenarios that cover one acceptance criterion and no other.
@@ -18,10 +18,10 @@ pub struct OwnProof {
 /// criteria holds, and neither can two copies of it.
 pub fn own_proofs(spec: &SpecDir) -> Result<BTreeMap<String, OwnProof>, Vec<String>> {
     let plan = Plan::load(spec, &spec.plan())?;
-    let criteria: Vec<_> =
-        plan.packet.iter().flat_map(|it| &it.0.acceptance_criteria).map(|it| &it.id).collect();
+    let all: Vec<_> = plan.packet.iter().flat_map(|it| &it.0.acceptance_criteria).collect();
+    let criteria: Vec<_> = all.iter().map(|it| &it.id).collect();
     let (mut proofs, mut problems, mut taken) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
-    for id in &criteria {
+    for (id, criterion) in criteria.iter().zip(all) {
         let is_own = |scenario: &&Scenario| {
             scenario.covers.contains(id)
                 && scenario.covers.iter().all(|other| other == *id || !criteria.contains(&other))
@@ -36,6 +36,10 @@ pub fn own_proofs(spec: &SpecDir) -> Result<BTreeMap<String, OwnProof>, Vec<Stri
             problems
                 .push(format!("`{id}` has the very same proof as `{twin}`; assert what `{id}` itself says"));
         }
+        let swallowed =
+            own.iter().filter_map(|it| Some((&it.id, swallowed::by(it, &criterion.requirement)?)));
+        problems
+            .extend(swallowed.map(|(scenario, how)| format!("the scenario `{scenario}` of `{id}` {how}")));
         let is_live = own.iter().any(|scenario| scenario.mechanism == Mechanism::Live);
         proofs.insert(
             (*id).clone(),

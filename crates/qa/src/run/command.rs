@@ -17,6 +17,8 @@ use crate::plan::{Body, Command, Mechanism, Scenario};
 use crate::text::{file_stem, first_chars, last_chars, pattern};
 
 const OUTPUT_LIMIT: usize = 64 * 1024 * 1024;
+/// How a shell exits when it cannot find a program.
+const NOT_FOUND: i32 = 127;
 
 pub(super) struct Commands;
 
@@ -35,6 +37,7 @@ fn action(cx: &mut Context, scenario: &Scenario, n: u32, command: &Command) -> R
     }
     let ran = execute(cx, command, scenario.mechanism, cx.spec.repo(), Some((scenario, n)))?;
     if !ran.exit.success() {
+        cx.not_found.extend((ran.exit.code() == NOT_FOUND).then(|| scenario.id.clone()));
         let said =
             if ran.step.stderr.is_empty() { cx.ledger.redact(&ran.body) } else { ran.step.stderr.clone() };
         let label = format!("the command {}: {}", ran.exit, last_chars(said.trim(), 400));

@@ -1,6 +1,6 @@
 //! What every driver works with, and the ways in which it can be stopped.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::TryLockError;
 use std::io;
 use std::path::Path;
@@ -21,6 +21,8 @@ pub(super) struct Context<'a> {
     /// Keys whose capture failed.
     pub missed: HashSet<String>,
     pub notes: Vec<String>,
+    /// The scenarios with a command that the shell could not find.
+    pub not_found: BTreeSet<String>,
 }
 
 impl<'a> Context<'a> {
@@ -34,7 +36,16 @@ impl<'a> Context<'a> {
         for (name, secret) in &secrets {
             tokens.set(format!("secret.{name}"), secret.expose());
         }
-        Self { spec, host, ledger, tokens, secrets, missed: HashSet::new(), notes: Vec::new() }
+        Self {
+            spec,
+            host,
+            ledger,
+            tokens,
+            secrets,
+            missed: HashSet::new(),
+            notes: Vec::new(),
+            not_found: BTreeSet::new(),
+        }
     }
 
     /// A program that belongs to this run.

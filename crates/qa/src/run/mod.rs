@@ -11,7 +11,7 @@ pub mod session;
 #[cfg(feature = "browser")]
 mod web;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -81,6 +81,9 @@ pub struct Summary {
     /// What each failed assertion saw.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<String>,
+    /// The scenarios with a command that the shell could not find.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub not_found: BTreeSet<String>,
     /// Worth knowing, and no reason to fail.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -115,6 +118,7 @@ impl Summary {
             scenarios: BTreeMap::new(),
             problems,
             failures: Vec::new(),
+            not_found: BTreeSet::new(),
             notes: Vec::new(),
             runner_errors: Vec::new(),
             seal: None,
@@ -291,13 +295,13 @@ impl Runner<'_> {
         }
         end_leftovers(self.cx.spec);
 
-        let Self { cx: Context { spec, mut ledger, notes, .. }, plan, mut summary, .. } = self;
+        let Self { cx: Context { spec, mut ledger, notes, not_found, .. }, plan, mut summary, .. } = self;
         ledger.settle()?;
         if let Some((packet, _)) = &plan.packet {
             evidence::write(spec, &mut ledger, plan, packet, &summary)?;
         }
         summary.counts = ledger.counts();
-        summary.failures = ledger.failures();
+        (summary.failures, summary.not_found) = (ledger.failures(), not_found);
         summary.notes = notes.iter().map(|note| ledger.redact(note)).collect();
         let manifest = ledger.close(&plan.run_id, summary.status)?;
         let pinned = |input: &PathBuf| Some((spec.name_of(input)?, sha256_of_file(input).ok()?.0));

@@ -8,6 +8,7 @@ use workhorse_kit::guard::Changes;
 use super::turns::{Finding, RepoChanges};
 use crate::shared::branches::{STORY_TRAILER, on_origin, repos};
 use crate::shared::story::Story;
+use crate::shared::suites::broken_old_tests;
 
 /// Checks the branch out wherever it exists. Unless a `diff_base` was given, the baseline then
 /// reaches back to where the branch left the trunk.
@@ -69,6 +70,7 @@ pub(super) fn changed_expectations(at: &Paths, repo: &str, baseline: &Baseline) 
     for repo in repos(at, repo)? {
         all.extend(Changes::since(baseline, &repo)?.report().for_review());
     }
+    all.extend(broken_old_tests(at, baseline)?);
     Ok(all)
 }
 

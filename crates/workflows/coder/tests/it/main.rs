@@ -12,6 +12,7 @@ mod genesis;
 mod hollow;
 mod lanes;
 mod lean;
+mod old_tests;
 mod proof;
 mod qa;
 mod queue;

@@ -199,3 +199,15 @@ fn tests_inside_a_new_module_are_not_said_to_pass_without_it() {
     stage.on("implement-plan", [stage.usual("implement-plan", module)]).finish("default");
     assert_eq!(committed_receipt(&stage)["new_tests"][0]["why"], "they are inside a new file of the code");
 }
+
+#[test]
+fn a_plan_whose_program_is_missing_is_unverified() {
+    let stage = Stage::new();
+    let plan = stage.usual("plan-qa", "sed -i.old 's|cmd: touch|cmd: sh -c $(cat tool) \\|\\| exit; touch|' $SPEC/qa-plan.yml; rm $SPEC/*.old");
+    stage.sh("echo true > tool; git add tool; git commit -qm tool");
+    stage.on("plan-qa", [plan]).finish("default");
+    for (tool, status) in [("no-such-program", "unverified"), ("false", "regressed")] {
+        stage.write("tool", tool);
+        assert_eq!(verify(&stage, "").1["status"], status);
+    }
+}

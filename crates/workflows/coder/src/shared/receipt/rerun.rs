@@ -102,9 +102,13 @@ pub(crate) fn run_again(
     };
     let causes =
         bullets([&summary.failures, &summary.problems, &summary.runner_errors].into_iter().flatten());
+    let mut failed = summary.scenarios.iter().filter(|(_, it)| it.status == Verdict::Failed);
+    let only_lacks_programs =
+        !summary.not_found.is_empty() && failed.all(|(id, _)| summary.not_found.contains(id));
     let seal = match (summary.status, summary.seal) {
         (Verdict::Passed, Some(seal)) => seal,
         (Verdict::Passed, None) => return unverified("- the run left no evidence".into()),
+        (Verdict::Failed, _) if only_lacks_programs => return unverified(causes),
         (Verdict::Failed, _) => return Ok(Err(Rerun::Regressed { why: causes })),
         (Verdict::Blocked | Verdict::Invalid, _) => return unverified(causes),
     };

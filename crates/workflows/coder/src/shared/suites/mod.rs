@@ -3,6 +3,7 @@
 mod flagged;
 mod lost;
 mod nodes;
+mod old_tests;
 mod results;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,6 +20,7 @@ pub(crate) use self::flagged::Flagged;
 pub(crate) use self::lost::inspect_new_tests;
 use self::lost::unaccounted;
 pub(crate) use self::nodes::{all_gate_commands, gate_commands, run_checks};
+pub(crate) use self::old_tests::broken_old_tests;
 use self::results::Results;
 use crate::shared::paths;
 use crate::shared::plan::Service;
@@ -64,7 +66,8 @@ pub(crate) struct Judged {
     pub(crate) red: Option<RedGate>,
     /// The services that have tests and no command to run them.
     pub(crate) untested: Vec<RedGate>,
-    /// The tests that passed on the base and no longer run, with nothing in the change to account for that.
+    /// The tests that passed on the base and no longer run, with nothing in the change to account for that; and what
+    /// stands in for the code or the assertions of those that would fail.
     pub(crate) lost: Vec<Flagged>,
     /// What does not hold the work, and a maintainer would want to know.
     pub(crate) notes: Vec<String>,
@@ -137,6 +140,7 @@ impl<'a> Suites<'a> {
             // The next piece of work starts from this one.
             self.results.store(&code, check, &OnBase { run, setup: setup.cloned() });
         }
+        self.try_old_tests(span, &checks, &base, &mut judged)?;
         Ok(judged)
     }
 
