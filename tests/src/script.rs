@@ -33,6 +33,14 @@ impl Script {
         self.push(prompt, json!({"run": shell, "reply": reply.into()}))
     }
 
+    /// Adds another script's steps after these.
+    pub fn then(mut self, more: Self) -> Self {
+        for (prompt, steps) in more.0 {
+            self.0.entry(prompt).or_default().extend(steps);
+        }
+        self
+    }
+
     /// Makes each step so far report this cost, in US dollars.
     pub fn costing(self, usd: f64) -> Self {
         self.reporting("cost_usd", &usd.into())

@@ -48,6 +48,8 @@ enum Task {
     NewWorkflow(new_workflow::Args),
     /// Write the command and param references, and each workflow's graph.
     Reference(manual::reference::Args),
+    /// Rewrite docs/serve.png, the served page in Chromium after a scripted night.
+    Screenshot,
     /// Crash each workflow's demo at every journal write, and check that it resumes.
     Soak,
     /// Install the commands in each way that users do, and run their demos outside the checkout.
@@ -69,6 +71,7 @@ fn main() -> ExitCode {
         Task::Dist(args) => dist::run(&args).map(drop),
         Task::NewWorkflow(args) => new_workflow::run(&args),
         Task::Reference(args) => manual::reference::run(&args),
+        Task::Screenshot => test_real::screenshot(),
         Task::Soak => test_real::soak(),
         Task::TestInstall(args) => test_install::run(&args),
         Task::TestReal(args) => test_real::run(&args),

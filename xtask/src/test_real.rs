@@ -29,6 +29,17 @@ pub(crate) fn soak() -> Result<()> {
     run_with(&args, &[("WORKHORSE_SOAK", "1")])
 }
 
+/// The README's picture of the served page, from the test that reads it.
+pub(crate) fn screenshot() -> Result<()> {
+    let folder = shell::target_dir().join("screenshots");
+    fs_err::create_dir_all(&folder)?;
+    let args = Args { filter: Some("serve::in_the_morning".into()), workspace: true, libtest: Vec::new() };
+    run_with(&args, &[("WORKHORSE_SCREENSHOTS", &folder.to_string_lossy())])?;
+    fs_err::copy(folder.join("serve.png"), shell::root().join("docs/serve.png"))?;
+    eprintln!("docs/serve.png is rewritten; {} also has the page at a phone's width", folder.display());
+    Ok(())
+}
+
 fn run_with(args: &Args, variables: &[(&str, &str)]) -> Result<()> {
     let packages = if args.workspace { "--workspace" } else { "--package=workhorse-tests" };
     let mut cargo_test = vec!["test", packages, "--test=real", "--"];

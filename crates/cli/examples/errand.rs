@@ -36,6 +36,9 @@ struct Errand {
     /// Shell text. The run fails unless it succeeds.
     #[param(default = "true")]
     check: String,
+    /// A branch, which makes the check's exhibit a piece of work.
+    #[param(default)]
+    branch: Option<String>,
 }
 
 #[flow(output = String, progress("lap"))]
@@ -59,7 +62,7 @@ impl Errand {
     }
 
     async fn judge(&mut self, cx: &mut Cx, lap: u32, greeting: String) -> Next<Self> {
-        if !cx.node(passes(&self.check)).await? {
+        if !cx.node(passes(&self.check, self.branch.clone())).await? {
             return fail("the check did not pass");
         }
         if lap < self.laps {
@@ -86,7 +89,7 @@ impl Crowd {
 }
 
 #[node(stub = true)]
-fn passes(at: &Paths, check: &str) -> Result<bool> {
+fn passes(at: &Paths, check: &str, branch: Option<String>) -> Result<bool> {
     info!(activity = true, "checking the repository");
     assert!(check != "panic", "the check is a trap");
     let output =
@@ -94,6 +97,7 @@ fn passes(at: &Paths, check: &str) -> Result<bool> {
     let picture = Some(at.absolute("check.png")).filter(|file| file.exists());
     let mut exhibit = Exhibit::new("The check");
     exhibit.passed = Some(output.success());
+    exhibit.branch = branch;
     exhibit.facts.push(("Output".into(), output.stdout.text().into()));
     exhibit.images.extend(picture.map(|file| ("What it saw".into(), file)));
     exhibit.leave(at, "check");

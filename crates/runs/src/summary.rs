@@ -9,6 +9,7 @@ use serde::Serialize;
 use workhorse_engine::agent::Usage;
 use workhorse_engine::budget::Budget;
 use workhorse_engine::event::is_below;
+use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::gate::GateFile;
 use workhorse_engine::history::{Awaited, History};
 use workhorse_engine::run::{Phase, Position};
@@ -54,6 +55,28 @@ pub struct Summary {
     pub budget: Budget,
     /// What it asks the operator.
     pub questions: Vec<Question>,
+    /// Each piece of work that it has handed over, oldest first.
+    pub work: Vec<Work>,
+    /// Its closing summary, once it is done.
+    pub result: Option<String>,
+}
+
+/// A piece of work that a run has handed over.
+#[derive(Serialize)]
+pub struct Work {
+    /// What it is.
+    pub title: String,
+    /// The work item.
+    pub work_id: Option<String>,
+    /// Whether nothing speaks against it.
+    pub ready: bool,
+    /// The branch that holds it.
+    pub branch: Option<String>,
+    /// The address of each pull request that proposes it.
+    pub pull_requests: Vec<String>,
+    /// All that the workflow shows of it.
+    #[serde(skip)]
+    pub exhibit: Exhibit,
 }
 
 /// What has become of a run.
@@ -90,6 +113,8 @@ pub struct Stage {
     pub progress: Option<String>,
     /// The prompt that the agent is working on.
     pub turn: Option<String>,
+    /// The last thing that the agent did in that turn.
+    pub action: Option<String>,
     /// What follows "waiting for".
     pub waiting_for: Option<String>,
     /// The file in which a reply by hand is awaited.
@@ -101,6 +126,8 @@ pub struct Stage {
 pub struct Question {
     /// The gate file.
     pub path: String,
+    /// The work item that waits for the answer.
+    pub work_id: Option<String>,
     /// What it asks.
     pub text: String,
 }
@@ -123,8 +150,9 @@ impl Summary {
 
     /// The run in `dir`, from its journal and its history.
     pub fn of(dir: &Path, run: &Position, history: &History) -> Self {
-        let stages = if run.phase == Phase::Done { Vec::new() } else { stages(run, history) };
-        let questions: Vec<_> = run.waiting_on.iter().filter_map(|gate| Question::at(gate)).collect();
+        let stages = if run.phase == Phase::Done { Vec::new() } else { stages(dir, run, history) };
+        let questions: Vec<_> =
+            run.waiting_on.iter().filter_map(|gate| Question::at(gate, history)).collect();
         let waits = !questions.is_empty() || stages.iter().all(|stage| stage.waiting_for.is_some());
         let (status, reason) = match &run.phase {
             Phase::Live if waits => (Status::Waiting, None),
@@ -150,6 +178,8 @@ impl Summary {
             usage: run.used,
             budget: run.budget,
             questions,
+            work: Exhibit::all(dir).into_iter().flatten().filter(Exhibit::is_work).map(Work::of).collect(),
+            result: history.summary.clone().filter(|_| run.phase == Phase::Done),
             ..Self::unread(dir)
         }
     }
@@ -166,7 +196,7 @@ impl Summary {
         words::joined([words::spent(self.turns, &self.usage, self.budget), in_flight], ", ")
     }
 
-    /// The work and the stage of each flow at work; of a run that has none, what it did and where it ended.
+    /// What each flow works on and does; of a run that has none at work, what it worked on and how much is ready.
     pub fn places(&self) -> Vec<[String; 2]> {
         if !self.stages.is_empty() {
             return self
@@ -180,8 +210,8 @@ impl Summary {
             [only] => only.clone(),
             [earlier @ .., last] => format!("{last} and {} more", earlier.len()),
         };
-        let end = self.state.as_ref().map(|state| format!("ended at {state}"));
-        vec![[work, words::joined([self.flow.clone(), end], " · ")]]
+        let ready = self.work.iter().filter(|work| work.ready).count();
+        vec![[work, if ready > 0 { format!("{ready} ready") } else { String::new() }]]
     }
 
     /// A run of which only the directory is known.
@@ -212,22 +242,49 @@ impl Stage {
         words::work(self.work_id.as_ref(), self.progress.as_ref())
     }
 
-    /// The stage with what goes on in it.
+    /// What goes on in it, in words.
     pub fn doing(&self) -> String {
-        let turn = self.turn.as_ref().map(|prompt| format!("turn {prompt}"));
-        let waiting = self.waiting_for.as_ref().map(|what| format!("waiting for {what}"));
-        words::joined([Some(self.at.clone()), turn, waiting], " · ")
+        let spaced = |name: &str| name.split('@').next().unwrap_or(name).replace(['_', '-'], " ");
+        let mut steps = self.at.rsplit('/').map(spaced);
+        match (&self.waiting_for, &self.turn, steps.next().unwrap_or_default(), steps.next()) {
+            (Some(what), ..) => format!("waiting for {what}"),
+            (None, Some(prompt), ..) => format!("the agent's turn: {}", spaced(prompt)),
+            (None, None, step, Some(flow)) => format!("at the step \"{step}\" of {flow}"),
+            (None, None, step, None) => format!("at the step \"{step}\""),
+        }
+    }
+}
+
+impl Work {
+    fn of(exhibit: Exhibit) -> Self {
+        Self {
+            title: exhibit.title.clone(),
+            work_id: exhibit.work_id.clone(),
+            ready: exhibit.passed != Some(false),
+            branch: exhibit.branch.clone(),
+            pull_requests: exhibit.pull_requests.clone(),
+            exhibit,
+        }
     }
 }
 
 impl Question {
-    fn at(path: &Path) -> Option<Self> {
+    fn at(path: &Path, history: &History) -> Option<Self> {
         let text = match GateFile::read(path) {
             Ok(gate) if gate.is_open() => return None,
             Ok(gate) => gate.open_question(),
             Err(error) => error.to_string(),
         };
-        Some(Self { path: path.to_string_lossy().into_owned(), text })
+        // Two flows may ask the same words, and then the history cannot tell whose this is.
+        let askers = history.waits.iter().filter_map(|wait| match &wait.awaited {
+            Awaited::Answer { question } if *question == text => {
+                history.visits.get(wait.visit?)?.work_id.clone()
+            }
+            _ => None,
+        });
+        let askers: HashSet<String> = askers.collect();
+        let work_id = (askers.len() == 1).then(|| askers.into_iter().next()).flatten();
+        Some(Self { path: path.to_string_lossy().into_owned(), work_id, text })
     }
 }
 
@@ -237,7 +294,7 @@ pub(crate) fn flows(run: &Position) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The journal says where the run is, and the history what it does there.
-fn stages(run: &Position, history: &History) -> Vec<Stage> {
+fn stages(dir: &Path, run: &Position, history: &History) -> Vec<Stage> {
     let is_caller = |scope: &str| flows(run).any(|(other, _)| is_below(other, scope));
     let latest = |scope: &str| history.visits.iter().rposition(|visit| visit.scope == scope);
     let stage = |(scope, state): (&str, &str)| {
@@ -246,13 +303,15 @@ fn stages(run: &Position, history: &History) -> Vec<Stage> {
         let starter = words::in_lane(scope).and_then(|(starter, ..)| latest(starter));
         let visit = index.map(|index| &history.visits[index]);
         let is_now = |made_by: Option<usize>| run.phase == Phase::Live && made_by == index;
-        let launch = history.launches.iter().rfind(|launch| is_now(launch.visit));
+        let launch =
+            history.launches.iter().rfind(|launch| is_now(launch.visit)).filter(|launch| !launch.is_finished);
         let wait = history.waits.iter().rfind(|wait| is_now(wait.visit) && wait.span.is_open);
         Stage {
             at: words::stage(scope, state),
             work_id: visit.and_then(|visit| visit.work_id.clone()),
             progress: starter.or(index).and_then(|index| history.visits[index].progress.clone()),
-            turn: launch.filter(|launch| !launch.is_finished).map(|launch| launch.name().to_owned()),
+            turn: launch.map(|launch| launch.name().to_owned()),
+            action: launch.and_then(|launch| launch.action(dir)),
             waiting_for: wait.map(|wait| awaited(&wait.awaited)),
             reply_file: match wait.map(|wait| &wait.awaited) {
                 Some(Awaited::Reply { file }) => Some(file.to_string_lossy().into_owned()),

@@ -35,6 +35,11 @@ pub fn clock(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%a %H:%M:%S %Z").to_string()
 }
 
+/// Such as `1 turn` or `2 turns`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// Tokens in and out, if the CLI reports them.
 pub fn tokens(usage: &Usage) -> Option<u64> {
     usage.input_tokens.into_iter().chain(usage.output_tokens).reduce(u64::saturating_add)

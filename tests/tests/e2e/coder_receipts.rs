@@ -69,6 +69,8 @@ fn a_forged_receipt_is_never_committed_and_idle_tests_are_named() {
         shown["branch"] == "count-words" && diff.contains("diff --git") && !diff.contains(SPEC),
         "{diff}"
     );
+    sandbox.command("workhorse-coder").arg("report").run().success();
+    sandbox.sh("cat .agents/runs/*/report.html").run().stdout_has("<span class='added'>+");
 }
 
 #[test]

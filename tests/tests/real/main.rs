@@ -14,6 +14,7 @@ mod ostler;
 mod qa;
 mod report;
 mod research;
+mod serve;
 mod suite;
 mod temporal;
 mod tools;

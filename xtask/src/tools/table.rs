@@ -36,7 +36,7 @@ pub(crate) const TABLE: &[Tool] = &[
     Tool {
         name: "chromium",
         source: Source::Debian("chromium"),
-        needed_by: &["tools::chromium", "qa", "okf_builder", "report"],
+        needed_by: &["tools::chromium", "qa", "okf_builder", "report", "serve"],
     },
     Tool { name: "python3", source: Source::Debian("python3"), needed_by: &["okf_builder"] },
     Tool { name: "ffmpeg", source: Source::Debian("ffmpeg"), needed_by: &["tools::chromium", "qa"] },

@@ -8,6 +8,7 @@ mod prompts;
 mod prune;
 mod relay;
 mod report;
+mod serve;
 mod status;
 #[cfg(feature = "temporal")]
 mod temporal;
@@ -32,6 +33,8 @@ enum Builtin {
     Run(Box<run::Args>),
     /// List the repository's runs, with their stage, cost and open questions
     Status(status::Args),
+    /// Show what needs you, what is ready and what is running, as a live page on this machine
+    Serve(serve::Args),
     /// Write a run's path, timeline, cost, evidence and turns as one HTML page
     Report(report::Args),
     /// Say what is ready for a run here, and what to do next
@@ -122,6 +125,7 @@ pub(crate) fn dispatch(app: &App, env: &Environment) -> Result<ExitCode> {
         Builtin::Run(args) if args.help => run::print_help(app, &args, grammar)?,
         Builtin::Run(args) => return run::run(app, env, &args),
         Builtin::Status(args) => args.run(app, env)?,
+        Builtin::Serve(args) => args.run(app, env)?,
         Builtin::Report(args) => args.run(app, env)?,
         Builtin::Doctor(args) => return args.run(app, env),
         Builtin::Control(args) => args.run(app, env)?,

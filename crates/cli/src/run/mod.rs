@@ -82,8 +82,13 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     let left = live.drive(env, worktree.as_ref(), std::future::pending())?;
     let Live { notifier, run, setup, launch, .. } = live;
     let launch = launch.into_inner();
-    let summary =
-        ExitSummary { env, run: run.position(), resume: launch.resume_command(&app.name()), json: args.json };
+    let summary = ExitSummary {
+        env,
+        dir: &setup.target.dir,
+        run: run.position(),
+        resume: launch.resume_command(&app.name()),
+        json: args.json,
+    };
     match left {
         Ok(ending) => {
             telemetry::finish(&Outcome::of(&ending));

@@ -41,7 +41,7 @@ impl Page {
     }
 
     /// Presses a key such as `Enter` or `Shift+Tab`, on an element or wherever the focus is.
-    pub(crate) fn press(&mut self, at: Option<&Locator>, key: &str) -> Result<(), Error> {
+    pub fn press(&mut self, at: Option<&Locator>, key: &str) -> Result<(), Error> {
         at.map(|at| self.once_ready::<()>(at, "focus", "")).transpose()?;
         self.as_user(|page| page.strike(key))
     }

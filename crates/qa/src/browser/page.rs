@@ -55,11 +55,7 @@ impl Page {
     }
 
     /// A tab that shares no cookies or storage with any other, and closes when it is dropped.
-    pub(crate) fn fresh(
-        cdp_url: &str,
-        (width, height): (u32, u32),
-        permissions: &[String],
-    ) -> Result<Self, Error> {
+    pub fn fresh(cdp_url: &str, (width, height): (u32, u32), permissions: &[String]) -> Result<Self, Error> {
         let mut page = Self::connect(cdp_url)?;
         let isolated =
             target::CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };

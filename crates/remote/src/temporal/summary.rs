@@ -52,6 +52,7 @@ impl Submitted<'_> {
         row.questions = open
             .map(|asked| Question {
                 path: self.gate_path(&asked.gate).to_string_lossy().into_owned(),
+                work_id: None,
                 text: asked.text.clone(),
             })
             .collect();

@@ -6,10 +6,11 @@ use workhorse_engine::agent::Usage;
 use workhorse_engine::history::Bill;
 use workhorse_engine::run::Position;
 
-use super::figures::{count, dollars, length, thousands};
+use super::figures::{dollars, length, thousands};
 use super::groups::{Group, Groups, Sum, Turn};
 use super::html::{Page, markup};
 use super::timeline::{bar, row_heading};
+use crate::words::count;
 use crate::words::tokens;
 
 pub(super) fn write(page: &mut Page, run: &Position, groups: &Groups) {

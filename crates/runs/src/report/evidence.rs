@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use workhorse_engine::exhibit::{Exhibit, Image};
 
 use super::html::{Page, markup};
+use crate::FileDiff;
 
 /// How many bytes of images a page takes in.
 const MOST_BYTES: usize = 32 << 20;
@@ -32,8 +33,12 @@ pub(super) fn write(page: &mut Page, exhibits: &[Result<Exhibit>]) {
             None => {}
         }
         markup!(page, "</summary><div class='exhibit'>");
-        page.facts(&exhibit.facts);
+        let branch = exhibit.branch.iter().map(|branch| ("Branch".to_owned(), branch.clone()));
+        let pulls = exhibit.pull_requests.iter().map(|url| ("Pull request".to_owned(), url.clone()));
+        let remarks = exhibit.remarks.iter().map(|remark| ("Worth a look".to_owned(), remark.clone()));
+        page.facts(&branch.chain(pulls).chain(remarks).chain(exhibit.facts.clone()).collect::<Vec<_>>());
         table(page, exhibit);
+        diff(page, exhibit);
         images(page, exhibit, &mut allowance);
         markup!(page, "</div></details>\n");
     }
@@ -57,6 +62,25 @@ fn table(page: &mut Page, Exhibit { columns, rows, .. }: &Exhibit) {
         markup!(page, "</tr>");
     }
     markup!(page, "</tbody></table>");
+}
+
+fn diff(page: &mut Page, exhibit: &Exhibit) {
+    for FileDiff { path, added, removed, lines, left_out } in FileDiff::all_in(&exhibit.diff) {
+        markup!(
+            page,
+            "<div class='diff'><h4>{} <span class='quiet'>+{} −{}</span></h4><pre>",
+            path,
+            added,
+            removed
+        );
+        for line in lines {
+            markup!(page, "<span class='{}'>{}\n</span>", line.kind, line.text);
+        }
+        if left_out > 0 {
+            markup!(page, "<span class='note'>and {} more lines, which git has</span>", left_out);
+        }
+        markup!(page, "</pre></div>");
+    }
 }
 
 fn images(page: &mut Page, exhibit: &Exhibit, allowance: &mut usize) {

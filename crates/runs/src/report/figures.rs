@@ -42,8 +42,3 @@ pub(super) fn thousands(number: u64) -> String {
         _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
     }
 }
-
-/// Such as `1 turn` or `2 turns`.
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

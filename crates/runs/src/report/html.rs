@@ -9,7 +9,8 @@ use workhorse_engine::exhibit::Image;
 
 use crate::words;
 
-const STYLE: &str = include_str!("style.css");
+/// The report's style sheet, on which the served page builds.
+pub const STYLE: &str = include_str!("style.css");
 
 /// Adds markup to a [`Page`], with a value for each `{}`. Attributes must be quoted.
 macro_rules! markup {

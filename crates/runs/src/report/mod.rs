@@ -20,6 +20,7 @@ use workhorse_engine::history::{Bill, History};
 use workhorse_engine::run::Position;
 
 use self::groups::Groups;
+pub use self::html::STYLE;
 use self::html::{Page, markup};
 use crate::summary::Summary;
 

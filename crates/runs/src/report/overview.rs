@@ -7,11 +7,11 @@ use serde_json::Value;
 use workhorse_engine::budget::Amount;
 
 use super::Report;
-use super::figures::{count, date, dollars, length, thousands};
+use super::figures::{date, dollars, length, thousands};
 use super::groups::{Groups, Sum, total};
 use super::html::{Page, markup};
 use crate::summary::{Status, Summary};
-use crate::words;
+use crate::words::{self, count};
 
 pub(super) fn write(page: &mut Page, report: &Report, summary: &Summary, groups: &Groups) {
     let (Report { run, history, .. }, status) = (report, <&str>::from(summary.status));
@@ -30,8 +30,10 @@ pub(super) fn write(page: &mut Page, report: &Report, summary: &Summary, groups:
         notice(page, status, &title, text);
     }
     if !summary.stages.is_empty() {
-        let lines =
-            summary.stages.iter().map(|stage| words::joined([stage.work(), Some(stage.doing())], " · "));
+        let lines = summary
+            .stages
+            .iter()
+            .map(|stage| words::joined([stage.work(), Some(stage.doing()), Some(stage.at.clone())], " · "));
         let title = if summary.status == Status::Dead { "Where its process died" } else { "Where it is" };
         notice(page, status, title, &words::joined(lines.map(Some), "\n"));
     }

@@ -8,12 +8,12 @@ use workhorse_engine::history::{Arrival, Visit};
 use workhorse_engine::run::Phase;
 
 use super::Report;
-use super::figures::count;
 use super::groups::stage;
 use super::html::{Page, markup};
 use super::layout::{Edges, Layout, Route};
 use crate::summary;
 use crate::words;
+use crate::words::count;
 
 // The drawing's measures, in pixels.
 const LETTER: usize = 8;

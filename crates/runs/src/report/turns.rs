@@ -8,10 +8,10 @@ use workhorse_engine::budget::Budget;
 use workhorse_engine::history::{Bill, Launch};
 use workhorse_files::{MIB, json, read_text};
 
-use super::figures::{count, date, length, thousands};
+use super::figures::{date, length, thousands};
 use super::groups::{Group, Groups, Sum, Turn};
 use super::html::{Page, markup};
-use crate::words;
+use crate::words::{self, count};
 
 /// How many bytes of prompts and replies a page takes in, shared evenly.
 const MOST_BYTES: usize = 64 << 20;

@@ -17,7 +17,7 @@ fn each_question_is_shown_alone_and_answered_once() {
     let mut run = at_gate(errand(&sandbox).param("laps", 2).script(&greets()));
     let status = control(&sandbox, "status --json").run().json();
     assert_eq!((&status["state"], &status["pid"]), (&json!("judge"), &json!(run.pid())));
-    control(&sandbox, "status").run().success().stdout_has("asks, in .agents/runs/");
+    control(&sandbox, "status").run().success().stdout_has(", in .agents/runs/");
     control(&sandbox, "questions").run().success().stdout_has("Was greeting 1 kind?");
 
     control(&sandbox, "answer --gate other.md --text no").run().exits(1).stderr_has("not at");

@@ -11,6 +11,7 @@ mod refusals;
 mod relay;
 mod report;
 mod resume;
+mod serve;
 mod signals;
 mod status;
 mod surface;

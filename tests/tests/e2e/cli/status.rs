@@ -35,25 +35,25 @@ fn every_run_of_the_repo_is_listed_with_what_it_needs_and_a_damaged_one_hides_no
     filters.add_filter(r"(\S) {2,}", "$1  ");
     filters.add_filter(r"line 2;.*", "line 2; …");
     let _filters = filters.bind_to_scope();
-    insta::assert_snapshot!(hello(&sandbox).arg("status").run(), @r"
+    insta::assert_snapshot!(hello(&sandbox).arg("status").run(), @r#"
     exit status: 0
     --- stdout
-    RUN  STATUS  MOVED  SPENT  WORK  STAGE
-    errand-live  live  [DURATION] ago  1 in flight  live  greet · turn greet
-    errand-waiting  waiting  [DURATION] ago  1 turn, $0.25  waiting  judge · waiting for your answer
-    errand-dead  dead  [DURATION] ago  1 turn, $0.25  dead  judge
-    errand-stopped  stopped  [DURATION] ago  1 turn, $0.25  stopped  judge
-    errand-failed  failed  [DURATION] ago  1 turn, $0.25  failed  judge
-    hello-world-done  done  [DURATION] ago  1 turn, $0.25  HelloWorld · ended at greet
+    RUN  STATUS  MOVED  SPENT  WORK  NOW
+    errand-live  live  [DURATION] ago  1 in flight  live  the agent's turn: greet
+    errand-waiting  waiting  [DURATION] ago  1 turn, $0.25  waiting  waiting for your answer
+    errand-dead  dead  [DURATION] ago  1 turn, $0.25  dead  at the step "judge"
+    errand-stopped  stopped  [DURATION] ago  1 turn, $0.25  stopped  at the step "judge"
+    errand-failed  failed  [DURATION] ago  1 turn, $0.25  failed  at the step "judge"
+    hello-world-done  done  [DURATION] ago  1 turn, $0.25
     errand-damaged  damaged
 
-    errand-waiting asks, in .agents/runs/errand-waiting/gate.md:
+    errand-waiting asks about waiting, in .agents/runs/errand-waiting/gate.md:
       | Was greeting 1 kind?
       Answer with: workhorse-errand control answer --run .agents/runs/errand-waiting --text '…'
 
-    errand-dead asks, in .agents/runs/errand-dead/gate.md:
+    errand-dead asks about dead, in .agents/runs/errand-dead/gate.md:
       | Was greeting 1 kind?
-      Answer in that file, and set its first line to `STATUS: ANSWERED`.
+      Answer with: workhorse-errand control answer --run .agents/runs/errand-dead --text '…'
 
     errand-dead lost its process.
       Go on with: workhorse-errand control resume --run .agents/runs/errand-dead
@@ -69,12 +69,15 @@ fn every_run_of_the_repo_is_listed_with_what_it_needs_and_a_damaged_one_hides_no
     errand-damaged cannot be read:
       | the journal `[SANDBOX]/acme/.agents/runs/errand-damaged/journal/[HASH].jsonl` is damaged at line 2; …
     --- stderr
-    ");
+    "#);
 
     let waiting = &runs(&sandbox)[1];
     assert_eq!((&waiting["status"], &waiting["usage"]["total_cost_usd"]), (&json!("waiting"), &json!(0.25)));
     let gate = sandbox.repo().path(".agents/runs/errand-waiting/gate.md");
-    assert_eq!(waiting["questions"], json!([{"path": gate, "text": "Was greeting 1 kind?"}]));
+    assert_eq!(
+        waiting["questions"],
+        json!([{"path": gate, "work_id": "waiting", "text": "Was greeting 1 kind?"}])
+    );
 }
 
 #[test]
@@ -87,8 +90,8 @@ fn flows_that_run_at_once_each_have_a_line() {
     let listing = hello(&sandbox).arg("status").run();
     listing
         .success()
-        .stdout_has("ann     errand@ann/greet")
-        .stdout_has("bob[2J  errand@bob")
+        .stdout_has("ann     the agent's turn: greet")
+        .stdout_has("bob[2J  the agent's turn")
         .never_says("\x1b");
 }
 
@@ -103,7 +106,7 @@ fn a_finished_run_says_what_it_worked_on_and_every_command_finds_it_by_the_same_
     for name in ["one", "errand-one", ".agents/runs/errand-one"] {
         for way in [name.to_owned(), format!("--run {name}")] {
             let status = say(format!("status {way}"));
-            status.success().stdout_has(" and 1 more  Crowd · ended at start").never_says("errand-two");
+            status.success().stdout_has(" and 1 more").never_says("errand-two");
             say(format!("report {way}")).success().stdout_has("errand-one/report.html");
         }
         say(format!("control status --run {name}")).exits(1).stderr_has("errand-one is not running");
@@ -133,4 +136,15 @@ fn a_subfolder_shares_the_repos_runs() {
 
     assert!(again.stderr().contains("resumes at `judge`") && !sandbox.repo().has("deep/.agents"));
     hello(&sandbox).arg("status").current_dir("deep").run().success().stdout_has("Was greeting 1 kind?");
+}
+
+#[test]
+fn a_runs_last_lines_and_status_name_the_same_work() {
+    let sandbox = Sandbox::new();
+    let run = |id: &str| errand(&sandbox).args(["--run-id", id]).param("branch", id).script(&greets());
+    let (good, bad) = ("ready: The check on the branch good", "did not pass: The check on the branch bad");
+    run("good").run().success().stderr_has(good).stderr_has("Read it with: workhorse-errand serve");
+    run("bad").param("check", "false").run().exits(1).stderr_has(bad);
+    hello(&sandbox).arg("status").run().stdout_has(good).stdout_has(bad).stdout_has("1 ready");
+    assert_eq!(runs(&sandbox)[1]["work"][0]["branch"], "good");
 }
