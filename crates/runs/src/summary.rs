@@ -152,7 +152,7 @@ impl Summary {
     pub fn of(dir: &Path, run: &Position, history: &History) -> Self {
         let stages = if run.phase == Phase::Done { Vec::new() } else { stages(dir, run, history) };
         let questions: Vec<_> =
-            run.waiting_on.iter().filter_map(|gate| Question::at(gate, history)).collect();
+            run.waiting_on.iter().filter_map(|gate| Question::at(gate, history, &stages)).collect();
         let waits = !questions.is_empty() || stages.iter().all(|stage| stage.waiting_for.is_some());
         let (status, reason) = match &run.phase {
             Phase::Live if waits => (Status::Waiting, None),
@@ -269,7 +269,7 @@ impl Work {
 }
 
 impl Question {
-    fn at(path: &Path, history: &History) -> Option<Self> {
+    fn at(path: &Path, history: &History, stages: &[Stage]) -> Option<Self> {
         let text = match GateFile::read(path) {
             Ok(gate) if gate.is_open() => return None,
             Ok(gate) => gate.open_question(),
@@ -283,7 +283,11 @@ impl Question {
             _ => None,
         });
         let askers: HashSet<String> = askers.collect();
-        let work_id = (askers.len() == 1).then(|| askers.into_iter().next()).flatten();
+        let work_id = match (askers.len(), stages) {
+            (1, _) => askers.into_iter().next(),
+            (_, [only]) => only.work_id.clone(),
+            _ => None,
+        };
         Some(Self { path: path.to_string_lossy().into_owned(), work_id, text })
     }
 }

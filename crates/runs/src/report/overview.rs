@@ -33,7 +33,7 @@ pub(super) fn write(page: &mut Page, report: &Report, summary: &Summary, groups:
         let lines = summary
             .stages
             .iter()
-            .map(|stage| words::joined([stage.work(), Some(stage.doing()), Some(stage.at.clone())], " · "));
+            .map(|stage| words::joined([stage.work(), Some(stage.at.clone()), Some(stage.doing())], " · "));
         let title = if summary.status == Status::Dead { "Where its process died" } else { "Where it is" };
         notice(page, status, title, &words::joined(lines.map(Some), "\n"));
     }
