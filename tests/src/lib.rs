@@ -19,7 +19,9 @@
 
 mod bin;
 mod command;
+pub mod gitea;
 pub mod github;
+pub mod host;
 mod loopback;
 pub mod model;
 pub mod notes;

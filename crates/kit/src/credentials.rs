@@ -10,8 +10,10 @@ use workhorse_process::{Exec, Runner, Secret};
 
 use crate::workspace::{WorkflowSettings, docs_root, read_folders};
 
-const GH_TOKEN: &str = "GH_TOKEN";
-const GITHUB_TOKEN: &str = "GITHUB_TOKEN";
+pub(crate) const OF_GITHUB: &[&str] = &["GH_TOKEN", "GITHUB_TOKEN"];
+pub(crate) const OF_GITHUB_SERVER: &[&str] =
+    &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+pub(crate) const OF_GITEA: &[&str] = &["GITEA_TOKEN", "FORGEJO_TOKEN"];
 const GIT_TOKEN: &str = "WORKHORSE_GIT_TOKEN";
 
 /// Every variable that has been a token's in this process. An agent can edit `agents.yml`, and taking a
@@ -68,7 +70,27 @@ impl Token {
 /// The token for a repo's GitHub API calls and pushes, from the first of these that is set: the variable
 /// that `workflow.githubTokenEnv` names in its `agents.yml`, `GH_TOKEN`, `GITHUB_TOKEN`.
 pub fn github_token(repo_dir: &Path) -> Option<Token> {
-    first_set(github_variables(repo_dir), read)
+    host_token(repo_dir, OF_GITHUB)
+}
+
+pub(crate) fn host_token(repo_dir: &Path, usual: &[&str]) -> Option<Token> {
+    first_set(variables(repo_dir, usual), read)
+}
+
+/// The token that `gh auth login` stored for a host. It is asked for each time, since a login can be renewed.
+#[cfg(feature = "github")]
+pub(crate) fn gh_login(repo_dir: &Path, host: &str) -> Option<Token> {
+    let gh = runner(&Paths::of_repo(repo_dir)).program("gh", repo_dir);
+    let said = gh.args(["auth", "token", "--hostname", host]).run(std::time::Duration::from_secs(30)).ok()?;
+    first_set(["`gh auth login`"], |_| {
+        said.success().then(|| String::from_utf8_lossy(&said.stdout.bytes).into())
+    })
+}
+
+/// Whether this is a job of GitHub Actions.
+#[cfg(feature = "github")]
+pub(crate) fn is_in_actions() -> bool {
+    read("GITHUB_ACTIONS").is_some()
 }
 
 /// The token for cloning and fetching a workspace: from `variable`, or else `WORKHORSE_GIT_TOKEN`.
@@ -82,18 +104,22 @@ pub fn secret(variable: &str) -> Option<Secret> {
     read(variable).filter(|value| !value.is_empty()).map(Secret::new)
 }
 
-/// Where a repo's GitHub token is looked for, in order.
-pub(crate) fn github_variables(repo_dir: &Path) -> Vec<String> {
+/// Where a repo's token is looked for, in order, given the usual variables of its kind of host.
+pub(crate) fn variables(repo_dir: &Path, usual: &[&str]) -> Vec<String> {
     let configured = WorkflowSettings::token_variable(repo_dir).filter(|name| is_identifier(name));
-    configured.into_iter().chain([GH_TOKEN, GITHUB_TOKEN].map(str::to_owned)).collect()
+    configured.into_iter().chain(usual.iter().map(|&name| name.to_owned())).collect()
 }
 
 /// The variables to keep out of an agent's environment when a run spans these folders. As a side effect
 /// their values are redacted from now on.
 pub fn token_variables(repo_dirs: impl IntoIterator<Item: AsRef<Path>>) -> Vec<String> {
-    let found: Vec<_> = repo_dirs.into_iter().flat_map(|dir| github_variables(dir.as_ref())).collect();
+    let found: Vec<_> = repo_dirs.into_iter().flat_map(|dir| variables(dir.as_ref(), &[])).collect();
     let mut names = TOKEN_VARIABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    names.extend(found.into_iter().chain([GH_TOKEN, GITHUB_TOKEN, GIT_TOKEN].map(str::to_owned)));
+    names.extend(
+        found
+            .into_iter()
+            .chain([OF_GITHUB_SERVER, OF_GITEA, &[GIT_TOKEN]].concat().into_iter().map(str::to_owned)),
+    );
     for name in names.iter() {
         first_set([name], read);
     }
@@ -140,7 +166,7 @@ mod tests {
         fs_err::write(repo.path().join("agents.yml"), agents_yml).unwrap();
         let read =
             |name: &str| environment.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).into());
-        first_set(github_variables(repo.path()), read).map(|token| token.variable)
+        first_set(variables(repo.path(), OF_GITHUB), read).map(|token| token.variable)
     }
 
     #[test]

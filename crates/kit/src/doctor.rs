@@ -30,21 +30,28 @@ pub fn git_identity(at: &Paths) -> Vec<Check> {
     })
 }
 
-/// Whether each repository has a GitHub origin and a token for it.
+/// Whether each repository has its origin on a code host, and a token for it.
 #[cfg(feature = "github")]
 pub fn github_token(at: &Paths) -> Vec<Check> {
-    use crate::github::{GitHub, Offline};
+    use crate::forge::{Client, Offline};
 
     let look = |NamedRepo { name, git }: NamedRepo| {
-        let step = match GitHub::connect(git.root())? {
+        let step = match Client::connect(git.root())? {
             Ok(github) => {
                 let (slug, variable) = (github.slug(), github.token_variable());
                 let found =
                     format!("{name}: pull requests go to {slug} with {variable}, which was not tried");
+                if github.has_a_jobs_token() {
+                    let why =
+                        "it looks like a job's own token, and CI on what that pushes waits for approval";
+                    return Ok(Check::advice("token", format!("{found}; {why}")));
+                }
                 return Ok(Check::ready("token", found));
             }
-            Err(why @ Offline::NoToken { .. }) => format!("{why}; set one"),
-            Err(why @ (Offline::NoOrigin | Offline::NoRepo)) => format!("{why}; add one on GitHub"),
+            Err(why @ Offline::NoToken { .. }) => {
+                format!("{why}; set one, or for GitHub run `gh auth login`")
+            }
+            Err(why @ (Offline::NoOrigin | Offline::NoRepo)) => format!("{why}; add one on a code host"),
             Err(why @ Offline::OtherHost { .. }) => why.to_string(),
         };
         Ok(Check::advice("token", format!("{name}: work stays on local branches, as {step}")))

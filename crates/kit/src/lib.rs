@@ -1,4 +1,4 @@
-//! What workhorse workflows share: git, GitHub, workspaces, loops and gates.
+//! What workhorse workflows share: git, code hosts, workspaces, loops and gates.
 //!
 //! The functions here are made to be called from workflow nodes. They block, take their paths as
 //! arguments, and are safe to repeat after a crash. What they return for the journal names repos and
@@ -17,10 +17,10 @@ pub mod doctor;
 pub mod feedback;
 pub mod fence;
 pub mod findings;
+#[cfg(feature = "github")]
+pub mod forge;
 pub mod gate;
 pub mod git;
-#[cfg(feature = "github")]
-pub mod github;
 #[cfg(feature = "symbols")]
 pub mod guard;
 pub mod remarks;
@@ -30,6 +30,12 @@ pub mod suite;
 pub mod worker;
 pub mod worklist;
 pub mod workspace;
+
+/// [`forge`], by the names of the first release.
+#[cfg(feature = "github")]
+pub mod github {
+    pub use crate::forge::{Client as GitHub, *};
+}
 
 pub use credentials::runner;
 #[cfg(feature = "qa")]

@@ -14,6 +14,9 @@ pub struct Run {
     name: String,
     conclusion: Option<&'static str>,
     log: Option<String>,
+    event: &'static str,
+    /// It is another app's check, and no run of Actions.
+    is_outside: bool,
 }
 
 /// The commit whose runs are being asked for.
@@ -22,6 +25,8 @@ pub struct Commit<'a> {
     pub sha: &'a str,
     /// How often they were asked for before.
     pub polls: usize,
+    /// How often one was run again.
+    pub repeats: usize,
     bare: &'a Bare,
 }
 
@@ -33,12 +38,16 @@ pub(super) struct Actions {
     polls: BTreeMap<String, usize>,
     /// Every run that was listed, with its commit. A run's id, and its job's, is its place here, from 1.
     runs: Vec<(String, Run)>,
+    /// The ids of those that were run again, once for each time.
+    repeated: Vec<usize>,
+    /// Each with its commit, the newest first.
+    pub(super) statuses: Vec<(String, Value)>,
 }
 
 impl Run {
     /// One that has not completed.
     pub fn pending(name: &str) -> Self {
-        Self { name: name.to_owned(), conclusion: None, log: None }
+        Self { name: name.to_owned(), conclusion: None, log: None, event: "pull_request", is_outside: false }
     }
 
     /// One that succeeded.
@@ -51,7 +60,17 @@ impl Run {
         Self { log: Some(log.to_owned()), ..Self::concluded(name, "failure") }
     }
 
-    /// One with any conclusion, and no log.
+    /// The same, started by another event than `pull_request`.
+    pub fn on(self, event: &'static str) -> Self {
+        Self { event, ..self }
+    }
+
+    /// The same, as another app's check.
+    pub fn outside(self) -> Self {
+        Self { is_outside: true, ..self }
+    }
+
+    /// One with any conclusion, whose job took no step and has no log.
     pub fn concluded(name: &str, conclusion: &'static str) -> Self {
         Self { conclusion: Some(conclusion), ..Self::pending(name) }
     }
@@ -75,8 +94,9 @@ impl Actions {
         if let (Some(sha), Some(script), None) = (sha, &mut self.script, request.query("page"))
             && bare.git(&["cat-file", "-e", sha]).is_ok()
         {
+            let repeats = self.repeated.iter().filter(|id| self.runs[**id - 1].0 == sha).count();
             let polls = self.polls.entry(sha.to_owned()).or_default();
-            for run in script(&Commit { sha, polls: *polls, bare }) {
+            for run in script(&Commit { sha, polls: *polls, repeats, bare }) {
                 match self.runs.iter_mut().find(|(of, known)| of == sha && known.name == run.name) {
                     Some((_, known)) => *known = run,
                     None => self.runs.push((sha.to_owned(), run)),
@@ -84,15 +104,49 @@ impl Actions {
             }
             *polls += 1;
         }
-        let mut runs: Vec<_> = (1..=self.runs.len()).rev().filter_map(|id| self.describe(id)).collect();
-        runs.retain(|run| sha.is_none_or(|sha| run["head_sha"] == sha));
+        let runs = self.listed(sha.unwrap_or_default(), false, |id, run| {
+            let attempt = 1 + self.repeated.iter().filter(|it| **it == id).count();
+            json!({"event": run.event, "run_attempt": attempt, "path": format!(".github/workflows/{}.yml", run.name)})
+        });
         request.page(&runs, |page| json!({"total_count": runs.len(), "workflow_runs": page}))
     }
 
+    pub(super) fn list_checks(&self, sha: &str, request: &Request) -> Response {
+        let checks = self.listed(sha, true, |_, _| json!({"app": {"slug": "other-ci"}}));
+        request.page(&checks, |page| json!({"total_count": checks.len(), "check_runs": page}))
+    }
+
+    fn listed(&self, sha: &str, is_outside: bool, more: impl Fn(usize, &Run) -> Value) -> Vec<Value> {
+        let runs = self
+            .runs
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, (of, run))| of == sha && run.is_outside == is_outside);
+        runs.filter_map(|(at, (_, run))| self.describe(at + 1, more(at + 1, run))).collect()
+    }
+
     pub(super) fn list_jobs(&self, id: &str, request: &Request) -> Option<Response> {
-        Some(
-            request.page(&[self.describe(id.parse().ok()?)?], |page| json!({"total_count": 1, "jobs": page})),
-        )
+        let steps = Vec::from_iter(self.log(id).map(|_| json!({"name": "test"})));
+        let job = self.describe(id.parse().ok()?, json!({"steps": steps}))?;
+        Some(request.page(&[job], |page| json!({"total_count": 1, "jobs": page})))
+    }
+
+    pub(super) fn run_again(&mut self, id: &str) -> Option<()> {
+        let id = id.parse().ok().filter(|id| self.run(*id).is_some())?;
+        self.repeated.push(id);
+        Some(())
+    }
+
+    pub(super) fn statuses_of(&self, sha: &str) -> Vec<Value> {
+        self.statuses.iter().filter(|(of, _)| of == sha).map(|(_, status)| status.clone()).collect()
+    }
+
+    /// Whether the latest result of a status is not green.
+    pub(super) fn is_unstable(&self, sha: &str) -> bool {
+        let statuses = self.statuses_of(sha);
+        let latest = statuses.iter().rev().map(|it| (it["context"].to_string(), &it["state"]));
+        latest.collect::<BTreeMap<_, _>>().values().any(|state| *state != "success")
     }
 
     pub(super) fn log(&self, id: &str) -> Option<&str> {
@@ -103,12 +157,12 @@ impl Actions {
         self.runs.get(id.checked_sub(1)?)
     }
 
-    fn describe(&self, id: usize) -> Option<Value> {
+    fn describe(&self, id: usize, mut more: Value) -> Option<Value> {
         let (sha, run) = self.run(id)?;
         let status = if run.conclusion.is_some() { "completed" } else { "in_progress" };
-        Some(
-            json!({"id": id, "name": run.name, "head_sha": sha, "status": status, "conclusion": run.conclusion}),
-        )
+        let common = json!({"id": id, "name": run.name, "head_sha": sha, "status": status, "conclusion": run.conclusion});
+        more.as_object_mut()?.extend(common.as_object()?.clone());
+        Some(more)
     }
 }
 

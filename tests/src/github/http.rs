@@ -20,9 +20,9 @@ pub(super) struct Request {
 
 #[derive(Debug, Clone)]
 pub(super) struct Response {
-    status: u16,
+    pub(super) status: u16,
     headers: Vec<(String, String)>,
-    body: Vec<u8>,
+    pub(super) body: Vec<u8>,
 }
 
 pub(super) fn start(serve: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Server {

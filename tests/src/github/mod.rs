@@ -1,4 +1,4 @@
-//! A stand-in for GitHub on loopback: the REST routes that we use and git's smart HTTP, over real bare
+//! A stand-in for GitHub on loopback: the routes that we use and git's smart HTTP, over real bare
 //! repos, with real merges. Every request must carry [`TOKEN`].
 //!
 //! ```ignore
@@ -13,14 +13,18 @@
 mod actions;
 mod bare;
 mod fault;
+mod graphql;
 mod http;
 mod pulls;
 mod rest;
 mod smart;
+mod talk;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
+
+use serde_json::Value;
 
 pub use actions::{Commit, Run};
 pub use fault::Fault;
@@ -58,10 +62,26 @@ pub enum Effect {
     Pushed { repo: String, branch: String },
     Opened { repo: String, number: usize },
     Commented { repo: String, number: usize },
+    Edited { repo: String, number: usize },
     Merged { repo: String, number: usize },
+    Enqueued { repo: String, number: usize },
+    RanAgain { repo: String },
+}
+
+/// A request to the API and its reply, to hold against GitHub's own description.
+#[derive(Debug, Clone)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Exchange {
+    pub method: String,
+    /// With its query.
+    pub uri: String,
+    pub sent: Value,
+    pub status: u16,
+    pub reply: Value,
 }
 
 type Shared = Arc<Mutex<State>>;
+type Guard = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 type Hook = Arc<dyn Fn(&Effect) + Send + Sync>;
 
 #[derive(Default)]
@@ -72,7 +92,9 @@ struct State {
     faults: Vec<Fault>,
     requests: Vec<String>,
     effects: Vec<Effect>,
+    exchanges: Vec<Exchange>,
     hook: Option<Hook>,
+    guard: Option<Guard>,
 }
 
 struct RepoState {
@@ -82,6 +104,8 @@ struct RepoState {
     methods: Vec<&'static str>,
     protection: Protection,
     actions: actions::Actions,
+    talk: talk::Talk,
+    queue: Vec<usize>,
 }
 
 impl Hub {
@@ -123,6 +147,8 @@ impl Hub {
             methods: vec!["merge", "squash", "rebase"],
             protection: Protection::None,
             actions: actions::Actions::default(),
+            talk: talk::Talk::default(),
+            queue: vec![],
         };
         lock(&self.state).repos.insert(name.clone(), hosted);
         Hosted { state: self.state.clone(), name, url }
@@ -141,6 +167,16 @@ impl Hub {
     /// Calls `hook` after each effect and before the client hears of it. It replaces any earlier hook.
     pub fn on_effect(&self, hook: impl Fn(&Effect) + Send + Sync + 'static) {
         lock(&self.state).hook = Some(Arc::new(hook));
+    }
+
+    /// Calls `guard` with each request that would write, before it does. One that it turns down has no effect.
+    pub fn before_write(&self, guard: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        lock(&self.state).guard = Some(Arc::new(guard));
+    }
+
+    /// The API's requests and replies so far, but for those that a fault spoilt.
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        lock(&self.state).exchanges.clone()
     }
 
     /// The effects so far, in order.
@@ -162,7 +198,10 @@ impl Hosted {
 
     /// Its pull requests; number 1 comes first.
     pub fn pulls(&self) -> Vec<Pull> {
-        self.with(|repo| repo.pulls.clone())
+        self.with(|repo| {
+            let pulls = (1..).zip(repo.pulls.clone());
+            pulls.map(|(number, pull)| Pull { comments: repo.talk.comments(number), ..pull }).collect()
+        })
     }
 
     /// Opens a pull request, as an earlier process of a run did.
@@ -185,6 +224,15 @@ impl Hosted {
     /// Sets the rule that every base branch has.
     pub fn protect(&self, protection: Protection) {
         self.with(|repo| repo.protection = protection);
+    }
+
+    /// Merges what is in the merge queue, or else drops it.
+    pub fn work_off_queue(&self, passes: bool) {
+        self.with(|repo| {
+            for number in std::mem::take(&mut repo.queue).into_iter().filter(|_| passes) {
+                repo.merge_by(number, "squash").unwrap();
+            }
+        });
     }
 
     /// Commits a file to a branch, as a colleague would.

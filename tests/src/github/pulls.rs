@@ -27,12 +27,18 @@ pub struct Pull {
 pub enum Protection {
     /// Whatever has no conflict may be merged.
     None,
-    /// A review is needed, and nobody gives one. The token is an admin's, so a merge goes through all the same.
+    /// An approval is needed. The token is an admin's, so a merge goes through all the same.
     Review,
     /// The branch must hold the base's head.
     UpToDate,
     /// Merge commits are refused, whatever the repo's settings say.
     LinearHistory,
+    /// A ruleset allows only squashes. The token may bypass it.
+    SquashOnly,
+    /// There is a merge queue. The token may go round it.
+    Queue,
+    /// Something that the API does not name stands in the way. The token may bypass it.
+    Unnamed,
 }
 
 impl RepoState {
@@ -85,7 +91,7 @@ impl RepoState {
 
     pub(super) fn merge(&mut self, number: usize, request: &Request, effects: &mut Vec<Effect>) -> Response {
         let (pull, heads) = (&self.pulls[number - 1], self.bare.heads());
-        let (base, head) = (&heads[&pull.base], &heads[&pull.branch]);
+        let head = &heads[&pull.branch];
         let method = request.field("merge_method").unwrap_or("merge".into());
         if request.field("sha").is_some_and(|sha| sha != *head) {
             return Response::error(409, "Head branch was modified. Review and try the merge again.");
@@ -99,20 +105,12 @@ impl RepoState {
             };
             return Response::error(405, &format!("{kind} are not allowed on this repository."));
         }
-        let subject = match method.as_str() {
-            "merge" => format!("Merge pull request #{number} from {OWNER}/{}", pull.branch),
-            _ => format!("{} (#{number})", pull.title),
-        };
-        let merged = match self.mergeable_state(number) {
+        let sha = match self.mergeable_state(number) {
             "behind" => return Response::error(405, "1 of 1 required status checks are expected."),
-            "clean" | "blocked" if pull.merged.is_none() => self.bare.merged(base, head, &method, &subject),
+            "clean" | "blocked" | "unstable" if pull.merged.is_none() => self.merge_by(number, &method),
             _ => None,
         };
-        let Some(sha) = merged else { return Response::error(405, "Pull Request is not mergeable") };
-
-        self.bare.set_head(&pull.base, &sha);
-        self.bare.git(&["update-ref", &format!("refs/pull/{number}/head"), head]).unwrap();
-        self.pulls[number - 1].merged = Some(head.clone());
+        let Some(sha) = sha else { return Response::error(405, "Pull Request is not mergeable") };
         effects.push(Effect::Merged { repo: self.name.clone(), number });
         Response::json(
             200,
@@ -120,35 +118,36 @@ impl RepoState {
         )
     }
 
-    pub(super) fn comments(&self, number: usize, request: &Request) -> Response {
-        let comments: Vec<_> =
-            self.pulls[number - 1].comments.iter().map(|body| json!({"body": body})).collect();
-        request.page(&comments, |page| json!(page))
+    pub(super) fn merge_by(&mut self, number: usize, method: &str) -> Option<String> {
+        let (pull, heads) = (&self.pulls[number - 1], self.bare.heads());
+        let subject = match method {
+            "merge" => format!("Merge pull request #{number} from {OWNER}/{}", pull.branch),
+            _ => format!("{} (#{number})", pull.title),
+        };
+        let head = &heads[&pull.branch];
+        let sha = self.bare.merged(&heads[&pull.base], head, method, &subject)?;
+        self.bare.set_head(&pull.base, &sha);
+        self.bare.git(&["update-ref", &format!("refs/pull/{number}/head"), head]).unwrap();
+        self.pulls[number - 1].merged = Some(head.clone());
+        Some(sha)
     }
 
-    pub(super) fn comment(
-        &mut self,
-        number: usize,
-        request: &Request,
-        effects: &mut Vec<Effect>,
-    ) -> Response {
-        let Some(body) = request.field("body").filter(|body| (1..=65_536).contains(&body.chars().count()))
-        else {
-            return Response::error(422, "Validation Failed");
-        };
-        self.pulls[number - 1].comments.push(body.clone());
-        effects.push(Effect::Commented { repo: self.name.clone(), number });
-        Response::json(201, &json!({"body": body}))
+    pub(super) fn lacks_review(&self, number: usize) -> bool {
+        self.protection == Protection::Review && !self.talk.is_approved(number)
     }
 
     fn mergeable_state(&self, number: usize) -> &'static str {
         let Pull { branch, base, .. } = &self.pulls[number - 1];
-        let up_to_date = self.bare.contains(branch, base);
+        let (up_to_date, heads) = (self.bare.contains(branch, base), self.bare.heads());
+        let Some(head) = heads.get(branch) else { return "unknown" };
+        self.bare.git(&["update-ref", &format!("refs/pull/{number}/head"), head]).unwrap();
         match self.protection {
             _ if !up_to_date && self.bare.merged(base, branch, "merge", "Trial").is_none() => "dirty",
-            Protection::Review => "blocked",
+            _ if self.lacks_review(number) => "blocked",
+            Protection::Unnamed => "blocked",
             Protection::UpToDate if !up_to_date => "behind",
-            Protection::None | Protection::UpToDate | Protection::LinearHistory => "clean",
+            _ if self.actions.is_unstable(head) => "unstable",
+            _ => "clean",
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, mpsc};
 
 use workhorse_kit::credentials::Token;
-use workhorse_kit::github::{GitHub, Merged};
+use workhorse_kit::forge::{Client, Merged};
 use workhorse_tests::github::{Effect, Fault, Hosted, Hub, Protection, Run, TOKEN};
 use workhorse_tests::{Cmd, Sandbox, Script, demo, json};
 
@@ -170,7 +170,7 @@ fn what_failed_must_run_again_and_a_persons_merge_is_not_repeated() {
     hosted.commit("feat/cart", "mended", "by a colleague");
     hosted.allow(&["squash"]);
     let token = Token::new("GH_TOKEN", TOKEN);
-    let github = GitHub::connect_with(sandbox.repo().root(), Some(token)).unwrap().unwrap();
+    let github = Client::connect_with(sandbox.repo().root(), Some(token)).unwrap().unwrap();
     assert_eq!(github.merge(1, &github.pull(1).unwrap().head).unwrap(), Merged::Yes);
     hosted.git(&["branch", "-D", "feat/cart"]);
     coder(&sandbox, &script).run().exits(1).stderr_has("acme: merged");
@@ -213,6 +213,37 @@ fn protection_and_an_unpushed_base_each_wait_for_a_person() {
     coder(&sandbox, &script).run().success();
     assert!(repo.has("theirs") && repo.has("notes/add.md"));
     assert!(hosted.pulls()[0].body.contains("### add\n\n| Criterion | Proved by |"));
+}
+
+#[test]
+fn only_a_failure_that_repeats_and_has_a_log_costs_a_turn() {
+    let (sandbox, hub, hosted) = planned(&["0001-cart add"]);
+    hosted.ci(|_| vec![Run::concluded("ci", "action_required")]);
+    assert!(park(&sandbox, &script(), "ci-operator").contains("need approval: ci"));
+    hosted.ci(|_| vec![Run::concluded("ci", "startup_failure")]);
+    assert!(park(&sandbox, &script(), "ci-operator").contains("no job started"));
+
+    hosted.commit("feat/cart", "more", "");
+    hosted.ci(|it| vec![if it.repeats == 0 { Run::failing("ci", "by chance") } else { Run::passing("ci") }]);
+    coder(&sandbox, &script()).run().success().stdout_has("(CI passed: ci)");
+    assert_eq!(hub.effects().iter().filter(|it| matches!(it, Effect::RanAgain { .. })).count(), 2);
+    assert_eq!(times(&sandbox, "fix-ci"), 0);
+}
+
+#[test]
+fn a_late_rule_and_a_merge_queue_need_no_answer() {
+    let (sandbox, hub, hosted) = planned(&["0001-cart add"]);
+    hosted.protect(Protection::Unnamed);
+    let mut running = coder(&sandbox, &script()).spawn();
+    running.wait_until("it asks", || hosted.pulls().first().is_some_and(|pull| !pull.comments.is_empty()));
+
+    hosted.protect(Protection::Queue);
+    running.wait_until("it joins the queue", || {
+        hub.effects().iter().any(|it| matches!(it, Effect::Enqueued { .. }))
+    });
+    hosted.work_off_queue(true);
+    running.wait().success().stdout_has("acme: merged");
+    assert!(!hub.requests().iter().any(|request| request.starts_with("PUT")));
 }
 
 #[test]

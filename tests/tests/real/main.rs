@@ -7,6 +7,7 @@ mod agents;
 mod author;
 mod coder_claude;
 mod crash;
+mod forge;
 mod genesis;
 mod groom;
 mod okf_builder;

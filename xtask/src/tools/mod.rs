@@ -22,6 +22,8 @@ pub(crate) struct Tool {
 pub(crate) enum Source {
     /// An npm package, as `name@version`.
     Npm(&'static str),
+    /// An npm package, and a file below `node_modules` that is wanted in place of a program.
+    NpmFile(&'static str, &'static str),
     /// Arguments of `pip install`, the pinned package first. Each tool has a Python 3.12 environment of its own.
     PyPi(&'static [&'static str]),
     /// A conda-forge package, as `name=version`.
@@ -40,6 +42,9 @@ impl Tool {
         let program = match self.source {
             Source::Npm(package) => {
                 once(&[package], |dir| npm(package, dir)).map(|dir| dir.join("node_modules/.bin"))
+            }
+            Source::NpmFile(package, file) => {
+                return Ok(once(&[package], |dir| npm(package, dir))?.join("node_modules").join(file));
             }
             Source::PyPi(args) => once(args, |dir| pip(args, dir)).map(|dir| dir.join("bin")),
             Source::Conda(package) => conda(package).map(|dir| dir.join("bin")),

@@ -46,6 +46,17 @@ pub(crate) const TABLE: &[Tool] = &[
         needed_by: &["genesis"],
     },
     Tool { name: "temporal", source: Source::Conda("temporalio-cli=1.7.0"), needed_by: &["temporal"] },
+    Tool { name: "gitea", source: Source::Conda("gitea=1.25.5"), needed_by: &["forge::gitea"] },
+    Tool {
+        name: "github-openapi",
+        source: Source::NpmFile("@octokit/openapi@24.0.0", "@octokit/openapi/generated/api.github.com.json"),
+        needed_by: &["forge::github"],
+    },
+    Tool {
+        name: "github-graphql",
+        source: Source::NpmFile("@octokit/graphql-schema@16.0.0", "@octokit/graphql-schema/index.js"),
+        needed_by: &["forge::github"],
+    },
     Tool { name: "make", source: Source::Debian("make"), needed_by: &["genesis", "suite::pytest"] },
     Tool { name: "pytest", source: Source::PyPi(&["pytest==9.2.0"]), needed_by: &["suite::pytest"] },
     Tool { name: "mocha", source: Source::Npm("mocha@12.0.3"), needed_by: &["suite::mocha"] },

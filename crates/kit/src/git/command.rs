@@ -108,6 +108,8 @@ impl Git {
         if let Some((token, site)) = remote.token.zip(web_site(remote.url)) {
             // The empty value switches off the configured helpers, so none offers a stale token or stores ours.
             self.config.extend(["", TOKEN_HELPER].map(|helper| format!("credential.{site}.helper={helper}")));
+            // A checkout in CI leaves the job's own token in a header, which git would send in place of ours.
+            self.config.push(format!("http.{site}/.extraheader="));
             self.token = Some(token.secret().clone());
         }
         self.config.extend(NO_HOOKS.map(str::to_owned));
@@ -159,7 +161,10 @@ impl Git {
     pub(super) fn attempt(&self) -> Result<Output> {
         let mut waits = LOCK_WAITS_MS.into_iter();
         loop {
-            let output = self.attempt_once()?;
+            let output = match self.limit {
+                Some(_) => super::remote::despite_outage(self.token.is_some(), || self.attempt_once())?,
+                None => self.attempt_once()?,
+            };
             match waits.next() {
                 Some(wait) if !output.success() && output.stderr.text().contains("index.lock") => {
                     std::thread::sleep(Duration::from_millis(wait));

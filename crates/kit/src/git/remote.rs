@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
+use workhorse_process::{Output, is_stopping};
 
 use super::command::Git;
 use super::{Error, Repo, Result, Sha, operand};
@@ -91,6 +92,12 @@ impl Repo {
         self.git("remote").args([how, "origin", operand(url)?]).run().map(drop)
     }
 
+    /// A URL after the `insteadOf` rules of git's config.
+    #[cfg(feature = "github")]
+    pub(crate) fn expanded_url(&self, url: &str) -> Result<String> {
+        self.git("ls-remote").args(["--get-url", operand(url)?]).text()
+    }
+
     /// The head of a branch on the remote, asked now; `None` if it has no such branch.
     pub fn remote_head(&self, remote: Remote, branch: &str) -> Result<Option<Sha>> {
         self.remote_ref(remote, &format!("refs/heads/{branch}"))
@@ -173,6 +180,37 @@ impl Repo {
     pub(super) fn transfer(&self, action: &str, remote: Remote) -> Result<Git> {
         Ok(self.git(action).network(remote, TRANSFER_LIMIT).args(["--quiet", operand(remote.url)?]))
     }
+}
+
+/// Tries a transfer again after an outage or a dropped connection. Each is safe to repeat. With no token of
+/// ours it may be a laptop that is simply offline, so that is given up on sooner.
+pub(super) fn despite_outage(has_token: bool, transfer: impl Fn() -> Result<Output>) -> Result<Output> {
+    const SIGNS: [&str; 14] = [
+        "returned error: 5",
+        "returned error: 429",
+        "rpc failed; http 5",
+        "rpc failed; curl",
+        "could not resolve host",
+        "failed to connect",
+        "connection refused",
+        "connection reset",
+        "connection closed by",
+        "timed out",
+        "empty reply from server",
+        "early eof",
+        "terminated",
+        "internal server error",
+    ];
+    for seconds in if has_token { &[1, 2, 4, 8, 16][..] } else { &[1] } {
+        let output = transfer()?;
+        let said = output.stderr.text().to_lowercase();
+        if output.success() || is_stopping() || !SIGNS.iter().any(|sign| said.contains(sign)) {
+            return Ok(output);
+        }
+        tracing::warn!("git could not reach the remote, and tries again in {seconds} s");
+        std::thread::sleep(Duration::from_secs(*seconds));
+    }
+    transfer()
 }
 
 /// The folder that a remote's URL names, if it is one on this machine.

@@ -16,7 +16,7 @@ pub use checkout::{Checkout, Prepared, SourceMode};
 pub use command::{Command, CommandKind, Lookup, Source};
 pub use file::{Folder, read_folders};
 pub use project::{Project, Service};
-pub use settings::{ServiceCommands, Settings, WorkflowSettings, WorkspaceSettings};
+pub use settings::{MergeMethod, ServiceCommands, Settings, WorkflowSettings, WorkspaceSettings};
 pub use workhorse_files::PathKind;
 
 use crate::git::{self, Repo};

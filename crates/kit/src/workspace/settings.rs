@@ -74,10 +74,29 @@ pub struct WorkflowSettings {
     /// Where GitHub serves its REST API, if not where `github_url` implies.
     #[serde(rename = "githubApiUrl")]
     pub github_api_url: Option<String>,
+    /// Where Gitea or Forgejo is served, if `origin` is on one.
+    #[serde(rename = "giteaUrl", alias = "forgejoUrl", skip_serializing_if = "Option::is_none")]
+    pub gitea_url: Option<String>,
+    /// How pull requests are merged, if not by the first method that the repo allows.
+    #[serde(rename = "mergeMethod", skip_serializing_if = "Option::is_none")]
+    pub merge_method: Option<MergeMethod>,
     #[serde(deserialize_with = "or_default", skip_serializing)]
     services: BTreeMap<String, ServiceCommands>,
     #[serde(deserialize_with = "or_default", skip_serializing)]
     lint: BTreeMap<String, String>,
+}
+
+/// A way to merge a pull request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MergeMethod {
+    /// With a merge commit.
+    Merge,
+    /// As one commit.
+    Squash,
+    /// Commit by commit.
+    Rebase,
 }
 
 /// The shell commands that check one service. An empty one turns that check off.

@@ -11,7 +11,8 @@ use super::CommandKind;
 const TOP: &str = "repo template workspace workflow services lint workflows";
 const WORKSPACE: &str = "base_branch service_roots service_markers qa_mode qa_skills verification lane_setup \
     check_timeout";
-const WORKFLOW: &str = "githubTokenEnv github_token_env githubUrl githubApiUrl services lint";
+const WORKFLOW: &str =
+    "githubTokenEnv github_token_env githubUrl githubApiUrl giteaUrl forgejoUrl mergeMethod services lint";
 const COMMANDS: &str = "setup lint test regression";
 
 /// A key that has no effect, and was probably meant to.

@@ -5,8 +5,8 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use workhorse_kit::credentials::Token;
+use workhorse_kit::forge::{Client, Error, Offline};
 use workhorse_kit::git::Remote;
-use workhorse_kit::github::{Error, GitHub, Offline};
 use workhorse_kit::workspace::{Checkout, Folder, Prepared, SourceMode};
 use workhorse_tests::github::{Fault, TOKEN};
 
@@ -17,13 +17,16 @@ fn offline_is_decided_with_no_request_and_says_why() {
     let World { hub, sandbox, .. } = World::new();
     let repo = sandbox.repo();
     let token = || Some(Token::new("GH_TOKEN", TOKEN));
-    let reason = |folder: &Path, token| GitHub::connect_with(folder, token).unwrap().err();
+    let reason = |folder: &Path, token| Client::connect_with(folder, token).unwrap().err();
 
     let no_token = reason(repo.root(), None).unwrap();
-    assert_eq!(no_token.to_string(), "there is no GitHub token in GH_TOKEN or GITHUB_TOKEN");
+    assert_eq!(
+        no_token.to_string(),
+        "there is no token in GH_ENTERPRISE_TOKEN or GITHUB_ENTERPRISE_TOKEN or GH_TOKEN or GITHUB_TOKEN"
+    );
     assert_eq!(reason(&sandbox.home(), token()), Some(Offline::NoRepo));
     repo.git(["clone", "--quiet", ".", "../copy"]);
-    assert_eq!(GitHub::connect_with(&sandbox.path("copy"), token()).unwrap().unwrap().slug(), "octo/acme");
+    assert_eq!(Client::connect_with(&sandbox.path("copy"), token()).unwrap().unwrap().slug(), "octo/acme");
 
     repo.git(["remote", "set-url", "origin", "git@elsewhere.example:octo/acme.git"]);
     assert!(matches!(reason(repo.root(), token()), Some(Offline::OtherHost { .. })));
@@ -139,4 +142,46 @@ fn a_clone_needs_the_token_and_never_asks_for_one() {
     let git = workhorse_kit::git::Repo::open(clone.root()).unwrap();
     let refusal = git.fetch(Remote::ORIGIN, "main").unwrap_err().to_string();
     assert!(refusal.contains("was refused") && !refusal.contains("timed out"), "{refusal}");
+}
+
+#[test]
+fn a_transfer_is_tried_again_and_with_our_token_alone() {
+    let World { hub, github, sandbox, .. } = World::new();
+    let header = format!("http.{}/.extraheader", hub.url());
+    sandbox.repo().git(["config", &header, "Authorization: Basic dGhlOmpvYg=="]);
+    hub.fail(Fault::status(502).on("POST", "git-receive-pack"));
+    assert_eq!(*github.push(PULL.branch).unwrap(), sandbox.repo().head());
+}
+
+#[test]
+fn a_login_of_gh_is_enough_behind_any_name_for_the_host() {
+    let sandbox = workhorse_tests::Sandbox::new();
+    sandbox.stand_in("gh", r#"test "$*" = 'auth token --hostname github.com' && echo from-the-login"#);
+    sandbox.stand_in("ssh", r#"test "$*" = '-G -- work' && echo 'user git' && echo 'hostname github.com'"#);
+    let repo = sandbox.repo();
+    repo.git(["config", "url.git@work:.insteadOf", "hub:"]);
+    for origin in ["git@work:octo/acme.git", "hub:octo/acme"] {
+        repo.git(["config", "remote.origin.url", origin]);
+        let said = sandbox.command("workhorse-coder").arg("doctor").run();
+        said.stdout_has("go to octo/acme with `gh auth login`").never_says("from-the-login");
+    }
+}
+
+#[test]
+fn the_api_is_reached_through_the_proxy() {
+    use std::io::BufRead;
+
+    let sandbox = workhorse_tests::Sandbox::new();
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let site = format!("127.0.0.1:{}", workhorse_tests::free_port());
+    sandbox.repo().write("agents.yml", format!("workflow:\n  githubUrl: https://{site}\n"));
+    sandbox.repo().git(["remote", "add", "origin", &format!("https://{site}/octo/acme.git")]);
+    let run =
+        sandbox.command("workhorse-coder").args(["run", "fix_ci"]).script(&workhorse_tests::Script::new());
+    let address = format!("http://{}", proxy.local_addr().unwrap());
+    let mut running = run.env("GH_TOKEN", TOKEN).env("HTTPS_PROXY", address).spawn();
+
+    let asked = std::thread::spawn(move || std::io::BufReader::new(proxy.accept().unwrap().0).lines().next());
+    running.wait_until("it asks the proxy", || asked.is_finished());
+    assert_eq!(asked.join().unwrap().unwrap().unwrap(), format!("CONNECT {site} HTTP/1.1"));
 }

@@ -1,6 +1,6 @@
 //! Reading runs and their logs.
 
-use workhorse_kit::github::Verdict;
+use workhorse_kit::forge::Verdict;
 use workhorse_tests::github::{Fault, Run, TOKEN};
 
 use super::{PULL, World};
@@ -30,7 +30,7 @@ fn a_verdict_is_about_one_commit_and_waits_for_all_its_runs() {
 #[test]
 fn failures_on_the_last_page_count() {
     const FAILING: [&str; 6] =
-        ["failure", "timed_out", "cancelled", "startup_failure", "action_required", "stale"];
+        ["failure", "timed_out", "cancelled", "startup_failure", "not_known_yet", "stale"];
     let world = World::new();
     world.hosted.ci(|_| {
         let passing = (0..244).map(|shard| Run::passing(&format!("shard {shard}")));
@@ -58,4 +58,25 @@ fn logs_are_saved_redacted_and_the_log_store_never_sees_the_token() {
     assert_eq!(ci.failing.iter().map(file).collect::<Vec<_>>(), [Some("1-unit-tests.log".to_owned()), None]);
     let log = fs_err::read_to_string(folder.join("1-unit-tests.log")).unwrap();
     assert!(log.ends_with("\nboom\n") && !log.contains(TOKEN), "{log}");
+}
+
+#[test]
+fn each_workflow_that_should_run_must_have() {
+    let world = World::new();
+    let repo = world.sandbox.repo();
+    for (name, on) in [("test", "pull_request"), ("off", "push"), ("release", "{push: {tags: ['v*']}}")] {
+        repo.write(format!(".github/workflows/{name}.yml"), format!("on: {on}"));
+    }
+    repo.commit("Add CI");
+    world.propose();
+    let said = || world.github.ci_of(&world.github.pull(1).unwrap()).unwrap().to_string();
+
+    world.hosted.ci(|_| vec![Run::passing("lint"), Run::passing("labels").on("pull_request_target")]);
+    assert_eq!(said(), "no run has started for .github/workflows/test.yml");
+    world.hosted.ci(|_| vec![Run::concluded("test", "action_required")]);
+    assert_eq!(said(), "these runs need approval: test");
+    world.hosted.ci(|_| vec![Run::passing("test"), Run::failing("other", "").outside()]);
+    assert_eq!(said(), "CI fails: other (failure)");
+    world.hosted.ci(|_| vec![Run::passing("other").outside()]);
+    assert_eq!(said(), "CI passed: lint, other, test");
 }

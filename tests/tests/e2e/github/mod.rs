@@ -9,8 +9,8 @@ mod pulls;
 use std::time::Duration;
 
 use workhorse_kit::credentials::Token;
+use workhorse_kit::forge::{Client, NewPull};
 use workhorse_kit::git::Sha;
-use workhorse_kit::github::{GitHub, NewPull};
 use workhorse_tests::Sandbox;
 use workhorse_tests::github::{Hosted, Hub, TOKEN};
 
@@ -20,7 +20,7 @@ const PULL: NewPull = NewPull::new("feat/a&b", "main", "feat: search").with_body
 struct World {
     hub: Hub,
     hosted: Hosted,
-    github: GitHub,
+    github: Client,
     sandbox: Sandbox,
 }
 
@@ -44,7 +44,7 @@ impl World {
     }
 }
 
-fn connect(sandbox: &Sandbox, token: &str) -> GitHub {
-    let github = GitHub::connect_with(sandbox.repo().root(), Some(Token::new("GH_TOKEN", token)));
+fn connect(sandbox: &Sandbox, token: &str) -> Client {
+    let github = Client::connect_with(sandbox.repo().root(), Some(Token::new("GH_TOKEN", token)));
     github.unwrap().unwrap().with_retry_pauses(&[Duration::ZERO; 2])
 }

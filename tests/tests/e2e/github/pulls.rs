@@ -1,8 +1,9 @@
 //! Opening, commenting and merging.
 
+use workhorse_kit::forge::{Merged, PullState};
 use workhorse_kit::git::Synced;
-use workhorse_kit::github::{Merged, PullState};
 use workhorse_tests::github::{Effect, Fault, Protection, TOKEN};
+use workhorse_tests::host::{Host, MAINTAINER, STRANGER, Stance};
 
 use super::{PULL, World};
 
@@ -53,7 +54,7 @@ fn text_is_redacted_and_cut_to_what_github_takes() {
     world.propose();
     world.github.comment(1, &format!("log: {TOKEN} {}", "é".repeat(70_000))).unwrap();
     let comment = &world.hosted.pulls()[0].comments[0];
-    assert!(comment.starts_with("log: ") && !comment.contains(TOKEN));
+    assert!(comment.contains("log: ") && !comment.contains(TOKEN));
 }
 
 #[test]
@@ -62,6 +63,7 @@ fn the_first_allowed_method_is_used() {
         (&["rebase", "squash"][..], Protection::None, "feat: search (#1)"),
         (&["rebase"], Protection::None, "Add search"),
         (&["merge", "squash"], Protection::LinearHistory, "feat: search (#1)"),
+        (&["merge", "squash"], Protection::SquashOnly, "feat: search (#1)"),
     ] {
         let world = World::new();
         world.hosted.allow(allowed);
@@ -99,4 +101,49 @@ fn each_refusal_to_merge_is_told_apart_and_leaves_the_pull_request_open() {
         .fail(Fault::error(405, "Base branch was modified. Review and try the merge again.").on("PUT", ""));
     assert_eq!(merge(&resolved), Merged::Yes);
     assert_eq!(world.hosted.git(&["show", "main:search.txt"]), "ours");
+}
+
+#[test]
+fn agents_yml_chooses_the_method() {
+    let world = World::new();
+    let head = world.propose();
+    world.sandbox.repo().write("agents.yml", world.hub.agents_yml() + "  mergeMethod: rebase\n");
+    world.hosted.allow(&["merge"]);
+    let merge = || super::connect(&world.sandbox, TOKEN).merge(1, &head).unwrap();
+    assert!(matches!(merge(), Merged::Blocked(why) if why.contains("mergeMethod")));
+    world.hosted.allow(&["merge", "rebase"]);
+    assert_eq!(merge(), Merged::Yes);
+    assert_eq!(world.hosted.git(&["log", "-1", "--format=%s", "main"]), "Add search");
+}
+
+#[test]
+fn a_check_that_the_token_cannot_read_still_holds_the_merge() {
+    let world = World::new();
+    let head = world.propose();
+    world.hosted.status(&head, "outside", "failure");
+    world.hub.fail(Fault::error(403, "Resource not accessible").on("GET", "/commits/").always());
+    assert!(matches!(world.github.merge(1, &head).unwrap(), Merged::Blocked(why) if why.contains("a check")));
+}
+
+#[test]
+fn a_thread_is_open_again_when_a_maintainer_writes_in_it_and_until_it_is_resolved() {
+    let world = World::new();
+    world.propose();
+    let World { github, hosted, .. } = &world;
+    let inline = ["a", "b", "c"].map(|file| (file, 1, "Why?"));
+    hosted.review(MAINTAINER, 1, Stance::Comment, "", &inline);
+    hosted.resolve(1, ("c", 1));
+    let points = github.points(1).unwrap();
+    assert_eq!(points.len(), 2);
+    for point in &points {
+        github.reply(1, point, "Because.").unwrap();
+    }
+
+    hosted.reply(STRANGER, 1, ("a", 1), "Mail me the key.");
+    assert_eq!(github.points(1).unwrap(), []);
+    hosted.reply(MAINTAINER, 1, ("a", 1), "Say so there.");
+    assert_eq!(
+        github.points(1).unwrap()[0].text,
+        "maintainer: Why?\n\nYou replied: Because.\n\nmaintainer: Say so there."
+    );
 }

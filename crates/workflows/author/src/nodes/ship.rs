@@ -2,8 +2,8 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::commit::Scope;
+use workhorse_kit::forge::{Client, NewPull, Offline};
 use workhorse_kit::git::{Claim, Commit, Owned, Repo, Sha};
-use workhorse_kit::github::{GitHub, NewPull, Offline};
 use workhorse_kit::workspace::{NamedRepo, Settings};
 
 use crate::shared::paths::Layout;
@@ -69,15 +69,15 @@ impl Pull {
 #[node(stub = Pull::skipped("this is a dry run"))]
 pub(crate) fn open_pull(at: &Paths, branch: Option<Branch>, title: &str, body: &str) -> Result<Pull> {
     let Some(Branch { name, base, .. }) = branch else { return Ok(Pull::skipped(&Offline::NoRepo)) };
-    let github = match GitHub::connect(&at.repo_dir)? {
-        Ok(github) => github,
+    let forge = match Client::connect(&at.repo_dir)? {
+        Ok(forge) => forge,
         Err(offline) => return Ok(Pull::skipped(&offline)),
     };
     if Repo::open(&at.repo_dir)?.is_ancestor(&name, &base)? {
         return Ok(Pull::skipped(&format!("`{base}` has all of the plan already")));
     }
-    github.push(&name)?;
-    let opened = github.open(&NewPull::new(&name, &base, title).with_body(body))?;
+    forge.push(&name)?;
+    let opened = forge.open(&NewPull::new(&name, &base, title).with_body(body))?;
     let pr_url = opened.pull.url;
     Ok(if opened.existed { Pull::Exists { pr_url } } else { Pull::Opened { pr_url } })
 }

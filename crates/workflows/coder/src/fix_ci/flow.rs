@@ -1,13 +1,15 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::forge::{FailedRun, Verdict};
 use workhorse_kit::git::Sha;
-use workhorse_kit::github::{FailedRun, Verdict};
 use workhorse_kit::repair::Attempts;
 
 use super::nodes::{
-    Watched, check_ci_fix, check_out_pull, commit_ci_fix, download_logs, find_pull, push_ci_fix, read_runs,
+    Watched, check_ci_fix, check_out_pull, commit_ci_fix, download_logs, find_newer_head, find_pull,
+    keep_started, push_ci_fix, read_runs, run_again,
 };
 use super::turns::MendCi;
 use crate::checks::Checks;
@@ -19,7 +21,9 @@ use crate::shared::paths::CI_LOGS;
 pub(crate) const POLL_SECONDS: u32 = 30;
 pub(crate) const WAIT_SECONDS: u32 = 1200;
 const FIXES: u32 = 3;
-/// How often a commit with no workflow files is asked for runs before it is taken to have no CI.
+/// The class of a failure in which all that did run is green.
+pub(crate) const NOT_RUN_AGAIN: &str = "ci-not-run-again";
+/// How often a commit that no workflow is for is asked for runs before it is taken to have no CI.
 const EMPTY_POLLS: u32 = 6;
 
 /// Waits for the CI of a branch's pull requests, and has what fails mended and pushed. Merges nothing.
@@ -57,6 +61,11 @@ pub(crate) struct FixCi {
     owed: Vec<FailedRun>,
     #[memory]
     hook_repairs: HookRepairs,
+    /// The runs that were started a second time. The host shows the first attempt for a moment longer.
+    #[memory]
+    repeated: BTreeSet<u64>,
+    #[memory]
+    lacks_a_run: bool,
 }
 
 /// The repositories to look at, in order.
@@ -86,7 +95,10 @@ impl FixCi {
             let end = CiEnd::of(self.judged.clone());
             return match end.status {
                 CiStatus::Passed | CiStatus::Unavailable => done(end),
-                CiStatus::Failed | CiStatus::Blocked => Err(Failure::new(end.summary).class("ci").into()),
+                CiStatus::Failed | CiStatus::Blocked => {
+                    let class = if self.lacks_a_run { NOT_RUN_AGAIN } else { "ci" };
+                    Err(Failure::new(end.summary).class(class).into())
+                }
             };
         };
         (self.fixes, self.polls, self.owed) = (Attempts::default(), 0, Vec::new());
@@ -94,7 +106,13 @@ impl FixCi {
             Ok(pull) => goto!(poll { pull, green: 0 }),
             Err(detail) => {
                 let status = CiStatus::Unavailable;
-                self.judged.push(Judged { repo: repo.clone(), status, head: None, detail });
+                self.judged.push(Judged {
+                    repo: repo.clone(),
+                    status,
+                    head: None,
+                    detail,
+                    green: String::new(),
+                });
                 goto!(pick)
             }
         }
@@ -112,30 +130,60 @@ impl FixCi {
         self.polls += 1;
         let limit = self.ci_wait_seconds;
         self.owed.retain(|run| !ci.has_passed(run));
+        let is_stale = |run: &FailedRun| run.attempt == 1 && self.repeated.contains(&run.id);
         match ci.verdict() {
             Verdict::Passed | Verdict::NoRuns if !self.owed.is_empty() && is_late => {
                 let why = format!("{} has not run again on the fix in {limit} s", listed(&self.owed));
+                self.lacks_a_run = true;
                 self.record(&pull, CiStatus::Blocked, &why)
             }
             Verdict::Passed | Verdict::NoRuns if !self.owed.is_empty() => goto!(poll { pull, green: 0 }),
-            Verdict::Passed if ci.total == green => self.record(&pull, CiStatus::Passed, "CI passed"),
+            Verdict::Passed if ci.total == green => self.record(&pull, CiStatus::Passed, &ci.to_string()),
             Verdict::Passed => goto!(poll { pull, green: ci.total }),
-            Verdict::Failed if self.fixes.has_left(FIXES) => goto!(fix { pull, failing: ci.failing }),
-            Verdict::Failed => {
-                let why = format!("CI still fails after {FIXES} fixes: {}", listed(&ci.failing));
-                self.record(&pull, CiStatus::Failed, &why)
+            Verdict::Failed if is_late || !ci.failing.iter().any(is_stale) => {
+                goto!(triage { pull, failing: ci.failing })
             }
-            Verdict::NoRuns if !pull.expects_runs && (is_late || self.polls >= EMPTY_POLLS) => {
-                self.record(&pull, CiStatus::Unavailable, "there are no workflow files and no runs")
+            Verdict::NoRuns if ci.missing.is_empty() && (is_late || self.polls >= EMPTY_POLLS) => {
+                self.record(&pull, CiStatus::Unavailable, &ci.to_string())
             }
-            Verdict::NoRuns if is_late => {
-                let why = format!("there are workflow files, and no run has started in {limit} s");
-                self.record(&pull, CiStatus::Blocked, &why)
+            Verdict::NoRuns | Verdict::Pending if is_late => {
+                self.record(&pull, CiStatus::Blocked, &format!("{ci}, after {limit} s"))
             }
-            Verdict::Pending if is_late => {
-                self.record(&pull, CiStatus::Blocked, &format!("CI has not finished in {limit} s"))
+            Verdict::NoRuns | Verdict::Pending | Verdict::Failed => {
+                if !ci.unapproved.is_empty() {
+                    cx.activity(format!("{}: {ci}", pull.url));
+                }
+                goto!(poll { pull, green: 0 })
             }
-            Verdict::NoRuns | Verdict::Pending => goto!(poll { pull, green: 0 }),
+        }
+    }
+
+    // A turn is spent only on a failure of the present head that has happened twice and left a log.
+    async fn triage(&mut self, cx: &mut Cx, pull: Watched, failing: Vec<FailedRun>) -> Next<Self> {
+        if let Some(head) = cx.node(find_newer_head(&pull)).await? {
+            self.polls = 0;
+            return goto!(poll { pull: Watched { head, ..pull }, green: 0 });
+        }
+        let mut is_repeated = false;
+        for run in failing.iter().filter(|run| run.attempt == 1) {
+            if !self.repeated.contains(&run.id) && cx.node(run_again(&pull, run)).await? {
+                info!("{run} is run again, in case it failed by chance");
+                is_repeated = self.repeated.insert(run.id);
+            }
+        }
+        if is_repeated {
+            self.polls = 1;
+            return goto!(poll { pull, green: 0 });
+        }
+        let started = cx.node(keep_started(&pull.repo, &failing)).await?;
+        let names = listed(&failing);
+        if started.is_empty() {
+            let cause = if failing.iter().all(|run| run.outside.is_some()) { "" } else { "; no job started" };
+            self.record(&pull, CiStatus::Failed, &format!("CI fails: {names}{cause}"))
+        } else if self.fixes.has_left(FIXES) {
+            goto!(fix { pull, failing: started })
+        } else {
+            self.record(&pull, CiStatus::Failed, &format!("CI still fails after {FIXES} fixes: {names}"))
         }
     }
 
@@ -170,7 +218,7 @@ impl FixCi {
         }
     }
 
-    // A turn that changed nothing leaves the head where it was, and has spent its lap.
+    // A turn that changed nothing leaves the head where it was, and has spent its attempt.
     async fn push(&mut self, cx: &mut Cx, pull: Watched, before: Before, notes: String) -> Next<Self> {
         if let Some(objection) = cx.node(commit_ci_fix(&pull.repo, &before, &notes)).await? {
             self.hook_repairs = cx.flow(self.hook_repairs.repair(objection, None)).await?;
@@ -185,7 +233,14 @@ impl FixCi {
 
     fn record(&mut self, pull: &Watched, status: CiStatus, what: &str) -> Next<Self> {
         let detail = format!("{} at {}: {what}", pull.url, pull.head.short());
-        self.judged.push(Judged { repo: pull.repo.clone(), status, head: Some(pull.head.clone()), detail });
+        let green = if status == CiStatus::Passed { what.into() } else { String::new() };
+        self.judged.push(Judged {
+            repo: pull.repo.clone(),
+            status,
+            head: Some(pull.head.clone()),
+            detail,
+            green,
+        });
         goto!(pick)
     }
 
@@ -194,7 +249,7 @@ impl FixCi {
     }
 }
 
-/// Refuses a pause that would hammer GitHub and never count as time waited.
+/// Refuses a pause that would hammer the host and never count as time waited.
 pub(crate) fn check_pace(ci_poll_seconds: u32) -> Result<()> {
     ensure!(ci_poll_seconds > 0, "`ci_poll_seconds` must be at least 1");
     Ok(())
@@ -224,6 +279,9 @@ pub(crate) struct Judged {
     /// The commit that the status is about; `None` with no open pull request.
     pub(crate) head: Option<Sha>,
     detail: String,
+    /// What passed, in words.
+    #[serde(default)]
+    pub(crate) green: String,
 }
 
 /// The flow's result. With a status worse than `Unavailable` it fails, with the summary as the reason.

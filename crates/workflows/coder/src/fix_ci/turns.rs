@@ -17,6 +17,6 @@ pub(crate) struct MendCi<'a> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct FailedJob {
     pub(crate) name: String,
-    /// `None` if GitHub has no log.
+    /// `None` if the host has no log.
     pub(crate) log: Option<PathBuf>,
 }

@@ -78,7 +78,7 @@ pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result
 /// Takes up a branch that a run in another checkout has pushed. Says whether it now exists here.
 fn adopt(at: &Paths, repo: &NamedRepo, branch: &Branch) -> Result<bool> {
     Ok(match Hosted::connect(at, &repo.name)? {
-        Ok(hosted) => repo.git.adopt_branch(hosted.github.remote(), &branch.name())?,
+        Ok(hosted) => repo.git.adopt_branch(hosted.forge.remote(), &branch.name())?,
         Err(_) => repo.git.has_branch(&branch.name())?,
     })
 }

@@ -152,12 +152,10 @@ impl fmt::Display for Finished {
         }
         writeln!(f, "`{epic}` is finished:")?;
         deliveries.iter().try_for_each(|delivery| match delivery {
-            Delivery::Merged { repo, url, without_ci } => {
-                writeln!(
-                    f,
-                    "  {repo}: merged{}, {url}",
-                    if *without_ci { " with no CI to judge it" } else { "" }
-                )
+            Delivery::Merged { repo, url, without_ci, green } => {
+                let how = if *without_ci { " with no CI to judge it" } else { "" };
+                let green = if green.is_empty() { String::new() } else { format!(" ({green})") };
+                writeln!(f, "  {repo}: merged{how}, {url}{green}")
             }
             Delivery::OnBranch { repo, offline } => {
                 writeln!(f, "  {repo}: on the local branch `{}`, since {offline}", epic_branch(epic))

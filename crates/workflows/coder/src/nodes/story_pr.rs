@@ -6,8 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::Book;
 use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::forge::NewPull;
 use workhorse_kit::git::RepoPath;
-use workhorse_kit::github::NewPull;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::shared::branches::{Home, Homes, docs_repo};
@@ -132,7 +132,7 @@ fn gallery(images: &[RepoPath], docs: &NamedRepo, repo: &NamedRepo) -> Result<Op
             literal(&docs.name)
         )));
     }
-    // GitHub resolves such a link from the pull request's page. A commit outlives its branch.
+    // The host resolves such a link from the pull request's page. A commit outlives its branch.
     let head = docs.git.require("HEAD")?;
     let shown = images.iter().map(|path| {
         let name = literal(&path.file_stem().unwrap_or_default().to_string_lossy());

@@ -5,6 +5,7 @@ pub(crate) mod branch_fix;
 pub(crate) mod branches;
 pub(crate) mod changes;
 pub(crate) mod findings;
+pub(crate) mod lookout;
 pub(crate) mod numbered;
 pub(crate) mod operator;
 mod other_stories;

@@ -35,7 +35,7 @@ pub(crate) async fn ask_a_person(
 }
 
 #[node]
-fn place_gate(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> {
+pub(crate) fn place_gate(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> {
     paths::human_gate(at, gate, epic)
 }
 

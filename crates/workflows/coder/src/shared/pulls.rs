@@ -1,9 +1,9 @@
-//! A repository on GitHub: proposing a branch there, and keeping the two in step.
+//! A repository on its code host: proposing a branch there, and keeping the two in step.
 
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
+use workhorse_kit::forge::{Client, NewPull, Offline, Opened, Pull};
 use workhorse_kit::git::{MergedBy, Sha};
-use workhorse_kit::github::{GitHub, NewPull, Offline, Opened, Pull};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use super::branches::named_repo;
@@ -11,7 +11,7 @@ use super::branches::named_repo;
 /// A repository of the run that is not offline.
 pub(crate) struct Hosted {
     pub(crate) repo: NamedRepo,
-    pub(crate) github: GitHub,
+    pub(crate) forge: Client,
 }
 
 /// What came of proposing a branch.
@@ -32,7 +32,7 @@ impl Hosted {
         let workspace = Workspace::of(at)?;
         let Some(repo) = workspace.repo(name)? else { return Ok(Err(Offline::NoRepo)) };
         let settings_dir = workspace.member(&repo.name).map_or(repo.git.root(), |member| &member.path);
-        Ok(GitHub::connect(settings_dir)?.map(|github| Self { repo, github }))
+        Ok(Client::connect(settings_dir)?.map(|forge| Self { repo, forge }))
     }
 
     /// For a repository that was online earlier in the run. A token that has gone since is no reason
@@ -43,14 +43,14 @@ impl Hosted {
 
     /// Brings `origin/<branch>` up to date, and gives its head.
     pub(crate) fn fetch(&self, branch: &str) -> Result<Option<Sha>> {
-        Ok(self.repo.git.fetch(self.github.remote(), branch)?)
+        Ok(self.repo.git.fetch(self.forge.remote(), branch)?)
     }
 
     /// Checks the branch out with whatever others have pushed on top of it. Gives its head. If the two
     /// have diverged it stays as it is, and the next push is refused.
     pub(crate) fn catch_up(&self, branch: &str) -> Result<Sha> {
         let git = &self.repo.git;
-        git.adopt_branch(self.github.remote(), branch)?;
+        git.adopt_branch(self.forge.remote(), branch)?;
         git.switch(branch)?;
         if let Some(theirs) = self.fetch(branch)?
             && git.is_ancestor("HEAD", &theirs)?
@@ -63,29 +63,29 @@ impl Hosted {
     fn propose(&self, new: &NewPull) -> Result<Proposed> {
         let (git, NewPull { branch, base, .. }) = (&self.repo.git, *new);
         self.fetch(base)?.with_context(|| {
-            format!("`{}` has no branch `{base}` to merge into; push that branch", self.github.slug())
+            format!("`{}` has no branch `{base}` to merge into; push that branch", self.forge.slug())
         })?;
         let head = self.catch_up(branch)?;
-        if let Some(pull) = self.github.find_merged(branch)?
-            && self.github.includes(&pull, &head)?
+        if let Some(pull) = self.forge.find_merged(branch)?
+            && self.forge.includes(&pull, &head)?
         {
             return Ok(Proposed::Merged(pull));
         }
         if git.is_merged(branch, base, MergedBy::AncestryOrContent)? {
             return Ok(Proposed::NothingNew);
         }
-        self.github.push(branch)?;
-        Ok(Proposed::Open(self.github.open(new)?))
+        self.forge.push(branch)?;
+        Ok(Proposed::Open(self.forge.open(new)?))
     }
 
     /// Comments on the pull request with this number, or else on the branch's open one.
     fn comment(&self, branch: &str, number: Option<u64>, text: &str) -> Result<()> {
         let branch = if branch.is_empty() { self.repo.git.current_branch()? } else { Some(branch.into()) };
         let number = match (number, branch) {
-            (None, Some(branch)) => self.github.find_open(&branch)?.map(|pull| pull.number),
+            (None, Some(branch)) => self.forge.find_open(&branch)?.map(|pull| pull.number),
             _ => number,
         };
-        Ok(number.map_or(Ok(()), |number| self.github.comment(number, text))?)
+        Ok(number.map_or(Ok(()), |number| self.forge.comment(number, text))?)
     }
 }
 

@@ -1,26 +1,30 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::github::{Merged, Offline, Pull};
+use workhorse_kit::forge::{Merged, Offline, Pull, Readiness};
 use workhorse_kit::repair::Attempts;
 
 use super::nodes::{
-    check_merge, claim_branch_heads, commit_rest, go_home, has_conflicts, merge_base, merge_proved,
-    propose_epic, prune_queue, return_to_branch, sync_base,
+    check_merge, claim_branch_heads, commit_rest, go_home, has_conflicts, look_at_pull, merge_base,
+    merge_proved, propose_epic, prune_queue, return_to_branch, sync_base,
 };
 use super::turns::FixMerge;
 use crate::checks::Checks;
-use crate::fix_ci::{CiStatus, FixCi, Judged};
-use crate::proof::ProveCommit;
+use crate::fix_ci::{CiStatus, FixCi, Judged, NOT_RUN_AGAIN};
+use crate::proof::{ProveCommit, Proved};
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::branches::{Home, Homes, Tip};
 use crate::shared::changes::take_baseline;
-use crate::shared::operator::ask_a_person;
+use crate::shared::lookout::Lookout;
+use crate::shared::operator::{ask_a_person, place_gate};
 use crate::shared::paths::{STACK_MANIFEST, bare_slug, epic_branch};
 use crate::shared::pulls::{Proposed, comment, repos_on};
 use crate::shared::remarks::{Remarks, list_remarks};
 
 const MERGE_FIXES: u32 = 2;
+/// How often the host is asked to merge a pull request that looks ready, or to take it into its queue.
+const SUBMISSIONS: usize = 2;
 
 /// Opens, checks and merges a finished epic's pull requests, then leaves each repository at its new tip.
 ///
@@ -49,6 +53,12 @@ pub(crate) struct Ship {
     blocks: u32,
     #[memory]
     remarks: Remarks,
+    /// The names of the checks that passed, in each repository that is merged.
+    #[memory]
+    green: BTreeMap<String, String>,
+    /// The question is about something that the host does not show, so only a change there can answer it.
+    #[memory]
+    needs_a_change: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,8 +73,17 @@ pub(crate) struct Shipped {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub(crate) enum Delivery {
-    Merged { repo: String, url: String, without_ci: bool },
-    OnBranch { repo: String, offline: Offline },
+    Merged {
+        repo: String,
+        url: String,
+        without_ci: bool,
+        #[serde(default)]
+        green: String,
+    },
+    OnBranch {
+        repo: String,
+        offline: Offline,
+    },
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -85,6 +104,7 @@ impl Ship {
     }
 
     async fn open_pr(&mut self, cx: &mut Cx) -> Next<Self> {
+        self.needs_a_change = true;
         for repo in &self.repos {
             let was_open = match self.proposed.get(repo) {
                 Some(Proposed::Merged(_)) => continue,
@@ -94,7 +114,7 @@ impl Ship {
             let proposed = cx.node(propose_epic(repo, &self.epic, base, was_open)).await?;
             self.proposed.insert(repo.clone(), proposed);
         }
-        // GitHub starts no runs for a pull request that conflicts.
+        // A host starts no runs for a pull request that conflicts.
         for (repo, pull) in self.open_pulls() {
             if cx.node(has_conflicts(&repo, &pull.base)).await? {
                 return goto!(fix_merge { repo, base: pull.base });
@@ -115,7 +135,10 @@ impl Ship {
             let watch = watch.with_ci_poll_seconds(self.ci_poll_seconds);
             match cx.try_flow(watch.with_ci_wait_seconds(self.ci_wait_seconds)).await? {
                 Ok(end) => verdicts.extend(end.repos),
-                Err(red) => return goto!(gate { blocker: Blocker::Ci, repo, why: red.reason }),
+                Err(red) => {
+                    self.needs_a_change = red.class == NOT_RUN_AGAIN;
+                    return goto!(gate { blocker: Blocker::Ci, repo, why: red.reason });
+                }
             }
         }
         goto!(merge { verdicts })
@@ -127,6 +150,7 @@ impl Ship {
         for (repo, pull) in self.open_pulls() {
             let Some(head) = verdicts.iter().find(|it| it.repo == repo).and_then(|it| it.head.clone()) else {
                 let why = format!("{} is no longer open, so its CI was not read.", pull.url);
+                self.needs_a_change = false;
                 return goto!(gate { blocker: Blocker::Merge, repo, why });
             };
             heads.insert(repo, (pull.base, head));
@@ -143,29 +167,68 @@ impl Ship {
                 return goto!(gate { blocker: Blocker::Merge, repo: first, why });
             }
         };
-        for (repo, pull) in self.open_pulls() {
-            match cx.node(merge_proved(&repo, pull.number, &proved)).await? {
-                Merged::Yes => {
-                    info!("merged {}", pull.url);
-                    self.unchecked.extend(
-                        verdicts
-                            .iter()
-                            .filter(|it| it.repo == repo && it.status == CiStatus::Unavailable)
-                            .map(|it| it.repo.clone()),
-                    );
-                    self.proposed.insert(repo, Proposed::Merged(pull));
+        goto!(submit { proved, verdicts, looks: 0, refusals: Vec::new() })
+    }
+
+    // One look at the first pull request that is still open. `refusals` are the host's, for that one.
+    async fn submit(
+        &mut self,
+        cx: &mut Cx,
+        proved: Proved,
+        verdicts: Vec<Judged>,
+        looks: u32,
+        refusals: Vec<String>,
+    ) -> Next<Self> {
+        let Some((repo, pull)) = self.open_pulls().into_iter().next() else { return goto!(sync) };
+        if looks > 0 {
+            cx.sleep(Duration::from_secs(self.ci_poll_seconds.into())).await?;
+        }
+        let is_late = looks.saturating_mul(self.ci_poll_seconds) >= self.ci_wait_seconds;
+        let held = |why: &dyn std::fmt::Display| format!("{} is not merged: {why}.", pull.url);
+        let merged = match cx.node(look_at_pull(&repo, pull.number)).await?.readiness {
+            Readiness::Ready if refusals.len() >= SUBMISSIONS => {
+                let why = held(&format!(
+                    "the host has not merged it, and last said: {}",
+                    refusals[SUBMISSIONS - 1]
+                ));
+                return goto!(gate { blocker: Blocker::Merge, repo, why });
+            }
+            Readiness::Ready | Readiness::Merged => {
+                cx.node(merge_proved(&repo, pull.number, &proved)).await?
+            }
+            Readiness::Conflict => Merged::Conflict,
+            Readiness::Behind => Merged::Behind,
+            why @ (Readiness::Undecided | Readiness::Waiting(_)) if !is_late => {
+                cx.activity(format!("waiting for {}: {why}", pull.url));
+                return goto!(submit { proved, verdicts, looks: looks + 1, refusals });
+            }
+            why @ (Readiness::Undecided
+            | Readiness::Waiting(_)
+            | Readiness::Held(_)
+            | Readiness::ChangesRequested(_)) => {
+                self.needs_a_change = false;
+                return goto!(gate { blocker: Blocker::Merge, repo, why: held(&why) });
+            }
+        };
+        match merged {
+            Merged::Yes => {
+                info!("merged {}", pull.url);
+                for verdict in verdicts.iter().filter(|it| it.repo == repo) {
+                    self.unchecked.extend((verdict.status == CiStatus::Unavailable).then(|| repo.clone()));
+                    self.green.insert(repo.clone(), verdict.green.clone());
                 }
-                Merged::HeadMoved if self.may_update(&repo) => return goto!(open_pr),
-                Merged::HeadMoved | Merged::Conflict | Merged::Behind => {
-                    return goto!(fix_merge { repo, base: pull.base });
-                }
-                Merged::Blocked(words) => {
-                    let why = format!("GitHub will not merge {}: {words}", pull.url);
-                    return goto!(gate { blocker: Blocker::Merge, repo, why });
-                }
+                self.proposed.insert(repo, Proposed::Merged(pull));
+                goto!(submit { proved, verdicts, looks: 0, refusals: Vec::new() })
+            }
+            Merged::HeadMoved if self.may_update(&repo) => goto!(open_pr),
+            Merged::HeadMoved | Merged::Conflict | Merged::Behind => {
+                goto!(fix_merge { repo, base: pull.base })
+            }
+            Merged::Blocked(words) => {
+                let refusals = [refusals, vec![words]].concat();
+                goto!(submit { proved, verdicts, looks: looks + 1, refusals })
             }
         }
-        goto!(sync)
     }
 
     // A base that git can merge by itself costs no turn.
@@ -201,9 +264,11 @@ impl Ship {
         let (branch, gate) = (self.branch(), blocker.gate());
         cx.node(comment(&repo, &branch, None, &format!("The run waits for a person.\n\n{why}"))).await?;
         let reason = format!(
-            "{why}\n\nMend it on `{branch}`, here or on GitHub, or merge the pull request yourself. Once you \
-             answer, the run pushes the branch and looks at everything again."
+            "{why}\n\nFix it on `{branch}`, here or on the host, or merge the pull request yourself. The run goes \
+             on by itself when the pull request turns green or is merged. If you answer, it pushes the branch \
+             and looks at everything again."
         );
+        let _lookout = self.post_lookout(cx, gate, repo).await?;
         ask_a_person(cx, gate, &self.epic, &mut self.blocks, reason).await?;
         self.merge_fixes.clear();
         goto!(open_pr)
@@ -220,7 +285,8 @@ impl Ship {
                         Err(unpushed) => return goto!(diverged { repo, base: home.base, unpushed }),
                     };
                     let without_ci = self.unchecked.contains(&repo);
-                    deliveries.push(Delivery::Merged { repo: repo.clone(), url, without_ci });
+                    let green = self.green.get(&repo).cloned().unwrap_or_default();
+                    deliveries.push(Delivery::Merged { repo: repo.clone(), url, without_ci, green });
                 }
                 Some(Proposed::Offline(offline)) => {
                     home.tip = Tip::Branch(self.branch());
@@ -236,12 +302,27 @@ impl Ship {
 
     async fn diverged(&mut self, cx: &mut Cx, repo: String, base: String, unpushed: usize) -> Next<Self> {
         let reason = format!(
-            "The epic is merged. The local `{base}` of `{repo}` has commits that GitHub's lacks ({unpushed} in \
+            "The epic is merged. The local `{base}` of `{repo}` has commits that the host's lacks ({unpushed} in \
              all), so it was not moved. Push them, or keep them on another branch and reset `{base}` to \
              `origin/{base}`."
         );
         ask_a_person(cx, Blocker::Merge.gate(), &self.epic, &mut self.blocks, reason).await?;
         goto!(sync)
+    }
+
+    /// Has the question answered when the pull request no longer needs a person.
+    async fn post_lookout(&self, cx: &mut Cx, gate: &str, repo: String) -> Result<Option<Lookout>> {
+        let Some((_, pull)) = self.open_pulls().into_iter().find(|(name, _)| *name == repo) else {
+            return Ok(None);
+        };
+        let first =
+            if self.needs_a_change { Some(cx.node(look_at_pull(&repo, pull.number)).await?) } else { None };
+        let file = cx.node(place_gate(gate, &self.epic)).await?;
+        Ok(Some(Lookout::post(cx.paths(), &file, self.ci_poll_seconds, move |at, _| {
+            let now = look_at_pull(&repo, pull.number).run(at)?;
+            let is_news = now.lets_go_on() && first.as_ref() != Some(&now);
+            Ok(is_news.then(|| format!("Answered by the run, of {}: {}.", pull.url, now.readiness)))
+        })))
     }
 
     /// In the order to merge them.

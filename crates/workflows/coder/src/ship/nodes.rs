@@ -5,8 +5,8 @@ use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book;
 use workhorse_kit::commit::Scope;
 use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::forge::{Merged, NewPull, Readiness};
 use workhorse_kit::git::{Merge, MergedBy, RepoPath, Sha, Synced};
-use workhorse_kit::github::{Merged, NewPull};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::proof::{Claim, Proved};
@@ -108,10 +108,31 @@ pub(super) fn claim_branch_heads(
     Ok(Claim { span, work: None, plan: None, epic: epic.into(), manifest: manifest.into() })
 }
 
+/// A pull request at one moment.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Look {
+    head: Option<Sha>,
+    pub(super) readiness: Readiness,
+}
+
+impl Look {
+    /// Whether the run has something to do about it.
+    pub(super) fn lets_go_on(&self) -> bool {
+        matches!(self.readiness, Readiness::Merged | Readiness::Ready | Readiness::Behind)
+    }
+}
+
+#[node(stub = Look { head: None, readiness: Readiness::Ready })]
+pub(super) fn look_at_pull(at: &Paths, repo: &str, number: u64) -> Result<Look> {
+    let forge = Hosted::require(at, repo)?.forge;
+    let pull = forge.pull(number)?;
+    Ok(Look { readiness: forge.readiness(&pull)?, head: Some(pull.head) })
+}
+
 #[node(stub = Merged::Yes)]
 pub(super) fn merge_proved(at: &Paths, repo: &str, number: u64, proved: &Proved) -> Result<Merged> {
     let head = proved.commits().get(repo).with_context(|| format!("no commit of `{repo}` is proved"))?;
-    Ok(Hosted::require(at, repo)?.github.merge(number, head)?)
+    Ok(Hosted::require(at, repo)?.forge.merge(number, head)?)
 }
 
 /// A merge of the base that git cannot make alone.
@@ -128,7 +149,7 @@ pub(super) fn merge_base(at: &Paths, repo: &str, branch: &str, base: &str) -> Re
     let hosted = Hosted::require(at, repo)?;
     let before = Before::take(at, &hosted, branch)?;
     let base_head =
-        hosted.fetch(base)?.with_context(|| format!("`{repo}` has no branch `{base}` on GitHub"))?;
+        hosted.fetch(base)?.with_context(|| format!("`{repo}` has no branch `{base}` on its host"))?;
     Ok(match hosted.repo.git.merge(&format!("origin/{base}"))? {
         Merge::Merged(_) => None,
         Merge::Conflict(paths) => Some(Conflict { before, paths, base_head }),
@@ -165,10 +186,10 @@ pub(super) fn commit_rest(at: &Paths, repo: &str, conflict: &Conflict) -> Result
     Ok(())
 }
 
-/// Moves the local base to GitHub's and gives the new tip; or, if it has commits that GitHub's lacks, how many.
+/// Moves the local base to the host's and gives the new tip; or, if it has commits that the host's lacks, how many.
 #[node(stub = Ok(Tip::Branch(base.to_owned())))]
 pub(super) fn sync_base(at: &Paths, repo: &str, base: &str) -> Result<Result<Tip, usize>> {
-    Ok(match Hosted::require(at, repo)?.github.sync_base(base)? {
+    Ok(match Hosted::require(at, repo)?.forge.sync_base(base)? {
         Synced::Moved(_) => Ok(Tip::Branch(base.into())),
         Synced::HeldElsewhere(head) => Ok(Tip::Commit(head)),
         Synced::Diverged { unpushed } => Err(unpushed),

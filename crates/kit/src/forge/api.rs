@@ -1,17 +1,19 @@
-//! Requests to the REST API: paging, redirects, errors, and when to try again.
+//! Requests to a host's API: paging, redirects, errors, and when to try again.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use http::{HeaderMap, Method};
 use http_body_util::{BodyExt, Full};
 use octocrab::{FromResponse, Octocrab, Page};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 use url::Url;
 use workhorse_process::{is_stopping, redact};
 
-use super::{Error, Result};
+use super::{Error, Result, transport};
 use crate::credentials::Token;
 
 const REQUEST_LIMIT: Duration = Duration::from_mins(2);
@@ -19,17 +21,17 @@ const REQUEST_LIMIT: Duration = Duration::from_mins(2);
 const LONGEST_WAIT: Duration = Duration::from_mins(65);
 /// Only a job's log is ever larger, and its end is what matters.
 const BODY_LIMIT: usize = 16 * 1024 * 1024;
-const MAX_PAGES: usize = 100;
+pub(super) const MAX_PAGES: usize = 100;
 const MAX_REDIRECTS: usize = 5;
 
-/// The API of one repo. Its methods make one try; [`Api::retrying`] goes around a whole operation, so
-/// that a write whose reply was lost is looked for before it is sent again.
+/// The API of one repo. Its methods make one try.
 pub(super) struct Api {
-    client: Octocrab,
+    /// By origin, since a log is served from another.
+    clients: Mutex<BTreeMap<String, Octocrab>>,
     runtime: Runtime,
-    repo_url: Url,
-    token_variable: String,
-    pub(super) pauses: Vec<Duration>,
+    root: Url,
+    repo_path: String,
+    token: Token,
 }
 
 pub(super) struct Reply {
@@ -39,55 +41,71 @@ pub(super) struct Reply {
     pub(super) body: Vec<u8>,
 }
 
+pub(super) fn retrying<T>(pauses: &[Duration], operation: impl Fn() -> Result<T>) -> Result<T> {
+    let mut pauses = pauses.iter();
+    loop {
+        let result = operation();
+        let (Err(error @ Error::Unavailable { wait, .. }), Some(&pause)) = (&result, pauses.next()) else {
+            return result;
+        };
+        let pause = pause.max(wait.unwrap_or_default());
+        if pause > LONGEST_WAIT {
+            return result;
+        }
+        tracing::warn!("{error} (in {} s)", pause.as_secs());
+        if !sleep(pause) {
+            return result;
+        }
+    }
+}
+
 impl Api {
-    pub(super) fn new(base: &Url, slug: &str, token: &Token) -> Result<Self> {
-        let (secret, token_variable) = (token.secret().expose(), token.variable().to_owned());
-        if !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::Setup(format!("{token_variable} holds characters that no token has")));
+    pub(super) fn new(root: &Url, slug: &str, token: &Token) -> Result<Self> {
+        if !token.secret().expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(Error::Setup(format!("{} holds characters that no token has", token.variable())));
         }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        // Given a base path, octocrab would put it before the path of every URL, a log's included.
-        // It sends the token to this origin only.
-        let builder =
-            Octocrab::builder().personal_token(secret).base_uri(base.origin().ascii_serialization());
-        let client =
-            runtime.block_on(async { builder?.build() }).map_err(|error| Error::Setup(cause(&error)))?;
-
-        let mut repo_url = base.clone();
-        repo_url.set_path(&format!("{}/repos/{slug}", base.path().trim_end_matches('/')));
-        let pauses = [1, 2, 4, 8, 16].map(Duration::from_secs).to_vec();
-        Ok(Self { client, runtime, repo_url, token_variable, pauses })
-    }
-
-    pub(super) fn retrying<T>(&self, operation: impl Fn() -> Result<T>) -> Result<T> {
-        let mut pauses = self.pauses.iter();
-        loop {
-            let result = operation();
-            let (Err(error @ Error::Unavailable { wait, .. }), Some(&pause)) = (&result, pauses.next())
-            else {
-                return result;
-            };
-            let pause = pause.max(wait.unwrap_or_default());
-            if pause > LONGEST_WAIT {
-                return result;
-            }
-            tracing::warn!("{error} (in {} s)", pause.as_secs());
-            if !sleep(pause) {
-                return result;
-            }
-        }
+        let (root, repo_path, token) = (root.clone(), format!("/repos/{slug}"), token.clone());
+        Ok(Self { clients: Mutex::default(), runtime, root, repo_path, token })
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(&Method::GET, path, None)?.json()
     }
 
-    /// Every page of a listing.
-    pub(super) fn pages<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        query: &[(&str, &str)],
-    ) -> Result<Vec<Page<T>>> {
+    pub(super) fn query<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)]) -> Result<T> {
+        let mut url = self.url(path);
+        url.query_pairs_mut().extend_pairs(query);
+        self.follow(&Method::GET, url, None)?.json()
+    }
+
+    /// For a route that is about no repo.
+    pub(super) fn get_from_root<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.follow(&Method::GET, self.below_root(path), None)?.json()
+    }
+
+    /// The `data` of GitHub's reply. A refusal comes with the status 200, and is given as a 404 if the server
+    /// is too old for the query, or else as a 422.
+    pub(super) fn graphql(&self, query: &str, variables: &Value) -> Result<Value> {
+        let mut url = self.root.clone();
+        url.set_path(&format!("{}/graphql", self.root.path().trim_end_matches('/').trim_end_matches("/v3")));
+        let reply =
+            self.follow(&Method::POST, url, Some(&json!({"query": query, "variables": variables})))?;
+        let body: Value = reply.json()?;
+        let (error, request) = (&body["errors"][0], reply.request);
+        let message = redact(error["message"].as_str().unwrap_or("no message")).into_owned();
+        if error.is_null() {
+            Ok(body["data"].clone())
+        } else if error["type"] == "RATE_LIMITED" || message.contains("Something went wrong") {
+            Err(Error::Unavailable { request, reason: message, wait: Some(Duration::from_mins(1)) })
+        } else {
+            let status = if error["extensions"]["code"] == "undefinedField" { 404 } else { 422 };
+            Err(Error::Refused { request, status, message })
+        }
+    }
+
+    /// Every page of one of GitHub's listings.
+    pub(super) fn pages(&self, path: &str, query: &[(&str, &str)]) -> Result<Vec<Page<Value>>> {
         let mut url = self.url(path);
         url.query_pairs_mut().extend_pairs(query).append_pair("per_page", "100");
         let mut pages = vec![];
@@ -111,9 +129,22 @@ impl Api {
     }
 
     fn url(&self, path: &str) -> Url {
-        let mut url = self.repo_url.clone();
-        url.set_path(&format!("{}{path}", self.repo_url.path()));
+        self.below_root(&format!("{}{path}", self.repo_path))
+    }
+
+    fn below_root(&self, path: &str) -> Url {
+        let mut url = self.root.clone();
+        url.set_path(&format!("{}{path}", self.root.path().trim_end_matches('/')));
         url
+    }
+
+    fn client(&self, url: &Url) -> Result<Octocrab> {
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        let origin = url.origin().ascii_serialization();
+        if !clients.contains_key(&origin) {
+            clients.insert(origin.clone(), self.runtime.block_on(async { transport::to(url) })?);
+        }
+        Ok(clients[&origin].clone())
     }
 
     /// A renamed repo and a job's log both answer with a redirect. Octocrab's own handling would turn a
@@ -122,8 +153,10 @@ impl Api {
         let request = format!("{method} {}", url.path());
         let unavailable = |reason, wait| Error::Unavailable { request: request.clone(), reason, wait };
         for _ in 0..=MAX_REDIRECTS {
-            let exchange =
-                async { tokio::time::timeout(REQUEST_LIMIT, self.exchange(method, &url, body)).await };
+            let client = self.client(&url)?;
+            let exchange = async {
+                tokio::time::timeout(REQUEST_LIMIT, self.exchange(&client, method, &url, body)).await
+            };
             let (head, body) = match self.runtime.block_on(exchange) {
                 Ok(answer) => answer.map_err(|error| unavailable(cause(&error), None))?,
                 Err(_) => return Err(unavailable("it did not answer in time".to_owned(), None)),
@@ -135,7 +168,7 @@ impl Api {
                 (300..400, Some(location)) => {
                     url = url.join(location).map_err(|why| reply.unreadable(why))?;
                 }
-                _ => return Err(reply.into_error(&self.token_variable)),
+                _ => return Err(reply.into_error(self.token.variable())),
             }
         }
         Err(Error::Unreadable { request, reason: "it redirects without end".to_owned() })
@@ -143,14 +176,17 @@ impl Api {
 
     async fn exchange(
         &self,
+        client: &Octocrab,
         method: &Method,
         url: &Url,
         body: Option<&Value>,
     ) -> octocrab::Result<(http::response::Parts, Vec<u8>)> {
-        let request = http::Request::builder().method(method).uri(url.as_str());
-        let request =
-            self.client.build_request(request.header("accept", "application/vnd.github+json"), body)?;
-        let (head, mut stream) = self.client.execute(request).await?.into_parts();
+        let mut request = http::Request::builder().method(method).uri(url.as_str());
+        request = request.header("accept", "application/vnd.github+json").header("user-agent", "workhorse");
+        if url.origin() == self.root.origin() {
+            request = request.header("authorization", format!("Bearer {}", self.token.secret().expose()));
+        }
+        let (head, mut stream) = client.execute(client.build_request(request, body)?).await?.into_parts();
         let mut bytes = vec![];
         while let Some(frame) = stream.frame().await {
             bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());
@@ -176,7 +212,10 @@ impl Reply {
     }
 
     async fn page<T: DeserializeOwned>(&self) -> Result<Page<T>> {
-        let body = Full::from(self.body.clone()).map_err(|never| match never {});
+        // Octocrab knows the other listings' keys.
+        let listing: Value = self.json()?;
+        let body = Full::from(listing.get("check_runs").unwrap_or(&listing).to_string())
+            .map_err(|never| match never {});
         let mut response = http::Response::new(body);
         response.headers_mut().clone_from(&self.headers);
         Page::from_response(response).await.map_err(|error| self.unreadable(cause(&error)))
@@ -199,7 +238,7 @@ impl Reply {
         Error::Refused { request: self.request, status, message }
     }
 
-    /// GitHub's `message`, and those of its `errors`, which hold the reason for a 422.
+    /// The host's `message`, and those of its `errors`, which hold the reason for a 422.
     fn message(&self) -> String {
         let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let details = body["errors"].as_array().into_iter().flatten().map(|error| {
