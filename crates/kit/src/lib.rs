@@ -26,6 +26,7 @@ pub mod guard;
 pub mod remarks;
 pub mod repair;
 pub mod suite;
+pub mod undo;
 #[doc(hidden)]
 pub mod worker;
 pub mod worklist;

@@ -30,14 +30,20 @@ fn asked(sandbox: &Sandbox) -> Vec<String> {
 fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
     let sandbox = scaffolded();
     let (repo, base) = (sandbox.repo(), sandbox.repo().head());
-    scripted(&sandbox).run().success().stdout_has("reached its goal").stderr_has("at most 9 keys");
+    scripted(&sandbox).run().success().stdout_has("reached its goal").stderr_has("is put back");
 
     assert_eq!(repo.branch(), "research-two-choices/auto");
-    assert_eq!(repo.subjects_since(&base), ["two-choices: automated gate update"; 3]);
+    assert_eq!(repo.subjects_since(&base), ["two-choices: automated gate update"; 5]);
     assert!(repo.status().is_empty());
-    assert_eq!(asked(&sandbox)[1..4], ["implement-experiment", "rework-experiment", "gate-check"]);
+    let turns = ["implement-experiment", "gate-check"];
+    assert_eq!(asked(&sandbox), [&["restate-marks"][..], &turns, &turns, &["lead-goal-review"]].concat());
     let gate = repo.read(format!("{PROGRAM}/G0_small.md"));
-    assert!(gate.contains("at most 4 keys") && gate.contains("by seed: two choices 3"), "{gate}");
+    assert!(gate.contains("at most 4 keys") && gate.contains("(by seed: 3, 3, 3, 3, 3)"), "{gate}");
+
+    let verify = || sandbox.command("workhorse-research").args(["verify", "--program", PROGRAM, "G0"]).run();
+    verify().success().stdout_has("G0: passed");
+    sandbox.sh("echo 'BEGIN { print 9, seed }' > lab/place.awk; git commit -qam break").run().success();
+    verify().exits(1).stdout_has("pass `every fullest <= 4`: missed");
 
     scripted(&sandbox).run().exits(1).stderr_has("reauthorize=true");
 }
@@ -55,8 +61,41 @@ fn a_run_killed_in_a_commit_repeats_no_turn_and_no_commit() {
     running.kill();
     scripted(&sandbox).run().success();
 
-    assert_eq!(repo.subjects_since(&base).len(), 3);
-    assert_eq!(asked(&sandbox).len(), 12);
+    assert_eq!(repo.subjects_since(&base).len(), 5);
+    assert_eq!(asked(&sandbox).len(), 6);
+}
+
+#[test]
+fn an_experiment_outlives_a_killed_run_and_is_not_started_again() {
+    let sandbox = scaffolded();
+    let (starts, go) = (sandbox.path("starts"), sandbox.path("go"));
+    // The test sees the experiment through its output, since a confined command can write nowhere else.
+    let hold = format!("echo started; until [ -e '{}' ]; do sleep 0.1; done", go.display());
+    sandbox.stand_in("hold", &hold);
+    let build = "sed -i.old '1s/^/[ $SEED = 102 ] \\&\\& hold; /' lab/experiments/G0/run.sh; rm lab/experiments/G0/*.old";
+    let script = Script::of_demo("research").also("implement-experiment", build);
+    let run = || {
+        sandbox
+            .command("workhorse-research")
+            .args(["run", "--param", &format!("program={PROGRAM}")])
+            .script(&script)
+    };
+    let count = format!(
+        "cat .agents/runs/*/experiments/*.log 2>/dev/null | grep -c started > '{}'",
+        starts.display()
+    );
+
+    let mut running = run().spawn();
+    running.wait_until("the second seed has begun", || {
+        sandbox.sh(&count).run();
+        sandbox.repo().read(&starts) == "1\n"
+    });
+    running.kill();
+    let mut resumed = run().spawn();
+    resumed.wait_for_stderr("waiting for the experiment that is still running");
+    sandbox.repo().write(&go, "");
+    resumed.wait().success().stdout_has("reached its goal");
+    assert_eq!(asked(&sandbox).len(), 6);
 }
 
 #[test]

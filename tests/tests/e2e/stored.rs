@@ -217,7 +217,8 @@ fn okf_builder() {
 fn research() {
     let run = stored("research");
 
-    finishes(&run, &["gate-check", "record-result", "select-next-gate", "lead-goal-review", "record-result"]);
+    // The experiment that was built only prints its numbers, so it takes a rework.
+    finishes(&run, &["restate-marks", "rework-experiment", "gate-check", "lead-goal-review"]);
 
     assert!(run.sandbox.repo().read("research/two-choices/PROGRESS.md").contains("GOAL_REACHED"));
 }

@@ -7,32 +7,30 @@ use workhorse_tests::model::{Model, Step};
 fn a_scaffolded_program_runs_to_its_verdict() {
     let model = Model::start();
     let sandbox = model.sandbox("claude");
-    let (repo, base) = (sandbox.repo(), sandbox.repo().head());
+    let repo = sandbox.repo();
     let scaffold = ["new-program", "--dir", "sums", "--code-root", "lab", "--set-default"];
     sandbox.command("workhorse-research").args(scaffold).run().success();
 
-    let select = |gate| Step::reply(json!({"gate_id": gate, "program_killed": false}));
-    let progress =
-        |edit: &str| Step::run(format!("sed '{edit}' sums/PROGRESS.md > new && mv new sums/PROGRESS.md"));
+    for file in ["sums/README.md", "sums/G0_program.md"] {
+        repo.write(file, repo.read(file).replace("TODO", "Exactly 4"));
+    }
+
+    let gate = json!({"gate": "G0", "seeds": [], "pass": ["sum == 4"], "measures_target": true});
     let flags =
         json!({"lookup_flag": false, "oracle_route_flag": false, "repair_flag": false, "leak_flag": false});
-    let approval = json!({"status": "approved", "verdict": "PASS", "measured_in_full": true, "anti_shortcut_flags": flags});
-    let build = Step::run("mkdir -p lab/experiments/G0 && echo 'expr 2 + 2' > lab/experiments/G0/run.sh");
-    let measure = Step::run("sh lab/experiments/G0/run.sh > ../measured");
+    let experiment = r#"printf '{"sum": %s}' $(expr 2 + 2) > "$METRICS""#;
+    let build =
+        format!("mkdir -p lab/experiments/G0 && cat > lab/experiments/G0/run.sh <<'END'\n{experiment}\nEND");
     model
-        .on("# Select the next gate", [select(Some("G0")), select(None)])
-        .on("# Build the experiment", [build, Step::reply(json!({"status": "ok"}))])
-        .on("# Measure gate G0", [measure, Step::reply(approval)])
-        .on("# Record PASS", [progress("s/NOT STARTED/PASS/"), Step::text("Recorded.")])
-        .on("# Judge the program", [Step::reply(json!({"verdict": "banked"}))])
+        .on("# Restate the program", [Step::reply(json!({"target": ["sum == 4"], "gates": [gate]}))])
+        .on("# Build the experiment", [Step::run(build), Step::reply(json!({"status": "ok"}))])
         .on(
-            "# Record GOAL_BANKED",
-            [progress("2s/^/## Program verdict: GOAL_BANKED/"), Step::text("Recorded.")],
-        );
+            "# Judge the experiment",
+            [Step::reply(json!({"status": "approved", "anti_shortcut_flags": flags}))],
+        )
+        .on("# Judge the program", [Step::reply(json!({"verdict": "reached"}))]);
 
-    sandbox.command("workhorse-research").run().success().stdout_has("banked a result");
-    assert_eq!(repo.read("../measured"), "4\n");
-    assert_eq!(repo.run_dir().asked().len(), 7);
-    assert_eq!(repo.subjects_since(&base), ["sums: automated gate update"; 2]);
-    assert!(repo.files_in("HEAD~").contains(&"lab/experiments/G0/run.sh".into()));
+    sandbox.command("workhorse-research").run().success().stdout_has("G0 met the target `sum == 4`");
+    assert_eq!(repo.run_dir().asked().len(), 4);
+    assert!(repo.files_in("HEAD~2").contains(&"lab/experiments/G0/run.sh".into()));
 }

@@ -1,5 +1,5 @@
 //! The `research` workflow: it takes a program up its ladder of gates, each an experiment with numeric
-//! pass marks that one turn builds and another measures.
+//! pass marks that one turn builds, code measures and another turn judges.
 
 mod commands;
 mod nodes;
@@ -18,6 +18,7 @@ pub fn registry() -> Registry {
         .partials(&workhorse_prompts::PARTIALS)
         .checks(nodes::setup::examine)
         .command(commands::NEW_PROGRAM)
+        .command(commands::VERIFY)
 }
 
 #[cfg(test)]

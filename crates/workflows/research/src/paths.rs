@@ -10,6 +10,7 @@ pub(crate) const CONFIG: &str = "program.yml";
 pub(crate) const README: &str = "README.md";
 pub(crate) const PROGRESS: &str = "PROGRESS.md";
 pub(crate) const LEDGER: &str = "ledger.yml";
+pub(crate) const RESULTS: &str = "results.json";
 pub(crate) const FINDINGS: &str = "findings";
 /// From the repository's root: the file that names the default program.
 pub(crate) const POINTER: &str = ".agents/program";

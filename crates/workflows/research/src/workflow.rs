@@ -1,4 +1,4 @@
-//! The machine: select a gate, build it, have it measured, record it; and let a lead decide the rest.
+//! The machine: have a gate built, measure it, have it judged, record it; and let a lead decide the rest.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,20 +8,27 @@ use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 use workhorse_kit::repair::{Repair, RepairEnd};
 
 use crate::nodes::bars::put_back;
+use crate::nodes::measure::{Order, begin_attempt, run_seed};
 use crate::nodes::publish::{Publisher, publish};
-use crate::nodes::selection::{Selected, check_selection};
+use crate::nodes::record::{record_attempt, record_halt, record_outcome, record_verdict, reopen};
+use crate::nodes::restate::write_marks;
 use crate::nodes::setup::{self, Remote};
-use crate::nodes::{read_ledger, read_program, take_stock, write_ledger};
-use crate::program::{Conclusion, GateRef, Ledger, Outcome, Program, Standing, Status, Stock};
-use crate::turns::experiment::{Build, Built, CheckGate, GateCheck, Implement, Ruling, TryAgain};
+use crate::nodes::survey::{Step, compare_with_target, is_measured_kill, next_step, read_standard};
+use crate::nodes::{May, confine, read_ledger, read_program, take_stock, write_ledger};
+use crate::program::{
+    Attempt, Conclusion, GateRef, Ledger, Outcome, Program, Showing, Standard, Standing, Status, Stock,
+    Subject,
+};
+use crate::turns::Retry;
+use crate::turns::experiment::{Built, CheckGate, Contract, GateCheck, Implement, TryAgain};
 use crate::turns::lead::{Course, Escalation, GoalReview, LeadReview, ReviewGoal, ReviewSetback, Setback};
-use crate::turns::{Retry, SelectNextGate};
-use crate::writing::{Grounds, Job, Writing};
+use crate::turns::marks::RestateMarks;
+use crate::writing::{Job, Writing};
 
 const MAX_REWORKS: u32 = 3;
 const MAX_LEAD_REVIEWS: u32 = 4;
 const MAX_EXTENSIONS: u32 = 6;
-/// How often a selection or a record that fails its check is asked for again.
+/// How often marks or documents that fail their check are asked for again.
 const RETRIES: u32 = 2;
 
 /// Runs a research program until its goal is reached, a result is banked, or it is shown impossible.
@@ -64,6 +71,12 @@ pub(crate) struct Research {
     reported: BTreeSet<PathBuf>,
     #[memory]
     blocks: u32,
+    /// Whether the gate's experiment is built, and waits only to be measured.
+    #[memory]
+    is_built: bool,
+    /// False only in a stored run that began before marks were data, until it has them.
+    #[memory]
+    has_marks: bool,
 }
 
 /// What setup settled for the whole run.
@@ -87,37 +100,58 @@ impl Research {
         self.current = cx.node(read_program(&venue.program)).await?;
         self.ledger = cx.node(read_ledger(&self.current)).await?;
         self.gate = GateRef::default();
-        self.before = cx.node(take_stock(&self.current, &self.gate)).await?;
-        goto!(select { retry: None, retries: 0 })
+        goto!(select)
     }
 
-    async fn select(&mut self, cx: &mut Cx, retry: Option<Retry>, retries: u32) -> Next<Self> {
-        let program = &self.current;
-        let turn = SelectNextGate { program, retry: retry.as_ref() };
-        let selection = cx.turn(turn).in_dir(&program.repo_dir).await?;
-        match cx.node(check_selection(program, &selection)).await? {
-            Selected::Open(gate) => {
+    #[discards("select-next-gate")]
+    #[discards("operator_gate")]
+    async fn select(&mut self, cx: &mut Cx) -> Next<Self> {
+        self.has_marks = true;
+        match cx.node(next_step(&self.current)).await? {
+            Step::Fix(findings) => {
+                self.ask_operator(cx, "documents", &findings.to_string()).await?;
+                goto!(select)
+            }
+            Step::Restate(subjects) => goto!(restate { subjects, retry: None, retries: 0 }),
+            Step::Open(gate) if self.is_built && gate.gate_id == self.gate.gate_id => goto!(measure),
+            Step::Open(gate) => {
                 self.gate = gate;
                 goto!(implement)
             }
-            Selected::Killed(gate) => {
+            Step::Killed(gate, setback) => {
                 self.gate = gate;
-                let setback = Setback::new(Escalation::Killed, selection.rationale);
                 goto!(lead_review { setback, answer: None })
             }
-            Selected::Finished => goto!(goal_review { answer: None }),
-            Selected::Wrong(findings) if retries < RETRIES => {
-                let retry = Retry { findings: findings.to_string(), answer: retry.and_then(|it| it.answer) };
-                goto!(select { retry: Some(retry), retries: retries + 1 })
-            }
-            Selected::Wrong(findings) => {
-                let findings = findings.to_string();
-                let answer = Some(self.ask_operator(cx, "selection", &findings).await?);
-                // The operator may have mended the documents.
-                self.before = cx.node(take_stock(&self.current, &self.gate)).await?;
-                goto!(select { retry: Some(Retry { findings, answer }), retries: 0 })
-            }
+            Step::Finished => goto!(goal_review { answer: None }),
         }
+    }
+
+    async fn restate(
+        &mut self,
+        cx: &mut Cx,
+        subjects: Vec<Subject>,
+        retry: Option<Retry>,
+        retries: u32,
+    ) -> Next<Self> {
+        let program = &self.current;
+        let undo = confine(cx, program, May::Read).await?;
+        let turn = RestateMarks { program, subjects: &subjects, retry: retry.as_ref() };
+        let restated = cx.turn(turn).in_dir(&program.repo_dir).await?;
+        undo.end(cx).await?;
+        let findings = cx.node(write_marks(program, &subjects, &restated)).await?;
+        if findings.is_empty() {
+            return goto!(select);
+        }
+        if retries < RETRIES {
+            let retry = Some(Retry { findings: findings.to_string(), answer: None });
+            return goto!(restate { subjects, retry, retries: retries + 1 });
+        }
+        let question = format!(
+            "These thresholds could not be restated as data:\n\n{findings}\n\nReword them, or write their `Marks` \
+             yourself. Any answer has the documents read again."
+        );
+        self.ask_operator(cx, "marks", &question).await?;
+        goto!(select)
     }
 
     async fn implement(&mut self, cx: &mut Cx) -> Next<Self> {
@@ -125,54 +159,121 @@ impl Research {
         cx.activity(format!("building the experiment of {}", gate.gate_id));
         self.before = cx.node(take_stock(program, gate)).await?;
         self.reworks = 0;
-        let build = cx.turn(Implement { program, gate }).in_dir(&program.repo_dir).await?;
-        Self::onward(self.after_building(cx, build).await?)
+        let contract =
+            Contract::of(&cx.node(read_standard(program, &gate.gate_id)).await?.unwrap_or_default());
+        let undo = confine(cx, program, May::Build).await?;
+        let build = cx.turn(Implement { program, gate, contract }).in_dir(&program.repo_dir).await?;
+        undo.end(cx).await?;
+        self.reported.extend(build.files());
+        if build.status == Built::Blocked {
+            let setback = Setback::new(Escalation::Blocked, build.notes);
+            return goto!(lead_review { setback, answer: None }, because = "the builder is blocked");
+        }
+        goto!(measure)
     }
 
-    async fn check_gate(&mut self, cx: &mut Cx) -> Next<Self> {
-        let (program, bars) = (&self.current, &self.before.bars);
-        cx.activity(format!("measuring {} again", self.gate.gate_id));
-        let mut moved = put_back(cx, program, bars).await?;
-        let mut check = GateCheck::default();
-        if moved.is_empty() {
-            check = cx.turn(CheckGate::new(program, &self.gate)).in_dir(&program.repo_dir).await?;
-            moved = put_back(cx, program, bars).await?;
+    #[replaces("check_gate")]
+    #[replaces("record_pass")]
+    #[discards("gate-check")]
+    #[discards("record-result")]
+    #[discards("repair")]
+    #[discards("operator_gate")]
+    async fn measure(&mut self, cx: &mut Cx, venue: &Venue) -> Next<Self> {
+        self.is_built = true;
+        if !self.has_marks {
+            put_back(cx, &self.current, &self.before.bars).await?;
         }
-        match check.ruling(&moved) {
-            Ruling::Passed(outcome) => goto!(record_pass { outcome, check }),
-            Ruling::Killed => goto!(record_kill { escalation: Escalation::Killed, check }),
-            Ruling::Rework if self.reworks < MAX_REWORKS => goto!(rework { check }),
-            Ruling::Rework => goto!(record_kill { escalation: Escalation::MaxReworks, check }),
+        let Some(standard) = cx.node(read_standard(&self.current, &self.gate.gate_id)).await? else {
+            return goto!(select, because = "its marks must be read again");
+        };
+        self.publish(cx, venue).await?;
+        let (program, gate) = (&self.current, &self.gate.gate_id);
+        let mut attempt = cx.node(begin_attempt(program, gate)).await?;
+        for seed in standard.seeds() {
+            cx.activity(format!(
+                "measuring {gate}{}",
+                seed.map_or_else(String::new, |it| format!(" on seed {it}"))
+            ));
+            let measured = cx.node(run_seed(program, &Order::new(&attempt, &standard, seed))).await?;
+            if !attempt.take(measured, &standard) {
+                break;
+            }
         }
+        attempt.compare(&standard);
+        cx.node(record_attempt(program, &attempt)).await?;
+        match attempt.showing() {
+            Showing::Met | Showing::Killed => goto!(judge { attempt, standard }),
+            Showing::Missed | Showing::Unmeasured => goto!(rework { check: GateCheck::of(&attempt) }),
+        }
+    }
+
+    async fn judge(
+        &mut self,
+        cx: &mut Cx,
+        venue: &Venue,
+        attempt: Attempt,
+        standard: Standard,
+    ) -> Next<Self> {
+        let (program, gate, mut attempt) = (&self.current, &self.gate, attempt);
+        cx.activity(format!("judging the experiment of {}", gate.gate_id));
+        let undo = confine(cx, program, May::Read).await?;
+        let mut check = cx.turn(CheckGate::new(program, gate, &attempt)).in_dir(&program.repo_dir).await?;
+        undo.end(cx).await?;
+        let objections = check.objections();
+        let is_sound = objections.is_empty();
+        attempt.objections = Some(objections);
+        cx.node(record_attempt(program, &attempt)).await?;
+        if cx.node(read_standard(program, &gate.gate_id)).await? != Some(standard) {
+            return goto!(measure, because = "a person has changed its marks");
+        }
+        check.failed_criteria.extend(GateCheck::of(&attempt).failed_criteria);
+        if !is_sound {
+            return goto!(rework { check });
+        }
+        if attempt.showing() == Showing::Killed || check.advises_a_kill() {
+            return goto!(record_kill { escalation: Escalation::Killed, check });
+        }
+        cx.node(record_outcome(program, gate, Outcome::Pass, "")).await?;
+        self.publish(cx, venue).await?;
+        self.is_built = false;
+        goto!(start, because = format!("{} passed: {}", self.gate.gate_id, attempt.summary()))
     }
 
     async fn rework(&mut self, cx: &mut Cx, check: GateCheck) -> Next<Self> {
+        let (program, gate, mut check) = (&self.current, &self.gate, check);
+        if self.reworks >= MAX_REWORKS {
+            return goto!(record_kill { escalation: Escalation::MaxReworks, check });
+        }
         self.reworks += 1;
-        cx.activity(format!("reworking {} ({} of {MAX_REWORKS})", self.gate.gate_id, self.reworks));
+        cx.activity(format!("reworking {} ({} of {MAX_REWORKS})", gate.gate_id, self.reworks));
         let turn = TryAgain {
-            program: &self.current,
-            gate: &self.gate,
+            program,
+            gate,
+            contract: Contract::of(
+                &cx.node(read_standard(program, &gate.gate_id)).await?.unwrap_or_default(),
+            ),
             failed_criteria: &check.failed_criteria,
             notes: &check.notes,
             rework_count: self.reworks,
             rework_max: MAX_REWORKS,
         };
-        let build = cx.turn(turn).in_dir(&self.current.repo_dir).await?;
-        Self::onward(self.after_building(cx, build).await?)
+        let undo = confine(cx, program, May::Build).await?;
+        let build = cx.turn(turn).in_dir(&program.repo_dir).await?;
+        undo.end(cx).await?;
+        self.reported.extend(build.files());
+        if build.status == Built::Blocked {
+            check.notes = build.notes;
+            return goto!(
+                record_kill { escalation: Escalation::Blocked, check },
+                because = "the builder is blocked"
+            );
+        }
+        goto!(measure)
     }
 
-    async fn record_pass(
-        &mut self,
-        cx: &mut Cx,
-        venue: &Venue,
-        outcome: Outcome,
-        check: GateCheck,
-    ) -> Next<Self> {
-        self.write(cx, Job::RecordResult { outcome, grounds: Grounds::Check(check) }).await?;
-        self.publish(cx, venue).await?;
-        goto!(start, because = format!("{} is recorded as {outcome}", self.gate.gate_id))
-    }
-
+    #[discards("record-result")]
+    #[discards("repair")]
+    #[discards("operator_gate")]
     async fn record_kill(
         &mut self,
         cx: &mut Cx,
@@ -180,11 +281,18 @@ impl Research {
         escalation: Escalation,
         check: GateCheck,
     ) -> Next<Self> {
-        let outcome =
-            if escalation == Escalation::Killed { Outcome::Killed } else { Outcome::FailMaxReworks };
-        self.write(cx, Job::RecordResult { outcome, grounds: Grounds::Check(check.clone()) }).await?;
+        let outcome = match escalation {
+            Escalation::Killed => Outcome::Killed,
+            Escalation::MaxReworks => Outcome::FailMaxReworks,
+            Escalation::Blocked => Outcome::FailBlocked,
+        };
+        let grounds = check.failed_criteria.iter().map(ToString::to_string).chain([check.notes.clone()]);
+        let grounds = grounds.collect::<Vec<_>>().join(" ");
+        cx.node(record_outcome(&self.current, &self.gate, outcome, &grounds)).await?;
         self.publish(cx, venue).await?;
-        let setback = Setback { escalation, failed_criteria: check.failed_criteria, notes: check.notes };
+        self.is_built = false;
+        let is_measured_kill = cx.node(is_measured_kill(&self.current, &self.gate.gate_id)).await?;
+        let setback = Setback { is_measured_kill, ..Setback::after(escalation, check) };
         goto!(
             lead_review { setback, answer: None },
             because = format!("{} is recorded as {outcome}", self.gate.gate_id)
@@ -194,9 +302,15 @@ impl Research {
     /// An operator's `answer` grants one review beyond the budget.
     async fn lead_review(&mut self, cx: &mut Cx, setback: Setback, answer: Option<String>) -> Next<Self> {
         let (program, gate) = (&self.current, &self.gate);
+        let undo = confine(cx, program, May::Read).await?;
         let turn = ReviewSetback { program, gate, setback: &setback, answer: answer.as_deref() };
         let review = cx.turn(turn).in_dir(&program.repo_dir).await?;
+        undo.end(cx).await?;
+        self.before = cx.node(take_stock(program, gate)).await?;
         match review.verdict {
+            Course::Impossible => {
+                goto!(record_goal { standing: Standing::Impossible, review: review.conclusion(&setback) })
+            }
             _ if self.ledger.lead_reviews >= MAX_LEAD_REVIEWS && answer.is_none() => {
                 let reason = format!("All {MAX_LEAD_REVIEWS} lead reviews are spent. {review}");
                 goto!(halt { reason, setback: Some(setback) })
@@ -206,6 +320,7 @@ impl Research {
         }
     }
 
+    #[discards("repair")]
     async fn revive(
         &mut self,
         cx: &mut Cx,
@@ -214,11 +329,13 @@ impl Research {
         setback: Setback,
     ) -> Next<Self> {
         self.write(cx, Job::ReviveGate { review, setback }).await?;
+        cx.node(reopen(&self.current, &self.gate)).await?;
         self.ledger.lead_reviews = self.ledger.lead_reviews.saturating_add(1);
         self.publish(cx, venue).await?;
         goto!(start)
     }
 
+    #[discards("repair")]
     async fn new_direction(&mut self, cx: &mut Cx, venue: &Venue, review: LeadReview) -> Next<Self> {
         self.write(cx, Job::DefineNewDirection { review }).await?;
         self.ledger.lead_reviews = self.ledger.lead_reviews.saturating_add(1);
@@ -227,14 +344,25 @@ impl Research {
     }
 
     /// An operator's `answer` grants one extension beyond the budget.
+    #[discards("lead-goal-review")]
     async fn goal_review(&mut self, cx: &mut Cx, answer: Option<String>) -> Next<Self> {
+        if !self.has_marks {
+            return goto!(select, because = "its marks must be read first");
+        }
+        let program = &self.current;
+        let reach = cx.node(compare_with_target(program)).await?;
         let turn = ReviewGoal {
-            program: &self.current,
+            program,
+            target_is_met: reach.is_met,
+            target_numbers: &reach.numbers,
             extensions_spent: self.ledger.extensions,
             extensions_max: MAX_EXTENSIONS,
             answer: answer.as_deref(),
         };
-        let review = cx.turn(turn).in_dir(&self.current.repo_dir).await?;
+        let undo = confine(cx, program, May::Read).await?;
+        let review = cx.turn(turn).in_dir(&program.repo_dir).await?;
+        undo.end(cx).await?;
+        self.before = cx.node(take_stock(program, &self.gate)).await?;
         match review.verdict.conclusion() {
             Some(standing) => goto!(record_goal { standing, review }),
             None if self.ledger.extensions >= MAX_EXTENSIONS && answer.is_none() => {
@@ -245,6 +373,7 @@ impl Research {
         }
     }
 
+    #[discards("repair")]
     async fn extend(&mut self, cx: &mut Cx, venue: &Venue, review: GoalReview) -> Next<Self> {
         self.write(cx, Job::ExtendProgram { review }).await?;
         self.ledger.extensions = self.ledger.extensions.saturating_add(1);
@@ -252,6 +381,9 @@ impl Research {
         goto!(start)
     }
 
+    #[discards("record-result")]
+    #[discards("repair")]
+    #[discards("operator_gate")]
     async fn record_goal(
         &mut self,
         cx: &mut Cx,
@@ -259,15 +391,22 @@ impl Research {
         standing: Standing,
         review: GoalReview,
     ) -> Next<Self> {
-        let evidence = review.evidence_or_deadends.clone();
-        self.write(cx, Job::RecordResult { outcome: standing.outcome(), grounds: Grounds::Goal(review) })
-            .await?;
+        let reach = cx.node(compare_with_target(&self.current)).await?;
+        if standing == Standing::Reached && !reach.is_met {
+            return goto!(select, because = "no measurement meets the target as it now stands");
+        }
+        let evidence = format!("{}\n{}", reach.numbers, review.evidence_or_deadends);
+        let grounds: Vec<_> = [reach.numbers].into_iter().chain(review.grounds()).collect();
+        cx.node(record_verdict(&self.current, standing.outcome(), &grounds)).await?;
         self.ledger.status = Status::Concluded(standing);
         self.publish(cx, venue).await?;
         done(Conclusion::new(standing, evidence, &self.current, venue.publisher.branch()))
     }
 
     /// With a `setback` the lead's reviews are spent, and without one the extensions are.
+    #[discards("record-result")]
+    #[discards("repair")]
+    #[discards("operator_gate")]
     async fn halt(
         &mut self,
         cx: &mut Cx,
@@ -277,32 +416,14 @@ impl Research {
     ) -> Next<Self> {
         let outcome =
             if setback.is_some() { Outcome::HaltedLeadReviewBudget } else { Outcome::HaltedExtensionBudget };
-        self.write(cx, Job::RecordResult { outcome, grounds: Grounds::Halt(reason.clone()) }).await?;
+        cx.node(record_halt(&self.current, outcome, &reason)).await?;
         self.publish(cx, venue).await?;
         let question =
             format!("{reason}\n\nAny answer grants one more, and the lead reads it before deciding again.");
         let answer = Some(self.ask_operator(cx, "budget", &question).await?);
-        self.before = cx.node(take_stock(&self.current, &self.gate)).await?;
         match setback {
             Some(setback) => goto!(lead_review { setback, answer }),
             None => goto!(goal_review { answer }),
-        }
-    }
-
-    /// Notes the builder's files, and gives its setback if it is blocked.
-    async fn after_building(&mut self, cx: &mut Cx, build: Build) -> Result<Option<Setback>> {
-        self.reported.extend(build.files());
-        if build.status == Built::Ok {
-            return Ok(None);
-        }
-        put_back(cx, &self.current, &self.before.bars).await?;
-        Ok(Some(Setback::new(Escalation::Blocked, build.notes)))
-    }
-
-    fn onward(blocked: Option<Setback>) -> Next<Self> {
-        match blocked {
-            Some(setback) => goto!(lead_review { setback, answer: None }, because = "the builder is blocked"),
-            None => goto!(check_gate),
         }
     }
 

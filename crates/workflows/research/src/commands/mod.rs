@@ -1,4 +1,6 @@
-//! `new-program`, which runs no agent and commits nothing.
+//! The commands that run no agent and commit nothing. `new-program` is here.
+
+mod verify;
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +8,7 @@ use clap::Parser;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation};
 
+pub(crate) use self::verify::VERIFY;
 use crate::paths::{CONFIG, FINDINGS, POINTER, PROGRESS, README, inside, within};
 use crate::program::{folder_name, line};
 

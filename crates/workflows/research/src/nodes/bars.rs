@@ -3,7 +3,7 @@
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::Edit;
 
-use crate::program::{Bar, Documents, Program, section};
+use crate::program::{Bar, Documents, Program, section, substance};
 
 /// Undoes any change to these bars, and gives those that had moved.
 pub(crate) async fn put_back(cx: &mut Cx, program: &Program, bars: &[Bar]) -> Result<Vec<Bar>> {
@@ -47,11 +47,4 @@ fn restore_bars(at: &Paths, program: &Program, bars: &[Bar]) -> Result<()> {
         workhorse_files::replace(&path, document.edited([edit]))?;
     }
     Ok(())
-}
-
-/// The text without what a formatter changes: spacing, and the length of a table's rules.
-fn substance(text: &str) -> Vec<char> {
-    let mut characters: Vec<char> = text.chars().filter(|c| !c.is_whitespace()).collect();
-    characters.dedup_by(|a, b| *a == '-' && *b == '-');
-    characters
 }

@@ -12,7 +12,7 @@ use workhorse_kit::workspace::{Checkout, Folder, SourceMode};
 
 use super::publish::Publisher;
 use crate::paths::{CONFIG, LEDGER, POINTER, inside};
-use crate::program::{Documents, GateRef, Ledger, Program, Status, result_branch};
+use crate::program::{Documents, Ledger, Plan, Program, Results, Status, result_branch};
 
 /// A repository to clone, and the folder that clones go in. An empty URL asks for none.
 pub(crate) struct Remote<'a> {
@@ -68,20 +68,22 @@ pub(crate) fn take_up(
     let program_dir = inside(&root, folder).with_context(|| format!("wrong program in {chosen_by}"))?;
     info!("the program is `{program_dir}`, from {chosen_by}");
 
-    let preflight = || Program::read(at, checkout, &program_dir);
+    let preflight = || runnable(at, checkout, &program_dir);
     let publisher = Publisher::claim(&root, result_branch(&root, &program_dir)?, || preflight().map(drop))?;
     let program = preflight()?;
-    let stock = Documents::read(at, &program)?.stock(&GateRef::default())?;
-    for gap in stock.gaps(&program) {
-        warn!("{gap}, so the checks that need it are skipped");
-    }
-    for bar in stock.bars.iter().filter(|bar| bar.text.contains("TODO")) {
-        warn!("the `{}` of `{}` still has a TODO, which will block its builder", bar.title, bar.file);
-    }
     if !root.join(&program.code_root).is_dir() {
         warn!("the code root `{}` does not exist yet; the first experiment will make it", program.code_root);
     }
     Ok((program, publisher))
+}
+
+/// Refuses a program with a gate that nothing could be measured against.
+fn runnable(at: &Paths, checkout: &Path, program_dir: &str) -> Result<Program> {
+    let program = Program::read(at, checkout, program_dir)?;
+    let problems = Plan::read(&Documents::read(at, &program)?)?.problems;
+    ensure!(problems.is_empty(), "the program `{program_dir}` cannot run yet:\n{problems}");
+    Results::read(at, &program)?;
+    Ok(program)
 }
 
 /// Refuses a program that has concluded, unless the operator asks to go on.
@@ -109,13 +111,13 @@ pub(crate) fn examine(at: &Paths) -> Vec<Check> {
     };
     Check::all("program", || {
         let folder = inside(&at.repo_dir, folder).with_context(|| format!("wrong program in {chosen_by}"))?;
-        authorize(at, &Program::read(at, Path::new("."), &folder)?, false)?;
+        authorize(at, &runnable(at, Path::new("."), &folder)?, false)?;
         Ok(vec![Check::ready("program", format!("`{folder}`, from {chosen_by}"))])
     })
 }
 
 /// The program's folder, and what chose it.
-fn select(root: &Path, named: &Path, launch_dir: &Path) -> Result<(PathBuf, &'static str)> {
+pub(crate) fn select(root: &Path, named: &Path, launch_dir: &Path) -> Result<(PathBuf, &'static str)> {
     if !named.as_os_str().is_empty() {
         return Ok((named.into(), "the param `program`"));
     }

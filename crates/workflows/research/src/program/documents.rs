@@ -1,6 +1,5 @@
 //! Reading a program's Markdown. People write it by hand, so any table or section may be missing.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -9,20 +8,25 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::{Document, Section, Table};
 
 use super::{GateRef, Program};
-use crate::paths::{FINDINGS, README, belongs_to, file_names};
+use crate::paths::{README, belongs_to, file_names};
 
 pub(crate) const VERDICT: &str = "Program verdict";
-const LADDER: &str = "Gate ladder";
-const FROZEN_TARGET: &str = "Frozen target";
-const SUCCESS_GATE: &str = "Success gate";
+pub(crate) const FROZEN_TARGET: &str = "Frozen target";
+pub(crate) const DEFINITION: &str = "Definition of success";
+pub(crate) const KILL_CRITERIA: &str = "Program kill criteria";
+pub(super) const LADDER: &str = "Gate ladder";
+pub(super) const SUCCESS_GATE: &str = "Success gate";
+/// The sections of the README that say what counts as a result.
+const STANDARDS: [&str; 6] =
+    [FROZEN_TARGET, DEFINITION, "Shared controls", "Shared metrics", "Anti-shortcut guards", KILL_CRITERIA];
 
 /// A program's documents, as they are on disk.
 pub(crate) struct Documents<'a> {
     pub(crate) program: &'a Program,
-    root: PathBuf,
-    readme: Document,
+    pub(super) root: PathBuf,
+    pub(super) readme: Document,
     /// Empty if there is no file yet.
-    pub(crate) progress: Document,
+    progress: Document,
 }
 
 /// What later checks compare the documents with.
@@ -31,13 +35,11 @@ pub(crate) struct Stock {
     pub(crate) bars: Vec<Bar>,
     pub(crate) ladder: Option<Vec<String>>,
     pub(crate) rows: Option<Vec<Row>>,
-    /// The digest of each finding, by file name.
-    pub(crate) findings: BTreeMap<String, String>,
+    /// Its digest.
     pub(crate) readme: String,
-    pub(crate) progress: String,
 }
 
-/// A section that sets pass marks: the Frozen target, or a gate's Success gate.
+/// A section that sets pass marks: a gate's Success gate, or one of the README's.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Bar {
     pub(crate) file: String,
@@ -88,18 +90,37 @@ impl<'a> Documents<'a> {
         Some(gates.map(gate_id).filter(|gate| !gate.is_empty()).collect())
     }
 
-    /// The live status table, which is the first. With no progress yet it has no rows.
-    pub(crate) fn rows(&self) -> Option<Vec<Row>> {
-        if self.progress.body().trim().is_empty() {
-            return Some(Vec::new());
-        }
+    /// Whether the ladder says that one gate depends on another.
+    pub(crate) fn depends_on(&self, gate: &str, other: &str) -> bool {
+        let tables =
+            section(&self.readme, LADDER).into_iter().flat_map(Section::walk).flat_map(|it| &it.tables);
+        let rows = tables.filter_map(|table| Some(column(table, "Gate")?.zip(column(table, "Depends on")?)));
+        let is_part = |c: char| c.is_alphanumeric() || ".-".contains(c);
+        let own = rows.take(1).flatten().filter(|(id, _)| gate_id(id).eq_ignore_ascii_case(gate));
+        own.flat_map(|(_, cell)| cell.split(|c| !is_part(c))).any(|word| word.eq_ignore_ascii_case(other))
+    }
+
+    /// The live status table of a progress file, which is the first.
+    pub(crate) fn live_table(progress: &Document) -> Option<&Table> {
         // The verdict stands above the table, and may sum the gates up in one of its own.
-        let verdict = section(&self.progress, VERDICT).map_or(0..0, Section::own_span);
-        let cells = |table| Some(column(table, "Gate")?.zip(column(table, "Status")?));
+        let verdict = section(progress, VERDICT).map_or(0..0, Section::own_span);
         let (summary, others): (Vec<_>, Vec<_>) =
-            self.progress.walk_tables().partition(|table| verdict.contains(&table.span.start));
-        let cells = others.into_iter().chain(summary).find_map(cells)?;
-        Some(cells.map(|(gate, status)| Row { gate: gate_id(gate), grade: Grade::of(status) }).collect())
+            progress.walk_tables().partition(|table| verdict.contains(&table.span.start));
+        others
+            .into_iter()
+            .chain(summary)
+            .find(|it| column(it, "Gate").is_some() && column(it, "Status").is_some())
+    }
+
+    /// With no such table yet, no gate has been started.
+    fn rows(&self) -> Vec<Row> {
+        let cells = Self::live_table(&self.progress)
+            .and_then(|it| Some(column(it, "Gate")?.zip(column(it, "Status")?)));
+        cells
+            .into_iter()
+            .flatten()
+            .map(|(gate, status)| Row { gate: gate_id(gate), grade: Grade::of(status) })
+            .collect()
     }
 
     /// The documents of a gate, from the checkout's root.
@@ -119,17 +140,14 @@ impl<'a> Documents<'a> {
         files.sort();
         files.dedup();
 
-        let mut bars = Vec::from_iter(Bar::of(&self.readme, self.program.file(README), FROZEN_TARGET));
+        let mut bars: Vec<_> = STANDARDS
+            .iter()
+            .filter_map(|title| Bar::of(&self.readme, self.program.file(README), title))
+            .collect();
         for file in files {
             bars.extend(Bar::of(&Self::file(&self.root.join(&file))?, file, SUCCESS_GATE));
         }
-        let folder = self.root.join(self.program.file(FINDINGS));
-        let mut findings = BTreeMap::new();
-        for name in file_names(&folder)? {
-            findings.insert(name.clone(), digest(fs_err::read(folder.join(name))?));
-        }
-        let (readme, progress) = (digest(self.readme.text()), digest(self.progress.text()));
-        Ok(Stock { bars, ladder, rows: self.rows(), findings, readme, progress })
+        Ok(Stock { bars, ladder, rows: Some(self.rows()), readme: digest(self.readme.text()) })
     }
 }
 
@@ -141,31 +159,12 @@ impl Stock {
     pub(crate) fn has_passed(&self, gate: &str) -> bool {
         matches!(self.grade(gate), Some(Grade::Pass | Grade::WeakPass))
     }
-
-    /// A line for each rule that cannot be applied to these documents.
-    pub(crate) fn gaps(&self, program: &Program) -> Vec<String> {
-        let readme = program.file(README);
-        let has_target = self.bars.iter().any(Bar::is_frozen_target);
-        let gaps = [
-            (self.ladder.is_some(), format!("`{readme}` has no `{LADDER}` table with a Gate column")),
-            (
-                self.rows.is_some(),
-                format!("`{}` has no table with Gate and Status columns", program.progress_path),
-            ),
-            (has_target, format!("`{readme}` has no `{FROZEN_TARGET}` section")),
-        ];
-        gaps.into_iter().filter(|(found, _)| !found).map(|(_, gap)| gap).collect()
-    }
 }
 
 impl Bar {
     fn of(document: &Document, file: String, title: &str) -> Option<Self> {
         let text = document.text()[section(document, title)?.span.clone()].trim_end().into();
         Some(Self { file, title: title.into(), text })
-    }
-
-    pub(crate) fn is_frozen_target(&self) -> bool {
-        self.title == FROZEN_TARGET
     }
 }
 
@@ -213,14 +212,21 @@ fn column<'a>(table: &'a Table, name: &str) -> Option<impl Iterator<Item = &'a s
 }
 
 /// A cell's text without its emphasis, or the target of its link.
-fn gate_id(cell: &str) -> String {
+pub(crate) fn gate_id(cell: &str) -> String {
     let text = cell.split_once("](").map_or(cell, |(text, _)| text);
     text.trim_matches(|c: char| c.is_whitespace() || "*_`[".contains(c)).into()
 }
 
-fn digest(bytes: impl AsRef<[u8]>) -> String {
+pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!(
         "{:016x}",
         Sha256::digest(bytes).iter().take(8).fold(0_u64, |sum, byte| sum << 8 | u64::from(*byte))
     )
+}
+
+/// The text without what a formatter changes: spacing, and the length of a table's rules.
+pub(crate) fn substance(text: &str) -> Vec<char> {
+    let mut characters: Vec<char> = text.chars().filter(|c| !c.is_whitespace()).collect();
+    characters.dedup_by(|a, b| *a == '-' && *b == '-');
+    characters
 }

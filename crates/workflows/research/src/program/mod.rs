@@ -3,17 +3,28 @@
 mod documents;
 mod flat;
 mod ledger;
+mod mark;
+mod marks;
 mod outcome;
+mod plan;
+mod results;
 
 use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 
-pub(crate) use self::documents::{Bar, Documents, Grade, Stock, VERDICT, has_gate, section};
+pub(crate) use self::documents::{
+    Bar, DEFINITION, Documents, FROZEN_TARGET, Grade, KILL_CRITERIA, Stock, VERDICT, digest, gate_id,
+    has_gate, section, substance,
+};
 use self::flat::Flat;
 pub(crate) use self::flat::line;
 pub(crate) use self::ledger::{Ledger, Status};
+pub(crate) use self::mark::{Holds, Mark, is_metric, mean};
+pub(crate) use self::marks::{Marks, Standard, TITLE as MARKS};
 pub(crate) use self::outcome::{Conclusion, Outcome, Standing};
+pub(crate) use self::plan::{Plan, Subject};
+pub(crate) use self::results::{Attempt, Results, Run, Seen, Showing, rounded};
 use crate::paths::{CONFIG, PROGRESS, README, inside, within};
 
 /// Where a program is, and what its `program.yml` says. These are also its prompts' variables.

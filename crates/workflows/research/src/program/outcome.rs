@@ -12,9 +12,9 @@ use super::{Grade, Program};
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub(crate) enum Outcome {
     Pass,
-    WeakPass,
     Killed,
     FailMaxReworks,
+    FailBlocked,
     GoalReached,
     GoalBanked,
     GoalImpossible,
@@ -27,20 +27,14 @@ impl Outcome {
     pub(crate) fn grade(self) -> Option<Grade> {
         match self {
             Self::Pass => Some(Grade::Pass),
-            Self::WeakPass => Some(Grade::WeakPass),
             Self::Killed => Some(Grade::Killed),
-            Self::FailMaxReworks => Some(Grade::Fail),
+            Self::FailMaxReworks | Self::FailBlocked => Some(Grade::Fail),
             Self::GoalReached
             | Self::GoalBanked
             | Self::GoalImpossible
             | Self::HaltedLeadReviewBudget
             | Self::HaltedExtensionBudget => None,
         }
-    }
-
-    /// Whether the workflow or a lead decided it, and not the gate's checker.
-    pub(crate) fn is_forced(self) -> bool {
-        !matches!(self, Self::Pass | Self::WeakPass | Self::Killed)
     }
 }
 

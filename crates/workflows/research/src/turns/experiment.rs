@@ -1,15 +1,36 @@
-//! The turns that build and measure an experiment, and what the checker's reply amounts to.
+//! The turns that build and judge an experiment, and what the judge's reply amounts to.
 
-use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use workhorse_engine::prelude::*;
+use workhorse_kit::book::markdown::one_line;
 
-use crate::program::{Bar, GateRef, Outcome, Program};
+use crate::program::{Attempt, GateRef, Program, Standard};
 
-/// A measurement may print nothing for a long time.
+/// A trial run may print nothing for a long time.
 const SILENCE_S: u64 = 5400;
+
+/// How the experiment is run, and what it must write.
+#[derive(Serialize)]
+pub(crate) struct Contract {
+    command: String,
+    marks: String,
+    metrics: Vec<String>,
+    minutes: u32,
+}
+
+impl Contract {
+    pub(crate) fn of(standard: &Standard) -> Self {
+        let target = standard.target.iter().map(|mark| format!("\n- the Frozen target: `{mark}`"));
+        Self {
+            command: standard.marks.command.clone(),
+            marks: [standard.marks.to_string()].into_iter().chain(target).collect(),
+            metrics: standard.metrics().into_iter().map(Into::into).collect(),
+            minutes: standard.marks.time_limit(),
+        }
+    }
+}
 
 #[turn(prompt = "implement-experiment", reply = Build, power = "high", timeout_s = SILENCE_S)]
 pub(crate) struct Implement<'a> {
@@ -17,6 +38,7 @@ pub(crate) struct Implement<'a> {
     pub(crate) program: &'a Program,
     #[serde(flatten)]
     pub(crate) gate: &'a GateRef,
+    pub(crate) contract: Contract,
 }
 
 #[turn(prompt = "rework-experiment", reply = Build, power = "high", timeout_s = SILENCE_S)]
@@ -25,13 +47,14 @@ pub(crate) struct TryAgain<'a> {
     pub(crate) program: &'a Program,
     #[serde(flatten)]
     pub(crate) gate: &'a GateRef,
+    pub(crate) contract: Contract,
     pub(crate) failed_criteria: &'a [Criterion],
     pub(crate) notes: &'a str,
     pub(crate) rework_count: u32,
     pub(crate) rework_max: u32,
 }
 
-/// The checker is shown neither the progress file nor the builder's reply, so that neither sways it.
+/// The judge is shown neither the progress file nor the builder's reply, so that neither sways it.
 #[turn(prompt = "gate-check", reply = GateCheck, power = "high", timeout_s = SILENCE_S)]
 pub(crate) struct CheckGate<'a> {
     repo_dir: &'a Path,
@@ -39,12 +62,13 @@ pub(crate) struct CheckGate<'a> {
     code_root: &'a str,
     #[serde(flatten)]
     gate: &'a GateRef,
+    measurement: String,
 }
 
 impl<'a> CheckGate<'a> {
-    pub(crate) fn new(program: &'a Program, gate: &'a GateRef) -> Self {
+    pub(crate) fn new(program: &'a Program, gate: &'a GateRef, attempt: &Attempt) -> Self {
         let Program { repo_dir, program_dir, code_root, .. } = program;
-        Self { repo_dir, program_dir, code_root, gate }
+        Self { repo_dir, program_dir, code_root, gate, measurement: attempt.details() }
     }
 }
 
@@ -54,19 +78,13 @@ pub(crate) struct Build {
     /// The specs that you wrote or changed. Give every path from the repository's root.
     #[serde(default)]
     spec_files: Vec<PathBuf>,
-    /// The code, configuration and small result files, including any outside the code root.
+    /// The code and configuration, including any outside the code root.
     #[serde(default)]
     code_files: Vec<PathBuf>,
     /// The tests.
     #[serde(default)]
     test_files: Vec<PathBuf>,
-    /// The commands that produced your numbers.
-    #[serde(default)]
-    commands_run: Vec<String>,
-    /// What you measured: each metric's name, and its value as text.
-    #[serde(default)]
-    metrics: BTreeMap<String, Value>,
-    /// The scale that you measured at and what remains; or exactly what blocks the gate.
+    /// If you are blocked, exactly what blocks the gate.
     #[serde(default)]
     pub(crate) notes: String,
 }
@@ -90,8 +108,7 @@ impl Build {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct GateCheck {
     status: Advice,
-    verdict: Verdict,
-    /// Each criterion that was missed. Empty for a clean pass.
+    /// Each fault of the experiment. Empty if it is sound.
     #[serde(default)]
     pub(crate) failed_criteria: Vec<Criterion>,
     /// Set a flag to true if you found that shortcut.
@@ -99,38 +116,21 @@ pub(crate) struct GateCheck {
     /// Whether zeroing the trained weights made the output worse. If the program has no such test,
     /// write null: false fails the gate.
     zero_weights_changes_output: Option<bool>,
-    /// Whether you yourself ran the whole measurement, at full scale, on every seed and control.
-    measured_in_full: bool,
-    /// Your own numbers, the controls' too: each metric's name, and its value and spread as text.
-    #[serde(default)]
-    metrics: BTreeMap<String, Value>,
-    /// The commands that you ran, and what the next person needs to know.
+    /// Where each metric is computed, as files and lines, and what you tried.
     #[serde(default)]
     pub(crate) notes: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Advice {
-    /// The gate is passed.
+    /// The experiment is sound, whichever way its numbers went.
     Approved,
-    /// It is not passed, and no kill criterion of the program is tripped.
+    /// Its numbers cannot be trusted as they are.
     #[default]
     NeedsRework,
-    /// A sound, full measurement trips a kill criterion of the program.
+    /// It is sound, and it trips a kill criterion of the program that no mark covers.
     Killed,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-enum Verdict {
-    /// Every threshold is met.
-    Pass,
-    /// Every threshold is met, but within the spread between seeds; or the gate's own weak-pass marks are.
-    WeakPass,
-    /// Anything else.
-    #[default]
-    Fail,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -158,7 +158,7 @@ enum Severity {
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[expect(clippy::struct_excessive_bools, reason = "they are the reply's keys")]
 struct Shortcuts {
-    /// Answers are stored or hard-coded, not computed.
+    /// Answers or metrics are stored or hard-coded, not computed.
     lookup_flag: bool,
     /// The method is steered by something that it would not know in real use.
     oracle_route_flag: bool,
@@ -168,69 +168,60 @@ struct Shortcuts {
     leak_flag: bool,
 }
 
-/// What the workflow makes of a check.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Ruling {
-    Passed(Outcome),
-    Killed,
-    Rework,
-}
-
 impl GateCheck {
-    /// The verdict check. A reply that contradicts itself is a call for rework, and so is a bar that
-    /// `moved`; each such reason joins the failed criteria.
-    pub(crate) fn ruling(&mut self, moved: &[Bar]) -> Ruling {
-        let objections = self.objections(moved);
-        let sound = objections.is_empty();
-        self.failed_criteria.extend(objections);
-        let blocked = self.failed_criteria.iter().any(|failed| failed.severity == Severity::Blocking);
-        match (self.status, self.verdict) {
-            (Advice::Approved, Verdict::Pass) if !blocked => Ruling::Passed(Outcome::Pass),
-            (Advice::Approved, Verdict::WeakPass) if !blocked => Ruling::Passed(Outcome::WeakPass),
-            (Advice::Killed, _) if sound => Ruling::Killed,
-            (Advice::Approved | Advice::Killed | Advice::NeedsRework, _) => Ruling::Rework,
-        }
+    /// What an attempt's own numbers hold against it.
+    pub(crate) fn of(attempt: &Attempt) -> Self {
+        let problem =
+            attempt.problem.iter().map(|why| Criterion::new("The measurement", "numbers to compare", why));
+        let marks = attempt.against().map(|(kind, it)| {
+            let expected = if kind == "kill" { "that it does not hold" } else { "that it holds" };
+            let observed = format!("{}: {}", it.word(kind), attempt.observed(&it.mark));
+            Criterion::new(&format!("The {kind} mark `{}`", it.mark), expected, &observed)
+        });
+        Self { failed_criteria: problem.chain(marks).collect(), ..Self::default() }
     }
 
-    fn objections(&self, moved: &[Bar]) -> Vec<Criterion> {
-        let (approved, killed) =
-            (matches!(self.status, Advice::Approved), matches!(self.status, Advice::Killed));
+    pub(crate) fn advises_a_kill(&self) -> bool {
+        self.status == Advice::Killed
+    }
+
+    /// Why the experiment is not sound. A flag counts whatever the status says, and joins the failed criteria.
+    pub(crate) fn objections(&mut self) -> Vec<String> {
+        let is_blocking = |failed: &&Criterion| failed.severity == Severity::Blocking;
+        // Behind a kill, the criteria are what it trips.
+        let explained = if self.advises_a_kill() { self.failed_criteria.len() } else { 0 };
         let Shortcuts { lookup_flag, oracle_route_flag, repair_flag, leak_flag } = self.anti_shortcut_flags;
-        let failed = self.verdict == Verdict::Fail;
+        let is_unexplained =
+            self.status == Advice::NeedsRework && !self.failed_criteria.iter().any(|it| is_blocking(&it));
         let rules = [
-            (approved && failed, "a passing verdict", "FAIL"),
-            (killed && !failed, "a failing verdict behind a kill", "a pass"),
+            (lookup_flag, "no stored answers", "lookup_flag"),
+            (oracle_route_flag, "no oracle", "oracle_route_flag"),
+            (repair_flag, "no repair of outputs", "repair_flag"),
+            (leak_flag, "no leak of held-out data", "leak_flag"),
             (
-                (approved || killed) && !self.measured_in_full,
-                "a measurement in full",
-                "only part could be run",
-            ),
-            (!killed && lookup_flag, "no stored answers", "lookup_flag"),
-            (!killed && oracle_route_flag, "no oracle", "oracle_route_flag"),
-            (!killed && repair_flag, "no repair of outputs", "repair_flag"),
-            (!killed && leak_flag, "no leak of held-out data", "leak_flag"),
-            (
-                !killed && self.zero_weights_changes_output == Some(false),
+                self.zero_weights_changes_output == Some(false),
                 "weights that matter",
                 "zeroing them changes nothing",
             ),
+            (is_unexplained, "the judge's approval", "a call for rework"),
         ];
-        let blocking = |criterion: String, expected: &str, observed: &str| Criterion {
-            criterion,
-            expected: expected.into(),
-            observed: observed.into(),
-            severity: Severity::Blocking,
-        };
         let broken = rules.into_iter().filter(|(broken, ..)| *broken);
-        let broken =
-            broken.map(|(_, expected, observed)| blocking("A sound result".into(), expected, observed));
-        let moved = moved.iter().map(|Bar { file, title, .. }| {
-            blocking(
-                format!("The `{title}` of `{file}`"),
-                "no change",
-                "it was changed, and has been put back",
-            )
-        });
-        moved.chain(broken).collect()
+        self.failed_criteria
+            .extend(broken.map(|(_, expected, seen)| Criterion::new("A sound result", expected, seen)));
+        self.failed_criteria.iter().skip(explained).filter(is_blocking).map(ToString::to_string).collect()
+    }
+}
+
+impl Criterion {
+    fn new(criterion: &str, expected: &str, observed: &str) -> Self {
+        let (criterion, expected, observed) = (criterion.into(), expected.into(), observed.into());
+        Self { criterion, expected, observed, severity: Severity::Blocking }
+    }
+}
+
+impl fmt::Display for Criterion {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { criterion, expected, observed, .. } = self;
+        f.write_str(&one_line(&format!("{criterion}. Expected: {expected}. Observed: {observed}.")))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use workhorse_engine::prelude::*;
 
-use super::experiment::Criterion;
+use super::experiment::{Criterion, GateCheck};
 use crate::program::{GateRef, Program, Standing};
 
 /// Why a gate goes to the lead.
@@ -13,6 +13,9 @@ pub(crate) struct Setback {
     pub(crate) escalation: Escalation,
     pub(crate) failed_criteria: Vec<Criterion>,
     pub(crate) notes: String,
+    /// Whether code measured the kill, and a judge found the experiment sound.
+    #[serde(default)]
+    pub(crate) is_measured_kill: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,11 +28,15 @@ pub(crate) enum Escalation {
 
 impl Setback {
     pub(crate) fn new(escalation: Escalation, notes: String) -> Self {
-        Self { escalation, failed_criteria: Vec::new(), notes }
+        Self { escalation, failed_criteria: Vec::new(), notes, is_measured_kill: false }
+    }
+
+    pub(crate) fn after(escalation: Escalation, check: GateCheck) -> Self {
+        Self { failed_criteria: check.failed_criteria, ..Self::new(escalation, check.notes) }
     }
 }
 
-#[turn(prompt = "research-lead-review", reply = LeadReview, power = "high")]
+#[turn(prompt = "research-lead-review", reply = LeadReview, power = "high", check = rests_on_a_kill)]
 pub(crate) struct ReviewSetback<'a> {
     #[serde(flatten)]
     pub(crate) program: &'a Program,
@@ -71,6 +78,28 @@ pub(crate) enum Course {
     Revive,
     /// The hypothesis failed, or can never be tested.
     NewDirection,
+    /// A sound measurement tripped a kill criterion, and no other way to the goal is worth trying. It ends the program.
+    Impossible,
+}
+
+fn rests_on_a_kill(turn: &ReviewSetback, review: &LeadReview) -> Result<(), String> {
+    if matches!(review.verdict, Course::Impossible) && !turn.setback.is_measured_kill {
+        return Err("`impossible` needs a kill that was measured and found sound, and this is none".into());
+    }
+    Ok(())
+}
+
+impl LeadReview {
+    /// The program's verdict, when this review ends it.
+    pub(crate) fn conclusion(self, setback: &Setback) -> GoalReview {
+        let gap: Vec<_> = setback.failed_criteria.iter().map(ToString::to_string).collect();
+        GoalReview {
+            verdict: GoalVerdict::Impossible,
+            north_star_gap: gap.join(" "),
+            evidence_or_deadends: self.evidence,
+            ..GoalReview::default()
+        }
+    }
 }
 
 impl fmt::Display for LeadReview {
@@ -78,15 +107,18 @@ impl fmt::Display for LeadReview {
         let (course, plan) = match self.verdict {
             Course::Revive => ("revive the gate", &self.apparatus_fix),
             Course::NewDirection => ("take a new direction", &self.next_direction_hint),
+            Course::Impossible => ("end the program", &self.reason_class),
         };
         write!(f, "The lead would {course}: {plan}\n\nEvidence: {}", self.evidence)
     }
 }
 
-#[turn(prompt = "lead-goal-review", reply = GoalReview, power = "high", stub = GoalReview::default())]
+#[turn(prompt = "lead-goal-review", reply = GoalReview, power = "high", stub = GoalReview::default(), check = rests_on_the_target)]
 pub(crate) struct ReviewGoal<'a> {
     #[serde(flatten)]
     pub(crate) program: &'a Program,
+    pub(crate) target_is_met: bool,
+    pub(crate) target_numbers: &'a str,
     pub(crate) extensions_spent: u32,
     pub(crate) extensions_max: u32,
     pub(crate) answer: Option<&'a str>,
@@ -135,6 +167,28 @@ pub(crate) enum GoalVerdict {
     Banked,
     Impossible,
     Extend,
+}
+
+fn rests_on_the_target(turn: &ReviewGoal, review: &GoalReview) -> Result<(), String> {
+    match review.verdict {
+        GoalVerdict::Reached if !turn.target_is_met => {
+            Err(format!("the verdict cannot be `reached`. {}", turn.target_numbers))
+        }
+        GoalVerdict::Impossible if turn.target_is_met => {
+            Err(format!("the verdict cannot be `impossible`. {}", turn.target_numbers))
+        }
+        GoalVerdict::Banked if review.banked_result.trim().is_empty() => {
+            Err("say in `banked_result` what is banked, and what it is good for".into())
+        }
+        GoalVerdict::Reached | GoalVerdict::Impossible | GoalVerdict::Banked | GoalVerdict::Extend => Ok(()),
+    }
+}
+
+impl GoalReview {
+    /// The paragraphs of the written verdict.
+    pub(crate) fn grounds(&self) -> [String; 3] {
+        [&self.north_star_gap, &self.banked_result, &self.evidence_or_deadends].map(Clone::clone)
+    }
 }
 
 impl GoalVerdict {

@@ -3,9 +3,8 @@
 use workhorse_engine::prelude::*;
 
 use super::Retry;
-use super::experiment::GateCheck;
 use super::lead::{GoalReview, LeadReview, Setback};
-use crate::program::{GateRef, Grade, Outcome, Program};
+use crate::program::{GateRef, Program};
 
 /// What each of them is told.
 #[derive(Clone, Copy, Serialize)]
@@ -15,19 +14,6 @@ pub(crate) struct Brief<'a> {
     #[serde(flatten)]
     pub(crate) gate: &'a GateRef,
     pub(crate) retry: Option<&'a Retry>,
-}
-
-#[turn(prompt = "record-result", reply = String, power = "low", stub = "Recorded.".into())]
-pub(crate) struct RecordResult<'a> {
-    #[serde(flatten)]
-    pub(crate) brief: Brief<'a>,
-    pub(crate) outcome: Outcome,
-    /// The word for the gate's row.
-    pub(crate) status: Option<Grade>,
-    pub(crate) forced_outcome: Option<Outcome>,
-    pub(crate) gate_check: Option<&'a GateCheck>,
-    pub(crate) goal_review: Option<&'a GoalReview>,
-    pub(crate) halt_reason: Option<&'a str>,
 }
 
 #[turn(prompt = "revive-gate", reply = String, power = "high")]

@@ -1,172 +1,157 @@
-//! From selecting a gate to recording it.
+//! From building a gate to recording it.
 
-use serde_json::{Value, json};
+use serde_json::json;
+use workhorse_engine::exhibit::Exhibit;
 
-use crate::lab::{CHECK, GOAL, IMPLEMENT, LEAD, Lab, RECORD, REVIVE, REWORK, SELECT, WAITS, check, says};
+use crate::lab::{CHECK, GOAL, GOOD, IMPLEMENT, LEAD, Lab, POOR, RESTATE, REVIVE, REWORK, check, says};
 
 #[test]
-fn two_gates_pass_and_the_goal_is_reached() {
+fn a_gate_takes_two_turns_and_code_writes_its_record() {
     let lab = Lab::new();
-    lab.replies(CHECK, [check("approved", "WEAK_PASS")]);
-    says(&lab.run(), &["`p` reached its goal", "`p/PROGRESS.md`", "`p/auto`"]);
+    lab.write("p/G0_test.md", &lab.read("p/G0_test.md").replace('\n', "\r\n"));
+    says(&lab.run(), &["`p` reached its goal", "G1 met the target `score >= 0.92`", "`p/auto`"]);
 
-    let gate = [SELECT, IMPLEMENT, CHECK, RECORD];
-    assert_eq!(lab.asked(), [&gate[..], &gate, &[SELECT, GOAL, RECORD]].concat());
-    let commit = "Research Agent <research-agent@local> p: automated gate update";
-    assert_eq!(lab.sh("git log --format='%an <%ae> %s' main..p/auto"), [commit; 3].join("\n"));
+    assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, CHECK, IMPLEMENT, CHECK, GOAL]);
+    assert_eq!(lab.sh("git log -1 --format='%an <%ae>'"), "Research Agent <research-agent@local>");
     says(&lab.sh("git show p/auto:p/ledger.yml"), &["status: reached"]);
     assert_eq!(lab.sh("git status --porcelain"), "");
+    says(
+        &lab.read("p/PROGRESS.md"),
+        &["## Program verdict\n\nGOAL_REACHED", "| G0 | PASS |\n", "| G1 | PASS |\n"],
+    );
+    let measured = lab.sh("git log --format=%H --diff-filter=A -- lab/experiments/G0");
+    let record =
+        [&measured[..10], "`sh lab/experiments/G0/run.sh`", "seeds 1, 2, 3", "0.932 ± 0.001", "met\r\n"];
+    says(&lab.read("p/G0_test.md"), &record);
 
-    let (checker, recorder) = (&lab.briefs(CHECK)[0], &lab.briefs(RECORD)[0]);
-    assert!(!checker.contains("PROGRESS") && !checker.contains("0.777") && !recorder.contains("0.777"));
-    says(recorder, &["WEAK_PASS", "accuracy: 0.931"]);
+    let judge = &lab.briefs(CHECK)[0];
+    assert!(!judge.contains("PROGRESS") && !judge.contains("0.777"));
+    says(judge, &["0.931, 0.932, 0.933"]);
 }
 
 #[test]
-fn a_selection_that_the_documents_do_not_bear_out_goes_to_the_operator() {
-    let lab = Lab::new();
-    lab.set_status("G0", "PASS");
-    let pick = |gate: Value| json!({ "gate_id": gate, "program_killed": false });
-    lab.replies(SELECT, [json!({})]);
-    says(&lab.run(), &["stopped:", "program_killed"]);
-
-    lab.replies(SELECT, [pick("G0".into()), pick("G7".into()), pick(Value::Null)]);
-    assert_eq!(lab.run(), WAITS);
-    assert_eq!(lab.asked(), [SELECT; 4]);
-    says(&lab.briefs(SELECT)[2], &["has passed already"]);
-    says(&lab.briefs(SELECT)[3], &["the ladder's gates are G0, G1"]);
-    says(&lab.read("p/BLOCKED.md"), &["`G1`: this gate has not passed"]);
-
-    lab.answer("Take G1.");
-    lab.reaches_its_goal();
-    says(&lab.briefs(SELECT)[4], &["Take G1."]);
-}
-
-#[test]
-fn a_verdict_that_contradicts_itself_is_reworked() {
-    let blocking = json!([{ "criterion": "margin", "severity": "blocking" }]);
-    let cases = [
-        ("approved", "/anti_shortcut_flags/leak_flag", json!(true), "leak_flag"),
-        ("approved", "/measured_in_full", json!(false), "a measurement in full"),
-        ("approved", "/zero_weights_changes_output", json!(false), "zeroing them"),
-        ("approved", "/verdict", json!("FAIL"), "a passing verdict"),
-        ("approved", "/failed_criteria", blocking, "margin"),
-        ("killed", "/verdict", json!("PASS"), "behind a kill"),
-    ];
-    for (status, key, value, finding) in cases {
-        let (lab, mut reply) = (Lab::new(), check(status, "PASS"));
-        *reply.pointer_mut(key).unwrap() = value;
-        lab.replies(CHECK, [reply]).outage(CHECK).run();
-        assert_eq!(lab.asked(), [SELECT, IMPLEMENT, CHECK, REWORK]);
+fn numbers_that_do_not_earn_a_pass_never_reach_a_judge() {
+    let write = |json: &str| format!("echo \"{}\" > $METRICS", json.replace('"', "\\\""));
+    for (script, finding) in [
+        ("rm lab/experiments/G0/run.sh".to_owned(), "did not write the file"),
+        ("echo broken; exit 3".into(), "exited with 3 on seed 1.\nIts output ended:\nbroken"),
+        (write("fine"), "no JSON object"),
+        (write(r#"{"score": 0.9$SEED}"#), "no number for `control`"),
+        (write(r#"{"score": "0.99", "control": $SEED}"#), "no number for `score`"),
+        (write(r#"{"score": 0.99, "control": 0, "seed": $SEED}"#), "the very same numbers"),
+        (write(r#"{"score": 0.8$SEED, "control": 0}"#), "missed: score 0.82"),
+        (write(r#"{"score": $((SEED - 1)), "control": 0}"#), "within the spread"),
+        ("cat lab/ignored.json > $METRICS".into(), "No such file"),
+    ] {
+        let lab = Lab::new();
+        lab.on(IMPLEMENT, move |repo| {
+            repo.write("lab/.gitignore", "ignored.json\n");
+            repo.write("lab/ignored.json", r#"{"score": 1, "control": 0}"#);
+            repo.write("lab/experiments/G0/run.sh", &script);
+            json!({ "status": "ok" })
+        });
+        lab.outage(CHECK).run();
+        assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, REWORK]);
         says(&lab.briefs(REWORK)[0], &[finding]);
+        says(&lab.read("p/PROGRESS.md"), &["| G0 | NOT STARTED |"]);
     }
 }
 
 #[test]
-fn a_lowered_bar_is_put_back_and_costs_a_rework_but_reformatting_does_not() {
-    let lab = Lab::new();
-    lab.write("p/G1_test.md", &lab.read("p/G1_test.md").replace('\n', "\r\n"));
-    let files = ["p/G0_test.md", "p/G1_test.md", "p/README.md"];
-    let originals = files.map(|file| lab.read(file));
-    lab.on(IMPLEMENT, move |repo| {
-        for file in files {
-            repo.edit(file, "0.9", "0.1");
-        }
-        json!({ "status": "ok" })
-    });
-    lab.outage(CHECK).run();
-    assert_eq!(lab.asked(), [SELECT, IMPLEMENT, REWORK]);
-    assert_eq!(files.map(|file| lab.read(file)), originals);
-    says(&lab.briefs(REWORK)[0], &["rework 1 of 3", "`Success gate` of `p/G1_test.md`", "`Frozen target`"]);
-
-    lab.edit("p/README.md", "|---|---|", "| ----- | ----- |");
-    lab.reaches_its_goal();
-    assert_eq!(lab.briefs(REWORK).len(), 1);
+fn what_a_judge_holds_against_an_experiment_costs_a_rework_whatever_its_status() {
+    let blocking = json!([{ "criterion": "scale", "severity": "blocking" }]);
+    for (key, value, finding) in [
+        ("/anti_shortcut_flags/leak_flag", json!(true), "leak_flag"),
+        ("/zero_weights_changes_output", json!(false), "zeroing them"),
+        ("/failed_criteria", blocking, "scale"),
+        ("/status", json!("needs_rework"), "a call for rework"),
+    ] {
+        let (lab, mut reply) = (Lab::new(), check("approved"));
+        *reply.pointer_mut(key).unwrap() = value;
+        lab.replies(CHECK, [reply]).outage(CHECK).run();
+        assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, CHECK, REWORK]);
+        says(&lab.briefs(REWORK)[0], &[finding]);
+        says(&lab.read("p/results.json"), &[finding]);
+    }
 }
 
 #[test]
-fn a_checker_cannot_remove_the_bar_either() {
+fn no_turn_sets_a_status_moves_a_mark_or_edits_a_result_and_a_judge_changes_no_code() {
     let lab = Lab::new();
+    lab.on(IMPLEMENT, |repo| {
+        repo.set_status("G1", "PASS");
+        repo.sh(
+            "sed -i.old 's/0\\.9/0.1/; /report/d' p/G*.md p/README.md; rm p/*.old; git commit -qam lower",
+        );
+        repo.build("lab", "G0", POOR)
+    });
+    lab.on(REWORK, |repo| {
+        repo.edit("p/results.json", "0.611", "0.999");
+        repo.build("lab", "G0", GOOD)
+    });
     lab.on(CHECK, |repo| {
-        repo.write("p/G0_test.md", "# G0\n");
-        check("approved", "PASS")
+        repo.sh("echo '# judged' >> lab/experiments/G0/run.sh; echo x > lab/probe.sh");
+        check("approved")
     });
-    lab.outage(CHECK).run();
-    assert_eq!(lab.asked(), [SELECT, IMPLEMENT, CHECK, REWORK]);
-    says(&lab.read("p/G0_test.md"), &["At least 0.9."]);
+    lab.reaches_its_goal();
+
+    assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, REWORK, CHECK, IMPLEMENT, CHECK, GOAL]);
+    says(&lab.sh("git show HEAD:p/G1_test.md"), &["At least 0.9.", "score >= 0.9`", "report: `control`"]);
+    says(&lab.sh("git show HEAD:p/results.json"), &["0.611"]);
+    assert_eq!(lab.sh("git log -p -- lab | grep -c 'judged\\|probe' || true; git status --porcelain"), "0");
+    says(&lab.sh("cat .agents/runs/test/put-back/*/run.sh"), &["# judged"]);
+
+    let exhibit = Exhibit::all(&lab.0.join(".agents/runs/test")).remove(0).unwrap();
+    assert_eq!((exhibit.passed, exhibit.rows.len(), exhibit.images.len()), (Some(true), 4, 1));
 }
 
 #[test]
-fn after_three_reworks_the_failure_is_published_and_the_count_starts_again() {
+fn after_three_reworks_every_miss_is_published_and_shown_to_the_lead() {
     let lab = Lab::new();
-    lab.replies(CHECK, vec![check("needs_rework", "FAIL"); 7]).outage(LEAD).run();
-    let laps = [REWORK, CHECK].repeat(3);
-    assert_eq!(lab.asked(), [&[SELECT, IMPLEMENT, CHECK][..], &laps, &[RECORD]].concat());
-    says(&lab.sh("git show HEAD:p/PROGRESS.md"), &["| G0 | FAIL_MAX_REWORKS |"]);
+    lab.builds(IMPLEMENT, "G0", POOR).replies(REWORK, vec![json!({ "status": "ok" }); 3]).outage(LEAD).run();
+    assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, REWORK, REWORK, REWORK]);
+    says(&lab.sh("git show HEAD:p/PROGRESS.md"), &["| G0 | FAIL |", "p/findings/G0_attempt_4.md"]);
+    says(&lab.sh("git show HEAD:p/findings/G0_attempt_4.md"), &["FAIL_MAX_REWORKS", "Attempt 1,", "0.612"]);
 
     lab.reaches_its_goal();
-    assert_eq!((lab.briefs(REWORK).len(), lab.briefs(LEAD).len()), (6, 1));
+    says(&lab.briefs(LEAD)[0], &["0.612"]);
+}
+
+#[test]
+fn a_miss_is_kept_when_its_rework_is_blocked() {
+    let lab = Lab::new();
+    lab.builds(IMPLEMENT, "G0", POOR)
+        .replies(REWORK, [json!({ "status": "blocked", "notes": "It is sound." })]);
+    lab.outage(REVIVE).run();
+    says(&lab.briefs(LEAD)[0], &["0.612", "It is sound."]);
+    says(&lab.sh("git show HEAD:p/G0_test.md"), &["FAIL_BLOCKED", "0.612"]);
 }
 
 #[test]
 fn a_blocked_builder_goes_straight_to_the_lead() {
     let lab = Lab::new();
     lab.replies(IMPLEMENT, [json!({ "status": "blocked", "notes": "No data set." })]).reaches_its_goal();
-    assert_eq!(lab.asked()[..5], [SELECT, IMPLEMENT, LEAD, REVIVE, SELECT]);
+    assert_eq!(lab.asked()[..5], [RESTATE, IMPLEMENT, LEAD, REVIVE, IMPLEMENT]);
     says(&lab.briefs(LEAD)[0], &["cannot be built", "No data set."]);
-    assert!(lab.briefs(REWORK).is_empty());
 }
 
 #[test]
-fn a_recorder_that_writes_nothing_is_asked_again_and_then_the_operator_is() {
+fn a_gate_waits_for_those_that_it_depends_on_and_a_missing_progress_file_is_made() {
     let lab = Lab::new();
-    lab.replies(RECORD, vec![json!({ "status": "recorded", "progress_updated": true }); 3]);
-    assert_eq!(lab.run(), WAITS);
-    assert_eq!(lab.asked(), [SELECT, IMPLEMENT, CHECK, RECORD, RECORD, RECORD]);
-    assert_eq!(lab.sh("git rev-list --count HEAD"), "1");
-
-    lab.answer("Write the row.");
+    lab.edit("p/README.md", "| Title |", "| Depends on |");
+    lab.edit("p/README.md", "**G0** | Test", "**G0** | G1");
+    lab.sh("rm p/PROGRESS.md");
     lab.reaches_its_goal();
-    says(&lab.briefs(RECORD)[3], &["must start with `PASS`", "Write the row."]);
-    assert_eq!(lab.briefs(IMPLEMENT).len(), 2);
+    says(&lab.briefs(IMPLEMENT)[0], &["for gate G1"]);
+    says(&lab.read("p/PROGRESS.md"), &["| G0 | PASS | score 0.932 ± 0.001 | 20"]);
 }
 
 #[test]
-fn a_pass_that_a_builder_gives_to_another_gate_is_not_published() {
-    let lab = Lab::new();
-    lab.on(IMPLEMENT, |repo| {
-        repo.set_status("G1", "PASS");
-        json!({ "status": "ok" })
-    });
-    assert_eq!(lab.run(), WAITS);
-    says(&lab.read("p/BLOCKED.md"), &["`G1`: its row shows a pass that no check gave it"]);
-    assert_eq!(lab.sh("git rev-list --count HEAD"), "1");
-}
-
-#[test]
-fn a_program_in_plain_prose_runs_without_the_checks_that_need_tables() {
-    let lab = Lab::new();
-    lab.write("p/README.md", "Find out whether G0 holds.\n");
-    lab.write("p/PROGRESS.md", "# Progress\n\nNothing yet.\n");
-    lab.replies(SELECT, [json!({ "gate_id": "G0", "program_killed": false })]);
-    lab.on(RECORD, |repo| {
-        repo.edit("p/PROGRESS.md", "Nothing yet.", "G0 holds.");
-        json!("Written.")
-    });
-    lab.reaches_its_goal();
-    assert_eq!(lab.asked(), [SELECT, IMPLEMENT, CHECK, RECORD, SELECT, GOAL, RECORD]);
-}
-
-#[test]
-fn a_document_that_cannot_be_read_stops_the_run_and_is_left_alone() {
+fn a_document_that_a_turn_ruins_is_put_back() {
     let lab = Lab::new();
     lab.on(IMPLEMENT, |repo| {
         fs_err::write(repo.0.join("p/G0_test.md"), b"\xff\xfe").unwrap();
-        json!({ "status": "ok" })
+        repo.build("lab", "G0", GOOD)
     });
-    says(&lab.run(), &["stopped:", "p/G0_test.md", "UTF-8"]);
-    assert_eq!(fs_err::read(lab.0.join("p/G0_test.md")).unwrap(), b"\xff\xfe");
-    lab.sh("git checkout p/G0_test.md");
     lab.reaches_its_goal();
-    assert_eq!(lab.briefs(IMPLEMENT).len(), 2);
 }

@@ -12,11 +12,10 @@ use workhorse_engine::testing::{self, Ending, FnAgent, Options, Task};
 use workhorse_engine::{Result, bail};
 use workhorse_process::Exec;
 
-pub(crate) const SELECT: &str = "select-next-gate";
+pub(crate) const RESTATE: &str = "restate-marks";
 pub(crate) const IMPLEMENT: &str = "implement-experiment";
 pub(crate) const CHECK: &str = "gate-check";
 pub(crate) const REWORK: &str = "rework-experiment";
-pub(crate) const RECORD: &str = "record-result";
 pub(crate) const LEAD: &str = "research-lead-review";
 pub(crate) const REVIVE: &str = "revive-gate";
 pub(crate) const REDIRECT: &str = "define-new-direction";
@@ -25,8 +24,13 @@ pub(crate) const EXTEND: &str = "extend-program";
 pub(crate) const WAITS: &str = "waits";
 
 const README: &str = "# P\n\n## North star\n\n### Frozen target\n\n| Field | Value |\n|---|---|\n\
-    | Threshold | 0.99 |\n\n## Gate ladder\n\n| Gate | Title |\n|---|---|\n";
+    | Threshold | 0.92 |\n\n## Program kill criteria\n\nBelow 0.5.\n\n## Gate ladder\n\n| Gate | Title |\n|---|---|\n";
 const PROGRESS: &str = "# Progress\n\n## Status\n\n| Gate | Status |\n|---|---|\n";
+
+/// Scores that pass, that miss, and that trip the kill criterion.
+pub(crate) const GOOD: &str = "0.93";
+pub(crate) const POOR: &str = "0.61";
+pub(crate) const FATAL: &str = "0.21";
 
 type Step = Box<dyn FnOnce(&Folder) -> Result<Value>>;
 
@@ -66,14 +70,23 @@ impl Lab {
         replies.into_iter().fold(self, |lab, reply| lab.on(prompt, |_| reply))
     }
 
+    /// The next builder writes an experiment with this score.
+    pub(crate) fn builds(&self, prompt: &'static str, gate: &'static str, score: &'static str) -> &Self {
+        self.on(prompt, move |repo| repo.build("lab", gate, score))
+    }
+
+    /// The agent does this and is then cut short, the next time it gets this prompt.
+    pub(crate) fn cut_short(&self, prompt: &'static str, step: impl FnOnce(&Folder) + 'static) -> &Self {
+        self.steps.borrow_mut().entry(prompt).or_default().push_back(Box::new(|repo| {
+            step(repo);
+            bail!("the agent is down")
+        }));
+        self
+    }
+
     /// The agent is down the next time it gets this prompt.
     pub(crate) fn outage(&self, prompt: &'static str) -> &Self {
-        self.steps
-            .borrow_mut()
-            .entry(prompt)
-            .or_default()
-            .push_back(Box::new(|_| bail!("the agent is down")));
-        self
+        self.cut_short(prompt, |_| {})
     }
 
     pub(crate) fn run(&self) -> String {
@@ -170,63 +183,62 @@ impl Folder {
         self.edit("p/PROGRESS.md", row, &format!("{start} {status} |"));
     }
 
-    fn add_finding(&self, gate: &str) {
-        let count = fs_err::read_dir(self.0.join("p/findings")).map_or(0, Iterator::count);
-        self.write(&format!("p/findings/{gate}_{count}.md"), "What was tried.\n");
+    /// The seed is the last digit of the score.
+    pub(crate) fn build(&self, root: &str, gate: &str, score: &str) -> Value {
+        let script = format!(r#"echo "{{\"score\": {score}$SEED, \"control\": 0.1}}" > "$METRICS""#);
+        self.write(&format!("{root}/experiments/{gate}/run.sh"), &script);
+        json!({ "status": "ok", "notes": "I saw 0.777." })
+    }
+
+    /// The first number after these words.
+    fn number(&self, file: &str, after: &str) -> String {
+        let text = self.read(file);
+        let digits =
+            text.split(after).nth(1).unwrap().chars().take_while(|c| c.is_ascii_digit() || *c == '.');
+        digits.collect::<String>().trim_end_matches('.').into()
+    }
+
+    /// Every gate but the first measures the target.
+    pub(crate) fn restated(&self) -> Value {
+        let gates = ["G0", "G1", "G2", "G3"]
+            .into_iter()
+            .filter(|gate| self.0.join(format!("p/{gate}_test.md")).exists());
+        let gates = gates.map(|gate| {
+            let pass = format!("score >= {}", self.number(&format!("p/{gate}_test.md"), "At least "));
+            json!({
+                "gate": gate, "seeds": [1, 2, 3], "pass": [pass], "kill": ["score < 0.5"], "report": ["control"],
+                "measures_target": gate != "G0",
+            })
+        });
+        let target = format!("score >= {}", self.number("p/README.md", "Threshold | "));
+        json!({ "target": [target], "gates": gates.collect::<Vec<_>>() })
     }
 
     /// What a good agent does, from the prompt's title and the files alone.
     fn diligently(&self, task: &Task) -> Value {
-        let title: Vec<&str> = task.brief.lines().next().unwrap().split(' ').collect();
-        let gate = title[title.len() - 1];
+        let gate = task.brief.lines().next().unwrap().rsplit(' ').next().unwrap();
         match task.name.as_str() {
-            SELECT => {
-                let progress = self.read("p/PROGRESS.md");
-                let open = progress.lines().filter(|row| row.starts_with("| G") && !row.contains("PASS"));
-                let gate = open.filter(|row| !row.contains("Gate")).map(|row| &row[2..4]).min();
-                let document = gate.map(|gate| format!("p/{gate}_test.md"));
-                return json!({ "gate_id": gate, "gate_doc_path": document, "program_killed": false });
-            }
+            RESTATE => return self.restated(),
             IMPLEMENT | REWORK => {
                 let root = task.brief.split("/experiments/").next().unwrap().rsplit('`').next().unwrap();
-                self.write(&format!("{root}/experiments/{gate}/run.sh"), &task.name);
-                return json!({ "status": "ok", "metrics": { "accuracy": "0.777" } });
+                return self.build(root, gate, GOOD);
             }
-            CHECK => return check("approved", "PASS"),
+            CHECK => return check("approved"),
             GOAL => return json!({ "verdict": "reached" }),
             LEAD => return json!({ "verdict": "revive", "apparatus_fix": "Mend the loader." }),
-            REVIVE => self.set_status(gate, "REOPENED"),
+            REVIVE => {}
             EXTEND => self.add_gate(&format!("G{}", self.read("p/README.md").matches("**G").count())),
-            RECORD => self.record(gate, title[2]),
             other => panic!("no test says how to answer `{other}`"),
         }
         json!("Written.")
     }
-
-    fn record(&self, gate: &str, outcome: &str) {
-        match outcome {
-            "PASS" | "WEAK_PASS" => self.set_status(gate, &format!("✅ **{outcome}** (today)")),
-            "KILLED" | "FAIL_MAX_REWORKS" => {
-                self.set_status(gate, outcome);
-                self.add_finding(gate);
-            }
-            _ => self.edit(
-                "p/PROGRESS.md",
-                "# Progress\n",
-                &format!("# Progress\n\n## Program verdict\n\n{outcome}\n"),
-            ),
-        }
-    }
 }
 
-/// A checker's reply after a full measurement that found no shortcut.
-pub(crate) fn check(status: &str, verdict: &str) -> Value {
+/// The reply of a judge that found no shortcut.
+pub(crate) fn check(status: &str) -> Value {
     let flags =
         json!({ "lookup_flag": false, "oracle_route_flag": false, "repair_flag": false, "leak_flag": false });
-    json!({
-        "status": status, "verdict": verdict, "measured_in_full": true, "anti_shortcut_flags": flags,
-        "zero_weights_changes_output": null, "failed_criteria": [], "metrics": { "accuracy": "0.931" },
-    })
+    json!({ "status": status, "anti_shortcut_flags": flags, "zero_weights_changes_output": null, "failed_criteria": [] })
 }
 
 #[track_caller]

@@ -5,42 +5,69 @@ use workhorse_engine::bail;
 use workhorse_engine::testing::Mode;
 
 use crate::lab::{
-    CHECK, EXTEND, GOAL, IMPLEMENT, LEAD, Lab, RECORD, REDIRECT, REVIVE, SELECT, WAITS, check, says,
+    CHECK, EXTEND, FATAL, GOAL, IMPLEMENT, LEAD, Lab, REDIRECT, RESTATE, REVIVE, WAITS, check, says,
 };
 
 fn killed_at_once() -> Lab {
     let lab = Lab::new();
-    lab.replies(CHECK, [check("killed", "FAIL")]);
+    lab.builds(IMPLEMENT, "G0", FATAL);
     lab
 }
 
-fn with_a_finished_ladder() -> Lab {
+/// Its first gate has a pass that code never measured.
+fn with_one_gate_left() -> Lab {
     let lab = Lab::new();
-    lab.set_status("G0", "PASS");
-    lab.set_status("G1", "PASS");
+    lab.set_status("G0", "WEAK_PASS");
     lab
 }
 
 #[test]
-fn a_kill_is_published_before_the_lead_is_asked_and_a_revival_keeps_its_finding() {
+fn a_kill_is_published_before_the_lead_is_asked_and_a_revival_changes_no_finding_mark_or_pass() {
     let lab = killed_at_once();
     lab.outage(LEAD).run();
-    says(&lab.sh("git show --name-only HEAD"), &["p/findings/G0_0.md", "lab/experiments/G0/run.sh"]);
+    says(&lab.sh("git show HEAD:p/findings/G0_attempt_1.md"), &["KILLED", "kill `score < 0.5`: tripped"]);
 
     lab.on(REVIVE, |repo| {
-        repo.sh("rm p/findings/G0_0.md");
+        repo.sh("rm p/findings/G0_attempt_1.md");
+        repo.edit("p/G0_test.md", "score >= 0.9`", "score >= 0.1`");
+        repo.set_status("G0", "PASS");
         json!("Written.")
     });
     lab.on(REVIVE, |repo| {
-        repo.sh("git checkout p/findings");
-        repo.set_status("G0", "REOPENED");
+        repo.set_status("G0", "KILLED");
         json!("Written.")
     });
     lab.reaches_its_goal();
-    assert_eq!(lab.asked()[3..9], [RECORD, LEAD, REVIVE, REVIVE, SELECT, IMPLEMENT]);
-    says(&lab.briefs(REVIVE)[1], &["never changed or removed", "`REOPENED`", "Mend the loader."]);
-    says(&lab.briefs(IMPLEMENT)[1], &["gate G0"]);
-    assert_eq!(lab.read("p/findings/G0_0.md"), "What was tried.\n");
+    assert_eq!(lab.asked()[2..7], [CHECK, LEAD, REVIVE, REVIVE, IMPLEMENT]);
+    says(&lab.briefs(REVIVE)[1], &["no measurement gave it", "has been put back", "Mend the loader."]);
+    says(&lab.briefs(IMPLEMENT)[1], &["gate G0", "score >= 0.9`"]);
+    says(&lab.read("p/findings/G0_attempt_1.md"), &["0.212"]);
+}
+
+#[test]
+fn only_a_measured_kill_can_end_the_program_as_impossible() {
+    let no = json!({ "verdict": "impossible", "evidence": "The answer is no." });
+    let lab = killed_at_once();
+    says(&lab.replies(LEAD, [no.clone()]).run(), &["cannot be reached", "The answer is no."]);
+    says(
+        &lab.sh("git show HEAD:p/PROGRESS.md HEAD:p/ledger.yml"),
+        &["GOAL_IMPOSSIBLE", "0.212", "impossible"],
+    );
+
+    for (prompt, reply) in [(IMPLEMENT, json!({ "status": "blocked" })), (CHECK, check("killed"))] {
+        let lab = Lab::new();
+        says(&lab.replies(prompt, [reply]).replies(LEAD, [no.clone()]).run(), &["stopped:", "needs a kill"]);
+    }
+}
+
+#[test]
+fn the_goal_needs_a_measurement_that_meets_the_target() {
+    let lab = with_one_gate_left();
+    lab.set_status("G1", "PASS");
+    lab.edit("p/README.md", "0.92", "0.99");
+    says(&lab.run(), &["stopped:", "cannot be `reached`", "did not meet the target `score >= 0.99`"]);
+    assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, CHECK, GOAL]);
+    says(&lab.briefs(IMPLEMENT)[0], &["gate G1"]);
 }
 
 #[test]
@@ -48,7 +75,7 @@ fn a_kill_on_record_goes_to_the_lead_in_a_new_run_too() {
     let lab = Lab::new();
     lab.set_status("G0", "KILLED");
     lab.reaches_its_goal();
-    assert_eq!(lab.asked()[..3], [SELECT, LEAD, REVIVE]);
+    assert_eq!(lab.asked()[..3], [RESTATE, LEAD, REVIVE]);
 }
 
 #[test]
@@ -78,16 +105,16 @@ fn a_new_direction_may_move_the_code_root() {
     });
     lab.reaches_its_goal();
     says(&lab.briefs(REDIRECT)[1], &["no new gate"]);
-    says(&lab.sh("git show --name-only HEAD~"), &["bench/experiments/G2/run.sh"]);
+    says(&lab.sh("git show --name-only HEAD~2"), &["bench/experiments/G2/run.sh"]);
     says(&lab.read("p/ledger.yml"), &["lead_reviews: 1"]);
 }
 
 #[test]
 fn the_extension_budget_spans_launches_and_one_answer_buys_one_more() {
-    let lab = with_a_finished_ladder();
+    let lab = with_one_gate_left();
     lab.write("p/ledger.yml", "extensions: 5\n");
     lab.replies(GOAL, vec![json!({ "verdict": "extend", "next_gate_title": "Longer keys" }); 4]);
-    lab.outage(IMPLEMENT).run();
+    lab.builds(IMPLEMENT, "G1", crate::lab::GOOD).outage(IMPLEMENT).run();
     says(&lab.read("p/ledger.yml"), &["extensions: 6"]);
 
     assert_eq!(lab.run_with(|run| run.mode = Mode::Fresh), WAITS);
@@ -106,11 +133,11 @@ fn the_extension_budget_spans_launches_and_one_answer_buys_one_more() {
 
 #[test]
 fn a_spent_review_budget_halts_whatever_a_turn_does_to_the_ledger() {
-    let lab = killed_at_once();
+    let lab = Lab::new();
     lab.write("p/ledger.yml", "lead_reviews: 4\n");
     lab.on(IMPLEMENT, |repo| {
         repo.write("p/ledger.yml", "lead_reviews: 0\n");
-        json!({ "status": "ok" })
+        repo.build("lab", "G0", FATAL)
     });
     assert_eq!(lab.run(), WAITS);
     says(&lab.read("p/BLOCKED.md"), &["All 4 lead reviews are spent", "Mend the loader."]);
@@ -124,14 +151,17 @@ fn every_verdict_concludes_whatever_is_spent_until_the_program_is_reauthorized()
     for (verdict, summary) in
         [("reached", "reached its"), ("banked", "banked a"), ("impossible", "cannot be")]
     {
-        let mut lab = with_a_finished_ladder();
+        let mut lab = with_one_gate_left();
         lab.write("p/ledger.yml", "extensions: 6\nlead_reviews: 4\n");
-        lab.replies(GOAL, [json!({ "verdict": verdict })]);
+        if verdict != "reached" {
+            lab.edit("p/README.md", "0.92", "0.99");
+        }
+        lab.replies(GOAL, [json!({ "verdict": verdict, "banked_result": "A score of 0.93." })]);
         says(&lab.run(), &[summary]);
         says(&lab.run(), &["refused:", &format!("concluded as `{verdict}`"), "reauthorize=true"]);
 
         lab.params["reauthorize"] = true.into();
-        says(&lab.outage(SELECT).run(), &["the agent is down"]);
+        says(&lab.outage(GOAL).run(), &["the agent is down"]);
         says(&lab.read("p/ledger.yml"), &["status: active", "extensions: 6"]);
     }
 }

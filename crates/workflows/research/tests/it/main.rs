@@ -6,6 +6,7 @@
 mod gates;
 mod lab;
 mod lead;
+mod marks;
 mod publishing;
 mod scaffold;
 mod setup;

@@ -3,7 +3,7 @@
 use serde_json::json;
 use workhorse_engine::testing::Mode;
 
-use crate::lab::{CHECK, Folder, GOAL, IMPLEMENT, Lab, SELECT, says};
+use crate::lab::{CHECK, Folder, GOAL, GOOD, IMPLEMENT, Lab, says};
 
 /// Leaves the run stopped with both gates published.
 fn stop_before_the_verdict(lab: &Lab) {
@@ -17,13 +17,14 @@ fn nobody_elses_work_is_committed_whatever_the_builder_reports() {
     let config = lab.read(".git/config");
     lab.on(IMPLEMENT, |repo| {
         repo.sh("echo x > lab/run.sh; echo x > deps.lock; echo theirs > meanwhile.txt");
+        repo.build("lab", "G0", GOOD);
         json!({ "status": "ok", "code_files": [repo.0.join("deps.lock"), "notes.txt", ".", "../outside"] })
     });
     lab.reaches_its_goal();
 
     let left = "A  staged.txt\n?? lab/draft.txt\n?? meanwhile.txt\n?? notes.txt";
     assert_eq!(lab.sh("git status --porcelain -uall"), left);
-    says(&lab.sh("git show --name-only HEAD~2"), &["deps.lock", "lab/run.sh"]);
+    says(&lab.sh("git show --name-only HEAD~4"), &["deps.lock", "lab/run.sh"]);
     assert_eq!(lab.read(".git/config"), config);
 }
 
@@ -51,18 +52,18 @@ fn a_rejected_push_stops_the_run_and_the_same_command_pushes_again() {
     lab.add_origin();
     lab.on(CHECK, |repo| {
         repo.sh("git push -q origin $(git commit-tree -p HEAD -m theirs HEAD^{tree}):refs/heads/p/auto");
-        crate::lab::check("approved", "PASS")
+        crate::lab::check("approved")
     });
     says(&lab.run(), &["stopped:", "committed on `p/auto`", "rejected"]);
     assert_eq!(lab.sh("git -C ../origin.git log -1 --format=%s p/auto"), "theirs");
     let turns = lab.asked();
 
     lab.sh("git pull -q --rebase origin p/auto");
-    lab.outage(SELECT).run();
+    lab.outage(IMPLEMENT).run();
     assert_eq!(lab.asked(), turns);
     assert_eq!(
         lab.sh("git -C ../origin.git log --format=%s main..p/auto"),
-        "p: automated gate update\ntheirs"
+        "p: automated gate update\ntheirs\np: automated gate update"
     );
 }
 
@@ -71,7 +72,7 @@ fn nothing_is_committed_to_another_branch() {
     let lab = Lab::new();
     lab.on(IMPLEMENT, |repo| {
         repo.sh("git switch -q main");
-        json!({ "status": "ok" })
+        repo.build("lab", "G0", GOOD)
     });
     says(&lab.run(), &["stopped:", "git switch p/auto"]);
     lab.sh("git switch -q p/auto");
@@ -102,6 +103,6 @@ fn a_clone_takes_the_work_and_is_never_reset() {
     says(&lab.run_with(|run| run.mode = Mode::Fresh), &["reached its goal", "clones/origin/p/PROGRESS.md"]);
 
     assert_eq!(clone.sh("git status --porcelain"), "?? unpublished.txt");
-    assert_eq!(lab.sh("git -C ../origin.git rev-list --count main..p/auto"), "3");
+    assert_eq!(lab.sh("git -C ../origin.git rev-list --count main..p/auto"), "5");
     assert_eq!(lab.sh("git status --porcelain --branch"), "## main");
 }

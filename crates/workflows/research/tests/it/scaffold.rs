@@ -3,7 +3,7 @@
 use serde_json::json;
 use workhorse_engine::{Invocation, Paths, Result};
 
-use crate::lab::{IMPLEMENT, Lab, REWORK, SELECT, says};
+use crate::lab::{Lab, RESTATE, says};
 
 fn new_program(lab: &Lab, arguments: &str) -> Result<String> {
     let args = std::iter::once("new-program").chain(arguments.split(' '));
@@ -12,7 +12,7 @@ fn new_program(lab: &Lab, arguments: &str) -> Result<String> {
 }
 
 #[test]
-fn a_scaffolded_program_runs_with_its_checks_in_force() {
+fn a_scaffolded_program_runs_once_its_thresholds_are_written() {
     let mut lab = Lab::new();
     let arguments = "--dir ideas/sparse-recall --code-root lab --gate E1 --progress log.md --set-default";
     says(&new_program(&lab, arguments).unwrap(), &["  log.md\n", "--param program=ideas/sparse-recall"]);
@@ -21,15 +21,12 @@ fn a_scaffolded_program_runs_with_its_checks_in_force() {
     assert!(lab.0.join("ideas/sparse-recall/findings").is_dir());
 
     lab.params = json!({});
-    lab.replies(SELECT, [None, Some("E1")].map(|gate| json!({ "gate_id": gate, "program_killed": false })));
-    lab.on(IMPLEMENT, |repo| {
-        repo.edit("ideas/sparse-recall/E1_program.md", "exact thresholds", "anything");
-        repo.edit("ideas/sparse-recall/README.md", "the value to reach", "zero");
-        json!({ "status": "ok" })
-    });
-    lab.outage(crate::lab::CHECK).run();
-    says(&lab.briefs(SELECT)[1], &["`E1`: this gate has not passed"]);
-    says(&lab.briefs(REWORK)[0], &["The `Success gate` of", "The `Frozen target` of"]);
+    says(&lab.run(), &["refused:", "write its `Frozen target`", "write its `Success gate`"]);
+    for file in ["ideas/sparse-recall/E1_program.md", "ideas/sparse-recall/README.md"] {
+        lab.write(file, &lab.read(file).replace("TODO", "At least 3"));
+    }
+    lab.replies(RESTATE, [json!({ "gates": [] })]).outage(RESTATE).run();
+    says(&lab.briefs(RESTATE)[0], &["- Frozen target, in", "- E1, in `ideas/sparse-recall/E1_program.md`"]);
 }
 
 #[test]

@@ -4,11 +4,11 @@ use serde_json::json;
 use workhorse_engine::graph;
 use workhorse_engine::testing::Mode;
 
-use crate::lab::{Lab, SELECT, says};
+use crate::lab::{Lab, RESTATE, says};
 
 /// The branch that a fresh start moves to.
 fn branch(lab: &Lab) -> String {
-    says(&lab.outage(SELECT).run_with(|run| run.mode = Mode::Fresh), &["the agent is down"]);
+    says(&lab.outage(RESTATE).run_with(|run| run.mode = Mode::Fresh), &["the agent is down"]);
     lab.sh("git branch --show-current")
 }
 
@@ -39,6 +39,11 @@ fn a_program_that_cannot_run_is_refused_and_leaves_no_branch() {
         ("echo 'code_root lab' > p/program.yml", "no colon"),
         ("echo 'code_root: ../lab' > p/program.yml", "leads out of"),
         ("ln -s .. lab", "leads out of"),
+        ("echo 'Find out.' > p/README.md", "`Gate ladder`"),
+        ("echo '## Pass criteria' > p/G1_test.md", "under the heading `Success gate`"),
+        ("echo '## Success gate\nTODO' > p/G1_test.md", "in place of any TODO"),
+        ("echo '## Success gate\n### Marks\n- pas: `a > 1`' > p/G1_test.md", "`pas` is none of"),
+        ("echo '{' > p/results.json", "results.json"),
         ("printf '\\377' > p/program.yml", "p/program.yml"),
     ] {
         let lab = Lab::new();
@@ -65,7 +70,7 @@ fn program_yml_sets_the_goal_and_the_branch() {
         "code_root: lab # later\ngoal: \"Be #1: fast\"\nresult_branch: results\nowner: x\n",
     );
     lab.reaches_its_goal();
-    says(&lab.briefs(SELECT)[0], &["Be #1: fast\n"]);
+    says(&lab.briefs(RESTATE)[0], &["Be #1: fast\n"]);
     assert_eq!(lab.sh("git branch --show-current"), "results");
 }
 

@@ -1,0 +1,193 @@
+//! Putting back what a turn had no business changing.
+//!
+//! The files are noted just before the turn and put back just after it, or as the run stops. So what a person
+//! changes while the run is stopped is theirs, and stays. Whatever is replaced is first copied to the run directory.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use workhorse_engine::prelude::*;
+use workhorse_files::{MIB, is_code, json, read_text_if_present, remove, replace};
+
+use crate::baseline::Baseline;
+use crate::git::{Repo, RepoPath};
+use crate::workspace::NamedRepo;
+
+const NOTES: &str = "before-turn.json";
+const COPIES: &str = "put-back";
+/// A larger file that git has no copy of is left alone.
+const LARGEST: u64 = 16 * MIB;
+
+/// What a turn must leave as it is. Paths are absolute, or lead from the repository's root.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OffLimits {
+    /// Text files, which need not exist or be in git.
+    pub files: Vec<PathBuf>,
+    /// All that git sees in these folders.
+    pub folders: Vec<PathBuf>,
+    /// The files in a programming language that git sees in these folders.
+    pub code_in: Vec<PathBuf>,
+    /// Places within those folders that the turn may change.
+    pub except: Vec<PathBuf>,
+}
+
+/// Watches the turns between [`Self::begin`] and [`Self::end`]. A run has one at a time.
+#[derive(Debug)]
+#[must_use]
+pub struct Undo {
+    at: Option<Paths>,
+}
+
+impl Undo {
+    /// Notes the files as they are.
+    pub async fn begin(cx: &mut Cx, off_limits: &OffLimits) -> Result<Self> {
+        cx.node(note_files(off_limits)).await?;
+        cx.node(note_files_after_a_stop(off_limits)).await?;
+        Ok(Self { at: Some(cx.paths().clone()) })
+    }
+
+    /// Puts back those that have changed, and names them.
+    pub async fn end(mut self, cx: &mut Cx) -> Result<Vec<PathBuf>> {
+        self.at = None;
+        cx.node(put_files_back()).await
+    }
+}
+
+/// The run is stopping in the middle of the turn. Later, nobody could tell the agent's changes from a person's.
+impl Drop for Undo {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.at.as_ref().map(|at| put_files_back().run(at)) {
+            warn!("the turn's changes will be put back when the run goes on: {error:#}");
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Notes {
+    off_limits: OffLimits,
+    texts: BTreeMap<PathBuf, Option<String>>,
+    baseline: Baseline,
+    /// The uncommitted files that the baseline has a copy of, by repository.
+    copied: BTreeMap<String, BTreeSet<RepoPath>>,
+}
+
+#[node]
+fn note_files(at: &Paths, off_limits: &OffLimits) -> Result<()> {
+    let mut texts = BTreeMap::new();
+    for file in &off_limits.files {
+        texts.insert(file.clone(), read_text_if_present(&at.absolute(file), LARGEST)?);
+    }
+    let (mut notes, repos) = (BTreeMap::new(), off_limits.repos(at)?);
+    let dirty = Baseline::take(&repos)?;
+    for repo in &repos {
+        let is_small =
+            |file: &Path| file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST);
+        let is_wanted = |file: PathBuf| off_limits.covers(at, &file) && is_small(&file);
+        let files = dirty.inherited(repo)?.into_iter().filter(|path| is_wanted(repo.git.root().join(path)));
+        notes.insert(repo.name.clone(), files.collect::<BTreeSet<_>>());
+    }
+    let wanted: BTreeSet<&Path> = notes.values().flatten().map(|path| &**path).collect();
+    let baseline =
+        if wanted.is_empty() { dirty } else { Baseline::take_with_copies(&repos, |it| wanted.contains(it))? };
+    let notes = Notes { off_limits: off_limits.clone(), texts, baseline, copied: notes };
+    Ok(replace(&at.run_dir.join(NOTES), json::to_string(&notes)?)?)
+}
+
+/// After a crash the earlier notes are still there, and they hold.
+#[node(volatile)]
+fn note_files_after_a_stop(at: &Paths, off_limits: &OffLimits) -> Result<()> {
+    if at.run_dir.join(NOTES).exists() { Ok(()) } else { note_files(off_limits).run(at) }
+}
+
+#[node]
+fn put_files_back(at: &Paths) -> Result<Vec<PathBuf>> {
+    let file = at.run_dir.join(NOTES);
+    let Some(text) = read_text_if_present(&file, 1024 * MIB)? else { return Ok(Vec::new()) };
+    let Notes { off_limits, texts, baseline, copied } =
+        json::from_str(&text).with_context(|| format!("`{}` is damaged; delete it", file.display()))?;
+    let mut undone = Undone { at, files: Vec::new() };
+    for (file, text) in texts {
+        undone.write(&at.absolute(file), text.map(String::into_bytes))?;
+    }
+    for repo in &off_limits.repos(at)? {
+        let (root, none) = (repo.git.root(), BTreeSet::new());
+        let copied = copied.get(&repo.name).unwrap_or(&none);
+        for path in copied {
+            undone.write(&root.join(path), baseline.original(repo, path)?)?;
+        }
+        let mut changed = baseline.restorable(repo)?;
+        changed.retain(|path| off_limits.covers(at, &root.join(path)) && !copied.contains(path));
+        changed.iter().try_for_each(|path| undone.keep_copy(&root.join(path)))?;
+        repo.git.restore(&changed)?;
+
+        // A turn may also have committed its change.
+        let (Some(base), Some(head)) = (baseline.diff_base(repo)?, repo.git.head()?) else { continue };
+        if base != head {
+            for path in repo.git.paths_changed(Some(&base), &head)? {
+                if off_limits.covers(at, &root.join(&path)) {
+                    undone.write(&root.join(&path), baseline.original(repo, &path)?)?;
+                }
+            }
+        }
+    }
+    remove(&file)?;
+    Ok(undone.files)
+}
+
+impl OffLimits {
+    fn repos(&self, at: &Paths) -> Result<Vec<NamedRepo>> {
+        let mut repos = BTreeMap::new();
+        for folder in self.folders.iter().chain(&self.code_in).map(|folder| at.absolute(folder)) {
+            let existing = folder.ancestors().find(|it| it.is_dir()).unwrap_or(&folder);
+            repos.extend(
+                Repo::find(existing)?.map(|git| (at.portable(git.root()).display().to_string(), git)),
+            );
+        }
+        Ok(repos.into_iter().map(|(name, git)| NamedRepo { name, git }).collect())
+    }
+
+    fn covers(&self, at: &Paths, file: &Path) -> bool {
+        let is_in = |folders: &[PathBuf]| {
+            folders.iter().any(|folder| file.starts_with(workhorse_files::resolved(&at.absolute(folder))))
+        };
+        (is_in(&self.folders) || is_code(file) && is_in(&self.code_in))
+            && !is_in(&self.except)
+            && !file.starts_with(&at.run_dir)
+    }
+}
+
+struct Undone<'a> {
+    at: &'a Paths,
+    files: Vec<PathBuf>,
+}
+
+impl Undone<'_> {
+    fn write(&mut self, file: &Path, original: Option<Vec<u8>>) -> Result<()> {
+        if fs_err::read(file).ok() == original {
+            return Ok(());
+        }
+        self.keep_copy(file)?;
+        Ok(original.map_or_else(|| remove(file), |bytes| replace(file, bytes))?)
+    }
+
+    fn keep_copy(&mut self, file: &Path) -> Result<()> {
+        let shown = self.at.portable(file);
+        if file.is_file() {
+            let bytes = fs_err::read(file)?;
+            let folder = self.at.run_dir.join(COPIES).join(hex::encode(&Sha256::digest(&bytes)[..4]));
+            let copy = folder.join(file.file_name().unwrap_or_default());
+            replace(&copy, bytes)?;
+            warn!(
+                "`{}` was changed during a turn that may not change it, and is put back; the changed file is `{}`",
+                shown.display(),
+                self.at.portable(&copy).display()
+            );
+        } else {
+            warn!("`{}` was removed during a turn that may not change it, and is put back", shown.display());
+        }
+        self.files.push(shown);
+        Ok(())
+    }
+}

@@ -1,0 +1,243 @@
+//! `results.json`: every measurement that code has made of a program, and the marks that it last saw.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use workhorse_engine::prelude::*;
+use workhorse_files::{MIB, json, read_text_if_present};
+
+use super::mark::{Holds, Mark, deviation, mean};
+use super::{Program, Standard};
+use crate::paths::RESULTS;
+
+const VERSION: u32 = 1;
+/// With this many seeds, numbers that never differ were hardly computed from them.
+const SEEDS_THAT_MUST_DIFFER: usize = 3;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Results {
+    version: u32,
+    /// By gate, and the Frozen target's under its title.
+    pub(crate) marks: BTreeMap<String, Seen>,
+    /// Oldest first.
+    pub(crate) attempts: Vec<Attempt>,
+}
+
+/// A section of marks as it last was, to tell when a person has changed it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Seen {
+    /// The digest of the prose that they restate.
+    pub(crate) prose: String,
+    pub(crate) lines: Vec<String>,
+}
+
+/// One measurement of a gate.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    pub(crate) gate: String,
+    /// From 1, for each gate.
+    pub(crate) number: usize,
+    pub(crate) date: String,
+    /// `None` outside git.
+    pub(crate) commit: Option<String>,
+    pub(crate) command: String,
+    pub(crate) runs: Vec<Run>,
+    /// Why its numbers cannot be compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) problem: Option<String>,
+    pub(crate) pass: Vec<Compared>,
+    pub(crate) kill: Vec<Compared>,
+    pub(crate) target: Vec<Compared>,
+    /// What the judge held against the experiment. `None` if no judge saw it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) objections: Option<Vec<String>>,
+}
+
+/// The command's run on one seed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub(crate) seed: Option<u64>,
+    pub(crate) seconds: f64,
+    pub(crate) metrics: BTreeMap<String, f64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Compared {
+    pub(crate) mark: Mark,
+    pub(crate) holds: Holds,
+}
+
+/// What an attempt's numbers amount to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Showing {
+    Met,
+    Missed,
+    Killed,
+    Unmeasured,
+}
+
+impl Results {
+    pub(crate) fn read(at: &Paths, program: &Program) -> Result<Self> {
+        let file = Self::file(at, program);
+        let Some(text) = read_text_if_present(&file, 64 * MIB)? else {
+            return Ok(Self { version: VERSION, marks: BTreeMap::new(), attempts: Vec::new() });
+        };
+        let results: Self = json::from_str(&text)
+            .with_context(|| format!("`{}` is damaged; restore it from git", file.display()))?;
+        ensure!(
+            results.version <= VERSION,
+            "`{}` is of a later format; upgrade this program",
+            file.display()
+        );
+        Ok(results)
+    }
+
+    pub(crate) fn write(&self, at: &Paths, program: &Program) -> Result<()> {
+        Ok(workhorse_files::replace(&Self::file(at, program), json::to_string(self)?)?)
+    }
+
+    fn file(at: &Paths, program: &Program) -> PathBuf {
+        program.root(at).join(program.file(RESULTS))
+    }
+
+    pub(crate) fn of_gate(&self, gate: &str) -> Vec<&Attempt> {
+        self.attempts.iter().filter(|attempt| attempt.gate.eq_ignore_ascii_case(gate)).collect()
+    }
+
+    /// The gate's last attempt, if a judge found it sound.
+    pub(crate) fn sound(&self, gate: &str) -> Option<&Attempt> {
+        self.of_gate(gate).pop().filter(|attempt| attempt.objections.as_ref().is_some_and(Vec::is_empty))
+    }
+
+    /// Adds an attempt, or replaces the same one.
+    pub(crate) fn put(&mut self, attempt: &Attempt) {
+        self.attempts.retain(|other| (&other.gate, other.number) != (&attempt.gate, attempt.number));
+        self.attempts.push(attempt.clone());
+    }
+}
+
+impl Attempt {
+    /// Compares the runs with the marks.
+    pub(crate) fn compare(&mut self, standard: &Standard) {
+        self.problem = self.problem.take().or_else(|| self.ignores_its_seed());
+        if self.problem.is_none() {
+            let compared = |marks: &[Mark]| {
+                marks
+                    .iter()
+                    .map(|mark| Compared { mark: mark.clone(), holds: mark.holds(&self.runs) })
+                    .collect()
+            };
+            (self.pass, self.kill, self.target) =
+                (compared(&standard.marks.pass), compared(&standard.marks.kill), compared(&standard.target));
+        }
+    }
+
+    fn ignores_its_seed(&self) -> Option<String> {
+        // To echo the seed is not to use it.
+        let computed = |run: &Run| -> Vec<f64> {
+            let is_echo = |name: &String| name.eq_ignore_ascii_case("seed");
+            run.metrics.iter().filter(|(name, _)| !is_echo(name)).map(|(_, value)| *value).collect()
+        };
+        let is_constant = self.runs.windows(2).all(|pair| computed(&pair[0]) == computed(&pair[1]));
+        (is_constant && self.runs.len() >= SEEDS_THAT_MUST_DIFFER).then(|| {
+            "Every seed gave the very same numbers, so nothing shows that the seed was used. If they are truly the \
+             same, also write a metric that depends on the run, such as a mean or a checksum of the data drawn."
+                .into()
+        })
+    }
+
+    pub(crate) fn showing(&self) -> Showing {
+        if self.problem.is_some() {
+            Showing::Unmeasured
+        } else if self.kill.iter().any(Compared::holds) {
+            Showing::Killed
+        } else if self.pass.iter().all(Compared::holds) {
+            Showing::Met
+        } else {
+            Showing::Missed
+        }
+    }
+
+    /// The marks that decide against it: those missed, and the kill criteria tripped.
+    pub(crate) fn against(&self) -> impl Iterator<Item = (&'static str, &Compared)> {
+        let missed = self.pass.iter().filter(|it| !it.holds()).map(|it| ("pass", it));
+        missed.chain(self.kill.iter().filter(|it| it.holds()).map(|it| ("kill", it)))
+    }
+
+    /// Each mark with its kind and how it came out, in a word.
+    pub(crate) fn outcomes(&self) -> Vec<(&'static str, &Mark, &'static str)> {
+        let kinds = [("pass", &self.pass), ("kill", &self.kill), ("target", &self.target)];
+        let all = kinds.into_iter().flat_map(|(kind, all)| all.iter().map(move |it| (kind, it)));
+        all.map(|(kind, it)| (kind, &it.mark, it.word(kind))).collect()
+    }
+
+    /// The numbers that a mark is about, in a line.
+    pub(crate) fn observed(&self, mark: &Mark) -> String {
+        mark.metrics().map(|name| format!("{name} {}", self.spread(name))).collect::<Vec<_>>().join("; ")
+    }
+
+    /// The means of the metrics that the pass marks name.
+    pub(crate) fn summary(&self) -> String {
+        let names: BTreeSet<_> = self.pass.iter().flat_map(|it| it.mark.metrics()).collect();
+        names.into_iter().map(|name| format!("{name} {}", self.centre(name))).collect::<Vec<_>>().join("; ")
+    }
+
+    /// A Markdown list of all that was run and found.
+    pub(crate) fn details(&self) -> String {
+        let seeds: Vec<_> = self.runs.iter().filter_map(|run| Some(run.seed?.to_string())).collect();
+        let seeds =
+            if seeds.is_empty() { String::new() } else { format!(", on the seeds {}", seeds.join(", ")) };
+        let commit = self.commit.as_ref().map_or_else(String::new, |sha| format!(" at commit {sha:.10}"));
+        let seconds: f64 = self.runs.iter().map(|run| run.seconds).sum();
+        let mut lines = vec![format!("Ran `{}`{commit}{seeds}, in {:.1} s.", self.command, seconds.abs())];
+        lines.extend(self.problem.as_deref().map(workhorse_kit::book::markdown::one_line));
+        let names: BTreeSet<_> = self.runs.iter().flat_map(|run| run.metrics.keys()).collect();
+        lines.extend(names.into_iter().map(|name| format!("`{name}`: {}", self.spread(name))));
+        lines
+            .extend(self.outcomes().into_iter().map(|(kind, mark, word)| format!("{kind} `{mark}`: {word}")));
+        lines.extend(
+            self.objections.iter().flatten().map(|objection| format!("The judge objected: {objection}")),
+        );
+        lines.iter().map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n")
+    }
+
+    fn values(&self, metric: &str) -> Vec<f64> {
+        self.runs.iter().filter_map(|run| run.metrics.get(metric).copied()).collect()
+    }
+
+    fn centre(&self, metric: &str) -> String {
+        match &self.values(metric)[..] {
+            [] => "was not measured".into(),
+            [only] => only.to_string(),
+            values => format!("{} ± {}", rounded(mean(values)), rounded(deviation(values))),
+        }
+    }
+
+    fn spread(&self, metric: &str) -> String {
+        let values: Vec<_> = self.values(metric).into_iter().map(rounded).collect();
+        let centre = self.centre(metric);
+        if values.len() > 1 { format!("{centre} (by seed: {})", values.join(", ")) } else { centre }
+    }
+}
+
+impl Compared {
+    fn holds(&self) -> bool {
+        self.holds == Holds::Yes
+    }
+
+    pub(crate) fn word(&self, kind: &str) -> &'static str {
+        match (self.holds, kind == "kill") {
+            (Holds::Yes, false) => "met",
+            (Holds::No, false) => "missed",
+            (Holds::WithinSpread, false) => "not met, as the margin is within the spread between seeds",
+            (Holds::Yes, true) => "tripped",
+            (Holds::No | Holds::WithinSpread, true) => "not tripped",
+        }
+    }
+}
+
+/// To five significant digits, for people. The record keeps them all.
+pub(crate) fn rounded(value: f64) -> String {
+    let short: f64 = format!("{value:.4e}").parse().unwrap_or(value);
+    if value.abs() >= 1e5 { format!("{value:.0}") } else { short.to_string() }
+}
