@@ -26,8 +26,7 @@ const DEMOS: &[Demo] = &[
         workflow: "coder",
         repo: "tally",
         sights: &[
-            ("docs/specs/count-words", "the plan, the review and QA's plan and account"),
-            ("docs/specs/count-words/qa", "the evidence that the runner wrote"),
+            ("docs/specs/count-words", "the QA plan and its receipt"),
             ("docs/features/tally/cli.md", "the book, with the new command"),
         ],
     },

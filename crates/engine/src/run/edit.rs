@@ -56,6 +56,7 @@ pub(super) fn hand_edit(dir: &Path, stored: Option<&RunState>) -> Result<Option<
         checkpoint: Checkpoint { state: view.state, params: view.params, memory, waiting_on },
         outputs: top.outputs.clone(),
         chains: top.chains.clone(),
+        shared_chains: top.shared_chains.clone(),
         ..Frame::default()
     };
     let same = (&edited.flow, &edited.inputs, &edited.ctx, &edited.checkpoint)

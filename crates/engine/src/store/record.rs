@@ -52,6 +52,8 @@ pub(crate) enum Record {
     },
     /// A chain's conversation was let go.
     ChainReset { scope: String, chain: String },
+    /// A flow began a chain that its sub-flows continue too.
+    ChainShared { scope: String, chain: String },
     /// One of several sub-flows that run at once has its result.
     Finished { scope: String, result: Value },
     /// A call took the result of the lane in the scope `lane`, which is forgotten.
@@ -113,6 +115,9 @@ pub(crate) struct Frame {
     /// The latest result of each node and prompt.
     pub(crate) outputs: Object,
     pub(crate) chains: BTreeMap<String, Session>,
+    /// The chains that it holds for its sub-flows too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) shared_chains: BTreeSet<String>,
     /// A list of one, since a result may itself be `null`.
     pub(crate) result: Option<[Value; 1]>,
 }

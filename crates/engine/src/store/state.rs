@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::record::{Call, End, Frame, How, Record, RunState};
+use crate::agent::Session;
 use crate::event::{CallKind, is_below};
 
 impl RunState {
@@ -48,14 +49,19 @@ impl RunState {
                 self.free_launches += u64::from(free);
                 self.used += usage;
                 *self.launches.entry(turn.prompt.clone()).or_default() += 1;
-                self.edit(&scope, |frame| {
-                    frame.turn = Some(turn);
-                    frame.chains.extend(chain);
-                });
+                self.edit(&scope, |frame| frame.turn = Some(turn));
+                if let Some((chain, session)) = chain {
+                    let holder = self.holder_of(&scope, &chain);
+                    self.edit(holder, |frame| drop(frame.chains.insert(chain, session)));
+                }
             }
             Record::ChainReset { scope, chain } => {
-                self.edit(&scope, |frame| drop(frame.chains.remove(&chain)));
+                self.edit(self.holder_of(&scope, &chain), |frame| drop(frame.chains.remove(&chain)));
             }
+            Record::ChainShared { scope, chain } => self.edit(&scope, |frame| {
+                frame.chains.remove(&chain);
+                frame.shared_chains.insert(chain);
+            }),
             Record::Finished { scope, result } => {
                 self.forget_visit(&scope);
                 self.edit(&scope, |frame| frame.result = Some([result]));
@@ -74,6 +80,19 @@ impl RunState {
         if top_moved || self.waiting_on() != waited_on.as_ref() {
             self.seq += 1;
         }
+    }
+
+    /// The conversation that the flow in `scope` continues under this name.
+    pub(crate) fn chain(&self, scope: &str, chain: &str) -> Option<Session> {
+        self.frames.get(self.holder_of(scope, chain))?.chains.get(chain).cloned()
+    }
+
+    /// The nearest flow that shares the chain, else the one in `scope`. Flows that run at once share none.
+    fn holder_of<'a>(&self, scope: &'a str, chain: &str) -> &'a str {
+        let caller = |scope: &&'a str| scope.rsplit_once('/').filter(|it| !it.1.contains('@')).map(|it| it.0);
+        let shares =
+            |scope: &&str| self.frames.get(*scope).is_some_and(|it| it.shared_chains.contains(chain));
+        std::iter::successors(Some(scope), caller).find(shares).unwrap_or(scope)
     }
 
     /// The gate that the run waits at, however deep.

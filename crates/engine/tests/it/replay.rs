@@ -79,6 +79,45 @@ fn each_visit_starts_empty_and_a_chain_lasts_over_resumes_until_it_is_reset() {
 }
 
 #[flow]
+struct Speaker {
+    word: String,
+}
+
+#[flow(output = String)]
+impl Speaker {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        done(cx.turn(Say { word: &self.word }).chain("talk").await?)
+    }
+}
+
+#[flow]
+#[derive(JsonSchema)]
+struct Panel {}
+
+#[flow(output = String)]
+impl Panel {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        cx.flow(Speaker::new("alone".into())).await?;
+        cx.share_chain("talk")?;
+        cx.flow(Speaker::new("first".into())).await?;
+        cx.flow(Speaker::new("second".into())).await?;
+        cx.each(1, [("a".to_owned(), Speaker::new("beside".into()))]).await?;
+        cx.share_chain("talk")?;
+        done(cx.flow(Speaker::new("anew".into())).await?)
+    }
+}
+
+#[test]
+fn a_shared_chain_passes_from_one_sub_flow_to_the_next_and_to_none_that_run_at_once() {
+    let bench = Bench::new();
+    bench.stop_at::<Panel>("second");
+    assert_eq!(bench.run::<Panel>(), "anew");
+    let tasks = bench.tasks();
+    let continued: Vec<bool> = tasks.iter().map(|task| task.session.is_some()).collect();
+    assert_eq!(continued, [false, false, true, true, false, false]);
+}
+
+#[flow]
 #[derive(JsonSchema)]
 struct Timed {}
 

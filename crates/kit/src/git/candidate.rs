@@ -68,6 +68,25 @@ impl Repo {
         Ok(added)
     }
 
+    /// If HEAD directly follows `commit`, makes the two one commit with that one's message. No hook runs, since
+    /// the hooks have seen both. Gives the commit that stands in the place of `commit`, also when repeated.
+    pub fn fold_into(&self, commit: &str) -> Result<Sha> {
+        let (commit, head) = (self.require(commit)?, self.require("HEAD")?);
+        let (Some(parent), before) = (self.resolve(&format!("{commit}^"))?, self.resolve("HEAD^")?) else {
+            return Ok(commit);
+        };
+        if before.as_ref() != Some(&commit) {
+            return Ok(if before == Some(parent) { head } else { commit });
+        }
+        let message = self.git("show").args(["-s", "--no-show-signature", "--format=%B", &commit]).text()?;
+        let signs = self.git("config").args(["--type=bool", "--default=false", "commit.gpgSign"]).text()?;
+        let folded = self.git("commit-tree").args((signs == "true").then_some("-S"));
+        let folded =
+            folded.args(["-p", &parent, &format!("{head}^{{tree}}")]).stdin(message + "\n").text()?;
+        self.git("update-ref").args(["-m", "workhorse: folded", "HEAD", &folded, &head]).run()?;
+        Ok(Sha::new(folded))
+    }
+
     /// Has the index hold these paths as `commit` does.
     pub(super) fn stage_from(&self, commit: &Sha, paths: &[RepoPath]) -> Result<()> {
         let stage = |paths| self.git("reset").args(["--quiet", commit]).paths(paths).run();

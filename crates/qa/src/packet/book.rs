@@ -102,6 +102,10 @@ impl Claims {
         self.fields.get(key).map_or(&[], Vec::as_slice)
     }
 
+    pub(super) fn may_name_a_test(&self) -> bool {
+        self.node_type.fields().any(|field| field.name == "verify")
+    }
+
     pub(super) fn is_journey(&self) -> bool {
         self.node_type == NodeType::Flow
     }

@@ -237,7 +237,7 @@ impl Sources<'_> {
                 });
             }
         }
-        if CodeRef::all_in(node.values("verify")).is_empty() {
+        if node.may_name_a_test() && CodeRef::all_in(node.values("verify")).is_empty() {
             findings.push(about(
                 "missing-verification",
                 Severity::Warning,

@@ -6,6 +6,7 @@ mod criteria;
 mod owned;
 mod reach;
 mod render;
+mod stand_in;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,6 +15,7 @@ use workhorse_files::{json, read_text_if_present};
 
 pub use self::build::{BuildError, Request, SourceRoot, build};
 pub use self::criteria::read as criteria;
+pub use self::stand_in::stand_in;
 pub use crate::diff::WORKTREE;
 use crate::spec_dir::{GENERATED_LIMIT, PACKET};
 use crate::text::sha256;

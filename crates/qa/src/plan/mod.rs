@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use workhorse_files::yaml::Value;
 
 pub(crate) use self::command::Command;
 pub use self::own::{OwnProof, own_proofs};
@@ -47,6 +48,16 @@ pub fn spec_dir_of(repo: &Path, plan: &Path) -> SpecDir {
     let named =
         read::document(plan).ok().and_then(|(map, _)| Some(PathBuf::from(map.get("spec_dir")?.as_str()?)));
     SpecDir::new(repo, named.unwrap_or_else(|| crate::spec_dir::resolve(&plan.join(".."))))
+}
+
+/// The ids that the scenarios of the folder's plan name, whether or not it is valid.
+pub(crate) fn covered(spec: &SpecDir) -> Vec<String> {
+    let Ok((plan, _)) = read::document(&spec.plan()) else { return Vec::new() };
+    let scenarios = plan.get("scenarios").and_then(Value::as_sequence).into_iter().flatten();
+    let ids = scenarios
+        .filter_map(|scenario| scenario.get("covers"))
+        .flat_map(|covers| covers.as_sequence().map_or(std::slice::from_ref(covers), Vec::as_slice));
+    ids.filter_map(crate::fields::scalar).collect()
 }
 
 /// A plan that passed validation.

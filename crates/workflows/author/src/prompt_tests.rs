@@ -27,9 +27,12 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
 
 fn planning(gallery: &mut Gallery, at: &Paths, layout: &Layout) {
     let job = &PlanJob::new(layout.clone());
-    snapshot(gallery, &DecomposeEpics { job });
-    snapshot(gallery, &ReviewEpics { job });
-    snapshot(gallery, &ReworkEpics { job, review_notes: "`export-csv` is in no epic." });
+    snapshot(gallery, &DecomposeEpics { job, whole: true, to_root: job.story_to_root() });
+    snapshot(
+        gallery,
+        &ReviewEpics { job, stories: &["docs/epics/0001-reports/stories/export-csv/story.md".into()].into() },
+    );
+    snapshot(gallery, &ReworkEpics { job, review_notes: "`export-csv` is in no epic.", whole: true });
     let block = &Blocks::default().next("integrity", &job.context_path, "- `cart` is no seed".into());
     snapshot(gallery, &ResolveIntegrity { layout, block: block.into() });
 

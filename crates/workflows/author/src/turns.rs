@@ -1,10 +1,12 @@
 //! The turns that split the backlog into epics, and the one that mends references at the end.
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::findings::Findings;
 use workhorse_kit::gate::{Acceptance, Authority, Block, Decision, Resolution, Resolver};
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 
 use crate::nodes::intake::check_queue;
+use crate::nodes::whole::{Stories, check_whole};
 use crate::shared::gate::{Blocked, RESOLVER_TURNS};
 use crate::shared::paths::{Layout, PlanJob};
 use crate::shared::reply::{Reply, Work, explained};
@@ -13,12 +15,18 @@ use crate::shared::reply::{Reply, Work, explained};
 pub(crate) struct DecomposeEpics<'a> {
     #[serde(flatten)]
     pub job: &'a PlanJob,
+    /// The turn writes the seeds and the stories too.
+    pub whole: bool,
+    /// The way from a story's folder up to the root.
+    pub to_root: String,
 }
 
 #[turn(prompt = "review-epics", reply = Reply<Review>, power = "high", check = explained, stub = Reply::default())]
 pub(crate) struct ReviewEpics<'a> {
     #[serde(flatten)]
     pub job: &'a PlanJob,
+    /// Those that were written along with the epics.
+    pub stories: &'a Stories,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +46,8 @@ pub(crate) struct ReworkEpics<'a> {
     #[serde(flatten)]
     pub job: &'a PlanJob,
     pub review_notes: &'a str,
+    /// The seeds and the stories are this turn's too.
+    pub whole: bool,
 }
 
 /// The queue must load, and then a reviewer must approve of it.
@@ -49,20 +59,51 @@ impl RepairLoop for EpicReview {
 
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
         let findings = cx.node(check_queue(&self.0.layout)).await?;
-        if !findings.is_empty() {
-            return Ok(Judgement::Fail(findings.to_string()));
-        }
-        let Reply { status, notes } = cx.turn(ReviewEpics { job: &self.0 }).await?;
-        Ok(match status {
-            Review::Approved => Judgement::Pass,
-            Review::NeedsRework => Judgement::Fail(notes),
-            Review::Blocked => Judgement::Blocked(notes),
-        })
+        review(cx, &self.0, &findings, &Stories::new()).await
     }
 
     async fn repair(&self, cx: &mut Cx, review_notes: &String, _: Option<&str>) -> Result<Repaired> {
-        Ok(cx.turn(ReworkEpics { job: &self.0, review_notes }).chain(CHAIN).await?.repaired())
+        Ok(cx.turn(ReworkEpics { job: &self.0, review_notes, whole: false }).chain(CHAIN).await?.repaired())
     }
+}
+
+/// As [`EpicReview`], for a plan whose stories were written along with its epics.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct WholeReview {
+    pub job: PlanJob,
+    /// The stories that were there before.
+    pub earlier: Stories,
+}
+
+impl RepairLoop for WholeReview {
+    type Report = String;
+
+    async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
+        let (stories, findings) = cx.node(check_whole(&self.job.layout, &self.earlier)).await?;
+        review(cx, &self.job, &findings, &stories).await
+    }
+
+    async fn repair(&self, cx: &mut Cx, review_notes: &String, _: Option<&str>) -> Result<Repaired> {
+        Ok(cx.turn(ReworkEpics { job: &self.job, review_notes, whole: true }).chain(CHAIN).await?.repaired())
+    }
+}
+
+/// A reviewer is paid only once code has no `findings`.
+async fn review(
+    cx: &mut Cx,
+    job: &PlanJob,
+    findings: &Findings,
+    stories: &Stories,
+) -> Result<Judgement<String>> {
+    if !findings.is_empty() {
+        return Ok(Judgement::Fail(findings.to_string()));
+    }
+    let Reply { status, notes } = cx.turn(ReviewEpics { job, stories }).await?;
+    Ok(match status {
+        Review::Approved => Judgement::Pass,
+        Review::NeedsRework => Judgement::Fail(notes),
+        Review::Blocked => Judgement::Blocked(notes),
+    })
 }
 
 #[turn(prompt = "resolve-integrity", reply = Resolution, power = "high", check = Self::waives_nothing)]

@@ -14,6 +14,7 @@ use crate::nodes::closing::{
 use crate::nodes::intake::{give_ids, pick_epic, require_epic, require_items, seed_story};
 use crate::nodes::ship::{Branch, Wording, claim_branch, commit_plan, open_pull};
 use crate::nodes::summary::{Summary, take_stock};
+use crate::nodes::whole::{Stories, prune_whole, written_stories};
 use crate::parity::{self, ParitySurveyor};
 use crate::shared::backlog::prune_backlog;
 use crate::shared::gate::{Blocks, Planner, first_answered};
@@ -21,7 +22,10 @@ use crate::shared::paths::{self, Layout, PlanJob};
 use crate::shared::survey::Surveyed;
 use crate::story::Story;
 use crate::surveyor::{self, Surveyor};
-use crate::turns::{DecomposeEpics, EpicReview, Relinker};
+use crate::turns::{DecomposeEpics, EpicReview, Relinker, WholeReview};
+
+/// The most items that one turn plans whole.
+const SMALL_BACKLOG: usize = 5;
 
 /// Plans the backlog as ordered epics of stories, and commits the plan on a branch.
 #[flow]
@@ -63,7 +67,13 @@ pub(crate) struct Author {
     /// Who is asked first when work is blocked.
     #[param(default)]
     operator_mode: OperatorMode,
+    /// How a backlog of up to five items is planned. A longer one always goes stage by stage.
+    #[param(default)]
+    rigor: Rigor,
 
+    /// If one turn is to plan the whole backlog, the stories that were written before it.
+    #[memory]
+    whole: Option<Stories>,
     #[memory]
     branch: Option<Branch>,
     #[memory]
@@ -94,6 +104,16 @@ enum Mode {
     Survey,
     /// Nothing: only list in the backlog what a rewrite still lacks.
     ParitySurvey,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Rigor {
+    /// One turn writes the epics and their stories, and one reviews them.
+    #[default]
+    Lean,
+    /// Each epic and each story has turns of its own, and a new screen gets a mockup.
+    Full,
 }
 
 #[flow(output = Summary, progress("epic"))]
@@ -156,20 +176,34 @@ impl Author {
     async fn intake(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {
         match cx.node(give_ids(&job.layout)).await? {
             0 => goto!(ship, because = "the backlog has no open item"),
+            items if items <= SMALL_BACKLOG && self.rigor == Rigor::Lean => {
+                self.whole = Some(cx.node(written_stories(&job.layout)).await?);
+                goto!(split_epics)
+            }
             _ => goto!(split_epics),
         }
     }
 
     async fn split_epics(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {
-        match cx.turn(DecomposeEpics { job }).await?.objection() {
+        let turn = DecomposeEpics { job, whole: self.whole.is_some(), to_root: job.story_to_root() };
+        match cx.turn(turn).await?.objection() {
             None => goto!(review_epics),
             Some(why) => goto!(ask_about_epics { why }),
         }
     }
 
     async fn review_epics(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {
-        match cx.flow(Repair::new(EpicReview(job.clone()), 3)).await? {
-            RepairEnd::Passed => goto!(next_epic),
+        let end = match self.whole.clone() {
+            Some(earlier) => cx.flow(Repair::new(WholeReview { job: job.clone(), earlier }, 3)).await?,
+            None => cx.flow(Repair::new(EpicReview(job.clone()), 3)).await?,
+        };
+        match end {
+            RepairEnd::Passed => {
+                if let Some(earlier) = &self.whole {
+                    cx.node(prune_whole(&job.layout, earlier)).await?;
+                }
+                goto!(next_epic)
+            }
             RepairEnd::Spent(why) | RepairEnd::Blocked(why) => goto!(ask_about_epics { why }),
         }
     }

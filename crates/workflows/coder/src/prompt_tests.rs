@@ -18,6 +18,7 @@ use crate::review::turns::{
     ApplyReview, CodeReuse, CodeReview, RepoChanges, ReviewImplementation, UnderReview,
 };
 use crate::shared::operator::ResolveOperator;
+use crate::shared::product::Product;
 use crate::shared::schemas::Rigor;
 use crate::shared::service_gates::{FixLint, GateCommand};
 use crate::shared::story::StoryVars;
@@ -61,8 +62,13 @@ fn story() -> StoryVars {
 fn dev(gallery: &mut Gallery) {
     let plan = || {
         let (service_roots, service_markers) = (vec!["apps".into()], vec!["package.json".into()]);
-        let repo =
-            WorkspaceRepo { name: "acme".into(), path: "/acme".into(), service_roots, service_markers };
+        let repo = WorkspaceRepo {
+            name: "acme".into(),
+            path: "/acme".into(),
+            service_roots,
+            service_markers,
+            is_one_unit: false,
+        };
         PlanStory { story: story(), repos: vec![repo] }
     };
     snapshot(gallery, &plan());
@@ -90,11 +96,13 @@ fn dev(gallery: &mut Gallery) {
             ..GateCommand::new("make test", "/acme/apps/shop".into())
         }],
         operator_context: String::new(),
+        has: Product { has_book: true, has_stack: true },
+        stack_manifest: "qa-stack.yml".into(),
     };
     snapshot(gallery, &implement);
     let fix = FixLint {
         story: story(),
-        service: "acme::apps/shop",
+        service: "acme/apps/shop",
         cwd: "/acme/apps/shop".into(),
         lint_command: "make test",
         lint_output: "expected 12, got 10\n(the command exited with code 2)",

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::book::markdown::one_line;
 use workhorse_kit::gate::OperatorMode;
 use workhorse_kit::repair::Attempts;
 use workhorse_kit::workspace::Workspace;
@@ -18,13 +19,14 @@ use crate::nodes::replan::{list_stories, settle_replan};
 use crate::nodes::report::{Finished, Report, SetAside, Tally};
 use crate::nodes::select::{Upcoming, is_done, look_ahead, next_epic, next_story};
 use crate::nodes::set_aside::{commit_leftovers, leave_epic};
+use crate::nodes::stacking::leave_other_story;
 use crate::nodes::story_pr::propose_story;
 use crate::shared::branches::{Branch, Homes, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::{self, SET_ASIDE_FILE, STACK_MANIFEST};
 use crate::shared::queue;
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
-use crate::shared::story::{Story, find_story};
+use crate::shared::story::{Story, add_follow_up, as_criterion, find_story, lacks_follow_up};
 use crate::ship::Ship;
 use crate::start::StartingPoint;
 use crate::turns::ReplanEpic;
@@ -43,6 +45,9 @@ pub(crate) struct Coder {
     /// The slug of the one story to build. It implies story mode.
     #[param(default)]
     story: String,
+    /// What a finished story is to do as well. It becomes one more criterion, and all are proved again.
+    #[param(default)]
+    follow_up: String,
     /// The one epic to build, or in story mode to look in. Default: all of them.
     #[param(default)]
     epic: String,
@@ -117,6 +122,10 @@ impl Coder {
     fn setup(&self, at: &Paths) -> Result<()> {
         check_pace(self.ci_poll_seconds)?;
         docs_repo(&Workspace::of(at)?)?;
+        if !self.follow_up.is_empty() {
+            ensure!(self.names_a_story(), "name the story that the follow-up is for with --param story=SLUG");
+            as_criterion(&self.follow_up)?;
+        }
         if self.names_a_story() {
             return Story::find(at, &self.story, &self.epic).map(drop);
         }
@@ -145,13 +154,19 @@ impl Coder {
     async fn claim_story(&mut self, cx: &mut Cx) -> Next<Self> {
         let story = cx.node(find_story(&self.story, &self.epic)).await?;
         self.homes = cx.node(find_homes(Some(story.slug.clone()))).await?;
+        let stacked;
+        (self.homes, stacked) = cx.node(leave_other_story(&story, &self.homes)).await?;
+        self.tally.notes.extend(stacked);
         self.working_on.clone_from(&story.epic);
         self.current = Some(story.clone());
-        if !cx.node(is_done(&story)).await? {
+        if !self.follow_up.is_empty() || !cx.node(is_done(&story)).await? {
             cx.node(require_branch(&self.branch()?, &self.homes)).await?;
         }
         // Asked again, since the story's branch may know better than the one that the run began on.
-        if cx.node(is_done(&story)).await? {
+        let is_done = cx.node(is_done(&story)).await?;
+        if is_done
+            && (self.follow_up.is_empty() || !cx.node(lacks_follow_up(&story, &self.follow_up)).await?)
+        {
             goto!(story_pr)
         } else {
             goto!(check_start { slug: story.slug })
@@ -197,6 +212,12 @@ impl Coder {
         self.commits = None;
         if self.baseline.is_none() {
             self.baseline = Some(cx.node(take_baseline()).await?);
+        }
+        if let Some(story) = self.current.as_mut().filter(|_| !self.follow_up.is_empty()) {
+            if cx.node(is_done(story)).await? {
+                story.heading = one_line(&self.follow_up);
+            }
+            cx.node(add_follow_up(story, &self.follow_up)).await?;
         }
         goto!(build)
     }

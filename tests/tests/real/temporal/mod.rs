@@ -57,7 +57,7 @@ fn six_runs_finish_though_a_worker_dies_another_freezes_and_the_server_restarts(
     for (epic, stories) in EPICS {
         site.until(epic, "done");
         let subjects = site.git(epic, "log --reverse --format=%s main..WORK");
-        let of_story = |story| format!("feat(acme): note {story}\ndocs(acme): mark {story} QA passed\n");
+        let of_story = |story| format!("feat(acme): note {story}\n");
         let expected = stories.iter().map(of_story).collect::<String>();
         assert_eq!(subjects, expected + "chore(acme): prune completed epic from queue");
         for story in stories {

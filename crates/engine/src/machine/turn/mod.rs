@@ -105,6 +105,13 @@ impl Cx {
             cx.store().note(Record::ChainReset { scope: cx.scope.clone(), chain: chain.to_owned() })
         })
     }
+
+    /// Starts a chain afresh, and has this flow's sub-flows continue it too, except those that run at once.
+    pub fn share_chain(&mut self, chain: &str) -> Result<()> {
+        self.effect("share_chain", &json!(chain), |cx| {
+            cx.store().note(Record::ChainShared { scope: cx.scope.clone(), chain: chain.to_owned() })
+        })
+    }
 }
 
 /// A conversation that an agent CLI holds. It can be stored.
@@ -181,7 +188,7 @@ impl<T: Turn> Ask<'_, T> {
             }
         }
         let reply = async {
-            let own = chain.as_ref().and_then(|chain| cx.frame().ok()?.chains.get(chain).cloned());
+            let own = chain.as_ref().and_then(|chain| cx.store().state.chain(&cx.scope, chain));
             task.session = own.or(earlier.map(|earlier| earlier.0));
             task.brief = crate::told::added_to(render(cx, &task, variables)?, &cx.paths.run_dir)?;
             cx.store().views.text(cx.folder(T::PROMPT).join("prompt.md"), task.prompt());

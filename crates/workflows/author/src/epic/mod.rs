@@ -5,3 +5,4 @@ mod nodes;
 pub(crate) mod turns;
 
 pub(crate) use flow::{Epic, Unfinished};
+pub(crate) use nodes::check_coverage;

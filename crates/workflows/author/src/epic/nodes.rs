@@ -34,7 +34,7 @@ pub(super) fn check_epic(at: &Paths, job: &EpicJob) -> Result<Findings> {
 }
 
 #[node]
-pub(super) fn check_coverage(at: &Paths, job: &EpicJob) -> Result<Findings> {
+pub(crate) fn check_coverage(at: &Paths, job: &EpicJob) -> Result<Findings> {
     let (book, mut findings) = (job.layout.book(at)?, Findings::default());
     let Some(epic) = load(&book, job, &mut findings) else { return Ok(findings) };
     if epic.entries.is_empty() {

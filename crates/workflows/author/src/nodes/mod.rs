@@ -5,3 +5,4 @@ pub(crate) mod doctor;
 pub(crate) mod intake;
 pub(crate) mod ship;
 pub(crate) mod summary;
+pub(crate) mod whole;

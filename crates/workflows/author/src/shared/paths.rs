@@ -128,6 +128,11 @@ impl PlanJob {
     pub(crate) fn new(layout: Layout) -> Self {
         Self { context_path: format!("{}/_author-{GATE}", layout.epics_dir), layout }
     }
+
+    /// The way up to the root from the folder that a new story gets.
+    pub(crate) fn story_to_root(&self) -> String {
+        "../".repeat(Path::new(&self.layout.epics_dir).components().count() + 3)
+    }
 }
 
 /// One epic.

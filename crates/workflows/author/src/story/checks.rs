@@ -44,7 +44,7 @@ pub(super) fn story_exists(at: &Paths, job: &StoryJob) -> Result<bool> {
 }
 
 #[node]
-pub(super) fn check_story(at: &Paths, job: &StoryJob) -> Result<Findings> {
+pub(crate) fn check_story(at: &Paths, job: &StoryJob) -> Result<Findings> {
     let (book, mut findings) = (job.layout.book(at)?, Findings::default());
     match book.story(&job.story_slug, Some(&job.epic)) {
         Ok(story) if story.has_file => {

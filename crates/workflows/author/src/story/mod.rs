@@ -5,4 +5,5 @@ mod flow;
 mod ledger;
 pub(crate) mod turns;
 
+pub(crate) use checks::check_story;
 pub(crate) use flow::{Parked, Story};

@@ -69,6 +69,19 @@ impl Scene<'_> {
         says("complete", "")
     }
 
+    /// Does in one turn what the stages would, for the items with these ids. Each story gets this context.
+    pub(crate) fn plan_whole(&self, ids: &[&str], context: &str) -> Value {
+        self.decompose();
+        for (epic, id, text) in self.items().filter(|(_, id, _)| ids.contains(&id.as_str())) {
+            let source_bullet = format!("[{id}] {text}");
+            let seed = NewSeed { source_bullet, id: id.clone(), summary: text, ..NewSeed::default() };
+            self.book().add_seed(&epic, &seed).unwrap();
+            self.add_story(&epic, &id, &id);
+            self.tell_of(&id, context);
+        }
+        says("complete", "")
+    }
+
     fn seed(&self) -> Value {
         for (epic, id, text) in self.items().filter(|(epic, ..)| epic == bare_slug(self.subject())) {
             let seed =
@@ -95,7 +108,11 @@ impl Scene<'_> {
 
     /// Writes the story with this context, which starts at line 11.
     pub(crate) fn tell(&self, context: &str) -> Value {
-        let path = self.story(self.subject()).path;
+        self.tell_of(self.subject(), context)
+    }
+
+    fn tell_of(&self, slug: &str, context: &str) -> Value {
+        let path = self.story(slug).path;
         let text = self.read(&path);
         let (head, tail) =
             (text.split("## Context").next().unwrap(), text.split("## Implementation").last().unwrap());

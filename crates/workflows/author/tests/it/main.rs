@@ -12,3 +12,4 @@ mod stage;
 mod stories;
 mod story_mode;
 mod surveyor;
+mod whole;

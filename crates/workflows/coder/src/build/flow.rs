@@ -18,11 +18,12 @@ use crate::review::ReviewEnd;
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
 use crate::shared::changes::code_digest;
+use crate::shared::paper::bring_paper_back;
 use crate::shared::pulls::{comment, repos_on};
 use crate::shared::refuted::Refuted;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
-use crate::shared::story::Story;
+use crate::shared::story::{Story, WRITERS};
 
 /// How many passes may be void before the story is given up.
 const VOID_PASSES: u32 = 3;
@@ -76,7 +77,8 @@ pub(crate) enum BuildEnd {
 
 #[flow(output = BuildEnd, forgets("is_retry"))]
 impl Build {
-    async fn start(&mut self, _: &mut Cx) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
+        cx.share_chain(WRITERS)?;
         goto!(dev)
     }
 
@@ -142,12 +144,17 @@ impl Build {
     async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
         let Some(plan) = self.proved.clone() else { return self.void("- no receipt is on record", None) };
         let stages = self.stages();
+        stages.put_paper_away(cx).await?;
         match cx.flow(stages.land(Subject::Story(Box::new(plan)))).await? {
             Ok(Landed { commits, proved }) => {
                 cx.node(stamp_passed(&stages.work, Some(self.branch.clone()), &proved)).await?;
+                let commits = stages.fold(cx, commits).await?;
                 done(BuildEnd::Passed { commits, notes: proved.notes().to_vec() })
             }
-            Err(refuted) => self.void(&refuted.to_string(), Some(refuted)),
+            Err(refuted) => {
+                cx.node(bring_paper_back(&self.story)).await?;
+                self.void(&refuted.to_string(), Some(refuted))
+            }
         }
     }
 

@@ -206,7 +206,7 @@ impl Checks {
             operator_context: &self.ruling,
         };
         let reply = match &self.story {
-            Some(story) => story.turn_with(cx, turn, |ask| ask.chain(RESTORE_CHAIN)).await?,
+            Some(story) => story.write(cx, turn, "").await?,
             None => cx.turn(turn).in_dir(&dir).chain(RESTORE_CHAIN).await?,
         };
         self.restored = true;

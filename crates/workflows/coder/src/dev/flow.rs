@@ -11,6 +11,7 @@ use super::validity::PlanValidity;
 use crate::checks::Checks;
 use crate::shared::changes::baseline_if_alone;
 use crate::shared::operator::story_gate;
+use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::plan::{Plan, Service, read_plan};
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
 use crate::shared::story::Story;
@@ -52,6 +53,9 @@ pub(crate) struct Dev {
     /// How often the plan is revised to reuse existing code. 0 turns that check off.
     #[param(default = 2)]
     max_reuse_reworks: u32,
+    /// The file that says how to start the product, from the docs root.
+    #[param(default = STACK_MANIFEST.into())]
+    qa_stack_manifest: String,
     /// Unfinished work to leave out, as a calling flow recorded it.
     #[param(default, internal)]
     preexisting: Baseline,
@@ -97,7 +101,7 @@ impl Dev {
 
     async fn plan(&mut self, cx: &mut Cx, story: &Story) -> Next<Self> {
         let repos = cx.node(describe_workspace()).await?;
-        let planned = story.turn(cx, PlanStory::new(cx, story, repos)).await?;
+        let planned = story.write(cx, PlanStory::new(cx, story, repos), "").await?;
         match planned.status {
             Progress::Done => goto!(check_reuse),
             Progress::Blocked => goto!(gate { why: planned.summary, back: Back::Refine }),
@@ -124,7 +128,8 @@ impl Dev {
         answer: Option<String>,
     ) -> Next<Self> {
         let repos = cx.node(describe_workspace()).await?;
-        let planned = story.turn(cx, RefinePlan::new(cx, story, repos, &notes, answer.as_deref())).await?;
+        let planned =
+            story.write(cx, RefinePlan::new(cx, story, repos, &notes, answer.as_deref()), "").await?;
         match planned.status {
             Progress::Done => goto!(check_reuse),
             Progress::Blocked => goto!(gate { why: planned.summary, back: Back::Refine }),
@@ -152,8 +157,17 @@ impl Dev {
 
     async fn implement(&mut self, cx: &mut Cx, story: &Story, answer: Option<String>) -> Next<Self> {
         let service = self.service()?;
-        let turn = ImplementPlan::new(cx, story, &self.plan, service, self.target_env, answer).await?;
-        let work = story.turn_with(cx, turn, |ask| ask.in_dir(&service.repo_dir)).await?;
+        let turn = ImplementPlan::new(
+            cx,
+            story,
+            &self.plan,
+            service,
+            self.target_env,
+            &self.qa_stack_manifest,
+            answer,
+        )
+        .await?;
+        let work = story.write(cx, turn, &service.repo_dir).await?;
         match work.status {
             Progress::Done => goto!(gates { answer: None }),
             Progress::Blocked => goto!(gate { why: work.notes, back: Back::Implement }),

@@ -15,6 +15,9 @@ pub(crate) struct WorkspaceRepo {
     pub(crate) path: PathBuf,
     pub(crate) service_roots: Vec<String>,
     pub(crate) service_markers: Vec<String>,
+    /// It is built and tested as a whole, so a plan has no services to name.
+    #[serde(default)]
+    pub(crate) is_one_unit: bool,
 }
 
 #[node]
@@ -25,6 +28,9 @@ pub(super) fn describe_workspace(at: &Paths) -> Result<Vec<WorkspaceRepo>> {
         path: at.portable(&member.path),
         service_roots: member.settings.workspace.service_roots.clone(),
         service_markers: member.settings.workspace.service_markers.clone(),
+        is_one_unit: member.settings.workspace.service_roots.is_empty()
+            && member.settings.services.keys().all(|key| key == ".")
+            && member.project().services().iter().all(|service| service.path == "."),
     });
     Ok(repos.collect())
 }

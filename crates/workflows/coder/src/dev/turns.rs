@@ -5,6 +5,7 @@ use workhorse_engine::prelude::*;
 
 pub(crate) use super::nodes::WorkspaceRepo;
 use crate::shared::plan::{Plan, Service, skill_files};
+use crate::shared::product::{Product, describe_product};
 use crate::shared::schemas::{Progress, TargetEnv};
 use crate::shared::service_gates::GateCommand;
 use crate::shared::story::{Story, StoryVars};
@@ -119,6 +120,10 @@ pub(crate) struct ImplementPlan {
     pub(crate) docs_path: PathBuf,
     pub(crate) gate_commands: Vec<GateCommand>,
     pub(crate) operator_context: String,
+    #[serde(flatten)]
+    pub(crate) has: Product,
+    /// The stack manifest, from `docs_path`.
+    pub(crate) stack_manifest: String,
 }
 
 /// How QA will exercise one service.
@@ -136,6 +141,7 @@ impl ImplementPlan {
         plan: &Plan,
         service: &Service,
         target_env: TargetEnv,
+        manifest: &str,
         answer: Option<String>,
     ) -> Result<Self> {
         let mut gate_commands = cx.node(gate_commands(service)).await?;
@@ -169,6 +175,8 @@ impl ImplementPlan {
             docs_path: cx.paths().absolute(&story.docs_root),
             gate_commands,
             operator_context: answer.unwrap_or_default(),
+            has: cx.node(describe_product(story, manifest)).await?,
+            stack_manifest: manifest.into(),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::{self, PlanContext, PlanService};
 use workhorse_kit::findings::Findings;
-use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
+use workhorse_kit::repair::{Judgement, RepairLoop, Repaired};
 use workhorse_kit::workspace::{Member, Workspace};
 
 use super::nodes::describe_workspace;
@@ -29,7 +29,7 @@ impl RepairLoop for PlanValidity {
         let notes = format!("The workflow cannot use the plan as it is:\n\n{findings}");
         let repos = cx.node(describe_workspace()).await?;
         let turn = RefinePlan::new(cx, &self.0, repos, &notes, answer);
-        let planned = self.0.turn_with(cx, turn, |ask| ask.chain(CHAIN)).await?;
+        let planned = self.0.write(cx, turn, "").await?;
         Ok(match planned.status {
             Progress::Done => Repaired::Tried,
             Progress::Blocked => Repaired::GaveUp(planned.summary),

@@ -15,7 +15,6 @@ use crate::shared::story::Story;
 
 const GROUNDING_REPAIRS: u32 = 3;
 const REVIEW_REPAIRS: u32 = 3;
-const WRITER_CHAIN: &str = "writer";
 
 /// Merges a story's change into the feature book, and checks the book against the code. Commits nothing.
 #[flow]
@@ -86,8 +85,7 @@ impl Docs {
         };
         let book = BookVars::new(cx, &work.story, &features_root, changes);
         let turn = DocumentStory { book, obligations: ungrounded, gate_notes, review_notes };
-        let in_book = &work.story.docs_root;
-        self.written = work.story.turn_with(cx, turn, |ask| ask.in_dir(in_book).chain(WRITER_CHAIN)).await?;
+        self.written = work.story.write(cx, turn, &work.story.docs_root).await?;
         self.named.extend(self.written.nodes.drain(..));
         match self.written.status {
             Writing::Documented | Writing::NotRequired => goto!(verify),

@@ -1,7 +1,7 @@
 //! The check that the book cites the changed code, and that this story left it sound.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::doctor::Code;
@@ -29,7 +29,7 @@ pub(super) struct Survey {
 #[node(stub = Some(Survey::default()))]
 pub(super) fn survey(at: &Paths, work: &Work) -> Result<Option<Survey>> {
     let book = paths::book(at)?;
-    if !book.paths().has_book() {
+    if !paths::has_pages(&book) {
         return Ok(None);
     }
     let workspace = Workspace::of(at)?;
@@ -127,10 +127,11 @@ fn ungrounded(graph: &Graph, packet: &Packet) -> Vec<String> {
     for file in packet.changed_code.iter().filter(|file| file.status != Change::Deleted) {
         let in_file: Vec<_> =
             cited.iter().filter(|it| it.path.trim_start_matches("./") == file.path).collect();
-        if file.head_symbols.is_empty() && in_file.is_empty() {
+        let symbols: Vec<_> = file.head_symbols.iter().filter(|it| !is_built_in(&file.path, it)).collect();
+        if symbols.is_empty() && in_file.is_empty() {
             missing.push(file.path.clone());
         }
-        for symbol in &file.head_symbols {
+        for symbol in symbols {
             let holds = |outer: &str| {
                 symbol.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
             };
@@ -140,6 +141,14 @@ fn ungrounded(graph: &Graph, packet: &Packet) -> Vec<String> {
         }
     }
     missing
+}
+
+/// In Rust, what `impl Trait for str` or `for T` holds goes by the name of that type, which no page is about.
+fn is_built_in(path: &str, symbol: &str) -> bool {
+    const TYPES: &str = "str String char bool Vec Option Result Box Path PathBuf f32 f64 \
+        i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize T";
+    let outer = symbol.split('.').next().unwrap_or_default();
+    Path::new(path).extension().is_some_and(|it| it == "rs") && TYPES.split(' ').any(|it| it == outer)
 }
 
 /// What the story did to the feature pages.

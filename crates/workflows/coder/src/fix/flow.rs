@@ -11,13 +11,14 @@ use super::nodes::{Shelved, commit_stuck, restore_product, shelve};
 use crate::build::{Stages, Terms};
 use crate::dev::DevEnd;
 use crate::docs::DocsEnd;
-use crate::land::{Subject, stamp_passed};
+use crate::land::{Landed, Subject, stamp_passed};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::{Branch, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::{Status, set_status};
+use crate::shared::story::WRITERS;
 use crate::start::StartingPoint;
 
 const REPAIRS: u32 = 1;
@@ -74,6 +75,7 @@ impl Fix {
         self.seen += 1;
         self.baseline = cx.node(take_baseline()).await?;
         self.current = cx.node(draw_item(id)).await?;
+        cx.share_chain(WRITERS)?;
         if self.current.is_some() { goto!(build) } else { goto!(draw) }
     }
 
@@ -105,12 +107,14 @@ impl Fix {
     #[discards("checks")]
     async fn commit(&mut self, cx: &mut Cx) -> Next<Self> {
         let (Drawn { id, text, .. }, stages) = (self.current()?.clone(), self.stages()?);
-        let proved = match cx.flow(stages.land(Subject::Fix(text))).await? {
-            Ok(landed) => landed.proved,
+        stages.put_paper_away(cx).await?;
+        let Landed { commits, proved } = match cx.flow(stages.land(Subject::Fix(text))).await? {
+            Ok(landed) => landed,
             Err(refuted) => return goto!(stuck { why: refuted.to_string() }),
         };
         cx.node(remove_item(&id)).await?;
         cx.node(stamp_passed(&stages.work, self.branch.clone(), &proved)).await?;
+        stages.fold(cx, commits).await?;
         self.drained.fixed.push(id);
         goto!(draw)
     }

@@ -5,4 +5,5 @@ pub(crate) mod replan;
 pub(crate) mod report;
 pub(crate) mod select;
 pub(crate) mod set_aside;
+pub(crate) mod stacking;
 pub(crate) mod story_pr;

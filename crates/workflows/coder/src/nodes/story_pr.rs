@@ -11,6 +11,7 @@ use workhorse_kit::git::RepoPath;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::shared::branches::{Home, Homes, docs_repo};
+use crate::shared::paper;
 use crate::shared::paths::{self, PLAN_FILE, QA_DIR};
 use crate::shared::plan::Plan;
 use crate::shared::pulls::{Proposed, propose};
@@ -83,7 +84,7 @@ fn describe(
     repo: &NamedRepo,
     remarks: &Remarks,
 ) -> Result<String> {
-    let mut parts = summary(&paths::book(at)?, &story.spec(at).dir().join(PLAN_FILE))?;
+    let mut parts = summary(&paths::book(at)?, &paper::find(at, story, PLAN_FILE))?;
     parts.push(format!("Story: `{}`", story.slug));
     parts.extend(remarks.for_pull_request());
     parts.extend(gallery(&images(at, story, docs)?, docs, repo)?);

@@ -7,6 +7,7 @@ use crate::qa::prove::turns::{AssessRun, Audit, PlanQa, ReviewPlan};
 use crate::qa::turns::{
     FixRegression, ProductVars, RepairContext, ReportFailure, ReportPass, SetupFix, Triage,
 };
+use crate::shared::product::Product;
 use crate::shared::qa_fixes::{ApplyQaFixes, QaVars};
 use crate::shared::schemas::{Rigor, TargetEnv};
 
@@ -26,6 +27,8 @@ pub(super) fn render(gallery: &mut Gallery) {
         stack_manifest: "/acme/qa-stack.yml".into(),
         qa_skills: vec![],
         qa_stack: String::new(),
+        has: Product { has_book: true, has_stack: true },
+        without_screens: false,
     };
     let notes_dir = || "/acme/docs/qa".into();
 

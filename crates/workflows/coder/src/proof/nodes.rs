@@ -52,7 +52,8 @@ pub(super) fn run_proofs(at: &Paths, claim: &Claim) -> Result<Result<Held, Refut
 /// Runs the plan as the commit has it, and gives the commit's receipt.
 fn own_proof(plans: &Plans, claim: &Claim, work: &Work, plan: &Unproved) -> Result<Result<Receipt, Refuted>> {
     let (at, home) = (plans.0.at, plans.committed(&work.story));
-    let again = match run_again(&plans.ground(&work.story), &home, &plan.receipt, &Room::new()?)? {
+    let again = match run_again(&plans.ground(&work.story), &work.story, &home, &plan.receipt, &Room::new()?)?
+    {
         Ok(again) if plan.receipt.agrees_with(&again) => again,
         Ok(_) => return Ok(Err(Refuted::Plan("A commit hook changed what the QA plan does.".into()))),
         Err(failed) => return Ok(Err(Refuted::Code(plans.only_in_the_working_tree(&failed)))),

@@ -51,6 +51,11 @@ impl Case {
         at.absolute(self.story().docs_root.join(&self.work.manifest))
     }
 
+    /// As [`Self::turn`], in the conversation of the story's writers.
+    pub(super) async fn write<T: Turn>(&self, cx: &mut Cx, turn: T) -> Result<T::Reply> {
+        self.story().write(cx, turn, &self.story().docs_root).await
+    }
+
     /// Takes a turn in the docs root, which is where a plan's commands run.
     pub(super) async fn turn<T: Turn>(&self, cx: &mut Cx, turn: T) -> Result<T::Reply> {
         self.story().turn_with(cx, turn, |ask| ask.in_dir(&self.story().docs_root)).await

@@ -149,7 +149,7 @@ impl Qa {
     }
 
     async fn repair_context(&mut self, cx: &mut Cx, case: &Case, problems: String) -> Next<Self> {
-        let repair = case.turn(cx, RepairContext { qa: case.vars(cx), context_notes: &problems }).await?;
+        let repair = case.write(cx, RepairContext { qa: case.vars(cx), context_notes: &problems }).await?;
         match repair.status {
             ContextStatus::Repaired => goto!(build_context),
             ContextStatus::Blocked => self.ask(format!("{problems}\n\n{}", repair.notes)),
@@ -194,7 +194,7 @@ impl Qa {
 
     async fn setup_fix(&mut self, cx: &mut Cx, case: &Case, notes: String) -> Next<Self> {
         let product = ProductVars::new(cx, case).await?;
-        let fix = case.turn(cx, SetupFix { qa: case.vars(cx), product, qa_notes: &notes }).await?;
+        let fix = case.write(cx, SetupFix { qa: case.vars(cx), product, qa_notes: &notes }).await?;
         match fix.status {
             SetupStatus::Ready => goto!(build_context),
             SetupStatus::Unfixable => self.ask(format!("{notes}\n\n{}", fix.notes)),
@@ -231,7 +231,7 @@ impl Qa {
 
     async fn fix_regression(&mut self, cx: &mut Cx, case: &Case, suites: Vec<SuiteRun>) -> Next<Self> {
         let (stack_manifest, attempt) = (case.manifest(cx.paths()), self.regression_fixes.used());
-        case.turn(cx, FixRegression { qa: case.vars(cx), stack_manifest, suites: &suites, attempt }).await?;
+        case.write(cx, FixRegression { qa: case.vars(cx), stack_manifest, suites: &suites, attempt }).await?;
         goto!(regression { passed: None })
     }
 

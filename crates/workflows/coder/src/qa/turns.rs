@@ -6,8 +6,10 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::qa::regression::SuiteRun;
 
 use super::case::Case;
-use crate::shared::plan::{read_plan, skill_files};
+use crate::shared::plan::{Service, read_plan, skill_files};
+use crate::shared::product::{Product, describe_product};
 use crate::shared::qa_fixes::QaVars;
+use crate::shared::schemas::TargetEnv;
 
 /// The reply of a turn whose work is judged by what it leaves on disk.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +26,10 @@ pub(crate) struct ProductVars {
     pub(crate) qa_skills: Vec<PathBuf>,
     /// What the story's plan says that QA needs.
     pub(crate) qa_stack: String,
+    #[serde(flatten)]
+    pub(crate) has: Product,
+    /// Nothing suggests that it has screens.
+    pub(crate) without_screens: bool,
 }
 
 impl ProductVars {
@@ -32,7 +38,13 @@ impl ProductVars {
         let mut skills: Vec<_> = plan.runnable().flat_map(|it| it.qa_skills_for(case.target_env)).collect();
         skills.sort();
         skills.dedup();
+        let has = cx.node(describe_product(case.story(), &case.work.manifest)).await?;
+        let is_plain = |it: &Service| it.qa_mode == "cli" && !["web", "mobile"].contains(&it.kind.as_str());
         Ok(Self {
+            has,
+            without_screens: !has.has_stack
+                && case.target_env == TargetEnv::Local
+                && plan.runnable().all(is_plain),
             stack_manifest: case.manifest(cx.paths()),
             qa_skills: skill_files(cx, &skills)?,
             qa_stack: plan.qa_stack,

@@ -26,7 +26,6 @@ use crate::shared::story::{Story, StoryVars};
 
 const APPLY_ROUNDS: u32 = 3;
 const GATE_REPAIRS: u32 = 2;
-const APPLY_CHAIN: &str = "apply";
 
 /// Reviews a story's changes and has the findings fixed. With no story it only reports. Commits nothing.
 #[flow]
@@ -173,7 +172,6 @@ impl Review {
         }
         cx.node(record_verdict(story, &self.required)).await?;
         cx.node(set_status(story, &Status::Reviewed)).await?;
-        cx.reset_chain(APPLY_CHAIN)?;
         if self.required.is_empty() {
             return goto!(poll_feedback);
         }
@@ -298,7 +296,7 @@ impl Subject {
     async fn apply(&self, cx: &mut Cx, review_notes: &str, operator_feedback: &str) -> Result<Applied> {
         let story = self.story()?;
         let turn = ApplyReview { story: story.vars(cx), review_notes, operator_feedback };
-        story.turn_with(cx, turn, |ask| ask.chain(APPLY_CHAIN)).await
+        story.write(cx, turn, "").await
     }
 }
 

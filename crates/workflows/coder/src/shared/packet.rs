@@ -83,10 +83,12 @@ impl Work {
                 path: at.absolute(service.repo_dir.join(&service.path)),
             }
         };
+        // With no feature book, only the criteria are owed.
+        let mapped = own.iter().filter(|_| paths::has_pages(&book));
         let request = Request {
             source_roots: plan.services.iter().map(source_root).collect(),
             story_file: Some(at.absolute(&self.story.file)),
-            only: Some(own.iter().map(|path| book.paths().relative(repo.git.root().join(path))).collect()),
+            only: Some(mapped.map(|path| book.paths().relative(repo.git.root().join(path))).collect()),
             stack_manifest: self.manifest.clone(),
         };
         let changes = Comparison::open(book.paths().root(), base, packet::WORKTREE)?;

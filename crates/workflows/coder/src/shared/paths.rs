@@ -15,6 +15,10 @@ pub(crate) const PLAN_FILE: &str = "plan.md";
 pub(crate) const FEEDBACK_FILE: &str = "feedback.md";
 /// What a QA run leaves, in a story's spec folder.
 pub(crate) const QA_DIR: &str = "qa";
+/// The files that a QA plan reads, in a story's spec folder.
+pub(crate) const QA_INPUTS_DIR: &str = "qa-inputs";
+/// The plans, notes and evidence of each finished story, in the run's folder.
+pub(crate) const PAPER_DIR: &str = "stories";
 /// QA's account of a story, in its spec folder.
 pub(crate) const QA_REPORT: &str = "qa.md";
 /// How the product is started, in the docs root, unless a param names another file.
@@ -45,6 +49,11 @@ pub(crate) fn lanes_folder_above(dir: &Path) -> Option<&Path> {
 /// The book under the run's docs root.
 pub(crate) fn book(at: &Paths) -> Result<Book> {
     Ok(Book::at(book::paths::of(at)?)?.with_plain_lists())
+}
+
+/// Whether the repository keeps a feature book. One that does not is never made to.
+pub(crate) fn has_pages(book: &Book) -> bool {
+    book.paths().features_root().is_dir()
 }
 
 /// The folder of what QA has learnt across stories.

@@ -8,7 +8,7 @@ use workhorse_kit::repair::Repaired;
 use super::paths::QA_DIR;
 use super::schemas::TargetEnv;
 use super::status::{Status, set_status};
-use super::story::{Story, StoryVars};
+use super::story::{Story, StoryVars, WRITERS};
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct QaVars {
@@ -41,7 +41,7 @@ pub(crate) async fn apply_qa_fixes(
     let turn = ApplyQaFixes { qa: QaVars::new(cx, story, target_env), qa_notes, operator_feedback };
     // Finding a cause takes more than following an instruction.
     let power = if operator_feedback.is_empty() { "high" } else { "medium" };
-    let fixes = story.turn_with(cx, turn, |ask| ask.power(power)).await?;
+    let fixes = story.turn_with(cx, turn, |ask| ask.power(power).chain(WRITERS)).await?;
     let (status, repaired) = match fixes.status {
         FixesStatus::Passed | FixesStatus::Failed => (Status::QaFixesApplied, Repaired::Tried),
         FixesStatus::Blocked => (Status::Blocked, Repaired::GaveUp(fixes.notes)),

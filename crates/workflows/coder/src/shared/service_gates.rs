@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::repair::{CHAIN, Repaired};
+use workhorse_kit::repair::Repaired;
 use workhorse_kit::workspace::{self, CommandKind, Member};
 
 use super::plan::Service;
@@ -47,7 +47,8 @@ impl RedGate {
     pub(crate) fn untested(at: &Paths, member: &Member, path: &str) -> Self {
         let (service, repo_dir) = (format!("{}::{path}", member.name), at.portable(&member.path));
         let output = format!(
-            "`{service}` has tests, and no command to run them was found. Add `{}` to `agents.yml`.",
+            "`{}` has tests, and no command to run them was found. Add `{}` to `agents.yml`.",
+            in_words(&service),
             setting(path, "test", "COMMAND")
         );
         Self { service, gate: GateCommand::new("workhorse-coder doctor", repo_dir.clone()), repo_dir, output }
@@ -57,22 +58,33 @@ impl RedGate {
     pub(crate) async fn repair(&self, cx: &mut Cx, story: &Story, answer: Option<&str>) -> Result<Repaired> {
         let turn = FixLint {
             story: story.vars(cx),
-            service: &self.service,
+            service: &in_words(&self.service),
             cwd: cx.paths().absolute(&self.gate.dir),
             lint_command: &self.gate.command,
             lint_output: &self.output,
             operator_context: answer.unwrap_or_default(),
             is_hook: false,
         };
-        let fix = story.turn_with(cx, turn, |ask| ask.in_dir(&self.repo_dir).chain(CHAIN)).await?;
+        let fix = story.write(cx, turn, &self.repo_dir).await?;
         Ok(fix.repaired())
     }
 }
 
 impl fmt::Display for RedGate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}` does not pass for `{}`:\n\n{}", self.gate.command, self.service, self.output)
+        write!(
+            f,
+            "`{}` does not pass for `{}`:\n\n{}",
+            self.gate.command,
+            in_words(&self.service),
+            self.output
+        )
     }
+}
+
+/// A service's key as people read it: its repository, and its folder unless that is the root.
+pub(crate) fn in_words(key: &str) -> String {
+    key.strip_suffix("::.").map_or_else(|| key.replacen("::", "/", 1), str::to_owned)
 }
 
 /// The line of `agents.yml` that gives a service a command.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Ask, Turn};
-use workhorse_kit::book::markdown::Document;
+use workhorse_kit::book::markdown::{Document, one_line};
 use workhorse_kit::book::{self, Book, Criterion};
 use workhorse_kit::qa::SpecDir;
 use workhorse_kit::qa::receipt;
@@ -12,8 +12,12 @@ use workhorse_kit::workspace::Workspace;
 
 use super::other_stories::Statuses;
 use super::paths;
+use super::status::{Status, set_status};
 
 const CRITERIA: &str = "Acceptance Criteria";
+
+/// The conversation of all the turns that write a story's plan, code, pages and proof. Its judges start fresh.
+pub(crate) const WRITERS: &str = "writers";
 
 /// A written story. Its paths lead from the repository's root, so that a run can move.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,6 +122,20 @@ impl Story {
         self.turn_with(cx, turn, |ask| ask).await
     }
 
+    /// As [`Self::turn`], for one of the story's writers, who works in `dir`.
+    pub(crate) async fn write<T: Turn>(
+        &self,
+        cx: &mut Cx,
+        turn: T,
+        dir: impl AsRef<Path>,
+    ) -> Result<T::Reply> {
+        let dir = dir.as_ref();
+        // An agent CLI finds a conversation only from the folder in which it began.
+        let is_root = cx.paths().absolute(dir) == cx.paths().absolute("");
+        let chain = if is_root { WRITERS.to_owned() } else { format!("{WRITERS} in {}", dir.display()) };
+        self.turn_with(cx, turn, |ask| ask.in_dir(dir).chain(chain)).await
+    }
+
     /// As [`Self::turn`], with settings of the caller's own.
     pub(crate) async fn turn_with<T: Turn>(
         &self,
@@ -217,14 +235,43 @@ fn restore_criteria(book: &Book, entry: &book::Story, mut page: Document, promis
     let kept = criteria(&page);
     for lost in promised.iter().filter(|criterion| !kept.contains(criterion)) {
         warn!("the agent removed or reworded a criterion of `{}`; it is back: {lost}", entry.slug);
-        let edit = match page.find_section(CRITERIA) {
-            Some(section) => page.append_bullet(section, lost),
-            None => page.append(&format!("## {CRITERIA}\n\n- {lost}")),
-        };
-        page = Document::parse(page.edited([edit]))?;
-        workhorse_files::replace(&book.paths().root().join(&entry.path), page.text())?;
+        page = add_criterion(book, entry, &page, lost)?;
     }
     Ok(())
+}
+
+fn add_criterion(book: &Book, entry: &book::Story, page: &Document, text: &str) -> Result<Document> {
+    let edit = match page.find_section(CRITERIA) {
+        Some(section) => page.append_bullet(section, text),
+        None => page.append(&format!("## {CRITERIA}\n\n- {text}")),
+    };
+    let page = Document::parse(page.edited([edit]))?;
+    workhorse_files::replace(&book.paths().root().join(&entry.path), page.text())?;
+    Ok(page)
+}
+
+/// Whether the story lacks this follow-up as a criterion.
+#[node]
+pub(crate) fn lacks_follow_up(at: &Paths, story: &Story, follow_up: &str) -> Result<bool> {
+    let ((book, entry), wanted) = (story.in_book(at)?, as_criterion(follow_up)?);
+    Ok(!criteria(&book.story_document(&entry)?).contains(&wanted))
+}
+
+/// Makes a follow-up one more criterion of the story, which is then open again.
+#[node]
+pub(crate) fn add_follow_up(at: &Paths, story: &Story, follow_up: &str) -> Result<()> {
+    if lacks_follow_up(story, follow_up).run(at)? {
+        set_status(story, &Status::NotStarted).run(at)?;
+        let (book, entry) = story.in_book(at)?;
+        add_criterion(&book, &entry, &book.story_document(&entry)?, &one_line(follow_up))?;
+    }
+    Ok(())
+}
+
+/// The words as they are read back from a story.
+pub(crate) fn as_criterion(words: &str) -> Result<String> {
+    let page = Document::parse(format!("## {CRITERIA}\n\n- {}\n", one_line(words)))?;
+    criteria(&page).pop().context("the param `follow_up` must say what the story is to do as well")
 }
 
 /// Each criterion's words, ticked or not.

@@ -9,7 +9,7 @@ use workhorse_kit::workspace::{CommandKind, Workspace};
 
 use crate::shared::branches::{Branch, signed};
 use crate::shared::numbered::{AT_THE_START, untested_is_accepted};
-use crate::shared::service_gates::setting;
+use crate::shared::service_gates::{in_words, setting};
 use crate::shared::span::base_of;
 use crate::shared::suites::{Check, Chosen, OnBase, Suites, checks};
 use crate::shared::text::{fenced, some_of};
@@ -131,7 +131,7 @@ fn unusable(check: &Check, OnBase { run, setup }: &OnBase, submodules: &str) -> 
         "`{}`, the {kind} command of `{}` from {}, {what}:\n\n{said}{submodules}\n\nIf it needs another setting, add `{line}` to \
          `agents.yml`; `{kind}: \"\"` turns it off. If you accept this, making it pass is part of the work.",
         check.command.text,
-        check.key(),
+        in_words(&check.key()),
         check.command.source,
     )
 }

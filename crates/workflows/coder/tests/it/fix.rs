@@ -55,10 +55,7 @@ fn a_fix_that_spans_two_repos_is_one_commit_in_each_and_no_branch_moves() {
     let drained = stage.finish_with("fix", &json!({"workspace_file": "../all.code-workspace"}));
 
     assert_eq!(drained, json!({"fixed": ["usage-code"], "stuck": []}));
-    assert_eq!(
-        stage.sh("git log --format=%s -2"),
-        format!("docs(tally): mark {SLUG} QA passed\nfix(tally): usage should exit 64")
-    );
+    assert_eq!(stage.sh("git log --format=%s -2"), "fix(tally): usage should exit 64\nbacklog");
     assert_eq!(stage.sh("git -C ../api log --format=%s"), "fix(api): usage should exit 64\nsample");
     assert_eq!(
         stage.sh("git branch; git -C ../api branch; git status --porcelain"),

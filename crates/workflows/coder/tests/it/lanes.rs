@@ -85,7 +85,7 @@ fn a_story_that_anothers_join_breaks_stays_off_the_epic_whatever_is_done_to_its_
         r#"{WHICH}; cd "docs/specs/$story"; rm qa-receipt.json; sed 's/test .*&& //' qa-plan.yml > new; mv new qa-plan.yml"#
     );
     let mend = format!(
-        r#"{WHICH}; git checkout -q $(git log -1 --format=%H --grep "mark $story" "lane/$story") -- "docs/specs/$story"; touch peace"#
+        r#"{WHICH}; git checkout -q $(git log -1 --format=%H --grep "note $story" "lane/$story") -- "docs/specs/$story"; touch peace"#
     );
     let fixed = |shell: &str| step(shell, json!({"status": "fixed"}));
     stage.on("repair-join", [fixed(&weaken), fixed(""), fixed(&mend)]);

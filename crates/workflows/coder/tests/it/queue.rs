@@ -39,7 +39,7 @@ fn offline_epics_stack_and_the_base_stays_put() {
     let said = summary(&stage);
 
     assert!(said.contains("Nothing was merged") && said.contains("local branch `feat/pay`"), "{said}");
-    let of = |story| format!("feat(tally): note {story}\ndocs(tally): mark {story} QA passed\n");
+    let of = |story| format!("feat(tally): note {story}\n");
     let prune = "chore(tally): prune completed epic from queue";
     let expected = format!("{}{prune}\n{}{prune}", of("add"), of("charge"));
     assert_eq!(stage.sh("git log --reverse --format=%s main..feat/pay"), expected);
@@ -98,7 +98,7 @@ fn a_finished_story_that_a_replan_lists_is_built_again() {
     stage.on("resolve-operator", [reply(answer)]);
     stage.on("replan-epic", [reply(json!({"status": "done", "reopen": ["add"]}))]);
     stage.finish_with("default", &json!({"rigor": "lean"}));
-    let passed = "git log --reverse --format=%s main.. | sed -n 's/.*mark \\(.*\\) QA passed/\\1/p' | xargs";
+    let passed = "git log --reverse --format=%s main.. -- 'docs/specs/*/qa-receipt.json' | sed -n 's/.*: note //p' | xargs";
     assert_eq!(stage.sh(passed), "add add remove");
 }
 

@@ -8,11 +8,12 @@ use super::Build;
 use crate::checks::Checks;
 use crate::dev::Dev;
 use crate::docs::Docs;
-use crate::land::{Land, Subject};
+use crate::land::{Land, Made, Subject, fold_status};
 use crate::qa::Qa;
 use crate::review::Review;
 use crate::shared::branches::Branch;
 use crate::shared::packet::Work;
+use crate::shared::paper::put_paper_away;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::story::Story;
 
@@ -52,9 +53,10 @@ impl Terms {
 
 impl Stages {
     pub(crate) fn dev(&self) -> Dev {
-        let (Work { story, baseline, .. }, terms) = (self.work.clone(), &self.terms);
+        let (Work { story, baseline, manifest }, terms) = (self.work.clone(), &self.terms);
         let dev = Dev::new().with_story(story.slug).with_epic(story.epic).with_preexisting(baseline);
         let dev = dev
+            .with_qa_stack_manifest(manifest)
             .with_rigor(terms.rigor)
             .with_target_env(terms.target_env)
             .with_operator_mode(terms.operator_mode);
@@ -89,6 +91,22 @@ impl Stages {
     /// The test guard alone, for work that is committed without a proof.
     pub(crate) fn guard(&self) -> Checks {
         Checks::new(self.work.baseline.clone()).with_story(Some(self.work.story.clone()))
+    }
+
+    /// Before the commit: takes the plans, notes and evidence out of the tree, unless the rigor commits them.
+    pub(crate) async fn put_paper_away(&self, cx: &mut Cx) -> Result<()> {
+        match self.terms.rigor {
+            Rigor::Lean => cx.node(put_paper_away(&self.work)).await,
+            Rigor::Full => Ok(()),
+        }
+    }
+
+    /// After the passed status is committed: the work's commits as they are to stay.
+    pub(crate) async fn fold(&self, cx: &mut Cx, commits: Vec<Made>) -> Result<Vec<Made>> {
+        match self.terms.rigor {
+            Rigor::Lean => cx.node(fold_status(&commits)).await,
+            Rigor::Full => Ok(commits),
+        }
     }
 
     pub(crate) fn land(&self, subject: Subject) -> Land {

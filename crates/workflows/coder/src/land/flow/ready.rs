@@ -20,7 +20,7 @@ pub(super) fn show(at: &Paths, work: &Work, branch: Option<&Branch>, proved: &Pr
     shown.branch = branch.map(Branch::name);
     shown.remarks = proved.notes().to_vec();
     if let Some(receipt) = proved.receipt() {
-        receipt::exhibit(&mut shown, story, receipt);
+        receipt::exhibit(at, &mut shown, story, receipt);
     }
     if let Err(error) = add_changes(&mut shown, at, work, proved) {
         warn!("the report will lack the diff of `{}`: {error:#}", story.slug);

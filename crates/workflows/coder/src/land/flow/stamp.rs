@@ -51,11 +51,8 @@ fn warn_of_uncommitted(at: &Paths, repo: &NamedRepo, work: &Work, receipt: &Rece
     let spec = work.story.spec(at);
     let in_spec = receipt.plan.keys().map(String::as_str).chain([FILE]).map(|name| spec.dir().join(name));
     let is_missing = |file: &std::path::PathBuf| repo.git.file_at("HEAD", file).ok().flatten().is_none();
-    let missing: Vec<_> = in_spec
-        .chain([spec.packet()])
-        .filter(is_missing)
-        .map(|file| at.portable(&file).display().to_string())
-        .collect();
+    let missing: Vec<_> =
+        in_spec.filter(is_missing).map(|file| at.portable(&file).display().to_string()).collect();
     if !missing.is_empty() {
         warn!("git ignores {}, so `verify` will fail in a clone; commit that", some_of(&missing));
     }

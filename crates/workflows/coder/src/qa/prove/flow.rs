@@ -98,7 +98,7 @@ impl Prove {
             findings: self.trail.open.take().unwrap_or_default(),
             refusals: &self.trail.refusals,
         };
-        self.case.turn(cx, turn).await?;
+        self.case.write(cx, turn).await?;
         let problems = match cx.node(check_draft(&self.case)).await? {
             Draft::Valid { fingerprint } => return goto!(review_plan { fingerprint }),
             Draft::Invalid(problems) => problems,

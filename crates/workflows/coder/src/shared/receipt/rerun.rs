@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 use workhorse_engine::prelude::*;
 use workhorse_kit::qa::receipt::{FILE, Receipt};
-use workhorse_kit::qa::{SpecDir, Verdict, evidence};
+use workhorse_kit::qa::{SpecDir, Verdict, evidence, packet};
 
-use super::mismatches;
+use super::{mismatches, promised};
 use crate::shared::stack::{Afterwards, Ground, run_qa_plan};
 use crate::shared::story::Story;
 use crate::shared::text::bullets;
@@ -51,6 +51,13 @@ impl Room {
         self.0.path().to_owned()
     }
 
+    /// Copies the plan in `home` here, where it can run. A passed story need not have kept its packet.
+    pub(crate) fn take_plan(&self, at: &Paths, story: &Story, home: &SpecDir) -> Result<SpecDir> {
+        let copy = home.copy_to(&self.path())?;
+        packet::stand_in(&copy, promised(at, story)?)?;
+        Ok(copy)
+    }
+
     /// Leaves it for a person to look at, if anything ran.
     pub(crate) fn keep(self) -> Option<PathBuf> {
         self.0.path().read_dir().ok()?.next().map(|_| self.0.keep())
@@ -73,7 +80,7 @@ pub(crate) fn check(
     if !changed.is_empty() {
         return Ok(Err(Rerun::unverified(bullets(changed))));
     }
-    Ok(run_again(ground, home, &receipt, room)?.and_then(|again| {
+    Ok(run_again(ground, story, home, &receipt, room)?.and_then(|again| {
         let differs = || Rerun::unverified("- the receipt lists other assertions than its plan makes");
         receipt.agrees_with(&again).then_some(again).ok_or_else(differs)
     }))
@@ -83,12 +90,13 @@ pub(crate) fn check(
 /// run's plan and assertions, and its own screenshots, since only those are kept.
 pub(crate) fn run_again(
     ground: &Ground,
+    story: &Story,
     home: &SpecDir,
     earlier: &Receipt,
     room: &Room,
 ) -> Result<Result<Receipt, Rerun>> {
     let unverified = |why: String| Ok(Err(Rerun::unverified(why)));
-    let copy = home.copy_to(&room.path())?;
+    let copy = room.take_plan(ground.at, story, home)?;
     let started = match &earlier.stack {
         None => Ok(run_qa_plan(&copy, ground.host())?),
         Some(name) if !home.repo().join(name).is_file() => {

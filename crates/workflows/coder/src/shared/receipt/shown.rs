@@ -6,13 +6,14 @@ use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, Occasion, Receipt, W
 
 use crate::shared::story::Story;
 use crate::shared::text::{literal, some_of};
+use crate::shared::{paper, service_gates};
 
 /// What the tables may take of the 65,536 characters that GitHub allows a body.
 const ROOM: usize = 50_000;
 const ASSERTIONS_SHOWN: usize = 8;
 
 /// Adds the receipt and its screenshots to a story's exhibit.
-pub(crate) fn exhibit(shown: &mut Exhibit, story: &Story, receipt: &Receipt) {
+pub(crate) fn exhibit(at: &Paths, shown: &mut Exhibit, story: &Story, receipt: &Receipt) {
     shown.facts = facts(receipt);
     shown.columns = vec!["Criterion".into(), "Proved by".into()];
     for criterion in &receipt.criteria {
@@ -20,7 +21,7 @@ pub(crate) fn exhibit(shown: &mut Exhibit, story: &Story, receipt: &Receipt) {
         proof.extend(before(receipt, &criterion.id));
         shown.rows.push(vec![format!("{} {}", criterion.id, criterion.text), proof.join("\n")]);
         for name in &criterion.screenshots {
-            let file = story.spec_dir.join(name);
+            let file = paper::find(at, story, name);
             if shown.images.iter().all(|(_, known)| *known != file) {
                 shown.images.push((format!("{}: {name}", criterion.id), file));
             }
@@ -103,7 +104,11 @@ fn facts(receipt: &Receipt) -> Vec<(String, String)> {
     };
     facts.extend(why_again.map(|why| ("Run again, with no agent".into(), why.into())));
     for NewTests { service, outcome, .. } in &receipt.new_tests {
-        let of = if receipt.new_tests.len() > 1 { format!(" of {service}") } else { String::new() };
+        let of = if receipt.new_tests.len() > 1 {
+            format!(" of {}", service_gates::in_words(service))
+        } else {
+            String::new()
+        };
         let found = match outcome {
             WithoutChange::Fail => "fail without the change, as they should".into(),
             WithoutChange::Pass => "PASS WITHOUT THE CHANGE, so they do not test it".into(),

@@ -109,7 +109,7 @@ pub(crate) fn try_variants(
 ) -> Result<Result<Trial, Refuted>> {
     let (suites, room) = (plans.0, crate::shared::receipt::Room::new()?);
     // A variant may rewrite the checkout's own copy.
-    let home = &home.copy_to(&room.path())?;
+    let home = &room.take_plan(suites.at, &work.story, home)?;
     let proofs = match own_proofs(home) {
         Ok(proofs) => proofs,
         Err(problems) => return Ok(Err(Refuted::Plan(bullets(problems)))),

@@ -45,7 +45,7 @@ impl Plans<'_> {
     pub(crate) fn committed(&self, story: &Story) -> SpecDir {
         let loose = self.uncommitted(story);
         let committed = SpecDir::new(loose.repo(), self.0.checkout.place(loose.dir()));
-        if committed.plan().is_file() && committed.packet().is_file() { committed } else { loose }
+        if committed.plan().is_file() { committed } else { loose }
     }
 
     /// Runs the plan in `home` on whatever the checkout holds, and throws the evidence away.

@@ -1,0 +1,34 @@
+//! The packet of a plan that has passed, for where the one that it was written against is not kept.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use super::{Criterion, Obligation, Packet, VERSION};
+use crate::SpecDir;
+use crate::spec_dir::PACKET;
+
+/// Gives a spec folder that has no packet one which owes these criteria. Whatever else the plan covers was owed
+/// when it passed, so it may stay.
+pub fn stand_in(spec: &SpecDir, criteria: Vec<Criterion>) -> io::Result<()> {
+    if spec.packet().exists() {
+        return Ok(());
+    }
+    let claims: BTreeSet<_> =
+        crate::plan::covered(spec).into_iter().filter(|id| id.starts_with("okf:")).collect();
+    let allowed = |id| Obligation {
+        id,
+        kind: String::new(),
+        node: String::new(),
+        source: String::new(),
+        requirement: String::new(),
+        required: false,
+        evidence_required: "context".to_owned(),
+        reasons: Vec::new(),
+        locators: BTreeMap::new(),
+    };
+    let obligations = claims.into_iter().map(allowed).collect();
+    spec.write_json(
+        PACKET,
+        &Packet { version: VERSION, acceptance_criteria: criteria, obligations, ..Packet::default() },
+    )
+}
