@@ -12,7 +12,7 @@ use crate::{Cmd, Repo, bin};
 /// All that a sandbox's `PATH` offers. An agent CLI or an interpreter that happens to be installed stays out of
 /// reach, so a test can neither spend money nor pass on one machine only.
 const UTILITIES: &str = "awk basename bash cat chmod cmp cp cut date dd diff dirname echo env expr false find git grep \
-    head id kill ln ls mkdir mkfifo mktemp mv nohup od printenv printf ps pwd readlink rm rmdir sed seq setsid sh \
+    head id kill ln ls make mkdir mkfifo mktemp mv nohup od printenv printf ps pwd readlink rm rmdir sed seq setsid sh \
     sleep sort stat tail tee test touch tr true uname uniq wc xargs yes";
 
 const GIT_CONFIG: &str = "\

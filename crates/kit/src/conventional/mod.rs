@@ -34,14 +34,26 @@ pub struct Message {
 }
 
 /// The type of a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Kind {
     /// New behaviour.
     Feat,
-    /// A defect mended.
+    /// A defect removed.
     Fix,
+    /// The same behaviour, faster.
+    Perf,
+    /// The same behaviour, in other code.
+    Refactor,
+    /// Tests only.
+    Test,
+    /// The build or its dependencies.
+    Build,
+    /// CI's settings.
+    Ci,
+    /// Formatting only.
+    Style,
     /// Documents only.
     Docs,
     /// Bookkeeping.

@@ -154,6 +154,12 @@ fn names(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Feat => &["feat", "feature", "add"],
         Kind::Fix => &["fix", "bugfix", "bug"],
+        Kind::Perf => &["perf", "refactor", "chore"],
+        Kind::Refactor => &["refactor", "chore"],
+        Kind::Test => &["test", "tests", "chore"],
+        Kind::Build => &["build", "chore"],
+        Kind::Ci => &["ci", "build", "chore"],
+        Kind::Style => &["style", "refactor", "chore"],
         Kind::Docs => &["docs", "doc", "chore"],
         Kind::Chore => &["chore", "build", "misc"],
     }

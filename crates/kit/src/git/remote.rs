@@ -32,6 +32,12 @@ impl<'a> Remote<'a> {
     pub fn new(url: &'a str, token: Option<&'a Token>) -> Self {
         Self { url, token }
     }
+
+    /// The ref that follows one of its branches.
+    fn tracking(&self, branch: &str) -> String {
+        let is_name = self.url.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+        format!("refs/remotes/{}/{branch}", if is_name { self.url } else { "origin" })
+    }
 }
 
 /// How to clone.
@@ -114,7 +120,7 @@ impl Repo {
         if self.remote_head(remote, branch)?.is_none() {
             return Ok(None);
         }
-        let tracking = format!("refs/remotes/origin/{branch}");
+        let tracking = remote.tracking(branch);
         let fetch = self.transfer("fetch", remote)?.arg("--no-recurse-submodules");
         fetch.arg(format!("+refs/heads/{branch}:{tracking}")).run()?;
         self.resolve(&tracking)
@@ -150,7 +156,7 @@ impl Repo {
             return Err(self.refusal("push", why));
         }
         // Git does this itself only for a push by remote name, and only in a clone of all branches.
-        self.git("update-ref").args([&format!("refs/remotes/origin/{branch}"), &*ours]).run()?;
+        self.git("update-ref").args([&remote.tracking(branch), &*ours]).run()?;
         Ok(ours)
     }
 

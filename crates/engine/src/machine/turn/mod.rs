@@ -95,7 +95,7 @@ impl Cx {
     /// A chain's conversation, if it has one, for another flow or run to [go on with](Ask::after).
     pub fn conversation(&mut self, chain: &str) -> Result<Option<Conversation>> {
         self.effect("conversation", &json!(chain), |cx| {
-            Ok(cx.frame()?.chains.get(chain).cloned().map(Conversation))
+            Ok(cx.store().state.chain(&cx.scope, chain).map(Conversation))
         })
     }
 

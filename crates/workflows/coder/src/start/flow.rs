@@ -1,7 +1,9 @@
+use std::path::PathBuf;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 
-use super::nodes::{Obstacle, check_starting_point};
+use super::nodes::{Obstacle, check_starting_point, take_settings};
 use crate::shared::branches::Branch;
 use crate::shared::numbered::{AT_THE_START, accepted_by, listed};
 use crate::shared::paths::GATE_FILE;
@@ -16,6 +18,9 @@ pub(crate) struct StartingPoint {
     /// The branch that the work will be committed on, if it will be.
     #[param(default)]
     branch: Option<Branch>,
+    /// The user's own `repo_dir`, if the work is done in a worktree. They edit the settings there.
+    #[param(default)]
+    checkout: Option<PathBuf>,
     #[memory]
     blocks: u32,
 }
@@ -30,9 +35,13 @@ impl StartingPoint {
 
     async fn ask(&mut self, cx: &mut Cx, obstacles: Vec<Obstacle>) -> Next<Self> {
         self.blocks += 1;
+        let how = match self.checkout {
+            None => "Fix the cause and answer `done`",
+            Some(_) => "Commit a fix and start the task anew, or edit `agents.yml` and answer `done`",
+        };
         let question = format!(
             "This is in the way before any work has begun:\n\n{}\n\nThe checks run in a clean checkout of the last \
-             commit, with `agents.yml` as it is on disk. Fix the cause and answer `done`, or answer `accept` to go \
+             commit, with `agents.yml` as it is on disk. {how}, or answer `accept` to go \
              on as each point says.",
             listed(&obstacles)
         );
@@ -40,6 +49,9 @@ impl StartingPoint {
         let gate = OperatorGate::new(Block::new(self.blocks, "starting point", question, file), Nobody);
         let answer = cx.flow(gate).await?.unwrap_or_default().text;
         cx.remember(accepted_by(&answer, &obstacles).iter().map(|obstacle| obstacle.acceptance.clone()))?;
+        if let Some(checkout) = &self.checkout {
+            cx.node(take_settings(checkout)).await?;
+        }
         goto!(start)
     }
 }

@@ -1,9 +1,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::clean::set_up_worktree;
 use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::git::Repo;
 use workhorse_kit::suite::End;
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
@@ -134,4 +137,10 @@ fn unusable(check: &Check, OnBase { run, setup }: &OnBase, submodules: &str) -> 
         in_words(&check.key()),
         check.command.source,
     )
+}
+
+/// Sets the worktree up again, with the settings as they now are in the user's `checkout`.
+#[node]
+pub(super) fn take_settings(at: &Paths, checkout: &Path) -> Result<()> {
+    Ok(set_up_worktree(at, &Repo::open(checkout)?)?)
 }

@@ -50,6 +50,7 @@ impl Tasks {
             cx.node(open_worktree(job, Tree::Work, &job.start)).await?;
             cx.node(set_up(job, Tree::Work)).await?;
             let start = StartingPoint::new().with_branch(Some(Branch::Story(job.key())));
+            let start = start.with_checkout(Some(cx.paths().repo_dir.clone()));
             cx.flow_at(job.paths(Tree::Work), start).await?;
         }
         goto!(work)

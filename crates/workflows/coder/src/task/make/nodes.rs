@@ -3,12 +3,13 @@
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::Scope;
-use workhorse_kit::conventional::{self, Message};
+use workhorse_kit::conventional::{Kind, Message};
+use workhorse_kit::forge::harmless;
 use workhorse_kit::git::{self, Sha};
 use workhorse_kit::guard::{Changes, Kind as GuardKind};
-use workhorse_kit::workspace::{NamedRepo, Workspace};
+use workhorse_kit::workspace::Workspace;
 
-use super::turns::{Built, Kind};
+use super::turns::Built;
 use crate::shared::branches::docs_repo;
 use crate::shared::text::{bullets, fenced, some_of};
 use crate::task::job::Job;
@@ -52,12 +53,10 @@ pub(super) fn commit_work(
         if !unresolved.is_empty() {
             return Ok(Err(format!("These still have conflict markers: {}.", some_of(&unresolved))));
         }
-        let committed = match Scope::own(baseline).commit(&repo, &message(&repo, job, built)?) {
+        let committed = match Scope::own(baseline).commit_styled(&repo, &message(job, built)) {
+            Err(git::Error::Objection(objection)) => return Ok(Err(refusal(&objection.output))),
             Err(git::Error::Refused { action, message, .. }) if action == "commit" => {
-                return Ok(Err(format!(
-                    "The repository's hooks refuse the commit:\n\n{}",
-                    fenced("text", &message)
-                )));
+                return Ok(Err(refusal(&message)));
             }
             committed => committed?,
         };
@@ -88,18 +87,15 @@ pub(super) fn commit_work(
     Ok(Ok(Candidate { repo: repo.name, commit, subject, weakened }))
 }
 
-fn message(repo: &NamedRepo, job: &Job, built: &Built) -> Result<String> {
-    let kind = match built.kind {
-        Some(Kind::Feat) => conventional::Kind::Feat,
-        Some(Kind::Fix) => conventional::Kind::Fix,
-        Some(Kind::Docs) => conventional::Kind::Docs,
-        _ => conventional::Kind::Chore,
-    };
+fn refusal(output: &str) -> String {
+    format!("The repository's hooks refuse the commit:\n\n{}", fenced("text", output))
+}
+
+fn message(job: &Job, built: &Built) -> Message {
     let request = job.request.as_deref().filter(|request| request.len() <= REQUEST_AS_BODY);
     let body =
         Some(built.body.as_str()).filter(|body| !body.trim().is_empty()).or(request).unwrap_or_default();
-    let _ = repo;
-    Ok(Message::new(kind, "", &built.subject).body(body).to_string())
+    Message::new(built.kind.unwrap_or(Kind::Chore), "", &harmless(&built.subject)).body(&harmless(body))
 }
 
 /// Makes the worktree hold the candidate again.

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::conventional::Kind;
 
 use super::brief::{Briefing, UnderReview};
 use crate::shared::findings::{Answer, Kind as FindingKind, Raised, check_raised};
@@ -90,21 +91,6 @@ pub(super) enum BuildStatus {
     Question,
     /// It cannot be done here, or it is done already.
     Blocked,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
-    Feat,
-    Fix,
-    Perf,
-    Refactor,
-    Test,
-    Docs,
-    Build,
-    Ci,
-    Style,
-    Chore,
 }
 
 impl Built {

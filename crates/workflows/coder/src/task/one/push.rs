@@ -2,8 +2,8 @@
 
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
+use workhorse_kit::forge::{NewPull, Offline};
 use workhorse_kit::git::{Remote, Repo, Sha};
-use workhorse_kit::github::{NewPull, Offline};
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branches::docs_repo;
@@ -62,10 +62,10 @@ pub(super) fn push(at: &Paths, receipt: &Receipt) -> Result<Option<Pushed>> {
     );
     Ok(Some(match Destination::of(at)? {
         Destination::Host(hosted) => {
-            hosted.github.push(branch)?;
+            hosted.forge.push(branch)?;
             let body = description(account);
             let opened =
-                hosted.github.open(&NewPull::new(branch, base_branch, &account.subject).with_body(&body))?;
+                hosted.forge.open(&NewPull::new(branch, base_branch, &account.subject).with_body(&body))?;
             Exhibit::proposed(at, branch, &opened.pull.url);
             Pushed::Proposed(opened.pull.url)
         }
