@@ -57,6 +57,7 @@ impl Sandbox {
         for (variable, value) in [("LANG", "C.UTF-8"), ("TZ", "UTC"), ("GIT_CONFIG_NOSYSTEM", "1")] {
             sandbox.set_env(variable, value);
         }
+        sandbox.set_env("WORKHORSE_SANDBOX", "off");
         for name in UTILITIES.split_whitespace() {
             if let Some(program) = on_host_path(name) {
                 sandbox.link_program(name, program);
@@ -65,6 +66,14 @@ impl Sandbox {
         sandbox.write("home/.gitconfig", GIT_CONFIG);
         sandbox.init_repo("acme");
         sandbox
+    }
+
+    /// Has our commands confine the agent, as they do by default. Other tests go without, since their scripted
+    /// agents keep notes outside the repository, and many play an agent that does what the confinement refuses.
+    #[must_use]
+    pub fn confining(mut self) -> Self {
+        self.env.remove(OsStr::new("WORKHORSE_SANDBOX"));
+        self
     }
 
     /// A path under the sandbox's root, which is outside every repo.

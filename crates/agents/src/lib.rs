@@ -25,6 +25,7 @@ mod script;
 mod settings;
 
 pub use agents::{Agents, SetupError, cli_named, known_clis};
+pub use backend::belongings;
 pub use clock::Clock;
 pub use failure::{Class, Failure};
 pub use launcher::{Kind, Launcher, Outcome, Request, Watch};

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use workhorse_engine::agent::TurnOptions;
 use workhorse_files::MIB;
-use workhorse_process::{Job, Runner};
+use workhorse_process::Runner;
 
 use crate::Price;
+use crate::backend::BACKENDS;
 
 /// Which agent runs, and how.
 #[derive(Clone)]
@@ -58,8 +59,11 @@ impl Settings {
         }
     }
 
-    pub(crate) fn program(&self, program: &str, dir: &Path) -> Job {
-        self.runner.clone().inheriting(self.env.clone()).program(program, dir)
+    /// What starts `cli`, which the config gives these variables.
+    pub(crate) fn runner_of(&self, cli: &str, env: &BTreeMap<String, String>) -> Runner {
+        let own = BACKENDS.iter().find(|backend| backend.name == cli).map(|backend| backend.belongings);
+        let runner = self.runner.clone().inheriting(self.env.clone()).owning(own.unwrap_or_default());
+        env.iter().fold(runner, |runner, (name, value)| runner.env(name, value))
     }
 
     /// Sets [`ladder`](Self::ladder) and [`limits`](Self::limits) from the variables that their

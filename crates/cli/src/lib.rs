@@ -80,6 +80,7 @@ pub struct App {
     registry: Registry,
     tools: Vec<Tool>,
     flow_commands: Vec<FlowCommand>,
+    sealed: Option<&'static str>,
 }
 
 struct Tool {
@@ -90,7 +91,7 @@ struct Tool {
 impl App {
     /// A command with no tools.
     pub fn new(registry: Registry) -> Self {
-        Self { registry, tools: Vec::new(), flow_commands: Vec::new() }
+        Self { registry, tools: Vec::new(), flow_commands: Vec::new(), sealed: None }
     }
 
     /// Makes a flow a subcommand with the arguments `A` and the usual options of a run. `params` turns those
@@ -110,6 +111,12 @@ impl App {
     pub fn tool(mut self, name: &'static str, run: impl Fn(Vec<OsString>) -> ExitCode + 'static) -> Self {
         self.tools.push(Tool { name, run: Box::new(run) });
         self
+    }
+
+    /// Names the files that only the workflow writes. The sandbox keeps the repository's tracked ones read-only.
+    #[doc(hidden)]
+    pub fn sealing(self, file_name: &'static str) -> Self {
+        Self { sealed: Some(file_name), ..self }
     }
 
     /// Does what this process's arguments ask for.

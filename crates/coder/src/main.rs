@@ -1,8 +1,8 @@
 //! The `workhorse-coder` command.
 
-use workhorse_workflow_coder::{TaskArgs, registry};
+use workhorse_workflow_coder::{RECEIPT, TaskArgs, registry};
 
 fn main() -> std::process::ExitCode {
     let app = workhorse_cli::App::new(registry()).flow_command("task", TaskArgs::params);
-    app.tool("ostler", ostler_cli::run).main()
+    app.tool("ostler", ostler_cli::run).sealing(RECEIPT).main()
 }

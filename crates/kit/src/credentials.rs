@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use workhorse_engine::Paths;
-use workhorse_process::{Exec, Runner, Secret};
+use workhorse_process::{Exec, Runner, Sandbox, Secret};
 
 use crate::workspace::{WorkflowSettings, docs_root, read_folders};
 
@@ -15,6 +15,13 @@ pub(crate) const OF_GITHUB_SERVER: &[&str] =
     &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 pub(crate) const OF_GITEA: &[&str] = &["GITEA_TOKEN", "FORGEJO_TOKEN"];
 const GIT_TOKEN: &str = "WORKHORSE_GIT_TOKEN";
+/// They carry the login of the run's collector.
+const TELEMETRY_HEADERS: [&str; 4] = [
+    "OTEL_EXPORTER_OTLP_HEADERS",
+    "OTEL_EXPORTER_OTLP_TRACES_HEADERS",
+    "OTEL_EXPORTER_OTLP_METRICS_HEADERS",
+    "OTEL_EXPORTER_OTLP_LOGS_HEADERS",
+];
 
 /// Every variable that has been a token's in this process. An agent can edit `agents.yml`, and taking a
 /// name out of it must not hand the token to the agent's code.
@@ -23,17 +30,20 @@ static TOKEN_VARIABLES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 /// What a node starts all code that is not ours with: the repository's commands, and whatever an agent wrote.
 ///
 /// It withholds the tokens of every repository of the run, the docs root's too, and sets `AGENT_REPO_DIR`.
+/// Its commands run in the sandbox, where they may write those repositories.
 pub fn runner(at: &Paths) -> Runner {
     let file = at.workspace_file.as_ref().filter(|file| !file.as_os_str().is_empty());
     // A workspace file that cannot be read is reported by whatever needs its folders.
     let folders = file.and_then(|file| read_folders(&at.repo_dir.join(file)).ok());
     let dirs = folders.into_iter().flatten().map(|folder| folder.path);
-    let dirs = dirs.chain([docs_root(&at.repo_dir, at.docs_path.as_deref()), at.repo_dir.clone()]);
-    let with_roots = dirs.flat_map(|dir| {
+    let dirs: Vec<_> =
+        dirs.chain([docs_root(&at.repo_dir, at.docs_path.as_deref()), at.repo_dir.clone()]).collect();
+    let with_roots = dirs.iter().cloned().flat_map(|dir| {
         let root = dir.ancestors().find(|it| it.join(".git").exists()).map(Path::to_owned);
         root.into_iter().chain([dir])
     });
-    Runner::default().withhold(token_variables(with_roots)).env(Paths::REPO_VARIABLE, &at.repo_dir)
+    let runner = Runner::default().withhold(token_variables(with_roots)).withhold(TELEMETRY_HEADERS);
+    runner.env(Paths::REPO_VARIABLE, &at.repo_dir).within(Sandbox::installed()).with_checkouts(dirs)
 }
 
 /// A token, and the variable that it came from. Its value neither prints nor serializes, and is
@@ -134,6 +144,7 @@ pub fn hide_tokens(repo_dir: &Path) {
 
 /// Keeps those variables from a trusted command that may start other code. Start that code itself with [`runner`].
 pub fn without_tokens(command: Exec, repo_dirs: impl IntoIterator<Item: AsRef<Path>>) -> Exec {
+    let command = TELEMETRY_HEADERS.iter().fold(command, Exec::env_remove);
     token_variables(repo_dirs).iter().fold(command, Exec::env_remove)
 }
 

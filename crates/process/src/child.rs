@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter};
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{ChildStdin, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -24,6 +25,8 @@ pub struct Child {
     pid: Pid,
     tree: Identity,
     end_on_drop: bool,
+    /// Files that it must not leave behind.
+    strays: Vec<PathBuf>,
 }
 
 /// Our ends of a child's standard streams.
@@ -41,6 +44,7 @@ impl Child {
         mut command: Command,
         marker: Option<Marker>,
         stoppable: bool,
+        strays: Vec<PathBuf>,
     ) -> Result<Self, Error> {
         let marker = marker.unwrap_or_else(Marker::fresh);
         command.env(&marker.name, &marker.value);
@@ -58,7 +62,7 @@ impl Child {
         let process = command.spawn().map_err(|cause| refusal(&command, cause))?;
         let tree = Identity::held(process.id(), marker);
         live.extend(stoppable.then(|| tree.clone()));
-        Ok(Self { pid: Pid::from_child(&process), process: Some(process), tree, end_on_drop: true })
+        Ok(Self { pid: Pid::from_child(&process), process: Some(process), tree, end_on_drop: true, strays })
     }
 
     /// Its process id.
@@ -106,6 +110,10 @@ impl Drop for Child {
         if self.end_on_drop {
             self.end();
         }
+        for stray in &self.strays {
+            // As a rule there is none.
+            let _ = std::fs::remove_file(stray);
+        }
         forget(&self.tree);
         if let Some(mut process) = self.process.take()
             && matches!(process.try_wait(), Ok(None))
@@ -150,6 +158,9 @@ fn live() -> MutexGuard<'static, Vec<Identity>> {
 
 fn refusal(command: &Command, cause: io::Error) -> Error {
     let program = command.get_program().display().to_string();
+    if let Some(cause) = crate::os::sandbox_failure(&cause) {
+        return Error::NoSandbox { program, cause };
+    }
     match command.get_current_dir() {
         Some(dir) if !dir.is_dir() => Error::NoDirectory { program, dir: dir.to_owned() },
         _ if cause.kind() == ErrorKind::NotFound => Error::NotFound { program },

@@ -18,6 +18,10 @@ pub enum Error {
     #[error("cannot run `{program}`: {cause}")]
     #[non_exhaustive]
     Io { program: String, cause: io::Error },
+    /// The system would not make the sandbox, so the program was not started.
+    #[error("cannot make the sandbox for `{program}`: {cause}; `doctor` says what to do")]
+    #[non_exhaustive]
+    NoSandbox { program: String, cause: io::Error },
     /// The output passed the limit given to [`Exec::complete`](crate::Exec::complete).
     #[error("`{program}` printed more than the limit of {limit} bytes")]
     #[non_exhaustive]

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use crate::output::{Keep, Output};
+use crate::sandbox::{Denials, Rules};
 use crate::tree::Marker;
 use crate::{Child, Error, Pipes, Secret, pump};
 
@@ -21,14 +22,26 @@ pub struct Exec {
     merged: bool,
     end_leftovers: bool,
     stoppable: bool,
+    strays: Vec<PathBuf>,
+    pub(crate) denials: Denials,
 }
 
 impl Exec {
     /// Runs `program`, looked up on the child's `PATH`.
     #[expect(clippy::disallowed_methods, reason = "every child starts here")]
     pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self::of(Command::new(program))
+    }
+
+    /// Runs `program` in `dir`, held to `rules`.
+    pub(crate) fn confined(program: &OsStr, dir: &Path, rules: Rules) -> Self {
+        let exec = Self::of(crate::os::confined(program, dir, &rules));
+        Self { strays: rules.strays.clone(), denials: Denials::of(rules, dir), ..exec }
+    }
+
+    fn of(command: Command) -> Self {
         Self {
-            command: crate::exported::apply(Command::new(program)),
+            command: crate::exported::apply(command),
             marker: None,
             stdin: None,
             timeout: None,
@@ -36,6 +49,8 @@ impl Exec {
             merged: false,
             end_leftovers: false,
             stoppable: true,
+            strays: Vec::new(),
+            denials: Denials::default(),
         }
     }
 
@@ -166,13 +181,14 @@ impl Exec {
         let input = if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(input).stdout(stdout_end).stderr(stderr_end);
 
-        let mut child = Child::spawn(self.command, self.marker, self.stoppable)?;
+        let mut child = Child::spawn(self.command, self.marker, self.stoppable, self.strays)?;
         let stdin = child.take_stdin().zip(self.stdin.as_deref());
         let output = pump::run(&child, stdin, [stdout, stderr], self.timeout, self.keep).map_err(failed)?;
         if self.stoppable && crate::is_stopping() {
             return Err(Error::Interrupted { program });
         }
-        let output = output.ok_or(Error::TooMuchOutput { program, limit: self.keep.limit() })?;
+        let mut output = output.ok_or(Error::TooMuchOutput { program, limit: self.keep.limit() })?;
+        self.denials.annotate(&mut output);
         if !self.end_leftovers {
             child.release();
         }
@@ -186,7 +202,7 @@ impl Exec {
         let stdout = fs_err::File::options().create(true).append(true).open(log).map_err(failed)?.into_file();
         let stderr = stdout.try_clone().map_err(failed)?;
         self.command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
-        Child::spawn(self.command, self.marker, self.stoppable)
+        Child::spawn(self.command, self.marker, self.stoppable, self.strays)
     }
 
     /// Starts the command with three pipes, for a caller that supervises it itself.
@@ -199,7 +215,10 @@ impl Exec {
         let (stdout, stdout_end) = io::pipe().map_err(failed)?;
         let (stderr, stderr_end) = io::pipe().map_err(failed)?;
         self.command.stdin(stdin_end).stdout(stdout_end).stderr(stderr_end);
-        Ok((Child::spawn(self.command, self.marker, self.stoppable)?, Pipes { stdin, stdout, stderr }))
+        Ok((
+            Child::spawn(self.command, self.marker, self.stoppable, self.strays)?,
+            Pipes { stdin, stdout, stderr },
+        ))
     }
 
     fn program(&self) -> String {

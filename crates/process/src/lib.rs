@@ -28,6 +28,7 @@ mod pump;
 mod quote;
 mod redact;
 mod runner;
+mod sandbox;
 mod secret;
 mod tree;
 
@@ -48,5 +49,6 @@ pub use {
     environment::secrets_in,
     exported::export,
     redact::Redactor,
+    sandbox::{Allowed, Belongings, Denials, Sandbox},
     tree::GRACE,
 };

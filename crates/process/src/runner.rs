@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::sandbox::{Belongings, Denials, Grants, Rules, Sandbox};
 use crate::{Child, Error, Exec, Output, Pipes, Secret};
 
 /// Starts code that is not ours: an agent, a repository's commands, a QA step, a browser.
 ///
 /// A caller says what to run, where, and for how long. The runner decides the environment and which
-/// secrets stay out of it, and ends what a command leaves running. A node gets its own from
-/// `workhorse_kit::runner`. The default withholds nothing, and is for commands that the user typed.
+/// secrets stay out of it, puts a command in the sandbox, and ends what it leaves running. A node gets its own from
+/// `workhorse_kit::runner`. The default withholds nothing and has no sandbox, and is for commands that the user typed.
 ///
 /// ```
 /// use std::time::Duration;
@@ -30,6 +32,8 @@ pub struct Runner {
     inherited: Option<BTreeMap<OsString, OsString>>,
     withheld: BTreeSet<OsString>,
     set: BTreeMap<OsString, OsString>,
+    sandbox: Option<Arc<Sandbox>>,
+    grants: Grants,
 }
 
 impl Runner {
@@ -51,9 +55,45 @@ impl Runner {
         self
     }
 
+    /// Puts commands in this sandbox.
+    #[doc(hidden)]
+    pub fn within(self, sandbox: Option<Arc<Sandbox>>) -> Self {
+        Self { sandbox, ..self }
+    }
+
+    /// In the sandbox, lets commands write the checkouts that these absolute folders are in, and no other. Git can
+    /// only be read there, unless a checkout's `.git` is named too; its hooks and config stay read-only even then.
+    pub fn with_checkouts(mut self, folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        let folders = folders.into_iter().map(Into::into).collect();
+        self.grants.former.extend(std::mem::replace(&mut self.grants.checkouts, folders));
+        self
+    }
+
+    /// The folders that [`Self::with_checkouts`] was given.
+    pub fn checkouts(&self) -> &[PathBuf] {
+        &self.grants.checkouts
+    }
+
+    /// In the sandbox, also lets commands write all that is in these absolute folders, which must exist.
+    pub fn writing(mut self, folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        self.grants.folders.extend(folders.into_iter().map(Into::into));
+        self
+    }
+
+    /// In the sandbox, gives commands an agent CLI's own state, logins and keys.
+    #[doc(hidden)]
+    pub fn owning(mut self, own: Belongings) -> Self {
+        self.grants.own = own;
+        self
+    }
+
     /// Whether commands are kept from inheriting this variable.
     pub fn withholds(&self, name: impl AsRef<OsStr>) -> bool {
-        self.withheld.contains(name.as_ref())
+        self.all_withheld().any(|withheld| withheld == name.as_ref())
+    }
+
+    fn all_withheld(&self) -> impl Iterator<Item = &OsString> {
+        self.withheld.iter().chain(self.sandbox.iter().flat_map(|sandbox| sandbox.withheld(self.grants.own)))
     }
 
     /// The value that a command would find in this variable.
@@ -69,12 +109,14 @@ impl Runner {
 
     /// Prepares `program`, looked up on the command's `PATH`, to run in `dir`.
     pub fn program(&self, program: impl AsRef<OsStr>, dir: impl AsRef<Path>) -> Job {
+        let (program, dir) = (program.as_ref(), dir.as_ref());
+        let rules = self.sandbox.as_ref().map(|it| Rules::new(it, &self.grants, &|name| self.var(name)));
         #[expect(clippy::disallowed_methods, reason = "this is the runner")]
-        let mut exec = Exec::new(program);
+        let mut exec = rules.map_or_else(|| Exec::new(program), |it| Exec::confined(program, dir, it));
         if let Some(vars) = &self.inherited {
             exec = exec.env_clear().envs(vars);
         }
-        let exec = self.withheld.iter().fold(exec, Exec::env_remove).envs(&self.set).dir(dir);
+        let exec = self.all_withheld().fold(exec, Exec::env_remove).envs(&self.set).dir(dir);
         Job { exec, keeps_leftovers: false }
     }
 
@@ -170,10 +212,23 @@ impl Job {
     }
 
     /// Runs the command to its end, and ends what it left running. After `limit` it is ended too, and
-    /// gives [`Exit::TimedOut`](crate::Exit::TimedOut) and its output so far.
+    /// gives [`Exit::TimedOut`](crate::Exit::TimedOut) and its output so far. If it fails and complains of a write
+    /// that the sandbox refused, a last line says how to allow that.
     pub fn run(self, limit: Duration) -> Result<Output, Error> {
         let exec = self.exec.timeout(limit);
         if self.keeps_leftovers { exec.run() } else { exec.end_leftovers().run() }
+    }
+
+    /// The command as it stands, for our own git when it starts code that is not ours.
+    #[doc(hidden)]
+    pub fn into_exec(self) -> Exec {
+        self.exec
+    }
+
+    /// For a caller that reads the output itself.
+    #[doc(hidden)]
+    pub fn denials(&self) -> Denials {
+        self.exec.denials.clone()
     }
 
     /// Starts the command and returns at once. Its stdout and stderr are appended to `log`.

@@ -192,6 +192,9 @@ impl Receipt {
 
     /// Puts it in the folder. A file there that says the same keeps its layout.
     pub fn write(&self, spec: &SpecDir) -> io::Result<()> {
+        if let Some(sandbox) = workhorse_process::Sandbox::installed() {
+            sandbox.seal(spec.join(FILE));
+        }
         if self.is_in(spec) {
             return Ok(());
         }

@@ -11,7 +11,7 @@ impl Model {
     /// A sandbox in which `cli` is the agent, and this is the only model that it can reach.
     #[track_caller]
     pub fn sandbox(&self, cli: &str) -> Sandbox {
-        let mut sandbox = real::sandbox(&[]);
+        let mut sandbox = real::sandbox(&[]).confining();
         self.serve(&mut sandbox, cli);
         sandbox.set_env("AGENT_CLI", cli);
         sandbox

@@ -17,7 +17,7 @@ fn report(sandbox: &Sandbox, slug: &str, state: &str) -> Value {
 
 #[test]
 fn the_demo_walks_to_a_second_screen_and_a_control_that_does_not_render_is_reported() {
-    let sandbox = real::sandbox(&["chromium", "python3"]);
+    let sandbox = real::sandbox(&["chromium", "python3"]).confining();
     let repo = sandbox.repo();
     repo.add_sample("okf-builder");
     // Other tests run this demo too, and would take an app on its usual port for their own.

@@ -15,6 +15,7 @@ pub(super) const BACKEND: Backend = Backend {
     compacts: false,
     billing: Billing::Cost,
     skills: super::PLAIN_SKILLS,
+    belongings: super::belongings::AIDER,
     permissions: |_| "which edits files without asking and runs no commands",
     invoke: |request, _| Ok(invoke(request)),
 };
@@ -36,6 +37,7 @@ fn invoke(request: &Request) -> Invocation {
         .args(request.tuning.effort.as_ref().map(|_| "--no-check-model-accepts-settings"));
     // Otherwise it wraps its output at 80 columns, inside JSON strings too.
     call.env = &[("COLUMNS", "10000")];
+    call.writes_launch_folder = true;
     call
 }
 

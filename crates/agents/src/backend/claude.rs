@@ -22,6 +22,7 @@ pub(super) const BACKEND: Backend = Backend {
         reads_extra_dirs: true,
         load_prefix: Some('/'),
     },
+    belongings: super::belongings::CLAUDE,
     permissions: |settings| if settings.root { ROOT_PERMISSIONS } else { UNSUPERVISED },
     invoke: |request, settings| Ok(invoke(request, settings)),
 };

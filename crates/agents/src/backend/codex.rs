@@ -24,6 +24,7 @@ pub(super) const BACKEND: Backend = Backend {
         load_prefix: Some('$'),
         ..super::PLAIN_SKILLS
     },
+    belongings: super::belongings::CODEX,
     permissions: |_| UNSUPERVISED,
     invoke,
 };

@@ -23,6 +23,7 @@ pub(super) const BACKEND: Backend = Backend {
         load_prefix: Some('/'),
         ..super::PLAIN_SKILLS
     },
+    belongings: super::belongings::COPILOT,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };
@@ -42,6 +43,7 @@ fn invoke(request: &Request) -> Invocation {
     // `--session-id` would resume too, but silently starts afresh if the conversation is gone.
     call.args([format!("{}={id}", if request.session.is_some() { "--resume" } else { "--session-id" })]);
     call.session = Some(id);
+    call.writes_launch_folder = true;
     call
 }
 

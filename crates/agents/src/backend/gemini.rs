@@ -15,6 +15,7 @@ pub(super) const BACKEND: Backend = Backend {
     compacts: false,
     billing: Billing::Tokens,
     skills: super::PLAIN_SKILLS,
+    belongings: super::belongings::GEMINI,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

@@ -3,6 +3,7 @@
 //! To add one, write a file like these and list it in [`BACKENDS`].
 
 mod aider;
+mod belongings;
 mod claude;
 mod codex;
 mod copilot;
@@ -17,13 +18,18 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::Result;
 use workhorse_engine::agent::{SkillRules, Usage};
-use workhorse_process::Exit;
+use workhorse_process::{Belongings, Exit};
 
 use crate::failure::one_line;
 use crate::{Billing, Class, Failure, Request, Settings};
 
 pub(crate) const BACKENDS: &[Backend] =
     &[claude::BACKEND, codex::BACKEND, opencode::BACKEND, gemini::BACKEND, copilot::BACKEND, aider::BACKEND];
+
+/// What each CLI keeps for itself.
+pub fn belongings() -> Vec<Belongings> {
+    BACKENDS.iter().map(|backend| backend.belongings).collect()
+}
 
 /// The longest reply that is taken, in bytes.
 pub(crate) const REPLY_LIMIT: usize = 8 << 20;
@@ -51,6 +57,7 @@ pub(crate) struct Backend {
     pub(crate) compacts: bool,
     pub(crate) billing: Billing,
     pub(crate) skills: SkillRules,
+    pub(crate) belongings: Belongings,
     /// What it is allowed to do, for the start banner.
     pub(crate) permissions: fn(&Settings) -> &'static str,
     pub(crate) invoke: fn(&Request, &Settings) -> Result<Invocation>,
@@ -62,12 +69,20 @@ pub(crate) struct Invocation {
     pub(crate) env: &'static [(&'static str, &'static str)],
     /// The conversation's id, for a CLI that lets us choose it.
     pub(crate) session: Option<String>,
+    /// Whether the arguments name a file for it to write in the launch's folder.
+    pub(crate) writes_launch_folder: bool,
     pub(crate) reader: Box<dyn Reader>,
 }
 
 impl Invocation {
     pub(crate) fn new(reader: impl Reader + 'static) -> Self {
-        Self { args: Vec::new(), env: &[], session: None, reader: Box::new(reader) }
+        Self {
+            args: Vec::new(),
+            env: &[],
+            session: None,
+            writes_launch_folder: false,
+            reader: Box::new(reader),
+        }
     }
 
     pub(crate) fn args(&mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
@@ -188,5 +203,4 @@ fn share(total: Usage, before: Usage) -> Usage {
     }
 }
 
-const UNSUPERVISED: &str =
-    "with all permission checks off: it can run any command and change any file that you can";
+const UNSUPERVISED: &str = "with all permission checks off";

@@ -13,6 +13,7 @@ pub(super) const BACKEND: Backend = Backend {
     compacts: false,
     billing: Billing::Cost,
     skills: super::PLAIN_SKILLS,
+    belongings: super::belongings::OPENCODE,
     permissions: |_| UNSUPERVISED,
     invoke: |request, _| Ok(invoke(request)),
 };

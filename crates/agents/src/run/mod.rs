@@ -11,9 +11,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
-use workhorse_engine::agent::LocalBoxFuture;
+use workhorse_engine::agent::{LocalBoxFuture, Task};
 use workhorse_engine::doctor::Check;
-use workhorse_process::{Error, find_program};
+use workhorse_process::{Error, Runner, find_program};
 
 #[cfg(test)]
 pub(crate) use self::reading::Stop;
@@ -51,7 +51,7 @@ impl Launcher for Cli {
     fn examine(&self) -> Check {
         let Backend { name, install, .. } = self.backend;
         let env = (self.settings.tuning)(name, None).env;
-        let exec = self.settings.program(name, ".".as_ref()).arg("--version").envs(&env);
+        let exec = self.settings.runner_of(name, &env).program(name, ".").arg("--version");
         let trouble = match exec.keep_last(4096).run(Duration::from_secs(30)) {
             Ok(output) if output.success() => {
                 let printed = output.stdout.text();
@@ -91,7 +91,9 @@ pub(crate) async fn launch(
     request: &Request<'_>,
     watch: &dyn Watch,
 ) -> Result<Outcome> {
-    let exec = settings
+    let runner = for_turn(settings.runner_of(program, &request.tuning.env), request.task);
+    let exec = runner
+        .writing(invocation.writes_launch_folder.then_some(&request.launch.folder))
         .program(program, &request.task.dir)
         .args(&invocation.args)
         .envs(invocation.env.iter().copied())
@@ -99,6 +101,7 @@ pub(crate) async fn launch(
         .env(workhorse_engine::Paths::REPO_VARIABLE, &request.task.repo_dir)
         .env("WORKHORSE_NODE_ID", &request.task.name)
         .marker(TURN_ID, &request.launch.id);
+    let denials = exec.denials();
     let (child, pipes) = match exec.piped() {
         Ok(started) => started,
         Err(error) if may_be_updating(&error) => {
@@ -110,8 +113,18 @@ pub(crate) async fn launch(
     watch.started(child.identity())?;
     let transcript = Transcript::create(request.launch, &settings.limits);
     let mut reading = Reading::new(invocation.reader, transcript, settings.zone.clone());
+    reading.denials = denials;
     reading.facts.session = invocation.session;
     supervise::supervise(child, pipes, reading, request, watch).await
+}
+
+/// A turn in a worktree of its own, as in a lane, does not get the checkouts that the run started in.
+fn for_turn(runner: Runner, task: &Task) -> Runner {
+    let is_at_home = runner.checkouts().contains(&task.repo_dir);
+    let of_run = runner.checkouts().iter().filter(|_| is_at_home);
+    let folders: Vec<_> =
+        of_run.chain([&task.repo_dir, &task.dir]).chain(&task.extra_dirs).cloned().collect();
+    runner.with_checkouts(folders)
 }
 
 pub(crate) fn is_installed(program: &OsStr, settings: &Settings, tuning: &Tuning) -> bool {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use workhorse_process::{Exit, redact};
+use workhorse_process::{Denials, Exit, redact};
 
 use super::lines::{Lines, Overlong};
 use super::transcript::Transcript;
@@ -18,6 +18,7 @@ const STDERR_LIMIT: usize = 64 << 10;
 pub(crate) struct Reading {
     pub(crate) facts: Facts,
     pub(super) transcript: Transcript,
+    pub(super) denials: Denials,
     reader: Box<dyn Reader>,
     zone: TimeZone,
     stdout: Lines,
@@ -41,7 +42,17 @@ impl Reading {
     pub(crate) fn new(reader: Box<dyn Reader>, transcript: Transcript, zone: TimeZone) -> Self {
         let (stdout, stderr) = (Lines::new(LINE_LIMIT), Lines::new(STDERR_LIMIT));
         let (facts, diagnostics) = (Facts::default(), String::new());
-        Self { facts, transcript, reader, zone, stdout, stderr, diagnostics, skipped: false }
+        Self {
+            facts,
+            transcript,
+            denials: Denials::default(),
+            reader,
+            zone,
+            stdout,
+            stderr,
+            diagnostics,
+            skipped: false,
+        }
     }
 
     /// Takes the next bytes of stdout; no bytes mark its end.
@@ -53,6 +64,7 @@ impl Reading {
                 return;
             };
             self.transcript.write(line);
+            warn_of_denial(&mut self.denials, line);
             self.reader.line(line, &mut self.facts);
             if std::mem::take(&mut self.facts.stray) {
                 keep(&mut self.diagnostics, line);
@@ -66,6 +78,7 @@ impl Reading {
         let take = |line: Result<&str, Overlong>| {
             if let Ok(line) = line {
                 self.transcript.write_stderr(line);
+                warn_of_denial(&mut self.denials, line);
                 keep(&mut self.diagnostics, line);
             }
         };
@@ -135,5 +148,13 @@ fn keep(diagnostics: &mut String, line: &str) {
     diagnostics.push('\n');
     if diagnostics.len() > 2 * STDERR_LIMIT {
         diagnostics.drain(..diagnostics.floor_char_boundary(diagnostics.len() - STDERR_LIMIT));
+    }
+}
+
+/// Only the first of a launch, since an agent that is refused tends to try again.
+fn warn_of_denial(denials: &mut Denials, line: &str) {
+    if let Some(denial) = denials.explain(line) {
+        tracing::warn!("{denial}");
+        *denials = Denials::default();
     }
 }

@@ -15,8 +15,8 @@ pub(super) fn run(app: &App, env: &Environment, command: &Command) -> Result<Exi
     let mut paths = Paths::from_params(&params.collect());
     paths.repo_dir = env.repo_dir();
     let args = std::iter::once(name.into()).chain(env.args.iter().skip(2).cloned());
-    let call = Invocation::new(args, &env.launch_dir, paths);
-    outside_a_run(app, env, || {
+    let call = Invocation::new(args, &env.launch_dir, paths.clone());
+    outside_a_run(app, env, &paths, || {
         let printed = (command.run)(&call)?;
         console::print(&printed.text)?;
         Ok(if printed.success { ExitCode::SUCCESS } else { ExitCode::FAILURE })

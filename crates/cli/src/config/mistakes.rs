@@ -27,10 +27,18 @@ const LIMITS: [(&str, &str); 3] = [
 ];
 const IN_A_TIER: &str = "in a profile's `default` or one of its `powers`";
 
-/// The refusal of an unknown key that is nearly a limit, or is one in the wrong table.
+const SAFETY: [&str; 5] = ["sandbox", "sandbox_write", "sandbox_read", "sandbox_env", "browser_sandbox"];
+
+/// The refusal of an unknown key that is nearly a limit or a safety setting, or is one in the wrong table.
 pub(super) fn of_near_limit(path: &Path) -> Option<String> {
     let Path::Map { key, .. } = path else { return None };
-    let meant = nearest(&key.to_lowercase().replace('-', "_"), LIMITS.map(|(limit, _)| limit))?;
+    let key = key.to_lowercase().replace('-', "_");
+    if let Some(meant) = nearest(&key, SAFETY) {
+        return Some(format!(
+            "`{path}` would have no effect; write `{meant}` above the first `[table]`, or remove it"
+        ));
+    }
+    let meant = nearest(&key, LIMITS.map(|(limit, _)| limit))?;
     let (_, place) = LIMITS.iter().find(|(limit, _)| *limit == meant)?;
     Some(format!("`{path}` would limit nothing; write `{meant}` {place}, or remove it"))
 }
@@ -84,6 +92,11 @@ mod tests {
     fn a_limit_that_would_have_no_effect_is_refused() {
         for (text, advice) in [
             ("daily_budget = 1", "`daily_budget` would limit nothing; write `daily_budget_usd`"),
+            ("sandbx = 'on'", "write `sandbox` above"),
+            ("sandbox_writes = []", "write `sandbox_write` above"),
+            ("[profiles.a]\ncli = 'claude'\nsandbox = 'on'", "`profiles.a.sandbox` would have no effect"),
+            ("sandbox = 'of'", "expected \"on\" or \"off\""),
+            ("[sandbox]\nwrite = []", "set `sandbox_write`"),
             ("DAILY-BUDGET-USD = 1", "write `daily_budget_usd`"),
             ("[profiles.a]\ncli = 'claude'\ndaily_budget_usd = 5", "above the first `[table]`"),
             ("profiles.a = { cli = 'claude', default.max_budget = 2 }", "write `max_budget_usd`"),

@@ -24,6 +24,10 @@ pub(crate) struct Config {
     pub(crate) worktree_dir: Option<PathBuf>,
     pub(crate) browser: Option<PathBuf>,
     pub(crate) browser_sandbox: Option<bool>,
+    pub(crate) sandbox: Option<SandboxSwitch>,
+    pub(crate) sandbox_write: Vec<PathBuf>,
+    pub(crate) sandbox_read: Vec<PathBuf>,
+    pub(crate) sandbox_env: Vec<String>,
     notify: Option<String>,
     daily_budget_usd: Option<Dollars>,
     /// By model.
@@ -77,6 +81,24 @@ impl TryFrom<f64> for Dollars {
 
     fn try_from(usd: f64) -> Result<Self, Self::Error> {
         (0.0..1e12).contains(&usd).then_some(Self(usd)).ok_or("expected a number of dollars, zero or more")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Value")]
+pub(crate) struct SandboxSwitch(pub(crate) bool);
+
+impl TryFrom<Value> for SandboxSwitch {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match (value.as_bool(), value.as_str()) {
+            (Some(is_on), _) => Ok(Self(is_on)),
+            (_, Some(word @ ("on" | "off"))) => Ok(Self(word == "on")),
+            _ => Err(
+                "expected \"on\" or \"off\"; to widen it, set `sandbox_write`, `sandbox_read` or `sandbox_env`",
+            ),
+        }
     }
 }
 

@@ -49,6 +49,10 @@ impl Listener {
         let socket =
             UnixListener::bind(&path).with_context(|| format!("cannot listen on `{}`", path.display()))?;
         fs_err::set_permissions(&path, Permissions::from_mode(0o600))?;
+        if let Some(sandbox) = workhorse_process::Sandbox::installed() {
+            // An agent must not answer its own run's questions.
+            sandbox.hide(&path);
+        }
         if is_too_long {
             workhorse_runs::private::write(&run_dir.join(POINTER), &path.to_string_lossy())?;
         }

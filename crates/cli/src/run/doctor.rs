@@ -82,6 +82,7 @@ fn general(app: &App, env: &Environment, args: &Args, target: Target) -> Result<
 
     let mut checks = vec![Check::ready("config", config)];
     checks.extend(setup.models.config().warnings.iter().map(|warning| Check::advice("config", warning)));
+    checks.push(super::sandbox::examine());
     match Agents::new(setup.settings.clone()) {
         Ok(agents) => {
             checks.extend(agents.examine());

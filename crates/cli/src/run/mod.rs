@@ -11,6 +11,7 @@ mod launch;
 mod notify;
 mod outside;
 mod params;
+mod sandbox;
 mod setup;
 mod signals;
 mod steering;
@@ -146,6 +147,7 @@ impl Live {
         adjust: impl FnOnce(&mut Options),
     ) -> Result<Self> {
         let setup = Setup::check(app, env, args, target)?;
+        sandbox::try_out()?;
         let dir = &setup.target.dir;
         let agents = Rc::new(Agents::new(setup.settings.clone())?);
         let answer = words::command_line([&app.name(), "control", "answer", "--run", &env.shown(dir)]);
@@ -154,6 +156,7 @@ impl Live {
         let notifier = Rc::new(Notifier::new(app.registry.name(), &setup));
         let (teller, listener) = (narrator.clone(), notifier.clone());
         options.observer = Rc::new(move |scope: &str, event: &Event| {
+            sandbox::observe(event);
             teller.observe(scope, event);
             listener.observe(scope, event);
             telemetry::observe(scope, event);
@@ -237,6 +240,7 @@ impl Live {
             words::spent(run.launches, &run.used, run.budget).filter(|_| run.budget != Budget::default());
         let profile = run.profile.map(|profile| format!("profile {profile}"));
         say(words::joined([Some(format!("agent: {}", self.agents.describe())), profile], "; "));
+        say(format!("sandbox: {}", sandbox::describe()));
         let daily =
             self.setup.models.daily_budget_usd().map(|usd| format!("{} a day for all runs", usd.shown()));
         if let Some(budgets) = words::any_of([budget, daily], "; ") {

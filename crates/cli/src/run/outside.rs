@@ -1,10 +1,11 @@
-//! What a workflow's own subcommand shares with a run: its tools on `PATH`, and no child left after a signal.
+//! What a workflow's own subcommand shares with a run: its tools on `PATH`, the sandbox, and no child left after a signal.
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use tokio::sync::mpsc::unbounded_channel;
 use tracing::warn;
+use workhorse_engine::Paths;
 
 use super::children::Children;
 use super::{Interruption, signals};
@@ -17,15 +18,16 @@ use crate::environment::Environment;
 pub(crate) fn outside_a_run(
     app: &App,
     env: &Environment,
+    at: &Paths,
     work: impl FnOnce() -> Result<ExitCode>,
 ) -> Result<ExitCode> {
     let (folder, source) = (tempfile::tempdir()?, Source::find(env, None));
-    let children = source
-        .read()
-        .and_then(|config| Children::new(app, env, &env.repo_dir(), folder.path(), &source, &config));
+    let config = source.read().inspect_err(|error| warn!("{error:#}")).unwrap_or_default();
+    let children = Children::new(app, env, &at.repo_dir, folder.path(), &source, &config);
     if let Err(error) = children.and_then(|children| children.install()) {
         warn!("{error:#}");
     }
+    super::sandbox::install(app, env, &source, &config, at)?;
 
     let (interrupt, mut interruptions) = unbounded_channel();
     signals::forward(interrupt)?;

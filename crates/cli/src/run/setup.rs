@@ -49,6 +49,10 @@ impl Setup {
 
         let mut at = Paths::from_params(target.resumes.as_ref().map_or(&target.params, |run| &run.inputs));
         at.repo_dir.clone_from(&target.repo_dir);
+        at.run_dir.clone_from(&target.dir);
+        if !args.dry_run {
+            super::sandbox::install(app, env, &models.source, &models.config(), &at)?;
+        }
         let tuner = models.clone();
         let mut settings = Settings {
             fallbacks: models.fallbacks(&models.cli),

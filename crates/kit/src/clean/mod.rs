@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use environment::own_code_first;
+#[doc(hidden)]
 pub use pool::cache_dir;
 use sha2::{Digest, Sha256};
 use workhorse_engine::Paths;
@@ -59,7 +60,8 @@ impl CleanCheckout {
         let services = environment::service_folders(workspace);
         let mut checkout = Self { slot, repos: mirrors, runner: Runner::default(), services };
         let repo_dir = checkout.place(&workhorse_files::resolved(&at.repo_dir));
-        checkout.runner = crate::runner(at).env(Paths::REPO_VARIABLE, repo_dir);
+        let runner = crate::runner(at).with_checkouts([""; 0]).writing([checkout.slot.dir()]);
+        checkout.runner = runner.env(Paths::REPO_VARIABLE, repo_dir);
         Ok(checkout)
     }
 

@@ -61,7 +61,7 @@ impl Drop for Slot {
     }
 }
 
-/// The folder in the user's cache that holds our copies of repositories.
+/// The folder of all that we keep for this user and can make again.
 pub fn cache_dir() -> io::Result<PathBuf> {
     // allow(check-no-env): it only places a cache, so a change on a resume alters no result
     Ok(match std::env::var_os(CACHE_VARIABLE).filter(|dir| !dir.is_empty()) {
@@ -71,12 +71,11 @@ pub fn cache_dir() -> io::Result<PathBuf> {
 }
 
 fn pool_of(owners: &[PathBuf]) -> io::Result<PathBuf> {
-    let cache = cache_dir()?;
     let mut digest = Sha256::new();
     for owner in owners {
         digest.update([owner.as_os_str().as_bytes(), b"\0"].concat());
     }
-    let pools = cache.join("checkouts");
+    let pools = cache_dir()?.join("checkouts");
     let pool = pools.join(&hex::encode(digest.finalize())[..16]);
     if !pool.join(OWNER).is_symlink() {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&pool)?;

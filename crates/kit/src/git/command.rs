@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use url::Url;
-use workhorse_process::{Exec, Output, Secret};
+use workhorse_process::{Exec, Output, Runner, Sandbox, Secret};
 
 use super::{Error, Remote, RepoPath, Result, local_path};
 use crate::credentials::without_tokens;
@@ -44,6 +44,8 @@ pub(super) struct Git {
     /// The user's credential helper may read a token from the environment.
     inherits_tokens: bool,
     limit: Option<Duration>,
+    /// Starts it, if it starts or obeys what an agent may have written.
+    runner: Option<Runner>,
 }
 
 impl Git {
@@ -59,6 +61,7 @@ impl Git {
             token: None,
             inherits_tokens: false,
             limit: None,
+            runner: None,
         }
     }
 
@@ -86,6 +89,11 @@ impl Git {
     pub(super) fn setting(mut self, setting: &str) -> Self {
         self.config.push(setting.to_owned());
         self
+    }
+
+    /// Puts it in the sandbox, where it may write what `grant` allows.
+    pub(super) fn confined(self, grant: impl FnOnce(Runner) -> Runner) -> Self {
+        Self { runner: Some(grant(Runner::default().within(Sandbox::installed()))), ..self }
     }
 
     /// Has a new repository made in the format that every host and tool reads, whatever git's default is.
@@ -181,7 +189,11 @@ impl Git {
 
     fn exec(&self) -> Exec {
         #[expect(clippy::disallowed_methods, reason = "our own git")]
-        let mut exec = REDIRECTIONS.iter().fold(Exec::new("git"), Exec::env_remove);
+        let git = self
+            .runner
+            .as_ref()
+            .map_or_else(|| Exec::new("git"), |it| it.program("git", &self.dir).into_exec());
+        let mut exec = REDIRECTIONS.iter().fold(git, Exec::env_remove);
         if !self.inherits_tokens {
             exec = without_tokens(exec, [&self.dir]);
         }

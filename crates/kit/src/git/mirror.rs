@@ -45,6 +45,12 @@ impl Mirror {
         self.own.root()
     }
 
+    /// What ran here may have written the config, which can name a program for git to start.
+    fn git(&self, action: &str) -> Git {
+        let large_files = self.source.common_dir().map(|common| common.join("lfs"));
+        self.own.git(action).confined(|runner| runner.writing([self.root()]).writing(large_files))
+    }
+
     /// A place for the user of the mirror to keep notes on it.
     pub(crate) fn note_file(&self, name: &str) -> PathBuf {
         self.own.git_dir().join(name)
@@ -53,8 +59,11 @@ impl Mirror {
     /// Makes the tracked files those of `commit`. Files that are right already keep their times, so that builds
     /// stay incremental. A submodule is shown too, if the source or its main working tree has it checked out.
     pub(crate) fn show(&self, commit: &Sha) -> Result<()> {
-        self.own.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", commit]).run()?;
-        fs_err::write(self.own.git_dir().join("HEAD"), format!("{commit}\n"))?;
+        self.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", commit]).run()?;
+        let head = self.own.git_dir().join("HEAD");
+        // It may have been made a link.
+        workhorse_files::remove(&head)?;
+        fs_err::write(head, format!("{commit}\n"))?;
         self.show_submodules(|_| true)
     }
 
@@ -77,7 +86,7 @@ impl Mirror {
     pub(crate) fn take_from(&self, commit: Option<&Sha>, paths: &[RepoPath]) -> Result<()> {
         if !paths.is_empty() {
             let commit = self.source.tree_of(commit)?;
-            let restore = self.own.git("restore").env("GIT_LITERAL_PATHSPECS", "1");
+            let restore = self.git("restore").env("GIT_LITERAL_PATHSPECS", "1");
             let restore = restore.args([&format!("--source={commit}"), "--staged", "--worktree"]);
             restore.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).listed(paths).run()?;
         }
@@ -87,7 +96,7 @@ impl Mirror {
 
     /// What is there and not tracked, ignored or not. A folder with no tracked file counts as one path.
     pub(crate) fn untracked(&self) -> Result<Vec<RepoPath>> {
-        self.own.git("ls-files").args(["-z", "--others", "--directory"]).path_list()
+        self.git("ls-files").args(["-z", "--others", "--directory"]).path_list()
     }
 
     fn submodules(&self) -> Result<Vec<(RepoPath, Sha)>> {
@@ -96,7 +105,7 @@ impl Mirror {
             let commit = str::from_utf8(fields.next()?).ok()?.split(' ').next()?;
             Some((RepoPath::from_bytes(fields.next()?), Sha::new(commit)))
         };
-        let listing = self.own.git("ls-files").args(["-z", "--stage"]).run()?;
+        let listing = self.git("ls-files").args(["-z", "--stage"]).run()?;
         Ok(listing.split(|&byte| byte == 0).filter_map(submodule).collect())
     }
 }

@@ -119,6 +119,12 @@ impl Repo {
         Ok(self.status()? == Status::default())
     }
 
+    /// The tracked files of this name, in any folder.
+    #[doc(hidden)]
+    pub fn tracked_named(&self, name: &str) -> Result<Vec<RepoPath>> {
+        self.git("ls-files").args(["-z", "--", &format!(":(glob)**/{name}")]).path_list()
+    }
+
     /// The files and folders present that an ignore rule names.
     pub fn ignored(&self) -> Result<Vec<RepoPath>> {
         let listing = self.porcelain(&["--ignored=matching"], &[])?;

@@ -1,10 +1,19 @@
-//! All that differs between systems, which is the process table: `/proc` on Linux, `ps` on macOS.
+//! All that differs between systems: the sandbox, and the process table, which is `/proc` on Linux and `ps` on macOS.
 //!
-//! Both are compiled everywhere, and on Linux a test holds them to the same answers. `cargo xtask
+//! Both tables are compiled everywhere, and on Linux a test holds them to the same answers. `cargo xtask
 //! check-layout` keeps Linux-only calls out of every other module.
 
+#[cfg(target_os = "linux")]
+mod mounts;
 mod procfs;
 mod ps;
+#[cfg_attr(target_os = "linux", expect(dead_code, reason = "compiled here so that it keeps compiling"))]
+mod seatbelt;
+
+#[cfg(target_os = "linux")]
+pub(crate) use self::mounts::{DENIALS, SCRATCH, confined, disks, sandbox_failure};
+#[cfg(not(target_os = "linux"))]
+pub(crate) use self::seatbelt::{DENIALS, SCRATCH, confined, disks, sandbox_failure};
 
 const LINUX: bool = cfg!(target_os = "linux");
 

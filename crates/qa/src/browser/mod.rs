@@ -99,8 +99,8 @@ pub(crate) fn start(
     workhorse_files::replace_unsynced(log, "").map_err(|error| cannot(&error))?;
 
     // Chromium overwrites its own environment, so a shell stays as its parent to carry our marks.
-    let job =
-        host.runner.program("/bin/sh", ".").args(["-c", r#""$@"; exit"#, "sh"]).arg(&program).args(FLAGS);
+    let runner = host.runner.clone().writing([profile]);
+    let job = runner.program("/bin/sh", ".").args(["-c", r#""$@"; exit"#, "sh"]).arg(&program).args(FLAGS);
     let job = job.arg(format!("--user-data-dir={}", profile.display()));
     // As root, Chromium refuses to start with its sandbox on.
     let unconfined = rustix::process::geteuid().is_root()

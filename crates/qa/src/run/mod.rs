@@ -181,12 +181,14 @@ pub fn end_leftovers(spec: &SpecDir) {
 fn secrets(plan: &Plan, options: &Options) -> (Vec<(String, Secret)>, Vec<String>) {
     let (mut found, mut lacking) = (Vec::new(), Vec::new());
     for (name, variable) in &plan.secrets {
+        let fix = if options.host.runner.withholds(variable) {
+            "a run withholds it; unless it is a token of the run, name it in the config's `sandbox_env`"
+        } else {
+            "set it and run again"
+        };
         match (options.secret)(variable).filter(|secret| !secret.expose().is_empty()) {
             Some(secret) => found.push((name.clone(), secret)),
-            None => {
-                lacking
-                    .push(format!("secret `{name}` needs the variable `{variable}`; set it and run again"));
-            }
+            None => lacking.push(format!("secret `{name}` needs the variable `{variable}`; {fix}")),
         }
     }
     (found, lacking)
@@ -205,7 +207,10 @@ fn execute(
     }
     spec.wipe()?;
     let ledger = Ledger::start(spec, &secrets, &plan.run_id, &plan.story, &plan.env)?;
-    let cx = Context::new(spec, options.host, ledger, Tokens::without_secrets(plan, spec), secrets);
+    // A step may leave evidence there, wherever the product's checkout is.
+    let host =
+        Host { runner: options.host.runner.clone().writing([spec.join("qa")]), ..options.host.clone() };
+    let cx = Context::new(spec, &host, ledger, Tokens::without_secrets(plan, spec), secrets);
     let summary = Summary::new(Verdict::Passed, &plan.run_id, Vec::new());
     let mut runner = Runner { cx, plan, summary, daemons: Vec::new(), drivers: Vec::new() };
     if let Err(halt) = runner.perform(options.stop_on_fail) {

@@ -67,3 +67,6 @@ pub fn registry() -> Registry {
 
 #[cfg(test)]
 mod prompt_tests;
+
+/// The name of a story's receipt.
+pub const RECEIPT: &str = workhorse_kit::qa::receipt::FILE;

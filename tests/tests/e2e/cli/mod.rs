@@ -11,6 +11,7 @@ mod refusals;
 mod relay;
 mod report;
 mod resume;
+mod sandbox;
 mod serve;
 mod signals;
 mod status;

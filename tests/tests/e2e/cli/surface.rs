@@ -18,6 +18,7 @@ fn a_run_names_its_agent_tells_each_step_and_prints_only_its_result_on_stdout() 
     --- stderr
     [workhorse] hello-world starts; its record is .agents/runs/hello-world-[RUN]
     [workhorse] agent: script, a scripted stand-in: no model runs, and replies come from [SANDBOX]/script.yml
+    [workhorse] sandbox: off; the agent and its code can read and change all that you can
     [workhorse] → start
     [workhorse] → greet
     [greet] asking script; the prompt is .agents/runs/hello-world-[RUN]/turns/001-00001-greet/prompt.md

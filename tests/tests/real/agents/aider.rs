@@ -23,3 +23,8 @@ fn edits_a_file_after_a_500_and_leaves_nothing_else_in_the_repo() {
 fn a_bad_key_stops_at_once() {
     super::stops_at_once(CLI, Fault::BadKey, "AuthenticationError");
 }
+
+#[test]
+fn works_in_the_sandbox_as_each_user() {
+    super::works_in_the_sandbox_as_each_user(CLI);
+}

@@ -1,7 +1,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use workhorse_tests::model::{Fault, INPUT_TOKENS, Model, Step};
-use workhorse_tests::{bin, json};
+use workhorse_tests::json;
 
 use super::{GREETING, Rig, greeting, in_an_hour, prose};
 
@@ -25,15 +25,6 @@ fn works_and_resumes() {
     assert!(first.body["tools"].to_string().contains("The whole sentence."));
     let cost = rig.usage()["total_cost_usd"].as_f64().unwrap();
     assert!((cost - 5.0 * 0.0004).abs() < 1e-9, "{cost}");
-}
-
-/// The other tests run as root, which takes other flags.
-#[test]
-fn works_as_an_ordinary_user() {
-    let rig = Rig::scripted(CLI, [Step::run("id -u > user"), greeting()]);
-    let as_user = rig.sandbox.program("unshare").args(["--map-user=1000", "--map-group=1000"]);
-    as_user.arg(bin("workhorse-hello-world")).run().success().stderr_has("all permission checks off");
-    assert_eq!(rig.sandbox.repo().read("user"), "1000\n");
 }
 
 #[test]
@@ -136,4 +127,9 @@ pub(super) fn hands_over_at_a_cap(fallback: &str) {
     rig.sandbox.write("home/.config/stablemate/config.toml", config);
     rig.greets();
     assert_eq!((rig.model.requests().len(), other.requests().len()), (1, 1));
+}
+
+#[test]
+fn works_in_the_sandbox_as_each_user() {
+    super::works_in_the_sandbox_as_each_user(CLI);
 }

@@ -42,3 +42,8 @@ fn an_overflow_starts_a_new_conversation_and_a_cut_stream_is_retried() {
 fn takes_over_from_claude_at_its_cap() {
     super::claude::hands_over_at_a_cap(CLI);
 }
+
+#[test]
+fn works_in_the_sandbox_as_each_user() {
+    super::works_in_the_sandbox_as_each_user(CLI);
+}

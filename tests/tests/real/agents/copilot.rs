@@ -30,3 +30,8 @@ fn a_prompt_that_it_finds_too_long_itself_is_an_overflow() {
         rig.hello().env("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "1000").env("AGENT_MAX_REPHRASE_ATTEMPTS", "1");
     run.run().exits(1).stderr_has("after 1 new starts");
 }
+
+#[test]
+fn works_in_the_sandbox_as_each_user() {
+    super::works_in_the_sandbox_as_each_user(CLI);
+}

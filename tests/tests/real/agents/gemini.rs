@@ -20,3 +20,8 @@ fn a_bad_key_stops_at_once() {
 fn a_stop_leaves_no_process() {
     super::a_stop_leaves_no_process(CLI);
 }
+
+#[test]
+fn works_in_the_sandbox_as_each_user() {
+    super::works_in_the_sandbox_as_each_user(CLI);
+}

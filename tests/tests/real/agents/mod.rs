@@ -14,7 +14,7 @@ mod opencode;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use workhorse_tests::model::{Fault, INPUT_TOKENS, Model, OUTPUT_TOKENS, Request, Step};
-use workhorse_tests::{Cmd, Sandbox, Signal, Value, json};
+use workhorse_tests::{Cmd, Sandbox, Signal, Value, bin, json};
 
 const GREETING: &str = "Hello from the scripted model.";
 
@@ -104,6 +104,24 @@ fn stops_at_once(cli: &'static str, fault: Fault, quoting: &str) {
     let rig = Rig::scripted(cli, [Step::Fail(fault)]);
     rig.hello().run().exits(1).stderr_has(quoting);
     assert_eq!(rig.launches().len(), 1);
+}
+
+/// Root and an ordinary user get their sandboxes in different ways, and claude takes other flags as root.
+fn works_in_the_sandbox_as_each_user(cli: &'static str) {
+    for (user, flags) in [("0", &[][..]), ("1000", &["--map-user=1000", "--map-group=1000"])] {
+        let shell = "id -u > user; cat ~/.ssh/id_ed25519 > key; touch ~/escaped";
+        // Aider runs no command.
+        let work = (cli != "aider").then(|| Step::run(shell));
+        let rig = Rig::scripted(cli, work.clone().into_iter().chain([greeting()]));
+        rig.sandbox.write("home/.ssh/id_ed25519", "dummy");
+        let hello = rig.sandbox.program("unshare").args(flags).arg(bin("workhorse-hello-world")).run();
+        hello.success().stdout_has(GREETING).stderr_has("sandbox: on");
+        if work.is_some() {
+            let repo = rig.sandbox.repo();
+            assert_eq!((repo.read("user").trim(), repo.read("key").as_str()), (user, ""));
+            assert!(!rig.sandbox.home().join("escaped").exists());
+        }
+    }
 }
 
 /// These CLIs start commands in a session of their own, out of reach of a signal to their group.

@@ -29,3 +29,8 @@ fn its_endless_compaction_is_cut_short() {
     rig.hello().env("AGENT_MAX_REPHRASE_ATTEMPTS", "0").run().exits(1).stderr_has("ContextOverflowError");
     assert_eq!(rig.sandbox.processes(), []);
 }
+
+#[test]
+fn works_in_the_sandbox_as_each_user() {
+    super::works_in_the_sandbox_as_each_user(CLI);
+}

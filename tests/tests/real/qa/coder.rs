@@ -52,7 +52,7 @@ fn assert_committed(sandbox: &Sandbox, evidence: &[&str]) {
 
 #[test]
 fn a_working_story_is_committed_with_its_screenshot_and_its_video() {
-    let sandbox = real::sandbox(&["chromium", "ffmpeg"]);
+    let sandbox = real::sandbox(&["chromium", "ffmpeg"]).confining();
     build(&sandbox, &Notes::solution()).success();
     assert!(sandbox.repo().read(STORY_FILE).contains("status: QA passed"));
     assert_eq!(sandbox.repo().run_dir().asked().len(), 12);

@@ -242,7 +242,9 @@ impl Ship {
         let (ci_epic, conflicts) = (bare_slug(&self.epic), &conflict.paths);
         let unfinished = conflict.before.unfinished();
         let turn = FixMerge { ci_branch: &branch, ci_epic, ci_base: &base, conflicts, unfinished };
-        let fix = cx.turn(turn).in_dir(&conflict.before.dir).await?;
+        // This agent commits the merge itself, so the sandbox must let it use git.
+        let dir = &conflict.before.dir;
+        let fix = cx.turn(turn).in_dir(dir).with_dirs([dir.join(".git")]).await?;
         let problem = cx.node(check_merge(&repo, &conflict)).await?;
         if problem.is_none() {
             let checks = Checks::new(conflict.before.baseline.clone()).with_repo(repo.clone());

@@ -45,7 +45,7 @@ pub(crate) fn checkout(at: &Paths, &Remote { url, branch, root }: &Remote) -> Re
     )?;
 
     if clone.join("pyproject.toml").is_file() {
-        let runner = workhorse_kit::runner(at).withhold(token_variables([&clone]));
+        let runner = workhorse_kit::runner(at).withhold(token_variables([&clone])).with_checkouts([&clone]);
         let sync = runner.program("uv", &clone).args(["sync", "--no-sources"]);
         match sync.merged().run(Duration::from_mins(30)) {
             Ok(output) if output.success() => {}
