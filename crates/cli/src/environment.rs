@@ -83,7 +83,9 @@ impl Environment {
 
     /// The repository that a run works in unless a param names another.
     pub(crate) fn repo_dir(&self) -> PathBuf {
-        let is_root = |dir: &&Path| dir.join("agents.yml").is_file() || dir.join(".git").exists();
+        // A run's directory has a `.git` too.
+        let is_repo = |dir: &Path| dir.join(".git").exists() && !workhorse_kit::authorship::is_shelter(dir);
+        let is_root = |dir: &&Path| dir.join("agents.yml").is_file() || is_repo(dir);
         let nearest = || self.absolute(self.launch_dir.ancestors().find(is_root).unwrap_or(&self.launch_dir));
         self.path("AGENT_REPO_DIR").unwrap_or_else(nearest)
     }

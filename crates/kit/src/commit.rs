@@ -1,18 +1,19 @@
 //! The scoped commit: the flow's work, and nobody else's.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::authorship::{self, Share};
 use crate::baseline::{Baseline, Origin};
 use crate::conventional::Message;
-use crate::git::{Commit, Error, HeldBack, RepoPath, Result, Sha, Sifted};
+use crate::git::{Commit, Dirty, Error, HeldBack, RepoPath, Result, Sha, Sifted};
 use crate::workspace::NamedRepo;
 
 /// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
 /// directories, tools' by-products and what is [held back](HeldBack) are left out.
-/// Paths are absolute, or given from the repo's top.
+/// Of a file that the user has changed too, only the flow's lines are taken. Paths are absolute, or given from the repo's top.
 ///
 /// ```no_run
 /// # use workhorse_kit::{baseline::Baseline, commit::Scope, git, workspace::NamedRepo};
@@ -42,7 +43,7 @@ pub struct Committed {
     pub subject: String,
     /// The paths that it changed.
     pub paths: Vec<RepoPath>,
-    /// Paths that were dirty at the baseline and then edited. They were committed whole.
+    /// Paths that were committed whole, with uncommitted edits that were not the flow's.
     pub mixed: Vec<RepoPath>,
     /// What stays uncommitted in the scope: inherited paths, and repositories nested in this one.
     pub left_behind: Vec<RepoPath>,
@@ -105,7 +106,7 @@ impl<'a> Scope<'a> {
         let commit = if self.whole.is_empty() && self.narrowed.is_empty() {
             Commit::Nothing
         } else {
-            git.commit_files(&sifted.files, message)?
+            self.commit_files(repo, &sifted.files, message)?
         };
         let paths = match commit.sha() {
             Some(sha) => git.paths_changed(git.resolve(&format!("{sha}^"))?.as_deref(), sha)?,
@@ -133,6 +134,35 @@ impl<'a> Scope<'a> {
         repo.git.draft(&self.choose(repo)?.sifted.files)
     }
 
+    /// A hook may stage more, as `git add -u` does. What is somebody else's is taken out again.
+    fn commit_files(&self, repo: &NamedRepo, files: &[Dirty], message: &str) -> Result<Commit> {
+        let git = &repo.git;
+        let meant =
+            if files.iter().any(|file| file.part.is_some()) { Some(git.draft(files)?) } else { git.head()? };
+        let commit = git.commit_files(files, message)?;
+        let (Commit::Made(made), Some(meant), Some(baseline)) = (&commit, meant, self.baseline) else {
+            return Ok(commit);
+        };
+        let (chosen, mut swept) =
+            (files.iter().map(|file| (&file.path, file)).collect::<HashMap<_, _>>(), Vec::new());
+        for path in git.paths_changed(Some(&meant), made)? {
+            let is_theirs = match chosen.get(&path) {
+                Some(file) => file.part.is_some(),
+                None => {
+                    baseline.origin(repo, &path)? != Origin::Own
+                        || authorship::is_swept_into(git, made, &path)?
+                }
+            };
+            swept.extend(is_theirs.then_some(path));
+        }
+        if swept.is_empty() {
+            return Ok(commit);
+        }
+        git.amend_from(&meant, &swept)?;
+        warn(repo, "a hook staged your uncommitted work, which is taken out of the commit again", &swept);
+        Ok(Commit::Made(git.require("HEAD")?))
+    }
+
     fn choose(&self, repo: &NamedRepo) -> Result<Chosen> {
         let (git, none) = (&repo.git, Baseline::default());
         let baseline = self.baseline.unwrap_or(&none);
@@ -144,18 +174,27 @@ impl<'a> Scope<'a> {
         let status = git.status()?;
         let mut dirty = baseline.unhidden(repo, status.dirty, &[])?;
         dirty.retain(|file| in_scope(&file.path));
-        let (mut sifted, mut mixed) = (baseline.sift_by_name(repo, dirty)?, vec![]);
+        let (mut sifted, mut mixed, mut tangled) = (baseline.sift_by_name(repo, dirty)?, vec![], vec![]);
         let mut left_behind: Vec<_> = status.nested_repos.into_iter().filter(|at| in_scope(at)).collect();
         for file in std::mem::take(&mut sifted.files) {
             match baseline.origin(repo, &file.path)? {
                 Origin::Inherited if file.flag.is_some() => {}
                 Origin::Inherited if !under(&whole, &file.path) => left_behind.push(file.path),
-                Origin::Mixed => {
-                    mixed.push(file.path.clone());
-                    sifted.files.push(file);
-                }
+                Origin::Mixed => match baseline.share(repo, &file.path)? {
+                    Share::Both(text) if !under(&whole, &file.path) => {
+                        sifted.files.push(Dirty { part: Some(text), ..file });
+                    }
+                    Share::Tangled if !under(&whole, &file.path) => tangled.push(file.path),
+                    Share::Run | Share::User | Share::Both(_) | Share::Tangled | Share::Plan => {
+                        mixed.push(file.path.clone());
+                        sifted.files.push(file);
+                    }
+                },
                 Origin::Own | Origin::Inherited => sifted.files.push(file),
             }
+        }
+        if !tangled.is_empty() {
+            return Err(authorship::ask_about(git, &tangled)?);
         }
         git.sift_by_content(&mut sifted)?;
         mixed.retain(|path| sifted.held.iter().all(|held| held.path != *path));
@@ -169,12 +208,7 @@ fn owned(paths: impl IntoIterator<Item: AsRef<Path>>) -> impl Iterator<Item = Pa
 }
 
 fn warn(repo: &NamedRepo, what: &str, paths: &[RepoPath]) {
-    const NAMED: usize = 10;
-    let mut names: Vec<_> = paths.iter().take(NAMED).map(ToString::to_string).collect();
-    if paths.len() > NAMED {
-        names.push(format!("and {} more", paths.len() - NAMED));
-    }
-    if !names.is_empty() {
-        tracing::warn!("{}: {what}: {}", repo.name, names.join(", "));
+    if !paths.is_empty() {
+        tracing::warn!("{}: {what}: {}", repo.name, authorship::listed(paths));
     }
 }

@@ -7,6 +7,8 @@
 //! A type that may grow is `#[non_exhaustive]`: make one with its `new`, and set the fields that you need.
 //! The outcomes that a caller must route, such as a merge's, are closed, so that a match on one is complete.
 
+#[doc(hidden)]
+pub mod authorship;
 pub mod baseline;
 pub mod book;
 pub mod clean;

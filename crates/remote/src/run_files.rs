@@ -12,8 +12,8 @@ use workhorse_kit::git::{Blob, Sha};
 use crate::saved::SavedRun;
 
 /// These belong to one process or machine, or are too large to send at every step.
-const LEFT_BEHIND: [&str; 6] =
-    [".bin", ".previous", "control.sock.path", "launch.json", "lock", "transcripts"];
+const LEFT_BEHIND: [&str; 8] =
+    [".bin", ".earlier", ".previous", ".reserve", "control.sock.path", "launch.json", "lock", "transcripts"];
 /// A larger file is left behind too, unless it is the journal.
 const LARGEST: u64 = 16 * MIB;
 

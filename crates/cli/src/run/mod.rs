@@ -2,6 +2,7 @@
 
 mod args;
 mod assignment;
+mod checkouts;
 mod children;
 mod doctor;
 mod dry;
@@ -37,6 +38,7 @@ use workhorse_runs::words;
 
 pub(crate) use self::args::{Args, params_help, print_help};
 pub(crate) use self::assignment::for_worker;
+use self::checkouts::Checkouts;
 pub(crate) use self::doctor::DoctorArgs;
 use self::exit_summary::ExitSummary;
 pub(crate) use self::flow_command::FlowCommand;
@@ -69,8 +71,12 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
         return Ok(dry::run(app, env, args));
     }
     let mut target = Target::of(app, env, args)?;
+    checkouts::end_leftovers(&target.dir);
     let worktree = Worktree::enter(app, env, args, &mut target)?;
-    let live = Live::open(app, env, args, target, |_| {}).inspect_err(|_| {
+    let opened = Checkouts::claim(app, args, &target, worktree.as_ref()).and_then(|checkouts| {
+        Ok((Live::open(app, env, args, target, |options| checkouts.connect(options))?, checkouts))
+    });
+    let (live, checkouts) = opened.inspect_err(|_| {
         if let Some(Err(error)) = worktree.as_ref().map(Worktree::undo) {
             warn!("{error:#}");
         }
@@ -79,8 +85,11 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     if let Some(tree) = &worktree {
         tree.record(&live.setup.target.dir)?;
     }
+    checkouts.watch(&live.run)?;
 
     let left = live.drive(env, worktree.as_ref(), std::future::pending())?;
+    checkouts.leave();
+    drop(checkouts);
     let Live { notifier, run, setup, launch, .. } = live;
     let launch = launch.into_inner();
     let summary = ExitSummary {

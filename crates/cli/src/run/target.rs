@@ -1,11 +1,11 @@
 //! Which run the arguments mean.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use workhorse_engine::params::{Params, run_id};
 use workhorse_engine::run::{Mode, Position};
-use workhorse_runs::{DRY_RUN, is_submitted, is_unfinished};
+use workhorse_runs::{DRY_RUN, Runs, is_submitted, is_unfinished};
 
 use super::{Args, params};
 use crate::App;
@@ -40,7 +40,11 @@ impl Target {
             // The main flow comes first. Another has runs of its own, even with the same params.
             let flow = registry.flows().skip(1).find(|(name, _)| args.flow.as_deref() == Some(name));
             let prefix = flow.map(|(name, _)| format!("{name}-")).unwrap_or_default();
-            let id = id.unwrap_or_else(|| prefix + &run_id(&params));
+            let id = id.unwrap_or_else(|| {
+                let id = format!("{prefix}{}", run_id(&params));
+                let moved = (!runs.dir(&id).exists()).then(|| id_before_move(&runs, &prefix, &params));
+                moved.flatten().unwrap_or(id)
+            });
             let is_name = !id.is_empty() && !id.contains(['/', '\\']);
             ensure!(is_name, "the run id `{id}` must be a plain name; choose the folder with --runs-dir");
             (runs.dir(&id), id, if args.no_cache || args.dry_run { Mode::Fresh } else { Mode::Auto })
@@ -65,6 +69,27 @@ impl Target {
         let given = params.get("repo_dir").and_then(|dir| dir.as_str()).map(PathBuf::from);
         let repo_dir =
             resumes.as_ref().map(|run| run.repo_dir.clone()).or(given).unwrap_or_else(|| env.repo_dir());
+        if let Some(run) = resumes.as_ref().filter(|run| run.first_repo_dir != repo_dir) {
+            workhorse_kit::git::keep_former_name(&repo_dir, &run.first_repo_dir);
+        }
         Ok(Self { dir, id, mode, params, resumes, repo_dir })
     }
+}
+
+/// The id of the unfinished run that these params began before their repository moved, and it with that.
+fn id_before_move(runs: &Runs, prefix: &str, params: &Params) -> Option<String> {
+    let now = Path::new(params.get("repo_dir")?.as_str()?);
+    runs.of_every_workflow().ok()?.into_iter().find_map(|dir| {
+        let run = Position::read(&dir).ok()??;
+        let mut then = params.clone();
+        for name in ["repo_dir", "launch_dir"] {
+            if let Some(value) = then.get_mut(name)
+                && let Ok(below) = Path::new(value.as_str()?).strip_prefix(now)
+            {
+                *value = run.first_repo_dir.join(below).components().as_path().to_string_lossy().into();
+            }
+        }
+        let id = format!("{prefix}{}", run_id(&then));
+        (run.repo_dir == now && is_unfinished(&run.phase) && runs.dir(&id) == dir).then_some(id)
+    })
 }

@@ -101,6 +101,7 @@ impl Cx {
         if self.run.dry_run || until <= Timestamp::now() {
             return Ok(());
         }
+        self.tell_activity(super::Activity::Waiting)?;
         self.emit(&Event::Waiting(Wait::Timer(until)));
         // Short naps against the wall clock: a timer does not count the time that a laptop sleeps.
         while let Ok(left) = Duration::try_from(Timestamp::now().duration_until(until)) {

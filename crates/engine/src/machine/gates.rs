@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
+use super::Activity;
 use crate::Cx;
 use crate::event::{Event, Wait};
 use crate::gate::{Gate, GateFile};
@@ -50,6 +51,7 @@ impl Cx {
             }
         };
         if !is_open() {
+            self.tell_activity(Activity::Waiting)?;
             self.store().views.flush();
             let question = GateFile::read(&path).map(|gate| gate.open_question()).unwrap_or_default();
             self.emit(&Event::Waiting(Wait::Operator { path: path.clone(), question }));

@@ -1,5 +1,6 @@
 //! Flows at work. A state calls its [`Cx`], which may run further flows, so these files depend on each other.
 
+mod activity;
 mod cx;
 pub(crate) mod drive;
 mod flow;
@@ -13,6 +14,8 @@ mod subflow;
 mod turn;
 mod visit;
 
+pub use self::activity::Activity;
+pub(crate) use self::activity::{Activities, Busy, OnActivity};
 pub use self::cx::Cx;
 pub(crate) use self::flow::Decision;
 pub use self::flow::{Flow, Next, Step, done};

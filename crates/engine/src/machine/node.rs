@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::Activity;
 use super::cx::Ticket;
 use crate::declared::{NodeInfo, Object};
 use crate::event::CallKind;
@@ -135,6 +136,7 @@ impl Cx {
         if self.run.dry_run {
             return body(&at, true);
         }
+        let _busy = self.busy(Activity::Nodes)?;
         let worker = tokio::task::spawn_blocking(move || attempt(info, || body(&at, false)));
         worker.await.unwrap_or_else(|crash| {
             Err(match crash.try_into_panic() {

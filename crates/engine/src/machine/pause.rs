@@ -33,6 +33,7 @@ impl Cx {
             }
             let Some(Asked { reached, question, .. }) = asked else { break };
             if waiting_on != now_on {
+                self.tell_activity(super::Activity::Waiting)?;
                 self.store().views.flush();
                 let repeat = self.run.spending.announced.replace(now_on) == now_on;
                 let (path, until) = (self.budget_gate(), reached.until());

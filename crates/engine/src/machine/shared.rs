@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::Activities;
 use super::locks::Locks;
 use crate::agent::Agent;
 use crate::budget::Spending;
@@ -65,6 +66,7 @@ pub(crate) struct Shared {
     pub(crate) head_of: fn(&Path) -> Option<String>,
     pub(crate) build: String,
     pub(crate) keep: Keep,
+    pub(crate) activities: Activities,
     pub(crate) swaps: BTreeMap<String, Swap>,
     pub(crate) locks: Rc<Locks>,
     /// The flows that have met an error, and wait for their lanes to stop.

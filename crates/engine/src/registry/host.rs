@@ -40,6 +40,13 @@ impl Registry {
         Ok(params)
     }
 
+    /// Whether a run may change the checkout that it is started in. `stored` is the flow that it resumes in.
+    pub fn uses_checkout(&self, flow: Option<&str>, stored: Option<&str>) -> bool {
+        let resumed =
+            stored.and_then(|stored| self.entries.iter().find(|entry| entry.info.is_called(stored)));
+        resumed.or(self.entry(flow).ok()).is_some_and(|entry| !self.apart.contains(&entry.name))
+    }
+
     /// Each param that has a variable, with that variable.
     pub fn variables(&self) -> &[(&'static str, &'static str)] {
         &self.variables

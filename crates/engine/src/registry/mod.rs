@@ -52,6 +52,8 @@ pub struct Registry {
     variables: Vec<(&'static str, &'static str)>,
     /// Params that a submitted run cannot set, each with the reason.
     local_only: Vec<(&'static str, &'static str)>,
+    /// The flows that change nothing in the checkout that they are started in.
+    apart: Vec<&'static str>,
 }
 
 impl Registry {
@@ -71,6 +73,7 @@ impl Registry {
             checks: Vec::new(),
             variables: Vec::new(),
             local_only: Vec::new(),
+            apart: Vec::new(),
         }
     }
 
@@ -119,6 +122,13 @@ impl Registry {
     /// name the next step.
     pub fn local_only(mut self, param: &'static str, why: &'static str) -> Self {
         self.local_only.push((param, why));
+        self
+    }
+
+    /// Says that a flow changes nothing in the checkout that it is started in, so it may run beside another run
+    /// there. The main flow is `default`.
+    pub fn works_apart(mut self, flow: &'static str) -> Self {
+        self.apart.push(flow);
         self
     }
 

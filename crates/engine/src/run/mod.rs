@@ -22,8 +22,8 @@ pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
 use crate::budget::{Budget, BudgetFlags, DailyBudget, Purse};
 use crate::event::{Event, Observer};
-use crate::machine::{Keep, Shared, Swap};
-pub use crate::machine::{Limits, Paused};
+pub use crate::machine::{Activity, Limits, Paused};
+use crate::machine::{Keep, OnActivity, Shared, Swap};
 use crate::params::Params;
 pub use crate::prompts::{Manifest, Surroundings};
 use crate::registry::Entry;
@@ -87,6 +87,10 @@ pub struct Options {
     /// each launch. An error stops the run there.
     #[doc(hidden)]
     pub keep: Keep,
+    /// Is told what the run is about to do in the checkout that it was started in, maybe more than once. An error
+    /// stops the run there.
+    #[doc(hidden)]
+    pub on_activity: OnActivity,
     swaps: BTreeMap<String, Swap>,
 }
 
@@ -112,6 +116,7 @@ impl Options {
             head_of: |_| None,
             build: crate::digest::of_build(),
             keep: Box::new(|| Ok(())),
+            on_activity: Box::new(|_| Ok(())),
             swaps: BTreeMap::new(),
         }
     }

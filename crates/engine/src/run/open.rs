@@ -13,6 +13,7 @@ use tracing::warn;
 use super::{Mode, Options, Run, Shared, edit};
 use crate::agent::Usage;
 use crate::budget::{Purse, Spending};
+use crate::machine::Activities;
 use crate::params::Params;
 use crate::prompts::Prompter;
 use crate::registry::Entry;
@@ -98,6 +99,7 @@ impl Run {
             head_of,
             build,
             keep,
+            activities: Activities::new(options.on_activity),
             swaps,
             locks: Rc::default(),
             halting: RefCell::default(),
@@ -112,6 +114,9 @@ fn start(registry: &Registry, options: &Options, lock: Option<Lock>) -> Result<O
     let inputs = entry.inputs(&options.params)?;
     let (paths, prompter) = surroundings(registry, options, &inputs)?;
     let frame = Frame { inputs: inputs.clone(), ..(entry.first_frame)(&inputs, &paths, options.dry_run)? };
+    if options.dry_run {
+        crate::store::forget_previous(&options.dir)?;
+    }
     let store = Store::create(&options.dir, lock, new_state(registry, options, &paths, frame))?;
     Ok(Opened { entry, paths, prompter, store })
 }

@@ -33,6 +33,8 @@ pub struct Position {
     pub profile: Option<String>,
     /// The repository that it works in.
     pub repo_dir: PathBuf,
+    /// Where that was when the run began.
+    pub first_repo_dir: PathBuf,
     /// The top flow's type name.
     pub flow: String,
     /// The top flow's inputs.
@@ -120,6 +122,7 @@ impl Position {
             generation: run.generation,
             profile: run.profile.clone(),
             repo_dir: run.repo_dir().to_owned(),
+            first_repo_dir: run.repo_start["path"].as_str().map_or(run.repo_dir(), Path::new).to_owned(),
             flow: top.flow,
             inputs: top.inputs,
             state: top.checkpoint.state,

@@ -14,6 +14,9 @@ use super::private_file;
 use super::record::{Record, RunState, VERSION};
 
 const FOLDER: &str = "journal";
+/// Beside the journal's folder. It is given up when the disk is full, so that a reply which is paid for is stored.
+const RESERVE: &str = ".reserve";
+const RESERVE_BYTES: usize = 512 * 1024;
 const SEGMENT_BYTES: u64 = 256 * 1024;
 
 #[derive(Serialize, Deserialize)]
@@ -99,13 +102,31 @@ impl Journal {
     pub(crate) fn append(&mut self, record: &Record) -> Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
-        if let Err(error) = self.file.write_all(&line) {
+        while let Err(error) = self.file.write_all(&line) {
             // Half a line, followed by a later record, would read as damage.
             self.file.set_len(self.segment.bytes)?;
-            return Err(error).context("cannot write the journal; if the disk is full, make room");
+            if !self.free_reserve() {
+                return Err(error).context("cannot write the journal; if the disk is full, make room");
+            }
         }
         self.segment.bytes += line.len() as u64;
         Ok(())
+    }
+
+    /// Sees that there is room for the records of one more launch.
+    pub(crate) fn reserve_room(&self) -> Result<()> {
+        let reserve = self.segment.folder.with_file_name(RESERVE);
+        if reserve.metadata().is_ok_and(|meta| meta.len() == RESERVE_BYTES as u64) {
+            return Ok(());
+        }
+        let written =
+            private_file().open(&reserve).and_then(|mut file| file.write_all(&vec![0; RESERVE_BYTES]));
+        written.context("there is no room to store the agent's reply; if the disk is full, make room")
+    }
+
+    /// Says whether there was one.
+    pub(crate) fn free_reserve(&self) -> bool {
+        fs_err::remove_file(self.segment.folder.with_file_name(RESERVE)).is_ok()
     }
 
     /// Waits for the disk. `state` is what the records so far add up to.

@@ -26,7 +26,7 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// Begins a run. Whatever the directory held moves to `.previous/`.
+    /// Begins a run. Whatever the directory held moves to `.previous/`, and what that held to `.earlier/`.
     pub(crate) fn create(run_dir: &Path, lock: Option<Lock>, state: RunState) -> Result<Self> {
         fs_err::create_dir_all(run_dir.parent().unwrap_or(run_dir))?;
         let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(run_dir);
@@ -46,6 +46,10 @@ impl Store {
 
     pub(crate) fn resume(run_dir: &Path, lock: Lock, state: RunState, segment: Segment) -> Result<Self> {
         Ok(Self { journal: Journal::resume(segment)?, views: Views::new(run_dir)?, state, _lock: lock })
+    }
+
+    pub(crate) fn reserve_room(&self) -> Result<()> {
+        self.journal.reserve_room()
     }
 
     /// Records something that a resume could not work out again, and waits for the disk.
@@ -75,15 +79,30 @@ impl Store {
     }
 }
 
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.journal.free_reserve();
+    }
+}
+
+/// For a dry run, whose records are not worth keeping.
+pub(crate) fn forget_previous(run_dir: &Path) -> Result<()> {
+    Ok(workhorse_files::remove(&run_dir.join(".previous"))?)
+}
+
 fn set_aside(run_dir: &Path) -> Result<()> {
     let previous = run_dir.join(".previous");
     // Without a journal here, a crash cut the last move short and `.previous` holds its first half.
     if run_dir.join("journal").exists() && previous.exists() {
-        fs_err::remove_dir_all(&previous)?;
+        let earlier = run_dir.join(".earlier");
+        fs_err::create_dir_all(&earlier)?;
+        let taken = fs_err::read_dir(&earlier)?.flatten();
+        let last = taken.filter_map(|run| run.file_name().to_str()?.parse::<u64>().ok()).max();
+        fs_err::rename(&previous, earlier.join(last.unwrap_or(0).saturating_add(1).to_string()))?;
     }
     let mut names =
         fs_err::read_dir(run_dir)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
-    names.retain(|name| ![".previous", ".gitignore", "lock"].iter().any(|kept| name == kept));
+    names.retain(|name| ![".earlier", ".previous", ".gitignore", "lock"].iter().any(|kept| name == kept));
     // A checkpoint left behind without its journal would read as a hand edit.
     names.sort_by_key(|name| (name != "checkpoint.json", name != "journal"));
     for name in names {

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use self::record::{Content, Record, hex};
-use crate::git::{Dirty, HeldBack, Reason, RepoPath, Result, Sha, Sifted};
+use crate::authorship::{self, Share};
+use crate::git::{Dirty, Error, HeldBack, Reason, RepoPath, Result, Sha, Sifted};
 use crate::workspace::NamedRepo;
 
 /// The state of some repos before a flow touched them, by repo name.
@@ -18,6 +19,7 @@ use crate::workspace::NamedRepo;
 /// A path is **inherited** while it is exactly as recorded. Everything else that differs from the recorded
 /// HEAD, committed since or not, is an **own change**; run directories, tools' by-products and new
 /// files that no commit may hold by their name or size are neither.
+/// In a run, so is what the user changes while it is stopped or waiting, and their commits move the recorded HEAD.
 /// A repo with no record, as in the default, inherits nothing and is compared with its HEAD.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -73,6 +75,11 @@ impl Baseline {
         records.collect::<Result<_>>().map(Self)
     }
 
+    /// For a flow that took none: it inherits the work that the run's snapshots know for the user's.
+    pub fn of_the_user(repo: &NamedRepo) -> Result<Self> {
+        Ok(Self([(repo.name.clone(), Record::bare(&repo.git)?)].into()))
+    }
+
     /// As [`Self::take`], with a copy of each dirty file that is `wanted`, for [`Self::original`]. The
     /// copies are git objects that no ref leads to, so they are never pushed and git prunes them in time.
     pub fn take_with_copies(repos: &[NamedRepo], wanted: impl Fn(&Path) -> bool) -> Result<Self> {
@@ -90,6 +97,12 @@ impl Baseline {
     /// What a file held when the baseline was taken. For a dirty one with no copy, what was committed.
     pub fn original(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Option<Vec<u8>>> {
         let record = self.0.get(&repo.name);
+        let base = self.diff_base(repo)?;
+        if record.is_some_and(|record| record.complete && !record.dirty.contains_key(path))
+            && let Some(theirs) = authorship::users_version(&repo.git, base.as_ref(), path)?
+        {
+            return Ok(Some(theirs));
+        }
         if record.and_then(|record| record.dirty.get(path)) == Some(&Content::Absent) {
             return Ok(None);
         }
@@ -98,7 +111,7 @@ impl Baseline {
         {
             return Ok(Some(bytes));
         }
-        self.diff_base(repo)?.map_or(Ok(None), |base| repo.git.file_at(&base, path))
+        base.map_or(Ok(None), |base| repo.git.file_at(&base, path))
     }
 
     /// The same inherited paths, compared from now on with each repo's present HEAD. For after a change
@@ -106,7 +119,7 @@ impl Baseline {
     pub fn at_present_heads(mut self, repos: &[NamedRepo]) -> Result<Self> {
         for repo in repos {
             if let Some(record) = self.0.get_mut(&repo.name) {
-                record.head = repo.git.head()?;
+                record.measure_from(&repo.git, repo.git.head()?);
             }
         }
         Ok(self)
@@ -114,13 +127,13 @@ impl Baseline {
 
     /// The same inherited paths, with one repo's own changes measured from the revision `base`.
     pub fn measured_from(mut self, repo: &NamedRepo, base: &str) -> Result<Self> {
-        self.0.entry(repo.name.clone()).or_default().head = Some(repo.git.require(base)?);
+        self.0.entry(repo.name.clone()).or_default().measure_from(&repo.git, Some(repo.git.require(base)?));
         Ok(self)
     }
 
     /// The commit that own changes are measured from; `None` if the repo had no commit.
     pub fn diff_base(&self, repo: &NamedRepo) -> Result<Option<Sha>> {
-        self.0.get(&repo.name).map_or_else(|| repo.git.head(), |record| Ok(record.head.clone()))
+        self.0.get(&repo.name).map_or_else(|| repo.git.head(), |record| Ok(record.moved_head(&repo.git).0))
     }
 
     /// The own changes of every repo that lie neither at nor under `except`. What lies there is not looked at.
@@ -149,13 +162,60 @@ impl Baseline {
         if let (base, Some(head)) = (self.diff_base(repo)?, repo.git.head()?)
             && base.as_ref() != Some(&head)
         {
-            for path in repo.git.paths_changed(base.as_deref(), &head)? {
+            for path in self.committed_since(repo, base.as_ref(), &head)? {
                 if !path.is_within(except) && self.origin(repo, &path)? != Origin::Inherited {
                     own.insert(path);
                 }
             }
         }
         Ok(own.into_iter().collect())
+    }
+
+    /// The files whose uncommitted work, or some lines of it, a commit since the baseline has taken in. The run's
+    /// own commits take none, so an agent made it.
+    pub fn swept(&self, repo: &NamedRepo) -> Result<Vec<RepoPath>> {
+        let (Some(base), Some(head)) = (self.diff_base(repo)?, repo.git.head()?) else {
+            return Ok(Vec::new());
+        };
+        if base == head || !self.0.contains_key(&repo.name) {
+            return Ok(Vec::new());
+        }
+        let (loose, mut swept) = (self.inherited(repo)?, Vec::new());
+        for path in self.committed_since(repo, Some(&base), &head)? {
+            let is_whole = self.origin(repo, &path)? == Origin::Inherited && !loose.contains(&path);
+            if is_whole || (self.is_complete(repo) && authorship::is_swept_into(&repo.git, &head, &path)?) {
+                swept.push(path);
+            }
+        }
+        Ok(swept)
+    }
+
+    /// For before a push, in a flow that does not ask about what is [swept](Self::swept).
+    pub fn require_unswept(&self, repo: &NamedRepo, except: &[RepoPath]) -> Result<()> {
+        let mut swept = self.swept(repo)?;
+        swept.retain(|path| !path.is_within(except));
+        let Some(base) = self.diff_base(repo)?.filter(|_| !swept.is_empty()) else { return Ok(()) };
+        Err(Error::UsersWork(format!(
+            "your unfinished work in {} has got into a commit, which is not pushed; undo that with `git reset {}`, \
+             which keeps every file as it is, then resume",
+            authorship::listed(&swept),
+            base.short()
+        )))
+    }
+
+    /// The paths that commits have changed, less those that only the user's have.
+    fn committed_since(&self, repo: &NamedRepo, base: Option<&Sha>, head: &Sha) -> Result<Vec<RepoPath>> {
+        let changed = |from: Option<&Sha>, to: &Sha| repo.git.paths_changed(from.map(|from| &**from), to);
+        let moves = self.0.get(&repo.name).map(|record| record.moved_head(&repo.git).1).unwrap_or_default();
+        let mut paths = changed(base, head)?;
+        if !moves.is_empty() {
+            let starts = std::iter::once(base).chain(moves.iter().map(|(_, to)| Some(to)));
+            let ends = moves.iter().map(|(from, _)| from).chain([head]);
+            let ours = starts.zip(ends).map(|(from, to)| changed(from, to)).collect::<Result<Vec<_>>>()?;
+            let ours = BTreeSet::from_iter(ours.concat());
+            paths.retain(|path| ours.contains(path));
+        }
+        Ok(paths)
     }
 
     /// The dirty paths of one repo that are somebody else's unfinished work.
@@ -193,6 +253,11 @@ impl Baseline {
 
     pub(crate) fn origin(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Origin> {
         self.0.get(&repo.name).map_or(Ok(Origin::Own), |record| record.origin(&repo.git, path))
+    }
+
+    /// Whose the lines of a [mixed](Origin::Mixed) file are, where snapshots know.
+    pub(crate) fn share(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Share> {
+        if self.is_complete(repo) { authorship::share(&repo.git, path) } else { Ok(Share::Run) }
     }
 
     /// Adds to what `git status` shows the changes that an index flag hides, where it can be told whose they are.
@@ -240,7 +305,14 @@ impl Baseline {
         for file in std::mem::take(&mut own.files) {
             match self.origin(repo, &file.path)? {
                 Origin::Inherited => inherited += 1,
-                Origin::Own | Origin::Mixed => own.files.push(file),
+                Origin::Own => own.files.push(file),
+                Origin::Mixed => match self.share(repo, &file.path)? {
+                    Share::Both(text) => {
+                        inherited += 1;
+                        own.files.push(Dirty { part: Some(text), ..file });
+                    }
+                    Share::Run | Share::User | Share::Tangled | Share::Plan => own.files.push(file),
+                },
             }
         }
         repo.git.sift_by_content(&mut own)?;

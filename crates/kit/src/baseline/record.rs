@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Origin;
+use crate::authorship::{self, Share};
 use crate::git::{Repo, RepoPath, Result, Sha, is_cache};
 
 /// A record that is not `complete` lists no new file in a folder with one of these names.
@@ -21,7 +22,7 @@ const ONCE_UNLISTED: [&str; 4] = ["__screenshots__", "blob-report", "playwright-
 pub(super) struct Record {
     /// The commit that was checked out, if there was one.
     pub(super) head: Option<Sha>,
-    /// Each modified, staged, deleted or untracked path, and what it held.
+    /// Each modified, staged, deleted or untracked path, and what it held, unless snapshots know it for the user's.
     #[serde(default)]
     pub(super) dirty: BTreeMap<RepoPath, Content>,
     /// What was present but ignored, or held back by its name. It stays inherited if the rule goes, so a `.env`
@@ -34,6 +35,9 @@ pub(super) struct Record {
     /// Whether `dirty` covers flagged files and submodules. If not, whose a change there is cannot be told.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) complete: bool,
+    /// How often the user had moved the branch in this run when `head` was noted. Later moves take it along.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    moves: usize,
 }
 
 /// What a path holds, as far as git would care.
@@ -55,18 +59,42 @@ pub(super) enum Content {
 
 impl Record {
     pub(super) fn take(repo: &Repo) -> Result<Self> {
-        let sifted = repo.sift_by_name(repo.with_flagged(repo.status()?.dirty, &[])?)?;
-        let paths = sifted.files.into_iter().map(|file| file.path).chain(repo.dirty_in_submodules()?);
-        let dirty = paths.map(|path| Content::of(repo, &path).map(|content| (path, content)));
+        let (dirty, ignored) = repo.dirty_and_ignored()?;
+        let sifted = repo.sift_by_name(repo.with_flagged(dirty, &[])?)?;
+        let mut record = Self::bare(repo)?;
+        for path in sifted.files.into_iter().map(|file| file.path).chain(repo.dirty_in_submodules()?) {
+            if !matches!(authorship::share(repo, &path)?, Share::User) {
+                record.dirty.insert(path.clone(), Content::of(repo, &path)?);
+            }
+        }
         let is_in_cache = |path: &RepoPath| path.ancestors().any(|folder| is_cache(repo.root(), folder));
-        let ignored = repo.ignored()?.into_iter().filter(|path| !is_in_cache(path));
-        Ok(Self {
-            head: repo.head()?,
-            dirty: dirty.collect::<Result<_>>()?,
-            ignored: ignored.chain(sifted.held.into_iter().map(|held| held.path)).collect(),
-            copies: BTreeMap::new(),
-            complete: true,
-        })
+        let ignored = ignored.into_iter().filter(|path| !is_in_cache(path));
+        record.ignored = ignored.chain(sifted.held.into_iter().map(|held| held.path)).collect();
+        Ok(record)
+    }
+
+    /// One that inherits only what snapshots know for the user's.
+    pub(super) fn bare(repo: &Repo) -> Result<Self> {
+        let mut record = Self { complete: true, ..Self::default() };
+        record.measure_from(repo, repo.head()?);
+        Ok(record)
+    }
+
+    pub(super) fn measure_from(&mut self, repo: &Repo, head: Option<Sha>) {
+        (self.head, self.moves) = (head, authorship::moves(repo).len());
+    }
+
+    /// `head` as the user's commits have moved it, and those of their moves that began at a later commit.
+    pub(super) fn moved_head(&self, repo: &Repo) -> (Option<Sha>, Vec<(Sha, Sha)>) {
+        let (mut head, mut later) = (self.head.clone(), Vec::new());
+        for (from, to) in authorship::moves(repo).into_iter().skip(self.moves).filter(|_| self.complete) {
+            if head.as_ref() == Some(&from) {
+                head = Some(to);
+            } else {
+                later.push((from, to));
+            }
+        }
+        (head, later)
     }
 
     pub(super) fn origin(&self, repo: &Repo, path: &RepoPath) -> Result<Origin> {
@@ -74,11 +102,19 @@ impl Record {
             self.ignored.contains(folder)
                 || (!self.complete && ONCE_UNLISTED.iter().any(|name| folder.ends_with(name)))
         };
-        Ok(match self.dirty.get(path) {
+        let recorded = match self.dirty.get(path) {
             Some(recorded) if *recorded == Content::of(repo, path)? => Origin::Inherited,
             Some(_) => Origin::Mixed,
             None if path.ancestors().any(was_passed_over) && !self.had(repo, path)? => Origin::Inherited,
             None => Origin::Own,
+        };
+        if recorded == Origin::Inherited || !self.complete {
+            return Ok(recorded);
+        }
+        Ok(match authorship::share(repo, path)? {
+            Share::Run => recorded,
+            Share::User => Origin::Inherited,
+            Share::Both(_) | Share::Tangled | Share::Plan => Origin::Mixed,
         })
     }
 
@@ -113,6 +149,11 @@ impl Content {
             hash => Self::Executable(hash?),
         })
     }
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 fn hash_file(path: &Path) -> std::io::Result<String> {

@@ -57,13 +57,7 @@ impl Repo {
         let mut added = self.paths_changed(Some(&parent), "HEAD")?;
         added.retain(|path| !path.is_within(scope));
         if !added.is_empty() {
-            let scratch = Scratch::new(self, &[])?;
-            for paths in added.chunks(PATHS_PER_COMMAND) {
-                scratch.lend(self.git("reset")).args(["--quiet", &parent]).paths(paths).run()?;
-            }
-            let amend = scratch.lend(self.git("commit")).setting("core.hooksPath=/dev/null");
-            amend.args(["--quiet", "--amend", "--no-edit", "--allow-empty"]).run()?;
-            self.stage_from(&parent, &added)?;
+            self.amend_from(&parent, &added)?;
         }
         Ok(added)
     }
@@ -87,8 +81,25 @@ impl Repo {
         Ok(Sha::new(folded))
     }
 
+    /// Has HEAD's commit and the index hold these paths as `commit` does. No hook runs.
+    pub(crate) fn amend_from(&self, commit: &Sha, paths: &[RepoPath]) -> Result<()> {
+        let scratch = Scratch::new(self, &[])?;
+        for paths in paths.chunks(PATHS_PER_COMMAND) {
+            scratch.lend(self.git("reset")).args(["--quiet", commit]).paths(paths).run()?;
+        }
+        let amend = scratch.lend(self.git("commit")).setting("core.hooksPath=/dev/null");
+        amend.args(["--quiet", "--amend", "--no-edit", "--allow-empty"]).run()?;
+        self.stage_from(commit, paths)
+    }
+
+    /// Moves the branch forward to a commit that it was reset from, and touches no file.
+    pub(crate) fn undo_reset(&self, from: &Sha, to: &Sha) -> Result<()> {
+        self.stage_from(to, &self.paths_changed(Some(from), to)?)?;
+        self.git("update-ref").args(["-m", "workhorse: put back", "HEAD", to, from]).run().map(drop)
+    }
+
     /// Has the index hold these paths as `commit` does.
-    pub(super) fn stage_from(&self, commit: &Sha, paths: &[RepoPath]) -> Result<()> {
+    pub(crate) fn stage_from(&self, commit: &Sha, paths: &[RepoPath]) -> Result<()> {
         let stage = |paths| self.git("reset").args(["--quiet", commit]).paths(paths).run();
         paths.chunks(PATHS_PER_COMMAND).try_for_each(|paths| stage(paths).map(drop))
     }

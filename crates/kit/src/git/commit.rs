@@ -58,7 +58,7 @@ impl Repo {
             );
         }
         let (head, old) = (self.head()?, self.branch_head(branch)?);
-        let sifted = self.sift(self.dirty_within(paths)?)?;
+        let sifted = self.sift(crate::authorship::runs_part(self, self.dirty_within(paths)?)?)?;
         sifted.warn(self);
         let tree = Scratch::new(self, &sifted.files)?.tree()?;
         if tree == self.tree_of(head.as_ref())? {
@@ -254,14 +254,15 @@ impl<'a> Scratch<'a> {
 /// removed before it is added, since git would not look at it otherwise.
 pub(super) fn stage(files: &[Dirty], git: impl Fn(&str) -> Git) -> Result<()> {
     let gone: Vec<_> = files.iter().filter(|file| file.gone || file.flag.is_some()).collect();
-    let present: Vec<_> = files.iter().filter(|file| !file.gone).collect();
+    let present: Vec<_> = files.iter().filter(|file| !file.gone && file.part.is_none()).collect();
     for (group, how) in [(gone, &["--force-remove"][..]), (present, &["--add", "--remove", "--replace"])] {
         if !group.is_empty() {
             let paths = group.iter().map(|file| &file.path);
             git("update-index").args(how).args(["-z", "--stdin"]).listed(paths).run()?;
         }
     }
-    Ok(())
+    let mut parts = files.iter().filter_map(|file| Some((&file.path, file.part.as_ref()?)));
+    parts.try_for_each(|(path, text)| super::blobs::stage_text(path, text, &git))
 }
 
 /// The message as git will store it.

@@ -114,11 +114,8 @@ impl Comparison {
         let bytes = match self.tree(version) {
             None => on_disk(&self.repo.root.join(path))?,
             Some(tree) => match self.store.entry(tree, path)?.filter(|entry| entry.kind == EntryKind::File) {
-                Some(entry) if is_filtered => {
-                    // What Git LFS holds is not worth a download: its pointer says that it is no source.
-                    let show = self.repo.git("cat-file").env("GIT_LFS_SKIP_SMUDGE", "1");
-                    Some(show.args(["--filters", "--path"]).arg(&**path).arg(&*entry.id).run()?)
-                }
+                // What Git LFS holds is not worth a download: its pointer says that it is no source.
+                Some(entry) if is_filtered => Some(self.repo.checked_out(&entry.id, path)?),
                 Some(entry) => Some(self.store.read(&entry.id)?.ok_or_else(|| damaged(&entry.id))?),
                 None => None,
             },
@@ -138,7 +135,7 @@ impl Comparison {
         let top = self.store.entry(tree, &self.prefix.join(folder))?;
         let mut pending = Vec::from_iter(top.map(|entry| (PathBuf::from(folder), entry)));
         let (mut paths, mut ids) = (Vec::new(), Vec::new());
-        while let Some((path, Entry { kind, id })) = pending.pop() {
+        while let Some((path, Entry { kind, id, .. })) = pending.pop() {
             if kind == EntryKind::Folder {
                 let folder = self.store.folder(&id)?;
                 pending.extend(folder.iter().rev().map(|(name, entry)| (path.join(name), entry.clone())));

@@ -136,7 +136,9 @@ impl Repo {
                 Some(Reason::TooLarge)
             } else if meta.is_file() && meta.len() <= SEARCH_LIMIT {
                 // A file that cannot be read is git's to complain of.
-                self.secret_in(&file.path, &fs_err::read(&full).unwrap_or_default(), head.as_ref())?
+                let whole = || fs_err::read(&full).unwrap_or_default();
+                let bytes = file.part.as_ref().map_or_else(whole, |part| part.bytes.clone());
+                self.secret_in(&file.path, &bytes, head.as_ref())?
             } else {
                 None
             };

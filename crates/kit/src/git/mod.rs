@@ -6,6 +6,7 @@
 //! Absent (`None`), nothing to do ([`Commit::Nothing`]) and refused ([`Error::Refused`]) are never confused.
 
 mod base;
+mod blobs;
 mod branch;
 mod candidate;
 mod claim;
@@ -23,10 +24,12 @@ mod remote;
 mod resolve;
 mod rewrite;
 mod secrets;
+mod shelter;
 mod show;
 mod snapshot;
 mod status;
 mod store;
+mod unpushed;
 mod unseen;
 mod worktree;
 
@@ -47,14 +50,17 @@ pub use remote::{CloneOptions, Remote, Synced};
 #[doc(hidden)]
 pub use snapshot::{Blob, Contents, Refs, Swap, Work};
 pub use status::{Dirty, Status};
-#[doc(hidden)]
-pub use worktree::name_worktrees_by_their_own_folders;
 pub use worktree::{Keepers, Unsaved, folder_name};
+#[doc(hidden)]
+pub use worktree::{keep_former_name, name_worktrees_by_their_own_folders};
 
+pub(crate) use blobs::{Blobs, Mode, Text, merged};
 use command::Git;
 pub(crate) use held::{Sifted, is_cache};
 pub(crate) use mirror::Mirror;
 pub(crate) use remote::local_path;
+pub(crate) use secrets::is_env_file;
+pub(crate) use shelter::shelter;
 
 /// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.
 #[derive(Debug, Clone)]
@@ -123,6 +129,9 @@ pub enum Error {
         /// The repository.
         dir: PathBuf,
     },
+    /// Going on would lose or publish somebody's work. The message says how they can settle that.
+    #[error("{0}")]
+    UsersWork(String),
     /// The object database could not be read.
     #[error("cannot read git history: {0}")]
     Read(String),

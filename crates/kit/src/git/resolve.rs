@@ -154,6 +154,7 @@ impl Repo {
             gone: self.root.join(&path).symlink_metadata().is_err(),
             new: false,
             flag: None,
+            part: None,
             path,
         };
         stage(&paths.into_iter().map(as_it_is).collect::<Vec<_>>(), |action| self.git(action))

@@ -50,7 +50,7 @@ pub(super) struct Found<'a> {
 }
 
 /// Whether a file's name says that it holds one machine's environment.
-pub(super) fn is_env_file(path: &Path) -> bool {
+pub(crate) fn is_env_file(path: &Path) -> bool {
     matches!(env_flavour(path).as_deref(), Some([] | [.., "local"]))
         && !is_test_path(path.with_file_name(".env"))
 }

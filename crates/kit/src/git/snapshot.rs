@@ -115,7 +115,7 @@ impl Repo {
     ) -> Result<Option<Work>> {
         let Sifted { files: mut dirty, held } = self.sift(self.status()?.dirty)?;
         for path in even_ignored.iter().filter(|path| self.root.join(path).is_file()) {
-            dirty.push(Dirty { path: self.relative(path)?, new: true, gone: false, flag: None });
+            dirty.push(Dirty { path: self.relative(path)?, new: true, gone: false, flag: None, part: None });
         }
         if dirty.is_empty() && held.is_empty() {
             return Ok(None);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::store::{EntryKind, Folder};
 use super::unseen::Flag;
-use super::{Repo, RepoPath, Result};
+use super::{Repo, RepoPath, Result, Text};
 
 /// Git compares each file with each path that it is given, so beyond this many, looking everywhere is quicker.
 const MOST_PATHS: usize = 200;
@@ -33,6 +33,8 @@ pub struct Dirty {
     pub gone: bool,
     /// The index flag that hides the change from git.
     pub(crate) flag: Option<Flag>,
+    /// What to commit in place of the file, which holds somebody else's lines too.
+    pub(crate) part: Option<Text>,
 }
 
 impl Repo {
@@ -92,9 +94,20 @@ impl Repo {
 
     /// With no `paths`, that of the whole tree.
     fn status_of(&self, paths: &[RepoPath]) -> Result<Status> {
+        Ok(Self::read_status(&self.porcelain(&[], paths)?))
+    }
+
+    /// The dirty files and what [`Self::ignored`] gives, from one look at the tree.
+    pub(crate) fn dirty_and_ignored(&self) -> Result<(Vec<Dirty>, Vec<RepoPath>)> {
+        let listing = self.porcelain(&["--ignored=matching"], &[])?;
+        let ignored = listing.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"!! "));
+        Ok((Self::read_status(&listing).dirty, ignored.map(RepoPath::from_bytes).collect()))
+    }
+
+    fn read_status(listing: &[u8]) -> Status {
         let mut dirty = BTreeMap::<RepoPath, Dirty>::new();
         let mut nested_repos = vec![];
-        for entry in self.porcelain(&[], paths)?.split(|&byte| byte == 0) {
+        for entry in listing.split(|&byte| byte == 0).filter(|entry| !entry.starts_with(b"!")) {
             let [index, tree, b' ', name @ ..] = entry else { continue };
             let path = RepoPath::from_bytes(name);
             if name.ends_with(b"/") {
@@ -109,9 +122,10 @@ impl Repo {
                 new,
                 gone,
                 flag: None,
+                part: None,
             });
         }
-        Ok(Status { dirty: dirty.into_values().collect(), nested_repos })
+        Status { dirty: dirty.into_values().collect(), nested_repos }
     }
 
     /// Whether nothing is modified, staged, deleted or untracked.
@@ -127,9 +141,7 @@ impl Repo {
 
     /// The files and folders present that an ignore rule names.
     pub fn ignored(&self) -> Result<Vec<RepoPath>> {
-        let listing = self.porcelain(&["--ignored=matching"], &[])?;
-        let entries = listing.split(|&byte| byte == 0);
-        Ok(entries.filter_map(|entry| entry.strip_prefix(b"!! ")).map(RepoPath::from_bytes).collect())
+        Ok(self.dirty_and_ignored()?.1)
     }
 
     /// The dirty files at or under `paths`.

@@ -27,6 +27,7 @@ pub(super) type Folder = BTreeMap<OsString, Entry>;
 pub(super) struct Entry {
     pub(super) kind: EntryKind,
     pub(super) id: Sha,
+    pub(super) is_executable: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,7 +88,7 @@ impl Store {
 
     /// What `tree` holds at `path`.
     pub(super) fn entry(&self, tree: &Sha, path: &Path) -> Result<Option<Entry>> {
-        let mut at = Entry { kind: EntryKind::Folder, id: tree.clone() };
+        let mut at = Entry { kind: EntryKind::Folder, id: tree.clone(), is_executable: false };
         for name in path {
             if at.kind != EntryKind::Folder {
                 return Ok(None);
@@ -142,14 +143,15 @@ fn parse_folder(mut bytes: &[u8], id_bytes: usize) -> Option<Folder> {
     let mut folder = Folder::new();
     while !bytes.is_empty() {
         let (mode, name) = take_until(&mut bytes, b' ').zip(take_until(&mut bytes, 0))?;
-        let kind = match u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()? >> 12 {
+        let mode = u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?;
+        let kind = match mode >> 12 {
             0o04 => EntryKind::Folder,
             0o12 => EntryKind::Link,
             0o16 => EntryKind::Submodule,
             _ => EntryKind::File,
         };
         let id = Sha::new(hex::encode(bytes.split_off(..id_bytes)?));
-        folder.insert(OsStr::from_bytes(name).into(), Entry { kind, id });
+        folder.insert(OsStr::from_bytes(name).into(), Entry { kind, id, is_executable: mode & 0o100 != 0 });
     }
     Some(folder)
 }

@@ -27,7 +27,7 @@ impl Repo {
             let path = fields.next().map(RepoPath::from_bytes).filter(|path| !path.is_within(except));
             let Some((id, path)) = id.zip(path) else { continue };
             let gone = !self.root.join(&path).is_file();
-            let file = Dirty { path, new: false, gone, flag: Some(flag) };
+            let file = Dirty { path, new: false, gone, flag: Some(flag), part: None };
             match (gone, flag) {
                 (false, _) => present.push((file, id.to_vec())),
                 (true, Flag::AssumeUnchanged) => changed.push(file),

@@ -2,11 +2,16 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Reason, Repo, RepoPath, Result, operand};
 
 static OWN_FOLDER_NAMES: AtomicBool = AtomicBool::new(false);
+/// A folder that was renamed under the run, and its name before.
+static FORMER_NAME: OnceLock<(PathBuf, String)> = OnceLock::new();
+/// The reason for which a worktree is locked until all its files are there.
+const UNFINISHED: &str = "workhorse is checking it out";
 
 /// Where commits are safe once a worktree and its branch are gone.
 #[derive(Debug, Clone, Copy)]
@@ -69,13 +74,24 @@ impl Repo {
     }
 
     /// Adds a worktree at `path`: on `branch`, which is cut at `at` if it is absent, or else detached at
-    /// `at`. No other user can enter it. One that is already there is returned untouched.
+    /// `at`. No other user can enter it. One that is already there is returned untouched, or linked again if it has
+    /// lost its link, and one that was left half made is made again.
     pub fn add_worktree(&self, path: &Path, branch: Option<&str>, at: &str) -> Result<Repo> {
         let path = std::path::absolute(path)?;
+        self.discard_half_made(&path)?;
+        let is_filled = path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        if let Some(entry) = self.registration(&path)?.filter(|_| is_filled && !path.join(".git").is_dir())
+            && !Repo::find(&path).is_ok_and(|found| found.is_some_and(|found| found.git_dir == entry))
+        {
+            fs_err::write(
+                path.join(".git"),
+                [b"gitdir: ", entry.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+            )?;
+        }
         if !self.has_worktree(&path)? {
             // A folder that was deleted by hand is still registered, and would block its own return.
-            self.git("worktree").arg("prune").run()?;
-            let add = self.git("worktree").args(["add", "--quiet"]);
+            self.unregister(&path)?;
+            let add = self.git("worktree").args(["add", "--quiet", "--lock", "--reason", UNFINISHED]);
             let added = match branch.map(operand).transpose()? {
                 Some(branch) if self.has_branch(branch)? => add.arg(&path).arg(branch),
                 Some(branch) => add.args(["--no-track", "-b", branch]).arg(&path).arg(&*self.require(at)?),
@@ -83,10 +99,42 @@ impl Repo {
             };
             make_private(&path)?;
             added.run().inspect_err(|_| drop(fs_err::remove_dir(&path)))?;
+            self.registration(&path)?.map(|entry| fs_err::remove_file(entry.join("locked"))).transpose()?;
         }
         // Its git folder lies in this repository's, and so has the same owner.
         let added = Repo::open(&path).or_else(|_| Repo::trusted(&path))?;
         Ok(Repo { config: [&self.config[..], &added.config].concat(), base: self.base.clone(), ..added })
+    }
+
+    /// Removes the worktree at `path` if [`Self::add_worktree`] was cut short there. The files that it lacks would
+    /// read as deleted.
+    pub fn discard_half_made(&self, path: &Path) -> Result<()> {
+        if self.registration(path)?.is_some_and(|entry| is_unfinished(&entry)) {
+            workhorse_files::remove(path)?;
+            self.unregister(path)?;
+        }
+        Ok(())
+    }
+
+    /// Whether this is a worktree that [`Self::add_worktree`] has not finished.
+    pub fn is_half_made(&self) -> bool {
+        is_unfinished(&self.git_dir)
+    }
+
+    /// Where git keeps what it knows of the worktree at `path`, even if that folder is gone.
+    fn registration(&self, path: &Path) -> Result<Option<PathBuf>> {
+        let link = workhorse_files::resolved(path).join(".git");
+        let names_it = |entry: &PathBuf| {
+            let named = fs_err::read(entry.join("gitdir")).unwrap_or_default();
+            workhorse_files::resolved(&entry.join(RepoPath::from_bytes(named.trim_ascii_end()))) == link
+        };
+        let entries = self.common_dir()?.join("worktrees").read_dir().into_iter().flatten().flatten();
+        Ok(entries.map(|entry| entry.path()).find(names_it))
+    }
+
+    /// `git worktree prune` would also forget the user's worktrees that are out of sight.
+    fn unregister(&self, path: &Path) -> Result<()> {
+        Ok(self.registration(path)?.map_or(Ok(()), |entry| workhorse_files::remove(&entry))?)
     }
 
     /// What would be lost if the worktree at `path` were removed and `branch` deleted; `None` if that is safe.
@@ -144,6 +192,7 @@ impl Repo {
 
     /// Removes the worktree at `path`, if there is one. It is refused while it holds uncommitted work.
     pub fn remove_worktree(&self, path: &Path) -> Result<()> {
+        self.discard_half_made(path)?;
         if self.has_worktree(path)? {
             let tree = Repo::open(path)?;
             // Git would refuse for by-products too. It knows best whether a submodule can go.
@@ -154,7 +203,7 @@ impl Repo {
                 .arg(tree.root)
                 .run()?;
         }
-        self.git("worktree").arg("prune").run().map(drop)
+        self.unregister(path)
     }
 
     fn holds_changes(&self) -> Result<bool> {
@@ -171,10 +220,17 @@ impl Repo {
     }
 }
 
+fn is_unfinished(git_dir: &Path) -> bool {
+    fs_err::read_to_string(git_dir.join("locked")).is_ok_and(|reason| reason.trim() == UNFINISHED)
+}
+
 /// The name of a folder. The top of a linked worktree has the name of its repository's own folder.
 pub fn folder_name(dir: &Path) -> Option<String> {
     let home = (!OWN_FOLDER_NAMES.load(Ordering::Relaxed)).then(|| home_of(dir)).flatten();
-    let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+    let name = |path: &Path| match FORMER_NAME.get() {
+        Some((renamed, former)) if renamed == path => Some(former.clone()),
+        _ => Some(path.file_name()?.to_string_lossy().into_owned()),
+    };
     let Some(home) = home else { return name(dir) };
     match name(&home)? {
         // Such as `.git`, or the `.bare` of a repository that has only linked worktrees.
@@ -186,6 +242,14 @@ pub fn folder_name(dir: &Path) -> Option<String> {
 /// For the process that resumes a stored run which knows its repository by a worktree's folder.
 pub fn name_worktrees_by_their_own_folders() {
     OWN_FOLDER_NAMES.store(true, Ordering::Relaxed);
+}
+
+/// For the process that resumes a run whose repository has moved from `was` to `now`. The run's journal and its
+/// plans know the repository by its folder's name.
+pub fn keep_former_name(now: &Path, was: &Path) {
+    if let Some(name) = was.file_name() {
+        let _ = FORMER_NAME.set((now.to_owned(), name.to_string_lossy().into_owned()));
+    }
 }
 
 /// The git folder that a linked worktree at `dir` shares with the others.

@@ -63,3 +63,15 @@ fn a_branch_that_only_the_remote_has_is_adopted() {
     assert_eq!(repo.rev("results"), other.rev("results"));
     assert!(!repo.git().adopt_branch(Remote::ORIGIN, "nowhere").unwrap());
 }
+
+#[test]
+fn work_starts_without_unpushed_commits_unless_it_needs_them() {
+    let repo = Fixture::new();
+    repo.publish();
+    let (git, pushed) = (repo.git(), repo.git().head().unwrap());
+    repo.sh("save private.txt mine");
+    let start = |theirs, needed: &str| git.pushed_start("HEAD", "main", theirs, &[needed.into()]);
+    assert_eq!(start(pushed.as_ref(), "a.txt").ok(), pushed);
+    assert!(start(pushed.as_ref(), "private.txt").unwrap_err().to_string().contains("needs `private.txt`"));
+    assert!(start(None, "a.txt").unwrap_err().to_string().contains("push `main`"));
+}

@@ -48,3 +48,21 @@ fn by_products_keep_no_worktree() {
     repo.git().remove_worktree(&linked.root).unwrap();
     assert!(!linked.root.exists());
 }
+
+#[test]
+fn a_broken_worktree_is_made_whole_and_the_users_others_are_left_alone() {
+    let repo = Fixture::new();
+    repo.sh("git worktree add -q ../mine; mv ../mine ../unplugged");
+    let ours = repo.at("ours");
+    let add = || repo.git().add_worktree(&ours.root, Some("work"), "HEAD").unwrap();
+    let half_made = "rm a.txt; git worktree lock --reason 'workhorse is checking it out' .";
+    for (damage, status) in [("rm -r ../ours", ""), (half_made, ""), ("echo x > new; rm .git", "?? new")] {
+        add();
+        ours.sh(damage);
+        assert!(!add().is_half_made());
+        assert_eq!((ours.status().as_str(), ours.branch().as_str()), (status, "work"), "{damage}");
+    }
+    ours.sh("rm new");
+    repo.git().remove_worktree(&ours.root).unwrap();
+    assert_eq!(repo.sh("ls .git/worktrees"), "mine");
+}

@@ -275,7 +275,8 @@ impl Author {
         };
         cx.node(commit_plan(&job.layout, &wording.subject)).await?;
         let stock = cx.node(take_stock(&job.layout)).await?;
-        let pull = cx.node(open_pull(self.branch.clone(), &wording.title, &stock.to_string())).await?;
+        let pull =
+            cx.node(open_pull(&job.layout, self.branch.clone(), &wording.title, &stock.to_string())).await?;
         done(Summary { pull, branch: self.branch.take(), plan: Some(stock), survey: self.surveyed.take() })
     }
 }

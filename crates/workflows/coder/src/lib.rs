@@ -45,6 +45,7 @@ pub fn registry() -> Registry {
             "a submitted run has one lane, since a lane's worktree cannot move to another worker; \
              submit a run for each epic, or use `run`",
         )
+        .works_apart("task")
         .checks(doctor::git_identity)
         .checks(doctor::github_token)
         .checks(doctor::browser)

@@ -8,6 +8,7 @@ use workhorse_engine::prelude::*;
 pub fn registry() -> Registry {
     Registry::new::<HelloWorld>("hello-world", &workhorse_prompts::HELLO_WORLD)
         .about("Checks that workhorse can reach your agent")
+        .works_apart("default")
 }
 
 /// Has the agent greet someone.

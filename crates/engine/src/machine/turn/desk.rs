@@ -12,6 +12,7 @@ use crate::event::{Event, TurnEvent};
 use crate::file_names::{file_name, folder_of};
 use crate::history::Bill;
 use crate::machine::cx::Ticket;
+use crate::machine::{Activity, Busy};
 use crate::store::record::{OpenTurn, Record};
 use crate::{Cx, digest, store};
 
@@ -23,6 +24,7 @@ pub(super) struct TurnDesk<'a> {
     last_folder: RefCell<Option<PathBuf>>,
     used: Cell<Usage>,
     in_flight: Cell<bool>,
+    busy: Cell<Option<Busy>>,
     /// The turn waits for a cap, a retry or a person, so it can be dropped at no cost.
     pub(super) is_waiting: Cell<bool>,
 }
@@ -42,6 +44,7 @@ impl<'a> TurnDesk<'a> {
             last_folder: RefCell::default(),
             used: Cell::default(),
             in_flight: Cell::default(),
+            busy: Cell::default(),
             is_waiting: Cell::default(),
         }
     }
@@ -99,6 +102,8 @@ impl Desk for TurnDesk<'_> {
 
     fn open(&self, prompt: &str) -> Result<Launch> {
         (self.cx.run.keep)()?;
+        self.cx.store().reserve_room()?;
+        self.busy.set(self.cx.busy(Activity::Turn)?);
         self.set_in_flight(true);
         let run_dir = &self.cx.paths.run_dir;
         let mut store = self.cx.store();
@@ -154,7 +159,9 @@ impl Desk for TurnDesk<'_> {
         let total = store.state.used;
         drop(store);
         self.cx.emit(&Event::Used(total));
-        (self.cx.run.keep)()
+        (self.cx.run.keep)()?;
+        self.busy.take();
+        self.cx.tell_activity(Activity::Nodes)
     }
 
     fn accept(&self, text: &str) -> Result<Value, BadReply> {
@@ -168,6 +175,11 @@ impl Desk for TurnDesk<'_> {
 
     fn report(&self, event: TurnEvent) {
         self.is_waiting.set(matches!(event, TurnEvent::Waiting(_)));
+        if self.is_waiting.get()
+            && let Err(error) = self.cx.tell_activity(Activity::Waiting)
+        {
+            tracing::warn!("{error:#}");
+        }
         if let (TurnEvent::Action(action), Some(folder)) = (&event, &*self.last_folder.borrow()) {
             self.cx.store().views.text(folder.join(crate::history::ACTION), action);
         }

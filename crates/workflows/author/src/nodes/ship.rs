@@ -1,12 +1,13 @@
 //! The plan's branch, its commit and its pull request.
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::Scope;
 use workhorse_kit::forge::{Client, NewPull, Offline};
 use workhorse_kit::git::{Claim, Commit, Owned, Repo, Sha};
 use workhorse_kit::workspace::{NamedRepo, Settings};
 
-use crate::shared::paths::Layout;
+use crate::shared::paths::{Layout, inputs};
 
 const BULLET_LIMIT: usize = 72;
 
@@ -31,11 +32,20 @@ pub(crate) fn claim_branch(at: &Paths) -> Result<Option<Branch>> {
         // There is nothing to branch from, so the plan becomes the first commit.
         return Ok(repo.current_branch()?.map(|name| Branch { base: name.clone(), name, start: None }));
     }
-    let _ = repo.claim(&Claim::new(&name, &base, Owned::ByName))?.granted()?;
+    let mut tip = repo.require("HEAD")?;
+    if let Ok(github) = GitHub::connect(&at.repo_dir)?
+        && repo.current_branch()?.as_ref() != Some(&name)
+    {
+        let theirs = repo.fetch(forge.remote(), &base)?;
+        tip = repo.pushed_start(&tip, &base, theirs.as_ref(), &repo.those_inside(inputs(at)?))?;
+    }
+    let mut claim = Claim::new(&name, &base, Owned::ByName);
+    claim.tip = &tip;
+    let _ = repo.claim(&claim)?.granted()?;
     Ok(Some(Branch { name, base, start: repo.head()? }))
 }
 
-/// Commits the planning documents, an earlier run's drafts among them, and nothing else.
+/// Commits what the run has written, and the plan that it has built on, an earlier run's drafts included.
 #[node]
 pub(crate) fn commit_plan(at: &Paths, layout: &Layout, subject: &str) -> Result<Option<Commit>> {
     if Repo::find(&at.repo_dir)?.is_none() {
@@ -47,7 +57,8 @@ pub(crate) fn commit_plan(at: &Paths, layout: &Layout, subject: &str) -> Result<
     for place in outside.iter().filter(|place| place.exists()) {
         warn!("`{}` is outside this repository, so it is not committed; commit it there", place.display());
     }
-    Ok(Some(Scope::paths(inside).commit(&repo, subject)?.commit))
+    let (users, plan) = (Baseline::of_the_user(&repo)?, repo.git.those_inside(layout.plan_files(at)?));
+    Ok(Some(Scope::own_within(&users, inside).and_paths(plan).commit(&repo, subject)?.commit))
 }
 
 /// What became of the pull request.
@@ -67,14 +78,25 @@ impl Pull {
 
 /// Pushes the branch and gives it a pull request, which is never merged from here.
 #[node(stub = Pull::skipped("this is a dry run"))]
-pub(crate) fn open_pull(at: &Paths, branch: Option<Branch>, title: &str, body: &str) -> Result<Pull> {
-    let Some(Branch { name, base, .. }) = branch else { return Ok(Pull::skipped(&Offline::NoRepo)) };
+pub(crate) fn open_pull(
+    at: &Paths,
+    layout: &Layout,
+    branch: Option<Branch>,
+    title: &str,
+    body: &str,
+) -> Result<Pull> {
+    let Some(Branch { name, base, start }) = branch else { return Ok(Pull::skipped(&Offline::NoRepo)) };
     let forge = match Client::connect(&at.repo_dir)? {
         Ok(forge) => forge,
         Err(offline) => return Ok(Pull::skipped(&offline)),
     };
     if Repo::open(&at.repo_dir)?.is_ancestor(&name, &base)? {
         return Ok(Pull::skipped(&format!("`{base}` has all of the plan already")));
+    }
+    if let Some(start) = start {
+        let repo = NamedRepo::open(&at.repo_dir)?;
+        let plan = repo.git.those_inside(layout.plan_files(at)?);
+        Baseline::of_the_user(&repo)?.measured_from(&repo, &start)?.require_unswept(&repo, &plan)?;
     }
     forge.push(&name)?;
     let opened = forge.open(&NewPull::new(&name, &base, title).with_body(body))?;

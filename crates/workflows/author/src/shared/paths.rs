@@ -89,6 +89,24 @@ impl Layout {
         // The root itself holds everybody's work.
         Ok(places.filter(|place| place != paths.root()).chain([resolved(&paths.id_registry())]).collect())
     }
+
+    /// The files without which the plan is not whole: the backlog, the queue, and its epics and their stories.
+    pub(crate) fn plan_files(&self, at: &Paths) -> Result<Vec<PathBuf>> {
+        let book = self.book(at)?;
+        let paths = book.paths();
+        let mut files = vec![paths.backlog().into(), paths.queue(), paths.id_registry()];
+        for epic in book.epics_in_order().unwrap_or_default() {
+            files.extend(paths.epic_file(&epic.name));
+            files.extend(epic.entries.iter().flat_map(|story| paths.story_file(&epic.name, &story.slug)));
+        }
+        Ok(files.iter().map(|file| resolved(file)).collect())
+    }
+}
+
+/// The documents that a plan is made from.
+pub(crate) fn inputs(at: &Paths) -> Result<Vec<PathBuf>> {
+    let paths = book::paths::of(at)?;
+    Ok(paths.doc_roots().into_iter().chain([paths.backlog()]).map(resolved).collect())
 }
 
 /// A path that an operator or an agent gave: from the root if it lies inside the repository.

@@ -196,6 +196,7 @@ impl Tree {
     }
 
     pub(super) fn exists(&self) -> bool {
-        self.path.join(".git").is_file() && Repo::open(&self.path).is_ok_and(|git| git.root() == self.path)
+        self.path.join(".git").is_file()
+            && Repo::open(&self.path).is_ok_and(|git| git.root() == self.path && !git.is_half_made())
     }
 }

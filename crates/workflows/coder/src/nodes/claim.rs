@@ -2,7 +2,7 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::git::{Claimed, Refusal};
-use workhorse_kit::workspace::{NamedRepo, Workspace};
+use workhorse_kit::workspace::{NamedRepo, Settings, Workspace};
 
 use crate::shared::branches::{Branch, Home, Homes, Tip, docs_repo};
 use crate::shared::paths::{self, epic_branch, epic_name};
@@ -59,11 +59,11 @@ pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result
     let workspace = Workspace::of(at)?;
     let docs = docs_repo(&workspace)?;
     adopt(at, &docs, branch)?;
-    if let Claimed::Refused(refusal) = claim(at, &docs, Home::of(homes, &docs.name)?, branch)? {
+    if let Claimed::Refused(refusal) = claim(at, &docs, &pushed_home(at, &docs, homes, branch)?, branch)? {
         return Ok(Some(refusal));
     }
     for repo in workspace.repos()?.into_iter().filter(|repo| *repo != docs) {
-        let home = Home::of(homes, &repo.name)?;
+        let home = &pushed_home(at, &repo, homes, branch)?;
         let claimed = adopt(at, &repo, branch)?.then(|| claim(at, &repo, home, branch));
         match claimed.transpose()? {
             Some(Claimed::Cut | Claimed::Continued) => {}
@@ -73,6 +73,23 @@ pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result
         }
     }
     Ok(None)
+}
+
+/// A repository's home. Where the branch will be pushed, the tip leaves out what the remote's base lacks.
+fn pushed_home(at: &Paths, repo: &NamedRepo, homes: &Homes, branch: &Branch) -> Result<Home> {
+    let home = Home::of(homes, &repo.name)?.clone();
+    let (Ok(hosted), Some(tip)) = (Hosted::connect(at, &repo.name)?, home.tip.commit(&repo.git)?) else {
+        return Ok(home);
+    };
+    if home.tip == Tip::Branch(branch.name()) {
+        return Ok(home);
+    }
+    // With no base there, nothing is pushed.
+    let Some(theirs) = hosted.fetch(&home.base)? else { return Ok(home) };
+    let mut needed = paths::documents(&paths::book(at)?);
+    needed.push(repo.git.root().join(Settings::FILE));
+    let start = repo.git.pushed_start(&tip, &home.base, Some(&theirs), &repo.git.those_inside(needed))?;
+    Ok(if start == tip { home } else { Home { tip: Tip::Commit(start), ..home } })
 }
 
 /// Takes up a branch that a run in another checkout has pushed. Says whether it now exists here.

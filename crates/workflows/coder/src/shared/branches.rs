@@ -152,7 +152,7 @@ impl Tip {
     }
 
     /// `None` before the repository's first commit.
-    fn commit(&self, git: &Repo) -> Result<Option<Sha>> {
+    pub(crate) fn commit(&self, git: &Repo) -> Result<Option<Sha>> {
         Ok(match self {
             Self::Branch(name) => git.branch_head(name)?.or(git.resolve(&on_origin(name))?),
             Self::Commit(sha) => Some(sha.clone()),

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::Scope;
-use workhorse_kit::git::{Claim, Commit, MergedBy, Owned, Remote, Repo};
+use workhorse_kit::git::{Claim, Commit, MergedBy, Owned, Remote, Repo, RepoPath};
 use workhorse_kit::workspace::NamedRepo;
 
 use crate::paths::{CONFIG, FINDINGS, LEDGER, README, inside};
-use crate::program::{Program, folder_name};
+use crate::program::{Documents, Program, folder_name};
 
 /// Where results go, and whose the checkout's uncommitted files were before the run.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -37,6 +37,16 @@ impl Publisher {
             preflight()?;
         }
         let head = git.head()?;
+        if head.is_some() && git.origin_url()?.is_some() && git.current_branch()?.as_ref() != Some(&branch) {
+            // An experiment may need any file, so no commit of the user's can be left out.
+            let base = git.base_branch(Some(&branch))?;
+            git.pushed_start(
+                "HEAD",
+                &base,
+                git.fetch(Remote::ORIGIN, &base)?.as_ref(),
+                &[RepoPath::default()],
+            )?;
+        }
         let mut claim = Claim::new(&branch, head.as_deref().unwrap_or("HEAD"), Owned::ByName);
         claim.merged_by = MergedBy::Ancestry;
         let claimed = git.claim(&claim);
@@ -69,7 +79,12 @@ pub(crate) fn publish(
     );
 
     let subject = format!("{}: automated gate update", folder_name(&root, &program.program_dir));
-    match scope(&root, program, &publisher.baseline, reported).commit(&repo, &subject)?.commit {
+    let (own, whole) = scope(at, program, reported)?;
+    publisher.baseline.require_unswept(
+        &repo,
+        &repo.git.those_inside(whole.iter().chain([&root.join(&program.code_root)])),
+    )?;
+    match Scope::own_within(&publisher.baseline, own).and_paths(whole).commit(&repo, &subject)?.commit {
         Commit::Made(sha) => info!("committed {} on `{branch}`", sha.short()),
         Commit::Already(_) | Commit::Nothing => info!("there is nothing new to commit"),
     }
@@ -84,19 +99,18 @@ pub(crate) fn publish(
     Ok(())
 }
 
-fn scope<'a>(
-    root: &Path,
+/// Where the run's own changes are committed, and the files that are whoever wrote them: the program's documents.
+fn scope(
+    at: &Paths,
     program: &Program,
-    baseline: &'a Baseline,
     reported: &BTreeSet<PathBuf>,
-) -> Scope<'a> {
+) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let (root, documents) = (&program.root(at), Documents::read(at, program)?);
     let mut whole = vec![program.progress_path.clone()];
     let mut own = vec![program.code_root.clone(), program.program_dir.clone()];
-    if program.program_dir == "." {
-        // The program's folder is everybody's here.
-        whole.extend([CONFIG, README, LEDGER, FINDINGS].map(Into::into));
-    } else {
-        whole.push(program.program_dir.clone());
+    whole.extend([CONFIG, README, LEDGER, FINDINGS].map(|name| program.file(name)));
+    for gate in documents.ladder().unwrap_or_default() {
+        whole.extend(documents.of_gate(&gate)?);
     }
     // Outside the code root, a turn's word does not make somebody's unfinished file the experiment's.
     for file in
@@ -105,8 +119,8 @@ fn scope<'a>(
         let list = if Path::new(&file).starts_with(&program.code_root) { &mut whole } else { &mut own };
         list.push(file);
     }
-    let absolute = |paths: Vec<String>| paths.into_iter().map(|path| root.join(path));
-    Scope::own_within(baseline, absolute(own)).and_paths(absolute(whole))
+    let absolute = |paths: Vec<String>| paths.into_iter().map(|path| root.join(path)).collect();
+    Ok((absolute(own), absolute(whole)))
 }
 
 /// Under a fixed name, so that the baseline still applies if the checkout is renamed.

@@ -71,6 +71,7 @@ fn add_worktree(site: &Site, tree: &Tree, tip: &Sha) -> Result<()> {
             tree.name
         );
     }
+    git.discard_half_made(&tree.path)?;
     if tree.path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         let aside = site.aside("orphaned");
         fs_err::rename(&tree.path, &aside)?;

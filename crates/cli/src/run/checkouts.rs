@@ -1,0 +1,96 @@
+//! What a process does about the checkouts that its run works in, and about the process before it.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use tracing::warn;
+use workhorse_engine::Paths;
+use workhorse_engine::run::{Activity, Options, Phase, Position, Run};
+use workhorse_kit::authorship::{self, Hold, Watch};
+use workhorse_process::Identity;
+
+use super::worktree::Worktree;
+use super::{Args, Target};
+use crate::App;
+
+/// In the run directory: the name of a variable that every command of the run's last process has inherited.
+const MARKER: &str = "marker";
+
+pub(super) struct Checkouts {
+    /// `None` if the run works apart from them.
+    hold: Option<Hold>,
+    watch: Rc<OnceCell<Watch>>,
+    worktree: Option<PathBuf>,
+}
+
+impl Checkouts {
+    /// Refuses a checkout in which another run is at work.
+    pub(super) fn claim(
+        app: &App,
+        args: &Args,
+        target: &Target,
+        worktree: Option<&Worktree>,
+    ) -> Result<Self> {
+        let mut at = Paths::from_params(target.resumes.as_ref().map_or(&target.params, |run| &run.inputs));
+        at.repo_dir.clone_from(&target.repo_dir);
+        at.run_dir.clone_from(&target.dir);
+        let stored = target.resumes.as_ref().map(|run| run.flow.as_str());
+        let hold = app.registry.uses_checkout(args.flow.as_deref(), stored).then(|| Hold::take(&at));
+        Ok(Self {
+            hold: hold.transpose()?,
+            watch: Rc::default(),
+            worktree: worktree.map(|it| it.path.clone()),
+        })
+    }
+
+    pub(super) fn connect(&self, options: &mut Options) {
+        let (watch, worktree) = (self.watch.clone(), self.worktree.clone());
+        options.on_activity = Box::new(move |activity| enter(&watch, worktree.as_deref(), activity));
+    }
+
+    /// For a run that is open, and has not begun to work.
+    pub(super) fn watch(&self, run: &Run) -> Result<()> {
+        let at = run.paths();
+        let marker =
+            format!("WORKHORSE_RUN_{}_{}", std::process::id(), jiff::Timestamp::now().as_nanosecond());
+        workhorse_runs::private::write(&at.run_dir.join(MARKER), &marker)?;
+        workhorse_process::export(marker, "1");
+        if let Err(error) = authorship::shelter(&at.run_dir) {
+            warn!("`git clean -fdx` would delete this run's record: {error}");
+        }
+        if self.hold.is_some() {
+            let _ = self.watch.set(Watch::open(at, run.is_resumed())?);
+        }
+        Ok(())
+    }
+
+    /// What changes from here on is the user's. Without this, a resume goes by the times of the files.
+    pub(super) fn leave(&self) {
+        if let Err(error) = enter(&self.watch, self.worktree.as_deref(), Activity::Waiting) {
+            tracing::debug!("no snapshot at the stop: {error:#}");
+        }
+    }
+}
+
+fn enter(watch: &OnceCell<Watch>, worktree: Option<&Path>, activity: Activity) -> Result<()> {
+    // Git would go on in a repository further up.
+    if let Some(path) = worktree {
+        ensure!(
+            path.join(".git").is_file(),
+            "the worktree `{}` is gone, or has lost its `.git`; resume to have it made again from its branch",
+            path.display()
+        );
+    }
+    Ok(watch.get().map_or(Ok(()), |watch| watch.enter(activity))?)
+}
+
+/// Ends the commands that are left of a process that died without a word.
+pub(super) fn end_leftovers(run_dir: &Path) {
+    let has_vanished = Position::read(run_dir).ok().flatten().is_some_and(|run| run.phase == Phase::Vanished);
+    let marker = fs_err::read_to_string(run_dir.join(MARKER)).unwrap_or_default();
+    if has_vanished && marker.starts_with("WORKHORSE_RUN_") {
+        Identity::marked(&marker, "1").end();
+    }
+}
