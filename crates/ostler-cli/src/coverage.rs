@@ -8,7 +8,7 @@ use ostler::coverage::{self, Inventory, Waivers};
 
 use crate::context::{Context, Outcome, Unusable, verdict};
 
-/// Check that the book cites every unit of the source; exit 1 if not
+/// Check that the book explains every unit of the source and that no page is stale; exit 1 if not
 #[derive(Args)]
 pub(crate) struct Coverage {
     /// A saved inventory, such as the one that workhorse-okf-builder keeps
@@ -32,14 +32,29 @@ impl Coverage {
     pub(crate) fn run(self, cx: &Context) -> Outcome {
         let book = cx.book()?;
         let (inventory, waivers) = self.inputs(book.paths()).map_err(|error| Unusable(error.to_string()))?;
-        let coverage = coverage::Coverage::of(&inventory, &book.graph(), &self.surface, &waivers);
+        let coverage =
+            coverage::Coverage::of(book.paths(), &inventory, &book.graph(), &self.surface, &waivers);
         cx.report(&coverage, || {
-            let missing = coverage.missing.iter().map(|unit| format!("missing: {}", unit.code));
+            let missing = coverage.missing.iter().map(|unit| {
+                let why = if coverage.unexplained.contains(&unit.code) {
+                    "cited, not explained"
+                } else {
+                    "missing"
+                };
+                format!("{why}: {}", unit.code)
+            });
+            let stale = coverage.stale.iter().map(|stale| format!("stale: {stale}"));
+            let by_file = coverage.by_file.iter().map(|source| format!("counted by file: {source}"));
+            let waivers =
+                coverage.rests_on_waivers().then(|| "error: more than half of the units are waived".into());
             let errors = coverage.errors.iter().map(|error| format!("error: {error}"));
             let uncounted = coverage.uncounted.iter().map(|source| format!("not counted: {source}"));
             let coverage::Coverage { covered, total, waived, .. } = coverage;
             missing
+                .chain(stale)
                 .chain(errors)
+                .chain(waivers)
+                .chain(by_file)
                 .chain(uncounted)
                 .chain([format!("{covered} of {total} units covered, {waived} by a waiver")])
                 .collect()

@@ -58,7 +58,7 @@ fn only_what_would_stop_a_run_fails_it() {
     for workflow in ["hello-world", "research", "coder"] {
         doctor(&sandbox, workflow).success();
     }
-    doctor(&sandbox, "okf-builder").exits(1).stdout_has("holds no Go");
+    doctor(&sandbox, "okf-builder").exits(1).stdout_has("holds no source code");
     sandbox.repo().write("shop.py", "def total(): ...\n");
     doctor(&sandbox, "okf-builder").success();
     doctor(&sandbox, "author").exits(1).stdout_has("there is no backlog");

@@ -80,7 +80,8 @@ fn claude_documents_a_library_with_the_ostler_on_its_path() {
     let shelf =
         json!({"kind": "concept", "target": "concept:shelf", "context": "pantry/shelf.py", "requeue": false});
     let write = "ostler scaffold concept shelf --service pantry --title Shelf && \
-                 sed -i 's|^- code:.*|- code: pantry/shelf.py::Shelf|' docs/features/pantry/concepts/shelf.md";
+                 sed -i 's|^- code:.*|- code: pantry/shelf.py::Shelf|' docs/features/pantry/concepts/shelf.md && \
+                 echo 'An empty class, with no members yet.' >> docs/features/pantry/concepts/shelf.md";
     model
         .on("This turn finds the ways in", [Step::reply(json!({"discovered": [shelf]}))])
         .on(

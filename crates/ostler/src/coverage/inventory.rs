@@ -54,7 +54,10 @@ pub struct Inventory {
     /// What could not be read. With any, the inventory proves nothing.
     #[serde(default)]
     pub errors: Vec<String>,
-    /// The source that is outside the count, as no grammar reads it or it lies behind a link. A line each.
+    /// The source that no grammar reads, so that each file is one unit. A line for each language.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_file: Vec<String>,
+    /// The source that is outside the count, as it lies behind a link. A line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncounted: Vec<String>,
 }
@@ -125,7 +128,8 @@ impl Inventory {
                         inventory.add(file, &path, language);
                         continue;
                     }
-                    if let Some(language) = other_language(file) {
+                    if let Some(language) = other_language(file).filter(|_| !is_generated(file)) {
+                        inventory.units.push(Unit::new(&path, None));
                         unread.entry(language).or_insert((0, path)).0 += 1;
                     }
                     other_suffixes.extend(file.extension().map(|it| format!(".{}", it.display())));
@@ -139,7 +143,7 @@ impl Inventory {
             }
         }
         let files = |(language, (count, first))| format!("{count} {language} file(s), such as `{first}`");
-        inventory.uncounted.extend(unread.into_iter().map(files));
+        inventory.by_file.extend(unread.into_iter().map(files));
         if inventory.units.is_empty() && inventory.errors.is_empty() {
             inventory.errors.push(no_source(source, other_suffixes));
         }
@@ -175,14 +179,24 @@ impl Inventory {
         };
         let outline = language.outline(&source);
         for symbol in std::iter::once(None).chain(outline.public_symbols().into_iter().map(Some)) {
-            self.units.push(Unit {
-                kind: if symbol.is_some() { UnitKind::Symbol } else { UnitKind::Module },
-                path: path.to_owned(),
-                symbol: symbol.unwrap_or_default().to_owned(),
-                code: CodeRef { path: path.to_owned(), symbol: symbol.map(str::to_owned) }.to_string(),
-            });
+            self.units.push(Unit::new(path, symbol));
         }
     }
+}
+
+impl Unit {
+    fn new(path: &str, symbol: Option<&str>) -> Self {
+        Self {
+            kind: if symbol.is_some() { UnitKind::Symbol } else { UnitKind::Module },
+            path: path.to_owned(),
+            symbol: symbol.unwrap_or_default().to_owned(),
+            code: CodeRef { path: path.to_owned(), symbol: symbol.map(str::to_owned) }.to_string(),
+        }
+    }
+}
+
+fn is_generated(file: &Path) -> bool {
+    read_text(file, SIZE_LIMIT).is_ok_and(|source| has_generated_header(source.as_bytes()))
 }
 
 fn other_language(file: &Path) -> Option<&'static str> {
@@ -207,8 +221,5 @@ fn no_source(source: &str, suffixes: BTreeSet<String>) -> String {
         list if list.is_empty() => String::new(),
         list => format!(" (it has {list})"),
     };
-    format!(
-        "`{source}` holds no Go, Java, JavaScript, PHP, Python, Rust, Twig or TypeScript source outside its \
-         tests, generated files and excludes{found}"
-    )
+    format!("`{source}` holds no source code outside its tests, generated files and excludes{found}")
 }

@@ -1,8 +1,10 @@
 //! How much of a source tree the feature book accounts for. It is computed, never asked of an agent.
 //!
 //! An [`Inventory`] lists the units of the source. [`Coverage`] joins them with the book's `code:`
-//! references and its [`Waivers`].
+//! references and its [`Waivers`], and its pages with their [`Digests`].
 
+mod digests;
+mod explained;
 mod inventory;
 mod operational;
 mod waivers;
@@ -10,13 +12,14 @@ mod waivers;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+pub use digests::{Code, Digests, Stale};
 pub use inventory::{Inventory, Unit, UnitKind};
 pub use operational::{Operational, OperationalKind};
 use serde::{Deserialize, Serialize};
 pub use waivers::{Waiver, Waivers};
 
 use crate::graph::{Graph, Node};
-use crate::{Error, Result};
+use crate::{Error, Paths, Result};
 
 /// The join of an inventory with a book.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +35,15 @@ pub struct Coverage {
     pub cited: usize,
     /// The units that nothing accounts for.
     pub missing: Vec<Unit>,
+    /// Those of them that are cited, with too little said about them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unexplained: Vec<String>,
+    /// The pages whose code has changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Stale>,
+    /// See [`Inventory::by_file`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_file: Vec<String>,
     /// Why the inventory cannot be trusted.
     pub errors: Vec<String>,
     /// The source that is outside the count; see [`Inventory::uncounted`].
@@ -46,19 +58,22 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// A unit is covered if a page of `surface` cites it exactly, if it is waived, or if it is a file
-    /// that has symbols and all of them are cited. An empty `surface` means every page.
-    pub fn of(inventory: &Inventory, graph: &Graph, surface: &str, waivers: &Waivers) -> Self {
-        let nodes = graph.nodes().iter().filter(|node| surface.is_empty() || node.surface == surface);
-        let cited: HashSet<String> = nodes.flat_map(Node::code_refs).map(|code| code.to_string()).collect();
+    /// A unit is covered if a node of `surface` cites it exactly and explains it, if it is waived, or if it is a
+    /// file that has symbols and all of them are explained. An empty `surface` means every page.
+    pub fn of(paths: &Paths, inventory: &Inventory, graph: &Graph, surface: &str, waivers: &Waivers) -> Self {
+        let nodes: Vec<_> =
+            graph.nodes().iter().filter(|node| surface.is_empty() || node.surface == surface).collect();
+        let cited: HashSet<String> =
+            nodes.iter().copied().flat_map(Node::code_refs).map(|code| code.to_string()).collect();
+        let explained = explained::explained(graph, &nodes);
 
-        let mut all_symbols_cited = HashMap::new();
+        let mut all_symbols_explained = HashMap::new();
         for symbol in inventory.units.iter().filter(|unit| unit.kind == UnitKind::Symbol) {
-            *all_symbols_cited.entry(&symbol.path).or_insert(true) &= cited.contains(&symbol.code);
+            *all_symbols_explained.entry(&symbol.path).or_insert(true) &= explained.contains(&symbol.code);
         }
         let is_documented = |unit: &Unit| {
-            cited.contains(&unit.code)
-                || unit.kind == UnitKind::Module && all_symbols_cited.get(&unit.path) == Some(&true)
+            explained.contains(&unit.code)
+                || unit.kind == UnitKind::Module && all_symbols_explained.get(&unit.path) == Some(&true)
         };
         let undocumented = inventory.units.iter().filter(|unit| !is_documented(unit));
         let (waived, missing): (Vec<_>, Vec<_>) = undocumented.partition(|unit| waivers.covers(&unit.code));
@@ -67,6 +82,13 @@ impl Coverage {
             total: inventory.units.len(),
             waived: waived.len(),
             cited: cited.len(),
+            unexplained: missing
+                .iter()
+                .map(|unit| unit.code.clone())
+                .filter(|code| cited.contains(code))
+                .collect(),
+            stale: Stale::all(paths, graph, surface),
+            by_file: inventory.by_file.clone(),
             missing: missing.into_iter().cloned().collect(),
             errors: inventory.errors.clone(),
             uncounted: inventory.uncounted.clone(),
@@ -76,9 +98,16 @@ impl Coverage {
         }
     }
 
-    /// Whether every unit is covered. An empty or faulty inventory never is.
+    /// Whether more units are waived than explained.
+    pub fn rests_on_waivers(&self) -> bool {
+        self.waived * 2 > self.total
+    }
+
+    /// Whether every unit is covered, at most half by a waiver, and no page is stale. With an empty or faulty
+    /// inventory it never is.
     pub fn is_complete(&self) -> bool {
-        self.errors.is_empty() && self.total > 0 && self.covered == self.total
+        let is_covered = self.total > 0 && self.covered == self.total && !self.rests_on_waivers();
+        self.errors.is_empty() && is_covered && self.stale.is_empty()
     }
 }
 

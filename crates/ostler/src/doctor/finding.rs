@@ -88,6 +88,7 @@ codes! {
     MissingRequiredSection "missing-required-section" Pages Error "Add the section; it may stay empty.";
     DanglingCodeRef "dangling-code-ref" Code Error "Cite the file by its path from the repository's root.";
     MissingCodeSymbol "missing-code-symbol" Code Error "Cite the file that declares the symbol, spelled as it is there.";
+    MissingTest "missing-test" Code Error "Name a test that exists, as `path::name` from the repository's root, or remove the field.";
     MissingRequiredBullet "missing-required-bullet" Fields Error "Add the field, with `none` if nothing applies.";
     UnresolvedRelation "unresolved-relation" Links Error "Link to a node that exists, relative to this page, or write that node.";
     DanglingLink "dangling-link" Links Error "Correct the path, which is relative to this page, or write that page.";

@@ -9,7 +9,7 @@ use super::{Code, Finding};
 use crate::config::{TEMPLATES, read_yaml};
 use crate::graph::{CodeRef, Graph, Home, LinkState, Node, NodeType, Page};
 use crate::markdown::SIZE_LIMIT;
-use crate::symbols::{Language, Outline};
+use crate::symbols::{Language, Outline, identifiers};
 use crate::{Book, Result};
 
 pub(super) fn check(
@@ -39,6 +39,11 @@ pub(super) fn check(
                     node.code_refs().iter().filter_map(|code| Some(on(node, sources.fault_of(code)?))),
                 );
             }
+        }
+        // A step's `verify` is a command.
+        if node.node_type != NodeType::Step {
+            let tests = CodeRef::all_in(node.fields.values("verify"));
+            findings.extend(tests.iter().filter_map(|test| Some(on(node, sources.missing_test(test)?))));
         }
     }
     check_screens(graph, findings);
@@ -166,6 +171,37 @@ struct Sources<'a> {
 }
 
 impl Sources<'_> {
+    /// Words in place of a path are a remark, and name no test.
+    fn missing_test(&self, test: &CodeRef) -> Option<Finding> {
+        let (root, path) = (self.book.paths.root(), &test.path);
+        let file = root.join(path);
+        let why = if !file.exists() {
+            (test.symbol.is_some() || !path.contains(char::is_whitespace))
+                .then(|| format!("there is no file `{path}`"))?
+        } else {
+            let text = Some(&file).filter(|it| it.is_file()).and_then(|it| read_text(it, SIZE_LIMIT).ok())?;
+            let name = test.symbol.as_deref().and_then(|name| name.split('[').next()).unwrap_or_default();
+            let is_for_tests =
+                ["test", "spec", "e2e", "check"].iter().any(|word| path.to_lowercase().contains(word))
+                    || Language::of(&file).is_none()
+                    || ["#[test]", "::test]", "cfg(test)", "```", ">>> ", "def test", "vitest"]
+                        .iter()
+                        .any(|it| text.contains(it));
+            let known: HashSet<_> = identifiers(&text).collect();
+            if !is_for_tests {
+                format!("`{path}` holds no tests")
+            } else if identifiers(name).all(|word| known.contains(word)) {
+                return None;
+            } else {
+                format!("`{path}` has no `{name}`")
+            }
+        };
+        Some(
+            Code::MissingTest
+                .finding(&test.to_string(), format!("`verify` names the test `{test}`, but {why}")),
+        )
+    }
+
     fn fault_of(&mut self, code: &CodeRef) -> Option<Finding> {
         let file = self.book.paths.root().join(&code.path);
         if !self.read.contains_key(&code.path) && !file.is_file() {

@@ -3,6 +3,7 @@
 //! The coverage inventory, `doctor` and QA all ask here, so they cannot disagree. Comments and strings
 //! declare nothing, and neither does an import or a re-export.
 
+mod digest;
 mod files;
 mod go;
 mod java;
@@ -17,6 +18,7 @@ use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+pub use digest::Source;
 pub use files::has_generated_header;
 use serde::{Deserialize, Serialize};
 pub use workhorse_files::{is_generated_path, is_test_path};
@@ -56,6 +58,9 @@ pub struct Declaration {
     pub lines: RangeInclusive<usize>,
     /// Whether the coverage inventory counts it.
     pub public: bool,
+    /// Its bytes, with its attributes or decorators.
+    #[serde(skip)]
+    span: Range<usize>,
 }
 
 impl Language {
@@ -151,6 +156,6 @@ impl Outline {
     }
 }
 
-fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
     symbol.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$')).filter(|name| !name.is_empty())
 }

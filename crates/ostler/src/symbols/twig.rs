@@ -28,11 +28,13 @@ pub(super) fn outline(source: &str) -> Outline {
                     name: name.to_owned(),
                     lines: line(start)..=line(read),
                     public: true,
+                    span: start..read,
                 });
             }
             (Some("endblock"), _) => {
                 if let Some(block) = open.pop().map(|at| &mut outline.declarations[at]) {
                     block.lines = *block.lines.start()..=line(read);
+                    block.span.end = read;
                 }
             }
             _ => {}

@@ -120,7 +120,8 @@ impl Found {
             owner_is_public: public,
             ..self.inner
         };
-        declarations.push(Declaration { name, lines: at.lines(), public });
+        let span = at.attributes.first().unwrap_or(&at.node).start_byte()..at.node.end_byte();
+        declarations.push(Declaration { name, lines: at.lines(), public, span });
     }
 
     /// Records a variable: a declaration at the top level, and elsewhere only a name.

@@ -1,8 +1,11 @@
 use ostler::Paths;
-use ostler::coverage::{Coverage, Inventory, Waiver, Waivers};
+use ostler::coverage::{Code, Coverage, Digests, Inventory, Waiver, Waivers};
+
+use ostler::symbols::Source;
 
 use crate::Repo;
 
+const PAGE: &str = "docs/features/shop/cart.md";
 const WAIVERS: &str = "docs/features/shop/coverage-waivers.json";
 
 fn scan(repo: &Repo, source: &str, excludes: &[&str]) -> Inventory {
@@ -16,12 +19,16 @@ fn codes(inventory: &Inventory) -> Vec<&str> {
 
 /// The coverage of `src` once the book of `shop` cites these.
 fn citing(repo: &Repo, references: &str) -> Coverage {
-    repo.write(
-        "docs/features/shop/cart.md",
-        format!("---\ntype: concept\n---\n# Cart\n\n- code: {references}\n"),
-    );
-    let waivers = Waivers::read(&repo.path(WAIVERS)).unwrap();
-    Coverage::of(&scan(repo, "src", &[]), &repo.book().graph(), "shop", &waivers)
+    with_page(
+        repo,
+        &format!("- code: {references}\n\nIt holds what a customer has chosen, and sums its prices."),
+    )
+}
+
+fn with_page(repo: &Repo, body: &str) -> Coverage {
+    repo.write(PAGE, format!("---\ntype: concept\n---\n# Cart\n\n{body}\n"));
+    let (book, waivers) = (repo.book(), Waivers::read(&repo.path(WAIVERS)).unwrap());
+    Coverage::of(book.paths(), &scan(repo, "src", &[]), &book.graph(), "shop", &waivers)
 }
 
 fn missing(coverage: &Coverage) -> Vec<&str> {
@@ -115,9 +122,9 @@ fn excludes_are_paths_or_globs_and_build_output_is_skipped() {
 #[test]
 fn a_tree_that_cannot_be_read_is_never_complete() {
     let repo = Repo::empty();
-    repo.write("src/main.zig", "pub fn main() void {}\n");
+    repo.write("src/main.css", "");
     let coverage = citing(&repo, "none");
-    assert!(!coverage.is_complete() && coverage.errors[0].contains(".zig"), "{coverage:?}");
+    assert!(!coverage.is_complete() && coverage.errors[0].contains(".css"), "{coverage:?}");
 
     repo.write("src/a.py", "").write("src/latin.py", b"# caf\xe9\n");
     let coverage = citing(&repo, "`src/a.py`");
@@ -156,7 +163,8 @@ fn a_waiver_in_any_form_counts_only_with_a_reason_and_survives_an_addition() {
 
         Waivers::add(&repo.path(WAIVERS), &[Waiver { code: "src/b.py".into(), reason: "empty too".into() }])
             .unwrap();
-        assert!(citing(&repo, "none").is_complete());
+        assert!(citing(&repo, "none").rests_on_waivers() && !citing(&repo, "none").is_complete());
+        assert!(citing(&repo, "`src/a.py`").is_complete());
     }
 }
 
@@ -189,4 +197,120 @@ fn operational_units_come_from_the_root_and_the_source_folder() {
     let expected = "Makefile:build Makefile:test compose.dev.yaml:db justfile:serve app/package.json:dev \
                     app/pyproject.toml:shop app/pyproject.toml:old app/shop/__main__.py:shop";
     assert_eq!(found.join(" "), expected);
+}
+
+#[test]
+fn a_citation_covers_a_unit_only_with_words_about_it() {
+    let repo = Repo::empty();
+    let names = ["add", "total", "drop", "empty", "merge", "split"];
+    repo.write("src/cart.py", names.map(|name| format!("def {name}(): pass\n")).concat());
+    let sections = |says: &dyn Fn(&str) -> String| {
+        names.map(|name| format!("## {name}\n\n- code: `src/cart.py::{name}`\n{}\n", says(name))).concat()
+    };
+    let all = format!("- code: {}\n\n", names.map(|name| format!("`src/cart.py::{name}`")).join(", "));
+    let prose = "A basket holds what customers choose, until they pay, leave or time out.";
+    for (body, unexplained) in [
+        (all.clone(), 6),
+        (format!("{all}{prose}"), 6),
+        (format!("{all}{prose} Use `add` and `drop` to change it."), 4),
+        (
+            sections(&|name| {
+                format!("- sig: `{name}(first, second, third)`\n- returns: none\n\nSee the source.")
+            }),
+            6,
+        ),
+        (sections(&|name| format!("\n`{name}` does what its name says.")), 6),
+        (sections(&|name| format!("- returns: a new basket, of size {}", name.as_bytes()[1])), 0),
+    ] {
+        assert_eq!(with_page(&repo, &body).unexplained.len(), unexplained, "{body}");
+    }
+}
+
+#[test]
+fn a_digest_changes_with_what_the_code_does_and_not_with_how_it_is_laid_out() {
+    let cases = [
+        (
+            "a.py",
+            "RATE = 2\ndef _tax(x):\n  return x * RATE\ndef f(a, b):\n  if a:\n    b = 'x'\n  return (_tax(a) + b) * 3\ndef g(): return 1\n",
+            "\u{feff}RATE = 2\r\ndef g(): return 7\r\ndef _tax(x): return x*RATE\r\ndef f(\r\n    a,\r\n    b,\r\n):\r\n    \"\"\"Doc.\"\"\"\r\n    if (a):  # why\r\n        b = \"x\"\r\n    return (_tax(a)+b)*3\r\n",
+            &[
+                ("= 2", "= 3"),
+                ("  return (", "    return ("),
+                ("(_tax(a) + b)", "_tax(a) + b"),
+                ("'x'", "'x '"),
+                ("def f", "@cached\ndef f"),
+            ][..],
+        ),
+        (
+            "a.ts",
+            "export function f(a) { return a.map(x => x + 'y') }\nexport const g = 1\n",
+            "export const g = 2;\n/** Doc. */\nexport function f(a) {\n  return a.map((x) => x + \"y\");\n}\n",
+            &[("+", "-"), ("'y'", "y")],
+        ),
+        (
+            "a.rs",
+            "pub fn f(a: u8) -> [u8; 2] { [a, h()] }\nfn h() -> u8 { 1 }\n",
+            "fn h() -> u8 {\n    1\n}\n/// Doc.\npub fn f(\n    a: u8,\n) -> [u8; 2] {\n    [a, h(),]\n}\n",
+            &[("{ 1 }", "{ 2 }"), ("h()] }", "h()]; }")],
+        ),
+        ("a.rb", "def f\n  1\nend\n", "def f\r\n    1\r\nend", &[("1", "2")]),
+    ];
+    for (file, source, reformatted, changes) in cases {
+        let digest = |text: &str, symbol| Source::new(file, text).digest(symbol);
+        assert_eq!(digest(source, Some("f")), digest(reformatted, Some("f")), "{file}");
+        assert_eq!(digest(source, None), digest(reformatted, None), "{file}");
+        for (from, to) in changes {
+            assert_ne!(
+                digest(source, Some("f")),
+                digest(&source.replace(from, to), Some("f")),
+                "{from} in {file}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_page_is_stale_once_the_code_that_it_cites_differs_from_its_digests() {
+    let (repo, cited) = (Repo::empty(), "`src/cart.py::add`, `src/cart.py::total`");
+    repo.write("src/cart.py", "def add(): pass\ndef total(): pass\n");
+    assert!(citing(&repo, cited).is_complete());
+    let renew = || {
+        let book = repo.book();
+        Digests::of(book.paths(), &book.graph(), PAGE).renew(&mut Code::now(book.paths())).unwrap();
+    };
+    renew();
+    // Books hold these, so the same code must keep giving the same digest.
+    let file = "docs/features/shop/.digests/cart.json";
+    assert_eq!(repo.read(file), include_str!("digests-1.json"));
+
+    repo.write("src/cart.py", "def add(): pass\ndef total(): return 1\n");
+    let coverage = citing(&repo, cited);
+    assert!(!coverage.is_complete());
+    assert_eq!(coverage.stale[0].to_string(), format!("{PAGE} (src/cart.py::total)"));
+
+    repo.write(file, "<<<<<<< ours");
+    assert_eq!(citing(&repo, cited).stale[0].code.len(), 2);
+    renew();
+    assert!(citing(&repo, cited).is_complete());
+}
+
+#[test]
+fn verify_must_name_a_test_that_exists() {
+    let repo = Repo::empty();
+    repo.write("src/cart.py", "def total(): pass\n")
+        .write("tests/test_cart.py", "class Cart:\n  def test_total(self): pass\n")
+        .write("src/cart.test.js", "it('sums two prices', () => {})\n");
+    for (test, is_missing) in [
+        ("`tests/test_cart.py::Cart::test_total[empty]`", false),
+        ("`src/cart.test.js::sums two prices`", false),
+        ("by hand, before each release", false),
+        ("`tests/test_cart.py::test_other`", true),
+        ("`tests/test_other.py`", true),
+        ("`src/cart.py::total`", true),
+    ] {
+        with_page(&repo, &format!("## Methods\n\n### total\n- verify: {test}"));
+        let book = repo.book();
+        let findings = book.doctor_pages(&book.graph()).unwrap();
+        assert_eq!(findings.iter().any(|it| it.code.as_str() == "missing-test"), is_missing, "{test}");
+    }
 }

@@ -171,7 +171,7 @@ fn pages_in_a_linked_folder_are_read() {
 }
 
 #[test]
-fn source_with_no_grammar_is_named_beside_the_count() {
+fn source_with_no_grammar_is_counted_by_file_and_named() {
     let repo = Repo::empty();
     repo.write("a.py", "")
         .write("lib/b.rb", "")
@@ -179,5 +179,6 @@ fn source_with_no_grammar_is_named_beside_the_count() {
         .write("test/d.rb", "")
         .write("e.css", "");
     let inventory = ostler::coverage::Inventory::scan(repo.book().paths(), ".", &[]).unwrap();
-    assert_eq!(inventory.uncounted, ["2 Ruby file(s), such as `lib/b.rb`"]);
+    assert_eq!(inventory.units.len(), 3);
+    assert_eq!(inventory.by_file, ["2 Ruby file(s), such as `lib/b.rb`"]);
 }

@@ -1,9 +1,10 @@
 //! Turns one service's source into a complete feature book, then checks it against the running app.
 //!
-//! No agent is asked whether the book is done: it is when `doctor` finds no error in it and every unit
-//! of the source is cited or waived.
+//! No agent is asked whether the book is done: it is when `doctor` finds no error in it, every unit
+//! of the source is explained or waived, and no page is stale.
 
 mod nodes;
+mod page;
 mod shared;
 mod turns;
 mod walkthrough;

@@ -22,9 +22,23 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
 
     snapshot(&mut gallery, "", &EnumerateSurfaces { sources: sources() });
     let server = item(Kind::Surface, "server:shop", "The routes are in `shop/routes.ext`.");
-    snapshot(&mut gallery, "", &Investigate { sources: sources(), item: (&server).into() });
+    snapshot(
+        &mut gallery,
+        "",
+        &Investigate { sources: sources(), item: (&server).into(), has_company: false },
+    );
     let backfill = item(Kind::Backfill, "r1:cart.md", r#"[{"code": "invalid-role"}]"#);
-    snapshot(&mut gallery, "-backfill", &Investigate { sources: sources(), item: (&backfill).into() });
+    snapshot(
+        &mut gallery,
+        "-backfill",
+        &Investigate { sources: sources(), item: (&backfill).into(), has_company: false },
+    );
+    let stale = item(Kind::Refresh, "cart.md", "- `shop/cart.ext::total`");
+    snapshot(
+        &mut gallery,
+        "-refresh",
+        &Investigate { sources: sources(), item: (&stale).into(), has_company: true },
+    );
     let recheck = RecheckCoverage {
         sources: sources(),
         coverage_summary: "7 of 9 source units are covered".into(),
@@ -50,7 +64,7 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let kinds = [Kind::Element, Kind::Layer, Kind::Concept, Kind::Runbook, Kind::Environment, Kind::Harness];
     let briefs = kinds.into_iter().chain([Kind::Journey, Kind::Fixup]).map(|kind| {
         let item = item(kind, "it", "");
-        let turn = Investigate { sources: sources(), item: (&item).into() };
+        let turn = Investigate { sources: sources(), item: (&item).into(), has_company: false };
         gallery
             .render(&turn)
             .unwrap()

@@ -4,6 +4,7 @@ use workhorse_engine::prelude::*;
 
 use crate::shared::brief::{Assignment, Brief};
 use crate::shared::item::Discovery;
+use crate::shared::paths::Scope;
 use crate::shared::worklist::Outcome;
 
 /// What the three prompts share.
@@ -13,6 +14,12 @@ pub(crate) struct Sources<'a> {
     pub(crate) brief: Brief<'a>,
     pub(crate) source_excludes: &'a str,
     pub(crate) source_inventory_path: String,
+}
+
+impl<'a> Sources<'a> {
+    pub(crate) fn of(at: &Paths, scope: &'a Scope, source_excludes: &'a str) -> Self {
+        Self { brief: Brief::of(at, scope), source_excludes, source_inventory_path: scope.inventory() }
+    }
 }
 
 #[turn(prompt = "enumerate-surfaces", reply = Surfaces, power = "medium", stub = Surfaces::default(), check = has_targets)]
@@ -33,6 +40,8 @@ pub(crate) struct Investigate<'a> {
     pub(crate) sources: Sources<'a>,
     #[serde(flatten)]
     pub(crate) item: Assignment<'a>,
+    /// Whether other turns are writing at the same time.
+    pub(crate) has_company: bool,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -72,7 +81,7 @@ pub(crate) struct RecheckCoverage<'a> {
 pub(crate) struct Ruling {
     /// The work to queue. An item that was done before is done again.
     pub(crate) discovered: Vec<Discovery>,
-    /// The missing units that need no citation.
+    /// The missing files that have no public declaration, and nothing to describe.
     #[serde(default)]
     pub(crate) waived: Vec<Waived>,
 }
@@ -81,7 +90,7 @@ pub(crate) struct Ruling {
 pub(crate) struct Waived {
     /// The unit's `code`, exactly as the list of missing units has it.
     pub(crate) code: String,
-    /// The node that already describes its behaviour, or why it has none to describe.
+    /// Why it has no behaviour to describe.
     pub(crate) reason: String,
 }
 

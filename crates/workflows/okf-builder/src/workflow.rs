@@ -4,17 +4,19 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book::coverage::Inventory;
 
-use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory};
+use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory, was_complete};
+use crate::nodes::digests::{adopt_digests, queue_stale, record_digests};
 use crate::nodes::queue::{adopt_worklist, queue_gaps, queue_surfaces};
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
-use crate::shared::brief::Brief;
+use crate::page::Page;
+use crate::shared::confine::confine;
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
-use crate::shared::item::Item;
+use crate::shared::item::{Item, Kind};
 use crate::shared::paths::{List, Scope};
 use crate::shared::text::listed;
-use crate::shared::worklist::{Pick, Progress, close_item, pick_item};
-use crate::turns::{EnumerateSurfaces, Investigate, RecheckCoverage, Sources};
+use crate::shared::worklist::{Outcome, Pick, Progress, close_item, pick_alongside, pick_item};
+use crate::turns::{EnumerateSurfaces, Investigate, Investigation, RecheckCoverage, Sources};
 use crate::walkthrough::{Walk, Walkthrough};
 
 const MAX_RECHECKS: u32 = 6;
@@ -39,6 +41,9 @@ pub(crate) struct Build {
     /// Fail, with the rest kept for the next run, after closing this many items. 0 means no limit.
     #[param(default)]
     max_items: u32,
+    /// How many independent pages are written at once.
+    #[param(default = 3)]
+    lanes: u32,
 
     #[memory]
     progress: Progress,
@@ -53,6 +58,9 @@ pub(crate) struct Build {
     asked_for_guides: bool,
     #[memory]
     walk: Option<Walk>,
+    /// The stale pages that were queued.
+    #[memory]
+    refreshed: Vec<String>,
 }
 
 /// What is settled before the first state.
@@ -79,12 +87,24 @@ impl Build {
     async fn start(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
         cx.node(adopt_worklist(&job.scope)).await?;
         cx.node(take_inventory(&job.scope, &job.excludes)).await?;
-        if self.recheck_only { goto!(checkpoint) } else { goto!(enumerate_surfaces) }
+        cx.node(adopt_digests(&job.scope)).await?;
+        cx.node(record_digests(&job.scope, &[])).await?;
+        if self.recheck_only {
+            return goto!(checkpoint);
+        }
+        self.refreshed = cx.node(queue_stale(&job.scope)).await?.iter().map(ToString::to_string).collect();
+        if cx.node(was_complete(&job.scope)).await? {
+            self.asked_for_guides = true;
+            return goto!(select, because = "the book was complete, so only what has changed is looked at");
+        }
+        goto!(enumerate_surfaces)
     }
 
     async fn enumerate_surfaces(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
         let turn = EnumerateSurfaces { sources: self.sources(cx, job) };
+        let undo = confine(cx, &job.scope, List::Build).await?;
         let surfaces = cx.turn(turn).in_dir(&job.scope.root).await?;
+        undo.end(cx).await?;
         cx.node(queue_surfaces(&job.scope, &surfaces.discovered)).await?;
         goto!(select)
     }
@@ -92,7 +112,14 @@ impl Build {
     async fn select(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
         let next = cx.node(pick_item(&job.scope, List::Build, self.progress.closed, self.max_items)).await?;
         match self.progress.note(next) {
-            Pick::Item(item) => goto!(investigate { item }),
+            Pick::Item(item) => {
+                let left = if self.max_items == 0 { u32::MAX } else { self.max_items - self.progress.closed };
+                let others = pick_alongside(&job.scope, &item, self.lanes.min(left).saturating_sub(1));
+                match cx.node(others).await? {
+                    others if others.is_empty() => goto!(investigate { item }),
+                    others => goto!(investigate_together { items: [vec![item], others].concat() }),
+                }
+            }
             Pick::Dry => goto!(checkpoint),
             Pick::Held(left) => {
                 cx.node(format_book(&job.scope)).await?;
@@ -106,10 +133,21 @@ impl Build {
     }
 
     async fn investigate(&mut self, cx: &mut Cx, job: &Job, item: Item) -> Next<Self> {
-        let turn = Investigate { sources: self.sources(cx, job), item: (&item).into() };
+        let turn = Investigate { sources: self.sources(cx, job), item: (&item).into(), has_company: false };
+        let undo = confine(cx, &job.scope, List::Build).await?;
         let reply = cx.turn(turn).in_dir(&job.scope.root).await?;
-        let close = close_item(&job.scope, List::Build, &item, reply.doc_status.into(), &reply.discovered);
-        self.progress.closed += u32::from(cx.node(close).await?);
+        undo.end(cx).await?;
+        self.close(cx, job, vec![(item, reply)]).await?;
+        goto!(select)
+    }
+
+    async fn investigate_together(&mut self, cx: &mut Cx, job: &Job, items: Vec<Item>) -> Next<Self> {
+        let page = |item: &Item| Page::new(job.scope.clone(), self.source_excludes.clone(), item.clone());
+        let pages = items.iter().map(|item| (item.own_page().unwrap_or_default(), page(item)));
+        let undo = confine(cx, &job.scope, List::Build).await?;
+        let replies = cx.each(items.len(), pages).await?;
+        undo.end(cx).await?;
+        self.close(cx, job, items.into_iter().zip(replies).collect()).await?;
         goto!(select)
     }
 
@@ -141,19 +179,38 @@ impl Build {
     }
 
     async fn rescan_coverage(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
+        cx.node(record_digests(&job.scope, &[])).await?;
+        let stale = cx.node(queue_stale(&job.scope)).await?;
+        if !stale.is_empty() {
+            let stale: Vec<_> = stale.iter().map(ToString::to_string).collect();
+            if stale.iter().all(|page| self.refreshed.contains(page)) {
+                let why =
+                    format!("these pages are still stale:{}\nrun the same command again", listed(&stale));
+                return Err(failure(cx, job, "stale", why, &job.scope.worklist(List::Build)));
+            }
+            self.refreshed.extend(stale);
+            return goto!(select, because = "the code of some pages has changed");
+        }
         let scan = cx.node(scan_coverage(&job.scope, &job.excludes)).await?;
         let (tally, may_recheck) = (scan.tally, self.rechecks < MAX_RECHECKS);
         if tally.missing() > 0 && may_recheck {
             goto!(recheck { scan }, because = tally)
         } else if tally.missing() > 0 {
             let why = format!(
-                "after {MAX_RECHECKS} rechecks only {tally}; missing:{}\ncite them, waive them in `{}` or exclude \
+                "after {MAX_RECHECKS} rechecks only {tally}; missing:{}\nexplain them, waive them in `{}` or exclude \
                  them, then run `{}`",
                 scan.missing,
                 job.scope.waivers,
                 self.recheck_command(cx.paths())
             );
             Err(failure(cx, job, "incomplete", why, &job.scope.missing()))
+        } else if scan.rests_on_waivers {
+            let why = format!(
+                "{tally}, and waivers cannot carry a book; remove some from `{}` or exclude that source, then run `{}`",
+                job.scope.waivers,
+                self.recheck_command(cx.paths())
+            );
+            Err(failure(cx, job, "incomplete", why, &job.scope.waivers))
         } else if (scan.lacks_journeys || scan.lacks_runbooks) && may_recheck && !self.asked_for_guides {
             self.asked_for_guides = true;
             goto!(recheck { scan }, because = "the book lacks a journey or a runbook")
@@ -174,7 +231,9 @@ impl Build {
             lacks_runbooks: scan.lacks_runbooks,
             rechecks_left: MAX_RECHECKS.saturating_sub(self.rechecks),
         };
+        let undo = confine(cx, &job.scope, List::Build).await?;
         let ruling = cx.turn(turn).in_dir(&job.scope.root).await?;
+        undo.end(cx).await?;
         cx.node(record_waivers(&job.scope, &ruling.waived)).await?;
         cx.node(queue_gaps(&job.scope, &ruling.discovered)).await?;
         goto!(select)
@@ -192,7 +251,25 @@ impl Build {
             },
         };
         let loose_ends = cx.node(find_loose_ends(&job.scope, &job.baseline)).await?;
-        done(Built { book: job.scope.book.clone(), coverage, loose_ends, walk })
+        done(Built {
+            book: job.scope.book.clone(),
+            coverage,
+            loose_ends,
+            walk,
+            refreshed: self.refreshed.clone(),
+        })
+    }
+
+    async fn close(&mut self, cx: &mut Cx, job: &Job, replies: Vec<(Item, Investigation)>) -> Result<()> {
+        let mut refreshed = Vec::new();
+        for (item, reply) in replies {
+            let outcome = reply.doc_status.into();
+            let close = close_item(&job.scope, List::Build, &item, outcome, &reply.discovered);
+            self.progress.closed += u32::from(cx.node(close).await?);
+            refreshed
+                .extend((item.kind == Kind::Refresh && outcome == Outcome::Finished).then_some(item.target));
+        }
+        cx.node(record_digests(&job.scope, &refreshed)).await
     }
 
     fn walkthrough_flow(&self) -> Walkthrough {
@@ -203,11 +280,7 @@ impl Build {
     }
 
     fn sources<'a>(&'a self, cx: &Cx, job: &'a Job) -> Sources<'a> {
-        Sources {
-            brief: Brief::of(cx.paths(), &job.scope),
-            source_excludes: &self.source_excludes,
-            source_inventory_path: job.scope.inventory(),
-        }
+        Sources::of(cx.paths(), &job.scope, &self.source_excludes)
     }
 
     /// The command that measures this same book again.

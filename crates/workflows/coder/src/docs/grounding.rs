@@ -91,8 +91,8 @@ pub(super) fn check_grounding(
         implicated.chain(named.iter().map(String::as_str).filter(|id| id.contains('#'))).collect();
     for error in book.doctor_pages(&graph)? {
         // Code in another repository cannot be found from the book.
-        let unknowable =
-            packet.is_none() && matches!(error.code, Code::DanglingCodeRef | Code::MissingCodeSymbol);
+        let unknowable = packet.is_none()
+            && matches!(error.code, Code::DanglingCodeRef | Code::MissingCodeSymbol | Code::MissingTest);
         if !error.is_error() || unknowable {
             continue;
         }
@@ -104,6 +104,9 @@ pub(super) fn check_grounding(
             let place = format!("{}:{}", error.path, error.line);
             findings.add(error.code.as_str(), place, format!("{}. {}", error.message, error.suggestion));
         }
+    }
+    if let Some(repo) = Workspace::of(at)?.docs_repo()?.filter(|_| findings.is_empty()) {
+        super::digests::renew(&book, &graph, &repo, &work.baseline)?;
     }
     Ok(findings)
 }

@@ -1,13 +1,14 @@
 //! The measure of the book against the source.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use serde_json::json;
 use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
+use workhorse_files::{MIB, read_text};
 use workhorse_kit::book::NodeType;
-use workhorse_kit::book::coverage::{Coverage, Inventory, Waiver, Waivers};
+use workhorse_kit::book::coverage::{Coverage, Inventory, UnitKind, Waiver, Waivers};
+use workhorse_kit::book::symbols::Language;
 use workhorse_kit::git::Repo;
 
 use crate::shared::paths::{Scope, open_book};
@@ -23,6 +24,37 @@ pub(crate) struct Scan {
     pub(crate) lacks_journeys: bool,
     /// The project declares ways to run it, and the book has no runbook.
     pub(crate) lacks_runbooks: bool,
+    #[serde(default)]
+    pub(crate) rests_on_waivers: bool,
+}
+
+/// `coverage.json`, as an earlier run left it.
+pub(super) struct Record(serde_json::Value);
+
+impl Record {
+    /// One that cannot be read is as good as none.
+    pub(super) fn read(at: &Paths, scope: &Scope) -> Option<Self> {
+        workhorse_files::json::from_str(&read_text(&scope.locate(at, scope.coverage()), MIB).ok()?)
+            .ok()
+            .map(Self)
+    }
+
+    pub(super) fn commit(self) -> Option<String> {
+        let commit = self.0.pointer("/generated_from/commit")?.as_str()?;
+        (!commit.is_empty() && commit.chars().all(|c| c.is_ascii_hexdigit())).then(|| commit.into())
+    }
+}
+
+/// Whether an earlier run found this book complete, so that only what has changed since needs a turn.
+#[node]
+pub(crate) fn was_complete(at: &Paths, scope: &Scope) -> Result<bool> {
+    let has_pages = open_book(at)?.graph().pages().iter().any(|page| scope.holds(&page.path));
+    Ok(Record::read(at, scope).is_some_and(|Record(it)| {
+        has_pages
+            && it["total"].is_u64()
+            && it["covered"] == it["total"]
+            && it["generated_from"]["sourceRoot"] == scope.source
+    }))
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -36,7 +68,8 @@ pub(crate) struct Tally {
 /// no agent can repair a blind instrument.
 #[node]
 pub(crate) fn take_inventory(at: &Paths, scope: &Scope, excludes: &[String]) -> Result<()> {
-    if let Some(warning) = not_counted(&inventory(at, scope, excludes)?.uncounted) {
+    let inventory = inventory(at, scope, excludes)?;
+    for warning in unread(&inventory) {
         warn!("{warning}");
     }
     Ok(())
@@ -45,39 +78,57 @@ pub(crate) fn take_inventory(at: &Paths, scope: &Scope, excludes: &[String]) -> 
 /// Joins the source, as it is now, with the book.
 #[node]
 pub(crate) fn scan_coverage(at: &Paths, scope: &Scope, excludes: &[String]) -> Result<Scan> {
-    let (inventory, graph) = (inventory(at, scope, excludes)?, open_book(at)?.graph());
+    let (inventory, book) = (inventory(at, scope, excludes)?, open_book(at)?);
+    let graph = book.graph();
     let waivers = Waivers::read(&scope.locate(at, &scope.waivers))?;
-    let Coverage { covered, total, waived, missing, .. } =
-        Coverage::of(&inventory, &graph, &scope.service, &waivers);
+    let coverage = Coverage::of(book.paths(), &inventory, &graph, &scope.service, &waivers);
+    let rests_on_waivers = coverage.rests_on_waivers();
+    let Coverage { covered, total, waived, missing, unexplained, .. } = coverage;
     let pages = |of_type| graph.files_of(of_type).filter(|node| scope.holds(&node.path)).count();
 
     let head = Repo::find(&scope.locate(at, ""))?.map(|repo| repo.head()).transpose()?.flatten();
     let commit = head.as_ref().map_or("", |head| head.short());
-    let record = json!({
-        "covered": covered, "total": total, "waived": waived, "screens": pages(NodeType::Screen),
-        "generated_from": { "sourceRoot": scope.source, "excludes": excludes, "commit": commit },
-    });
-    scope.save(at, &scope.coverage(), &record)?;
-    scope.save(at, &scope.missing(), &json!({ "surface": scope.service, "missing": missing }))?;
+    let record = |commit: &str| {
+        json!({
+            "covered": covered, "total": total, "waived": waived, "screens": pages(NodeType::Screen),
+            "generated_from": { "sourceRoot": scope.source, "excludes": excludes, "commit": commit },
+        })
+    };
+    // A run that finds nothing new leaves nothing to commit.
+    let is_same = |Record(it)| it == record(it["generated_from"]["commit"].as_str().unwrap_or_default());
+    if !Record::read(at, scope).is_some_and(is_same) {
+        scope.save(at, &scope.coverage(), &record(commit))?;
+    }
+    let list = json!({ "surface": scope.service, "missing": missing, "unexplained": unexplained });
+    scope.save(at, &scope.missing(), &list)?;
+    let line = |code: &String| {
+        if unexplained.contains(code) { format!("{code} (cited, not explained)") } else { code.clone() }
+    };
     Ok(Scan {
         tally: Tally { covered, total, waived },
-        missing: listed(&missing.iter().map(|unit| &unit.code).collect::<Vec<_>>()),
+        missing: listed(&missing.iter().map(|unit| line(&unit.code)).collect::<Vec<_>>()),
+        rests_on_waivers,
         lacks_journeys: pages(NodeType::Flow) == 0,
         lacks_runbooks: pages(NodeType::Runbook) == 0 && !inventory.operational.is_empty(),
     })
 }
 
-/// Adds a recheck's waivers to the book's. One that names no unit of the source is dropped.
+/// Adds a recheck's waivers to the book's. Only a file that is known to declare nothing public is a turn's to waive.
 #[node]
 pub(crate) fn record_waivers(at: &Paths, scope: &Scope, waived: &[Waived]) -> Result<()> {
     let inventory = Inventory::read(&scope.locate(at, scope.inventory()))?;
-    let units: HashSet<_> = inventory.units.iter().map(|unit| unit.code.as_str()).collect();
+    let may_waive = |code: &str| {
+        let mut of_file = inventory.units.iter().filter(|unit| unit.path == code).peekable();
+        of_file.peek().is_some()
+            && of_file.all(|unit| unit.kind == UnitKind::Module)
+            && Language::of(code).is_some()
+    };
     let mut waivers = Vec::new();
     for Waived { code, reason } in waived {
-        if units.contains(code.trim()) {
+        if may_waive(code.trim()) {
             waivers.push(Waiver { code: code.trim().to_owned(), reason: reason.clone() });
         } else {
-            warn!("not waiving `{code}`: the source has no such unit");
+            warn!("not waiving `{code}`: a turn may waive only a source file that declares nothing public");
         }
     }
     Ok(Waivers::add(&scope.locate(at, &scope.waivers), &waivers)?)
@@ -88,7 +139,8 @@ pub(crate) fn examine(at: &Paths) -> Vec<Check> {
     // A book that cannot be opened is reported once, by its own check.
     let Ok(book) = open_book(at) else { return Vec::new() };
     Check::all("source", || {
-        let Inventory { units, errors, uncounted, .. } = Inventory::scan(book.paths(), ".", &[])?;
+        let inventory = Inventory::scan(book.paths(), ".", &[])?;
+        let Inventory { units, errors, .. } = &inventory;
         let counted = match errors.first() {
             None => Check::ready("source", format!("{} unit(s) to account for", units.len())),
             Some(why) if units.is_empty() => {
@@ -98,14 +150,21 @@ pub(crate) fn examine(at: &Paths) -> Vec<Check> {
                 Check::advice("source", format!("{why}; fix that, or leave it out with `source_excludes`"))
             }
         };
-        let uncounted = not_counted(&uncounted).filter(|_| !units.is_empty());
-        Ok([counted].into_iter().chain(uncounted.map(|why| Check::advice("source", why))).collect())
+        Ok([counted].into_iter().chain(unread(&inventory).map(|why| Check::advice("source", why))).collect())
     })
 }
 
-fn not_counted(source: &[String]) -> Option<String> {
-    let advice = "coverage cannot read this source, so a complete book may still leave it out";
-    (!source.is_empty()).then(|| format!("{advice}: {}", source.join("; ")))
+/// What coverage can say less about.
+fn unread(inventory: &Inventory) -> impl Iterator<Item = String> {
+    let kinds = [
+        (
+            &inventory.by_file,
+            "coverage cannot read the symbols of this source, so it counts each file as one unit",
+        ),
+        (&inventory.uncounted, "coverage cannot read this source, so a complete book may still leave it out"),
+    ];
+    let found = kinds.into_iter().filter(|(source, _)| !source.is_empty());
+    found.map(|(source, advice)| format!("{advice}: {}", source.join("; ")))
 }
 
 fn inventory(at: &Paths, scope: &Scope, excludes: &[String]) -> Result<Inventory> {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::book::coverage::Inventory;
 use workhorse_kit::book::doctor::Options;
 use workhorse_kit::worklist::State;
 use workhorse_kit::workspace::Workspace;
@@ -22,6 +23,9 @@ pub(crate) struct Built {
     #[serde(flatten)]
     pub(crate) loose_ends: LooseEnds,
     pub(crate) walk: Walk,
+    /// The stale pages that had a turn, each with the code that had changed.
+    #[serde(default)]
+    pub(crate) refreshed: Vec<String>,
 }
 
 /// What a complete book can still leave for a person.
@@ -33,6 +37,9 @@ pub(crate) struct LooseEnds {
     waived_errors: Vec<String>,
     /// Files that changed during the run, although no turn had any business with them.
     changed_elsewhere: Vec<String>,
+    /// The source whose symbols cannot be read.
+    #[serde(default)]
+    by_file: Vec<String>,
 }
 
 /// The repository as the run found it.
@@ -62,15 +69,18 @@ pub(crate) fn find_loose_ends(at: &Paths, scope: &Scope, baseline: &Baseline) ->
         blocked: blocked.map(ToString::to_string).collect(),
         waived_errors: waived.map(|finding| format!("{} {}", finding.code, finding.reference)).collect(),
         changed_elsewhere,
+        by_file: Inventory::read(&scope.locate(at, scope.inventory()))?.by_file,
     })
 }
 
 impl fmt::Display for Built {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let LooseEnds { blocked, waived_errors, changed_elsewhere } = &self.loose_ends;
+        let LooseEnds { blocked, waived_errors, changed_elsewhere, by_file } = &self.loose_ends;
         writeln!(f, "The book in {} is complete: {}.", self.book, self.coverage)?;
         writeln!(f, "{}", self.walk)?;
         for (heading, entries) in [
+            ("Looked at again, as their code had changed", &self.refreshed),
+            ("Counted by file, as their symbols cannot be read", by_file),
             ("Given up after three tries, so read these pages with care", blocked),
             ("Errors that are waived until the source is mended; see the backlog", waived_errors),
             ("Changed outside the book during the run; if that was not you, undo it", changed_elsewhere),

@@ -47,6 +47,9 @@ pub(crate) enum Kind {
     /// Findings that need a value from the source.
     #[schemars(skip)]
     Backfill,
+    /// A page whose code has changed.
+    #[schemars(skip)]
+    Refresh,
 }
 
 /// Work that a turn came upon.
@@ -67,6 +70,28 @@ impl Item {
     /// What two mentions of the same work have in common.
     pub(crate) fn key(&self) -> (Kind, String) {
         (self.kind, self.target.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
+    /// The one page that its turn writes, if it has one of its own. The others add to pages that they share.
+    pub(crate) fn own_page(&self) -> Option<String> {
+        let name = self.target.split_once(':').map_or(&*self.target, |(_, name)| name);
+        let file = std::path::Path::new(name.split('#').next().unwrap_or(name)).file_stem()?;
+        match self.kind {
+            Kind::Concept
+            | Kind::Format
+            | Kind::Environment
+            | Kind::Harness
+            | Kind::Fixup
+            | Kind::Backfill
+            | Kind::Refresh => Some(file.to_string_lossy().to_lowercase()),
+            Kind::Surface
+            | Kind::SurfaceSlice
+            | Kind::Element
+            | Kind::Layer
+            | Kind::Runbook
+            | Kind::Journey
+            | Kind::Screen => None,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What both the build and the walkthrough use.
 
 pub(crate) mod brief;
+pub(crate) mod confine;
 pub(crate) mod doctor;
 pub(crate) mod item;
 pub(crate) mod paths;

@@ -108,6 +108,11 @@ impl Scope {
         format!("{}/coverage.json", self.book)
     }
 
+    /// The screens that the workflow's own browser has seen.
+    pub(crate) fn screens_seen(&self) -> String {
+        format!("{}/screens-seen.json", self.book)
+    }
+
     /// A log or record of the walkthrough's processes.
     pub(crate) fn walk_file(&self, name: &str) -> String {
         format!("{SCRATCH}/walkthrough/{}/{name}", self.service)

@@ -63,6 +63,27 @@ pub(crate) fn pick_item(
     Ok((pick, counts))
 }
 
+/// Takes up to `most` more items that can be written at the same time as `first`, each on a page of its own.
+#[node]
+pub(crate) fn pick_alongside(at: &Paths, scope: &Scope, first: &Item, most: u32) -> Result<Vec<Item>> {
+    let mut worklist = Worklist::load(at, scope, List::Build)?;
+    let (mut pages, mut picked) = (Vec::from_iter(first.own_page()), Vec::new());
+    let candidates = if pages.is_empty() { 0 } else { worklist.entries.len() };
+    for position in 0..candidates {
+        let entry = &worklist.entries[position];
+        let page = entry.item.own_page().filter(|page| !entry.is_closed() && !pages.contains(page));
+        if let Some(page) = page.filter(|_| picked.len() < most as usize) {
+            pages.push(page);
+            picked.push(entry.item.clone());
+            worklist.edit(position, |entry| entry.status = State::Active)?;
+        }
+    }
+    if !picked.is_empty() {
+        worklist.save()?;
+    }
+    Ok(picked)
+}
+
 /// Records a turn's outcome and queues what it came upon. Says whether the item is now closed.
 #[node(stub = true)]
 pub(crate) fn close_item(

@@ -84,11 +84,6 @@ impl Contract {
         }
     }
 
-    /// Whether the app that answers now is known to be this one.
-    pub(super) fn can_be_recognised(&self) -> bool {
-        self.identity.is_some()
-    }
-
     /// The processes that it launches are known by the book's path, so a later run finds them too.
     pub(super) fn manifest(&self, at: &Paths, scope: &Scope) -> Manifest {
         let plain = Manifest::new(&scope.locate(at, &scope.book), &scope.locate(at, &self.working_directory));

@@ -21,24 +21,34 @@ const PROFILE_PREFIX: &str = "workhorse-browser-";
 #[derive(Default, Serialize, Deserialize)]
 struct Started {
     app: Option<Contract>,
+    /// The process that started the app. After a crash, what answers may be somebody else's.
+    #[serde(default)]
+    by: u32,
     /// The browser's data, in a temporary folder.
     profile: Option<PathBuf>,
     browser: Option<Launched>,
 }
 
-/// Has the app serve, or says why it will not. One that already serves its identity is used as it is.
+/// Has the app serve, or says why it will not. One that the walkthrough did not start is never used, since its
+/// data may be somebody's.
 #[node(volatile, stub = Ok(()))]
 pub(super) fn start_app(at: &Paths, scope: &Scope, contract: &Contract) -> Result<Result<(), String>> {
     let (mut started, manifest) = (Started::read(at, scope)?, contract.manifest(at, scope));
     let mut ours = contract.clone();
     if manifest.is_serving() {
-        if started.app.is_some() || contract.can_be_recognised() {
+        if started.app.is_none() {
+            return Ok(Err(format!(
+                "something already answers at {}, and only an app that the run starts is walked; stop it, or give the \
+                 server's page another port",
+                contract.entry_url
+            )));
+        } else if started.by == std::process::id() {
             return Ok(Ok(()));
         }
-        // Somebody else's app holds the port, and the recipe might stop that one.
+        // Somebody else's app may hold the port, and the recipe might stop that one.
         ours.stop = None;
     }
-    started.app = Some(ours);
+    (started.app, started.by) = (Some(ours), std::process::id());
     started.save(at, scope)?;
     Ok(match manifest.ensure(&scope.locate(at, scope.walk_file("app.log")), &host(at))? {
         Stack::Ready { .. } | Stack::Skipped => Ok(()),

@@ -3,11 +3,12 @@
 use workhorse_engine::prelude::*;
 
 use super::contract::Contract;
-use super::evidence::is_confirmed;
+use super::evidence::{is_confirmed, record_seen, scan_screens};
 use super::outcome::Status;
 use super::stage::{start_app, start_browser};
 use super::turns::WalkthroughWeb;
 use crate::shared::brief::Brief;
+use crate::shared::confine::confine;
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::item::{Discovery, Item};
 use crate::shared::paths::{List, Scope};
@@ -43,7 +44,7 @@ impl Tour {
             Pick::Item(item) if cx.node(is_confirmed(&self.scope, &item)).await? => {
                 goto!(mark { item, discovered: Vec::new() }, because = "an earlier turn confirmed it")
             }
-            Pick::Item(item) => goto!(walk { item }),
+            Pick::Item(item) => goto!(look { item }),
             Pick::Dry => goto!(checkpoint),
             Pick::Held(left) => {
                 cx.node(format_book(&self.scope)).await?;
@@ -52,13 +53,25 @@ impl Tour {
         }
     }
 
-    async fn walk(&mut self, cx: &mut Cx, item: Item) -> Next<Self> {
-        if let Err(why) = cx.node(start_app(&self.scope, &self.contract)).await? {
-            return self.end(Status::Unavailable(format!("the app did not start: {why}")));
+    /// Reports that the book has already need only the scan.
+    async fn look(&mut self, cx: &mut Cx, item: Item) -> Next<Self> {
+        match self.start_up(cx).await? {
+            Ok(cdp_url) => self.scan(cx, &cdp_url).await?,
+            Err(status) => return self.end(status),
         }
-        let cdp_url = match cx.node(start_browser(&self.scope)).await? {
+        if cx.node(is_confirmed(&self.scope, &item)).await? {
+            return goto!(
+                mark { item, discovered: Vec::new() },
+                because = "the browser shows what was reported"
+            );
+        }
+        goto!(walk { item })
+    }
+
+    async fn walk(&mut self, cx: &mut Cx, item: Item) -> Next<Self> {
+        let cdp_url = match self.start_up(cx).await? {
             Ok(cdp_url) => cdp_url,
-            Err(why) => return self.end(Status::Unavailable(format!("the browser did not start: {why}"))),
+            Err(status) => return self.end(status),
         };
         let turn = WalkthroughWeb {
             brief: Brief::of(cx.paths(), &self.scope),
@@ -68,7 +81,10 @@ impl Tour {
             specs_root: &self.scope.specs_root,
             cdp_url: &cdp_url,
         };
+        let undo = confine(cx, &self.scope, List::Walk).await?;
         let discovered = cx.turn(turn).in_dir(&self.scope.root).await?.discoveries();
+        undo.end(cx).await?;
+        self.scan(cx, &cdp_url).await?;
         self.progress.closed += 1;
         goto!(mark { item, discovered })
     }
@@ -89,6 +105,20 @@ impl Tour {
         }
         cx.node(queue_repairs(&self.scope, List::Walk, self.round)).await?;
         goto!(pick, because = format!("doctor found {} error(s)", faults.count))
+    }
+
+    /// The browser's address, once it and the app are up.
+    async fn start_up(&self, cx: &mut Cx) -> Result<Result<String, Status>> {
+        if let Err(why) = cx.node(start_app(&self.scope, &self.contract)).await? {
+            return Ok(Err(Status::Unavailable(format!("the app did not start: {why}"))));
+        }
+        let browser = cx.node(start_browser(&self.scope)).await?;
+        Ok(browser.map_err(|why| Status::Unavailable(format!("the browser did not start: {why}"))))
+    }
+
+    async fn scan(&self, cx: &mut Cx, cdp_url: &str) -> Result<()> {
+        let seen = cx.node(scan_screens(&self.scope, &self.contract.entry_url, cdp_url)).await?;
+        cx.node(record_seen(&self.scope, &seen)).await
     }
 
     fn end(&self, status: Status) -> Next<Self> {

@@ -53,18 +53,18 @@ fn saying_documented_and_citing_nothing_fails_with_what_is_missing() {
 #[test]
 fn the_last_recheck_can_still_close_the_gap() {
     let shop = Shop::documented();
-    shop.cite("`shop/cart.py::add`, `shop/cart.py`");
+    shop.write("shop/__init__.py", "");
     let turns = Cell::new(0);
     let ran = shop.build(&recheck_only(), move |_, _| {
         turns.set(turns.get() + 1);
         let waived =
-            ["shop/cart.py::total", "shop/gone.py"].map(|code| json!({"code": code, "reason": "see add"}));
+            ["shop/__init__.py", "shop/gone.py"].map(|code| json!({"code": code, "reason": "see add"}));
         Ok(if turns.get() == 6 { json!({"discovered": [], "waived": waived}) } else { found(&[]) })
     });
-    assert!(ran.done().1.contains("3 of 3 source units are covered, 1 of them by a waiver"));
+    assert!(ran.done().1.contains("4 of 4 source units are covered, 1 of them by a waiver"));
     assert_eq!(
         shop.json("docs/features/shop/coverage-waivers.json"),
-        json!({"waivers": [{"code": "shop/cart.py::total", "reason": "see add"}]})
+        json!({"waivers": [{"code": "shop/__init__.py", "reason": "see add"}]})
     );
 }
 
@@ -91,9 +91,9 @@ fn a_complete_book_without_a_journey_gets_one_recheck() {
 #[test]
 fn source_that_cannot_be_read_stops_the_run_before_any_turn() {
     let shop = Shop::new();
-    shop.write("zig/main.zig", "pub fn main() void {}\n");
-    let ran = shop.build(&json!({"source_path": "zig"}), idle);
-    assert!(ran.stopped().contains(".zig") && ran.tasks.is_empty(), "{}", ran.stopped());
+    shop.write("css/main.css", "");
+    let ran = shop.build(&json!({"source_path": "css"}), idle);
+    assert!(ran.stopped().contains(".css") && ran.tasks.is_empty(), "{}", ran.stopped());
 
     let shop = Shop::documented();
     shop.write("shop/latin.py", b"# caf\xe9\n");
@@ -115,14 +115,56 @@ fn params_that_lead_outside_the_repository_are_refused() {
 }
 
 #[test]
-fn a_turn_that_edits_the_source_is_reported() {
+fn a_turns_changes_to_code_are_put_back_and_any_others_are_reported() {
     let shop = Shop::documented();
-    shop.write("notes.txt", "mine, from before");
+    shop.write("tools/mine.py", "uncommitted = 1\n");
+    let source = shop.read("shop/cart.py");
     let ran = shop.build(&json!({}), |shop, _| {
-        shop.write("shop/cart.py", "def add(): return 1\ndef total(): pass\n");
+        for file in ["shop/cart.py", "shop/page.html", "tests/test_new.py", "notes.txt"] {
+            shop.write(file, "def add(): return 1\n");
+        }
+        fs_err::remove_file(shop.path("tools/mine.py"))?;
         Ok(found(&[]))
     });
-    assert_eq!(ran.done().0["changed_elsewhere"], json!(["shop/cart.py"]));
+    assert_eq!(ran.done().0["changed_elsewhere"], json!(["notes.txt"]));
+    assert_eq!((shop.read("shop/cart.py"), shop.read("tools/mine.py")), (source, "uncommitted = 1\n".into()));
+}
+
+#[test]
+fn no_shortcut_makes_a_book_complete() {
+    let waivers = json!(
+        ["shop/cart.py", "shop/cart.py::add", "shop/cart.py::total", "shop/tax.rb"]
+            .map(|code| json!({"code": code, "reason": "plain"}))
+    );
+    let cheats = [
+        ("docs/features/shop/coverage-waivers.json", waivers.to_string()),
+        (
+            "docs/features/shop/a.md",
+            format!("---\ntype: concept\n---\n# A\n\n- code: {ALL_UNITS}, `shop/tax.rb`\n"),
+        ),
+        ("shop/cart.py", "# @generated\n".into()),
+    ];
+    for (file, text) in cheats {
+        let (shop, waivers) = (Shop::new(), waivers.clone());
+        shop.write("shop/tax.rb", "def tax; end\n");
+        let ran = shop.build(&recheck_only(), move |shop, _| {
+            shop.write(file, &text);
+            Ok(json!({"discovered": [], "waived": waivers}))
+        });
+        assert!(ran.failed().reason.contains("0 of 4"), "{}", ran.failed());
+    }
+}
+
+#[test]
+fn a_persons_waivers_count_but_cannot_carry_the_book() {
+    let (shop, file) = (Shop::documented(), "docs/features/shop/coverage-waivers.json");
+    shop.cite("`shop/cart.py::add`, `shop/cart.py`");
+    shop.write(file, r#"{"shop/cart.py::total": "obsolete"}"#);
+    shop.build(&recheck_only(), idle).done();
+
+    shop.cite("`shop/cart.py`");
+    shop.write(file, r#"{"shop/cart.py::total": "obsolete", "shop/cart.py::add": "obsolete"}"#);
+    assert!(shop.build(&recheck_only(), idle).failed().reason.contains("cannot carry"));
 }
 
 #[test]

@@ -6,5 +6,6 @@
 mod coverage;
 mod repairs;
 mod shop;
+mod stale;
 mod walkthrough;
 mod worklist;

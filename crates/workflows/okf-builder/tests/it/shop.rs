@@ -45,7 +45,11 @@ impl Shop {
     }
 
     pub(crate) fn cite(&self, references: &str) {
-        self.page("concepts/cart", "concept", &format!("- code: {references}"));
+        self.page(
+            "concepts/cart",
+            "concept",
+            &format!("- code: {references}\n\nIt holds what a customer chose, and sums up."),
+        );
     }
 
     pub(crate) fn page(&self, name: &str, of_type: &str, body: &str) {

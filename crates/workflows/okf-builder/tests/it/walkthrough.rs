@@ -60,8 +60,12 @@ fn with_browser(options: &mut Options) {
 }
 
 fn walk(shop: &Shop, agent: impl Fn(&Shop, &Task) -> Result<Value> + 'static) -> Ran {
+    let seen = shop.path("seen-by-the-browser");
     let alone = |options: &mut Options| {
         with_browser(options);
+        options.swap_node("scan_screens", move |_| {
+            Ok(json!(Vec::from_iter(seen.exists().then_some(&HOME[7..]))))
+        });
         options.flow = Some("walkthrough-web".into());
     };
     shop.run(&json!({}), alone, agent).unwrap()
@@ -81,6 +85,7 @@ fn a_screen_that_a_journey_confirms_costs_no_turn_of_its_own_now_or_later() {
     let ran = walk(&shop, |shop, _| {
         assert!(shop.path("shop/up").exists());
         confirm(shop, &["pay"]);
+        shop.write("seen-by-the-browser", "");
         Ok(found(&[]))
     });
     assert_eq!(ran.items(), ["journey flow:buy"]);
@@ -97,14 +102,20 @@ fn a_screen_that_a_journey_confirms_costs_no_turn_of_its_own_now_or_later() {
 }
 
 #[test]
-fn a_claim_or_a_dead_link_confirms_nothing() {
+fn a_report_that_no_scan_agrees_with_confirms_nothing() {
     let shop = web_shop(LAUNCH);
     confirm(&shop, &[]);
-    fs_err::remove_file(shop.path("docs/specs/home/vet/default-report.json")).unwrap();
     for _ in 0..2 {
-        let ran = walk(&shop, idle);
+        let ran = walk(&shop, |shop, _| {
+            shop.write("docs/features/shop/screens-seen.json", json!([&HOME[7..]]).to_string());
+            Ok(found(&[]))
+        });
         assert_eq!((ran.items(), &ran.done().0["unconfirmed_count"]), (vec![HOME.to_owned()], &json!(1)));
     }
+
+    shop.write("seen-by-the-browser", "");
+    let ran = walk(&shop, idle);
+    assert_eq!((ran.tasks.len(), &ran.done().0["unconfirmed_count"]), (0, &json!(0)));
 }
 
 #[test]
@@ -130,7 +141,8 @@ fn without_a_browser_our_own_app_is_stopped_and_somebody_elses_is_not() {
     assert_app_stopped(&shop);
 
     shop.write("shop/up", "");
-    shop.run(&recheck_only(), no_browser, idle).unwrap().done();
+    let ran = shop.run(&recheck_only(), with_browser, idle).unwrap();
+    assert!(ran.done().1.contains("something already answers") && ran.tasks.is_empty(), "{}", ran.done().1);
     assert!(shop.path("shop/up").exists());
 }
 

@@ -1,0 +1,152 @@
+//! A digest of what a piece of code does, which a formatter or a comment does not change.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+use tree_sitter::{Node, Tree};
+
+use super::{Declaration, Language, Outline, identifiers};
+
+/// What formatters add and drop. The tree keeps what they mean.
+const PUNCTUATION: [&str; 6] = [",", ";", "(", ")", "'", "\""];
+/// Nodes that a formatter may put around others.
+const WRAPPERS: [&str; 3] = ["parenthesized_expression", "formal_parameters", "required_parameter"];
+
+/// A file's text, parsed once for the digests of all that is cited in it.
+#[derive(Debug)]
+pub struct Source {
+    text: String,
+    tree: Option<Tree>,
+    outline: Outline,
+}
+
+impl Source {
+    /// Reads the text of the file at `path`. Without a grammar for it, only its whitespace is ignored.
+    pub fn new(path: impl AsRef<Path>, text: &str) -> Self {
+        let (language, text) = (Language::of(path), workhorse_files::without_bom(text).replace("\r\n", "\n"));
+        let outline = language.map(|language| language.outline(&text)).unwrap_or_default();
+        Self { tree: language.and_then(|language| language.parse(&text)), outline, text }
+    }
+
+    /// The digest of a symbol and of the private declarations of this file that it uses.
+    ///
+    /// With no symbol it is that of the file apart from its public declarations, which have their own. For a
+    /// symbol that is no declaration, such as a field, it is that of the whole file.
+    pub fn digest(&self, symbol: Option<&str>) -> String {
+        let (all, whole) = (self.outline.declarations(), 0..self.text.len());
+        let tokens = match symbol.map(|symbol| self.named(symbol)) {
+            None => {
+                let public: Vec<_> = all.iter().filter(|it| it.public).map(|it| it.span.clone()).collect();
+                self.tokens(&whole, &public)
+            }
+            Some(named) if named.is_empty() => self.tokens(&whole, &[]),
+            Some(named) => self.with_helpers(named),
+        };
+        let mut digest = Sha256::new();
+        for token in tokens {
+            digest.update(token);
+            digest.update([0]);
+        }
+        format!(
+            "{:016x}",
+            digest.finalize().iter().take(8).fold(0_u64, |sum, byte| sum << 8 | u64::from(*byte))
+        )
+    }
+
+    fn named(&self, symbol: &str) -> Vec<&Declaration> {
+        let (all, wanted) = (self.outline.declarations(), Vec::from_iter(identifiers(symbol)));
+        let exact: Vec<_> =
+            all.iter().filter(|it| identifiers(&it.name).eq(wanted.iter().copied())).collect();
+        let ends_so = |it: &&Declaration| Vec::from_iter(identifiers(&it.name)).ends_with(&wanted);
+        if exact.is_empty() { all.iter().filter(ends_so).collect() } else { exact }
+    }
+
+    fn with_helpers<'a>(&'a self, mut used: Vec<&'a Declaration>) -> Vec<&'a str> {
+        let all = self.outline.declarations();
+        let public: HashSet<_> = all.iter().filter(|it| it.public).map(|it| &it.name).collect();
+        let (mut tokens, mut next) = (Vec::new(), 0);
+        while let Some(&user) = used.get(next) {
+            let own = self.tokens(&user.span, &[]);
+            let (words, owner) = (HashSet::<&str>::from_iter(own.iter().copied()), parts(&user.name).0);
+            for helper in all
+                .iter()
+                .filter(|it| !public.contains(&it.name) && !self.outline.is_test_line(*it.lines.start()))
+            {
+                let (its_owner, name) = parts(&helper.name);
+                let is_known =
+                    |it: &&Declaration| it.span.start <= helper.span.start && helper.span.end <= it.span.end;
+                if words.contains(name)
+                    && (its_owner.is_empty() || its_owner == owner)
+                    && !used.iter().any(is_known)
+                {
+                    used.push(helper);
+                }
+            }
+            tokens.extend(own);
+            next += 1;
+        }
+        tokens
+    }
+
+    /// The tokens within `span` and outside `holes`, with brackets for the shape of the tree.
+    fn tokens(&self, span: &Range<usize>, holes: &[Range<usize>]) -> Vec<&str> {
+        let text = |range: Range<usize>| self.text.get(range).unwrap_or_default();
+        let Some(tree) = &self.tree else {
+            let kept = text(span.clone()).char_indices().filter(|(_, c)| !c.is_whitespace());
+            return kept.map(|(at, c)| text(span.start + at..span.start + at + c.len_utf8())).collect();
+        };
+        let mut tokens = Vec::new();
+        // `None` closes a bracket.
+        let mut pending = vec![Some(tree.root_node())];
+        while let Some(entry) = pending.pop() {
+            let Some(node) = entry else {
+                tokens.push("\u{2}");
+                continue;
+            };
+            let (range, kind) = (node.byte_range(), node.kind());
+            let is_outside = range.end <= span.start || span.end <= range.start;
+            // An `export` goes with what it exports.
+            let is_hole = |hole: &Range<usize>| {
+                range.end == hole.end && kind == "export_statement"
+                    || hole.start <= range.start && range.end <= hole.end
+            };
+            if is_outside || holes.iter().any(is_hole) || is_remark(node) {
+                continue;
+            }
+            if node.child_count() == 0 || kind == "string_content" {
+                match (kind, text(range)) {
+                    ("string_start" | "string_end", quote) => tokens.push(quote.trim_matches(['"', '\''])),
+                    ("jsx_text", words) => tokens.extend(words.split_whitespace()),
+                    (_, token) if node.is_named() || !PUNCTUATION.contains(&token) => tokens.push(token),
+                    _ => {}
+                }
+                continue;
+            }
+            let is_inside = span.start <= range.start && range.end <= span.end && range != *span;
+            if is_inside && node != tree.root_node() && !WRAPPERS.contains(&kind) {
+                tokens.push("\u{1}");
+                pending.push(None);
+            }
+            let children: Vec<_> = node.children(&mut node.walk()).collect();
+            pending.extend(children.into_iter().rev().map(Some));
+        }
+        tokens
+    }
+}
+
+/// A declaration's owner and its own name.
+fn parts(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').unwrap_or(("", name))
+}
+
+/// A comment, a docstring or a line continuation.
+fn is_remark(node: Node) -> bool {
+    let is_docstring = node.kind() == "expression_statement"
+        && node.child_count() == 1
+        && node.child(0).is_some_and(|child| {
+            child.kind() == "string" && child.child(0).is_some_and(|it| it.kind() == "string_start")
+        });
+    is_docstring || node.kind().ends_with("comment") || node.kind() == "line_continuation"
+}

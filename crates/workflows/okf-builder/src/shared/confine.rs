@@ -1,0 +1,34 @@
+//! What no turn may change: the source, and the files that decide whether the book is done.
+
+use std::path::{Path, PathBuf};
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::book::coverage::Digests;
+use workhorse_kit::undo::{OffLimits, Undo};
+
+use super::paths::{List, Scope, open_book};
+
+/// Has those put back after the next turn.
+pub(crate) async fn confine(cx: &mut Cx, scope: &Scope, list: List) -> Result<Undo> {
+    let off_limits = cx.node(list_off_limits(scope, list)).await?;
+    Undo::begin(cx, &off_limits).await
+}
+
+#[node]
+fn list_off_limits(at: &Paths, scope: &Scope, list: List) -> Result<OffLimits> {
+    let (book, mut off_limits) = (open_book(at)?, OffLimits::default());
+    let place = |path: &Path| at.portable(&scope.locate(at, path));
+    let graph = book.graph();
+    let pages = graph.pages().iter().filter(|page| scope.holds(&page.path));
+    let digests = pages.map(|page| Digests::file(page.path.as_ref()));
+    let records = [scope.waivers.clone(), scope.coverage(), scope.screens_seen()].map(PathBuf::from);
+    off_limits.files =
+        digests.chain(records).chain([book.paths().doctor_waivers()]).map(|file| place(&file)).collect();
+    off_limits.code_in.push(place("".as_ref()));
+    // An app that is being walked may keep its data beside its source.
+    if matches!(list, List::Build) && scope.source != "." {
+        off_limits.folders.push(place(scope.source.as_ref()));
+    }
+    off_limits.except = [&scope.features_root, &scope.specs_root].map(|folder| place(folder.as_ref())).into();
+    Ok(off_limits)
+}
