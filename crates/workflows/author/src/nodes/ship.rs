@@ -33,7 +33,7 @@ pub(crate) fn claim_branch(at: &Paths) -> Result<Option<Branch>> {
         return Ok(repo.current_branch()?.map(|name| Branch { base: name.clone(), name, start: None }));
     }
     let mut tip = repo.require("HEAD")?;
-    if let Ok(github) = GitHub::connect(&at.repo_dir)?
+    if let Ok(forge) = Client::connect(&at.repo_dir)?
         && repo.current_branch()?.as_ref() != Some(&name)
     {
         let theirs = repo.fetch(forge.remote(), &base)?;
