@@ -14,6 +14,7 @@ fn main() -> ExitCode {
     let registry = Registry::new::<Errand>("errand", &workhorse_prompts::HELLO_WORLD)
         .param_from_variable("name", "ERRAND_NAME")
         .flow::<Crowd>("crowd")
+        .works_apart("default")
         .command(Command::new("where", "Print a path in the repository", |call| {
             locate(call).map(Into::into)
         }));

@@ -161,6 +161,7 @@ impl Exec {
     /// Give it a timeout.
     #[doc(hidden)]
     pub fn despite_stop(mut self) -> Self {
+        self = crate::exported::run_marker().into_iter().fold(self, Self::env_remove);
         self.stoppable = false;
         self
     }

@@ -2,9 +2,21 @@
 
 use std::ffi::{OsStr, OsString};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 static EXPORTED: Mutex<Vec<(OsString, OsString)>> = Mutex::new(Vec::new());
+
+static RUN_MARKER: OnceLock<String> = OnceLock::new();
+
+/// Exports a variable by which a later process can find all that this one has left running. A command that goes on
+/// despite a stop does not get it.
+pub fn export_marker(name: &str, value: &str) {
+    export(RUN_MARKER.get_or_init(|| name.to_owned()), value);
+}
+
+pub(crate) fn run_marker() -> Option<&'static String> {
+    RUN_MARKER.get()
+}
 
 /// Sets a variable for every later [`Exec`](crate::Exec), as if this process had inherited it.
 pub fn export(name: impl Into<OsString>, value: impl Into<OsString>) {

@@ -47,7 +47,7 @@ pub use tree::Identity;
 pub use {
     child::{Pipes, end_all, kill_all},
     environment::secrets_in,
-    exported::export,
+    exported::{export, export_marker},
     redact::Redactor,
     sandbox::{Allowed, Belongings, Denials, Sandbox},
     tree::GRACE,

@@ -30,7 +30,7 @@ impl Checkout {
         let origin = recorded.as_ref().map_or(repo_dir, |tree| &tree.origin).to_owned();
 
         let (mut all, links) = (Vec::new(), run_dir.join("worktrees"));
-        let mut entries = walkdir::WalkDir::new(run_dir).into_iter();
+        let mut entries = walkdir::WalkDir::new(run_dir).min_depth(1).into_iter();
         while let Some(entry) = entries.next().transpose()? {
             let is_link = entry.path_is_symlink() && entry.path().parent() == Some(&links);
             if (is_link || entry.file_type().is_dir()) && entry.path().join(".git").exists() {

@@ -153,6 +153,7 @@ fn nothing_merges_until_the_head_itself_is_green() {
 #[test]
 fn what_failed_must_run_again_and_a_persons_merge_is_not_repeated() {
     let (sandbox, _hub, hosted) = planned(&["0002-pay charge", "0001-cart add"]);
+    fs_err::create_dir(sandbox.repo().root().join("docs/features")).unwrap();
     hosted.ci(|commit| {
         vec![if commit.has("fixed") { Run::passing("lint") } else { Run::failing("test", "boom") }]
     });

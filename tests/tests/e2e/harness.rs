@@ -17,6 +17,7 @@ fn nothing_of_the_host_shows_in_a_sandbox() {
     PATH=[SANDBOX]/bin
     TMPDIR=[SANDBOX]/tmp
     TZ=UTC
+    WORKHORSE_SANDBOX=off
     --- stderr
     ");
     sandbox.sh("cargo --version").run().exits(127);

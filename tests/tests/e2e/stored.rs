@@ -164,6 +164,8 @@ fn both_lanes_pass(run: &Stored) {
     run.command().run().success().stdout_has("Stories passed: 2");
 
     let (mut paid, mut expected) = (run.paid(), from("review-implementation", STORY).repeat(2));
+    // This repository keeps no feature book.
+    expected.retain(|turn| !turn.contains("document"));
     paid.sort();
     expected.sort_unstable();
     assert_eq!(paid, expected);

@@ -56,7 +56,7 @@ impl Checkouts {
         let marker =
             format!("WORKHORSE_RUN_{}_{}", std::process::id(), jiff::Timestamp::now().as_nanosecond());
         workhorse_runs::private::write(&at.run_dir.join(MARKER), &marker)?;
-        workhorse_process::export(marker, "1");
+        workhorse_process::export_marker(&marker, "1");
         if let Err(error) = authorship::shelter(&at.run_dir) {
             warn!("`git clean -fdx` would delete this run's record: {error}");
         }

@@ -114,7 +114,7 @@ fn a_shared_chain_passes_from_one_sub_flow_to_the_next_and_to_none_that_run_at_o
     assert_eq!(bench.run::<Panel>(), "anew");
     let tasks = bench.tasks();
     let continued: Vec<bool> = tasks.iter().map(|task| task.session.is_some()).collect();
-    assert_eq!(continued, [false, false, true, true, false, false]);
+    assert_eq!(continued, [false, false, true, false, false]);
 }
 
 #[flow]

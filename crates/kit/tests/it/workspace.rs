@@ -90,8 +90,9 @@ workflow: {githubTokenEnv: ACME_TOKEN, lint: {acme: nested, other: kept}, servic
     assert_eq!(command("web", "ts", CommandKind::Test), Lookup::NotFound);
     assert_eq!(settings.lint.values().collect::<Vec<_>>(), ["top", "kept"]);
     assert_eq!(
-        token_variables([&repo.root]),
-        ["ACME_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "WORKHORSE_GIT_TOKEN"]
+        token_variables([&repo.root]).join(" "),
+        "ACME_TOKEN FORGEJO_TOKEN GH_ENTERPRISE_TOKEN GH_TOKEN GITEA_TOKEN GITHUB_ENTERPRISE_TOKEN GITHUB_TOKEN \
+         WORKHORSE_GIT_TOKEN"
     );
 }
 

@@ -109,7 +109,9 @@ impl Source {
             let is_outside = range.end <= span.start || span.end <= range.start;
             // An `export` goes with what it exports.
             let is_hole = |hole: &Range<usize>| {
-                range.end == hole.end && kind == "export_statement"
+                kind == "export_statement"
+                    && matches!(text(hole.end..range.end), "" | ";")
+                    && range.contains(&hole.start)
                     || hole.start <= range.start && range.end <= hole.end
             };
             if is_outside || holes.iter().any(is_hole) || is_remark(node) {

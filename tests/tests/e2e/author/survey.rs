@@ -29,6 +29,8 @@ fn two_thousand_units_are_each_assessed_once_across_a_kill() {
         "if [ $unit = unit-1000 ] && [ ! -e stalled ]; then : > stalled; sleep 600; fi",
     );
     let repo = sandbox.repo();
+    // Each turn looks at every uncommitted file, and a debug build is slow at that.
+    repo.write(".git/info/exclude", "findings/\n");
     let start = |from: usize, to: usize| {
         let mut run = sandbox.command("workhorse-author").args(["run", "surveyor"]).script(&script).spawn();
         for count in (from..to).step_by(100) {

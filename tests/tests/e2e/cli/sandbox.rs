@@ -197,7 +197,7 @@ fn a_story_is_built_and_neither_its_tests_nor_its_agent_reach_beyond_their_own_c
         "! touch ~/.cache/workhorse/checkouts/*/0/acme/planted && ! rm docs/specs/earlier/qa-receipt.json";
     let script = Script::of_demo("coder").also("plan-story", tampering);
     let coder = sandbox.command("workhorse-coder").param("story", "count-words").script(&script);
-    coder.run().success().stdout_has("count words");
+    coder.run().success().stdout_has("passed QA");
     sandbox.command("workhorse-coder").args(["verify", "count-words"]).run().success();
     assert!(!sandbox.home().join("escaped").exists() && !repo.has("escaped"));
 }
@@ -209,7 +209,7 @@ fn an_agent_cannot_rewrite_an_answer() {
     let blocked = json!({"status": "blocked", "summary": "Which?"});
     let rewrite =
         "for f in docs/*/*/context.md docs/epics/*/stories/*/context.md; do echo x >> $f; done; exit 3";
-    let script = Script::new().reply("plan-story", blocked.clone()).step("plan-story", rewrite, blocked);
+    let script = Script::new().reply("plan-story", blocked.clone()).step("refine-plan", rewrite, blocked);
     let coder =
         sandbox.command("workhorse-coder").param("story", "count-words").param("operator_mode", "human");
     let mut run = coder.script(&script).spawn();

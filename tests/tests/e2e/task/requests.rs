@@ -141,7 +141,8 @@ fn a_run_that_is_discarded_takes_its_worktrees_along() {
     running.wait_for_stderr("control answer");
     running.kill();
 
-    sandbox.command("workhorse-coder").args(["control", "discard", "--force"]).run().success();
+    let discard = sandbox.command("workhorse-coder").args(["control", "discard", "--force", "--run"]);
+    discard.arg(sandbox.repo().run_dir().root()).run().success();
 
     assert_eq!(sandbox.repo().git(["worktree", "list"]).lines().count(), 1);
     assert!(sandbox.repo().run_dirs().is_empty());

@@ -1,7 +1,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use workhorse_tests::model::{Fault, INPUT_TOKENS, Model, Step};
 use workhorse_tests::json;
+use workhorse_tests::model::{Fault, INPUT_TOKENS, Model, Step};
 
 use super::{GREETING, Rig, greeting, in_an_hour, prose};
 

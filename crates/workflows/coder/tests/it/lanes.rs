@@ -121,6 +121,7 @@ fn a_join_repair_cannot_take_a_test_off_the_epic() {
 #[test]
 fn a_story_that_is_given_up_stays_in_its_lane_and_the_next_run_takes_it_up() {
     let stage = queued(&["0001-cart add remove"]);
+    stage.sh("mkdir docs/features; touch docs/features/.keep; git add -A; git commit -qm book");
     let blocked = reply(json!({"status": "blocked", "notes": "The page is a mess."}));
     stage.on("document-story", [blocked, stage.usual("document-story", "")]);
     expect(&stage, &["failed: Stories passed: 1", "a mess", "on the branch `lane/"]);

@@ -52,6 +52,7 @@ fn offline_epics_stack_and_the_base_stays_put() {
 #[test]
 fn a_given_up_epic_is_set_aside_and_a_fresh_run_retries_it_on_its_branch() {
     let stage = queued(&["0001-cart add remove", "0002-pay charge"]);
+    stage.sh("mkdir docs/features; touch docs/features/.keep; git add -A; git commit -qm book");
     let blocked = reply(json!({"status": "blocked", "notes": "incomplete, not done"}));
     stage.on("document-story", [blocked, stage.usual("document-story", "")]);
     let said = failure(&stage);

@@ -77,7 +77,6 @@ fn verify_passes_nothing_that_is_not_what_passed() {
         (edit(RECEIPT, r#"s/"empty-file"/"invented"/"#), "other assertions"),
         (edit(RECEIPT, r#"s/"stack": null/"stack": "gone.yml"/"#), "`gone.yml` is missing"),
         (edit(STORY, "s/empty/huge/"), "acceptance criteria are not those"),
-        (format!("rm {SPEC}/qa-okf-context.json"), "is missing"),
         (format!("rm -r {SPEC}"), "has neither its plan nor its receipt"),
     ];
     for (change, says) in cases {

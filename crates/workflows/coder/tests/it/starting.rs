@@ -168,7 +168,8 @@ fn a_service_that_the_plan_leaves_out_is_checked_if_the_work_touches_it() {
     let stage = after(
         "mkdir billing; echo 'echo 7' > billing/rate.sh; echo '  billing: {test: sh rate.sh | grep 7}' >> agents.yml",
     );
-    assert!(repair_after(&stage, "fix-lint", "echo 'echo 0' > billing/rate.sh").contains("tally::billing"));
+    let brief = repair_after(&stage, "fix-lint", "echo 'echo 0' > billing/rate.sh");
+    assert!(brief.contains("tally/billing"), "{brief}");
 }
 
 #[test]

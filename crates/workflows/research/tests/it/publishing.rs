@@ -36,7 +36,7 @@ fn a_run_started_on_main_keeps_earlier_results_also_when_only_origin_has_them() 
         stop_before_the_verdict(&lab);
         let earlier = lab.sh("git rev-parse HEAD");
         lab.sh(&format!(
-            "git switch -q main; echo x > new.txt; git add new.txt; git commit -qm more; {forget}"
+            "git switch -q main; echo x > new.txt; git add new.txt; git commit -qm more; git push -q origin main; {forget}"
         ));
 
         says(&lab.run_with(|run| run.mode = Mode::Fresh), &["reached its goal"]);
