@@ -39,7 +39,6 @@ mod logging;
 mod machine;
 mod run;
 mod spelling;
-mod telemetry;
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -9,9 +9,9 @@ use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
+use crate::App;
 use crate::console::{self, say};
 use crate::environment::Environment;
-use crate::{App, telemetry};
 
 pub(crate) fn install(app: &App, env: &Environment) -> Result<()> {
     const VARIABLE: &str = "WORKHORSE_LOG_LEVEL";
@@ -44,7 +44,7 @@ impl<S: Subscriber> Layer<S> for Lines {
         event.record(&mut line);
         let (level, text) = (*event.metadata().level(), line.message + &line.fields);
         let is_in_footer = line.is_activity && console::set_activity(&text);
-        telemetry::log(level, &text, line.is_activity, line.event.as_deref());
+        workhorse_telemetry::log(level, &text, line.is_activity, line.event.as_deref());
         match level {
             _ if level > self.level => {}
             Level::ERROR => say(format!("ERROR: {text}")),

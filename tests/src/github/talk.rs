@@ -305,7 +305,7 @@ impl Host for Hosted {
 
     fn status(&self, sha: &str, name: &str, state: &str) {
         self.with(|repo| {
-            repo.actions.statuses.insert(0, (sha.into(), json!({"context": name, "state": state})))
+            repo.actions.statuses.insert(0, (sha.into(), json!({"context": name, "state": state})));
         });
     }
 

@@ -10,11 +10,11 @@ use tracing::warn;
 use workhorse_engine::event::{Event, Observer};
 use workhorse_engine::run::{Ending, Paused};
 use workhorse_remote::{API_KEY, Assignment, IdleDetector, Lease, SaveError, SavedStatus, WorkerPipe};
+use workhorse_telemetry::{self as telemetry, Outcome};
 
 use super::{Args, Interruption, Live, Target};
 use crate::App;
 use crate::environment::Environment;
-use crate::telemetry::{self, Outcome};
 
 const LOOK: Duration = Duration::from_millis(100);
 /// They would point the run at the worker's own folders, or hand the agent the queue.

@@ -35,6 +35,7 @@ use workhorse_engine::budget::{Amount, Budget};
 use workhorse_engine::event::{Event, Observer};
 use workhorse_engine::run::{Ending, Options, Paused, Run};
 use workhorse_runs::words;
+use workhorse_telemetry::{self as telemetry, Outcome};
 
 pub(crate) use self::args::{Args, params_help, print_help};
 pub(crate) use self::assignment::for_worker;
@@ -54,7 +55,6 @@ use crate::App;
 use crate::console::{Narrator, say};
 use crate::control::Listener;
 use crate::environment::Environment;
-use crate::telemetry::{self, Outcome};
 
 /// How long a node that runs no child process gets to finish a write, once the run is interrupted.
 const NODE_GRACE: Duration = Duration::from_secs(2);

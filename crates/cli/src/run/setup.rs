@@ -15,6 +15,7 @@ use workhorse_engine::run::{Limits, Manifest, Options, Surroundings};
 use workhorse_kit::git::Repo;
 use workhorse_kit::workspace::repo_name;
 use workhorse_runs::words::without_credentials;
+use workhorse_telemetry as telemetry;
 
 use super::children::Children;
 use super::{Args, Target};
@@ -22,7 +23,6 @@ use crate::App;
 use crate::config::{Models, Source};
 use crate::environment::Environment;
 use crate::ledger::Ledger;
-use crate::telemetry;
 
 /// A run's settings, all read and checked before anything is changed.
 pub(super) struct Setup {
@@ -65,7 +65,7 @@ impl Setup {
             ..Settings::new(&models.cli)
         };
         settings.apply_variables(|name| env.text(name))?;
-        Ok(Self { target, models, children, settings, telemetry: telemetry::Settings::read(env)? })
+        Ok(Self { target, models, children, settings, telemetry: read_telemetry(env)? })
     }
 
     pub(super) fn show_warnings(&self) {
@@ -125,4 +125,17 @@ fn describe_repo(dir: &Path) -> Value {
         "branch": repo.current_branch().ok().flatten(),
         "dirty": repo.is_clean().ok().map(|clean| !clean),
     })
+}
+
+fn read_telemetry(env: &Environment) -> Result<Option<telemetry::Settings>> {
+    let variables = |name: &str| env.text(name);
+    let destinations = telemetry::Destination::all(&variables, env.flag("WORKHORSE_OTEL"))?;
+    if destinations.is_empty() {
+        return Ok(None);
+    }
+    let heartbeat = env.seconds("WORKHORSE_OTEL_HEARTBEAT_S")?;
+    let standard = env.parsed("OTEL_METRIC_EXPORT_INTERVAL", "a whole number of milliseconds")?;
+    let metrics_every = env.seconds("WORKHORSE_OTEL_METRIC_EXPORT_S")?;
+    let metrics_every = metrics_every.or(standard.map(std::time::Duration::from_millis));
+    Ok(Some(telemetry::Settings::new(&variables, destinations, heartbeat, metrics_every)))
 }

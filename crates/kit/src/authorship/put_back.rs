@@ -65,7 +65,7 @@ impl Checkout {
                 }
             }
             Version::Uncopied(..) => {
-                warn!("your `{path}` changed during the turn, and was too large to keep a copy of")
+                warn!("your `{path}` changed during the turn, and was too large to keep a copy of");
             }
             Version::Absent | Version::Committed(..) => {}
         }

@@ -97,7 +97,7 @@ fn code_in(text: &str) -> Vec<Range<usize>> {
             Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => code.push(range),
             Event::InlineHtml(tag) if &*tag == "<code>" => opened = Some(range.start),
             Event::InlineHtml(tag) if &*tag == "</code>" => {
-                code.extend(opened.take().map(|at| at..range.end))
+                code.extend(opened.take().map(|at| at..range.end));
             }
             Event::End(_) => opened = None,
             _ => {}

@@ -24,9 +24,11 @@ pub struct Stale {
     pub code: Vec<String>,
 }
 
+type ReadFile<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
+
 /// One version of the source: the working tree's, or an earlier one.
 pub struct Code<'a> {
-    read: Box<dyn Fn(&str) -> Option<String> + 'a>,
+    read: ReadFile<'a>,
     sources: HashMap<String, Option<Source>>,
 }
 

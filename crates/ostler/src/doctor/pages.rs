@@ -175,19 +175,17 @@ impl Sources<'_> {
     fn missing_test(&self, test: &CodeRef) -> Option<Finding> {
         let (root, path) = (self.book.paths.root(), &test.path);
         let file = root.join(path);
-        let why = if !file.exists() {
-            (test.symbol.is_some() || !path.contains(char::is_whitespace))
-                .then(|| format!("there is no file `{path}`"))?
-        } else {
-            let text = Some(&file).filter(|it| it.is_file()).and_then(|it| read_text(it, SIZE_LIMIT).ok())?;
+        let why = if file.exists() {
+            let source =
+                Some(&file).filter(|it| it.is_file()).and_then(|it| read_text(it, SIZE_LIMIT).ok())?;
             let name = test.symbol.as_deref().and_then(|name| name.split('[').next()).unwrap_or_default();
             let is_for_tests =
                 ["test", "spec", "e2e", "check"].iter().any(|word| path.to_lowercase().contains(word))
                     || Language::of(&file).is_none()
                     || ["#[test]", "::test]", "cfg(test)", "```", ">>> ", "def test", "vitest"]
                         .iter()
-                        .any(|it| text.contains(it));
-            let known: HashSet<_> = identifiers(&text).collect();
+                        .any(|it| source.contains(it));
+            let known: HashSet<_> = identifiers(&source).collect();
             if !is_for_tests {
                 format!("`{path}` holds no tests")
             } else if identifiers(name).all(|word| known.contains(word)) {
@@ -195,6 +193,9 @@ impl Sources<'_> {
             } else {
                 format!("`{path}` has no `{name}`")
             }
+        } else {
+            (test.symbol.is_some() || !path.contains(char::is_whitespace))
+                .then(|| format!("there is no file `{path}`"))?
         };
         Some(
             Code::MissingTest

@@ -56,10 +56,10 @@ impl Source {
     }
 
     fn named(&self, symbol: &str) -> Vec<&Declaration> {
-        let (all, wanted) = (self.outline.declarations(), Vec::from_iter(identifiers(symbol)));
+        let (all, wanted) = (self.outline.declarations(), identifiers(symbol).collect::<Vec<_>>());
         let exact: Vec<_> =
             all.iter().filter(|it| identifiers(&it.name).eq(wanted.iter().copied())).collect();
-        let ends_so = |it: &&Declaration| Vec::from_iter(identifiers(&it.name)).ends_with(&wanted);
+        let ends_so = |it: &&Declaration| identifiers(&it.name).collect::<Vec<_>>().ends_with(&wanted);
         if exact.is_empty() { all.iter().filter(ends_so).collect() } else { exact }
     }
 
@@ -69,7 +69,7 @@ impl Source {
         let (mut tokens, mut next) = (Vec::new(), 0);
         while let Some(&user) = used.get(next) {
             let own = self.tokens(&user.span, &[]);
-            let (words, owner) = (HashSet::<&str>::from_iter(own.iter().copied()), parts(&user.name).0);
+            let (words, owner) = (own.iter().copied().collect::<HashSet<_>>(), parts(&user.name).0);
             for helper in all
                 .iter()
                 .filter(|it| !public.contains(&it.name) && !self.outline.is_test_line(*it.lines.start()))

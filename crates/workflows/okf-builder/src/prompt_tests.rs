@@ -2,9 +2,10 @@ use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
 
 use crate::shared::brief::Brief;
+use crate::shared::investigate::{Investigate, Sources};
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::Scope;
-use crate::turns::{EnumerateSurfaces, Investigate, RecheckCoverage, Sources};
+use crate::turns::{EnumerateSurfaces, RecheckCoverage};
 use crate::walkthrough::WalkthroughWeb;
 
 #[test]

@@ -12,11 +12,12 @@ use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
 use crate::shared::confine::confine;
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
+use crate::shared::investigate::{Investigate, Investigation, Sources};
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::{List, Scope};
 use crate::shared::text::listed;
 use crate::shared::worklist::{Outcome, Pick, Progress, close_item, pick_alongside, pick_item};
-use crate::turns::{EnumerateSurfaces, Investigate, Investigation, RecheckCoverage, Sources};
+use crate::turns::{EnumerateSurfaces, RecheckCoverage};
 use crate::walkthrough::{Walk, Walkthrough};
 
 const MAX_RECHECKS: u32 = 6;

@@ -15,7 +15,11 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("remote", &["runs", "kit", "engine", "files", "process"]),
     ("prune", &["runs", "kit", "engine", "files"]),
     ("serve", &["runs", "engine", "process"]),
-    ("cli", &["serve", "prune", "remote", "runs", "agents", "engine", "kit", "files", "process"]),
+    ("telemetry", &["runs", "kit", "engine", "process"]),
+    (
+        "cli",
+        &["serve", "telemetry", "prune", "remote", "runs", "agents", "engine", "kit", "files", "process"],
+    ),
     ("ostler", &["files", "process"]),
     ("qa", &["ostler", "files", "process"]),
     ("guard", &["ostler", "files"]),

@@ -248,12 +248,11 @@ impl Checks {
     async fn answer_to(&mut self, cx: &mut Cx, stage: &str, question: String) -> Result<String> {
         self.blocks += 1;
         // With no story's folder to ask in, the file must not end up in the fix's commit.
-        let file = match &self.story {
-            Some(story) => story.file.with_file_name(GATE_FILE),
-            None => {
-                let work = self.builder.as_ref().map(|it| format!("{}-", it.work)).unwrap_or_default();
-                cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{GATE_FILE}")))
-            }
+        let file = if let Some(story) = &self.story {
+            story.file.with_file_name(GATE_FILE)
+        } else {
+            let work = self.builder.as_ref().map(|it| format!("{}-", it.work)).unwrap_or_default();
+            cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{GATE_FILE}")))
         };
         let gate = OperatorGate::new(Block::new(self.blocks, stage, question, file), Nobody);
         Ok(cx.flow(gate).await?.unwrap_or_default().text)

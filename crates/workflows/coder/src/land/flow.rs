@@ -1,9 +1,11 @@
+mod fold;
 mod ready;
 mod stamp;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::repair::Attempts;
 
+pub(crate) use self::fold::fold_status;
 pub(crate) use self::stamp::stamp_passed;
 use super::nodes::{Candidate, Unmade, advance_branches, make_candidate};
 use crate::checks::Checks;

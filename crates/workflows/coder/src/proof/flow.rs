@@ -1,8 +1,11 @@
+mod criteria;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::clean::Commits;
 use workhorse_kit::qa::receipt::Receipt;
 use workhorse_kit::repair::RepairEnd;
 
+pub(crate) use self::criteria::{Criteria, ProveCriteria, Tried, Verdict};
 use super::nodes::run_proofs;
 use crate::checks::{Checks, On};
 use crate::shared::packet::Work;

@@ -4,9 +4,7 @@
 //! a task's branch each take one.
 //! Everything runs in a clean checkout of the commit, with no agent.
 
-mod criteria;
 mod flow;
 mod nodes;
 
-pub(crate) use criteria::{Criteria, ProveCriteria, Tried, Verdict};
-pub(crate) use flow::{Claim, ProveCommit, Proved, Unproved};
+pub(crate) use flow::{Claim, Criteria, ProveCommit, ProveCriteria, Proved, Tried, Unproved, Verdict};

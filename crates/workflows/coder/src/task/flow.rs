@@ -45,7 +45,7 @@ impl Tasks {
     }
 
     /// All the tasks of a run start from one commit, so what is wrong with that is asked once.
-    async fn start(&mut self, cx: &mut Cx, jobs: &Vec<Job>) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx, jobs: &[Job]) -> Next<Self> {
         if let Some(job) = jobs.first().filter(|job| job.tip.is_none()) {
             cx.node(open_worktree(job, Tree::Work, &job.start)).await?;
             cx.node(set_up(job, Tree::Work)).await?;
@@ -56,9 +56,9 @@ impl Tasks {
         goto!(work)
     }
 
-    async fn work(&mut self, cx: &mut Cx, jobs: &Vec<Job>) -> Next<Self> {
+    async fn work(&mut self, cx: &mut Cx, jobs: &[Job]) -> Next<Self> {
         let task = |job: &Job| Task::new(job.clone(), self.pr);
-        let summary = Summary(match &jobs[..] {
+        let summary = Summary(match jobs {
             [job] => vec![cx.flow(task(job)).await?],
             jobs => cx.each(self.lanes.get(), jobs.iter().map(|job| (job.key(), task(job)))).await?,
         });

@@ -84,10 +84,10 @@ impl Outcome {
         let mut commands = vec![("Read it", read)];
         match (&self.remote, &self.pushed) {
             _ if !self.is_proved() => {
-                commands.push(("Go on", format!("workhorse-coder task --continue {name} \"ADVICE\"")))
+                commands.push(("Go on", format!("workhorse-coder task --continue {name} \"ADVICE\"")));
             }
             (Some(remote), None) => {
-                commands.push(("Push it", format!("git push -u {} {name}", quote(remote))))
+                commands.push(("Push it", format!("git push -u {} {name}", quote(remote))));
             }
             (None, None) => commands.push(("Merge it", format!("git merge {name}"))),
             (_, Some(_)) => {}

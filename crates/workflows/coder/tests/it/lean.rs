@@ -58,8 +58,8 @@ fn writers_share_a_conversation_and_judges_start_fresh() {
     let stage = Stage::new();
     stage.finish_with("default", &lean());
 
-    let continues = |prompt: &String| stage.tasks(prompt)[0].session.is_some();
-    let continued: Vec<_> = stage.asked().into_iter().filter(continues).collect();
+    let has_session = |prompt: &String| stage.tasks(prompt)[0].session.is_some();
+    let continued: Vec<_> = stage.asked().into_iter().filter(has_session).collect();
     assert_eq!(continued, ["implement-plan", "document-story", "plan-qa"]);
 }
 

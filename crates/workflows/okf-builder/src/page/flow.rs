@@ -1,8 +1,8 @@
 use workhorse_engine::prelude::*;
 
+use crate::shared::investigate::{Investigate, Investigation, Sources};
 use crate::shared::item::Item;
 use crate::shared::paths::Scope;
-use crate::turns::{Investigate, Investigation, Sources};
 
 /// Writes one page while other lanes write theirs.
 #[flow]

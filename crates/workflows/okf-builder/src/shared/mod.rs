@@ -3,6 +3,7 @@
 pub(crate) mod brief;
 pub(crate) mod confine;
 pub(crate) mod doctor;
+pub(crate) mod investigate;
 pub(crate) mod item;
 pub(crate) mod paths;
 pub(crate) mod text;

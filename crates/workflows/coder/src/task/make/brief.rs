@@ -13,7 +13,6 @@ use crate::shared::suites::all_gate_commands;
 use crate::shared::text::fenced;
 
 /// Where a repository tells its contributors how to work, in lower case and the most specific first.
-// allow(check-doc-paths): these are the repository's own files, and no part of the book
 const GUIDES: [&str; 12] = [
     "agents.md",
     "claude.md",

@@ -19,7 +19,7 @@ use workhorse_engine::event::Event;
 use workhorse_engine::run::{Ending, Position};
 
 use self::export::Exporter;
-pub(crate) use self::settings::Settings;
+pub use self::settings::{Destination, Settings};
 use self::spans::Recorder;
 
 /// A static, since log lines come from any thread. `None` while telemetry is off.
@@ -27,16 +27,27 @@ static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
 static EXPORTER: Mutex<Option<Exporter>> = Mutex::new(None);
 
 /// How a process leaves the run, in a dashboard's words.
-pub(crate) enum Outcome {
+pub enum Outcome {
+    /// The run is done.
     Done,
-    Failed { class: String, reason: String },
+    /// The run has failed.
+    Failed {
+        /// The kind of failure.
+        class: String,
+        /// Its cause.
+        reason: String,
+    },
+    /// It stopped at an error, and can be resumed.
     Aborted,
+    /// A signal stopped it.
     Interrupted,
+    /// Another process takes it over.
     Reload,
 }
 
 impl Outcome {
-    pub(crate) fn of(ending: &Ending) -> Self {
+    /// The one that an ending stands for.
+    pub fn of(ending: &Ending) -> Self {
         match ending {
             Ending::Done { .. } => Self::Done,
             Ending::Failed(failure) => {
@@ -57,7 +68,8 @@ impl Outcome {
     }
 }
 
-pub(crate) fn start(settings: &Settings, run: &Position, run_dir: &Path) {
+/// Begins to record this run, and to send what is recorded.
+pub fn start(settings: &Settings, run: &Position, run_dir: &Path) {
     let resource = otlp::attributes(json!({
         "service.name": "workhorse",
         "run_id": run.run_id,
@@ -76,17 +88,18 @@ pub(crate) fn start(settings: &Settings, run: &Position, run_dir: &Path) {
     }
 }
 
-pub(crate) fn observe(scope: &str, event: &Event) {
+/// Records an event of the flow at `scope`.
+pub fn observe(scope: &str, event: &Event) {
     with_recorder(|recorder| recorder.observe(scope, event));
 }
 
 /// A log line. `event` also marks it on the span in progress.
-pub(crate) fn log(level: Level, text: &str, is_activity: bool, event: Option<&str>) {
+pub fn log(level: Level, text: &str, is_activity: bool, event: Option<&str>) {
     with_recorder(|recorder| recorder.log_line(level, text, is_activity, event));
 }
 
 /// Ends every span, and gives the collector a moment to take what is left.
-pub(crate) fn finish(outcome: &Outcome) {
+pub fn finish(outcome: &Outcome) {
     with_recorder(|recorder| recorder.finish(outcome));
     if let Some(exporter) = EXPORTER.lock().unwrap_or_else(PoisonError::into_inner).take() {
         exporter.finish();

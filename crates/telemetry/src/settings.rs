@@ -8,14 +8,16 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 use workhorse_runs::words::without_credentials;
 
-use crate::environment::Environment;
-
 const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 const USUAL_ENDPOINT: &str = "http://127.0.0.1:8787";
 const SHORTEST: Duration = Duration::from_millis(50);
 
+/// Gives the value of an environment variable.
+type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// What is sent where, and how often.
 #[derive(Clone)]
-pub(crate) struct Settings {
+pub struct Settings {
     /// A signal that has none is not sent.
     pub(super) destinations: Vec<Destination>,
     pub(super) heartbeat: Duration,
@@ -31,8 +33,9 @@ pub(super) enum Signal {
     Logs,
 }
 
+/// Where one kind of signal goes.
 #[derive(Clone)]
-pub(super) struct Destination {
+pub struct Destination {
     pub(super) signal: Signal,
     pub(super) url: Url,
     /// They may hold a key, so they are never shown.
@@ -42,35 +45,25 @@ pub(super) struct Destination {
 }
 
 impl Settings {
-    /// `None` unless the operator asked for telemetry: logs must not go to whatever happens to listen.
-    pub(crate) fn read(env: &Environment) -> Result<Option<Self>> {
-        let is_disabled = env.text("OTEL_SDK_DISABLED").is_some_and(|word| word.eq_ignore_ascii_case("true"));
-        let switch = env.flag("WORKHORSE_OTEL");
-        if is_disabled || switch == Some(false) {
-            return Ok(None);
-        }
-        let base = env.text(ENDPOINT).or_else(|| switch.map(|_| USUAL_ENDPOINT.into()));
-        let mut destinations = Vec::new();
-        for signal in [Signal::Traces, Signal::Metrics, Signal::Logs] {
-            destinations.extend(Destination::read(env, signal, base.as_deref())?);
-        }
-        if destinations.is_empty() {
-            return Ok(None);
-        }
-        let heartbeat = env.seconds("WORKHORSE_OTEL_HEARTBEAT_S")?.unwrap_or(Duration::from_secs(10));
-        let standard = env.parsed("OTEL_METRIC_EXPORT_INTERVAL", "a whole number of milliseconds")?;
-        let metrics_every =
-            env.seconds("WORKHORSE_OTEL_METRIC_EXPORT_S")?.or(standard.map(Duration::from_millis));
-        Ok(Some(Self {
+    /// With no interval given, a heartbeat goes every ten seconds, and the metrics with it.
+    pub fn new(
+        variables: Variables,
+        destinations: Vec<Destination>,
+        heartbeat: Option<Duration>,
+        metrics_every: Option<Duration>,
+    ) -> Self {
+        let heartbeat = heartbeat.unwrap_or(Duration::from_secs(10));
+        Self {
             destinations,
             heartbeat: heartbeat.max(SHORTEST),
             metrics_every: metrics_every.unwrap_or(heartbeat).max(SHORTEST),
-            repo: env.text("REPO_NAME"),
-            branch: env.text("REPO_BRANCH"),
-        }))
+            repo: variables("REPO_NAME"),
+            branch: variables("REPO_BRANCH"),
+        }
     }
 
-    pub(crate) fn shown_endpoints(&self) -> String {
+    /// Where it all goes, without credentials.
+    pub fn shown_endpoints(&self) -> String {
         let mut shown: Vec<&str> = self.destinations.iter().map(|to| &*to.shown).collect();
         shown.sort_unstable();
         shown.dedup();
@@ -89,9 +82,22 @@ impl Signal {
 }
 
 impl Destination {
+    /// None unless the operator asked for telemetry, with an endpoint or the `switch`: logs must not go to whatever
+    /// happens to listen.
+    pub fn all(variables: Variables, switch: Option<bool>) -> Result<Vec<Self>> {
+        let is_disabled =
+            variables("OTEL_SDK_DISABLED").is_some_and(|word| word.eq_ignore_ascii_case("true"));
+        if is_disabled || switch == Some(false) {
+            return Ok(Vec::new());
+        }
+        let base = variables(ENDPOINT).or_else(|| switch.map(|_| USUAL_ENDPOINT.into()));
+        let of = |signal| Self::read(variables, signal, base.as_deref()).transpose();
+        [Signal::Traces, Signal::Metrics, Signal::Logs].into_iter().filter_map(of).collect()
+    }
+
     /// A signal's own endpoint is used as it is, and its own headers replace the common ones.
-    fn read(env: &Environment, signal: Signal, base: Option<&str>) -> Result<Option<Self>> {
-        let variable = |name: String| Some((env.text(&name)?, name));
+    fn read(variables: Variables, signal: Signal, base: Option<&str>) -> Result<Option<Self>> {
+        let variable = |name: String| Some((variables(&name)?, name));
         let own = |what| variable(format!("OTEL_EXPORTER_OTLP_{}_{what}", signal.name().to_uppercase()));
         let (url, given) = match (own("ENDPOINT"), base) {
             (Some((given, name)), _) => (parse_url(&name, &given)?, given),

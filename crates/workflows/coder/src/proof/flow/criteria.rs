@@ -1,3 +1,5 @@
+//! Proving work that is no story, and whose criteria have commands for their proofs.
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::clean::Commits;
