@@ -4,18 +4,22 @@ use std::path::PathBuf;
 use workhorse_engine::Turn;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::clean::Commits;
 use workhorse_kit::feedback;
 use workhorse_kit::gate::{Answer, OperatorMode, Scope};
 use workhorse_kit::repair::{Attempts, RepairEnd};
 use workhorse_kit::workspace::Workspace;
 
-use super::nodes::{Settled, changed_expectations, check_out, list_changes, record_verdict, settle};
+use super::nodes::{
+    Settled, changed_expectations, check_out, draft_work, list_changes, record_verdict, settle,
+};
 use super::turns::{
     Applied, ApplyReview, ApplyStatus, CodeReuse, CodeReview, Defects, Duplicates, Finding,
     ReviewImplementation, UnderReview, Verdict,
 };
 use crate::checks::Checks;
 use crate::shared::changes::{baseline_if_alone, given_baseline};
+use crate::shared::findings::{Findings, run_findings, settle_findings};
 use crate::shared::operator::story_gate;
 use crate::shared::paths::FEEDBACK_FILE;
 use crate::shared::plan::{read_plan, skill_files};
@@ -68,9 +72,15 @@ pub(crate) struct Review {
     defects: Defects,
     #[memory]
     duplicates: Duplicates,
-    /// The findings of the last verdict that must be settled.
+    /// The findings of the last verdict that must be settled, and that no command shows.
     #[memory]
     required: Vec<Finding>,
+    /// Those that one does.
+    #[memory]
+    shown: Findings,
+    /// The work that the reviewer saw. Only a change after it can be a fix.
+    #[memory]
+    seen: Commits,
     #[memory]
     laps: Attempts,
     #[memory]
@@ -170,12 +180,18 @@ impl Review {
         if judged.status == Verdict::Blocked {
             return goto!(gate { why: judged.notes });
         }
+        self.shown = Findings::default();
+        if !self.required.is_empty() {
+            self.seen = cx.node(draft_work(&self.baseline)).await?;
+        }
+        if self.required.iter().any(Finding::has_command) {
+            self.shown = cx.node(run_findings(&self.seen, &self.shown, &judged.to_run())).await?;
+            self.required.retain(|finding| !finding.has_command());
+        }
         cx.node(record_verdict(story, &self.required)).await?;
         cx.node(set_status(story, &Status::Reviewed)).await?;
-        if self.required.is_empty() {
-            return goto!(poll_feedback);
-        }
-        self.apply_or_ask(self.required.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n"))
+        let open: Vec<_> = self.required.iter().map(Finding::to_string).chain(self.shown.open()).collect();
+        if open.is_empty() { goto!(poll_feedback) } else { self.apply_or_ask(open.join("\n\n")) }
     }
 
     async fn apply(&mut self, cx: &mut Cx, subject: &Subject, open: String) -> Next<Self> {
@@ -189,13 +205,23 @@ impl Review {
     // Once every finding is proved there is no second review, which would only move the goalposts.
     async fn settle(&mut self, cx: &mut Cx, subject: &Subject) -> Next<Self> {
         let story = subject.story()?;
-        match cx.node(settle(story, &self.required, &self.baseline)).await? {
-            Settled::Open(open) => self.apply_or_ask(open),
-            Settled::Blocked(why) => {
+        if self.shown != Findings::default() {
+            let work = cx.node(draft_work(&self.baseline)).await?;
+            self.shown = cx.node(settle_findings(&work, &self.shown, &[])).await?;
+        }
+        let settled = if self.required.is_empty() {
+            Settled::Verified
+        } else {
+            cx.node(settle(story, &self.required, &self.baseline, &self.seen)).await?
+        };
+        match (settled, self.shown.open()) {
+            (Settled::Open(open), Some(shown)) => self.apply_or_ask(format!("{open}\n\n{shown}")),
+            (Settled::Open(open), None) | (Settled::Verified, Some(open)) => self.apply_or_ask(open),
+            (Settled::Blocked(why), _) => {
                 cx.node(set_status(story, &Status::Blocked)).await?;
                 goto!(gate { why })
             }
-            Settled::Verified => {
+            (Settled::Verified, None) => {
                 if let RepairEnd::Spent(red) | RepairEnd::Blocked(red) = self.check(cx, story, 0).await? {
                     return self.apply_or_ask(format!("Every finding is settled, but {red}"));
                 }

@@ -3,6 +3,8 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book::{self, ReviewVerdict};
+use workhorse_kit::clean::Commits;
+use workhorse_kit::commit::Scope;
 use workhorse_kit::guard::Changes;
 
 use super::turns::{Finding, RepoChanges};
@@ -74,6 +76,12 @@ pub(super) fn changed_expectations(at: &Paths, repo: &str, baseline: &Baseline) 
     Ok(all)
 }
 
+/// The work as it stands, in commits that are on no branch.
+#[node]
+pub(super) fn draft_work(at: &Paths, baseline: &Baseline) -> Result<Commits> {
+    repos(at, "")?.iter().map(|repo| Ok((repo.name.clone(), Scope::own(baseline).draft(repo)?))).collect()
+}
+
 /// Opens a round. Finding ids restart with each, so the last round's answers must go.
 #[node]
 pub(super) fn record_verdict(at: &Paths, story: &Story, required: &[Finding]) -> Result<()> {
@@ -105,11 +113,12 @@ pub(super) fn settle(
     story: &Story,
     required: &[Finding],
     baseline: &Baseline,
+    seen: &Commits,
 ) -> Result<Settled> {
     let (book, _) = story.in_book(at)?;
     // The applier could have struck findings from the file; the journal's list is the one that counts.
     book.record_review(&story.slug, &review_of(required))?;
-    let settlement = book.settle_review(&story.slug, &changed_paths(at, baseline)?)?;
+    let settlement = book.settle_review(&story.slug, &changed_paths(at, baseline, seen)?)?;
     book.record_settlement(&story.slug, &settlement)?;
 
     let described = |id: &str| {
@@ -132,11 +141,15 @@ pub(super) fn settle(
     })
 }
 
-/// Each own change in every spelling that a resolution may cite it by.
-fn changed_paths(at: &Paths, baseline: &Baseline) -> Result<Vec<PathBuf>> {
+/// Each own change since the reviewer has `seen` the work, in every spelling that a resolution may cite it by.
+fn changed_paths(at: &Paths, baseline: &Baseline, seen: &Commits) -> Result<Vec<PathBuf>> {
     let mut spellings = Vec::new();
     for repo in repos(at, "")? {
-        for path in baseline.own_paths(&repo)? {
+        let changed = match seen.get(&repo.name) {
+            Some(seen) => repo.git.paths_changed(Some(seen), &Scope::own(baseline).draft(&repo)?)?,
+            None => baseline.own_paths(&repo)?,
+        };
+        for path in changed {
             let absolute = repo.git.root().join(&path);
             spellings.extend([
                 path.to_path_buf(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 
+use crate::shared::findings::{Kind, Raised};
 use crate::shared::schemas::Rigor;
 use crate::shared::story::StoryVars;
 
@@ -214,6 +215,21 @@ impl Judged {
     pub(super) fn required(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity != Severity::Minor)
     }
+
+    /// For code to run. The others are among them as remarks, so that each has the number that the reviewer gave it.
+    pub(super) fn to_run(&self) -> Vec<Raised> {
+        let raise = |it: &Finding| Raised {
+            kind: if it.has_command() && it.severity != Severity::Minor {
+                Kind::Behaviour
+            } else {
+                Kind::Taste
+            },
+            text: format!("{} {}", it.issue, it.required_fix).trim().to_owned(),
+            file: String::new(),
+            command: it.command.clone(),
+        };
+        self.findings.iter().map(raise).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -239,11 +255,20 @@ pub(super) struct Finding {
     /// The change that would close it, precisely enough to act on.
     #[serde(default)]
     required_fix: String,
+    /// For wrong behaviour: a shell script that fails while the defect is there, and exits with 0 once it is fixed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    command: String,
+}
+
+impl Finding {
+    pub(super) fn has_command(&self) -> bool {
+        !self.command.trim().is_empty()
+    }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { id, severity, target, issue, required_fix } = self;
+        let Self { id, severity, target, issue, required_fix, .. } = self;
         write!(f, "- {id} ({severity:?}), {target}: {issue}\n  Required fix: {required_fix}")
     }
 }

@@ -12,7 +12,13 @@ fn verdict(status: &str, severities: &[&str]) -> Step {
 
 fn resolving(findings: &Value, then: &str) -> Step {
     let resolution = json!({"status": "applied", "findings": findings});
-    step(&format!("echo '{resolution}' > $SPEC/review-resolution.json\n{then}"), json!({"status": "applied"}))
+    let resolve = format!("echo '# fixed' >> tally.sh; echo '{resolution}' > $SPEC/review-resolution.json");
+    step(&format!("{resolve}\n{then}"), json!({"status": "applied"}))
+}
+
+fn showing(command: &str) -> Step {
+    let finding = json!({"id": "Finding 1", "severity": "Major", "issue": "wrong", "command": command});
+    reply(json!({"status": "needs_changes", "findings": [finding]}))
 }
 
 fn proved(id: &str) -> Value {
@@ -26,6 +32,40 @@ fn proved_findings_need_no_second_review() {
     stage.on("apply-review", [resolving(&json!([proved("Finding 1")]), "")]).finish("review");
     assert_eq!(stage.asked(), ["code-review", "code-reuse", "review-implementation", "apply-review"]);
     assert_eq!(stage.status(), "Review fixes applied");
+}
+
+#[test]
+fn a_finding_whose_command_does_not_fail_costs_no_turn() {
+    let stage = Stage::implemented();
+    stage.on("review-implementation", [showing("sh tally.sh words README.md")]).finish("review");
+    assert_eq!(stage.times("apply-review"), 0);
+}
+
+#[test]
+fn a_finding_with_a_command_closes_only_once_that_passes_and_is_a_test() {
+    let stage = Stage::implemented();
+    let applied = |shell| step(shell, json!({"status": "applied"}));
+    let fix =
+        "sed 's/^    lines)/    bytes) flag=-c ;;\\\n    lines)/' tally.sh > ../new; mv ../new tally.sh";
+    let test = "echo 'sh tally.sh bytes README.md' >> test.sh";
+    stage.on("review-implementation", [showing("sh tally.sh bytes README.md")]);
+    stage.on("apply-review", [resolving(&json!([proved("Finding 1")]), ""), applied(fix), applied(test)]);
+    stage.finish("review");
+
+    let briefs: Vec<_> = stage.tasks("apply-review").into_iter().map(|task| task.brief).collect();
+    assert!(briefs[1].contains("usage: tally.sh"), "{}", briefs[1]);
+    assert!(briefs[2].contains("no test fails without the fix"), "{}", briefs[2]);
+    assert_eq!((stage.times("review-implementation"), stage.status().as_str()), (1, "Review fixes applied"));
+}
+
+#[test]
+fn naming_a_file_that_has_not_changed_since_the_review_fixes_nothing() {
+    let stage = Stage::implemented();
+    let resolution = json!({"status": "applied", "findings": [proved("Finding 1")]});
+    let claim =
+        step(&format!("echo '{resolution}' > $SPEC/review-resolution.json"), json!({"status": "applied"}));
+    stage.on("review-implementation", [verdict("needs_changes", &["Major"])]);
+    assert!(stage.on("apply-review", [claim]).park("review").contains("tally.sh"));
 }
 
 #[test]
