@@ -22,4 +22,5 @@ mod ostler;
 mod ostler_qa;
 mod research;
 mod stored;
+mod surroundings;
 mod task;

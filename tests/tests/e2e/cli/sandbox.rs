@@ -203,6 +203,17 @@ fn a_story_is_built_and_neither_its_tests_nor_its_agent_reach_beyond_their_own_c
 }
 
 #[test]
+fn a_tasks_agents_write_their_own_copies_and_not_the_users_checkout() {
+    let sandbox = confining();
+    sandbox.repo().add_sample("task");
+    let escape = format!("! touch {}/escaped", sandbox.repo().root().display());
+    let scratch = "touch scratch ../../before/acme/scratch";
+    let script = Script::of_demo("task").also("task-build", &escape).also("task-review", scratch);
+    let task = sandbox.command("workhorse-coder").args(["task", "Count words"]).script(&script);
+    task.run().success().stdout_has("3 files changed");
+}
+
+#[test]
 fn an_agent_cannot_rewrite_an_answer() {
     let sandbox = confining();
     sandbox.repo().add_sample("coder");

@@ -90,3 +90,17 @@ impl Receipt {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Receipt;
+
+    #[test]
+    fn a_stored_receipt_opens_whole() {
+        let receipt = Receipt::parse(include_str!("receipt-1.json")).unwrap();
+        assert_eq!(receipt.proved_requests(), ["Let tally count words too"]);
+        assert_eq!(receipt.account.criteria[0].criterion.proof, "sh test.sh three-words");
+        assert_eq!(receipt.account.findings.lines(), ["Fixed: A missing file is counted as empty."]);
+        assert!(receipt.account.conversation.is_some());
+    }
+}
