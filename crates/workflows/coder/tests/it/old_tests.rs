@@ -44,8 +44,8 @@ fn any_other_old_test_that_fails_is_named_to_the_reviewer() {
 }
 
 #[test]
-fn a_new_behaviour_of_tested_code_needs_a_test() {
+fn a_story_that_its_qa_plan_proves_passes_with_no_new_test() {
     let stage = building("git checkout test.sh");
-    stage.on("apply-qa-fixes", [step("exit 1", json!({}))]).stop("default");
-    assert!(stage.tasks("apply-qa-fixes")[0].brief.contains("it adds no test"));
+    stage.finish("default");
+    assert_eq!(stage.times("apply-qa-fixes"), 0);
 }

@@ -3,7 +3,6 @@
 mod commands;
 mod hunks;
 mod plans;
-mod untested;
 mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -157,9 +156,6 @@ fn try_proofs(
         && variants.files.iter().all(|it| it.role == Role::Book)
     {
         return Ok(Err(Refuted::Code(NO_CHANGE.into())));
-    }
-    if turns && let Some(why) = untested::needs_a_test(suites, &variants, &tests, &bases)? {
-        return Ok(Err(Refuted::Code(why)));
     }
     let mut new_tests = Vec::new();
     for (check, base) in tests.iter().zip(&bases) {
