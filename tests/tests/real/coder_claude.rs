@@ -11,7 +11,7 @@ const REPO: &str = "target/demo/tally";
 
 fn xtask_demo(sandbox: &Sandbox) -> Cmd<'_> {
     let xtask = sandbox.program(bin("xtask")).env("CARGO_TARGET_DIR", sandbox.path("target"));
-    xtask.args(["demo", "--program"]).arg(bin("workhorse-coder"))
+    xtask.args(["demo", "coder", "--program"]).arg(bin("workhorse-coder"))
 }
 
 /// A model that does what the demo's script does. It knows each prompt by its title.
@@ -43,7 +43,7 @@ fn a_story_is_built_and_a_kill_between_turns_repeats_none() {
     first.wait().exits(1).stderr_has("agent: claude");
     let again = sandbox.command("workhorse-coder").current_dir(repo.root());
     let again = again.arg("--params-file").arg(demo("coder").join("params.json"));
-    again.run().success().stdout_has("feat(tally): count words");
+    again.run().success().stdout_has("passed QA");
 
     assert_eq!(repo.run_dir().times_asked("implement-plan"), 1);
     // The kill may have cut the next turn short.
@@ -52,6 +52,6 @@ fn a_story_is_built_and_a_kill_between_turns_repeats_none() {
     assert_eq!(asked, turns);
     let count = sandbox.sh("echo one two three > ../words; sh tally.sh words ../words");
     count.current_dir(repo.root()).run().success().stdout_has("3");
-    assert_eq!(repo.subjects_since("main").iter().filter(|subject| subject.starts_with("feat")).count(), 1);
+    assert_eq!(repo.subjects_since("main").len(), 1);
     assert_eq!((repo.status(), sandbox.processes()), (vec![], vec![]));
 }
