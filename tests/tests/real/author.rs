@@ -52,7 +52,8 @@ fn claude_plans_with_the_ostler_on_its_path() {
     }
     model.on("Try to show", [Step::reply(json!({"findings": [], "notes": "Sound."}))]);
 
-    sandbox.command("workhorse-author").arg("run").run().success().stdout_has("`0001-counting`: 1 story");
+    let author = sandbox.command("workhorse-author").arg("run").param("rigor", "full");
+    author.run().success().stdout_has("`0001-counting`: 1 story");
     assert!(repo.files_in("HEAD").contains(&story.to_owned()));
     assert_eq!(repo.run_dir().asked().len(), 8);
     assert_eq!(sandbox.processes(), []);
