@@ -82,6 +82,7 @@ impl<'s, 'a> Account<'s, 'a> {
             was.spelling == now.spelling || (!was.data.is_empty() && holds(&now.values, &was.data))
         });
         account.match_unrolled_rows();
+        account.match_rows(Reach::Successor, |was, now| was.input().is_some() && was.input() == now.input());
         account.match_rows(Reach::Successor, |_, _| true);
         account.drop_merged_tables();
         account.drop_duplicates();

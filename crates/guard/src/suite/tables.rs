@@ -183,6 +183,11 @@ impl Row {
         Self { spelling, unnamed, written: written.into(), bytes, values, data, is_required }
     }
 
+    /// All but its last part, which is usually the outcome.
+    pub(super) fn input(&self) -> Option<&str> {
+        Some(self.written.rsplit_once(',')?.0)
+    }
+
     /// What it is looked up by.
     pub(super) fn terms(&self) -> impl Iterator<Item = &str> {
         self.values.iter().chain([&self.spelling]).map(String::as_str)

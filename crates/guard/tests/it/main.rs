@@ -151,3 +151,16 @@ fn thousands_of_rewritten_tests_and_rows_are_each_found() {
 fn subjects(findings: &[guard::Finding]) -> Vec<(Kind, &str)> {
     findings.iter().map(|it| (it.kind, it.subject.as_str())).collect()
 }
+
+#[test]
+fn a_row_with_a_new_outcome_is_shown_beside_the_row_with_its_input() {
+    let table = |rows: &str| {
+        let test =
+            format!("@pytest.mark.parametrize('a, b', [{rows}])\ndef test_it(a, b):\n    assert f(a) == b\n");
+        Files::from([("test_it.py".into(), test)])
+    };
+    let shown =
+        report(&table("(90, 'a minute'), (86000, '23 hours')"), &table("(90, 'two'), (86000, 'a minute')"));
+    let shown = shown.for_review().concat();
+    assert!(shown.contains("had `(90, 'a minute')`, and has `(90, 'two')`"), "{shown}");
+}

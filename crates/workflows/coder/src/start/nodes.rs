@@ -120,7 +120,9 @@ fn unusable(check: &Check, OnBase { run, setup }: &OnBase, submodules: &str) -> 
     let (kind, path) = (check.kind, &check.service.path);
     let (what, line) = match &run.end {
         End::TimedOut => ("does not end in time".into(), "workspace: {check_timeout: 2h}".to_owned()),
-        End::CannotStart => ("cannot start".into(), setting(path, "setup", &format!("COMMAND, {kind}: COMMAND"))),
+        End::CannotStart => {
+            ("cannot start".into(), setting(path, "setup", &format!("COMMAND, {kind}: COMMAND")))
+        }
         End::Failed(_) | End::Passed => {
             let why = run.unexplained.as_deref().unwrap_or_default();
             (
