@@ -14,8 +14,9 @@ use super::{End, SuiteRun, judge, shell, text};
 const OUTPUT: usize = 32 << 20;
 /// The largest report file that is read.
 const REPORT: u64 = 64 << 20;
-const ENVIRONMENT: [(&str, &str); 4] =
-    [("CI", "true"), ("NO_COLOR", "1"), ("CARGO_TERM_COLOR", "never"), ("DOTNET_CLI_UI_LANGUAGE", "en")];
+/// `NO_COLOR` is not among these, since it fails tests of code that obeys it. Colours are taken out of the output.
+const ENVIRONMENT: [(&str, &str); 3] =
+    [("CI", "true"), ("CARGO_TERM_COLOR", "never"), ("DOTNET_CLI_UI_LANGUAGE", "en")];
 
 /// Where commands run, and how long they may take together.
 pub(super) struct Site<'a> {

@@ -178,3 +178,10 @@ fn odd_commands_are_results() {
         assert!(project.run(command).tests.is_empty(), "{command}");
     }
 }
+
+#[test]
+fn tests_of_colours_are_not_told_to_leave_colours_out() {
+    let mut project = Project::new();
+    project.runner = project.runner.withhold(["NO_COLOR"]);
+    assert!(project.run("test -z \"$NO_COLOR\"").is_green());
+}
