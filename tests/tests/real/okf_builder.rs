@@ -50,7 +50,7 @@ fn the_demo_walks_to_a_second_screen_and_a_control_that_does_not_render_is_repor
         browse manifest docs/specs/form.json --screen {FORM} --hidden problem
         ostler vet docs/specs/form.png --manifest docs/specs/form.json --cdp-url "$cdp" --slug pantry-new-item --write
         sed -i 's/^- earlier:/- vet:/' {FORM}"#,
-        seen = sandbox.path("seen").display()
+        seen = sandbox.path("tmp/seen").display()
     );
     command(&sandbox, &["run", "walkthrough-web"])
         .script(&Script::new().step("walkthrough-web", &walk, json!({"walk_status": "confirmed"})))
@@ -64,7 +64,7 @@ fn the_demo_walks_to_a_second_screen_and_a_control_that_does_not_render_is_repor
         (&json!(1), &json!(1))
     );
     assert_eq!(report["unexpected"][0]["role"], "textbox");
-    let seen = fs_err::read_to_string(sandbox.path("seen")).unwrap();
+    let seen = fs_err::read_to_string(sandbox.path("tmp/seen")).unwrap();
     assert!(seen.contains(r#"the page has button "Put on the shelf""#), "{seen}");
     assert!(seen.contains(r#""selector": "body > main > form > button""#), "{seen}");
     assert_eq!(sandbox.processes(), []);

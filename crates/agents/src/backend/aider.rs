@@ -38,6 +38,7 @@ fn invoke(request: &Request) -> Invocation {
     // Otherwise it wraps its output at 80 columns, inside JSON strings too.
     call.env = &[("COLUMNS", "10000")];
     call.writes_launch_folder = true;
+    call.stages_files = true;
     call
 }
 

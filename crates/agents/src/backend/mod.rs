@@ -71,6 +71,8 @@ pub(crate) struct Invocation {
     pub(crate) session: Option<String>,
     /// Whether the arguments name a file for it to write in the launch's folder.
     pub(crate) writes_launch_folder: bool,
+    /// Whether it leaves a new file empty unless it can `git add` it.
+    pub(crate) stages_files: bool,
     pub(crate) reader: Box<dyn Reader>,
 }
 
@@ -81,6 +83,7 @@ impl Invocation {
             env: &[],
             session: None,
             writes_launch_folder: false,
+            stages_files: false,
             reader: Box::new(reader),
         }
     }

@@ -91,7 +91,8 @@ pub(crate) async fn launch(
     request: &Request<'_>,
     watch: &dyn Watch,
 ) -> Result<Outcome> {
-    let runner = for_turn(settings.runner_of(program, &request.tuning.env), request.task);
+    let runner =
+        for_turn(settings.runner_of(program, &request.tuning.env), request.task, invocation.stages_files);
     let exec = runner
         .writing(invocation.writes_launch_folder.then_some(&request.launch.folder))
         .program(program, &request.task.dir)
@@ -119,11 +120,12 @@ pub(crate) async fn launch(
 }
 
 /// A turn in a worktree of its own, as in a lane, does not get the checkouts that the run started in.
-fn for_turn(runner: Runner, task: &Task) -> Runner {
+fn for_turn(runner: Runner, task: &Task, stages_files: bool) -> Runner {
     let is_at_home = runner.checkouts().contains(&task.repo_dir);
     let of_run = runner.checkouts().iter().filter(|_| is_at_home);
+    let git = task.dir.ancestors().map(|dir| dir.join(".git")).find(|git| stages_files && git.exists());
     let folders: Vec<_> =
-        of_run.chain([&task.repo_dir, &task.dir]).chain(&task.extra_dirs).cloned().collect();
+        of_run.chain([&task.repo_dir, &task.dir]).chain(&task.extra_dirs).cloned().chain(git).collect();
     runner.with_checkouts(folders)
 }
 

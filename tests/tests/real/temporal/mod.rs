@@ -111,7 +111,7 @@ fn a_gate_holds_no_worker_and_no_secret_is_kept_in_the_history_or_on_the_remote(
     answer(ANSWER).success();
     let _worker = site.worker("second");
 
-    assert_eq!(site.until("asks", "done")["turns"], 7);
+    assert_eq!(site.until("asks", "done")["turns"], 6);
     assert_eq!(site.turns(), once_each(["a", "b"], &["a implement-plan"]));
     wait_until("both workflows have ended", || {
         site.history().matches("EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED").count() == 2

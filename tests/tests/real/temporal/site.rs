@@ -21,9 +21,8 @@ if grep -qsx "$turn" "$stall"; then
 fi
 "#;
 
-/// The turns of a story that passes, at `rigor=lean`.
-const TURNS: [&str; 6] =
-    ["plan-story", "implement-plan", "review-implementation", "document-story", "plan-qa", "audit-qa"];
+/// The turns of a story that passes, in a repository with no feature book.
+const TURNS: [&str; 5] = ["plan-story", "implement-plan", "review-implementation", "plan-qa", "audit-qa"];
 
 /// How often each `<story> <prompt>` ran.
 pub(super) type Turns = BTreeMap<String, u32>;
