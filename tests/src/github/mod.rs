@@ -235,6 +235,11 @@ impl Hosted {
         });
     }
 
+    /// Merges a pull request, as a person would.
+    pub fn merge(&self, number: usize) {
+        self.with(|repo| repo.merge_by(number, "merge").unwrap());
+    }
+
     /// Commits a file to a branch, as a colleague would.
     pub fn commit(&self, branch: &str, file: &str, content: &str) {
         self.with(|repo| repo.bare.commit(branch, file, content));

@@ -47,6 +47,7 @@ pub(crate) const TABLE: &[Tool] = &[
     },
     Tool { name: "temporal", source: Source::Conda("temporalio-cli=1.7.0"), needed_by: &["temporal"] },
     Tool { name: "gitea", source: Source::Conda("gitea=1.25.5"), needed_by: &["forge::gitea"] },
+    Tool { name: "actionlint", source: Source::Conda("actionlint=1.7.12"), needed_by: &["forge::manual"] },
     Tool {
         name: "github-openapi",
         source: Source::NpmFile("@octokit/openapi@24.0.0", "@octokit/openapi/generated/api.github.com.json"),

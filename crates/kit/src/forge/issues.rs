@@ -4,13 +4,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::adapter::{Change, Event, Issue, WirePull, decode};
+use super::adapter::{Change, Event, Issue, Post, WirePull, decode};
 use super::posts::signed;
 use super::text::{closed_by, visible};
-use super::{Client, Result};
+use super::{Client, Pull, Result};
 
 const WORKING: &str = "status";
 const ENDED: &str = "status, ended";
+const QUESTION: &str = "question ";
 
 /// What an issue asks for, in only those words that people with write access wrote or vouched for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +29,7 @@ pub struct Request {
 
 impl Client {
     /// The open issues, oldest first, that somebody with write access gave this label, that no open pull
-    /// request closes, and on which no run has ended since.
+    /// request closes, and on which no run has since ended, or asked and had no answer.
     pub fn labelled(&self, label: &str) -> Result<Vec<u64>> {
         self.retrying(|| {
             // Gitea ignores a label that it does not know, and lists everything.
@@ -47,13 +48,39 @@ impl Client {
                 let Some(labelled) = self.vouched_at(issue, &events, Some(label))? else { continue };
                 let comments = self.forge.comments(issue.number)?;
                 let ended = self.find_own(&comments, |key| key == ENDED)?;
-                if ended.is_none_or(|post| post.updated_at.is_some_and(|at| at < labelled)) {
+                let is_older = |post: &Post| post.updated_at.is_some_and(|at| at < labelled);
+                if ended.into_iter().chain(self.unanswered(&comments)?).all(is_older) {
                     numbers.push(issue.number);
                 }
             }
             numbers.sort_unstable();
             Ok(numbers)
         })
+    }
+
+    /// Our last question, if nobody with write access has spoken since.
+    fn unanswered<'a>(&self, comments: &'a [Post]) -> Result<Option<&'a Post>> {
+        for post in comments.iter().rev() {
+            if self.words_of(post)?.is_some() {
+                break;
+            }
+            if self.is_question(post)? {
+                return Ok(Some(post));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn is_question(&self, post: &Post) -> Result<bool> {
+        Ok(self.key_of(post)?.is_some_and(|key| key.starts_with(QUESTION)))
+    }
+
+    /// The open pull requests whose merge would close an issue.
+    pub fn pulls_closing(&self, number: u64) -> Result<Vec<Pull>> {
+        let listed = self.retrying(|| self.forge.list("/pulls", &[("state", "open")]))?;
+        let mut pulls: Vec<WirePull> = decode("/pulls", listed)?;
+        pulls.retain(|pull| pull.body.as_deref().is_some_and(|body| closed_by(body).contains(&number)));
+        Ok(pulls.into_iter().map(Pull::from).collect())
     }
 
     /// What an open issue asks for, or why it cannot be taken.
@@ -70,11 +97,16 @@ impl Client {
             if issue.state != "open" {
                 return Ok(Err(format!("{url} is closed; reopen it first")));
             }
+            if let Some(label) = label.filter(|label| !issue.has_label(label)) {
+                return Ok(Err(format!("{url} no longer has the label `{label}`")));
+            }
             let (mut comments, mut has_quote) = (Vec::new(), false);
             for post in self.forge.comments(number)? {
                 if let Some(words) = self.words_of(&post)? {
                     has_quote |= words.lines().any(|line| line.starts_with('>'));
                     comments.push(format!("{} commented:\n\n{words}", post.author()));
+                } else if self.is_question(&post)? {
+                    comments.push(format!("You asked:\n\n{}", visible(post.body())));
                 }
             }
             let (title, body) = match self.doubt(&issue, label)? {
@@ -133,9 +165,9 @@ impl Client {
         })
     }
 
-    /// Puts a question to an issue, once for each `id`. Gives what people with write access have said since.
+    /// Puts a question to an issue or a pull request, once for each `id`. Gives what people with write access have said since.
     pub fn ask(&self, number: u64, id: &str, question: &str) -> Result<Option<String>> {
-        let key = format!("question {:.12}", hex::encode(Sha256::digest(id)));
+        let key = format!("{QUESTION}{:.12}", hex::encode(Sha256::digest(id)));
         self.retrying(|| {
             let comments = self.forge.comments(number)?;
             let Some(asked) = self.find_own(&comments, |it| it == key)? else {

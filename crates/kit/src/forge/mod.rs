@@ -145,9 +145,14 @@ impl Client {
 
     /// Pushes a branch with the token and returns its head: the commit to read CI for and to merge.
     pub fn push(&self, branch: &str) -> Result<Sha> {
-        self.repo.push(self.remote(), branch).map_err(|error| match error {
+        self.push_as(branch, branch)
+    }
+
+    /// As [`push`](Self::push), from a local branch of another name.
+    pub fn push_as(&self, local: &str, branch: &str) -> Result<Sha> {
+        self.repo.push_as(self.remote(), local, branch).map_err(|error| match error {
             git::Error::Refused { message, .. } if message.contains("to create or update workflow") => {
-                Error::MayNotPushWorkflows { branch: branch.into(), token: self.token_variable().into() }
+                Error::MayNotPushWorkflows { branch: local.into(), token: self.token_variable().into() }
             }
             other => other.into(),
         })

@@ -93,6 +93,12 @@ impl Client {
         Ok(self.retrying(|| self.forge.pulls_of(branch, "open"))?.into_iter().next().map(Pull::from))
     }
 
+    /// Whether an open pull request is that of a branch of this repo, and not of a fork's.
+    pub fn is_from_here(&self, pull: &Pull) -> Result<bool> {
+        let pulls = self.retrying(|| self.forge.pulls_of(&pull.branch, "open"))?;
+        Ok(pulls.iter().any(|it| it.number == pull.number))
+    }
+
     /// The pull request of a branch that was merged last. Compare its `head` with the branch's: the
     /// name may have been used before.
     pub fn find_merged(&self, branch: &str) -> Result<Option<Pull>> {

@@ -36,7 +36,8 @@ pub struct Place {
 }
 
 impl Client {
-    /// The points that await a reply. A resolved thread has none, nor has the text of an approval.
+    /// The points that await a reply. A resolved thread has none, nor has the text of an approval, nor
+    /// the answer to a question from [`Self::ask`].
     pub fn points(&self, number: u64) -> Result<Vec<Point>> {
         self.retrying(|| {
             let (threads, comments) = (self.forge.threads(number)?, self.forge.comments(number)?);
@@ -52,8 +53,11 @@ impl Client {
                     points.extend(self.point("review", std::slice::from_ref(&review.post))?);
                 }
             }
+            let mut is_asked = false;
             for comment in &comments {
-                points.extend(self.point("comment", std::slice::from_ref(comment))?);
+                is_asked |= self.is_question(comment)?;
+                let point = self.point("comment", std::slice::from_ref(comment))?;
+                points.extend(point.filter(|_| !std::mem::take(&mut is_asked)));
             }
             let mut open = Vec::new();
             for point in points {

@@ -103,7 +103,7 @@ impl Repo {
 
     /// Does what git leaves to `pre-push`. A push holds a token, so it runs no hook: Git LFS gets the token
     /// in a command of its own, and then the hook runs with none.
-    pub(super) fn before_push(&self, remote: Remote, name: &str, ours: &Sha) -> Result<()> {
+    pub(super) fn before_push(&self, remote: Remote, source: &str, name: &str, ours: &Sha) -> Result<()> {
         let Some(hook) = self.hook("pre-push")? else { return Ok(()) };
         let theirs = self.remote_ref(remote, name)?;
         let url = self.remote_urls(remote.url)?.into_iter().next();
@@ -111,11 +111,11 @@ impl Repo {
         if uses_lfs {
             self.git("lfs")
                 .network(remote, super::remote::CLONE_LIMIT)
-                .args(["push", remote.url, name])
+                .args(["push", remote.url, source])
                 .run()?;
         }
         let absent = "0".repeat(ours.len());
-        let update = format!("{name} {ours} {name} {}\n", theirs.as_deref().unwrap_or(&absent));
+        let update = format!("{source} {ours} {name} {}\n", theirs.as_deref().unwrap_or(&absent));
         let hook = hook.args([remote.url, url.as_deref().unwrap_or(remote.url)]).stdin(update);
         let said = hook.env("GIT_LFS_SKIP_PUSH", "1").attempt_once()?;
         if said.success() {

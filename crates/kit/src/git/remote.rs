@@ -139,12 +139,17 @@ impl Repo {
     /// Pushes a branch, never by force. It succeeds only once the remote's head is seen to be ours.
     /// It is refused if an unpushed commit adds a secret, an environment file or a file that is too large.
     pub fn push(&self, remote: Remote, branch: &str) -> Result<Sha> {
-        let name = format!("refs/heads/{branch}");
-        let ours = self.require(&name)?;
+        self.push_as(remote, branch, branch)
+    }
+
+    /// As [`Self::push`], from a local branch of another name.
+    pub fn push_as(&self, remote: Remote, local: &str, branch: &str) -> Result<Sha> {
+        let (source, name) = (format!("refs/heads/{local}"), format!("refs/heads/{branch}"));
+        let ours = self.require(&source)?;
         let push = self.transfer("push", remote)?;
         self.require_fit_to_push(&ours)?;
-        self.before_push(remote, &name, &ours)?;
-        push.arg(format!("{name}:{name}")).run()?;
+        self.before_push(remote, &source, &name, &ours)?;
+        push.arg(format!("{source}:{name}")).run()?;
 
         let pushed_to = self.remote_urls(remote.url).unwrap_or_default().into_iter().next();
         let theirs =

@@ -30,7 +30,7 @@ mod workflow;
 use workhorse_engine::Registry;
 use workhorse_kit::doctor;
 
-pub use crate::task::TaskArgs;
+pub use crate::task::{RespondArgs, TaskArgs};
 
 /// All that the `workhorse-coder` command can run.
 pub fn registry() -> Registry {
@@ -46,6 +46,7 @@ pub fn registry() -> Registry {
              submit a run for each epic, or use `run`",
         )
         .works_apart("task")
+        .works_apart("respond")
         .checks(doctor::git_identity)
         .checks(doctor::github_token)
         .checks(doctor::browser)
@@ -53,6 +54,7 @@ pub fn registry() -> Registry {
         .checks(commands::doctor::queue)
         .checks(commands::doctor::gates)
         .flow::<task::Tasks>("task")
+        .flow::<task::Respond>("respond")
         .flow::<dev::Dev>("dev")
         .flow::<review::Review>("review")
         .flow::<docs::Docs>("docs")

@@ -49,6 +49,15 @@ fn a_refusal_to_open_carries_the_reason() {
 }
 
 #[test]
+fn a_token_that_may_not_push_a_workflow_is_told_what_it_lacks() {
+    let World { sandbox, hosted, github, hub: _hub } = World::new();
+    let refusal = "echo 'refusing to allow an OAuth App to create or update workflow `ci.yml`'; exit 1";
+    sandbox.stand_in("pre-receive", refusal);
+    hosted.git(&["config", "core.hooksPath", &sandbox.path("bin").display().to_string()]);
+    assert!(github.push(PULL.branch).unwrap_err().to_string().contains("gh auth refresh --scopes workflow"));
+}
+
+#[test]
 fn text_is_redacted_and_cut_to_what_github_takes() {
     let world = World::new();
     world.propose();

@@ -3,9 +3,12 @@
 mod branches;
 mod findings;
 mod hollow;
+mod issues;
 mod requests;
+mod respond;
 
 use serde_json::Value;
+use workhorse_tests::github::{Hosted, Hub};
 use workhorse_tests::{Cmd, Sandbox, Script, json};
 
 const REQUEST: &str = "Let tally count words too";
@@ -15,6 +18,14 @@ fn sample() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.repo().add_sample("task");
     sandbox
+}
+
+fn hosted_sample() -> (Sandbox, Hub, Hosted) {
+    let mut sandbox = sample();
+    let hub = Hub::start(&mut sandbox);
+    sandbox.repo().write("agents.yml", hub.agents_yml()).commit("Use the stand-in");
+    let hosted = hub.host(&sandbox.repo());
+    (sandbox, hub, hosted)
 }
 
 fn honest() -> Script {

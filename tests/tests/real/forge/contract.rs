@@ -149,7 +149,9 @@ fn an_issue_has_one_status_and_takes_questions(World { host, client, .. }: &Worl
     }
     host.say(STRANGER, issue, "No.");
     assert_eq!(client.ask(issue, "first", "By title?").unwrap(), None);
+    assert!(client.labelled("agent").unwrap().is_empty());
     host.say(MAINTAINER, issue, "Yes.");
+    assert_eq!(client.labelled("agent").unwrap(), [issue]);
     assert_eq!(client.ask(issue, "first", "By title?").unwrap().unwrap(), "Yes.");
 
     client.set_status(issue, "It failed.", true).unwrap();
@@ -160,7 +162,7 @@ fn an_issue_has_one_status_and_takes_questions(World { host, client, .. }: &Worl
     assert_eq!(client.labelled("agent").unwrap(), [issue]);
     assert_eq!(
         client.request(issue, None).unwrap().unwrap().text,
-        "Add it.\n\nmaintainer commented:\n\nYes."
+        "Add it.\n\nYou asked:\n\nBy title?\n\nmaintainer commented:\n\nYes."
     );
 }
 
@@ -174,6 +176,8 @@ fn each_point_of_a_review_gets_one_reply(world: &World) {
     for _ in 0..2 {
         client.comment(number, "A note of ours.").unwrap();
     }
+    client.ask(number, "first", "May a test go?").unwrap();
+    host.say(MAINTAINER, number, "accept");
 
     let points = client.points(number).unwrap();
     let mut texts: Vec<_> =
@@ -189,5 +193,5 @@ fn each_point_of_a_review_gets_one_reply(world: &World) {
         let thread = host.said_at(number, "search.txt", line);
         assert!(thread.len() == 2 && thread[1].ends_with("Done."), "{thread:?}");
     }
-    assert_eq!(host.said(number).len(), 5);
+    assert_eq!(host.said(number).len(), 7);
 }

@@ -7,4 +7,5 @@ mod contract;
 mod described;
 mod gitea;
 mod github;
+mod manual;
 mod stories;

@@ -4,7 +4,7 @@ use super::snapshot;
 use crate::shared::service_gates::GateCommand;
 use crate::shared::trial::Criterion;
 use crate::task::make::brief::{Briefing, Guide, UnderReview};
-use crate::task::make::turns::{TaskBuild, TaskReview, Wanted};
+use crate::task::make::turns::{TaskBuild, TaskRespond, TaskReview, Wanted};
 
 pub(super) fn render(gallery: &mut Gallery) {
     let wanted = || Wanted {
@@ -30,6 +30,19 @@ pub(super) fn render(gallery: &mut Gallery) {
         needs_criteria: true,
     };
     snapshot(gallery, &build);
+    let request =
+        "Point 1, on `cart.sh`, line 12 at the time:\n\nmaintainer: Round half up.\n\nPoint 2: CI fails."
+            .into();
+    let respond = TaskRespond {
+        wanted: Wanted { request, answers: Vec::new(), ..wanted() },
+        briefing: build.briefing,
+        start: "5d6e7f8",
+        base: "1a2b3c4",
+        problems: "",
+        criteria: &[],
+        points: 2,
+    };
+    snapshot(gallery, &respond);
     let review = TaskReview {
         wanted: wanted(),
         change: UnderReview {

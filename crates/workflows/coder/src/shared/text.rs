@@ -23,10 +23,15 @@ pub(crate) fn some_of(names: &[impl fmt::Display]) -> String {
 /// One bounded line that GitHub shows as it is: no markup, link, mention or reference to an issue.
 /// What stands between two backticks is set as code.
 pub(crate) fn literal(text: &str) -> String {
+    literal_up_to(text, LITERAL_CHARS)
+}
+
+/// As [`literal`], with another bound.
+pub(crate) fn literal_up_to(text: &str, chars: usize) -> String {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let pairs = words.matches('`').count() % 2 == 0;
     let (mut line, mut in_code) = (String::new(), false);
-    for c in words.chars().filter(|c| !c.is_control()).take(LITERAL_CHARS) {
+    for c in words.chars().filter(|c| !c.is_control()).take(chars) {
         match c {
             '`' if pairs => {
                 line.push_str(if in_code { "</code>" } else { "<code>" });
@@ -41,6 +46,6 @@ pub(crate) fn literal(text: &str) -> String {
             _ => line.push(c),
         }
     }
-    line.extend((words.chars().count() > LITERAL_CHARS).then_some('…'));
+    line.extend((words.chars().count() > chars).then_some('…'));
     line + if in_code { "</code>" } else { "" }
 }

@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use workhorse_engine::prelude::*;
@@ -21,6 +22,7 @@ use crate::shared::operator::{ask_a_person, place_gate};
 use crate::shared::paths::{STACK_MANIFEST, bare_slug, epic_branch};
 use crate::shared::pulls::{Proposed, comment, repos_on};
 use crate::shared::remarks::{Remarks, list_remarks};
+use crate::task::Respond;
 
 const MERGE_FIXES: u32 = 2;
 /// How often the host is asked to merge a pull request that looks ready, or to take it into its queue.
@@ -185,7 +187,11 @@ impl Ship {
         }
         let is_late = looks.saturating_mul(self.ci_poll_seconds) >= self.ci_wait_seconds;
         let held = |why: &dyn std::fmt::Display| format!("{} is not merged: {why}.", pull.url);
-        let merged = match cx.node(look_at_pull(&repo, pull.number)).await?.readiness {
+        let look = cx.node(look_at_pull(&repo, pull.number)).await?;
+        if look.awaits_response {
+            return goto!(respond { number: pull.number });
+        }
+        let merged = match look.readiness {
             Readiness::Ready if refusals.len() >= SUBMISSIONS => {
                 let why = held(&format!(
                     "the host has not merged it, and last said: {}",
@@ -231,6 +237,17 @@ impl Ship {
         }
     }
 
+    // A response that fails has said so on the pull request, which then waits for a person.
+    async fn respond(&mut self, cx: &mut Cx, number: u64) -> Next<Self> {
+        let pause = NonZeroU32::new(self.ci_poll_seconds).unwrap_or(NonZeroU32::MIN);
+        if let Err(failure) =
+            cx.try_flow(Respond::new().with_number(Some(number)).with_poll_seconds(pause)).await?
+        {
+            warn!("{failure}");
+        }
+        goto!(open_pr)
+    }
+
     // A base that git can merge by itself costs no turn.
     async fn fix_merge(&mut self, cx: &mut Cx, repo: String, base: String) -> Next<Self> {
         let branch = self.branch();
@@ -273,6 +290,11 @@ impl Ship {
         let _lookout = self.post_lookout(cx, gate, repo).await?;
         ask_a_person(cx, gate, &self.epic, &mut self.blocks, reason).await?;
         self.merge_fixes.clear();
+        for (repo, pull) in self.open_pulls() {
+            if cx.node(look_at_pull(&repo, pull.number)).await?.awaits_response {
+                return goto!(respond { number: pull.number });
+            }
+        }
         goto!(open_pr)
     }
 
@@ -322,7 +344,7 @@ impl Ship {
         let file = cx.node(place_gate(gate, &self.epic)).await?;
         Ok(Some(Lookout::post(cx.paths(), &file, self.ci_poll_seconds, move |at, _| {
             let now = look_at_pull(&repo, pull.number).run(at)?;
-            let is_news = now.lets_go_on() && first.as_ref() != Some(&now);
+            let is_news = now.awaits_response || (now.lets_go_on() && first.as_ref() != Some(&now));
             Ok(is_news.then(|| format!("Answered by the run, of {}: {}.", pull.url, now.readiness)))
         })))
     }

@@ -113,6 +113,9 @@ pub(super) fn claim_branch_heads(
 pub(super) struct Look {
     head: Option<Sha>,
     pub(super) readiness: Readiness,
+    /// Changes are requested, in words that have had no reply, and the run can respond to them.
+    #[serde(default)]
+    pub(super) awaits_response: bool,
 }
 
 impl Look {
@@ -122,11 +125,16 @@ impl Look {
     }
 }
 
-#[node(stub = Look { head: None, readiness: Readiness::Ready })]
+#[node(stub = Look { head: None, readiness: Readiness::Ready, awaits_response: false })]
 pub(super) fn look_at_pull(at: &Paths, repo: &str, number: u64) -> Result<Look> {
     let forge = Hosted::require(at, repo)?.forge;
     let pull = forge.pull(number)?;
-    Ok(Look { readiness: forge.readiness(&pull)?, head: Some(pull.head) })
+    let readiness = forge.readiness(&pull)?;
+    // A response is built in a copy of one repository.
+    let is_alone = at.docs_path.is_none() && at.workspace_file.is_none();
+    let awaits_response =
+        is_alone && matches!(readiness, Readiness::ChangesRequested(_)) && !forge.points(number)?.is_empty();
+    Ok(Look { readiness, head: Some(pull.head), awaits_response })
 }
 
 #[node(stub = Merged::Yes)]

@@ -21,6 +21,9 @@ pub(crate) struct StartingPoint {
     /// The user's own `repo_dir`, if the work is done in a worktree. They edit the settings there.
     #[param(default)]
     checkout: Option<PathBuf>,
+    /// How the question's file is named, where several of these run at once.
+    #[param(default = "start".into())]
+    gate: String,
     #[memory]
     blocks: u32,
 }
@@ -45,7 +48,7 @@ impl StartingPoint {
              on as each point says.",
             listed(&obstacles)
         );
-        let file = cx.paths().portable(&cx.paths().run_dir.join(format!("start-{GATE_FILE}")));
+        let file = cx.paths().portable(&cx.paths().run_dir.join(format!("{}-{GATE_FILE}", self.gate)));
         let gate = OperatorGate::new(Block::new(self.blocks, "starting point", question, file), Nobody);
         let answer = cx.flow(gate).await?.unwrap_or_default().text;
         cx.remember(accepted_by(&answer, &obstacles).iter().map(|obstacle| obstacle.acceptance.clone()))?;

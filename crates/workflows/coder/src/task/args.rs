@@ -1,7 +1,7 @@
 //! The command line of `task`.
 
 use std::io::{IsTerminal, Read};
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
@@ -14,27 +14,40 @@ use workhorse_kit::git::Repo;
 use super::plan::base_branch_of;
 
 /// It has to fit in a prompt, beside the diff.
-const LONGEST_REQUEST: u64 = 100_000;
+pub(super) const LONGEST_REQUEST: u64 = 100_000;
 const LONGEST_LIST: u64 = 10 * LONGEST_REQUEST;
 
-/// Turn a sentence into one proved commit, on a branch of its own
+/// Turn a sentence or an issue into one proved commit, on a branch of its own
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   workhorse-coder task \"Reject a negative quantity in add_item\"
   workhorse-coder task --continue task/reject-negative-quantity \"and zero too\"
-  workhorse-coder task --each TODO.md --lanes 4 --budget-usd 20")]
+  workhorse-coder task --each TODO.md --lanes 4 --budget-usd 20
+  workhorse-coder task '#123'
+  workhorse-coder task --label agent --watch")]
+#[command(group(clap::ArgGroup::new("several")))]
 pub struct TaskArgs {
-    /// What to do, in your own words [default: standard input]
+    /// What to do, in your own words, or an issue as '#123' or its URL [default: standard input]
     #[arg(value_name = "REQUEST", group = "what")]
     words: Vec<String>,
     /// Read the request from this file
     #[arg(long, value_name = "PATH", group = "what")]
     file: Option<PathBuf>,
     /// Take each item of this Markdown list as a task of its own
-    #[arg(long, value_name = "PATH", group = "what", conflicts_with = "continued")]
+    #[arg(long, value_name = "PATH", groups = ["what", "several"], conflicts_with = "continued")]
     each: Option<PathBuf>,
+    /// Take each open issue that has this label and no pull request
+    #[arg(long, value_name = "NAME", groups = ["what", "several"], conflicts_with = "continued")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    label: Option<String>,
+    /// Keep looking for such issues
+    #[arg(long, requires = "label", conflicts_with_all = ["words", "file", "each"])]
+    watch: bool,
+    /// The pause between two looks at the code host [default: 30]
+    #[arg(long, value_name = "N")]
+    poll_seconds: Option<NonZeroU32>,
     /// How many of those are built at once [default: 3]
-    #[arg(long, value_name = "N", requires = "each")]
+    #[arg(long, value_name = "N", requires = "several")]
     lanes: Option<NonZeroUsize>,
     /// Go on with this task's branch; with no request, bring it up to its base and prove it again
     #[arg(long = "continue", value_name = "BRANCH")]
@@ -50,7 +63,13 @@ pub struct TaskArgs {
 impl TaskArgs {
     /// The params of the flow `task`. The run is named after them, so they hold what a file says and not its name.
     pub fn params(self, call: &Invocation) -> Result<Map<String, Value>> {
+        let names_issues = !self.words.is_empty() && self.words.iter().all(|word| is_issue(word));
+        ensure!(
+            !names_issues || self.continued.is_none(),
+            "an issue gets a branch of its own; with --continue, say in words what to do"
+        );
         let requests = match (&self.each, &self.file) {
+            _ if names_issues || self.label.is_some() => Vec::new(),
             (Some(list), _) => items(&call.launch_dir.join(list))?,
             (_, Some(file)) => vec![required(&read_text(&call.launch_dir.join(file), LONGEST_REQUEST)?)?],
             _ if self.words.is_empty() && self.continued.is_some() => Vec::new(),
@@ -64,11 +83,24 @@ impl TaskArgs {
             params.insert("heads".into(), serde_json::to_value([git.resolve(branch)?, git.resolve(&base)?])?);
         }
         params.extend(self.continued.map(|branch| ("continued".into(), branch.into())));
+        params.extend(names_issues.then(|| ("issues".into(), self.words.into())));
+        params.extend(self.label.map(|label| ("label".into(), label.into())));
+        params.extend(self.watch.then(|| ("watch".into(), true.into())));
+        params.extend(self.poll_seconds.map(|seconds| ("poll_seconds".into(), seconds.get().into())));
         params.extend(self.on.map(|base| ("on".into(), base.into())));
         params.extend(self.lanes.map(|lanes| ("lanes".into(), lanes.get().into())));
         params.extend(self.pr.then(|| ("pr".into(), true.into())));
         Ok(params)
     }
+}
+
+/// Whether a word has the form of `#123`, or of the address of an issue or a pull request.
+fn is_issue(word: &str) -> bool {
+    let is_number = |text: &str| text.parse::<u64>().is_ok();
+    let is_address = ["https://", "http://"].iter().any(|scheme| word.starts_with(scheme));
+    let after = |kind: &&str| word.rsplit_once(kind).and_then(|(_, rest)| rest.split(['/', '#', '?']).next());
+    let is_page = is_address && ["/issues/", "/pull/", "/pulls/"].iter().filter_map(after).any(is_number);
+    word.strip_prefix('#').is_some_and(is_number) || (is_page && !word.contains(char::is_whitespace))
 }
 
 fn standard_input() -> Result<String> {
@@ -115,7 +147,17 @@ fn items(file: &Path) -> Result<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
-    use super::items;
+    use super::{is_issue, items};
+
+    #[test]
+    fn a_sentence_that_names_an_issue_is_still_a_sentence() {
+        for issue in ["#12", "https://git.example/a/b/issues/12", "https://git.example/a/b/issues/12#top"] {
+            assert!(is_issue(issue), "{issue}");
+        }
+        for words in ["12", "#12 is wrong", "#fff", "https://git.example/a/b/issues/12#top is wrong"] {
+            assert!(!is_issue(words), "{words}");
+        }
+    }
 
     #[test]
     fn an_item_has_what_is_nested_in_it_and_a_ticked_one_is_passed_over() {

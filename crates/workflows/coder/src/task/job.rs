@@ -26,6 +26,20 @@ pub(crate) struct Job {
     pub(super) inside: PathBuf,
     /// What the last run on this branch left.
     pub(super) earlier: Option<Receipt>,
+    /// The issue that its pull request closes.
+    #[serde(default)]
+    pub(super) issue: Option<u64>,
+    /// The request is a list of points from a pull request.
+    #[serde(default)]
+    pub(super) review: Option<Points>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Points {
+    /// They are numbered from 1, and each needs a reply.
+    pub(super) count: usize,
+    /// The folder of the CI logs that they name.
+    pub(super) logs: Option<PathBuf>,
 }
 
 /// One of a task's two copies of the repository.
@@ -65,6 +79,8 @@ impl Job {
             folder: PathBuf::new(),
             inside: PathBuf::new(),
             earlier: None,
+            issue: None,
+            review: None,
         }
     }
 }

@@ -25,18 +25,13 @@ pub(super) struct Order {
     pub(super) continued: String,
     pub(super) on: String,
     pub(super) pr: bool,
+    /// The issue that the one request is from.
+    pub(super) issue: Option<u64>,
 }
 
 /// Whatever would stop a task at its end is refused here, before a turn is paid for.
 pub(super) fn plan(at: &Paths, order: &Order) -> Result<Vec<Job>> {
-    let git = docs_repo(&Workspace::of(at)?)?.git;
-    ensure!(git.head()?.is_some(), "a task starts from a commit, and this repository has none; commit first");
-    ensure!(
-        git.identity()?.is_some(),
-        "git does not know who you are; run `git config --global user.name NAME`, and the same for user.email"
-    );
-    let name = folder_name(git.root()).unwrap_or_else(|| "repo".into());
-    let inside: PathBuf = Path::new(&name).join(git.relative(&at.repo_dir)?).components().collect();
+    let (git, inside) = ready_repo(at)?;
     if !order.continued.is_empty() {
         ensure!(order.requests.len() < 2, "one branch takes one request at a time");
         return Ok(vec![continued(at, &git, order, inside)?]);
@@ -62,8 +57,12 @@ pub(super) fn plan(at: &Paths, order: &Order) -> Result<Vec<Job>> {
     }
     let mut jobs: Vec<Job> = Vec::new();
     for request in &order.requests {
-        let wanted = format!("{PREFIX}{}", slug(request));
-        let branch = free_name(&git, &wanted, |name| jobs.iter().any(|job| job.branch == name))?;
+        let wanted = order.issue.map_or_else(|| PREFIX.into(), issue_prefix) + &slug(request);
+        let is_taken = |name: &str| {
+            Ok(jobs.iter().any(|job| job.branch == name)
+                || (order.pr && Destination::of(at)?.fetch(name)?.is_some()))
+        };
+        let branch = free_name(&git, &wanted, is_taken)?;
         jobs.push(Job {
             request: Some(request.clone()),
             folder: new_folder(&branch)?,
@@ -74,9 +73,29 @@ pub(super) fn plan(at: &Paths, order: &Order) -> Result<Vec<Job>> {
             start: base.clone(),
             inside: inside.clone(),
             earlier: None,
+            issue: order.issue,
+            review: None,
         });
     }
     Ok(jobs)
+}
+
+/// The repository, if it can be committed to, and where the run's `repo_dir` is in a copy of it.
+pub(super) fn ready_repo(at: &Paths) -> Result<(Repo, PathBuf)> {
+    let git = docs_repo(&Workspace::of(at)?)?.git;
+    ensure!(git.head()?.is_some(), "a task starts from a commit, and this repository has none; commit first");
+    ensure!(
+        git.identity()?.is_some(),
+        "git does not know who you are; run `git config --global user.name NAME`, and the same for user.email"
+    );
+    let name = folder_name(git.root()).unwrap_or_else(|| "repo".into());
+    let inside = Path::new(&name).join(git.relative(&at.repo_dir)?).components().collect();
+    Ok((git, inside))
+}
+
+/// How the names of an issue's branches start.
+pub(super) fn issue_prefix(number: u64) -> String {
+    format!("{PREFIX}{number}-")
 }
 
 fn continued(at: &Paths, git: &Repo, order: &Order, inside: PathBuf) -> Result<Job> {
@@ -116,14 +135,27 @@ fn continued(at: &Paths, git: &Repo, order: &Order, inside: PathBuf) -> Result<J
         ensure!(!git.is_ancestor(&tip, &latest)?, "`{base_branch}` has all of `{branch}` already");
         base = latest;
     }
-    // An agent CLI may keep its conversations by the folder that they were held in.
-    let folder = earlier.as_ref().map(|it| it.folder.clone());
-    let folder =
-        match folder.filter(|it| !it.exists() && tasks_folder().is_ok_and(|all| it.parent() == Some(&all))) {
-            Some(folder) => folder,
-            None => new_folder(&branch)?,
-        };
-    Ok(Job { request, branch, tip: Some(tip), base_branch, base, start, folder, inside, earlier })
+    let (folder, issue) =
+        (folder_after(earlier.as_ref(), &branch)?, earlier.as_ref().and_then(|it| it.issue));
+    Ok(Job {
+        request,
+        branch,
+        tip: Some(tip),
+        base_branch,
+        base,
+        start,
+        folder,
+        inside,
+        earlier,
+        issue,
+        review: None,
+    })
+}
+
+/// The earlier run's folder if that is free: an agent CLI may keep its conversations by the folder that they were held in.
+pub(super) fn folder_after(earlier: Option<&Receipt>, branch: &str) -> Result<PathBuf> {
+    let is_free = |it: &PathBuf| !it.exists() && tasks_folder().is_ok_and(|all| it.parent() == Some(&all));
+    earlier.map(|it| it.folder.clone()).filter(is_free).map_or_else(|| new_folder(branch), Ok)
 }
 
 /// The branch that a task's was built on, as far as that is known.
@@ -155,13 +187,13 @@ fn head_of(git: &Repo, base: &str) -> Result<Sha> {
 }
 
 /// `wanted`, or that with the first number that makes it new here and on `origin`.
-pub(super) fn free_name(git: &Repo, wanted: &str, is_promised: impl Fn(&str) -> bool) -> Result<String> {
+pub(super) fn free_name(git: &Repo, wanted: &str, is_taken: impl Fn(&str) -> Result<bool>) -> Result<String> {
     ensure!(
         !git.has_branch(PREFIX.trim_end_matches('/'))?,
         "your branch `task` is in the way of `{wanted}`; rename it"
     );
     for name in numbered(wanted) {
-        if !is_promised(&name) && !git.has_branch(&name)? && git.resolve(&on_origin(&name))?.is_none() {
+        if !git.has_branch(&name)? && git.resolve(&on_origin(&name))?.is_none() && !is_taken(&name)? {
             return Ok(name);
         }
     }

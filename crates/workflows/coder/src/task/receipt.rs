@@ -10,6 +10,7 @@ use workhorse_files::{MIB, json, read_text, replace};
 use workhorse_kit::git::Sha;
 use workhorse_kit::qa::receipt::Before;
 
+use super::make::turns::{Handling, Reply};
 use crate::shared::findings::Findings;
 use crate::shared::trial::Criterion;
 
@@ -32,6 +33,9 @@ pub(crate) struct Receipt {
     pub(super) request: Option<String>,
     /// Those that earlier runs on this branch have proved, oldest first.
     pub(super) earlier_requests: Vec<String>,
+    /// The issue that the branch is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) issue: Option<u64>,
     #[serde(flatten)]
     pub(super) account: Account,
     /// Where its worktrees were.
@@ -54,6 +58,16 @@ pub(crate) struct Account {
     pub(super) accepted: BTreeSet<String>,
     /// The builder's.
     pub(super) conversation: Option<Conversation>,
+    /// The builder's, to the points of a pull request's review.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) replies: Vec<Reply>,
+}
+
+impl Account {
+    /// Whether every point was answered or asked back, so that there is nothing to commit.
+    pub(super) fn is_only_words(&self) -> bool {
+        !self.replies.is_empty() && self.replies.iter().all(|reply| reply.handling != Handling::Fixed)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -72,7 +86,10 @@ impl Receipt {
     /// The newest one that has a commit on this branch, of all the runs that are kept beside this one.
     pub(super) fn latest(at: &Paths, branch: &str) -> Option<Self> {
         let entries = |dir: &Path| dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let files = entries(at.run_dir.parent()?).flat_map(|run| entries(&run.join(FOLDER)));
+        // A command that is given again, such as `task --label`, sets its last run aside.
+        let with_earlier = |run: PathBuf| entries(&run.join(".earlier")).chain([run.join(".previous"), run]);
+        let runs = entries(at.run_dir.parent()?).flat_map(with_earlier);
+        let files = runs.flat_map(|run| entries(&run.join(FOLDER)));
         let all = files.filter_map(|file| Self::parse(&read_text(&file, 16 * MIB).ok()?));
         all.filter(|it| it.branch == branch && it.commit.is_some()).max_by_key(|it| it.at)
     }

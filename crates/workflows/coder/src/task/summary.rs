@@ -38,6 +38,11 @@ impl Outcome {
     }
 
     pub(super) fn stub(job: &Job) -> Self {
+        Self::unchanged(job, Account::default())
+    }
+
+    /// The work ends at the commit that it started from, and no branch is made for it.
+    pub(super) fn unchanged(job: &Job, account: Account) -> Self {
         let receipt = Receipt {
             version: VERSION,
             at: jiff::Timestamp::UNIX_EPOCH,
@@ -48,7 +53,8 @@ impl Outcome {
             failure: None,
             request: job.request.clone(),
             earlier_requests: Vec::new(),
-            account: Account::default(),
+            issue: job.issue,
+            account,
             folder: job.folder.clone(),
         };
         Self { receipt, was: None, stat: String::new(), remote: None, pushed: None }
@@ -152,8 +158,10 @@ impl fmt::Display for Outcome {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let [only] = &self.0[..] {
-            return only.fmt(f);
+        match &self.0[..] {
+            [] => return f.write_str("There is no issue to take."),
+            [only] => return only.fmt(f),
+            _ => {}
         }
         let (proved, rows) =
             (self.0.iter().filter(|it| it.is_proved()).count(), self.0.iter().map(Outcome::row));

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use workhorse_engine::Conversation;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::clean::Commits;
@@ -10,7 +11,7 @@ use workhorse_kit::repair::Attempts;
 
 use super::brief::{brief_builder, brief_reviewer};
 use super::nodes::{Candidate, commit_work, discard_edits};
-use super::turns::{BuildStatus, Built, TaskBuild, TaskReview, Wanted};
+use super::turns::{BuildStatus, Built, Handling, Reply, TaskBuild, TaskRespond, TaskReview, Wanted};
 use crate::checks::Builder;
 use crate::proof::{Criteria, ProveCriteria, Proved, Tried, Verdict};
 use crate::shared::findings::{Findings, run_findings, settle_findings};
@@ -19,7 +20,7 @@ use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
 use crate::shared::text::some_of;
 use crate::shared::trial::Criterion;
-use crate::task::job::{Job, Tree};
+use crate::task::job::{Job, Points, Tree};
 use crate::task::one::{Ground, open_worktree, set_up};
 use crate::task::receipt::{Account, Receipt, Shown};
 
@@ -43,6 +44,9 @@ pub(crate) struct Make {
     /// The builder's last word that it is done.
     #[memory]
     built: Option<Built>,
+    /// Its last replies to the points of a pull request.
+    #[memory]
+    replies: Vec<Reply>,
     #[memory]
     candidate: Option<Candidate>,
     #[memory]
@@ -93,6 +97,9 @@ impl Make {
     }
 
     async fn build(&mut self, cx: &mut Cx, problems: String) -> Next<Self> {
+        if let Some(points) = self.job.review.clone() {
+            return goto!(respond { points, problems });
+        }
         self.hear(cx).await?;
         let turn = TaskBuild {
             wanted: self.wanted(cx),
@@ -102,8 +109,7 @@ impl Make {
             criteria: self.built.as_ref().map_or(&[], |built| &built.criteria),
             needs_criteria: self.job.request.is_some(),
         };
-        let earlier = self.job.earlier.as_ref().and_then(|earlier| earlier.account.conversation.clone());
-        let built = cx.turn(turn).chain(BUILDER).after(earlier).await?;
+        let built = cx.turn(turn).chain(BUILDER).after(self.earlier_conversation()).await?;
         match built.status {
             BuildStatus::Question => goto!(ask { question: built.notes, problems }),
             BuildStatus::Blocked => {
@@ -114,6 +120,27 @@ impl Make {
                 goto!(prove)
             }
         }
+    }
+
+    async fn respond(&mut self, cx: &mut Cx, points: Points, problems: String) -> Next<Self> {
+        self.hear(cx).await?;
+        let turn = TaskRespond {
+            wanted: self.wanted(cx),
+            briefing: cx.node(brief_builder(&self.job.base)).await?,
+            start: self.ground.start.short(),
+            base: self.job.base.short(),
+            problems: &problems,
+            criteria: self.built.as_ref().map_or(&[], |built| &built.criteria),
+            points: points.count,
+        };
+        let turn = cx.turn(turn).with_dirs(points.logs).chain(BUILDER).after(self.earlier_conversation());
+        let (replies, built) = turn.await?.into_parts();
+        self.replies = replies;
+        if self.replies.iter().all(|reply| reply.handling != Handling::Fixed) {
+            return goto!(give_up { why: "The builder has changed nothing.".to_owned() });
+        }
+        self.built = Some(self.with_reviewed_criteria(built));
+        goto!(prove)
     }
 
     async fn ask(&mut self, cx: &mut Cx, question: String, problems: String) -> Next<Self> {
@@ -211,7 +238,7 @@ impl Make {
             proofs: proofs.collect(),
             assumptions: self.built.as_ref().map_or(&[], |built| &built.assumptions),
             unchecked: &tried.trial.found.unchecked,
-            noticed: [noticed, self.notes.clone(), self.overturned().collect()].concat(),
+            noticed: [noticed, self.notes.clone(), self.overturned().collect(), self.claims()].concat(),
             doubt: tried.trial.doubt().filter(|_| is_whole).unwrap_or_default(),
             disputed: disputed.unwrap_or_default(),
         };
@@ -268,6 +295,25 @@ impl Make {
             kept: self.kept().map(|it| it.criterion.clone()).collect(),
             dir: cx.paths().repo_dir.clone(),
         }
+    }
+
+    fn earlier_conversation(&self) -> Option<Conversation> {
+        self.job.earlier.as_ref().and_then(|earlier| earlier.account.conversation.clone())
+    }
+
+    /// What will be posted, for the reviewer to hold against the change.
+    fn claims(&self) -> Vec<String> {
+        let claim = |Reply { point, handling, text }: &Reply| match handling {
+            Handling::Fixed => {
+                format!("The builder says that point {point} is fixed. See that it is: {text}")
+            }
+            Handling::Answered | Handling::Asked => {
+                format!(
+                    "Point {point} is left to its author, so no change for it is missing. The reply: {text}"
+                )
+            }
+        };
+        self.replies.iter().map(claim).collect()
     }
 
     /// A criterion that the reviewer relied on stays, unless the reviewer asked for less or the builder restates it.
@@ -342,6 +388,7 @@ impl Make {
             notes,
             accepted: cx.remembered()?,
             conversation: cx.conversation(BUILDER)?.or(earlier.conversation),
+            replies: self.replies.clone(),
         })
     }
 

@@ -17,6 +17,8 @@ use crate::task::one::{Ground, merge_message, note_saved};
 
 const NO_CHANGE: &str = "The working tree has no change that git would commit. Make the change. If the product does all \
     this already, reply `blocked` and say so.";
+const NOTHING_FIXED: &str = "You reply that a point is `fixed`, and the working tree has no change that git would commit. \
+    Make the change. If the code does it already, the point is `answered`.";
 /// How much of the request stands in for a body that the builder has left out.
 const REQUEST_AS_BODY: usize = 600;
 
@@ -68,6 +70,8 @@ pub(super) fn commit_work(
         if !ground.conflicts.is_empty() {
             commit = repo.git.commit_like(&commit, &[start, &job.base], &merge_message(job))?;
             repo.git.reset_head(&commit)?;
+        } else if commit == *start && job.review.is_some() {
+            return Ok(Err(NOTHING_FIXED.into()));
         } else if commit == *start && job.request.is_some() {
             return Ok(Err(NO_CHANGE.into()));
         }
@@ -92,7 +96,8 @@ fn refusal(output: &str) -> String {
 }
 
 fn message(job: &Job, built: &Built) -> Message {
-    let request = job.request.as_deref().filter(|request| request.len() <= REQUEST_AS_BODY);
+    let request =
+        job.request.as_deref().filter(|request| request.len() <= REQUEST_AS_BODY && job.review.is_none());
     let body =
         Some(built.body.as_str()).filter(|body| !body.trim().is_empty()).or(request).unwrap_or_default();
     Message::new(built.kind.unwrap_or(Kind::Chore), "", &harmless(&built.subject)).body(&harmless(body))

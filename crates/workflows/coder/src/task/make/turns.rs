@@ -104,6 +104,96 @@ impl Built {
     }
 }
 
+#[turn(prompt = "task-respond", reply = Responded, power = "high", check = Self::is_whole, stub = Responded::default())]
+pub(crate) struct TaskRespond<'a> {
+    #[serde(flatten)]
+    pub(crate) wanted: Wanted,
+    #[serde(flatten)]
+    pub(crate) briefing: Briefing,
+    /// The pull request's head, and the commit at which it leaves its base.
+    pub(crate) start: &'a str,
+    pub(crate) base: &'a str,
+    pub(crate) problems: &'a str,
+    pub(crate) criteria: &'a [Criterion],
+    /// How many the request lists.
+    pub(crate) points: usize,
+}
+
+impl TaskRespond<'_> {
+    fn is_whole(&self, responded: &Responded) -> Result<(), String> {
+        let Responded { replies, kind, subject, criteria, .. } = responded;
+        let mut numbers: Vec<_> = replies.iter().map(|reply| reply.point).collect();
+        numbers.sort_unstable();
+        if !numbers.into_iter().eq(1..=self.points) {
+            Err(format!("give exactly one of `replies` for each point from 1 to {}", self.points))
+        } else if replies.iter().any(|reply| reply.text.trim().is_empty()) {
+            Err("each of `replies` needs a `text`".into())
+        } else if replies.iter().all(|reply| reply.handling != Handling::Fixed) {
+            Ok(())
+        } else if kind.is_none() || subject.trim().is_empty() {
+            Err("a point that is `fixed` needs a `kind` and a `subject` for the commit".into())
+        } else if criteria.is_empty() && !matches!(kind, Some(Kind::Feat | Kind::Fix)) {
+            Ok(())
+        } else {
+            check_criteria(criteria)
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Responded {
+    /// One for each point.
+    replies: Vec<Reply>,
+    /// The kind of change. This and all below are only for when a point is `fixed`.
+    #[serde(default)]
+    kind: Option<Kind>,
+    /// The commit's first line, in at most 60 characters and without the kind.
+    #[serde(default)]
+    subject: String,
+    /// The rest of the commit's message: why the change is made, in one to three plain sentences.
+    #[serde(default)]
+    body: String,
+    /// One for each behaviour that your fixes change, also those that you have given before.
+    #[serde(default)]
+    criteria: Vec<Criterion>,
+    /// Only for a numbered finding that you do not fix.
+    #[serde(default)]
+    answers: Vec<Answer>,
+    /// Only for earlier criteria that a point overturns: the text of each.
+    #[serde(default)]
+    overturns: Vec<String>,
+    /// Why an old test has to demand less. Otherwise leave it out.
+    #[serde(default)]
+    notes: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Reply {
+    /// The point's number.
+    pub(crate) point: usize,
+    pub(crate) handling: Handling,
+    /// What the reviewer will read: what you changed, your reason, or your question. One to three plain sentences.
+    pub(crate) text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Handling {
+    /// The change is in the working tree.
+    Fixed,
+    /// It calls for no change, or the change would be wrong.
+    Answered,
+    /// You need the reviewer's word first.
+    Asked,
+}
+
+impl Responded {
+    pub(super) fn into_parts(self) -> (Vec<Reply>, Built) {
+        let Self { replies, kind, subject, body, criteria, answers, overturns, notes } = self;
+        (replies, Built { kind, subject, body, criteria, answers, overturns, notes, ..Built::default() })
+    }
+}
+
 #[turn(prompt = "task-review", reply = Review, power = "review", check = Self::is_consistent, stub = Review::default())]
 pub(crate) struct TaskReview<'a> {
     #[serde(flatten)]

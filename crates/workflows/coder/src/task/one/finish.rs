@@ -79,6 +79,7 @@ fn receipt(job: &Job, start: &Sha, commit: Option<Sha>, account: Account) -> Rec
         failure: None,
         request: job.request.clone(),
         earlier_requests: job.earlier.as_ref().map(Receipt::proved_requests).unwrap_or_default(),
+        issue: job.issue,
         account,
         folder: job.folder.clone(),
     }

@@ -40,6 +40,7 @@ impl Task {
         let Made { end, account } = cx.flow_at(there(), make).await?;
         let outcome = match end {
             Ok(proved) => cx.node(hand_over(job, &ground.start, &proved, &account)).await?,
+            Err(_) if account.is_only_words() => Outcome::unchanged(job, account),
             Err(why) => cx.node(keep_unproved(job, &ground, &baseline, &why, &account).at(there())).await?,
         };
         goto!(leave { outcome })

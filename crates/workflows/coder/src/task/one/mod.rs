@@ -8,5 +8,5 @@ mod worktree;
 
 pub(super) use catch_up::{Ground, merge_message};
 pub(super) use flow::Task;
-pub(super) use push::{Destination, Pushed};
+pub(super) use push::{Destination, PARAGRAPH, Pushed};
 pub(super) use worktree::{note_saved, open_worktree, set_up};

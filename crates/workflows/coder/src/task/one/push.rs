@@ -8,8 +8,11 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::shared::branches::docs_repo;
 use crate::shared::pulls::Hosted;
-use crate::shared::text::{bullets, literal};
+use crate::shared::text::{bullets, fenced, literal_up_to};
 use crate::task::receipt::{Account, Receipt};
+
+/// How much of one thing that an agent says is shown on the host.
+pub(crate) const PARAGRAPH: usize = 1500;
 
 /// Where a task's branch is pushed.
 pub(crate) enum Destination {
@@ -55,7 +58,7 @@ impl Destination {
 
 #[node]
 pub(super) fn push(at: &Paths, receipt: &Receipt) -> Result<Option<Pushed>> {
-    let Receipt { branch, base_branch, commit, account, .. } = receipt;
+    let Receipt { branch, base_branch, commit, account, issue, .. } = receipt;
     ensure!(
         Repo::open(&at.repo_dir)?.branch_head(branch)? == *commit,
         "`{branch}` has changed since it was proved; run `workhorse-coder task --continue {branch} --pr`"
@@ -64,8 +67,8 @@ pub(super) fn push(at: &Paths, receipt: &Receipt) -> Result<Option<Pushed>> {
         Destination::Host(hosted) => {
             hosted.forge.push(branch)?;
             let body = description(account);
-            let opened =
-                hosted.forge.open(&NewPull::new(branch, base_branch, &account.subject).with_body(&body))?;
+            let new = NewPull::new(branch, base_branch, &account.subject).with_body(&body);
+            let opened = hosted.forge.open(&new.closing(*issue))?;
             Exhibit::proposed(at, branch, &opened.pull.url);
             Pushed::Proposed(opened.pull.url)
         }
@@ -77,18 +80,20 @@ pub(super) fn push(at: &Paths, receipt: &Receipt) -> Result<Option<Pushed>> {
 }
 
 fn description(account: &Account) -> String {
-    let criteria = account
-        .criteria
-        .iter()
-        .map(|it| format!("{} Proof: `{}`, which {}.", it.criterion.text, it.criterion.proof, it.before));
+    let literal = |text: &str| literal_up_to(text, PARAGRAPH);
+    let plain = |lines: &[String]| lines.iter().map(|line| literal(line)).collect();
+    // A proof may hold backticks and line breaks, and must run as it is shown.
+    let criteria = account.criteria.iter().map(|it| {
+        let (text, proof) = (literal(&it.criterion.text), fenced("sh", &it.criterion.proof));
+        format!("{text} This {}:\n{proof}", it.before)
+    });
     let lists = [
         ("Proved", criteria.collect()),
-        ("Assumed", account.assumptions.clone()),
-        ("Review", account.findings.lines()),
-        ("Worth a look", account.notes.clone()),
+        ("Assumed", plain(&account.assumptions)),
+        ("Review", plain(&account.findings.lines())),
+        ("Worth a look", plain(&account.notes)),
     ];
     let lists = lists.into_iter().filter(|(_, lines): &(_, Vec<_>)| !lines.is_empty());
-    let lists = lists
-        .map(|(title, lines)| format!("{title}:\n\n{}", bullets(lines.iter().map(|line| literal(line)))));
+    let lists = lists.map(|(title, lines)| format!("{title}:\n\n{}", bullets(lines)));
     account.body.split("\n\n").map(literal).chain(lists).collect::<Vec<_>>().join("\n\n")
 }
