@@ -133,8 +133,14 @@ impl Running {
     /// Waits until stderr holds some text.
     #[track_caller]
     pub fn wait_for_stderr(&mut self, text: &str) {
+        self.wait_for_stderr_or(text, || false);
+    }
+
+    /// The same, or until a condition holds.
+    #[track_caller]
+    pub(crate) fn wait_for_stderr_or(&mut self, text: &str, condition: impl Fn() -> bool) {
         let file = self.stderr.path().to_owned();
-        self.wait_until(&format!("stderr has {text:?}"), || text_of(&file).contains(text));
+        self.wait_until(&format!("stderr has {text:?}"), || condition() || text_of(&file).contains(text));
     }
 
     /// Sends a signal to the process, and not to its children.

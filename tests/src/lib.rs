@@ -24,6 +24,7 @@ pub mod github;
 pub mod host;
 mod loopback;
 pub mod model;
+pub mod night;
 pub mod notes;
 mod outcome;
 pub mod real;

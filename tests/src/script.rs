@@ -75,6 +75,11 @@ impl Script {
         self
     }
 
+    /// Each prompt, with its first step.
+    pub(crate) fn first_steps(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(prompt, steps)| (prompt.as_str(), &steps[0]))
+    }
+
     fn reporting(mut self, key: &str, figure: &Value) -> Self {
         for step in self.0.values_mut().flatten() {
             step[key] = figure.clone();

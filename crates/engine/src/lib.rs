@@ -93,7 +93,7 @@ pub use command::{Command, Invocation, Printed};
 pub use event::Labels;
 pub use failure::{Failure, fail};
 pub use gate::Gate;
-pub use machine::{Ask, Conversation, Cx, Flow, Held, Next, Node, Step, Turn, done};
+pub use machine::{Ask, Conversation, Cx, Flow, Held, Next, Node, OrParked, Step, Turn, done};
 pub use paths::Paths;
 pub use prompts::fenced;
 pub use registry::Registry;

@@ -4,7 +4,7 @@ const PAUSE = 2000;
 const [lost, news] = ['lost', 'news'].map(id => document.getElementById(id));
 let asked = 0, fading;
 
-const fields = node => [...node.querySelectorAll?.('[name=text]') ?? []];
+const fields = node => [...node.querySelectorAll?.(':is(input, textarea)[name=text]') ?? []];
 const hasDraft = node => fields(node).some(field => field.value.trim());
 
 // Makes `old` read like `fresh` by the smallest changes, so that typed text, the focus and what is unfolded stay.

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tera::Tera;
 use workhorse_engine::budget::Amount;
+use workhorse_engine::gate::Opening;
 use workhorse_runs::{FileDiff, Question, Status, Summary, Work, words};
 
 use crate::{Site, act};
@@ -61,11 +62,17 @@ pub(crate) fn render(site: &Site) -> Result<String> {
 }
 
 fn question_of(run: &Summary, question: &Question) -> Value {
+    let (opening, details) =
+        Opening::split(&question.text).unwrap_or_else(|| (Opening::default(), question.text.clone()));
     json!({
         "id": act::id_of(run, question),
         "run": run.name,
         "about": question.work_id.as_ref().unwrap_or(&run.name),
-        "text": question.text,
+        "asked": opening.question,
+        "choices": opening.choices,
+        // What is accepted or seen to is listed there.
+        "needs_details": opening.chosen("a").is_none(),
+        "text": details,
         "is_live": run.pid.is_some(),
     })
 }

@@ -17,6 +17,7 @@ mod genesis;
 mod github;
 mod harness;
 mod init;
+mod night;
 mod okf_builder;
 mod ostler;
 mod ostler_qa;

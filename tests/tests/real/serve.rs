@@ -5,7 +5,8 @@
 use workhorse_kit::qa::Host;
 use workhorse_kit::qa::browser::{self, Page};
 use workhorse_kit::qa::plan::Locator;
-use workhorse_tests::{Cmd, Running, Sandbox, Script, Value, demo, example, json, real, wait_until};
+use workhorse_tests::night::{Night, QUESTIONS};
+use workhorse_tests::{Cmd, Running, Sandbox, Script, Value, example, json, real, wait_until};
 
 const PHONE: (u32, u32) = (360, 740);
 const DESK: (u32, u32) = (900, 1180);
@@ -93,29 +94,6 @@ fn errand<'a>(sandbox: &'a Sandbox, id: &str) -> Cmd<'a> {
     sandbox.program(example("workhorse-cli", "errand")).args(["--run-id", id])
 }
 
-/// One story is finished. In another repository, one waits for an answer.
-fn night(sandbox: &Sandbox) -> Running {
-    sandbox.repo().add_sample("coder");
-    let story = sandbox.command("workhorse-coder").args(["--run-id", "words", "--params-file"]);
-    story
-        .arg(demo("coder").join("params.json"))
-        .script(&Script::of_demo("coder").costing(0.21))
-        .run()
-        .success();
-
-    let shop = sandbox.init_repo("shop");
-    shop.copy_from(demo("coder-queue").join("repo"));
-    sandbox.sh("sh plan.sh 0001-cart apply-coupon").current_dir(shop.root()).run().success();
-    shop.commit("Plan");
-    let question = "May a coupon be used on an item that is on sale? The story does not say.";
-    let script = Script::new().reply("plan-story", json!({"status": "blocked", "summary": question}));
-    let script = script.then(Script::of_demo("coder-queue")).costing(0.84);
-    let queue = sandbox.command("workhorse-coder").current_dir(shop.root()).param("operator_mode", "human");
-    let mut queue = queue.args(["--run-id", "cart", "--budget-usd", "20"]).script(&script).spawn();
-    queue.wait_for_stderr("waiting for your answer");
-    queue
-}
-
 #[test]
 fn in_the_morning_a_question_is_answered_and_finished_work_is_read_with_no_terminal() {
     /// Whether all text has enough contrast against a card, and whether a card is dark.
@@ -127,26 +105,32 @@ fn in_the_morning_a_question_is_answered_and_finished_work_is_read_with_no_termi
         return [inks.every(ink => Math.max(ink, card) / Math.min(ink, card) >= 4.5), card < 0.2];
     })()";
     let sandbox = sandbox();
-    let queue = night(&sandbox);
+    let night = Night::plan(&sandbox, 1);
+    let _run = night.until_morning();
 
     for (name, size, dark) in
         [("phone-light", PHONE, false), ("phone-dark", PHONE, true), ("serve", DESK, false)]
     {
         let mut reader = Reader::open(&sandbox, size, dark);
-        reader.wait_for(".question h3", "apply-coupon");
-        assert_eq!(reader.text("h2"), "Needs you\nReady\nRunning\nDone");
-        assert!(reader.text("#running").contains("$0.84 of $20.00") && reader.text(".diff").is_empty());
-        reader.click("#ready summary");
-        assert!(reader.text(".diff .added").contains("+expect 0 words"));
-        assert!(reader.text("#ready td").contains("An empty file has `0` words."));
-        assert!(reader.text("#ready code").contains("count-words"));
+        for question in &QUESTIONS {
+            reader.wait_for(".question h3", question.story);
+            reader.wait_for(".question .asked", question.text);
+            reader.wait_for(".choices button:has(.pill)", question.choices[0]);
+        }
+        assert_eq!(reader.text("h2"), "Needs you\nReady\nRunning");
+        assert_eq!(reader.text("#ready .pill.done").lines().count(), Night::independent().len());
+        assert!(reader.text("#running").contains("of $60.00") && reader.text(".diff").trim().is_empty());
+        reader.click("#ready details:first-of-type summary");
+        assert!(reader.text(".diff .added").contains("+add-item"));
+        assert!(reader.text("#ready td").contains("`notes/add-item.md` names the story."));
+        assert!(reader.text("#ready code").contains("feat/cart"));
         assert_eq!(reader.ask(CONTRAST), json!([true, dark]));
         assert_eq!(reader.ask("(scrollTo(0, 0), document.documentElement.scrollWidth <= innerWidth)"), true);
         reader.photograph(name, size == PHONE);
     }
 
     let mut reader = Reader::open(&sandbox, PHONE, false);
-    reader.click("#ready summary");
+    reader.click("#ready details:first-of-type summary");
     reader.fill("Your answer for apply-coupon", "No, never on a sale");
     // Another question arrives above the one that is being answered.
     let greets = Script::new().reply("greet", json!({"greeting": "Hi"})).to_string();
@@ -156,16 +140,18 @@ fn in_the_morning_a_question_is_answered_and_finished_work_is_read_with_no_termi
     reader.wait_for("#needs", "Was greeting 1 kind?");
     assert_eq!(
         reader.ask("[document.activeElement.value, document.title]"),
-        json!(["No, never on a sale", "(2) acme · workhorse"])
+        json!(["No, never on a sale", "(4) acme · workhorse"])
     );
-    assert_ne!(reader.text(".diff"), "");
+    assert_ne!(reader.text(".diff").trim(), "");
 
     reader.press(&["Tab", "Enter"]);
     reader.wait_for("#ready", "apply-coupon");
-    queue.wait().success();
+    reader.wait_for("#ready", "show-savings");
     assert!(!reader.text("#needs").contains("coupon"));
-    let prompts = sandbox.sh("cat \"$AGENT_RUNS_DIR\"/coder-cart/turns/*/prompt.md").run();
-    prompts.stdout_has("No, never on a sale");
+    reader.click(".question:has([aria-label$=add-tax]) [value=b]");
+    reader.wait_for("#ready", "add-tax");
+    let prompts = sandbox.sh("cat \"$AGENT_RUNS_DIR\"/coder-night/turns/*/prompt.md").run();
+    prompts.stdout_has("No, never on a sale").stdout_has("For each line.");
 }
 
 #[test]

@@ -48,7 +48,11 @@ impl GateFile {
 
     /// Writes the file back, atomically.
     pub fn save(&self) -> io::Result<()> {
-        replace(&self.path, &self.text)
+        self.save_as(&self.path)
+    }
+
+    pub(crate) fn save_as(&self, path: &Path) -> io::Result<()> {
+        replace(path, &self.text)
     }
 
     /// The text after any front matter, which stays on top through every edit.

@@ -1,10 +1,12 @@
 //! Gates: Markdown files at which a run waits for an operator.
 
 mod file;
+mod opening;
 
 use std::path::PathBuf;
 
 pub use self::file::{GateFile, QUESTIONS_HEADING, Status, without_markers};
+pub use self::opening::{Choice, Opening};
 
 /// A wait for an operator, as in `goto!(consume, after = Gate::ask(file, question))`.
 ///

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use tracing::warn;
 
 use super::lanes::Lanes;
+use super::parking::Parking;
 use super::shared::Shared;
 use super::visit::{Slot, Sought, Visit};
 use crate::declared::NodeInfo;
@@ -229,6 +230,7 @@ impl Cx {
         if error.is_none() {
             self.log(folder_of(&ticket.name), "done", json!({ "next": null }));
         }
+        let error = error.filter(|error| !error.is::<Parking>());
         self.emit(&Event::Ended(ticket.kind, ticket.name.clone(), error.map(|error| format!("{error:#}"))));
     }
 

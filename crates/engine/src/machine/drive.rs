@@ -22,6 +22,7 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
     let callers_labels = cx.labels.clone();
     let mut budget = Budget::new(F::INFO, cx.run.limits.max_transitions);
     let mut reason = None;
+    cx.announce_parked();
     loop {
         // The state is read back from its checkpoint, so a live run sees just what a resume would.
         let checkpoint = cx.frame()?.checkpoint.clone();

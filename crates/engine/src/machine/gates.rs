@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::Activity;
+use super::parking::Parking;
 use crate::Cx;
 use crate::event::{Event, Wait};
 use crate::gate::{Gate, GateFile};
@@ -51,6 +52,7 @@ impl Cx {
             }
         };
         if !is_open() {
+            ensure!(!self.is_parkable(), Parking);
             self.tell_activity(Activity::Waiting)?;
             self.store().views.flush();
             let question = GateFile::read(&path).map(|gate| gate.open_question()).unwrap_or_default();

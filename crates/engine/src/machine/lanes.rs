@@ -8,6 +8,7 @@ use tokio::task::JoinSet;
 use tracing::warn;
 
 use super::drive;
+use super::parking::Parking;
 use super::shared::Paused;
 use super::subflow::keyed_names;
 use crate::event::{CallKind, is_below};
@@ -71,12 +72,49 @@ impl Cx {
                 self.store().commit(Record::Collected { scope, position, call, lane })?;
                 return Ok(ended);
             }
-            match self.lanes.tasks.join_next().await {
-                Some(Ok(scope)) => self.lanes.scopes.remove(&scope?),
-                Some(Err(crash)) => return Err(anyhow!("the workflow has a bug: {crash}")),
-                None => return Err(anyhow!("a lane of `{}` has stopped; resume the run", F::INFO.name)),
-            };
+            let is_parkable = self.is_parkable();
+            ensure!(!is_parkable || self.lanes_at_work::<F>() > 0, Parking);
+            self.run_lanes::<F>(is_parkable).await?;
         }
+    }
+
+    /// Runs the lanes of the flow `F` until fewer than `most` are at work, since the others wait at gates.
+    /// Gives `false` if one ends first, whose result [`Self::next_lane`] then has.
+    pub async fn room_for_lane<F: Flow>(&mut self, most: usize) -> Result<bool> {
+        let ticket = self.ticket(CallKind::Engine, &["room_for_lane"], &[Value::Null])?;
+        if let Some(has_room) = self.replay(&ticket)? {
+            return Ok(has_room);
+        }
+        loop {
+            let lanes = self.lane_frames(|frame| F::INFO.is_called(&frame.flow));
+            let has_ended = lanes.iter().any(|(_, result)| result.is_some());
+            if has_ended || self.lanes_at_work::<F>() < most {
+                return ticket.decode(&self.record(&ticket, &!has_ended)?);
+            }
+            for (key, _) in &lanes {
+                self.drive_lane::<F>(key);
+            }
+            self.run_lanes::<F>(true).await?;
+        }
+    }
+
+    /// Lets the lanes run until one ends or, if `is_brief`, until it is time to look at their gates.
+    async fn run_lanes<F: Flow>(&mut self, is_brief: bool) -> Result<()> {
+        let (poll, next) = (self.run.limits.gate_poll, self.lanes.tasks.join_next());
+        let ended = if is_brief { tokio::time::timeout(poll, next).await.ok() } else { Some(next.await) };
+        match ended {
+            Some(Some(Ok(scope))) => drop(self.lanes.scopes.remove(&scope?)),
+            Some(Some(Err(crash))) => return Err(anyhow!("the workflow has a bug: {crash}")),
+            Some(None) => return Err(anyhow!("a lane of `{}` has stopped; resume the run", F::INFO.name)),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn lanes_at_work<F: Flow>(&self) -> usize {
+        let lanes = self.lane_frames(|frame| F::INFO.is_called(&frame.flow));
+        let scope = |key: &str| format!("{}/{}", self.scope, self.name_of::<F>(Some(key)));
+        lanes.iter().filter(|(key, _)| !self.is_held_up(&scope(key))).count()
     }
 
     /// Whether this flow may go on from a point where nothing is in flight.
@@ -114,7 +152,7 @@ impl Cx {
         if let Err(error) = &ended
             && !self.lanes.tasks.is_empty()
         {
-            if !error.is::<Paused>() {
+            if !error.is::<Paused>() && !error.is::<Parking>() {
                 warn!("the other lanes stop at their next step, after this: {error:#}");
             }
             self.run.halting.borrow_mut().insert(self.scope.clone());

@@ -71,6 +71,12 @@ pub(crate) struct Shared {
     pub(crate) locks: Rc<Locks>,
     /// The flows that have met an error, and wait for their lanes to stop.
     pub(crate) halting: RefCell<BTreeSet<String>>,
+    /// The flows that are to be parked at a shut gate.
+    pub(crate) parkable: RefCell<BTreeSet<String>>,
+    /// The parked flows whose questions this process has told its watchers of.
+    pub(crate) announced: RefCell<BTreeSet<String>>,
+    /// A flow waits for its parked ones.
+    pub(crate) is_idle: Cell<bool>,
     pub(crate) pause: Cell<bool>,
 }
 

@@ -87,7 +87,11 @@ impl Cx {
     }
 
     /// `flows` has the key and params of each sub-flow that the call runs.
-    fn flow_ticket<F: Flow>(&mut self, call: &Value, flows: &[(Option<&str>, &Value)]) -> Result<Ticket> {
+    pub(super) fn flow_ticket<F: Flow>(
+        &mut self,
+        call: &Value,
+        flows: &[(Option<&str>, &Value)],
+    ) -> Result<Ticket> {
         let digest = digest::of_arguments(call, &self.paths.repo_dir);
         let (run, scope) = (self.run.clone(), self.scope.clone());
         let is_same = |earlier: &Earlier| {
@@ -111,7 +115,7 @@ impl Cx {
     }
 
     /// Drives the sub-flow in the scope `name`, from where an earlier process left this very call.
-    async fn descend<F: Flow>(
+    pub(super) async fn descend<F: Flow>(
         &self,
         ticket: &Ticket,
         name: &str,

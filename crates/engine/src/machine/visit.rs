@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use tracing::warn;
 
 use crate::event::CallKind;
-use crate::store::record::RunState;
+use crate::store::record::{ANY_ARGUMENTS, RunState};
 
 /// One visit to a state.
 #[derive(Default)]
@@ -132,7 +132,8 @@ impl Visit {
         let mut named = self.earlier.iter().enumerate().take(reach);
         let is_named =
             |call: &Earlier| call.kind == sought.kind && sought.names.contains(&call.name.as_str());
-        if let Some((index, _)) = named.clone().find(|(_, call)| is_named(call) && (sought.is_same)(call)) {
+        let is_same = |call: &Earlier| call.digest == ANY_ARGUMENTS || (sought.is_same)(call);
+        if let Some((index, _)) = named.clone().find(|(_, call)| is_named(call) && is_same(call)) {
             return Some(index);
         }
 

@@ -233,6 +233,20 @@ impl Run {
         Position::of(&self.shared.store.borrow().state, true)
     }
 
+    /// The gates that it waits at, less those that it works around.
+    pub(crate) fn holding_gates(&self) -> Vec<PathBuf> {
+        let (mut gates, store) = (self.position().waiting_on, self.shared.store.borrow());
+        let (state, parkable) = (&store.state, self.shared.parkable.borrow());
+        let parked = state.frames.iter().filter(|(_, frame)| frame.is_parked && !self.shared.is_idle.get());
+        for scope in parked.map(|(scope, _)| scope).chain(&*parkable) {
+            for gate in state.at_or_below(scope).filter_map(|(_, frame)| frame.checkpoint.waiting_on.as_ref())
+            {
+                gates.retain(|other| *other != state.repo_dir().join(gate));
+            }
+        }
+        gates
+    }
+
     fn leave(&self, how: How) -> Result<()> {
         let dir = &self.paths.run_dir;
         let end = End {

@@ -2,6 +2,7 @@
 
 mod journal;
 mod lock;
+mod parked;
 pub(crate) mod record;
 mod state;
 pub(crate) mod views;

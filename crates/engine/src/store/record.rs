@@ -16,6 +16,9 @@ use crate::event::CallKind;
 
 pub(crate) const VERSION: u32 = 1;
 
+/// The digest of a call that stands whatever it is asked with.
+pub(crate) const ANY_ARGUMENTS: &str = "*";
+
 /// One line of the journal. A `scope` names a [`Frame`].
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,6 +61,12 @@ pub(crate) enum Record {
     Finished { scope: String, result: Value },
     /// A call took the result of the lane in the scope `lane`, which is forgotten.
     Collected { scope: String, position: u32, call: Call, lane: String },
+    /// A sub-flow that waits was moved aside, and its question to the file `gate`.
+    Parked { from: String, to: String, key: String, gate: PathBuf },
+    /// It was moved back for this call, which gives it these params.
+    Unparked { from: String, to: String, caller: (u32, String), inputs: Object },
+    /// It was given up.
+    Dropped { scope: String },
     /// Facts that hold for the rest of the run.
     Remembered(BTreeSet<String>),
     /// The process left the run.
@@ -106,6 +115,12 @@ pub(crate) struct Frame {
     /// Its key, if it is a lane. A lane outlives the call and the state that started it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) lane: Option<String>,
+    /// It is a lane only so as to outlive that state, and nothing drives it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_parked: bool,
+    /// Where its gate file belongs, while it is parked and waits at a copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) own_gate: Option<PathBuf>,
     pub(crate) inputs: Object,
     pub(crate) ctx: Value,
     pub(crate) checkpoint: Checkpoint,

@@ -42,6 +42,9 @@ impl RunState {
                 self.finish_call(&scope, position, call);
                 self.drop_flow(&lane);
             }
+            Record::Parked { from, to, key, gate } => self.park(&from, &to, key, &gate),
+            Record::Unparked { from, to, caller, inputs } => self.unpark(&from, &to, caller, &inputs),
+            Record::Dropped { scope } => self.drop_flow(&scope),
             Record::Remembered(facts) => self.remembered.extend(facts),
             Record::Opened => self.turn_seq += 1,
             Record::Progress { scope, turn } => self.edit(&scope, |frame| frame.turn = Some(turn)),
@@ -152,7 +155,7 @@ impl RunState {
         });
     }
 
-    fn edit(&mut self, scope: &str, change: impl FnOnce(&mut Frame)) {
+    pub(super) fn edit(&mut self, scope: &str, change: impl FnOnce(&mut Frame)) {
         if let Some(frame) = self.frames.get_mut(scope) {
             change(frame);
         }
@@ -174,7 +177,7 @@ impl RunState {
         }
     }
 
-    fn drop_flow(&mut self, scope: &str) {
+    pub(super) fn drop_flow(&mut self, scope: &str) {
         self.frames.retain(|other, _| other != scope && !is_below(other, scope));
     }
 }

@@ -2,16 +2,24 @@
 
 use std::path::Path;
 
-use workhorse_engine::gate::{GateFile, QUESTIONS_HEADING, Status, without_markers};
+use workhorse_engine::gate::{GateFile, Opening, QUESTIONS_HEADING, Status, without_markers};
 use workhorse_engine::prelude::*;
 
-use super::{Answer, Authority, Block, Decision, Resolution, Scope};
+use super::{Acceptance, Answer, Authority, Block, Decision, Resolution, Scope};
 
 const ANSWERS_HEADING: &str = "## Your answers";
 
 /// The question for a person, ending with the heading to write under.
-pub(super) fn question(block: &Block, attempt: Option<&Resolution>, replans: bool, at: &Paths) -> String {
-    let mut parts = vec![statement(block)];
+pub(super) fn question(
+    opening: &Opening,
+    block: &Block,
+    attempt: Option<&Resolution>,
+    replans: bool,
+    at: &Paths,
+) -> String {
+    let is_all_said = opening.question == block.reason.trim();
+    let mut parts =
+        vec![opening.to_string(), if is_all_said { format!("{}.", place(block)) } else { statement(block) }];
     if let Some(Resolution { decision, answer, tried, .. }) = attempt {
         parts.push(match decision {
             Decision::Answered => {
@@ -29,7 +37,9 @@ pub(super) fn question(block: &Block, attempt: Option<&Resolution>, replans: boo
     } else {
         format!("The work is in `{}`, and the run's records are in `{}`.", work.display(), run.display())
     });
-    let mut how = "Write your answer at the end, then set the first line to `STATUS: ANSWERED`.".to_owned();
+    let mut how =
+        "Write a choice's word or your own answer at the end, then set the first line to `STATUS: ANSWERED`."
+            .to_owned();
     if replans {
         how.push_str(" If it changes the whole epic, add the line `SCOPE: epic` to have that planned again.");
     }
@@ -73,6 +83,11 @@ pub(super) fn read_answer(at: &Paths, file: &Path) -> Result<Answer> {
     let round = gate.last_round();
     let mut text =
         without_markers(round.split_once(&format!("\n{ANSWERS_HEADING}")).map_or(round, |(_, below)| below));
+    let opening = Opening::split(round).map(|(opening, _)| opening).unwrap_or_default();
+    // Code reads an acceptance, and an agent anything else.
+    if let Some(choice) = opening.chosen(&text).filter(|choice| Acceptance::read(&choice.word).is_empty()) {
+        text.clone_from(&choice.meaning);
+    }
     if text.is_empty() {
         text = format!(
             "The operator opened the gate with no words under the question; read `{}`.",
@@ -92,8 +107,12 @@ pub(super) fn mark_consumed(at: &Paths, file: &Path) -> Result<()> {
     Ok(gate.save()?)
 }
 
-fn statement(Block { number, stage, reason, .. }: &Block) -> String {
-    format!("Block {number}, in the `{stage}` stage:\n\n{}", quoted(reason))
+fn statement(block: &Block) -> String {
+    format!("{}:\n\n{}", place(block), quoted(&block.reason))
+}
+
+fn place(Block { number, stage, .. }: &Block) -> String {
+    format!("Block {number}, in the `{stage}` stage")
 }
 
 /// As a block quote, so that no line of an agent's or a tool's text can pass for a status or a heading.

@@ -12,15 +12,18 @@
 
 mod acceptance;
 mod history;
+mod opening;
 mod resolver;
 mod sources;
 
 use std::path::PathBuf;
 
+pub use workhorse_engine::gate::Opening;
 use workhorse_engine::prelude::*;
 
 pub use self::acceptance::Acceptance;
 use self::history::{mark_consumed, question, read_answer, record_resolution};
+use self::opening::opening;
 pub use self::resolver::{Authority, Decision, Nobody, Resolution, Resolver, Source};
 use self::sources::check_sources;
 
@@ -103,6 +106,9 @@ pub struct OperatorGate<R: Resolver> {
     mode: OperatorMode,
     #[param(default)]
     unanswered: Unanswered,
+    /// What a person is asked, and may choose from. Default: what the resolver proposes.
+    #[param(default)]
+    opening: Option<Opening>,
 
     /// When the resolver's turn began, in nanoseconds from the Unix epoch. What is written later is no source.
     #[memory]
@@ -132,7 +138,8 @@ impl<R: Resolver> OperatorGate<R> {
     }
 
     async fn ask(&mut self, cx: &mut Cx, attempt: Option<Resolution>) -> Next<Self> {
-        let question = question(&self.block, attempt.as_ref(), R::REPLANS, cx.paths());
+        let opening = self.opening.clone().unwrap_or_else(|| opening(&self.block, attempt.as_ref()));
+        let question = question(&opening, &self.block, attempt.as_ref(), R::REPLANS, cx.paths());
         let gate = Gate::ask(&self.block.file, question);
         match self.unanswered {
             Unanswered::Wait => goto!(consume, after = gate),

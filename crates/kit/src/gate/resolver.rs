@@ -65,6 +65,13 @@ pub struct Resolution {
     /// Where you looked, so that a person need not look there again.
     #[serde(default)]
     pub tried: Vec<String>,
+    /// If you escalate: what must be decided, as one short question.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub question: String,
+    /// If you escalate: up to four answers to choose from, the one that you recommend first. Each is a sentence
+    /// that the blocked agent can act on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
 }
 
 /// Whether a resolver has an answer.

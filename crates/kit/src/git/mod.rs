@@ -8,6 +8,7 @@
 mod base;
 mod blobs;
 mod branch;
+mod bring_back;
 mod candidate;
 mod claim;
 mod command;

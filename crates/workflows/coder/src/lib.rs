@@ -17,6 +17,7 @@ mod hook;
 mod land;
 mod lanes;
 mod nodes;
+mod park;
 mod proof;
 mod qa;
 mod review;

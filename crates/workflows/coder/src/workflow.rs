@@ -2,10 +2,11 @@
 
 use std::num::NonZeroUsize;
 
+use workhorse_engine::OrParked;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book::markdown::one_line;
-use workhorse_kit::gate::OperatorMode;
+use workhorse_kit::gate::{OperatorMode, Scope, TakeAnswer};
 use workhorse_kit::repair::Attempts;
 use workhorse_kit::workspace::Workspace;
 
@@ -14,13 +15,14 @@ use crate::fix::Fix;
 use crate::fix_ci::{POLL_SECONDS, WAIT_SECONDS, check_pace};
 use crate::land::Made;
 use crate::lanes::{Halt, Lanes, check_workspace};
-use crate::nodes::claim::{claim_branch, find_homes, find_queue, require_branch};
+use crate::nodes::claim::{claim_branch, find_homes, find_queue, reclaim_branch, require_branch};
 use crate::nodes::replan::{list_stories, settle_replan};
 use crate::nodes::report::{Finished, Report, SetAside, Tally};
 use crate::nodes::select::{Upcoming, is_done, look_ahead, next_epic, next_story};
-use crate::nodes::set_aside::{commit_leftovers, leave_epic};
+use crate::nodes::set_aside::{commit_leftovers, leave_epic, return_to_tips};
 use crate::nodes::stacking::leave_other_story;
 use crate::nodes::story_pr::propose_story;
+use crate::park::{Parked, clear_work, has_other_work, keep_work, kept_on, release_work, take_up_work};
 use crate::shared::branches::{Branch, Homes, docs_repo};
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::{self, SET_ASIDE_FILE, STACK_MANIFEST};
@@ -54,6 +56,9 @@ pub(crate) struct Coder {
     /// Who is asked first when the work is blocked.
     #[param(default)]
     operator_mode: OperatorMode,
+    /// Whether other stories and epics go on while one waits for your answer.
+    #[param(default = true)]
+    park: bool,
     /// Where the product runs.
     #[param(default)]
     target_env: TargetEnv,
@@ -99,6 +104,11 @@ pub(crate) struct Coder {
     commits: Option<Vec<Made>>,
     #[memory]
     tally: Tally,
+    #[memory]
+    parked: Parked,
+    /// There is other work to do if the current story asks a question.
+    #[memory]
+    may_park: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -174,12 +184,22 @@ impl Coder {
     }
 
     async fn select_epic(&mut self, cx: &mut Cx) -> Next<Self> {
-        let Some(epic) = cx.node(next_epic(self.only_epic(), &self.tally.seen())).await? else {
-            return goto!(finish);
+        let epic = match self.parked.answered_epic(cx)? {
+            None => cx.node(next_epic(self.only_epic(), &self.passed_over())).await?,
+            answered => answered,
+        };
+        let Some(epic) = epic else {
+            return if self.parked.is_empty() { goto!(finish) } else { goto!(await_answer) };
         };
         (self.working_on, self.current, self.commits, self.replans) = (epic, None, None, Attempts::default());
         self.progress.clear();
-        match cx.node(claim_branch(&self.branch()?, &self.homes)).await? {
+        let refusal = if self.parked.epics().any(|epic| epic == self.working_on) {
+            let claimed = cx.node(reclaim_branch(&self.branch()?, &self.homes)).await?;
+            claimed.map(|note| self.tally.notes.extend(note)).err()
+        } else {
+            cx.node(claim_branch(&self.branch()?, &self.homes)).await?
+        };
+        match refusal {
             None => goto!(select_story),
             Some(refusal) => goto!(set_aside { reason: refusal.to_string() }),
         }
@@ -187,15 +207,22 @@ impl Coder {
 
     async fn select_story(&mut self, cx: &mut Cx) -> Next<Self> {
         let passed = self.commits.as_ref().and(self.current.as_ref()).map(|story| story.slug.clone());
+        let waiting = self.parked.unanswered(cx)?;
         let upcoming;
-        (upcoming, self.progress) = cx.node(next_story(&self.working_on, passed)).await?;
-        match upcoming {
-            Upcoming::Story(slug) => goto!(check_start { slug }),
-            Upcoming::Nothing(reason) => goto!(set_aside { reason }),
-            Upcoming::AllDone if self.keep_leftovers(cx).await? => {
-                goto!(set_aside { reason: UNCHECKED.into() })
-            }
-            Upcoming::AllDone => goto!(ship),
+        (upcoming, self.progress) = cx.node(next_story(&self.working_on, passed, &waiting)).await?;
+        let reason = match upcoming {
+            Upcoming::Story(slug) => return goto!(check_start { slug }),
+            Upcoming::Nothing(reason) => Some(reason),
+            Upcoming::AllDone => None,
+        };
+        // A new plan may have left no place for a story that is parked.
+        self.give_up_parked(cx, if reason.is_some() { &waiting } else { &[] })?;
+        let is_waiting = self.parked.epics().any(|epic| epic == self.working_on);
+        match reason {
+            Some(reason) if !is_waiting => goto!(set_aside { reason }),
+            _ if self.keep_leftovers(cx).await? => goto!(set_aside { reason: UNCHECKED.into() }),
+            Some(_) => goto!(hold),
+            None => goto!(ship),
         }
     }
 
@@ -219,12 +246,38 @@ impl Coder {
             }
             cx.node(add_follow_up(story, &self.follow_up)).await?;
         }
+        let was_parked = self.parked.remove(&slug);
+        self.may_park = self.could_go_on_without(cx, Some(slug.clone())).await?;
+        let left_out = cx.node(take_up_work(&slug)).await?;
+        if !left_out.is_empty() {
+            self.tally.notes.extend(cx.node(release_work(&slug, &left_out)).await?);
+        }
+        if was_parked && left_out.values().any(|paths| !paths.is_empty()) {
+            return goto!(start_over, because = "its files have changed while it was parked");
+        }
         goto!(build)
+    }
+
+    // The new attempt reads the answer beside the story.
+    async fn start_over(&mut self, cx: &mut Cx) -> Next<Self> {
+        let slug = self.current()?.slug.clone();
+        let gate = cx.recall_gate(&slug)?;
+        cx.drop_parked(&slug)?;
+        let Some(gate) = gate else { return goto!(build) };
+        let answer = cx.flow(TakeAnswer::new(gate)).await?;
+        match answer.scope {
+            Scope::Story => goto!(build),
+            Scope::Epic => goto!(replan { operator_notes: answer.text }),
+        }
     }
 
     async fn build(&mut self, cx: &mut Cx) -> Next<Self> {
         let (story, baseline) = (self.current()?.clone(), self.baseline()?.clone());
-        match cx.flow(self.terms().build(story, self.branch()?, baseline)).await? {
+        let (slug, build) = (story.slug.clone(), self.terms().build(story, self.branch()?, baseline));
+        let OrParked::Ended(end) = cx.flow_or_park(&slug, build, self.may_park).await? else {
+            return goto!(park_story);
+        };
+        match end {
             BuildEnd::Passed { commits, notes } => {
                 (self.baseline, self.commits) = (None, Some(commits));
                 self.tally.stories += 1;
@@ -244,12 +297,45 @@ impl Coder {
         }
     }
 
+    async fn park_story(&mut self, cx: &mut Cx) -> Next<Self> {
+        let slug = self.current()?.slug.clone();
+        if let Some(why) = cx.node(keep_work(&slug, self.baseline()?)).await? {
+            self.may_park = false;
+            return goto!(build, because = format!("`{slug}` cannot be parked, since {why}"));
+        }
+        cx.node(clear_work(&slug, self.baseline()?)).await?;
+        self.parked.add(&slug, &self.working_on);
+        (self.baseline, self.current) = (None, None);
+        goto!(select_story, because = format!("`{slug}` is parked on `{}` until you answer", kept_on(&slug)))
+    }
+
+    // The checkout leaves the epic's branch only for other work.
+    async fn hold(&mut self, cx: &mut Cx) -> Next<Self> {
+        if cx.node(next_epic(self.only_epic(), &self.passed_over())).await?.is_some() {
+            cx.node(return_to_tips(&self.homes)).await?;
+        }
+        goto!(select_epic)
+    }
+
+    async fn await_answer(&mut self, cx: &mut Cx) -> Next<Self> {
+        cx.activity("all that is left waits for your answer");
+        cx.wait_for_parked(&self.parked.keys()).await?;
+        goto!(select_epic)
+    }
+
     // No baseline is held meanwhile: nothing of the run's is uncommitted in this checkout.
     async fn build_in_lanes(&mut self, cx: &mut Cx) -> Next<Self> {
         if self.keep_leftovers(cx).await? {
             return goto!(set_aside { reason: UNCHECKED.into() });
         }
-        let built = cx.flow(Lanes::new(self.working_on.clone(), self.lanes, self.terms())).await?;
+        let epic = self.working_on.clone();
+        self.parked.remove(&epic);
+        let may_park = self.could_go_on_without(cx, None).await?;
+        let lanes = Lanes::new(epic.clone(), self.lanes, self.terms());
+        let OrParked::Ended(built) = cx.flow_or_park(&epic, lanes, may_park).await? else {
+            self.parked.add(&epic, &epic);
+            return goto!(hold, because = format!("every lane of `{epic}` waits for your answer"));
+        };
         self.tally.stories += built.stories;
         self.tally.notes.extend(built.notes.clone());
         self.progress.clone_from(&built.progress);
@@ -304,6 +390,7 @@ impl Coder {
     async fn set_aside(&mut self, cx: &mut Cx, reason: String) -> Next<Self> {
         warn!("`{}` is set aside: {reason}", self.working_on);
         self.keep_leftovers(cx).await?;
+        self.give_up_parked(cx, &[])?;
         self.tally.set_aside.push(SetAside { epic: self.working_on.clone(), reason });
         cx.node(leave_epic(&self.tally.set_aside, &self.homes)).await?;
         goto!(select_epic)
@@ -355,6 +442,31 @@ impl Coder {
     async fn keep_leftovers(&mut self, cx: &mut Cx) -> Result<bool> {
         let Some(baseline) = self.baseline.take() else { return Ok(false) };
         cx.node(commit_leftovers(&baseline, &self.branch()?)).await
+    }
+
+    /// Whether there is other work to do while `story` waits or, with none, the whole epic.
+    async fn could_go_on_without(&self, cx: &mut Cx, story: Option<String>) -> Result<bool> {
+        if !self.park || self.mode() == Mode::Story {
+            return Ok(false);
+        }
+        let (only, seen) = (self.only_epic(), self.tally.seen());
+        Ok(!self.parked.is_empty() || cx.node(has_other_work(&self.working_on, story, only, &seen)).await?)
+    }
+
+    fn give_up_parked(&mut self, cx: &mut Cx, spared: &[String]) -> Result<()> {
+        for key in self.parked.give_up(cx, &self.working_on, spared)? {
+            let place =
+                if self.has_lanes() { "in its lanes".into() } else { format!("on `{}`", kept_on(&key)) };
+            let note = format!("`{key}` was parked, and cannot go on in this run. Its work is {place}.");
+            warn!("{note}");
+            self.tally.notes.insert(note);
+        }
+        Ok(())
+    }
+
+    /// The epics that the run is through with, and those that wait for an answer.
+    fn passed_over(&self) -> Vec<String> {
+        self.tally.seen().into_iter().chain(self.parked.epics()).collect()
     }
 
     fn names_a_story(&self) -> bool {

@@ -2,12 +2,12 @@ use std::fmt::Display;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::gate::{Block, Nobody, OperatorGate};
+use workhorse_kit::gate::{Block, Nobody, Opening, OperatorGate};
 use workhorse_kit::git::Sha;
 use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 
 use super::nodes::{Evidence, Watch, gather_evidence, inspect_tests};
-use super::question::question;
+use super::question::{self, question};
 use super::running::{draft_commits, run_replaced_commands};
 use super::swept::{self, Swept, find_swept};
 use super::turns::{RestoreStatus, RestoreTests};
@@ -224,7 +224,9 @@ impl Checks {
     async fn ask(&mut self, cx: &mut Cx, findings: Vec<Flagged>) -> Next<Self> {
         let evidence = cx.node(gather_evidence(&self.watch(), &findings)).await?;
         let plea = self.builder.as_ref().filter(|_| !self.restored).map_or(&self.plea, |it| &it.plea);
-        let answer = self.answer_to(cx, "test guard", question(&findings, plea, &evidence.patch)).await?;
+        let answer = self
+            .answer_to(cx, "test guard", question::opening(), question(&findings, plea, &evidence.patch))
+            .await?;
 
         let accepted = accepted_by(&answer, &findings);
         info!("the answer accepts {} of {} findings", accepted.len(), findings.len());
@@ -240,12 +242,18 @@ impl Checks {
     }
 
     async fn ask_of_swept(&mut self, cx: &mut Cx, swept: Vec<Swept>) -> Next<Self> {
-        let answer = self.answer_to(cx, "unfinished work", swept::question(&swept)).await?;
+        let answer = self.answer_to(cx, "unfinished work", swept::opening(), swept::question(&swept)).await?;
         cx.remember(accepted_by(&answer, &swept).iter().map(|file| self.acceptance(file)))?;
         goto!(start)
     }
 
-    async fn answer_to(&mut self, cx: &mut Cx, stage: &str, question: String) -> Result<String> {
+    async fn answer_to(
+        &mut self,
+        cx: &mut Cx,
+        stage: &str,
+        opening: Opening,
+        question: String,
+    ) -> Result<String> {
         self.blocks += 1;
         // With no story's folder to ask in, the file must not end up in the fix's commit.
         let file = if let Some(story) = &self.story {
@@ -255,7 +263,7 @@ impl Checks {
             cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{GATE_FILE}")))
         };
         let gate = OperatorGate::new(Block::new(self.blocks, stage, question, file), Nobody);
-        Ok(cx.flow(gate).await?.unwrap_or_default().text)
+        Ok(cx.flow(gate.with_opening(Some(opening))).await?.unwrap_or_default().text)
     }
 
     fn not_accepted<T, F: Display>(

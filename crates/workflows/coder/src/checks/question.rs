@@ -1,8 +1,16 @@
 //! What a person is asked about findings.
 
+use workhorse_kit::gate::Opening;
+
 use crate::shared::numbered::listed;
 use crate::shared::suites::Flagged;
 use crate::shared::text::fenced;
+
+pub(super) fn opening() -> Opening {
+    Opening::new("May this work weaken the tests, as is listed below?")
+        .recommend("restore", "Put the tests back as they were, and make the code pass them.")
+        .offer("accept", "Allow all of it.")
+}
 
 pub(super) fn question(findings: &[Flagged], plea: &str, patch: &str) -> String {
     let mut parts = vec![

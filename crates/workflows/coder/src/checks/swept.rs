@@ -4,6 +4,7 @@ use std::fmt;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::gate::Opening;
 use workhorse_kit::git::{RepoPath, Sha};
 use workhorse_kit::workspace::Workspace;
 
@@ -27,6 +28,12 @@ pub(super) fn find_swept(at: &Paths, baseline: &Baseline) -> Result<Vec<Swept>> 
         }
     }
     Ok(swept)
+}
+
+pub(super) fn opening() -> Opening {
+    Opening::new("Your unfinished work has got into a commit. May it stay there?")
+        .recommend("done", "I have undone the commit, as is described below.")
+        .offer("accept", "It belongs there.")
 }
 
 pub(super) fn question(swept: &[Swept]) -> String {

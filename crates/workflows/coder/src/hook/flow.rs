@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::gate::{Block, Nobody, OperatorGate};
+use workhorse_kit::gate::{Block, Nobody, Opening, OperatorGate};
 use workhorse_kit::git;
 use workhorse_kit::repair::{Attempts, Repaired};
 
@@ -97,7 +97,9 @@ impl RepairForHook {
             None => cx.paths().portable(&cx.paths().run_dir.join(format!("hook-{GATE_FILE}"))),
         };
         let gate = OperatorGate::new(Block::new(after.questions, "commit", reason, file), Nobody);
-        after.answer = cx.flow(gate).await?.unwrap_or_default().text;
+        let opening = Opening::new("A hook refuses the commit, and the agent cannot satisfy it. What now?")
+            .recommend("retry", "I have fixed the hook or the work. Try the commit again.");
+        after.answer = cx.flow(gate.with_opening(Some(opening))).await?.unwrap_or_default().text;
         after.attempts = Attempts::default();
         done(after)
     }

@@ -24,6 +24,9 @@ pub(crate) struct Lanes {
     under_way: Vec<Story>,
     #[memory]
     built: Built,
+    /// A lane that waits for an answer has left its place to another.
+    #[memory]
+    has_room: bool,
 }
 
 /// What the lanes have done.
@@ -70,14 +73,20 @@ impl Lanes {
         let _checkout = cx.lock(CHECKOUT_LOCK).await;
         let ready;
         (ready, self.built.progress) = cx.node(ready_story(&self.epic, &self.begun)).await?;
-        let has_room = self.under_way.len() < self.count.get();
-        let Some(story) = ready.filter(|_| has_room && self.built.replans.is_empty()) else {
-            return goto!(wait);
-        };
+        let has_room = std::mem::take(&mut self.has_room) || self.under_way.len() < self.count.get();
+        let Some(story) = ready.filter(|_| self.built.replans.is_empty()) else { return goto!(wait) };
+        if !has_room {
+            return goto!(full);
+        }
         cx.spawn(&story.slug, &Lane::new(story.clone(), self.terms.clone()))?;
         self.begun.push(story.slug.clone());
         self.under_way.push(story);
         goto!(fill)
+    }
+
+    async fn full(&mut self, cx: &mut Cx) -> Next<Self> {
+        self.has_room = cx.room_for_lane::<Lane>(self.count.get()).await?;
+        if self.has_room { goto!(fill) } else { goto!(wait) }
     }
 
     async fn wait(&mut self, cx: &mut Cx) -> Next<Self> {

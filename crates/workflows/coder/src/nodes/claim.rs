@@ -1,6 +1,7 @@
 //! Finding where each repository stands, and putting the workspace on a branch.
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::book::markdown::one_line;
 use workhorse_kit::git::{Claimed, Refusal};
 use workhorse_kit::workspace::{NamedRepo, Settings, Workspace};
 
@@ -73,6 +74,31 @@ pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result
         }
     }
     Ok(None)
+}
+
+/// As [`claim_branch`], for an epic that this run has left. If the tip cannot be merged in, it goes on without,
+/// as it would have had it never been left, and this gives a note of that.
+#[node(stub = Ok(None))]
+pub(crate) fn reclaim_branch(
+    at: &Paths,
+    branch: &Branch,
+    homes: &Homes,
+) -> Result<Result<Option<String>, Refusal>> {
+    let why = match claim_branch(branch, homes).run(at) {
+        Ok(None) => return Ok(Ok(None)),
+        Ok(Some(refusal)) => refusal.to_string(),
+        Err(error) => format!("{error:#}"),
+    };
+    let (name, mut own) = (branch.name(), homes.clone());
+    for repo in Workspace::of(at)?.repos()? {
+        if let Some(home) = own.get_mut(&repo.name)
+            && repo.git.has_branch(&name)?
+        {
+            home.tip = Tip::Branch(name.clone());
+        }
+    }
+    let note = format!("`{name}` lacks what was finished while it waited: {}", one_line(&why));
+    Ok(claim_branch(branch, &own).run(at)?.map_or(Ok(Some(note)), Err))
 }
 
 /// A repository's home. Where the branch will be pushed, the tip leaves out what the remote's base lacks.

@@ -27,10 +27,15 @@ pub(crate) enum Upcoming {
 }
 
 /// The epic's next story whose dependencies are done, and how many of its stories are done. `passed` is the
-/// one that was just committed.
+/// one that was just committed. Those that are `waiting` for an answer are passed over.
 #[node(stub = (if passed.is_some() { Upcoming::AllDone } else { Upcoming::Story(Story::stub().slug) }, String::new()))]
-pub(crate) fn next_story(at: &Paths, epic: &str, passed: Option<String>) -> Result<(Upcoming, String)> {
-    let next = paths::book(at)?.next_story(epic, Need::Build, &[])?;
+pub(crate) fn next_story(
+    at: &Paths,
+    epic: &str,
+    passed: Option<String>,
+    waiting: &[String],
+) -> Result<(Upcoming, String)> {
+    let next = paths::book(at)?.next_story(epic, Need::Build, waiting)?;
     let upcoming = match next.selection {
         Selection::Ready(story) => {
             ensure!(

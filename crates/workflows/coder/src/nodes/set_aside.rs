@@ -31,6 +31,11 @@ pub(crate) fn leave_epic(at: &Paths, set_aside: &[SetAside], homes: &Homes) -> R
     let lines: Vec<_> =
         set_aside.iter().map(|it| format!("{}: {}\n", it.epic, one_line(&it.reason))).collect();
     workhorse_files::replace(&at.run_dir.join(SET_ASIDE_FILE), lines.concat())?;
+    return_to_tips(homes).run(at)
+}
+
+#[node]
+pub(crate) fn return_to_tips(at: &Paths, homes: &Homes) -> Result<()> {
     for repo in Workspace::of(at)?.repos()? {
         Home::of(homes, &repo.name)?.tip.check_out(&repo.git)?;
     }

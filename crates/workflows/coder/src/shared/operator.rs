@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::gate::{Authority, Block, Nobody, OperatorGate, Resolution, Resolver};
+use workhorse_kit::gate::{Authority, Block, Nobody, Opening, OperatorGate, Resolution, Resolver};
 
 use super::paths::{self, GATE_FILE};
 use super::story::{Story, StoryVars};
@@ -30,8 +30,11 @@ pub(crate) async fn ask_a_person(
 ) -> Result<()> {
     *blocks += 1;
     let file = cx.node(place_gate(gate, epic)).await?;
+    let opening =
+        Opening::new(&format!("`{epic}` cannot be merged as it is. Will you see to what is named below?"))
+            .recommend("done", "I have seen to it. Look again.");
     let block = Block::new(*blocks, gate, reason, file);
-    cx.flow(OperatorGate::new(block, Nobody)).await.map(drop)
+    cx.flow(OperatorGate::new(block, Nobody).with_opening(Some(opening))).await.map(drop)
 }
 
 #[node]

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::gate::{Block, Nobody, OperatorGate};
+use workhorse_kit::gate::{Block, Nobody, Opening, OperatorGate};
 
 use super::nodes::{Obstacle, check_starting_point, take_settings};
 use crate::shared::branches::Branch;
@@ -50,7 +50,10 @@ impl StartingPoint {
         );
         let file = cx.paths().portable(&cx.paths().run_dir.join(format!("{}-{GATE_FILE}", self.gate)));
         let gate = OperatorGate::new(Block::new(self.blocks, "starting point", question, file), Nobody);
-        let answer = cx.flow(gate).await?.unwrap_or_default().text;
+        let opening = Opening::new("Something is in the way before any work has begun. Will you fix it?")
+            .recommend("done", "I have fixed it. Look again.")
+            .offer("accept", "Go on all the same, as each point below says.");
+        let answer = cx.flow(gate.with_opening(Some(opening))).await?.unwrap_or_default().text;
         cx.remember(accepted_by(&answer, &obstacles).iter().map(|obstacle| obstacle.acceptance.clone()))?;
         if let Some(checkout) = &self.checkout {
             cx.node(take_settings(checkout)).await?;

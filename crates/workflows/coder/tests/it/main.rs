@@ -13,6 +13,7 @@ mod hollow;
 mod lanes;
 mod lean;
 mod old_tests;
+mod parking;
 mod proof;
 mod qa;
 mod queue;
