@@ -17,7 +17,6 @@ mod hook;
 mod land;
 mod lanes;
 mod nodes;
-mod park;
 mod proof;
 mod qa;
 mod review;

@@ -69,7 +69,7 @@ impl<'a> Workflow<'a> {
     }
 
     fn objection(&self, importer: &'a Module, used: &'a Module) -> Option<&'static str> {
-        let is_entrance = used.path.len() == 1 || used.path.get(1).is_some_and(|name| name == "flow");
+        let is_entrance = used.path.len() == 1 || used.path.iter().any(|name| name == "flow");
         match (self.part(importer), self.part(used)) {
             (from, to) if from == to => None,
             (Part::Root | Part::Unplaced, _) | (_, Part::Root | Part::Shared | Part::Unplaced) => None,

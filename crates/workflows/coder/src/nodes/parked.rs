@@ -1,10 +1,7 @@
 //! Parking: a story that waits for a person leaves the checkout, and the work that does not need it goes on.
 
-mod nodes;
-
 use std::collections::BTreeMap;
 
-pub(crate) use nodes::{clear_work, has_other_work, keep_work, kept_on, release_work, take_up_work};
 use workhorse_engine::prelude::*;
 
 /// The epic of each parked flow, by its key: a story's slug or, for an epic's lanes, its name.
