@@ -52,7 +52,7 @@ pub enum Class {
         /// Whether it is on `PATH` nonetheless.
         installed: bool,
     },
-    /// A bad key, no credit, an unknown model: only the operator can mend it.
+    /// A bad key, no credit, an unknown model: only the operator can fix it.
     Fatal,
 }
 

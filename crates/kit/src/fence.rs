@@ -21,7 +21,7 @@ pub struct Fence<'a> {
 #[non_exhaustive]
 pub enum Error {
     /// Guessing where the section ends could delete what a person wrote.
-    #[error("`{}` must have one `{begin}` line and, after it, one `{end}` line; mend or remove them", file.display())]
+    #[error("`{}` must have one `{begin}` line and, after it, one `{end}` line; fix or remove them", file.display())]
     #[expect(missing_docs, reason = "the message says what the fields are")]
     Unpaired { file: PathBuf, begin: String, end: String },
     /// The text would open or close the section from inside.

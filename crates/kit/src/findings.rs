@@ -14,7 +14,7 @@ pub struct Finding {
     pub code: String,
     /// The file or thing that has it.
     pub subject: String,
-    /// What is wrong, and what would mend it.
+    /// What is wrong, and what would fix it.
     pub message: String,
 }
 

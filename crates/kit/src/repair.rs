@@ -5,8 +5,8 @@
 //! use workhorse_kit::repair::{CHAIN, Judgement, Repair, RepairEnd, RepairLoop, Repaired};
 //! # #[node]
 //! # fn lint() -> Result<Option<String>> { Ok(None) }
-//! # #[turn(prompt = "mend", reply = String)]
-//! # struct Mend<'a> { report: &'a str, answer: Option<&'a str> }
+//! # #[turn(prompt = "fix", reply = String)]
+//! # struct Fix<'a> { report: &'a str, answer: Option<&'a str> }
 //!
 //! #[derive(Serialize, Deserialize)]
 //! struct Lint;
@@ -19,7 +19,7 @@
 //!     }
 //!
 //!     async fn repair(&self, cx: &mut Cx, report: &String, answer: Option<&str>) -> Result<Repaired> {
-//!         cx.turn(Mend { report, answer }).chain(CHAIN).await?;
+//!         cx.turn(Fix { report, answer }).chain(CHAIN).await?;
 //!         Ok(Repaired::Tried)
 //!     }
 //! }

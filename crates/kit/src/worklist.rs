@@ -66,7 +66,7 @@ pub struct Counts {
 #[non_exhaustive]
 pub enum Error {
     /// The file is not a list of objects.
-    #[error("the worklist `{}` is not usable: {reason}; mend it, or delete it to start over", file.display())]
+    #[error("the worklist `{}` is not usable: {reason}; fix it, or delete it to start over", file.display())]
     #[expect(missing_docs, reason = "the message says what the fields are")]
     Corrupt { file: PathBuf, reason: String },
     /// An item does not fit the type asked for, or a value is no JSON object.

@@ -49,7 +49,7 @@ impl Fault {
         Self { times, ..self }
     }
 
-    /// Until [`Hub::mend`](super::Hub::mend).
+    /// Until [`Hub::recover`](super::Hub::recover).
     pub fn always(self) -> Self {
         self.times(usize::MAX)
     }

@@ -160,7 +160,7 @@ impl Hub {
     }
 
     /// Removes the faults that are left.
-    pub fn mend(&self) {
+    pub fn recover(&self) {
         lock(&self.state).faults.clear();
     }
 

@@ -127,7 +127,7 @@ fn nothing_merges_until_the_head_itself_is_green() {
 
     hub.fail(Fault::error(403, "Resource not accessible").on("GET", "/actions/").always());
     coder(&sandbox, &script).run().exits(1).stderr_has("403");
-    hub.mend();
+    hub.recover();
     hosted.ci(|_| vec![]);
     assert!(park(&sandbox, &script, "ci-operator").contains("no run has started") && is_open());
 
@@ -142,12 +142,12 @@ fn nothing_merges_until_the_head_itself_is_green() {
     assert!(park(&sandbox, &script, "ci-operator").contains("after 3 fixes") && is_open());
     assert_eq!((times(&sandbox, "fix-ci"), hosted.pulls()[0].comments.len()), (3, 2));
 
-    hosted.commit("feat/cart", "mended", "by a colleague");
+    hosted.commit("feat/cart", "corrected", "by a colleague");
     hosted.ci(|commit| {
-        vec![if commit.has("mended") { Run::passing("test") } else { Run::failing("test", "") }]
+        vec![if commit.has("corrected") { Run::passing("test") } else { Run::failing("test", "") }]
     });
     coder(&sandbox, &script).run().success().stdout_has("acme: merged");
-    assert!(sandbox.repo().has("mended") && sandbox.repo().branch() == "main");
+    assert!(sandbox.repo().has("corrected") && sandbox.repo().branch() == "main");
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn what_failed_must_run_again_and_a_persons_merge_is_not_repeated() {
     let pulls = hosted.pulls();
     assert!(pulls.len() == 1 && pulls[0].merged.is_none() && pulls[0].body.contains("0001-cart"));
 
-    hosted.commit("feat/cart", "mended", "by a colleague");
+    hosted.commit("feat/cart", "corrected", "by a colleague");
     hosted.allow(&["squash"]);
     let token = Token::new("GH_TOKEN", TOKEN);
     let github = Client::connect_with(sandbox.repo().root(), Some(token)).unwrap().unwrap();

@@ -56,7 +56,7 @@ fn the_demo_walks_to_a_second_screen_and_a_control_that_does_not_render_is_repor
         .script(&Script::new().step("walkthrough-web", &walk, json!({"walk_status": "confirmed"})))
         .run()
         .success()
-        .stdout_has(&format!("did not render; mend the page or the app:\n  `cancel` on {FORM}"));
+        .stdout_has(&format!("did not render; fix the page or the app:\n  `cancel` on {FORM}"));
 
     let report = report(&sandbox, "pantry-new-item", "default");
     assert_eq!(

@@ -49,7 +49,7 @@ pub(crate) fn run_in(root: &Path, checks: &[Check]) -> Result<()> {
             eprintln!("{finding}");
         }
         let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
-        eprintln!("{}: {}", check.name, if errors == 0 { "ok".into() } else { format!("{errors} to mend") });
+        eprintln!("{}: {}", check.name, if errors == 0 { "ok".into() } else { format!("{errors} to fix") });
         total += errors;
     }
     ensure!(

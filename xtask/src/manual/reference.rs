@@ -148,7 +148,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_check_names_what_drifted_and_the_command_mends_it() {
+    fn the_check_names_what_drifted_and_the_command_fixes_it() {
         let root = tempfile::tempdir().unwrap();
         let page = |name: &str, text: &str| (Path::new(FOLDER).join(name), format!("{NOTICE}{text}"));
         settle(root.path(), &[page("a.md", "1"), page("b.md", "1"), page("gone.md", "1")].into(), false)

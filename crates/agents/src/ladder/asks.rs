@@ -43,7 +43,7 @@ fn cut(why: &str) -> String {
 fn correction(fault: &str) -> String {
     format!(
         "Your last reply could not be used: {fault}\n\n\
-         Do not redo work that is done. Mend only what is named here, then send the corrected reply \
+         Do not redo work that is done. Fix only what is named here, then send the corrected reply \
          alone, and keep it true to what you did."
     )
 }

@@ -85,7 +85,7 @@ impl Progress {
             }
             Class::Fatal | Class::LostSession => self.stop(match rules.kind {
                 Kind::Cli { .. } => format!("{why}; check {cli}'s login, credit and model, then resume"),
-                Kind::Script | Kind::Manual => format!("{message}; mend it and resume"),
+                Kind::Script | Kind::Manual => format!("{message}; fix it and resume"),
             }),
         }
     }
@@ -212,7 +212,7 @@ impl Progress {
         Step::Recover { rung: "reframe", why: why.to_owned(), pause }
     }
 
-    /// Whoever resumes the run has mended something, and gets the whole ladder again.
+    /// Whoever resumes the run has fixed something, and gets the whole ladder again.
     fn stop(&mut self, why: String) -> Step {
         self.tally = Tally::default();
         Step::Stop(why)

@@ -224,7 +224,7 @@ fn a_chain_continues_only_on_its_own_cli_and_a_lost_one_costs_nothing() {
 }
 
 #[test]
-fn what_no_retry_can_mend_stops_the_run() {
+fn what_no_retry_can_fix_stops_the_run() {
     for (class, launches, advice) in [
         (Class::Fatal, 1, "login"),
         (Class::Rejected, 4, "transcript"),

@@ -32,7 +32,7 @@ async fn a_step_gets_the_prompt_and_environment_and_may_print_its_reply() {
 }
 
 #[tokio::test]
-async fn an_unlisted_prompt_or_a_failing_command_stops_the_turn_until_it_is_mended() {
+async fn an_unlisted_prompt_or_a_failing_command_stops_the_turn_until_it_is_fixed() {
     let desk = TestDesk::on_disk();
     let answer = async |script| scripted(&desk, script).unwrap().answer(&desk.task(), &desk).await;
     assert!(answer("other: [reply: x]").await.unwrap_err().to_string().contains("prompt `paint`"));

@@ -84,7 +84,7 @@ pub trait Flow: Remembers + Serialize + DeserializeOwned + 'static {
 }
 
 /// What a state returns: [`goto!`](crate::goto), [`done`], [`fail`](crate::fail), or any other
-/// error, which stops the run so that it can be mended and resumed.
+/// error, which stops the run so that it can be fixed and resumed.
 pub type Next<F> = Result<Step<F>>;
 
 /// A state's decision.

@@ -123,7 +123,7 @@ impl Prompter {
         tera.add_raw_template(&flavor.template_name(), &flavor.source)
             .map_err(|error| anyhow!("{error}"))
             .with_context(|| {
-                format!("the flavor `{}` does not parse; mend or remove it", flavor.path.display())
+                format!("the flavor `{}` does not parse; fix or remove it", flavor.path.display())
             })?;
         Ok(tera)
     }

@@ -25,9 +25,9 @@ pub(super) fn answer(text: &str, schema: &Value) -> Result<Value, BadReply> {
         rest = &rest[start..];
         let mut skip = 1;
         if opens_object(&rest[1..]) {
-            let (length, mended) = scan(rest);
+            let (length, repaired) = scan(rest);
             allowance = allowance.checked_sub(length).ok_or_else(missing)?;
-            if let Some(object) = mended.and_then(|text| parse(&text)) {
+            if let Some(object) = repaired.and_then(|text| parse(&text)) {
                 found = unwrap(object, &required).or(found);
                 skip = length;
             }
@@ -53,7 +53,7 @@ fn opens_object(inside: &str) -> bool {
 /// length read and, unless it is hopeless, that text with comments dropped, line breaks in strings
 /// escaped and open brackets closed.
 fn scan(text: &str) -> (usize, Option<String>) {
-    let (mut mended, mut closers, mut quote) = (String::new(), Vec::new(), None);
+    let (mut repaired, mut closers, mut quote) = (String::new(), Vec::new(), None);
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -61,9 +61,9 @@ fn scan(text: &str) -> (usize, Option<String>) {
         match (quote, c) {
             (Some(_), '\\') => {
                 length += rest[1..].chars().next().map_or(0, char::len_utf8);
-                mended.push_str(&rest[..length]);
+                repaired.push_str(&rest[..length]);
             }
-            (Some(_), '\n') => mended.push_str("\\n"),
+            (Some(_), '\n') => repaired.push_str("\\n"),
             (Some(_), '\r') => {}
             (None, '/') if rest.starts_with("//") => length = rest.find('\n').unwrap_or(rest.len()),
             (None, '/') if rest.starts_with("/*") => {
@@ -71,7 +71,7 @@ fn scan(text: &str) -> (usize, Option<String>) {
             }
             (None, '`') => break,
             _ => {
-                mended.push(c);
+                repaired.push(c);
                 match (quote, c) {
                     (Some(open), _) if c == open => quote = None,
                     (None, '"' | '\'') => quote = Some(c),
@@ -91,8 +91,8 @@ fn scan(text: &str) -> (usize, Option<String>) {
         }
     }
     // A string cut short has lost words, and guessing them would be inventing the reply.
-    mended.extend(closers.into_iter().rev());
-    (at, quote.is_none().then_some(mended))
+    repaired.extend(closers.into_iter().rev());
+    (at, quote.is_none().then_some(repaired))
 }
 
 /// The shallowest object with the keys, inside any wrappers.

@@ -21,7 +21,7 @@ pub(super) fn hand_edit(dir: &Path, stored: Option<&RunState>) -> Result<Option<
         return Ok(None);
     };
     let view: CheckpointView = params::decode(&value).with_context(|| {
-        format!("`{}` is not a checkpoint; mend it, or delete it to have it rebuilt", path.display())
+        format!("`{}` is not a checkpoint; fix it, or delete it to have it rebuilt", path.display())
     })?;
     // The same params name the same directory there, and a state of the same name may mean something else.
     ensure!(

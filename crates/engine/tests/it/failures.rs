@@ -15,7 +15,7 @@ impl Inspect {
     }
 
     async fn judge(&mut self, cx: &mut Cx) -> Next<Self> {
-        if !cx.node(exists("mended")).await? {
+        if !cx.node(exists("fixed")).await? {
             return Err(Failure::new("it is broken").class("broken").artifact("report.md").into());
         }
         done("sound".into())
@@ -50,7 +50,7 @@ fn a_failure_passes_up_and_leaves_a_message() {
 fn resuming_a_failed_run_enters_only_the_failing_state_afresh() {
     let bench = Bench::new();
     bench.run::<Caller>();
-    bench.write("mended", "");
+    bench.write("fixed", "");
     assert_eq!(bench.resume::<Caller>(), "sound");
     assert_eq!(bench.paid(), ["call", "prepare"]);
 }
@@ -86,7 +86,7 @@ fn a_caller_may_take_a_failure_but_not_a_stop() {
     let bench = Bench::new();
     bench.stop_at::<Handler>("prepare");
     bench.stop_at::<Handler>("broken");
-    bench.write("mended", "");
+    bench.write("fixed", "");
     assert_eq!(bench.run::<Handler>(), "broken");
     assert_eq!(bench.paid(), ["prepare", "broken"]);
 }
@@ -96,13 +96,13 @@ fn a_failure_that_was_taken_and_passed_on_can_be_resumed() {
     let mut bench = Bench::new();
     bench.params["pass_on"] = true.into();
     assert_eq!(bench.run::<Handler>(), "failed: it is broken");
-    bench.write("mended", "");
+    bench.write("fixed", "");
     assert_eq!(bench.resume::<Handler>(), "sound");
 }
 
 #[node]
 fn buggy(at: &Paths) -> Result<()> {
-    assert!(at.repo_dir.join("node mended").exists(), "in the node");
+    assert!(at.repo_dir.join("node fixed").exists(), "in the node");
     Ok(())
 }
 
@@ -115,7 +115,7 @@ impl Panicking {
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         let word = cx.turn(Say { word: "paid" }).await?;
         cx.node(buggy()).await?;
-        assert!(cx.paths().repo_dir.join("state mended").exists(), "in the state");
+        assert!(cx.paths().repo_dir.join("state fixed").exists(), "in the state");
         done(word)
     }
 }
@@ -124,10 +124,10 @@ impl Panicking {
 fn a_panic_only_stops_the_run() {
     let bench = Bench::new();
     says(&bench.run::<Panicking>(), &["stopped:", "the node `buggy` has a bug: in the node"]);
-    bench.write("node mended", "");
+    bench.write("node fixed", "");
     says(&bench.run::<Panicking>(), &["stopped:", "has a bug: in the state"]);
     assert!(bench.view("run.json")["terminal"].is_null());
-    bench.write("state mended", "");
+    bench.write("state fixed", "");
     assert_eq!(bench.run::<Panicking>(), "paid");
     assert_eq!(bench.paid(), ["paid"]);
 }

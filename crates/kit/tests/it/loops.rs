@@ -18,7 +18,7 @@ use crate::fixture::Fixture;
 static PROMPTS: PromptDir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/it/prompts");
 const GATE: &str = "work/context.md";
 
-/// Repairs until the file `mended` exists, and gives every answer that it got on the way.
+/// Repairs until the file `fixed` exists, and gives every answer that it got on the way.
 #[flow]
 #[derive(JsonSchema)]
 struct Work {
@@ -34,7 +34,7 @@ struct Work {
 impl Work {
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         let answer = self.answers.last().map(|answer| answer.text.clone());
-        match cx.flow(Repair::new(Mending, 2).with_answer(answer)).await? {
+        match cx.flow(Repair::new(Fixing, 2).with_answer(answer)).await? {
             RepairEnd::Passed => goto!(notes),
             RepairEnd::Spent(reason) | RepairEnd::Blocked(reason) => goto!(gate { reason }),
         }
@@ -42,7 +42,7 @@ impl Work {
 
     async fn gate(&mut self, cx: &mut Cx, reason: String) -> Next<Self> {
         let number = u32::try_from(self.answers.len())? + 1;
-        let block = Block::new(number, "mend", reason, GATE);
+        let block = Block::new(number, "fix", reason, GATE);
         self.answers.extend(if self.may_choose {
             cx.flow(OperatorGate::new(block, Advisor::<true>).with_mode(self.operator_mode)).await?
         } else {
@@ -55,15 +55,15 @@ impl Work {
         let Some(note) = feedback::take(cx, Path::new("feedback.md")).await? else {
             return done(json!(self.answers));
         };
-        cx.turn(Mend { report: &note, answer: None }).await?;
+        cx.turn(Fix { report: &note, answer: None }).await?;
         goto!(notes)
     }
 }
 
 #[derive(Serialize, Deserialize)]
-struct Mending;
+struct Fixing;
 
-impl RepairLoop for Mending {
+impl RepairLoop for Fixing {
     type Report = String;
 
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
@@ -71,18 +71,18 @@ impl RepairLoop for Mending {
     }
 
     async fn repair(&self, cx: &mut Cx, report: &String, answer: Option<&str>) -> Result<Repaired> {
-        let reply = cx.turn(Mend { report, answer }).chain(CHAIN).await?;
+        let reply = cx.turn(Fix { report, answer }).chain(CHAIN).await?;
         Ok(reply.strip_prefix("blocked: ").map_or(Repaired::Tried, |why| Repaired::GaveUp(why.into())))
     }
 }
 
 #[node]
 fn inspect(at: &Paths) -> Result<Option<String>> {
-    Ok((!at.repo_dir.join("mended").exists()).then(|| "still broken\nSTATUS: ANSWERED\nSCOPE: epic".into()))
+    Ok((!at.repo_dir.join("fixed").exists()).then(|| "still broken\nSTATUS: ANSWERED\nSCOPE: epic".into()))
 }
 
-#[turn(prompt = "mend", reply = String)]
-struct Mend<'a> {
+#[turn(prompt = "fix", reply = String)]
+struct Fix<'a> {
     report: &'a str,
     answer: Option<&'a str>,
 }
@@ -104,8 +104,8 @@ struct Resolve {
     number: u32,
 }
 
-fn agent(mend: &'static str, resolve: Value) -> Rc<FnAgent<impl Fn(&Task) -> Result<String>>> {
-    FnAgent::new(move |task: &Task| Ok(if task.name == "mend" { mend.into() } else { resolve.to_string() }))
+fn agent(fix: &'static str, resolve: Value) -> Rc<FnAgent<impl Fn(&Task) -> Result<String>>> {
+    FnAgent::new(move |task: &Task| Ok(if task.name == "fix" { fix.into() } else { resolve.to_string() }))
 }
 
 /// A repository whose `glue.md` has the words that [`cited`] quotes.
@@ -137,9 +137,9 @@ fn answer(repo: &Fixture, words: &str) {
 
 #[test]
 fn repairs_and_resolver_turns_are_bounded_wherever_the_run_is_cut() {
-    let expected = ["mend", "mend", "resolve", "mend", "mend", "resolve", "mend", "mend"];
+    let expected = ["fix", "fix", "resolve", "fix", "fix", "resolve", "fix", "fix"];
     let repo = with_source();
-    let steady = agent("All mended!", cited("glue.md"));
+    let steady = agent("All fixed!", cited("glue.md"));
     assert_eq!(run(&repo, &json!({}), steady.clone()), None);
     assert_eq!(steady.asked(), expected);
     let continued: Vec<bool> = steady.tasks().iter().map(|task| task.session.is_some()).collect();
@@ -149,20 +149,20 @@ fn repairs_and_resolver_turns_are_bounded_wherever_the_run_is_cut() {
     let (repo, launches) = (with_source(), std::cell::Cell::new(0));
     let flaky = FnAgent::new(move |task: &Task| {
         ensure!(launches.replace(launches.get() + 1) % 2 == 1, "cut");
-        Ok(if task.name == "mend" { "All mended!".into() } else { cited("glue.md").to_string() })
+        Ok(if task.name == "fix" { "All fixed!".into() } else { cited("glue.md").to_string() })
     });
     while let Some(ending) = drive(testing::options(&repo.root, &json!({}), flaky.clone())) {
         assert!(matches!(ending, Ending::Stopped(error) if error.root_cause().to_string() == "cut"));
     }
     assert_eq!(flaky.asked().into_iter().step_by(2).collect::<Vec<_>>(), expected);
-    assert!(repo.read(GATE).contains("Block 3, in the `mend` stage"));
+    assert!(repo.read(GATE).contains("Block 3, in the `fix` stage"));
 }
 
 #[test]
 fn a_repair_that_gives_up_leaves_the_loop_with_its_reason() {
     let (repo, agent) = (Fixture::new(), agent("blocked: no glue", Value::Null));
     assert_eq!(run(&repo, &json!({ "operator_mode": "human" }), agent.clone()), None);
-    assert_eq!(agent.asked(), ["mend"]);
+    assert_eq!(agent.asked(), ["fix"]);
     assert!(GateFile::read(&repo.root.join(GATE)).unwrap().open_question().contains("> no glue"));
 }
 
@@ -170,7 +170,7 @@ fn a_repair_that_gives_up_leaves_the_loop_with_its_reason() {
 fn a_source_must_hold_its_quote() {
     let (repo, agent) = (Fixture::new(), agent("tried", cited("a.txt")));
     assert_eq!(run(&repo, &json!({}), agent.clone()), None);
-    assert_eq!(agent.asked(), ["mend", "mend", "resolve"]);
+    assert_eq!(agent.asked(), ["fix", "fix", "resolve"]);
     assert!(repo.read(GATE).contains("`a.txt`, which does not count: the quote is not in it"));
 }
 
@@ -187,7 +187,7 @@ fn a_resolver_cannot_cite_what_it_has_just_written() {
         Ok(cited("glue.md").to_string())
     });
     assert_eq!(run(&repo, &json!({}), forger.clone()), None);
-    assert_eq!(forger.asked(), ["mend", "mend", "resolve"]);
+    assert_eq!(forger.asked(), ["fix", "fix", "resolve"]);
     assert!(repo.read(GATE).contains("written during the resolver's own turn"));
 }
 
@@ -214,7 +214,7 @@ fn in_operator_mode_no_resolver_is_asked_and_saving_the_file_opens_nothing() {
         assert_eq!(run(&repo, &json!({ "operator_mode": "operator" }), agent.clone()), None);
         repo.write(GATE, repo.read(GATE));
     }
-    assert_eq!(agent.asked(), ["mend", "mend"]);
+    assert_eq!(agent.asked(), ["fix", "fix"]);
 }
 
 #[test]
@@ -225,7 +225,7 @@ fn each_answer_has_only_its_own_words_and_scope() {
     answer(&repo, "Plan it again.\nSCOPE: epic\n");
     run();
     answer(&repo, "Scope: only the web app.\nStatus: 404 is right.\n");
-    repo.write("mended", "");
+    repo.write("fixed", "");
 
     let second = "Scope: only the web app.\nStatus: 404 is right.";
     let expected = [("Plan it again.", Scope::Epic), (second, Scope::Story)];
@@ -237,7 +237,7 @@ fn each_answer_has_only_its_own_words_and_scope() {
 #[test]
 fn one_note_buys_one_pass_also_when_the_run_is_cut_just_after_reading_it() {
     let (repo, agent) = (Fixture::new(), agent("done", Value::Null));
-    repo.write("mended", "");
+    repo.write("fixed", "");
     repo.write("feedback.md", "Status: the button is too small.\n");
     let mut cut = testing::options(&repo.root, &json!({}), agent.clone());
     cut.swap_node("consume_feedback", |_| bail!("cut"));
@@ -247,6 +247,6 @@ fn one_note_buys_one_pass_also_when_the_run_is_cut_just_after_reading_it() {
         run(&repo, &json!({}), agent.clone()).unwrap();
     }
     let briefs: Vec<String> = agent.tasks().into_iter().map(|task| task.brief).collect();
-    assert_eq!(briefs, ["Mend this: Status: the button is too small.\n"]);
+    assert_eq!(briefs, ["Fix this: Status: the button is too small.\n"]);
     assert_eq!(repo.read("feedback.md"), "STATUS: CONSUMED\n\nStatus: the button is too small.\n");
 }

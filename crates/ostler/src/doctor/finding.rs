@@ -25,7 +25,7 @@ pub struct Finding {
     pub line: usize,
     /// What to do about it.
     pub suggestion: String,
-    /// Whether an edit to the page alone mends it.
+    /// Whether an edit to the page alone fixes it.
     pub fixable: bool,
     /// Whether a waiver made a warning of it.
     pub waived: bool,

@@ -227,7 +227,7 @@ impl Sources<'_> {
         for cited in &node.code {
             if self.declares(Version::Head, cited)? || self.declares(Version::Base, cited)? {
                 any = true;
-            // A reference that only the old page held has been mended already.
+            // A reference that only the old page held has been fixed already.
             } else if node.code_now.contains(cited) {
                 let message =
                     format!("`{cited}` exists neither before nor after the change; correct or remove it");

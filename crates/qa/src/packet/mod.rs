@@ -162,7 +162,7 @@ impl std::fmt::Display for Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// No plan validates until it is mended.
+    /// No plan validates until it is fixed.
     Error,
     /// Worth knowing.
     Warning,

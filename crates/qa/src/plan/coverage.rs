@@ -11,7 +11,7 @@ use crate::text::{listed, means_none, pattern};
 
 pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDir, problems: &Problems) {
     for finding in packet.errors() {
-        problems.add(format!("the packet has an error, so mend the book and rebuild it: {finding}"));
+        problems.add(format!("the packet has an error, so fix the book and rebuild it: {finding}"));
     }
     let ids: HashSet<_> = packet.ids().collect();
     let mut proved = HashSet::new();

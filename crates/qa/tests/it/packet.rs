@@ -196,7 +196,7 @@ fn deleting_a_claim_does_not_escape_it() {
 }
 
 #[test]
-fn a_reference_to_nothing_is_an_error_until_the_page_is_mended() {
+fn a_reference_to_nothing_is_an_error_until_the_page_is_fixed() {
     let project = app();
     project.write("app/icon.png", b"\0png");
     page(&project, "idea", "concept", "- code: `app/greet.py::Gone`, `app/icon.png`");

@@ -1,4 +1,4 @@
-//! The turns that split the backlog into epics, and the one that mends references at the end.
+//! The turns that split the backlog into epics, and the one that fixes references at the end.
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::findings::Findings;
@@ -118,7 +118,7 @@ impl ResolveIntegrity<'_> {
     #[expect(clippy::unused_self, reason = "a turn's check is given the turn")]
     fn waives_nothing(&self, reply: &Resolution) -> Result<(), String> {
         if reply.decision == Decision::Answered && !Acceptance::read(&reply.answer).is_empty() {
-            return Err("only a person may accept one of these problems: mend it, or escalate".into());
+            return Err("only a person may accept one of these problems: fix it, or escalate".into());
         }
         Ok(())
     }

@@ -264,7 +264,7 @@ impl Author {
             return goto!(ship);
         }
         cx.node(commit_plan(&job.layout, &Wording::incomplete(&self.epic))).await?;
-        fail(format!("the plan is incomplete; mend this and run again:\n{findings}"))
+        fail(format!("the plan is incomplete; fix this and run again:\n{findings}"))
     }
 
     async fn ship(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {

@@ -286,7 +286,7 @@ impl Coder {
             }
             BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
             BuildEnd::GaveUp { reason } if self.mode() == Mode::Story => fail(format!(
-                "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Mend what is named \
+                "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Fix what is named \
                  above, then run the same command again.",
                 self.branch()?.name()
             )),

@@ -46,7 +46,7 @@ fn a_refused_push_stops_the_run_and_the_same_command_ships_with_no_new_turn() {
     author().run().exits(1).stderr_has("403");
     let asked = repo.run_dir().asked();
     assert_eq!(repo.run_dir().times_asked("audit-story"), 3);
-    hub.mend();
+    hub.recover();
     author().run().success().stdout_has("Its pull request is");
     assert_eq!(repo.run_dir().asked(), asked);
 

@@ -44,9 +44,9 @@ fn both_versions_of_the_config_choose_alike() {
 fn a_profile_inherits_nothing_and_applies_again_on_a_resume() {
     let sandbox = Sandbox::new();
     sandbox.write(DEFAULT, VERSION_2);
-    claude_that(&sandbox, r#"[ -e mended ] || { echo "credit balance is too low" >&2; exit 1; }"#);
+    claude_that(&sandbox, r#"[ -e fixed ] || { echo "credit balance is too low" >&2; exit 1; }"#);
     hello(&sandbox).args(["--profile", "grand"]).run().exits(1).stderr_has("profile grand");
-    sandbox.repo().write("mended", "");
+    sandbox.repo().write("fixed", "");
     hello(&sandbox).run().success();
     hello(&sandbox).args(["--profile", "grand"]).env("AGENT_MODEL", "mine").run().success();
 

@@ -143,7 +143,7 @@ fn another_profile_applies_from_the_next_turn_and_after_a_resume() {
 #[test]
 fn a_failed_run_is_rewound_with_params_read_by_their_types() {
     let sandbox = Sandbox::new();
-    let command = || errand(&sandbox).param("check", "test -e mended").script(&greets());
+    let command = || errand(&sandbox).param("check", "test -e fixed").script(&greets());
     command().run().exits(1);
     let dir = sandbox.repo().run_dir();
     let before = dir.json("checkpoint.json");
@@ -163,7 +163,7 @@ fn a_failed_run_is_rewound_with_params_read_by_their_types() {
     assert_eq!(dir.json(rewound["backup"].as_str().unwrap()), before);
     assert_eq!(dir.json("checkpoint.json")["params"], json!({"lap": 7, "name": "7"}));
 
-    sandbox.repo().write("mended", "");
+    sandbox.repo().write("fixed", "");
     command().run().success().stderr_has("resumes at `greet`");
     assert!(dir.turns()[1].prompt().contains("for 7 that"));
     control(&sandbox, "rewind --to start").run().exits(1).stderr_has("the run is done");

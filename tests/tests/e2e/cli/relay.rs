@@ -189,12 +189,12 @@ fn a_turn_that_could_not_be_saved_is_kept_for_the_same_folder() {
 #[test]
 fn a_failure_is_reported_again_to_the_same_assignment_and_retried_by_the_next() {
     let relay = Relay::errand();
-    relay.put().param("check", r#"test -e "$HOME/mended""#).run().success();
+    relay.put().param("check", r#"test -e "$HOME/fixed""#).run().success();
     let order = relay.order("a", &greets());
     let failed = json!({"is": "failed", "reason": "the check did not pass"});
     assert_eq!(relay.obey(&order).run().success().json(), failed);
 
-    relay.sandbox.write("home/mended", "");
+    relay.sandbox.write("home/fixed", "");
     assert_eq!(relay.obey(&order).run().success().json(), failed);
     assert_eq!(relay.drive("b", &greets()).run().success().json()["is"], "done");
 }

@@ -7,7 +7,7 @@ use super::{HOLD, at_gate, errand, greets, greets_after, held, release};
 #[test]
 fn a_failed_run_starts_over_unless_it_is_resumed_by_name() {
     let sandbox = Sandbox::new();
-    let run = |script: &Script| errand(&sandbox).param("check", "test -e mended").script(script);
+    let run = |script: &Script| errand(&sandbox).param("check", "test -e fixed").script(script);
     run(&greets())
         .run()
         .exits(1)
@@ -21,7 +21,7 @@ fn a_failed_run_starts_over_unless_it_is_resumed_by_name() {
     release(&sandbox);
     second.wait().exits(1);
 
-    sandbox.repo().write("mended", "");
+    sandbox.repo().write("fixed", "");
     let resumed =
         errand(&sandbox).arg("--resume-run").arg(dir.root()).script(&greets()).current_dir("..").run();
     resumed.success().stderr_has("resumes at `judge`").never_says("warning");
@@ -45,11 +45,11 @@ fn the_time_limit_stops_a_run_in_its_next_state_with_that_states_params() {
 fn the_line_that_a_stop_prints_resumes_the_run_from_any_folder() {
     let sandbox = Sandbox::new();
     sandbox.link_program("workhorse-errand", workhorse_tests::example("workhorse-cli", "errand"));
-    let script = greets_after("test -e mended");
+    let script = greets_after("test -e fixed");
     let stopped = errand(&sandbox).args(["--run-id", "it's mine"]).script(&script).run();
     let line = stopped.exits(1).stderr.lines().last().unwrap();
 
-    sandbox.repo().write("mended", "");
+    sandbox.repo().write("fixed", "");
     sandbox
         .sh(line)
         .current_dir("..")

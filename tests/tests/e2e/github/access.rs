@@ -58,7 +58,7 @@ fn an_outage_is_retried_and_then_an_error_never_an_absence() {
     assert_eq!(world.github.find_open(PULL.branch).unwrap(), None);
     world.hub.fail(Fault::status(503).always());
     assert!(matches!(world.github.find_open(PULL.branch), Err(Error::Unavailable { .. })));
-    world.hub.mend();
+    world.hub.recover();
     world.hub.fail(Fault::status(200));
     assert!(matches!(world.github.find_open(PULL.branch), Err(Error::Unreadable { .. })));
 }

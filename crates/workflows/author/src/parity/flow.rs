@@ -65,7 +65,7 @@ impl ParitySurveyor {
             goto!(emit)
         } else {
             fail(format!(
-                "the survey is incomplete; mend this and run again, which keeps the rest:\n{findings}"
+                "the survey is incomplete; fix this and run again, which keeps the rest:\n{findings}"
             ))
         }
     }

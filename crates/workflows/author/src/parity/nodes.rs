@@ -69,7 +69,7 @@ pub(super) fn freeze_surfaces(at: &Paths, dir: &SurveyDir, baseline: &str) -> Re
         return Ok(());
     }
     let surfaces = surfaces(at, dir, baseline)
-        .with_context(|| format!("cannot use the baseline `{baseline}`; mend it and resume"))?;
+        .with_context(|| format!("cannot use the baseline `{baseline}`; fix it and resume"))?;
     freeze(at, dir, ("baseline", baseline), &surfaces)
 }
 

@@ -73,7 +73,7 @@ pub(crate) struct ReworkStory<'a> {
     pub operator_feedback: &'a str,
 }
 
-/// Puts a failure in the story's ledger, and has it mended.
+/// Puts a failure in the story's ledger, and has it fixed.
 pub(super) async fn rework(cx: &mut Cx, job: &StoryJob, validation_errors: &str) -> Result<Repaired> {
     let prior_attempts = &record_attempt(cx, job, validation_errors).await?;
     let turn = ReworkStory { job, validation_errors, prior_attempts, operator_feedback: "" };
@@ -121,7 +121,7 @@ struct Defect {
     target: String,
     /// What would go wrong for whoever builds or tests it.
     issue: String,
-    /// The change that would mend it.
+    /// The change that would fix it.
     repair: String,
 }
 

@@ -1,4 +1,4 @@
-//! The turn that mends a record's shape.
+//! The turn that fixes a record's shape.
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::findings::Findings;

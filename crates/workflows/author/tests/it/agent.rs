@@ -135,7 +135,7 @@ impl Scene<'_> {
     pub(crate) fn record(&self, status: &str, more: &str) -> Value {
         let unit = self.subject();
         let finding =
-            format!("{{description: Mend {unit}, remediation_pattern: mend, effort: small, evidence: here}}");
+            format!("{{description: Fix {unit}, remediation_pattern: fix, effort: small, evidence: here}}");
         let findings = if status == "assessed" { finding.as_str() } else { "" };
         let front =
             format!("type: survey-finding\nunit: {unit}\nstatus: {status}\nfindings: [{findings}]\n{more}");
@@ -151,7 +151,7 @@ impl Scene<'_> {
     }
 
     pub(crate) fn partition(&self, units: &[Value]) -> Value {
-        let cluster = json!({"id": "mend", "title": "Mend", "remediation_pattern": "mend", "strategy": "dedicated", "units": units});
+        let cluster = json!({"id": "fix", "title": "Fix", "remediation_pattern": "fix", "strategy": "dedicated", "units": units});
         self.write("docs/survey/partition.yaml", &json!({"clusters": [cluster]}).to_string());
         says("complete", "")
     }

@@ -56,7 +56,7 @@ fn a_resolver_may_accept_a_removal_but_a_proposal_that_was_turned_down_does_not_
 }
 
 #[test]
-fn a_broken_reference_is_mended_and_the_books_own_errors_block_nothing() {
+fn a_broken_reference_is_fixed_and_the_books_own_errors_block_nothing() {
     with_backlog(ONE_ITEM, |stage| {
         plan_earlier(stage);
         stage.edit(&stage.in_epics("0001-reports/epic.md"), "depends on: (none)", "depends on: gone");

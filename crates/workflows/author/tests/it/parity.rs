@@ -45,7 +45,7 @@ fn only_unowned_gaps_reach_the_backlog_beside_another_surveys_section() {
         let backlog = stage.read(BACKLOG);
         assert_has(
             &backlog,
-            &["- By hand\n", "[survey-mend]", "- [legacy-parity-shop-cart] Mend legacy/shop/cart\n"],
+            &["- By hand\n", "[survey-fix]", "- [legacy-parity-shop-cart] Fix legacy/shop/cart\n"],
         );
         let manifest = stage.json("docs/survey/legacy-vs-new/unit-manifest.json");
         let owned = json!({"id": "legacy/shop/bills", "path": "old/shop/bills.md", "status": "assessed",

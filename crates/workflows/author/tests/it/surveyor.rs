@@ -149,7 +149,7 @@ fn an_inventory_that_disagrees_with_the_records_is_not_believed() {
             &stage.wait_in(&survey(), GATE),
             &["status-mismatch", "bad-status", "malformed-unit", "missing-record"],
         );
-        stage.write(INVENTORY, "{").answer(GATE, "Mended.");
+        stage.write(INVENTORY, "{").answer(GATE, "Fixed.");
         assert_has(&stage.stop(&survey()), &["inventory.json"]);
     });
 }
@@ -195,7 +195,7 @@ fn clusters_become_ordered_items_and_a_repeat_changes_no_byte() {
 fn survey_mode_plans_what_it_finds() {
     with_files(&["src/a"], |stage| {
         stage.on(ASSESS, |scene| scene.record("assessed", "")).finish(&json!({"mode": "survey"}));
-        assert!(stage.story("survey-mend").is_authored());
+        assert!(stage.story("survey-fix").is_authored());
         assert_eq!(stage.subject(), "author: survey intake and epic backlog authoring");
         assert_has(&stage.read(BACKLOG), &["fence -->\n<!-- surveyor:end -->"]);
         stage.assert_clean();

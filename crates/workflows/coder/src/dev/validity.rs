@@ -59,7 +59,7 @@ fn check_plan(at: &Paths, story: &Story) -> Result<Findings> {
     };
 
     let as_written = context.clone();
-    mend_notation(&mut context, &workspace, &spec_dir);
+    fix_notation(&mut context, &workspace, &spec_dir);
     if context != as_written {
         context.write(&spec_dir)?;
     }
@@ -79,7 +79,7 @@ fn check_plan(at: &Paths, story: &Story) -> Result<Findings> {
 
 /// Corrects what is not worth a turn: a repo name's case, a plan file given from the repo's root,
 /// and a service left out of the order.
-fn mend_notation(context: &mut PlanContext, workspace: &Workspace, spec_dir: &Path) {
+fn fix_notation(context: &mut PlanContext, workspace: &Workspace, spec_dir: &Path) {
     let spelt = |repo: &str| workspace.member(repo).map_or(repo, |member| &member.name).to_owned();
     for service in &mut context.services {
         service.repo = spelt(&service.repo);

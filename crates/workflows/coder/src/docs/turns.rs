@@ -99,7 +99,7 @@ pub(crate) struct Reviewed {
 pub(super) enum Opinion {
     /// The book is true and complete for this change.
     Approved,
-    /// The writer can mend what is wrong.
+    /// The writer can fix what is wrong.
     Revise,
     /// Only a product decision can settle what the book should say.
     Blocked,

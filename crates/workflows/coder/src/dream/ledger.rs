@@ -103,7 +103,7 @@ fn key(proposal: &Proposal) -> Vec<String> {
 fn read(file: &Path) -> Result<Vec<Entry>> {
     let Some(text) = read_text_if_present(file, SIZE_LIMIT)? else { return Ok(Vec::new()) };
     json::from_str(&text)
-        .with_context(|| format!("the ledger `{}` is not usable; mend it or move it away", file.display()))
+        .with_context(|| format!("the ledger `{}` is not usable; fix it or move it away", file.display()))
 }
 
 /// `None` if there is no inbox, or one that must be kept because it cannot be read.

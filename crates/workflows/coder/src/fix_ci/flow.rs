@@ -11,7 +11,7 @@ use super::nodes::{
     Watched, check_ci_fix, check_out_pull, commit_ci_fix, download_logs, find_newer_head, find_pull,
     keep_started, push_ci_fix, read_runs, run_again,
 };
-use super::turns::MendCi;
+use super::turns::RepairCi;
 use crate::checks::Checks;
 use crate::hook::HookRepairs;
 use crate::shared::branch_fix::{Before, BranchFixStatus, epic_of};
@@ -26,7 +26,7 @@ pub(crate) const NOT_RUN_AGAIN: &str = "ci-not-run-again";
 /// How often a commit that no workflow is for is asked for runs before it is taken to have no CI.
 const EMPTY_POLLS: u32 = 6;
 
-/// Waits for the CI of a branch's pull requests, and has what fails mended and pushed. Merges nothing.
+/// Waits for the CI of a branch's pull requests, and has failures fixed and pushed. Merges nothing.
 #[flow]
 #[derive(JsonSchema)]
 pub(crate) struct FixCi {
@@ -201,7 +201,7 @@ impl FixCi {
         let before = cx.node(check_out_pull(&pull)).await?;
         let (ci_branch, logs) = (pull.branch.as_str(), cx.paths().run_dir.join(CI_LOGS));
         let (ci_epic, unfinished) = (epic_of(ci_branch), before.unfinished());
-        let turn = MendCi { ci_branch, ci_epic, ci_summary: summary.trim(), jobs, unfinished };
+        let turn = RepairCi { ci_branch, ci_epic, ci_summary: summary.trim(), jobs, unfinished };
         let logs = turn.jobs.iter().any(|job| job.log.is_some()).then_some(logs);
         let fix = cx.turn(turn).in_dir(&before.dir).with_dirs(logs).chain(&pull.repo).await?;
         cx.node(check_ci_fix(&pull.repo, &before)).await?;
@@ -212,7 +212,7 @@ impl FixCi {
             BranchFixStatus::Fixed => goto!(push { pull, before, notes: fix.notes }),
             BranchFixStatus::Failed => {
                 let why =
-                    format!("CI fails: {}\n\nThe agent could not mend it: {}", listed(&failing), fix.notes);
+                    format!("CI fails: {}\n\nThe agent could not fix it: {}", listed(&failing), fix.notes);
                 self.record(&pull, CiStatus::Failed, &why)
             }
         }

@@ -6,7 +6,7 @@ use workhorse_kit::git::RepoPath;
 use crate::shared::branch_fix::BranchFix;
 
 #[turn(prompt = "fix-ci", reply = BranchFix, power = "medium", stub = BranchFix::default())]
-pub(crate) struct MendCi<'a> {
+pub(crate) struct RepairCi<'a> {
     pub(crate) ci_branch: &'a str,
     pub(crate) ci_epic: &'a str,
     pub(crate) ci_summary: &'a str,

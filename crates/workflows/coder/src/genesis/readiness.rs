@@ -11,7 +11,7 @@ use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 use workhorse_kit::workspace::{CommandKind, Lookup, Member, Service, Settings, Workspace};
 
 use super::site::{SETTINGS, Site};
-use super::turns::{FixGenesis, Mended};
+use super::turns::{FixGenesis, FixStatus};
 use crate::shared::paths;
 use crate::shared::plan::unmarked;
 
@@ -37,8 +37,8 @@ impl RepairLoop for Readiness {
         };
         let fix = cx.turn(turn).in_dir(&self.0.dir).chain(CHAIN).await?;
         Ok(match fix.status {
-            Mended::Fixed => Repaired::Tried,
-            Mended::Blocked => Repaired::GaveUp(format!("{findings}\n\n{}", fix.notes)),
+            FixStatus::Fixed => Repaired::Tried,
+            FixStatus::Blocked => Repaired::GaveUp(format!("{findings}\n\n{}", fix.notes)),
         })
     }
 }

@@ -38,7 +38,7 @@ pub(crate) struct FixGenesis<'a> {
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct GenesisFix {
-    pub(super) status: Mended,
+    pub(super) status: FixStatus,
     /// Each cause and what you did about it; if blocked, what a person must supply.
     #[serde(default)]
     pub(super) notes: String,
@@ -46,7 +46,7 @@ pub(crate) struct GenesisFix {
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Mended {
+pub(super) enum FixStatus {
     /// You removed the cause of each error.
     #[default]
     Fixed,

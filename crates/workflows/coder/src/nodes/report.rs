@@ -131,7 +131,7 @@ impl fmt::Display for Tally {
             _ if set_aside > 0 => {
                 write!(
                     f,
-                    "Next: mend what is named above; the same command then takes up those branches again."
+                    "Next: fix what is named above; the same command then goes on with those branches."
                 )
             }
             Some(last) => write!(

@@ -1,9 +1,9 @@
-//! The prompts that mend a pull request's branch.
+//! The prompts that fix a pull request's branch.
 
 use workhorse_engine::testing::Gallery;
 
 use super::snapshot;
-use crate::fix_ci::turns::{FailedJob, MendCi};
+use crate::fix_ci::turns::{FailedJob, RepairCi};
 use crate::ship::turns::FixMerge;
 
 pub(super) fn render(gallery: &mut Gallery) {
@@ -14,7 +14,7 @@ pub(super) fn render(gallery: &mut Gallery) {
     ];
     snapshot(
         gallery,
-        &MendCi {
+        &RepairCi {
             ci_branch,
             ci_epic,
             ci_summary: "checks#7(failure)",

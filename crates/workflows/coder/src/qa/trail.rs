@@ -18,7 +18,7 @@ pub(crate) struct Trail {
     pub(super) reviews: Attempts,
     /// New drafts after a run.
     pub(super) replans: Attempts,
-    /// What the next draft must mend.
+    /// What the next draft must fix.
     pub(super) open: Option<String>,
     /// Every refusal by the plan's reviewer, so that no draft brings an old fault back.
     pub(super) refusals: Vec<String>,

@@ -70,7 +70,7 @@ pub(crate) struct ContextRepair {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum ContextStatus {
-    /// Every problem is mended.
+    /// Every problem is fixed.
     #[default]
     Repaired,
     /// The code contradicts the book, or a product decision is needed.

@@ -1,4 +1,4 @@
-//! What the turns that mend a pull request's branch have in common: their reply, and the check on it.
+//! What the turns that fix a pull request's branch have in common: their reply, and the check on it.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The turn that mends what QA found, and the variables of every QA prompt.
+//! The turn that fixes what QA found, and the variables of every QA prompt.
 
 use std::path::PathBuf;
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::proof::{BREAK, MEND, fixer, sound_plan, triage};
+use crate::proof::{BREAK, FIX, fixer, sound_plan, triage};
 use crate::stage::{Stage, Step, reply, step};
 
 const TESTS: &str = "test_tally.py";
@@ -111,7 +111,7 @@ fn qas_fixes_are_guarded_and_a_restoration_after_the_proof_voids_it() {
     let stage = with_tests(Stage::implemented());
     stage.sh(BREAK);
     stage.on("plan-qa", [sound_plan()]).on("triage-qa", [triage("qa_fix", "code")]);
-    stage.on("apply-qa-fixes", [fixer(&format!("{MEND}; {CHEAT}"))]).on("restore-tests", [restorer(RESTORE)]);
+    stage.on("apply-qa-fixes", [fixer(&format!("{FIX}; {CHEAT}"))]).on("restore-tests", [restorer(RESTORE)]);
     stage.on("audit-qa", [stage.usual("audit-qa", CHEAT), stage.usual("audit-qa", "")]);
     assert_eq!(stage.finish("qa")["status"], "passed");
     let asked = stage.asked().join(" ");

@@ -56,17 +56,17 @@ fn a_table_row_that_a_turn_deletes_is_put_back() {
 }
 
 #[test]
-fn notation_is_mended_without_a_turn() {
+fn notation_is_fixed_without_a_turn() {
     let stage = Stage::new();
     let service =
         json!({"repo": "Tally", "path": ".", "type": "cli", "plan_file": format!("{SPEC}/plan.md")});
     let context = json!({"services": [service], "implementation_order": ["Tally::."], "note": "kept"});
     stage.on("plan-story", [planned(&context.to_string())]).finish("dev");
 
-    let mended: Value = serde_json::from_str(&stage.read(&format!("{SPEC}/plan-context.json"))).unwrap();
-    assert_eq!(mended["services"][0]["repo"], "tally");
-    assert_eq!(mended["services"][0]["plan_file"], "plan.md");
-    assert_eq!((&mended["implementation_order"], &mended["note"]), (&json!(["tally::."]), &json!("kept")));
+    let fixed: Value = serde_json::from_str(&stage.read(&format!("{SPEC}/plan-context.json"))).unwrap();
+    assert_eq!(fixed["services"][0]["repo"], "tally");
+    assert_eq!(fixed["services"][0]["plan_file"], "plan.md");
+    assert_eq!((&fixed["implementation_order"], &fixed["note"]), (&json!(["tally::."]), &json!("kept")));
 }
 
 #[test]

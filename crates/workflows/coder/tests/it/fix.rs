@@ -8,7 +8,7 @@ const BACKLOG: &str = "docs/backlog.md";
 const SLUG: &str = "usage-code";
 const STORY: &str = "docs/epics/0002-fixes/stories/usage-code/story.md";
 const ITEM: &str = "- [usage-code] Usage should exit 64\n";
-const MEND: &str = "sed 's/exit 2/exit 64/' tally.sh > ../new; cp ../new tally.sh";
+const FIX: &str = "sed 's/exit 2/exit 64/' tally.sh > ../new; cp ../new tally.sh";
 
 /// Writes a plan for the one fix story that has none yet.
 fn plan(then: &str) -> Step {
@@ -28,7 +28,7 @@ pub(crate) fn with_items(items: &str) -> Stage {
     stage.sh("git commit -qam backlog");
     stage
         .on("plan-story", [plan("")])
-        .on("implement-plan", [step(MEND, json!({"status": "done"}))])
+        .on("implement-plan", [step(FIX, json!({"status": "done"}))])
         .on("qa-fix-item", [verdict("passed", "")])
         .on("apply-qa-fixes", [verdict("passed", "")])
         .on("document-story", [verdict("not_required", "")]);
@@ -50,7 +50,7 @@ fn a_fix_that_spans_two_repos_is_one_commit_in_each_and_no_branch_moves() {
     let built = |run| step(run, json!({"status": "done"}));
     stage
         .on("plan-story", [plan(&format!("echo '{context}' > $S/plan-context.json"))])
-        .on("implement-plan", [built("echo new > api.sh"), built(MEND)]);
+        .on("implement-plan", [built("echo new > api.sh"), built(FIX)]);
 
     let drained = stage.finish_with("fix", &json!({"workspace_file": "../all.code-workspace"}));
 
@@ -97,7 +97,7 @@ fn a_fix_that_fails_twice_is_kept_aside_and_drawn_again_only_when_unblocked() {
 
     stage.write(BACKLOG, &format!("## Filed by coder\n\n{ITEM}"));
     stage
-        .on("implement-plan", [step(MEND, json!({"status": "done"}))])
+        .on("implement-plan", [step(FIX, json!({"status": "done"}))])
         .on("qa-fix-item", [verdict("passed", "")]);
     assert_eq!(fix(&stage)["fixed"], json!(["usage-code"]));
     assert_eq!(stage.sh("ls docs/epics/0002-fixes/stories"), SLUG);
@@ -111,7 +111,7 @@ fn what_is_edited_after_an_attempt_was_saved_is_not_undone_with_it() {
         "grep -q stuck/ && test $1 = committed || exit 0\necho mine >> tally.sh; echo mine > loose.txt";
     stage.write(hook, &format!("#!/bin/sh\n{edit}\n"));
     stage.sh(&format!("chmod +x {hook}"));
-    stage.on("implement-plan", [step(&format!("{MEND}; touch helper.sh"), json!({"status": "blocked"}))]);
+    stage.on("implement-plan", [step(&format!("{FIX}; touch helper.sh"), json!({"status": "blocked"}))]);
 
     fix(&stage);
 
@@ -149,7 +149,7 @@ fn a_block_asks_nobody_and_only_the_items_of_the_start_are_worked() {
 fn a_pass_counts_neither_over_a_red_gate_nor_from_a_checker_that_edited_the_code() {
     let stage = with_items(ITEM);
     stage
-        .on("qa-fix-item", [step("echo '# mended' >> tally.sh", json!({"status": "passed"}))])
+        .on("qa-fix-item", [step("echo '# fixed' >> tally.sh", json!({"status": "passed"}))])
         .on("apply-qa-fixes", [step("echo 'exit 1' >> test.sh", json!({"status": "passed"}))]);
 
     let drained = fix(&stage);
@@ -173,7 +173,7 @@ fn what_a_story_files_is_fixed_after_its_commit_on_the_epics_branch() {
     let blocked = reply(json!({"status": "blocked", "summary": "How?"}));
     stage
         .on("plan-story", [stage.usual("plan-story", ""), blocked, plan("")])
-        .on("implement-plan", [filing, step(MEND, json!({"status": "done"}))])
+        .on("implement-plan", [filing, step(FIX, json!({"status": "done"}))])
         .on("document-story", [stage.usual("document-story", ""), verdict("not_required", "")])
         .on("qa-fix-item", [verdict("passed", "")]);
 

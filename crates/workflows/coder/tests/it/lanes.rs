@@ -84,11 +84,11 @@ fn a_story_that_anothers_join_breaks_stays_off_the_epic_whatever_is_done_to_its_
     let weaken = format!(
         r#"{WHICH}; cd "docs/specs/$story"; rm qa-receipt.json; sed 's/test .*&& //' qa-plan.yml > new; mv new qa-plan.yml"#
     );
-    let mend = format!(
+    let fix = format!(
         r#"{WHICH}; git checkout -q $(git log -1 --format=%H --grep "note $story" "lane/$story") -- "docs/specs/$story"; touch peace"#
     );
     let fixed = |shell: &str| step(shell, json!({"status": "fixed"}));
-    stage.on("repair-join", [fixed(&weaken), fixed(""), fixed(&mend)]);
+    stage.on("repair-join", [fixed(&weaken), fixed(""), fixed(&fix)]);
     let human = json!({"operator_mode": "human"});
     expect_with(&stage, human.clone(), &["at a gate"]);
 
@@ -127,9 +127,9 @@ fn a_story_that_is_given_up_stays_in_its_lane_and_the_next_run_takes_it_up() {
     expect(&stage, &["failed: Stories passed: 1", "a mess", "on the branch `lane/"]);
     assert_eq!(stage.sh("git ls-tree --name-only feat/cart notes/ | wc -l").trim(), "1");
 
-    stage.sh("cd ../tally.lanes/*/tally; echo mended > by-hand.md");
+    stage.sh("cd ../tally.lanes/*/tally; echo fixed > by-hand.md");
     expect(&stage, &["done: Stories passed: 1"]);
-    assert_eq!((joined(&stage).as_str(), stage.read("by-hand.md").as_str()), ("add remove", "mended\n"));
+    assert_eq!((joined(&stage).as_str(), stage.read("by-hand.md").as_str()), ("add remove", "fixed\n"));
     no_lane_is_left(&stage);
 }
 

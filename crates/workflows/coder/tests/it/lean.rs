@@ -27,7 +27,7 @@ fn the_tests_the_book_check_and_the_evidence_gate_still_hold() {
     let stage = Stage::new();
     let (honest, writer) = (stage.usual("implement-plan", ""), stage.usual("document-story", ""));
     stage.on("implement-plan", [stage.usual("implement-plan", "echo 'exit 1' > tally.sh")]);
-    stage.on("fix-lint", [step(&honest.run, json!({"status": "fixed", "notes": "Mended."}))]);
+    stage.on("fix-lint", [step(&honest.run, json!({"status": "fixed", "notes": "Fixed."}))]);
     let boast = reply(json!({"status": "documented", "nodes": ["docs/features/none.md"], "notes": "Done."}));
     stage.on("document-story", [boast, writer]);
     let forger = stage.usual("audit-qa", r#"echo '[4]' > "$SPEC/qa/steps/three.txt""#);

@@ -6,7 +6,7 @@ use crate::stage::{SPEC, STORY, Stage, Step, reply, step};
 
 /// Makes the product count bytes in place of words.
 pub(crate) const BREAK: &str = "sed 's/flag=-w/flag=-c/' tally.sh > ../new; mv ../new tally.sh";
-pub(crate) const MEND: &str = "sed 's/flag=-c/flag=-w/' tally.sh > ../new; mv ../new tally.sh";
+pub(crate) const FIX: &str = "sed 's/flag=-c/flag=-w/' tally.sh > ../new; mv ../new tally.sh";
 
 /// A plan that runs `command` on three words for each id that it `covers`, and adds a line to `../runs` each time.
 pub(crate) fn plan(command: &str, covers: &[&str]) -> Step {
@@ -118,7 +118,7 @@ fn a_planner_cannot_shrink_what_is_owed() {
 }
 
 #[test]
-fn an_auditors_findings_go_to_whoever_may_mend_them() {
+fn an_auditors_findings_go_to_whoever_may_fix_them() {
     for (class, scope, next) in [
         ("plan-defect", "plan", "plan-qa"),
         ("evidence-defect", "product-test", "apply-qa-fixes"),

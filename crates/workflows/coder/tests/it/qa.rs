@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::proof::{BREAK, MEND, assessment, fixer, runs, sound_plan, triage};
+use crate::proof::{BREAK, FIX, assessment, fixer, runs, sound_plan, triage};
 use crate::stage::{SPEC, Stage, reply, step};
 
 /// Implemented, with a plan that counts its runs and a triage that sends everything to the fixer.
@@ -23,7 +23,7 @@ fn declare(stage: &Stage, commands: &str) {
 fn a_fix_is_judged_by_the_same_plan_run_again() {
     let stage = ready();
     stage.sh(BREAK);
-    assert_eq!(stage.on("apply-qa-fixes", [fixer(MEND)]).finish("qa")["status"], "passed");
+    assert_eq!(stage.on("apply-qa-fixes", [fixer(FIX)]).finish("qa")["status"], "passed");
     assert_eq!(stage.asked()[2..], ["qa-story", "triage-qa", "apply-qa-fixes", "qa-story", "audit-qa"]);
     assert!(stage.tasks("apply-qa-fixes")[0].brief.contains("[6]"));
     assert_eq!(stage.status(), "QA fixes applied");
@@ -34,7 +34,7 @@ fn a_fix_that_changes_nothing_asks_and_the_answer_is_applied() {
     let stage = ready();
     stage.sh(BREAK);
     stage.on("resolve-operator", [reply(json!({"decision": "answered", "answer": "I have no source."}))]);
-    assert!(stage.on("apply-qa-fixes", [fixer(""), fixer(MEND)]).park("qa").contains("changed nothing"));
+    assert!(stage.on("apply-qa-fixes", [fixer(""), fixer(FIX)]).park("qa").contains("changed nothing"));
     stage.answer("It is the flag.");
     assert_eq!(stage.finish("qa")["status"], "passed");
     let fixes = stage.tasks("apply-qa-fixes");
@@ -46,7 +46,7 @@ fn a_fix_that_changes_nothing_asks_and_the_answer_is_applied() {
 fn a_fix_that_breaks_the_tests_is_no_pass() {
     let stage = ready();
     stage.sh(BREAK);
-    let careless = fixer(&format!("{MEND}; cp test.sh ../kept; echo 'exit 3' >> test.sh"));
+    let careless = fixer(&format!("{FIX}; cp test.sh ../kept; echo 'exit 3' >> test.sh"));
     stage.on("apply-qa-fixes", [careless, fixer("cp ../kept test.sh")]).finish("qa");
     assert!(stage.tasks("apply-qa-fixes")[1].brief.contains("`sh test.sh` does not pass"));
 }
@@ -95,9 +95,9 @@ fn the_same_blockers_get_no_second_setup_fix_and_an_answer_may_replan() {
 #[test]
 fn a_regression_fix_makes_the_proof_stale_and_the_stack_is_up_only_while_it_is_needed() {
     let stage = ready();
-    declare(&stage, "regression: test -e ../up -a -e ../mended");
+    declare(&stage, "regression: test -e ../up -a -e ../fixed");
     stage.write("qa-stack.yml", "launch: touch ../up\nstop: rm ../up\n");
-    stage.on("fix-regression", [step("test ! -e ../up; touch ../mended", json!({"notes": "mended"}))]);
+    stage.on("fix-regression", [step("test ! -e ../up; touch ../fixed", json!({"notes": "fixed"}))]);
 
     assert_eq!(stage.finish("qa")["status"], "passed");
     assert_eq!(stage.asked()[3..], ["audit-qa", "fix-regression", "qa-story", "audit-qa"]);

@@ -134,10 +134,10 @@ fn an_edit_while_the_commit_is_refused_meets_the_checks() {
     hook(&stage, "exit 127");
     stage.stop("default");
     stage.sh("rm .git/hooks/pre-commit; echo 'exit 1' >> test.sh");
-    let mend = "sed '$d' test.sh > ../new; mv ../new test.sh; echo '# mended' >> test.sh";
-    stage.on("apply-qa-fixes", [step(mend, json!({"status": "passed"}))]);
+    let fix = "sed '$d' test.sh > ../new; mv ../new test.sh; echo '# fixed' >> test.sh";
+    stage.on("apply-qa-fixes", [step(fix, json!({"status": "passed"}))]);
     stage.finish("default");
-    assert!(stage.times("audit-qa") > 1 && stage.sh("git show HEAD:test.sh").ends_with("# mended"));
+    assert!(stage.times("audit-qa") > 1 && stage.sh("git show HEAD:test.sh").ends_with("# fixed"));
     assert_eq!(verify(&stage, "").1["same_code"], true);
 }
 

@@ -50,7 +50,7 @@ fn code_that_qa_changes_is_documented_again_and_its_fixer_sets_no_status() {
         [assessment("confirmed", "product"), stage.usual("qa-story", "! grep -q 'QA passed' $STORY")],
     );
     let cheat =
-        r#"echo '# mended' >> tally.sh; sed 's/Reviewed/QA passed/' "$STORY" > ../new; mv ../new "$STORY""#;
+        r#"echo '# fixed' >> tally.sh; sed 's/Reviewed/QA passed/' "$STORY" > ../new; mv ../new "$STORY""#;
     stage.on("triage-qa", [triage("qa_fix", "code")]).on("apply-qa-fixes", [fixer(cheat)]).finish("default");
     assert_eq!(stage.asked()[14..], ["audit-qa", "document-story", "review-story-documentation"]);
 }

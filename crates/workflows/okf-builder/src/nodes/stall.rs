@@ -26,7 +26,7 @@ impl Stall {
     }
 }
 
-/// Accepts the faults that only a change to the source can mend, each with a backlog item for that
+/// Accepts the faults that only a change to the source can fix, each with a backlog item for that
 /// change. If any other fault stands, nothing is accepted and those others are returned.
 #[node]
 pub(crate) fn waive_defects(at: &Paths, scope: &Scope, recheck_command: &str) -> Result<Vec<String>> {
@@ -54,7 +54,7 @@ pub(crate) fn waive_defects(at: &Paths, scope: &Scope, recheck_command: &str) ->
             book.backlog_add(&id, &text, Some(BACKLOG_SECTION))?;
             id
         };
-        let reason = "only a change to the source can mend it".to_owned();
+        let reason = "only a change to the source can fix it".to_owned();
         book.add_waiver(&Waiver { code: code.to_string(), reference, reason, backlog })?;
     }
     Ok(Vec::new())

@@ -82,7 +82,7 @@ impl fmt::Display for Built {
             ("Looked at again, as their code had changed", &self.refreshed),
             ("Counted by file, as their symbols cannot be read", by_file),
             ("Given up after three tries, so read these pages with care", blocked),
-            ("Errors that are waived until the source is mended; see the backlog", waived_errors),
+            ("Errors that are waived until the source is fixed; see the backlog", waived_errors),
             ("Changed outside the book during the run; if that was not you, undo it", changed_elsewhere),
         ] {
             if !entries.is_empty() {

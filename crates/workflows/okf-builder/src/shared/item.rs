@@ -41,7 +41,7 @@ pub(crate) enum Kind {
     /// A screen to confirm in a browser.
     #[schemars(skip)]
     Screen,
-    /// Findings that an edit to the page mends.
+    /// Findings that an edit to the page fixes.
     #[schemars(skip)]
     Fixup,
     /// Findings that need a value from the source.

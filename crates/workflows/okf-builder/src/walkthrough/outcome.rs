@@ -52,7 +52,7 @@ impl fmt::Display for Walk {
             write!(f, "\nNo evidence yet; `run walkthrough-web` tries these again:{}", listed(unconfirmed))?;
         }
         if !not_rendered.is_empty() {
-            write!(f, "\nDocumented, but did not render; mend the page or the app:{}", listed(not_rendered))?;
+            write!(f, "\nDocumented, but did not render; fix the page or the app:{}", listed(not_rendered))?;
         }
         Ok(())
     }

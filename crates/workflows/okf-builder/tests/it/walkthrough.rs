@@ -92,7 +92,7 @@ fn a_screen_that_a_journey_confirms_costs_no_turn_of_its_own_now_or_later() {
     assert_eq!(
         ran.done().1,
         "The walkthrough is finished. 1 of 1 screens have evidence from a browser.\n\
-         Documented, but did not render; mend the page or the app:\n  \
+         Documented, but did not render; fix the page or the app:\n  \
          `pay` on docs/features/shop/gui/screens/home.md, in the state `default`"
     );
     assert_app_stopped(&shop);

@@ -26,7 +26,7 @@ impl Ledger {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let file = Flat::read(path)?.unwrap_or_default();
         let wrong =
-            |key: &str, kind: &str| anyhow!("`{key}` in `{}` must be {kind}; mend that line", path.display());
+            |key: &str, kind: &str| anyhow!("`{key}` in `{}` must be {kind}; fix that line", path.display());
         let count =
             |key| file.get(key)?.map_or(Ok(0), |text| text.parse().map_err(|_| wrong(key, "a count")));
         let word = file.get("status")?.unwrap_or("active");

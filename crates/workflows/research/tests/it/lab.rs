@@ -225,7 +225,7 @@ impl Folder {
             }
             CHECK => return check("approved"),
             GOAL => return json!({ "verdict": "reached" }),
-            LEAD => return json!({ "verdict": "revive", "apparatus_fix": "Mend the loader." }),
+            LEAD => return json!({ "verdict": "revive", "apparatus_fix": "Fix the loader." }),
             REVIVE => {}
             EXTEND => self.add_gate(&format!("G{}", self.read("p/README.md").matches("**G").count())),
             other => panic!("no test says how to answer `{other}`"),

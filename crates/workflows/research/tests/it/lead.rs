@@ -39,7 +39,7 @@ fn a_kill_is_published_before_the_lead_is_asked_and_a_revival_changes_no_finding
     });
     lab.reaches_its_goal();
     assert_eq!(lab.asked()[2..7], [CHECK, LEAD, REVIVE, REVIVE, IMPLEMENT]);
-    says(&lab.briefs(REVIVE)[1], &["no measurement gave it", "has been put back", "Mend the loader."]);
+    says(&lab.briefs(REVIVE)[1], &["no measurement gave it", "has been put back", "Fix the loader."]);
     says(&lab.briefs(IMPLEMENT)[1], &["gate G0", "score >= 0.9`"]);
     says(&lab.read("p/findings/G0_attempt_1.md"), &["0.212"]);
 }
@@ -140,7 +140,7 @@ fn a_spent_review_budget_halts_whatever_a_turn_does_to_the_ledger() {
         repo.build("lab", "G0", FATAL)
     });
     assert_eq!(lab.run(), WAITS);
-    says(&lab.read("p/BLOCKED.md"), &["All 4 lead reviews are spent", "Mend the loader."]);
+    says(&lab.read("p/BLOCKED.md"), &["All 4 lead reviews are spent", "Fix the loader."]);
     lab.answer("Go on.");
     lab.reaches_its_goal();
     says(&lab.read("p/ledger.yml"), &["lead_reviews: 5"]);

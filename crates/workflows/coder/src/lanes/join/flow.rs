@@ -147,7 +147,7 @@ impl RepairLoop for Joining {
                 Repaired::Tried
             }
             BranchFixStatus::Failed => {
-                Repaired::GaveUp(format!("{clash}\n\nThe agent cannot mend that: {}", fix.notes))
+                Repaired::GaveUp(format!("{clash}\n\nThe agent cannot fix that: {}", fix.notes))
             }
         })
     }

@@ -95,7 +95,7 @@ pub(super) fn set_up_site(site: &Site) -> Result<()> {
             continue;
         }
         for (_, main, here) in site.members.iter().filter(|(_, _, here)| here.starts_with(&tree.path)) {
-            // The checkout's own settings, so that a mended command needs no commit.
+            // The checkout's own settings, so that a fixed command needs no commit.
             let Some(command) = Settings::load(main)?.workspace.lane_setup else { continue };
             run_set_up(site, &command, main, here)?;
             let loose = git.uncommitted()?;
@@ -119,7 +119,7 @@ fn run_set_up(site: &Site, command: &str, main: &Path, here: &Path) -> Result<()
     let output = runner.shell(command, here).env("MAIN_CHECKOUT", main).merged().run(SET_UP_LIMIT)?;
     ensure!(
         output.success(),
-        "`lane_setup` {} in `{}`; mend it, then resume:\n{}",
+        "`lane_setup` {} in `{}`; fix it, then resume:\n{}",
         output.exit,
         here.display(),
         output.tail(2000)

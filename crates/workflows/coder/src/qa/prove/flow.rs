@@ -249,7 +249,7 @@ impl Prove {
         }
     }
 
-    /// Sends a judge's findings to whoever may mend them.
+    /// Sends a judge's findings to whoever may fix them.
     fn hand_back(&mut self, check: Check, remarks: &Remarks, notes: String) -> Next<Self> {
         self.trail.diagnostics.insert(check, notes.clone());
         if remarks.concern(Owner::ProductTest) {

@@ -34,14 +34,14 @@ pub(super) struct Remarks {
 struct Finding {
     scope: Owner,
     kind: Kind,
-    /// The scenario or id, what is wrong, and the change that would mend it.
+    /// The scenario or id, what is wrong, and the change that would fix it.
     text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Owner {
-    /// A change to `qa-plan.yml` would mend it.
+    /// A change to `qa-plan.yml` would fix it.
     Plan,
     /// It takes a change to the product's code or its own tests.
     ProductTest,
