@@ -30,7 +30,7 @@ document-story:
   - reply: {status: not_required, notes: A note changes no behaviour.}
 
 review-story-documentation:
-  - reply: {status: approved, notes: Nothing is owed.}
+  - reply: {status: approved, notes: Nothing is missing.}
 
 plan-qa:
   - run: |

@@ -2,7 +2,7 @@
 //!
 //! A story passes in five steps, none of which asks an agent:
 //!
-//! 1. [`packet`] maps the change onto the feature book and says what is owed.
+//! 1. [`packet`] maps the change onto the feature book and says what must be proved.
 //! 2. [`plan::validate`] refuses a plan that does not cover it.
 //! 3. [`stack::ensure`] brings the app up.
 //! 4. [`run::run`] executes the plan, writes the evidence and returns a [`Seal`](evidence::Seal) over it.

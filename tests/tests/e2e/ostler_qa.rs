@@ -9,7 +9,7 @@ fn qa<'a>(sandbox: &'a Sandbox, args: &[&str]) -> Cmd<'a> {
     sandbox.command("ostler").arg("qa").args(args).env("API_TOKEN", "hunter2-hunter2")
 }
 
-/// A story that owes its two criteria, with a plan that has a daemon, a secret and this command.
+/// A story that must prove its two criteria, with a plan that has a daemon, a secret and this command.
 fn story(cmd: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     Notes::install(&sandbox, env!("CARGO_BIN_EXE_notes-server"));

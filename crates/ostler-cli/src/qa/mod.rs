@@ -16,7 +16,7 @@ use workhorse_qa::{Host, SpecDir, Validation, Verdict, plan};
 
 use crate::context::{Context, Outcome, verdict};
 
-/// Work out what a change owes, and run the plan that proves it
+/// Work out what QA must prove for a change, and run the plan that proves it
 #[derive(Subcommand)]
 pub(crate) enum Qa {
     /// Map a change onto the book and write the obligation packet; exit 1 on an error finding
@@ -35,7 +35,7 @@ pub(crate) enum Qa {
         /// A surface and the folder of its code; with any, other changes are left out
         #[arg(long, value_name = "SURFACE=PATH", value_parser = pair)]
         source_root: Vec<(String, String)>,
-        /// The story whose acceptance criteria are owed
+        /// The story whose acceptance criteria must be proved
         #[arg(long, value_name = "FILE")]
         story_file: Option<PathBuf>,
     },
@@ -93,7 +93,7 @@ impl Qa {
                     let wrote = format!(
                         "wrote `{}`: {} ids need evidence",
                         book.paths().relative(spec.packet()),
-                        packet.owed().count()
+                        packet.required().count()
                     );
                     [wrote]
                         .into_iter()

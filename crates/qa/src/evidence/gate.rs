@@ -39,7 +39,7 @@ impl Gate {
 }
 
 /// Decides whether a run's pass still stands: nothing sealed has changed, the evidence is sound ([`vet`]), and
-/// everything owed has a passing row.
+/// everything required has a passing row.
 pub fn gate(spec: &SpecDir, seal: &Seal) -> Gate {
     let mut gate = Gate::default();
     let files = [(PLAN, &seal.plan), (PACKET, &seal.packet), (MANIFEST, &seal.manifest)];
@@ -62,8 +62,8 @@ pub fn gate(spec: &SpecDir, seal: &Seal) -> Gate {
                 gate.problems.push(format!("`{PACKET}` has no acceptance criteria to prove; {next}"));
             }
             let proved: HashSet<_> = evidence.passing_rows().map(|row| row.id.as_str()).collect();
-            let unproved = packet.owed().filter(|id| !proved.contains(id));
-            gate.problems.extend(unproved.map(|id| format!("`{id}` is owed and has no `Pass` row")));
+            let unproved = packet.required().filter(|id| !proved.contains(id));
+            gate.problems.extend(unproved.map(|id| format!("`{id}` is required and has no `Pass` row")));
         }
         Err(problems) => gate.problems.extend(problems),
     }
@@ -132,8 +132,8 @@ fn check(spec: &SpecDir, problems: &mut Vec<String>) -> Option<Evidence> {
             unsupported(row, &listed, &assertions).into_iter().map(|why| format!("`{}` {why}", row.id)),
         );
     }
-    let owes_nothing = evidence.criteria.is_empty() && evidence.obligations.is_empty();
-    if owes_nothing
+    let requires_nothing = evidence.criteria.is_empty() && evidence.obligations.is_empty();
+    if requires_nothing
         && (assertions.is_empty() || assertions.iter().any(|assertion| assertion.result == Mark::Fail))
     {
         problems.push(

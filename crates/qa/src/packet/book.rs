@@ -12,7 +12,7 @@ use crate::diff::{Changes, Version};
 use crate::text::means_none;
 
 /// The fields whose values are obligations on a node of any type.
-const ALWAYS_OWED: [&str; 8] = [
+const ALWAYS_REQUIRED: [&str; 8] = [
     "consistency",
     "consistency rule",
     "consistency group",
@@ -128,7 +128,7 @@ impl Claims {
         let (suffix, kind) =
             if self.is_journey() { ("end-state", "journey") } else { ("contract", "contract") };
         let mut all = vec![obligation(suffix, kind, &self.title)];
-        for key in ALWAYS_OWED.iter().chain(owed_by(self.node_type)) {
+        for key in ALWAYS_REQUIRED.iter().chain(required_by(self.node_type)) {
             let kind = key.replace(' ', "-");
             // `name: none` fills a required field and promises nothing, where `auth: none` does.
             let is_claim = |value: &str| !(LOCATORS.contains(key) && means_none(value.trim_matches('`')));
@@ -139,7 +139,7 @@ impl Claims {
     }
 }
 
-fn owed_by(node_type: NodeType) -> &'static [&'static str] {
+fn required_by(node_type: NodeType) -> &'static [&'static str] {
     match node_type {
         NodeType::Flow => &["start", "end"],
         NodeType::Component => &["role", "name", "keyboard", "states"],

@@ -22,7 +22,7 @@ use crate::{DiffError, SpecDir};
 pub struct Request {
     /// If there are any, only changes under them count.
     pub source_roots: Vec<SourceRoot>,
-    /// The story whose criteria are owed.
+    /// The story whose criteria must be proved.
     pub story_file: Option<PathBuf>,
     /// The files that this change is made of, from the book's root. `None` stands for all that differ.
     pub only: Option<Vec<String>>,
@@ -79,8 +79,8 @@ pub fn build(
     let in_scope = |path: &str| {
         request.source_roots.is_empty() || roots.iter().any(|root| Path::new(path).starts_with(&root.path))
     };
-    let is_owed = |path: &str| in_scope(path) && owned::by_a_page(path, book.paths(), spec, request);
-    let diffs = changes.files(request.only.as_deref(), &is_owed)?;
+    let needs_a_page = |path: &str| in_scope(path) && owned::by_a_page(path, book.paths(), spec, request);
+    let diffs = changes.files(request.only.as_deref(), &needs_a_page)?;
     let changed_code: Vec<_> = diffs.iter().filter_map(changed_file).collect();
 
     let union = Union::read(book, changes)?;

@@ -1,4 +1,4 @@
-//! The obligation packet: what a change touched in the feature book, and so what QA owes evidence for.
+//! The obligation packet: what a change touched in the feature book, and so what QA must prove.
 
 mod book;
 mod build;
@@ -208,8 +208,8 @@ pub struct Obligation {
     /// The claim.
     #[serde(default)]
     pub requirement: String,
-    /// Whether evidence is owed. If not, the claim is only context.
-    #[serde(default = "owed")]
+    /// Whether evidence is required. If not, the claim is only context.
+    #[serde(default = "required")]
     pub required: bool,
     /// `live` when required, else `context`.
     #[serde(default)]
@@ -222,7 +222,7 @@ pub struct Obligation {
     pub locators: BTreeMap<String, Vec<String>>,
 }
 
-fn owed() -> bool {
+fn required() -> bool {
     true
 }
 
@@ -258,7 +258,7 @@ impl Packet {
     }
 
     /// The ids that need evidence: every criterion, then every required obligation.
-    pub fn owed(&self) -> impl Iterator<Item = &str> {
+    pub fn required(&self) -> impl Iterator<Item = &str> {
         let required = self.obligations.iter().filter(|obligation| obligation.required);
         self.acceptance_criteria.iter().map(|c| c.id.as_str()).chain(required.map(|o| o.id.as_str()))
     }

@@ -1,4 +1,4 @@
-//! Which nodes a change reaches, why, and which of them are owed evidence.
+//! Which nodes a change reaches, why, and which of them need evidence.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -184,7 +184,7 @@ impl<'a> Reach<'a> {
             .filter_map(|(id, reasons)| Some((self.book.get(id)?, reasons.iter().cloned().collect())))
     }
 
-    /// The nodes that are owed evidence, given those whose `code:` resolves. The rest are context: a shared
+    /// The nodes that need evidence, given those whose `code:` resolves. The rest are context: a shared
     /// stylesheet must not oblige a whole app.
     pub(super) fn required(&self, grounded: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
         let specific = &self.singled_out & grounded;

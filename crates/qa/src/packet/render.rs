@@ -28,13 +28,13 @@ pub(super) fn page(packet: &Packet) -> String {
     });
     [
         format!(
-            "---\ntype: spec.qa-okf-context\n---\n# What QA owes\n\nFor the change from `{}` to `{}`.\n",
+            "---\ntype: spec.qa-okf-context\n---\n# What QA must prove\n\nFor the change from `{}` to `{}`.\n",
             packet.base, packet.head
         ),
         section("Changed code", changes),
         section("Acceptance criteria", criteria),
         section("Obligations that need evidence", obligations(true)),
-        section("Context only: no evidence is owed", obligations(false)),
+        section("Context only: no evidence is required", obligations(false)),
         section("Findings", findings),
     ]
     .join("\n")

@@ -32,7 +32,7 @@ pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDi
             follows_the_book(scenario, actions, packet, tokens).into_iter().for_each(report);
         }
     }
-    for id in packet.owed().filter(|id| !proved.contains(id)) {
+    for id in packet.required().filter(|id| !proved.contains(id)) {
         problems.add(format!("`{id}` is not proved; add it to the `covers` of a scenario that asserts it"));
     }
 }
@@ -68,13 +68,13 @@ fn not_coverable(id: &str, packet: &Packet, spec: &SpecDir) -> String {
     };
     let documented =
         page.is_some_and(|page| page.is_file()) && !packet.obligations.iter().any(|o| reached(&o.node));
-    let why = if documented { "is documented but not owed by this change" } else { "is unknown" };
+    let why = if documented { "is documented but not required by this change" } else { "is unknown" };
 
     let mut seen = HashSet::new();
     let coverable: Vec<_> =
-        packet.owed().chain(packet.ids()).filter(|id| seen.insert(*id)).take(12).collect();
+        packet.required().chain(packet.ids()).filter(|id| seen.insert(*id)).take(12).collect();
     if coverable.is_empty() {
-        return format!("`{id}` {why}; remove it from `covers`, as this change owes nothing");
+        return format!("`{id}` {why}; remove it from `covers`, as this change requires no evidence");
     }
     format!(
         "`{id}` {why}; remove it from `covers`, or use an id from the packet, such as {}",

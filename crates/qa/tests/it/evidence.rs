@@ -106,7 +106,7 @@ fn a_row_must_cite_real_assertions_and_listed_files() {
 }
 
 #[test]
-fn a_run_that_owes_nothing_still_needs_one_passing_assertion() {
+fn a_run_that_requires_nothing_still_needs_one_passing_assertion() {
     let project = Project::new();
     project.packet(&json!({"obligations": [{"id": "okf:style", "required": false}]}));
     let vetted = |action: &str| {

@@ -42,8 +42,8 @@ fn since_head(project: &Project) -> Packet {
     build(project, &Request::default())
 }
 
-fn owed(packet: &Packet) -> Vec<String> {
-    packet.owed().map(|id| id.replace("okf:docs/features/app/", "")).collect()
+fn required(packet: &Packet) -> Vec<String> {
+    packet.required().map(|id| id.replace("okf:docs/features/app/", "")).collect()
 }
 
 fn errors(packet: &Packet) -> Vec<&str> {
@@ -66,7 +66,7 @@ fn a_changed_line_obliges_the_node_that_cites_its_declaration() {
         (&[3][..], &["Greeter.greet".to_owned()][..])
     );
     assert_eq!(
-        owed(&packet),
+        required(&packet),
         [
             "ac:1",
             "ac:7",
@@ -112,7 +112,7 @@ fn a_file_that_many_nodes_cite_obliges_none_of_them() {
     project.commit();
     project.write("app/site.css", "a { color: red }\n");
     let packet = since_head(&project);
-    assert_eq!((packet.obligations.len(), owed(&packet).len()), (30, 0));
+    assert_eq!((packet.obligations.len(), required(&packet).len()), (30, 0));
 
     project.plan("targets: {c: {driver: command}}\nscenarios: [{id: s, target: c, mechanism: live, actions: [{do: command, cmd: echo a, assert_contains: a}]}]");
     let problems = workhorse_qa::evidence::gate(&project.spec, &project.run().seal.unwrap()).problems;
@@ -157,7 +157,7 @@ fn flows_and_events_carry_the_change_to_other_nodes_as_context() {
         short(&packet.contracts),
         ["audit.md", "cli.md", "cli.md#greet", "cli.md#wave", "counter.md", "report.md"]
     );
-    assert!(owed(&packet).iter().all(|id| id.starts_with("cli.md#greet")));
+    assert!(required(&packet).iter().all(|id| id.starts_with("cli.md#greet")));
 }
 
 #[test]
@@ -217,7 +217,7 @@ fn source_roots_limit_the_diff_and_give_uncited_files_to_their_surface() {
         vec![root("app", project.root().join("app")), root("api", project.root().join("../api"))];
     let packet = build(&project, &Request { source_roots, ..Request::default() });
 
-    assert_eq!((packet.changed_code.len(), errors(&packet).len(), owed(&packet).len()), (1, 0, 0));
+    assert_eq!((packet.changed_code.len(), errors(&packet).len(), required(&packet).len()), (1, 0, 0));
     assert_eq!(packet.direct_nodes[1].reasons[0].kind, "surface-owner");
     assert_eq!(packet.health_findings[0].kind, "external-source-root");
 }
@@ -240,13 +240,13 @@ fn a_diff_or_a_story_that_cannot_be_read_is_an_error() {
 }
 
 #[test]
-fn a_locator_field_that_says_none_owes_nothing() {
+fn a_locator_field_that_says_none_requires_nothing() {
     let project = app();
     let alert = "## Components\n\n### problem\n- role: alert\n- name: none\n- code: `app/alert.py::show`\n";
     page(&project, "form", "screen", alert);
     project.write("app/alert.py", "def show():\n    return 1\n");
 
-    assert_eq!(owed(&since_head(&project)), ["form.md#problem:contract", "form.md#problem:role:1"]);
+    assert_eq!(required(&since_head(&project)), ["form.md#problem:contract", "form.md#problem:role:1"]);
 }
 
 #[test]

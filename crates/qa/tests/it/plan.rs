@@ -77,7 +77,7 @@ fn what_is_not_supported_is_refused_with_the_remedy() {
 }
 
 #[test]
-fn a_cover_that_is_not_owed_is_told_from_one_that_is_unknown() {
+fn a_cover_that_is_not_required_is_told_from_one_that_is_unknown() {
     let project = Project::new();
     project.write("docs/features/app/other.md", "# Other\n");
     project.plan(
@@ -85,7 +85,7 @@ fn a_cover_that_is_not_owed_is_told_from_one_that_is_unknown() {
          covers: ['ac:1', 'ac:9', 'okf:docs/features/app/other.md:contract']}",
     );
     assert_says(&project.problems(), &["`ac:9` is unknown", "such as `ac:1`"]);
-    assert_says(&project.problems(), &["other.md:contract` is documented but not owed"]);
+    assert_says(&project.problems(), &["other.md:contract` is documented but not required"]);
 }
 
 #[test]

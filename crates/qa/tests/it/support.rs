@@ -19,7 +19,7 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    /// Its packet owes `ac:1` and nothing else.
+    /// Its packet requires `ac:1` and nothing else.
     pub(crate) fn new() -> Self {
         let dir = tempfile::Builder::new().prefix("it's a repo ").tempdir().unwrap();
         let project = Self { spec: SpecDir::new(dir.path(), SPEC), _dir: dir, host: Host::default() };

@@ -136,7 +136,7 @@ impl Qa {
         goto!(build_context)
     }
 
-    // Every repair rejoins here, since a change to the code changes what is owed.
+    // Every repair rejoins here, since a change to the code changes what must be proved.
     async fn build_context(&mut self, cx: &mut Cx, case: &Case) -> Next<Self> {
         cx.flow(self.checks(case)).await?;
         let Some(problems) = cx.node(build_packet(case)).await? else { return goto!(prove) };

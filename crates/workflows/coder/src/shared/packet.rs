@@ -83,7 +83,7 @@ impl Work {
                 path: at.absolute(service.repo_dir.join(&service.path)),
             }
         };
-        // With no feature book, only the criteria are owed.
+        // With no feature book, only the criteria must be proved.
         let mapped = own.iter().filter(|_| paths::has_pages(&book));
         let request = Request {
             source_roots: plan.services.iter().map(source_root).collect(),

@@ -71,7 +71,7 @@ fn a_story_is_widened_twice_and_then_given_up_behind_a_marker() {
 }
 
 #[test]
-fn blocked_docs_leave_the_story_open_and_its_retry_still_owes_the_committed_work() {
+fn blocked_docs_leave_the_story_open_and_its_retry_still_must_prove_the_committed_work() {
     let stage = Stage::new();
     let build = stage.usual("implement-plan", "echo 'function words() {}' > words.js");
     let blocked = reply(json!({"status": "blocked", "notes": "incomplete, not done"}));
@@ -83,11 +83,11 @@ fn blocked_docs_leave_the_story_open_and_its_retry_still_owes_the_committed_work
 
     let (page, node) = ("docs/features/tally/cli.md", "\\n### words\\n\\n- code: `words.js::words`\\n");
     let cite = step(&format!("printf '{node}' >> {page}"), json!({"status": "documented", "nodes": [page]}));
-    let owed = format!("okf:{page}#words:contract");
-    stage.on("plan-qa", [plan("words", &["ac:1", "ac:2"]), plan("words", &["ac:1", "ac:2", &owed])]);
+    let required = format!("okf:{page}#words:contract");
+    stage.on("plan-qa", [plan("words", &["ac:1", "ac:2"]), plan("words", &["ac:1", "ac:2", &required])]);
     stage.on("document-story", [cite]).finish("default");
 
     assert!(stage.tasks("document-story")[1].brief.contains("- `words.js::words`"));
-    assert!(stage.tasks("plan-qa")[1].brief.contains(&owed));
+    assert!(stage.tasks("plan-qa")[1].brief.contains(&required));
     assert_eq!(stage.status(), "QA passed");
 }

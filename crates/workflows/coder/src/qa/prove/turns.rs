@@ -52,7 +52,7 @@ pub(super) enum Owner {
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
-    /// Something that is owed goes unproved: no assertion would catch it, or its scenario cannot run.
+    /// Something that must be proved is not: no assertion would catch it, or its scenario cannot run.
     Coverage,
     /// A scenario claims more than it shows, and another one shows the rest.
     Overclaim,
@@ -211,7 +211,7 @@ pub(super) enum AuditVerdict {
 pub(super) enum Refutation {
     /// The pass stands.
     None,
-    /// The plan would pass without something that is owed.
+    /// The plan would pass even if a required behaviour were missing.
     PlanDefect,
     /// The artifacts do not show what the assertions claim.
     EvidenceDefect,
