@@ -30,7 +30,7 @@ struct Errand {
     name: String,
     /// How many greetings.
     #[param(default = 1)]
-    laps: u32,
+    rounds: u32,
     /// Whether to ask the operator after each.
     #[param(default)]
     ask: bool,
@@ -42,32 +42,32 @@ struct Errand {
     branch: Option<String>,
 }
 
-#[flow(output = String, progress("lap"))]
+#[flow(output = String, progress("round"))]
 impl Errand {
     fn labels(&self) -> Labels {
         Labels::from([("work_id", self.name.clone())])
     }
 
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
-        goto!(greet { lap: 1, name: self.name.clone() })
+        goto!(greet { round: 1, name: self.name.clone() })
     }
 
     #[alias("salute")]
-    async fn greet(&mut self, cx: &mut Cx, lap: u32, name: String) -> Next<Self> {
-        let Greeting { greeting } = cx.turn(Greet { name: &name, letters: lap }).await?;
+    async fn greet(&mut self, cx: &mut Cx, round: u32, name: String) -> Next<Self> {
+        let Greeting { greeting } = cx.turn(Greet { name: &name, letters: round }).await?;
         if self.ask {
-            let gate = Gate::ask(cx.paths().run_dir.join("gate.md"), format!("Was greeting {lap} kind?"));
-            return goto!(judge { lap, greeting }, after = gate);
+            let gate = Gate::ask(cx.paths().run_dir.join("gate.md"), format!("Was greeting {round} kind?"));
+            return goto!(judge { round, greeting }, after = gate);
         }
-        goto!(judge { lap, greeting })
+        goto!(judge { round, greeting })
     }
 
-    async fn judge(&mut self, cx: &mut Cx, lap: u32, greeting: String) -> Next<Self> {
+    async fn judge(&mut self, cx: &mut Cx, round: u32, greeting: String) -> Next<Self> {
         if !cx.node(passes(&self.check, self.branch.clone())).await? {
             return fail("the check did not pass");
         }
-        if lap < self.laps {
-            return goto!(greet { lap: lap + 1, name: self.name.clone() }, because = "there are laps left");
+        if round < self.rounds {
+            return goto!(greet { round: round + 1, name: self.name.clone() }, because = "there are rounds left");
         }
         done(greeting)
     }

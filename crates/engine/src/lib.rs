@@ -13,7 +13,7 @@
 //!     #[param(default = 3)]
 //!     from: u32,
 //!     #[memory]
-//!     laps: u32,
+//!     attempts: u32,
 //! }
 //!
 //! #[flow(output = u32)]
@@ -23,10 +23,10 @@
 //!     }
 //!
 //!     async fn tick(&mut self, cx: &mut Cx, left: u32) -> Next<Self> {
-//!         self.laps += 1;
+//!         self.attempts += 1;
 //!         match cx.node(one_less(left)).await? {
 //!             Some(left) => goto!(tick { left }),
-//!             None => done(self.laps),
+//!             None => done(self.attempts),
 //!         }
 //!     }
 //! }

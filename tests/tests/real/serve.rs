@@ -166,7 +166,7 @@ fn a_run_is_steered_from_the_page_and_an_agents_markup_stays_text() {
     let run = errand(&sandbox, "one")
         .param("name", MARKUP)
         .param("branch", MARKUP)
-        .param("laps", 3)
+        .param("rounds", 3)
         .param("ask", true);
     let run = run.args(["--budget-turns", "1"]).script(&script).spawn();
 

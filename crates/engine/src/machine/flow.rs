@@ -105,7 +105,7 @@ pub fn done<F: Flow>(output: F::Output) -> Next<F> {
 /// | Form | Does |
 /// |---|---|
 /// | `goto!(review)` | runs the state `review` |
-/// | `goto!(refine { brief, lap: 1 })` | gives it its params |
+/// | `goto!(refine { brief, attempt: 1 })` | gives it its params |
 /// | `goto!(refine, because = "the plan is invalid")` | logs a reason |
 /// | `goto!(consume, after = Gate::ask(file, question))` | first waits for an operator: see [`Gate`] |
 #[macro_export]

@@ -58,13 +58,13 @@ struct Long {}
 #[flow(output = u32)]
 impl Long {
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
-        goto!(lap { number: 1, ballast: "x".repeat(30_000) })
+        goto!(round { number: 1, ballast: "x".repeat(30_000) })
     }
 
-    async fn lap(&mut self, cx: &mut Cx, number: u32, ballast: String) -> Next<Self> {
+    async fn round(&mut self, cx: &mut Cx, number: u32, ballast: String) -> Next<Self> {
         cx.turn(Say { word: &number.to_string() }).await?;
         cx.turn(Say { word: &format!("after {number}") }).await?;
-        if number == 40 { done(number) } else { goto!(lap { number: number + 1, ballast }) }
+        if number == 40 { done(number) } else { goto!(round { number: number + 1, ballast }) }
     }
 }
 

@@ -10,20 +10,20 @@ use crate::bench::{Bench, Three, registry, says};
 #[flow]
 #[derive(JsonSchema)]
 struct Queue {
-    laps_per_item: u32,
+    rounds_per_item: u32,
 }
 
 #[flow(output = u32, transitions = 5, progress("item"))]
 impl Queue {
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
-        goto!(work { item: 0, lap: 1 })
+        goto!(work { item: 0, round: 1 })
     }
 
-    async fn work(&mut self, _: &mut Cx, item: u32, lap: u32) -> Next<Self> {
+    async fn work(&mut self, _: &mut Cx, item: u32, round: u32) -> Next<Self> {
         match item {
             50 => done(item),
-            _ if lap == self.laps_per_item => goto!(work { item: item + 1, lap: 1 }),
-            _ => goto!(work { item, lap: lap + 1 }),
+            _ if round == self.rounds_per_item => goto!(work { item: item + 1, round: 1 }),
+            _ => goto!(work { item, round: round + 1 }),
         }
     }
 }
@@ -31,18 +31,18 @@ impl Queue {
 #[test]
 fn progress_refills_the_transition_budget() {
     let mut bench = Bench::new();
-    bench.params["laps_per_item"] = 4.into();
+    bench.params["rounds_per_item"] = 4.into();
     assert_eq!(bench.run::<Queue>(), "50");
 }
 
 #[test]
 fn a_loop_spends_the_budget_and_the_next_process_gets_another() {
     let mut bench = Bench::new();
-    bench.params["laps_per_item"] = 1000.into();
+    bench.params["rounds_per_item"] = 1000.into();
     says(&bench.run::<Queue>(), &["stopped:", "5 transitions without progress", "`work`"]);
-    assert_eq!(bench.position().params["lap"], 7);
+    assert_eq!(bench.position().params["round"], 7);
     bench.run::<Queue>();
-    assert_eq!(bench.position().params["lap"], 13);
+    assert_eq!(bench.position().params["round"], 13);
 }
 
 #[test]

@@ -117,8 +117,8 @@ fn stored_memory_that_has_no_field_stops_the_run() {
     let bench = Bench::new();
     bench.stop_at::<first::Foreman>("two");
     let journal = bench.in_run("journal/00000001.jsonl");
-    bench.write(&journal, bench.read(&journal).replace(r#""spent""#, r#""laps""#));
-    says(&bench.run::<first::Foreman>(), &["stopped:", "the memory `laps`", r#"#[memory(aliases("laps"))]"#]);
+    bench.write(&journal, bench.read(&journal).replace(r#""spent""#, r#""tries""#));
+    says(&bench.run::<first::Foreman>(), &["stopped:", "the memory `tries`", r#"#[memory(aliases("tries"))]"#]);
 }
 
 fn names() -> StoredNames {
@@ -141,7 +141,7 @@ fn a_planted_rename_fails_the_check_and_stays_in_the_list() {
     let list = added_to("").1;
     for (now, released, hint) in [
         ("flow Manager", "flow Boss", r#"#[flow(aliases("Boss"))]"#),
-        ("memory attempts", "memory laps", r#"#[memory(aliases("laps"))]"#),
+        ("memory attempts", "memory tries", r#"#[memory(aliases("tries"))]"#),
         ("flow Builder state build", "flow Builder state erect", r#"#[replaces("erect")]"#),
         ("param courses", "param layers", r#"#[alias("layers")]"#),
         ("flow Three param name", "flow Three param title", r#"#[param(aliases("title"))]"#),

@@ -50,29 +50,29 @@ fn a_state_that_asks_for_other_turns_than_before_stops_and_loses_none() {
 
 #[flow]
 #[derive(JsonSchema)]
-struct Laps {}
+struct Rounds {}
 
 #[flow(output = u32)]
-impl Laps {
+impl Rounds {
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
-        goto!(lap { number: 1 })
+        goto!(round { number: 1 })
     }
 
-    async fn lap(&mut self, cx: &mut Cx, number: u32) -> Next<Self> {
+    async fn round(&mut self, cx: &mut Cx, number: u32) -> Next<Self> {
         if number == 3 {
             cx.reset_chain("talk")?;
         }
         cx.turn(Say { word: "again" }).chain("talk").await?;
         cx.turn(Say { word: &number.to_string() }).await?;
-        if number == 3 { done(number) } else { goto!(lap { number: number + 1 }) }
+        if number == 3 { done(number) } else { goto!(round { number: number + 1 }) }
     }
 }
 
 #[test]
 fn each_visit_starts_empty_and_a_chain_lasts_over_resumes_until_it_is_reset() {
     let bench = Bench::new();
-    bench.stop_at::<Laps>("1");
-    assert_eq!(bench.run::<Laps>(), "3");
+    bench.stop_at::<Rounds>("1");
+    assert_eq!(bench.run::<Rounds>(), "3");
     assert_eq!(bench.paid(), ["again", "1", "again", "2", "again", "3"]);
     let continued: Vec<bool> = bench.tasks().iter().map(|task| task.session.is_some()).collect();
     assert_eq!(continued, [false, false, true, false, false, false]);

@@ -9,7 +9,7 @@ struct Tuple(u32);
 struct Both {
     #[memory]
     #[param(default)]
-    laps: u32,
+    attempts: u32,
 }
 
 #[flow]

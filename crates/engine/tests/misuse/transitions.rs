@@ -10,11 +10,11 @@ impl Dev {
     }
 
     async fn misnamed(&mut self, _: &mut Cx) -> Next<Self> {
-        goto!(fix { lap: 1, report: 2 })
+        goto!(fix { nth: 1, report: 2 })
     }
 
-    async fn fix(&mut self, _: &mut Cx, lap: u32) -> Next<Self> {
-        goto!(fix { lap: lap > 1 })
+    async fn fix(&mut self, _: &mut Cx, nth: u32) -> Next<Self> {
+        goto!(fix { nth: nth > 1 })
     }
 }
 

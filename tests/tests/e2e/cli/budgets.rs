@@ -22,7 +22,7 @@ fn quick(sandbox: &Sandbox) -> Cmd<'_> {
 
 /// Six turns at 40 cents each.
 fn spender(sandbox: &Sandbox) -> Cmd<'_> {
-    quick(sandbox).param("laps", 6).script(&greets().costing(0.4))
+    quick(sandbox).param("rounds", 6).script(&greets().costing(0.4))
 }
 
 fn paused(command: Cmd, at: &str) -> Running {
@@ -163,7 +163,7 @@ fn an_agent_that_stops_telling_its_cost_stops_the_run() {
     let sandbox = Sandbox::new();
     let result = json!({"type": "result", "result": r#"{"greeting": "Hi"}"#, "usage": {"input_tokens": 9}});
     claude_that(&sandbox, &format!("cat <<'END'\n{result}\nEND\nexit"));
-    let run = quick(&sandbox).param("laps", 6).args(["--budget-usd", "5"]).run();
+    let run = quick(&sandbox).param("rounds", 6).args(["--budget-usd", "5"]).run();
     run.exits(1).stderr_has("`claude` reports no cost");
     assert_eq!(turns(&sandbox), 1);
 }
@@ -173,7 +173,7 @@ fn tokens_are_priced_from_the_config_and_without_a_price_money_is_refused() {
     let sandbox = Sandbox::new();
     let counter = || {
         let script = greets().using_tokens(100_000, 10_000);
-        quick(&sandbox).param("laps", 6).args(["--budget-usd", "0.5"]).script(&script)
+        quick(&sandbox).param("rounds", 6).args(["--budget-usd", "0.5"]).script(&script)
     };
     counter().run().exits(1).stderr_has("names no model");
     counter().env("AGENT_MODEL", "m-1.5").run().exits(1).stderr_has(r#"add `[prices."m-1.5"]`"#);

@@ -62,7 +62,7 @@ fn an_edit_applies_from_the_next_turn_and_a_broken_one_changes_nothing() {
                   echo "$text" >"$STABLEMATE_CONFIG""#;
     claude_that(&sandbox, edit);
 
-    let outcome = errand(&sandbox).param("laps", 4).arg("--config").arg(config).run();
+    let outcome = errand(&sandbox).param("rounds", 4).arg("--config").arg(config).run();
     assert_eq!(outcome.success().stderr.matches("keeps its last good settings").count(), 1, "{outcome}");
     assert_eq!(claude_got(&sandbox, "--model"), ["first", "second", "second", "second"]);
 }
@@ -113,7 +113,7 @@ fn a_profiles_fallback_takes_over_at_a_usage_cap_with_its_own_model() {
 fn an_agent_that_vanishes_mid_run_is_waited_for_and_then_reported() {
     let sandbox = Sandbox::new();
     claude_that(&sandbox, r#"mv "$HOME/../bin/claude" "$HOME/claude""#);
-    let mut run = errand(&sandbox).param("laps", 3).env("AGENT_EXEC_RETRY_CAP_S", "1").spawn();
+    let mut run = errand(&sandbox).param("rounds", 3).env("AGENT_EXEC_RETRY_CAP_S", "1").spawn();
     run.wait_for_stderr("exec retry");
     fs_err::rename(sandbox.home().join("claude"), sandbox.path("bin/claude")).unwrap();
 

@@ -14,7 +14,7 @@ fn control<'a>(sandbox: &'a Sandbox, words: &str) -> Cmd<'a> {
 #[test]
 fn each_question_is_shown_alone_and_answered_once() {
     let sandbox = Sandbox::new();
-    let mut run = at_gate(errand(&sandbox).param("laps", 2).script(&greets()));
+    let mut run = at_gate(errand(&sandbox).param("rounds", 2).script(&greets()));
     let status = control(&sandbox, "status --json").run().json();
     assert_eq!((&status["state"], &status["pid"]), (&json!("judge"), &json!(run.pid())));
     control(&sandbox, "status").run().success().stdout_has(", in .agents/runs/");
@@ -71,7 +71,7 @@ fn a_stopped_run_is_resumed_in_the_background_however_long_its_path() {
         .exits(1)
         .stderr_has("it stopped at `greet`")
         .stderr_has("control resume");
-    assert_eq!(control(&sandbox, "status --params").run().json()["params"]["lap"], 1);
+    assert_eq!(control(&sandbox, "status --params").run().json()["params"]["round"], 1);
 
     control(&sandbox, "resume codex").run().exits(1).stderr_has("`codex` is not on PATH");
     control(&sandbox, "resume").run().success().stdout_has("is running in process");
@@ -126,7 +126,7 @@ fn another_profile_applies_from_the_next_turn_and_after_a_resume() {
     let config = "profiles.grand = { cli = 'claude', default.model = 'opus' }\nprofiles.other.cli = 'codex'";
     sandbox.write("home/.config/stablemate/config.toml", config);
     claude_that(&sandbox, "");
-    let mut run = at_gate(errand(&sandbox).args(["--cli", "claude"]).param("laps", 3));
+    let mut run = at_gate(errand(&sandbox).args(["--cli", "claude"]).param("rounds", 3));
 
     control(&sandbox, "switch-profile absent").run().exits(1).stderr_has("its profiles are: grand, other");
     control(&sandbox, "switch-profile other").run().exits(1).stderr_has("switch-cli codex");
@@ -150,7 +150,7 @@ fn a_failed_run_is_rewound_with_params_read_by_their_types() {
     for (words, named) in [
         ("--to nowhere", "its states are `start`"),
         ("--to greet", "missing field `name`"),
-        ("--to greet --param name=x --param lap=one", "lap"),
+        ("--to greet --param name=x --param round=one", "round"),
         ("--to greet --param mood=1", "no param `mood`"),
         ("--to greet --keep mood", "no param `mood` to keep"),
     ] {
@@ -158,10 +158,10 @@ fn a_failed_run_is_rewound_with_params_read_by_their_types() {
         assert_eq!(dir.json("checkpoint.json"), before);
     }
 
-    let rewound = control(&sandbox, "rewind --to greet --param name=7 --param lap=7 --json").run().json();
+    let rewound = control(&sandbox, "rewind --to greet --param name=7 --param round=7 --json").run().json();
     assert_eq!(rewound["dropped"], json!(["greeting"]));
     assert_eq!(dir.json(rewound["backup"].as_str().unwrap()), before);
-    assert_eq!(dir.json("checkpoint.json")["params"], json!({"lap": 7, "name": "7"}));
+    assert_eq!(dir.json("checkpoint.json")["params"], json!({"round": 7, "name": "7"}));
 
     sandbox.repo().write("fixed", "");
     command().run().success().stderr_has("resumes at `greet`");
@@ -175,7 +175,7 @@ fn a_rewind_takes_a_param_from_an_output_and_sets_unfinished_sub_flows_aside() {
     errand(&sandbox).param("check", "false").script(&greets()).run().exits(1);
     sandbox.repo().write("output.json", r#"{"value": "Ann"}"#);
     control(&sandbox, "rewind --to greet --param-from-turn name=output.json").run().success();
-    assert_eq!(control(&sandbox, "status --params").run().json()["params"], json!({"lap": 1, "name": "Ann"}));
+    assert_eq!(control(&sandbox, "status --params").run().json()["params"], json!({"round": 1, "name": "Ann"}));
 
     let crowd = errand(&sandbox).args(["crowd", "--run-id", "crowd"]).param("names", r#"["ann"]"#);
     held(&sandbox, crowd.script(&greets_after(HOLD))).kill();
@@ -205,7 +205,7 @@ fn a_failure_waits_in_the_inbox_until_it_has_a_reply() {
 #[test]
 fn what_a_run_is_told_live_or_stopped_reaches_each_later_turn() {
     let sandbox = Sandbox::new();
-    let start = || errand(&sandbox).param("laps", 2).script(&greets());
+    let start = || errand(&sandbox).param("rounds", 2).script(&greets());
     let run = at_gate(start());
     control(&sandbox, "tell").arg("Be brief.\nVery.").run().success();
     run.kill();
@@ -229,7 +229,7 @@ fn what_a_run_is_told_live_or_stopped_reaches_each_later_turn() {
 fn a_pause_lets_the_turn_finish_and_a_raised_budget_needs_no_answer() {
     let sandbox = Sandbox::new();
     let start = || {
-        let command = errand(&sandbox).param("laps", 2).env("WORKHORSE_AWAIT_POLL_S", "0.05");
+        let command = errand(&sandbox).param("rounds", 2).env("WORKHORSE_AWAIT_POLL_S", "0.05");
         command.args(["--budget-turns", "1"]).script(&greets_after(HOLD))
     };
     let run = held(&sandbox, start());

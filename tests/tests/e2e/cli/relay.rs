@@ -8,7 +8,7 @@ use workhorse_tests::{Cmd, Sandbox, Script, Value, bin, demo, example, json, wai
 use super::{HOLD, greets, greets_after, held, release};
 
 /// A turn that notes where it ran, and leaves uncommitted work.
-const WORK: &str = r#"basename "$(dirname "$(dirname "$PWD")")" >>"$HOME/turns"; echo lap >>laps.txt"#;
+const WORK: &str = r#"basename "$(dirname "$(dirname "$PWD")")" >>"$HOME/turns"; echo round >>rounds.txt"#;
 
 struct Relay {
     sandbox: Sandbox,
@@ -81,7 +81,7 @@ fn with_answer(mut order: Value, question: &Value, text: &str) -> Value {
 #[test]
 fn a_gate_frees_the_worker_and_each_answer_counts_once() {
     let (relay, script) = (Relay::errand(), greets_after(WORK));
-    relay.put().param("ask", true).param("laps", 2).run().success().stdout_has("errand-one");
+    relay.put().param("ask", true).param("rounds", 2).run().success().stdout_has("errand-one");
     let waiting = json!({"is": "waiting", "until": null});
     assert_eq!(relay.drive("a", &script).run().success().json(), waiting);
     let first = relay.saved("note")["questions"][0].clone();
@@ -97,7 +97,7 @@ fn a_gate_frees_the_worker_and_each_answer_counts_once() {
 
     assert_eq!(last.success().json(), json!({"is": "done", "summary": "Hi there"}));
     assert_eq!(relay.turns(), ["a", "b"]);
-    assert_eq!(relay.remote("show SAVE:work/laps.txt"), "lap\nlap");
+    assert_eq!(relay.remote("show SAVE:work/rounds.txt"), "round\nround");
     assert_eq!(relay.remote("show SAVE:files/gate.md").matches("Very").count(), 1);
     assert!(!relay.everything().contains(&*relay.sandbox.path("").to_string_lossy()));
     assert!(!relay.sandbox.path("a/errand-one").exists());
@@ -121,7 +121,7 @@ fn a_usage_cap_frees_the_worker_until_its_reset() {
 fn a_budget_frees_the_worker_and_only_real_news_is_notified() {
     let relay = Relay::errand();
     let config = relay.sandbox.write("config.toml", r#"notify = 'cat >>"$HOME/notices"'"#);
-    relay.put().arg("--budget-turns=1").param("laps", 2).run().success();
+    relay.put().arg("--budget-turns=1").param("rounds", 2).run().success();
     let attempt = |order| relay.obey(&order).env("STABLEMATE_CONFIG", &config).run().success().json();
 
     assert_eq!(attempt(relay.order("a", &greets()))["is"], "waiting");
@@ -136,7 +136,7 @@ fn a_budget_frees_the_worker_and_only_real_news_is_notified() {
 #[test]
 fn a_worker_that_lost_the_run_saves_nothing_and_starts_nothing() {
     let relay = Relay::errand();
-    relay.put().param("laps", 2).param("check", r#"pwd >>"$HOME/checks""#).run().success();
+    relay.put().param("rounds", 2).param("check", r#"pwd >>"$HOME/checks""#).run().success();
     let stale = relay.order("c", &greets_after(WORK));
     let frozen = held(&relay.sandbox, relay.drive("a", &greets_after(&format!("{WORK}; {HOLD}"))));
     relay.obey(&stale).run().exits(1).stderr_has("another worker has taken the run over");
@@ -174,7 +174,7 @@ fn an_assignment_does_not_outlive_its_worker() {
 fn a_turn_that_could_not_be_saved_is_kept_for_the_same_folder() {
     let relay = Relay::errand();
     let (remote, away) = (relay.sandbox.path("remote.git"), relay.sandbox.path("away.git"));
-    relay.put().param("laps", 2).run().success();
+    relay.put().param("rounds", 2).run().success();
     let script = greets_after(&format!(r#"{WORK}; mv "$HOME/../remote.git" "$HOME/../away.git""#));
 
     relay.drive("a", &script).run().exits(1).stderr_has("cannot save to the remote");
@@ -183,7 +183,7 @@ fn a_turn_that_could_not_be_saved_is_kept_for_the_same_folder() {
     relay.drive("a", &greets_after(WORK)).run().success();
 
     assert_eq!(relay.turns(), ["a", "a"]);
-    assert_eq!(relay.remote("show SAVE:work/laps.txt"), "lap\nlap");
+    assert_eq!(relay.remote("show SAVE:work/rounds.txt"), "round\nround");
 }
 
 #[test]
@@ -238,7 +238,7 @@ fn a_secret_is_found_in_a_merge_and_in_a_file_that_git_shows_no_diff_of() {
 #[test]
 fn a_merge_under_way_moves_and_so_does_the_checkouts_path_inside_a_word() {
     let relay = Relay::errand();
-    relay.put().param("ask", true).param("laps", 2).run().success();
+    relay.put().param("ask", true).param("rounds", 2).run().success();
     let look = r#"{ git status --porcelain; git log -1 --format=%s MERGE_HEAD; cat both; } >"$HOME/$1""#;
     let conflict = format!(
         r#"git switch -qc side; echo theirs | tee both >added; git add .; git commit -qm Side
@@ -276,7 +276,7 @@ fn only_committed_work_on_the_usual_branches_is_put_and_misfits_are_refused() {
 
     relay.put().run().success().stderr_has("without your uncommitted changes");
     relay.put().run().success();
-    relay.put().param("laps", 2).run().exits(1).stderr_has("other params");
+    relay.put().param("rounds", 2).run().exits(1).stderr_has("other params");
     assert_eq!(relay.remote("rev-list --count SAVE"), "2");
     assert!(["private", "draft.txt"].iter().all(|name| !relay.everything().contains(name)));
 }

@@ -76,7 +76,7 @@ fn the_costs_add_up_to_the_journals_and_what_is_lost_is_named() {
 #[test]
 fn a_run_is_reported_while_live_when_dead_and_after_its_resume() {
     let sandbox = Sandbox::new();
-    let command = || errand(&sandbox).param("laps", 2).script(&greets_after(HOLD));
+    let command = || errand(&sandbox).param("rounds", 2).script(&greets_after(HOLD));
     let mut run = held(&sandbox, command());
     let history = sandbox.repo().run_dir().root().join("history.jsonl");
     run.wait_until("the launch is on record", || sandbox.repo().read(&history).contains("launched"));
@@ -131,7 +131,7 @@ fn a_budget_stands_beside_the_spend_and_a_launch_that_was_turned_away_is_no_turn
     let sandbox = Sandbox::new();
     let outage = json!({"type": "result", "is_error": true, "api_error_status": 529, "result": "Overloaded"});
     claude_that(&sandbox, &format!("[ -e ../back ] || {{ touch ../back; echo '{outage}'; exit 1; }}"));
-    let command = errand(&sandbox).param("laps", 3).args(["--budget-usd", "0.5", "--budget-turns", "9"]);
+    let command = errand(&sandbox).param("rounds", 3).args(["--budget-usd", "0.5", "--budget-turns", "9"]);
     let mut run = command.env("AGENT_INVOKE_BACKOFF_BASE_S", "0.01").spawn();
     run.wait_for_stderr("the budget is $0.50");
 

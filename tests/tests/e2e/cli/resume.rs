@@ -38,7 +38,7 @@ fn the_time_limit_stops_a_run_in_its_next_state_with_that_states_params() {
     let dir = sandbox.repo().run_dir();
     assert_eq!(dir.json("run.json")["terminal"], Value::Null);
     assert_eq!(dir.json("checkpoint.json")["state"], "judge");
-    assert_eq!(dir.json("checkpoint.json")["params"], json!({"lap": 1, "greeting": "Hi there"}));
+    assert_eq!(dir.json("checkpoint.json")["params"], json!({"round": 1, "greeting": "Hi there"}));
 }
 
 #[test]
@@ -96,10 +96,10 @@ fn an_edited_checkpoint_is_obeyed_if_it_fits_and_named_if_it_does_not() {
     };
 
     edit("nowhere", json!({})).exits(1).stderr_has("`nowhere`");
-    edit("greet", json!({"lap": 1, "name": "Ann", "mood": 1})).exits(1).stderr_has("mood");
+    edit("greet", json!({"round": 1, "name": "Ann", "mood": 1})).exits(1).stderr_has("mood");
     assert_eq!(dir.asked(), ["greet"]);
 
-    let obeyed = edit("salute", json!({"lap": 1, "name": "Ann"}));
+    let obeyed = edit("salute", json!({"round": 1, "name": "Ann"}));
     obeyed.success().stderr_has("`retired` is no longer a param").stderr_has("the given true is ignored");
     assert!(dir.turns()[1].prompt().contains("Ann"));
 }
@@ -123,10 +123,10 @@ fn after_a_kill_the_same_command_ends_the_orphaned_agent_and_repeats_no_finished
     let sandbox = Sandbox::new();
     let lingering = format!("setsid sleep 600 & {HOLD}");
     let script = greets().step("greet", &lingering, json!({"greeting": "Never"}));
-    held(&sandbox, errand(&sandbox).param("laps", 2).script(&script)).kill();
+    held(&sandbox, errand(&sandbox).param("rounds", 2).script(&script)).kill();
     assert!(!sandbox.processes().is_empty());
 
-    errand(&sandbox).param("laps", 2).script(&greets()).run().success();
+    errand(&sandbox).param("rounds", 2).script(&greets()).run().success();
     assert_eq!(sandbox.processes(), []);
     let prompts: Vec<String> =
         sandbox.repo().run_dir().turns().iter().map(workhorse_tests::Turn::prompt).collect();

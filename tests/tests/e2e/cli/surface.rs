@@ -31,7 +31,7 @@ fn a_run_names_its_agent_tells_each_step_and_prints_only_its_result_on_stdout() 
 fn what_a_turn_cost_is_told_as_it_ends_and_in_the_total() {
     let sandbox = Sandbox::new();
     claude_that(&sandbox, "");
-    errand(&sandbox).param("laps", 2).run().success().stderr_has(", $0.25\n").stderr_has("(2 turns, $0.50)");
+    errand(&sandbox).param("rounds", 2).run().success().stderr_has(", $0.25\n").stderr_has("(2 turns, $0.50)");
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn help_lists_the_params_of_the_flow_that_it_is_asked_about() {
         main.success().stdout_has(text);
     }
     let crowd = errand(&sandbox).args(["crowd", "--help"]).run();
-    crowd.success().stdout_has("names=<list> [required]").never_says("laps");
+    crowd.success().stdout_has("names=<list> [required]").never_says("rounds");
     errand(&sandbox).arg("--help").run().success().stdout_has("shout").stdout_has("Print a path in the");
 }
 

@@ -213,7 +213,7 @@ fn only_the_first_refusal_draws_a_warning() {
 fn a_collector_that_hangs_or_dies_changes_nothing() {
     let sandbox = Sandbox::new();
     let hanging = listener();
-    reporting_to(&sandbox, &hanging).param("laps", 20).run().success().never_says("warning");
+    reporting_to(&sandbox, &hanging).param("rounds", 20).run().success().never_says("warning");
 
     let dying = listener();
     let run = at_gate(reporting_to(&sandbox, &dying).env("WORKHORSE_OTEL_HEARTBEAT_S", "0.05"));

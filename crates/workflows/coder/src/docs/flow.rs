@@ -45,7 +45,7 @@ pub(crate) struct Docs {
     /// The writer's last reply.
     #[memory]
     written: Documented,
-    /// The nodes that the writer has named, on any lap.
+    /// The nodes that the writer has named, in any attempt.
     #[memory]
     named: BTreeSet<String>,
     /// How many findings the last check had.
@@ -93,7 +93,7 @@ impl Docs {
         }
     }
 
-    // A lap that follows real progress is free, so a large change is not cut off while it converges.
+    // An attempt that follows real progress is free, so a large change is not cut off while it converges.
     async fn verify(&mut self, cx: &mut Cx, work: &Work) -> Next<Self> {
         let claimed = self.written.status == Writing::Documented;
         let findings = cx.node(check_grounding(work, &self.named, claimed, &self.code)).await?;

@@ -99,7 +99,7 @@ pub(crate) struct Qa {
     /// One more fix, for when only the proof falls short.
     #[memory]
     bonus_fix: Attempts,
-    /// One more lap on an answer, before giving up.
+    /// One more attempt on an answer, before giving up.
     #[memory]
     guided_lap: Attempts,
     /// What the last setup fix was given.
@@ -332,7 +332,7 @@ impl Qa {
         }
     }
 
-    /// Nobody is asked for an answer that no lap is left to act on.
+    /// Nobody is asked for an answer that no attempt is left to act on.
     fn ask(&mut self, notes: String) -> Next<Self> {
         if self.fixes.take(REPAIRS) {
             goto!(gate { notes })

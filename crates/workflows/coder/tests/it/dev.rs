@@ -147,7 +147,7 @@ fn a_claim_of_fixed_does_not_turn_a_red_test_green() {
 
     let fixes = stage.tasks("fix-lint");
     assert_eq!(fixes.len(), 2);
-    assert!(fixes[0].session.is_none() && fixes[1].session.is_some(), "the laps share a conversation");
+    assert!(fixes[0].session.is_none() && fixes[1].session.is_some(), "the attempts share a conversation");
     assert!(gate.contains("FAIL: words of 'a' is 1, not 9"), "{gate}");
 }
 

@@ -24,10 +24,10 @@ fn an_uncited_symbol_is_sent_back_and_what_is_not_the_storys_is_left_alone() {
 
     assert_eq!(stage.finish("docs")["status"], "passed");
 
-    let laps = stage.tasks("document-story");
-    assert!(laps[0].brief.contains("- `words.js::Words.count`"));
-    assert!(laps[1].brief.contains("`words.js::Words.count`: it changed") && laps[1].session.is_some());
-    assert!(laps.len() == 2 && !laps[1].brief.contains("long-gone") && !laps[1].brief.contains("old.js::"));
+    let attempts = stage.tasks("document-story");
+    assert!(attempts[0].brief.contains("- `words.js::Words.count`"));
+    assert!(attempts[1].brief.contains("`words.js::Words.count`: it changed") && attempts[1].session.is_some());
+    assert!(attempts.len() == 2 && !attempts[1].brief.contains("long-gone") && !attempts[1].brief.contains("old.js::"));
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn grounding_and_review_have_budgets_of_their_own() {
 }
 
 #[test]
-fn a_lap_that_follows_progress_is_free() {
+fn an_attempt_that_follows_progress_is_free() {
     let stage = Stage::new();
     let names = ["a", "b", "c", "d", "e"];
     stage.write("words.js", &names.map(|name| format!("function {name}() {{}}\n")).concat());
