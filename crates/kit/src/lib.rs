@@ -1,4 +1,4 @@
-//! What workhorse workflows share: git, code hosts, workspaces, loops and gates.
+//! What workhorse workflows share: git, code hosts, workspaces, loops and questions.
 //!
 //! The functions here are made to be called from workflow nodes. They block, take their paths as
 //! arguments, and are safe to repeat after a crash. What they return for the journal names repos and

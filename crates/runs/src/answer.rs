@@ -29,7 +29,7 @@ impl<'a> OpenGate<'a> {
                 bail!("the run is not waiting for an answer; to tell it something, use `control tell`")
             }
             (None, [only]) => only,
-            (None, _) => bail!("the run waits at {}; choose one with --gate", listed()),
+            (None, _) => bail!("the run has questions in {}; choose one with --gate", listed()),
             (Some(named), _) => open
                 .iter()
                 .find(|gate| real(gate) == named)

@@ -50,7 +50,7 @@ fn killed_with_four_lanes_in_flight_a_resume_repeats_no_finished_turn_and_loses_
 fn stories_that_break_a_gate_together_ask_while_the_others_join() {
     let sandbox = planned("a b c");
     let test = "cd $AGENT_REPO_DIR && test ! -e notes/a.md -o ! -e notes/b.md -o -e peace";
-    sandbox.repo().write("agents.yml", format!("services: {{.: {{test: {test}}}}}")).commit("Add a gate");
+    sandbox.repo().write("agents.yml", format!("services: {{.: {{test: {test}}}}}")).commit("Add a check");
     let script =
         Script::of_demo("coder-queue").reply("repair-join", json!({"status": "failed", "notes": "A or B?"}));
     let script = script.step("repair-join", "touch peace", json!({"status": "fixed"}));

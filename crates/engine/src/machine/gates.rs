@@ -19,7 +19,7 @@ impl Cx {
     pub fn arm(&mut self, gate: &Gate) -> Result<PathBuf> {
         let path = self.paths.portable(&gate.path);
         if self.run.dry_run {
-            bail!("the dry run reached the gate `{}`; give its stand-ins the passing path", path.display());
+            bail!("the dry run reached the question in `{}`; make its stand-ins take the passing path", path.display());
         }
         let Some(questions) = &gate.questions else { return Ok(path) };
         let file = self.paths.repo_dir.join(&path);
@@ -46,7 +46,7 @@ impl Cx {
             Ok(gate) => gate.is_open(),
             Err(error) => {
                 if !std::mem::replace(&mut warned, true) {
-                    tracing::warn!("the gate stays shut: {error}");
+                    tracing::warn!("the question stays open: {error}");
                 }
                 false
             }

@@ -31,7 +31,7 @@ pub enum OrParked<T> {
 
 /// Carries a flow up from its gate, leaving every frame as a crash would.
 #[derive(Debug, thiserror::Error)]
-#[error("parked at a gate")]
+#[error("parked until a question is answered")]
 pub(crate) struct Parking;
 
 impl Cx {

@@ -101,6 +101,6 @@ fn a_crash_just_after_the_question_was_written_does_not_shut_an_answered_gate() 
 #[test]
 fn a_dry_run_stops_at_a_gate_without_writing_it() {
     let bench = Bench::new();
-    says(&bench.run_with::<Twice>(|run| run.dry_run = true), &["stopped:", "reached the gate `GATE.md`"]);
+    says(&bench.run_with::<Twice>(|run| run.dry_run = true), &["stopped:", "reached the question in `GATE.md`"]);
     assert!(!bench.repo.join("GATE.md").exists());
 }

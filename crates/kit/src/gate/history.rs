@@ -90,7 +90,7 @@ pub(super) fn read_answer(at: &Paths, file: &Path) -> Result<Answer> {
     }
     if text.is_empty() {
         text = format!(
-            "The operator opened the gate with no words under the question; read `{}`.",
+            "The operator marked the question as answered, and wrote nothing under it; read `{}`.",
             file.display()
         );
     }

@@ -89,7 +89,7 @@ impl<'a> Submitted<'a> {
         let question = match (gate, questions.as_slice()) {
             (_, []) => bail!("the run is not waiting for an answer"),
             (None, [only]) => only,
-            (None, _) => bail!("the run waits at {}; choose one with --gate", listed()),
+            (None, _) => bail!("the run has questions in {}; choose one with --gate", listed()),
             (Some(gate), _) => questions
                 .iter()
                 .find(|asked| self.gate_path(&asked.gate) == absolute(gate, self.machine.launch_dir()))

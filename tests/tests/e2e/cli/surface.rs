@@ -69,7 +69,7 @@ fn a_dry_run_needs_no_agent_and_is_never_resumed() {
     assert!(sandbox.repo().read(".agents/runs/hello-world-dry-run/greet/prompt.md").contains("world"));
 
     let at_a_gate = errand(&sandbox).arg("--dry-run").param("ask", true).run();
-    at_a_gate.exits(1).stderr_has("[workhorse] ERROR: the dry run reached the gate");
+    at_a_gate.exits(1).stderr_has("[workhorse] ERROR: the dry run reached the question");
     errand(&sandbox).arg("--resume-latest").script(&greets()).run().exits(1).stderr_has("no unfinished run");
     errand(&sandbox)
         .args(["--resume-run", "dry-run"])

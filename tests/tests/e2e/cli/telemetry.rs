@@ -121,7 +121,7 @@ fn a_collector_hears_of_an_open_gate_at_once_and_of_every_span_by_the_end() {
     let collector = Collector::on(listener, &[]);
 
     let mut run = at_gate(command);
-    run.wait_until("the gate is reported", || collector.metric("workhorse.wait.active").is_some());
+    run.wait_until("the question is reported", || collector.metric("workhorse.wait.active").is_some());
     errand(&sandbox).args(["control", "answer", "--text", "yes"]).run().success();
     run.wait().success().never_says("warning");
 

@@ -56,7 +56,7 @@ impl Parked {
     fn measure(place: &Place, program: &Path) -> Result<Self> {
         let mut command = place.command(program)?;
         let mut run = Running(command.args(["run", "--params", PARAMS]).stdout(Stdio::null()).spawn()?);
-        let gate = run.until("wait at a gate", || gate_in(&place.repo.join(".agents/runs")))?;
+        let gate = run.until("wait for an answer", || gate_in(&place.repo.join(".agents/runs")))?;
         std::thread::sleep(SETTLE);
         let resident = Command::new("ps").args(["-o", "rss=", "-p", &run.0.id().to_string()]).read()?;
 

@@ -44,7 +44,7 @@ enum Verb {
     Questions,
     /// Answer the run's question
     Answer {
-        /// The gate file, if the run waits at several
+        /// The file of the question to answer, if the run has several
         #[arg(long, value_name = "PATH")]
         gate: Option<PathBuf>,
         /// The answer [default: read from stdin]

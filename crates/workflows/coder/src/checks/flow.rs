@@ -187,7 +187,7 @@ impl Checks {
 
     async fn fix_lint(&mut self, cx: &mut Cx, red: RedGate) -> Next<Self> {
         self.lint_laps.count();
-        let story = self.story.as_ref().context("a red gate is repaired only for a story")?;
+        let story = self.story.as_ref().context("a failed check is repaired only for a story")?;
         match red.repair(cx, story, self.answer.as_deref()).await? {
             Repaired::Tried => goto!(start),
             Repaired::GaveUp(why) => self.end(RepairEnd::Blocked(why)),

@@ -61,7 +61,7 @@ impl fmt::Display for Check {
             Self::Validation => "The plan's validation",
             Self::Review => "The plan's review",
             Self::Assessment => "The assessment of the run",
-            Self::Evidence => "The evidence gate",
+            Self::Evidence => "The evidence check",
             Self::Trial => "Running the plan with and without the change",
             Self::Audit => "The audit",
         })

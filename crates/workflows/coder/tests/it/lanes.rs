@@ -16,7 +16,7 @@ fn run_with(stage: &Stage, mut params: Value) -> String {
         Ok(Some(Ending::Done { summary, .. })) => format!("done: {summary}"),
         Ok(Some(Ending::Failed(failure))) => format!("failed: {failure}"),
         Ok(Some(Ending::Stopped(error))) => format!("stopped: {error:#}"),
-        Ok(None) => "at a gate".into(),
+        Ok(None) => "waits for an answer".into(),
         Err(error) => format!("refused: {error:#}"),
     }
 }
@@ -90,7 +90,7 @@ fn a_story_that_anothers_join_breaks_stays_off_the_epic_whatever_is_done_to_its_
     let fixed = |shell: &str| step(shell, json!({"status": "fixed"}));
     stage.on("repair-join", [fixed(&weaken), fixed(""), fixed(&fix)]);
     let human = json!({"operator_mode": "human"});
-    expect_with(&stage, human.clone(), &["at a gate"]);
+    expect_with(&stage, human.clone(), &["waits for an answer"]);
 
     assert_eq!(stage.sh("git ls-tree --name-only feat/cart notes/ | wc -l").trim(), "1");
     let repairs = stage.tasks("repair-join");
