@@ -135,7 +135,7 @@ impl Lease {
     pub(crate) fn deliver(&mut self, answers: &[(String, String)]) -> Result<()> {
         for (question, text) in answers {
             let Some(asked) = self.note.questions.extract_if(.., |asked| asked.id == *question).next() else {
-                info!("an answer came for a question that is no longer open, and is passed over");
+                info!("an answer came for a question that is no longer open, and is ignored");
                 continue;
             };
             let mut gate = GateFile::read(&self.repo_dir().join(asked.gate))?;

@@ -31,7 +31,7 @@ impl Portable {
             root.to_str().filter(|root| !root.contains(|c: char| c.is_control() || "\"\\".contains(c)));
         let root = plain.with_context(|| {
             format!(
-                "the path `{}` has a quote, a backslash or an unprintable sign; use another",
+                "the path `{}` has a quote, a backslash or an unprintable character; use another",
                 root.display()
             )
         })?;

@@ -35,7 +35,7 @@ fn code_that_is_changed_after_the_pass_voids_it() {
         let sandbox = sample();
         let script = script.step("report-qa-dev-pass", then, json!({"notes": "It works."}));
         let outcome = coder(&sandbox, &script).param("target_env", "dev").run();
-        outcome.exits(1).stderr_has("The pass is void").stderr_has("wanted `[3]`");
+        outcome.exits(1).stderr_has("The QA pass no longer counts").stderr_has("wanted `[3]`");
         assert!(!sandbox.repo().read(STORY).contains("QA passed") && !sandbox.repo().has(RECEIPT));
     }
 }

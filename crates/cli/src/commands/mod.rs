@@ -48,12 +48,12 @@ enum Builtin {
     /// Hand a run to the workers of a Temporal queue
     #[cfg(feature = "temporal")]
     Submit(Box<temporal::SubmitArgs>),
-    /// Drive the runs of a Temporal queue
+    /// Carry out the runs of a Temporal queue
     #[cfg(feature = "temporal")]
     Worker(Box<temporal::WorkerArgs>),
     /// Draw the workflow's graph
     Dot(dot::Args),
-    /// List the prompts, or print one to start a flavor from
+    /// List the prompts, or print one as a start for your own version (a flavor)
     Prompts(prompts::Args),
     /// Print a completion script for your shell
     Completions {

@@ -48,7 +48,7 @@ pub(super) struct WorkerArgs {
     /// Where to check the runs out
     #[arg(long, value_name = "DIR")]
     dir: PathBuf,
-    /// How many runs to drive at once
+    /// How many runs to carry out at once
     #[arg(long, value_name = "N", default_value = "1")]
     slots: NonZeroUsize,
 

@@ -19,7 +19,7 @@ use crate::context::{Context, Outcome, verdict};
 /// Work out what QA must prove for a change, and run the plan that proves it
 #[derive(Subcommand)]
 pub(crate) enum Qa {
-    /// Map a change onto the book and write the obligation packet; exit 1 on an error finding
+    /// Map a change onto the book and write the QA context, which lists what QA must prove; exit 1 on an error finding
     Context {
         /// The revision that the change starts from
         #[arg(long, value_name = "REV")]
@@ -39,7 +39,7 @@ pub(crate) enum Qa {
         #[arg(long, value_name = "FILE")]
         story_file: Option<PathBuf>,
     },
-    /// Check the form of the packet
+    /// Check the form of the QA context
     ContextValidate(Spec),
     /// Report every problem of a plan, and run nothing
     Validate(PlanFile),

@@ -236,18 +236,18 @@ impl Packet {
         let rebuild = |why: String| format!("{why}; build it with `ostler qa context`");
         let text = read_text_if_present(&spec.packet(), GENERATED_LIMIT)
             .map_err(|error| vec![error.to_string()])?
-            .ok_or_else(|| vec![rebuild(format!("the packet `{}` is missing", spec.packet().display()))])?;
+            .ok_or_else(|| vec![rebuild(format!("the QA context `{}` is missing", spec.packet().display()))])?;
         let packet: Self = json::from_str(&text)
-            .map_err(|error| vec![rebuild(format!("the packet `{PACKET}` is malformed ({error})"))])?;
+            .map_err(|error| vec![rebuild(format!("the QA context `{PACKET}` is malformed ({error})"))])?;
 
         let mut problems = Vec::new();
         if packet.version != VERSION {
-            problems.push(rebuild(format!("the packet has version {}, not {VERSION}", packet.version)));
+            problems.push(rebuild(format!("the QA context has version {}, not {VERSION}", packet.version)));
         }
         let mut seen = HashSet::new();
         for id in packet.ids().filter(|id| !seen.insert(*id)) {
             problems
-                .push(format!("the packet holds the id `{id}` twice; give each its own heading or number"));
+                .push(format!("the QA context holds the id `{id}` twice; give each its own heading or number"));
         }
         if problems.is_empty() { Ok((packet, sha256(text))) } else { Err(problems) }
     }

@@ -11,7 +11,7 @@ use crate::text::{listed, means_none, pattern};
 
 pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDir, problems: &Problems) {
     for finding in packet.errors() {
-        problems.add(format!("the packet has an error, so fix the book and rebuild it: {finding}"));
+        problems.add(format!("the QA context has an error, so fix the book and run `ostler qa context` again: {finding}"));
     }
     let ids: HashSet<_> = packet.ids().collect();
     let mut proved = HashSet::new();
@@ -77,7 +77,7 @@ fn not_coverable(id: &str, packet: &Packet, spec: &SpecDir) -> String {
         return format!("`{id}` {why}; remove it from `covers`, as this change requires no evidence");
     }
     format!(
-        "`{id}` {why}; remove it from `covers`, or use an id from the packet, such as {}",
+        "`{id}` {why}; remove it from `covers`, or use an id from the QA context, such as {}",
         listed(coverable)
     )
 }

@@ -30,7 +30,7 @@ pub(super) fn write(page: &mut Page, report: &Report, registry: &Registry) {
     if is_ours {
         markup!(page, "A dot marks a state that can end its flow.</p>");
     } else {
-        markup!(page, "Only workhorse-{} knows the ways that were not taken.</p>", report.run.workflow);
+        markup!(page, "Only workhorse-{} knows the paths that were not taken.</p>", report.run.workflow);
     }
     markup!(page, "<div class='flows'>");
     for flow in &flows {

@@ -111,7 +111,7 @@ fn interruptions(page: &mut Page, history: &History) {
     });
     let gaps = history.processes.array_windows().map(|[before, after]| {
         let down = Span { start: before.end, end: after.start, is_open: false };
-        (down, String::new(), "No process drove the run, until it was resumed.".to_owned())
+        (down, String::new(), "The run was not running, until it was resumed.".to_owned())
     });
     let mut rows: Vec<_> = waits.chain(gaps).collect();
     if rows.is_empty() {

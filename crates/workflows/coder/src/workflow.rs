@@ -35,7 +35,7 @@ use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;
 const UNCHECKED: &str = "Planning the epic again left work that nothing has checked. It is the branch's last \
-                         commit: revert it, or the next run holds it to the checks and to the epic's proofs.";
+                         commit: revert it, or the next run will put it through the checks and the epic's proofs.";
 
 /// Builds the queued epics story by story and ships each, or builds one story.
 #[flow]
@@ -74,7 +74,7 @@ pub(crate) struct Coder {
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
-    /// The pause between two looks at CI, in seconds.
+    /// The pause between two polls of CI, in seconds.
     #[param(default = POLL_SECONDS)]
     ci_poll_seconds: u32,
     /// How long one commit's CI may take before a person is asked, in seconds.

@@ -52,7 +52,7 @@ pub(crate) struct Research {
     #[param(default = "/workspace")]
     workspace_root: PathBuf,
     /// Where to look for a program. Default: the working directory.
-    #[param(default)]
+    #[param(default, internal)]
     launch_dir: PathBuf,
 
     #[memory]

@@ -115,7 +115,7 @@ fn what_cannot_be_taken_costs_no_turn() {
     let refuses =
         |words: &str, why: &str| _ = task(&sandbox, &script).arg(words).run().exits(1).stderr_has(why);
     refuses(&format!("{}/octo/acme/issues/{theirs}", hub.url()), "without write access");
-    refuses(&format!("{}/octo/other/issues/{theirs}", hub.url()), "is no issue of `octo/acme`");
+    refuses(&format!("{}/octo/other/issues/{theirs}", hub.url()), "is not an issue of `octo/acme`");
     assert_eq!(hub.effects(), []);
 
     host.label(MAINTAINER, theirs, "agent");

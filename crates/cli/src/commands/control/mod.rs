@@ -51,7 +51,7 @@ enum Verb {
         #[arg(long, allow_hyphen_values = true, value_parser = not_blank)]
         text: Option<String>,
     },
-    /// Tell the run something, which every turn from the next one on is given
+    /// Send the run a message, which is added to every later prompt
     Tell {
         /// What to tell it
         #[arg(allow_hyphen_values = true, value_parser = not_blank)]
@@ -209,12 +209,12 @@ impl Subject<'_> {
 
     fn pass_on(&self, words: &str) -> Result<()> {
         let (name, phase) = (self.name(), self.position()?.phase);
-        ensure!(phase != Phase::Done, "{name} is done, so it has no turn left to tell");
+        ensure!(phase != Phase::Done, "{name} is done, so no turn is left to take your message");
         workhorse_engine::told::add(&self.dir, words)?;
         let next = if phase == Phase::Live { String::new() } else { self.is_not_running() };
         self.tell(
             &json!({ "ok": true }),
-            &format!("{name} gives that to each turn that it begins from now on.{next}"),
+            &format!("{name} gives your message to each turn that it begins from now on.{next}"),
         )
     }
 

@@ -181,7 +181,7 @@ impl Build {
 
     /// The pass is not about what would be committed, so it must be earned again.
     fn void(&mut self, why: &str, refuted: Option<Refuted>) -> Next<Self> {
-        let notes = format!("The pass is void.\n\n{why}");
+        let notes = format!("The QA pass no longer counts.\n\n{why}");
         warn!("{notes}");
         (self.proved, self.refuted) = (None, refuted);
         self.void_passes.count();

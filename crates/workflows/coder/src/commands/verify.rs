@@ -195,7 +195,7 @@ fn accept(ground: &Ground, story: &Story, room: &Room) -> Result<Result<Receipt,
     let stack = Some(stack).filter(|name| spec.repo().join(name).is_file());
     let (earlier, promised) = (Receipt { story: story.slug.clone(), stack, ..earlier }, promised(at, story)?);
     Ok(run_again(ground, story, &spec, &earlier, room)?.and_then(|again| {
-        let outdated = "- the story's criteria have changed; rebuild its packet with `ostler qa context`";
+        let outdated = "- the story's criteria have changed; rebuild its QA context with `ostler qa context`";
         again.proves(&promised).then_some(again).ok_or_else(|| Rerun::unverified(outdated))
     }))
 }

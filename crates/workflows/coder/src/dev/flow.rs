@@ -47,7 +47,7 @@ pub(crate) struct Dev {
     /// Whether to put them on that branch. If not, every repository stays where it is.
     #[param(default = true, internal)]
     switch_branch: bool,
-    /// How often a red lint or test command is repaired, per service, before someone is asked.
+    /// How often a failing lint or test command is repaired, per service, before someone is asked.
     #[param(default = 2)]
     max_lint_reworks: u32,
     /// How often the plan is revised to reuse existing code. 0 turns that check off.

@@ -37,7 +37,7 @@ pub(crate) struct Fix {
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
     /// The story or epic whose branch the fixes go on. Default: every repository stays where it is.
-    #[param(default)]
+    #[param(default, internal)]
     branch: Option<Branch>,
 
     /// How many of the items that were open at the start have been looked at.
@@ -145,7 +145,7 @@ impl Fix {
     }
 
     fn current(&self) -> Result<&Drawn> {
-        self.current.as_ref().context("no item is drawn; rewind the run to `draw`")
+        self.current.as_ref().context("no backlog item is chosen; rewind the run to `draw`")
     }
 
     fn labels(&self) -> Labels {

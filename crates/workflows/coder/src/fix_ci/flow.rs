@@ -42,7 +42,7 @@ pub(crate) struct FixCi {
     /// What you know of the failure, for the first fix.
     #[param(default)]
     ci_summary: String,
-    /// The pause between two looks at CI, in seconds.
+    /// The pause between two polls of CI, in seconds.
     #[param(default = POLL_SECONDS)]
     ci_poll_seconds: u32,
     /// How long one commit's CI may take, in seconds.

@@ -57,7 +57,7 @@ pub(super) fn find_pull(
 pub(super) fn read_runs(at: &Paths, pull: &Watched) -> Result<Ci> {
     let forge = Hosted::require(at, &pull.repo)?.forge;
     let number = pull.url.rsplit('/').next().and_then(|last| last.parse().ok());
-    let mut judged = forge.pull(number.with_context(|| format!("{} is no pull request", pull.url))?)?;
+    let mut judged = forge.pull(number.with_context(|| format!("{} is not a pull request", pull.url))?)?;
     judged.head = pull.head.clone();
     Ok(forge.ci_of(&judged)?)
 }

@@ -46,7 +46,7 @@ pub(crate) struct Genesis {
     #[param(default = "claude")]
     assistants: String,
     /// Where a relative `target` starts. Default: the working directory.
-    #[param(default)]
+    #[param(default, internal)]
     launch_dir: String,
 
     #[memory]

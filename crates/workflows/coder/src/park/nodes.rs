@@ -79,7 +79,7 @@ fn obstacle(repo: &NamedRepo, slug: &str, baseline: &Baseline) -> Result<Option<
     } else if git.head()?.is_none() || git.head()? != baseline.diff_base(repo)? || git.merging()?.is_some() {
         Some(format!("it is partly committed in `{}`", repo.name))
     } else {
-        is_anothers.then(|| format!("the branch `{branch}` cannot be had in `{}`", repo.name))
+        is_anothers.then(|| format!("the branch `{branch}` cannot be checked out in `{}`", repo.name))
     })
 }
 

@@ -44,13 +44,13 @@ pub(crate) struct Review {
     /// Who is asked first when the work is blocked.
     #[param(default)]
     operator_mode: OperatorMode,
-    /// With `lean`, the verdict is the only turn that reads the changes.
+    /// With `lean`, one turn reviews the changes and gives the verdict.
     #[param(default)]
     rigor: Rigor,
     /// The one repository to review. Default: all that have changes.
     #[param(default)]
     repo: String,
-    /// A branch to check out first. All that it adds to the trunk is reviewed.
+    /// A branch to check out first. All that it adds to the base branch is reviewed.
     #[param(default)]
     branch: String,
     /// The pull request that the changes belong to.

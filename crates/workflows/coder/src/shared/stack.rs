@@ -122,7 +122,7 @@ fn shared_folder(docs_root: &Path) -> Option<&Path> {
 /// it, so that the next can stop what a crash has left running.
 fn take_turn(shared: &Path, docs_root: &Path, name: &str, host: &Host) -> Result<fs_err::File> {
     let mut turn = fs_err::OpenOptions::new().create(true).append(true).open(shared.join(STACK_LOCK))?;
-    turn.file().lock().context("cannot take a turn on the app stack")?;
+    turn.file().lock().context("cannot lock the app stack")?;
     let last = fs_err::read_to_string(turn.path())?;
     if !last.is_empty() {
         let (root, manifest) = (shared.join(last), Path::new(name));

@@ -51,7 +51,7 @@ pub(super) fn plan(at: &Paths, order: &Order) -> Result<Vec<Job>> {
     let base = base_commit(at, &git, &base_branch, order.pr)?;
     if git.status()?.dirty.iter().any(|file| !file.new) {
         info!(
-            "your uncommitted changes are no part of this; it starts from `{base_branch}` at {}",
+            "your uncommitted changes are not included in this task; it starts from `{base_branch}` at {}",
             base.short()
         );
     }

@@ -105,7 +105,7 @@ fn what_a_judge_changes_after_the_run_voids_it() {
 }
 
 #[test]
-fn a_planner_cannot_shrink_what_needs_a_page() {
+fn a_planner_cannot_shrink_what_must_be_proved() {
     let stage = Stage::implemented();
     let mut cheat = plan("words", &["ac:1"]);
     cheat.run.push_str(

@@ -14,7 +14,7 @@ use crate::task::job::Tree;
 use crate::task::one::{Pushed, Task, open_worktree, set_up};
 use crate::task::summary::Outcome;
 
-const WORKING: &str = "Work on this has begun. This comment will say what comes of it.";
+const WORKING: &str = "Work on this has begun. This comment will show the result.";
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,7 +79,7 @@ impl IssueLane {
             };
         };
         let mut parts =
-            vec!["No proved change came of this, so nothing is pushed.".into(), fenced("text", why)];
+            vec!["No change could be proved, so nothing is pushed.".into(), fenced("text", why)];
         if receipt.commit.is_some() {
             parts.push(format!("The work is kept on `{}`, on the machine that did it.", receipt.branch));
         }

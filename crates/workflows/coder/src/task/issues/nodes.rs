@@ -49,7 +49,7 @@ impl Source {
         let number = |name: &String| {
             let slug = forge.slug();
             forge.number_in(name).with_context(|| {
-                format!("{name} is no issue of `{slug}`; run this in a checkout of its repository")
+                format!("{name} is not an issue of `{slug}`; run this in a checkout of its repository")
             })
         };
         match self {
