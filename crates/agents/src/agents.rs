@@ -4,24 +4,24 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
-use workhorse_engine::agent::{Agent, AgentCli, Desk, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::agent::{Agent, AgentCli, TurnRecorder, LocalBoxFuture, Task, TurnOptions};
 use workhorse_engine::doctor::Check;
 
 use crate::backend::{BACKENDS, PLAIN_SKILLS};
 use crate::clock::WallClock;
-use crate::ladder::{self, Roster};
+use crate::retry::{self, CliList};
 use crate::manual::Manual;
 use crate::payer::billed_key;
 use crate::run::{Cli, is_installed};
 use crate::script::Script;
 use crate::{Clock, Launcher, Settings, Tuning};
 
-/// The chosen agent CLI and its fallbacks, behind the recovery ladder.
+/// The chosen agent CLI and its fallbacks, with retries.
 ///
 /// Its futures need a tokio runtime with I/O and time enabled.
 pub struct Agents {
     pub(crate) settings: Rc<Settings>,
-    pub(crate) roster: Roster,
+    pub(crate) clis: CliList,
     pub(crate) clock: Rc<dyn Clock>,
 }
 
@@ -31,11 +31,11 @@ impl Agents {
         Self::check_names(&settings)?;
         let settings = Rc::new(settings);
         let first = launcher(&settings.cli, &settings)?;
-        let mut roster = Roster::new(first);
+        let mut clis = CliList::new(first);
         for name in &settings.fallbacks {
-            roster.add(launcher(name, &settings)?);
+            clis.add(launcher(name, &settings)?);
         }
-        Ok(Self { settings, roster, clock: Rc::new(WallClock) })
+        Ok(Self { settings, clis, clock: Rc::new(WallClock) })
     }
 
     /// The part of [`new`](Self::new)'s checks that needs nothing installed: for a dry run.
@@ -53,57 +53,57 @@ impl Agents {
         }
     }
 
-    /// The same ladder over launchers and a clock of the caller's own. The names in `settings` are ignored.
+    /// The same retries over launchers and a clock of the caller's own. The names in `settings` are ignored.
     pub fn with_parts(
         settings: Settings,
         first: Box<dyn Launcher>,
         fallbacks: Vec<Box<dyn Launcher>>,
         clock: Rc<dyn Clock>,
     ) -> Self {
-        let mut roster = Roster::new(first);
+        let mut clis = CliList::new(first);
         for fallback in fallbacks {
-            roster.add(fallback);
+            clis.add(fallback);
         }
-        Self { settings: Rc::new(settings), roster, clock }
+        Self { settings: Rc::new(settings), clis, clock }
     }
 
     /// Asks each CLI for its version, and says who pays.
     pub fn examine(&self) -> Vec<Check> {
         let billing = self.billed_keys().map(|said| Check::advice("billing", said));
-        self.roster.all().map(Launcher::examine).chain(billing).collect()
+        self.clis.all().map(Launcher::examine).chain(billing).collect()
     }
 
     /// One line for the start banner: which agent runs, with what permissions, and at whose cost.
     pub fn describe(&self) -> String {
-        let each = self.roster.all().map(|agent| format!("{}, {}", agent.name(), agent.describe()));
+        let each = self.clis.all().map(|agent| format!("{}, {}", agent.name(), agent.describe()));
         let agents = each.collect::<Vec<_>>().join("; at a usage cap, ");
         self.billed_keys().fold(agents, |line, said| format!("{line}. {said}"))
     }
 
     fn billed_keys(&self) -> impl Iterator<Item = String> {
-        self.roster.all().filter_map(|agent| billed_key(agent.name(), &self.settings))
+        self.clis.all().filter_map(|agent| billed_key(agent.name(), &self.settings))
     }
 }
 
 impl Agent for Agents {
     fn cli(&self) -> AgentCli {
-        cli_named(self.roster.choose(None, self.clock.now()).0.name())
+        cli_named(self.clis.choose(None, self.clock.now()).0.name())
     }
 
     fn silence_timeout(&self, options: &TurnOptions) -> Duration {
         self.settings.limits.timeouts(options, &(self.settings.tuning)(&self.cli().name, options.power)).0
     }
 
-    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
-        Box::pin(ladder::answer(self, task, desk))
+    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
+        Box::pin(retry::answer(self, task, recorder))
     }
 
     fn end_leftovers(&self, progress: &Value) {
-        ladder::end_leftovers(progress);
+        retry::end_leftovers(progress);
     }
 
     fn check_costs(&self) -> anyhow::Result<()> {
-        for cli in self.roster.in_need_of_prices() {
+        for cli in self.clis.in_need_of_prices() {
             for power in [None, Some("low"), Some("medium"), Some("high")] {
                 let Tuning { model, price: None, .. } = (self.settings.tuning)(cli, power) else { continue };
                 let cli = cli.to_owned();

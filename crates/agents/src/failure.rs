@@ -23,7 +23,7 @@ pub struct Failure {
     pub message: String,
 }
 
-/// The kinds of failure. Each has its own rung on the ladder.
+/// The kinds of failure. Each is retried in its own way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Class {

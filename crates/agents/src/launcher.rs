@@ -1,4 +1,4 @@
-//! The seam between the ladder and one attempt at a turn.
+//! The seam between the retry loop and one attempt at a turn.
 
 use std::time::Duration;
 
@@ -44,7 +44,7 @@ pub trait Launcher {
     ) -> LocalBoxFuture<'a, Result<Outcome>>;
 }
 
-/// The differences between launchers that matter to the ladder.
+/// The differences between launchers that matter to the retry loop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {

@@ -2,7 +2,7 @@
 //!
 //! [`Agents`] is the engine's [`Agent`](workhorse_engine::agent::Agent). It has three layers:
 //!
-//! - the *ladder* decides what to send next, how long to wait and when to give up;
+//! - the *retry loop* decides what to send next, how long to wait and when to give up;
 //! - a [`Launcher`] makes one attempt and classes its [`Outcome`];
 //! - a *backend*, one small file for each CLI, knows that CLI's arguments and stream.
 //!
@@ -14,7 +14,7 @@ mod agents;
 mod backend;
 mod clock;
 mod failure;
-mod ladder;
+mod retry;
 mod launcher;
 mod manual;
 mod payer;
@@ -30,7 +30,7 @@ pub use clock::Clock;
 pub use failure::{Class, Failure};
 pub use launcher::{Kind, Launcher, Outcome, Request, Watch};
 pub use price::{Billing, Price};
-pub use settings::{BadVariable, Ladder, Limits, Settings, Tuning, TuningSource};
+pub use settings::{BadVariable, RetryPolicy, Limits, Settings, Tuning, TuningSource};
 
 /// The power tier of a second opinion. Such a turn goes to the first fallback CLI, if there is one.
 pub const REVIEW_POWER: &str = "review";

@@ -34,7 +34,7 @@ pub struct Settings {
     /// Asked before each launch, so a change of model needs no restart.
     pub tuning: TuningSource,
     /// How failures are retried.
-    pub ladder: Ladder,
+    pub retry_policy: RetryPolicy,
     /// What one launch may take.
     pub limits: Limits,
 }
@@ -54,7 +54,7 @@ impl Settings {
             root: false,
             zone: TimeZone::UTC,
             tuning: Rc::new(|_, _| Tuning::default()),
-            ladder: Ladder::default(),
+            retry_policy: RetryPolicy::default(),
             limits: Limits::default(),
         }
     }
@@ -66,11 +66,11 @@ impl Settings {
         env.iter().fold(runner, |runner, (name, value)| runner.env(name, value))
     }
 
-    /// Sets [`ladder`](Self::ladder) and [`limits`](Self::limits) from the variables that their
+    /// Sets [`retry_policy`](Self::retry_policy) and [`limits`](Self::limits) from the variables that their
     /// fields name. `lookup` gives a variable's value; an absent or blank one changes nothing.
     pub fn apply_variables(&mut self, lookup: impl Fn(&str) -> Option<String>) -> Result<(), BadVariable> {
         let lookup = |name: &str| lookup(name).map(|value| value.trim().to_owned()).filter(|v| !v.is_empty());
-        self.ladder.apply_variables(&lookup)?;
+        self.retry_policy.apply_variables(&lookup)?;
         self.limits.apply_variables(&lookup)
     }
 }
@@ -134,7 +134,7 @@ macro_rules! settings {
 
 settings! {
     /// How failures are retried. Counts and budgets are for one turn.
-    Ladder {
+    RetryPolicy {
         /// Retries after passing failures.
         max_retries: u32 = 60, "AGENT_MAX_INVOKE_RETRIES";
         /// The first wait before a retry; each later one doubles.

@@ -1,7 +1,7 @@
 //! The seam between the engine and whatever answers its prompts.
 //!
-//! The engine renders a [`Task`] and lends the [`Agent`] a [`Desk`]. The agent launches, supervises
-//! and retries; the desk keeps its progress in the journal and judges its replies.
+//! The engine renders a [`Task`] and lends the [`Agent`] a [`TurnRecorder`]. The agent launches, supervises
+//! and retries; the recorder keeps its progress in the journal and judges its replies.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -26,11 +26,11 @@ pub trait Agent {
     #[doc(hidden)]
     fn silence_timeout(&self, options: &TurnOptions) -> Duration;
 
-    /// Works until [`Desk::accept`] takes a reply, and returns what that gave. An error stops the run.
+    /// Works until [`TurnRecorder::accept`] takes a reply, and returns what that gave. An error stops the run.
     ///
     /// The future is dropped when the run is interrupted.
     #[doc(hidden)]
-    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>>;
+    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, Result<Value>>;
 
     /// Ends whatever a dead process left running for an unfinished turn, given the progress it saved.
     #[doc(hidden)]
@@ -147,7 +147,7 @@ pub struct Session {
 ///
 /// *Progress* is any JSON that the agent needs to pick the turn up after a crash: the launch in
 /// flight, its process and conversation, retries spent, a reply not yet accepted.
-pub trait Desk {
+pub trait TurnRecorder {
     /// The progress last saved for this very turn, by this process or an earlier one.
     fn progress(&self) -> Option<Value>;
 

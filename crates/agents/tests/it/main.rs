@@ -3,8 +3,8 @@
 #![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "a helper reports trouble by failing the test")]
 
-mod desk;
-mod ladder;
+mod recorder;
+mod retry;
 mod simulation;
 mod stand_ins;
 mod supervision;

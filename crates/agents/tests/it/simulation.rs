@@ -11,14 +11,14 @@ use jiff::Timestamp;
 use workhorse_agents::{Agents, Class, Clock, Launcher, Outcome, Request, Settings, Watch};
 use workhorse_engine::agent::{Agent, Usage};
 
-use crate::desk::TestDesk;
+use crate::recorder::TestRecorder;
 use crate::virtual_time::{START, VirtualClock, at_once, failed, launcher, said};
 
 const TURNS: usize = 400;
 const WEEK: Duration = Duration::from_hours(7 * 24);
 const PRICE: u64 = 100;
 
-/// The providers, and what they have seen. It panics when the ladder breaks a promise.
+/// The providers, and what they have seen. It panics when the retry loop breaks a promise.
 struct World {
     rng: Rng,
     clock: Rc<VirtualClock>,
@@ -113,7 +113,7 @@ impl World {
     }
 }
 
-/// A new process: it remembers nothing but what is on the desk.
+/// A new process: it remembers nothing but what the recorder has saved.
 fn start(world: &Rc<RefCell<World>>, with_fallback: bool) -> Agents {
     let cli = |name| -> Box<dyn Launcher> {
         let world = world.clone();
@@ -134,27 +134,27 @@ fn simulate(seed: u64) {
         billed: 0,
         met: BTreeSet::new(),
     }));
-    let (desk, with_fallback) = (TestDesk::default(), seed.is_multiple_of(2));
+    let (recorder, with_fallback) = (TestRecorder::default(), seed.is_multiple_of(2));
     let (mut agents, mut rng, mut crashes) = (start(&world, with_fallback), Rng::with_seed(!seed), 0);
     let mut chain = None;
     for turn in 0..TURNS {
-        let mut task = desk.task();
+        let mut task = recorder.task();
         (task.brief, task.session) = (format!("Story {turn}."), chain.filter(|_| rng.bool()));
         let reply = loop {
-            desk.dies_after.set(desk.dies_after.get().or_else(|| Some(rng.u32(..40))));
-            match at_once(agents.answer(&task, &desk)) {
+            recorder.dies_after.set(recorder.dies_after.get().or_else(|| Some(rng.u32(..40))));
+            match at_once(agents.answer(&task, &recorder)) {
                 Ok(reply) => break reply,
                 Err(error) => assert_eq!(error.to_string(), "crashed", "seed {seed} needed an operator"),
             }
             (agents, crashes) = (start(&world, with_fallback), crashes + 1);
         };
         assert_eq!(reply["status"], task.brief);
-        chain = desk.closed.borrow_mut().last_mut().unwrap().session.take();
-        desk.progress.take();
+        chain = recorder.closed.borrow_mut().last_mut().unwrap().session.take();
+        recorder.progress.take();
     }
 
     let world = world.borrow();
-    let recorded: u64 = desk.closed.borrow().iter().filter_map(|spent| spent.usage.input_tokens).sum();
+    let recorded: u64 = recorder.closed.borrow().iter().filter_map(|spent| spent.usage.input_tokens).sum();
     assert_eq!(recorded, world.billed, "seed {seed}");
     assert!(world.clock.elapsed() > WEEK && crashes > 20, "seed {seed} was too easy");
     assert_eq!(

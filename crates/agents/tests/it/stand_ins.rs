@@ -2,39 +2,39 @@ use serde_json::json;
 use workhorse_agents::{Agents, Settings, SetupError};
 use workhorse_engine::agent::Agent;
 
-use crate::desk::{BRIEF, GOOD, TestDesk, until};
+use crate::recorder::{BRIEF, GOOD, TestRecorder, until};
 
-fn scripted(desk: &TestDesk, script: &str) -> Result<Agents, SetupError> {
-    let path = desk.path().join("script.yml");
+fn scripted(recorder: &TestRecorder, script: &str) -> Result<Agents, SetupError> {
+    let path = recorder.path().join("script.yml");
     fs_err::write(&path, script).unwrap();
-    Agents::new(Settings { script: Some(path), ..desk.settings("script") })
+    Agents::new(Settings { script: Some(path), ..recorder.settings("script") })
 }
 
 #[tokio::test]
 async fn each_launch_takes_the_next_step_and_the_last_repeats() {
-    let desk = TestDesk::on_disk();
+    let recorder = TestRecorder::on_disk();
     let script = "paint:\n- {run: echo 1 >> log, reply: prose}\n- {run: echo 2 >> log, reply: {status: ok}}";
     for _process in 0..2 {
-        let reply = scripted(&desk, script).unwrap().answer(&desk.task(), &desk).await.unwrap();
+        let reply = scripted(&recorder, script).unwrap().answer(&recorder.task(), &recorder).await.unwrap();
         assert_eq!(reply, json!({"status": "ok"}));
-        desk.progress.take();
+        recorder.progress.take();
     }
-    assert_eq!(desk.read("log"), "1\n2\n2\n");
+    assert_eq!(recorder.read("log"), "1\n2\n2\n");
 }
 
 #[tokio::test]
 async fn a_step_gets_the_prompt_and_environment_and_may_print_its_reply() {
-    let desk = TestDesk::on_disk();
+    let recorder = TestRecorder::on_disk();
     let script = r#"paint: [run: 'cat > prompt; echo "{\"status\": \"$WORKHORSE_NODE_ID in $PWD$HOME\"}"']"#;
-    let reply = scripted(&desk, script).unwrap().answer(&desk.task(), &desk).await.unwrap();
-    assert_eq!(reply["status"], format!("paint in {}", desk.path().display()));
-    assert_eq!(desk.read("prompt"), desk.task().prompt());
+    let reply = scripted(&recorder, script).unwrap().answer(&recorder.task(), &recorder).await.unwrap();
+    assert_eq!(reply["status"], format!("paint in {}", recorder.path().display()));
+    assert_eq!(recorder.read("prompt"), recorder.task().prompt());
 }
 
 #[tokio::test]
 async fn an_unlisted_prompt_or_a_failing_command_stops_the_turn_until_it_is_fixed() {
-    let desk = TestDesk::on_disk();
-    let answer = async |script| scripted(&desk, script).unwrap().answer(&desk.task(), &desk).await;
+    let recorder = TestRecorder::on_disk();
+    let answer = async |script| scripted(&recorder, script).unwrap().answer(&recorder.task(), &recorder).await;
     assert!(answer("other: [reply: x]").await.unwrap_err().to_string().contains("prompt `paint`"));
     let script = "paint: [{run: echo no brush >&2; exit 3, reply: x}, {reply: {status: ok}}]";
     assert!(answer(script).await.unwrap_err().to_string().contains("exited with code 3: no brush"));
@@ -43,7 +43,7 @@ async fn an_unlisted_prompt_or_a_failing_command_stops_the_turn_until_it_is_fixe
 
 #[test]
 fn a_wrong_setup_is_refused_with_its_fix() {
-    let desk = TestDesk::on_disk();
+    let recorder = TestRecorder::on_disk();
     let refusal = |settings| Agents::new(settings).err().unwrap().to_string();
     assert!(refusal(Settings::new("clod")).contains("one of: claude, codex"));
     assert!(refusal(Settings::new("codex")).contains("npm install -g @openai/codex"));
@@ -56,17 +56,17 @@ fn a_wrong_setup_is_refused_with_its_fix() {
     );
     for (script, cause) in [("a: [replay: x]", "replay"), ("a: []", "`a` has no step"), ("a: x", "sequence")]
     {
-        assert!(scripted(&desk, script).err().unwrap().to_string().contains(cause), "{script}");
+        assert!(scripted(&recorder, script).err().unwrap().to_string().contains(cause), "{script}");
     }
 }
 
 #[test]
-fn variables_set_the_ladder_and_a_malformed_one_is_named() {
+fn variables_set_the_retry_policy_and_a_malformed_one_is_named() {
     let mut settings = Settings::new("claude");
     let only =
         |wanted: &'static str, value: &'static str| move |name: &str| (name == wanted).then(|| value.into());
     settings.apply_variables(only("AGENT_INVOKE_BACKOFF_BASE_S", " 0.25 ")).unwrap();
-    assert_eq!(settings.ladder.backoff_base.as_millis(), 250);
+    assert_eq!(settings.retry_policy.backoff_base.as_millis(), 250);
     for (name, value) in
         [("AGENT_MAX_INVOKE_RETRIES", "ten"), ("AGENT_WALL_TIMEOUT_S", "-1"), ("AGENT_CAP_TICK_S", "nan")]
     {
@@ -76,19 +76,19 @@ fn variables_set_the_ladder_and_a_malformed_one_is_named() {
 
 #[tokio::test]
 async fn a_manual_reply_written_while_the_run_is_down_is_taken_and_a_bad_one_asked_for_again() {
-    let desk = TestDesk::on_disk();
-    let (agents, task) = (Agents::new(desk.settings("manual")).unwrap(), desk.task());
+    let recorder = TestRecorder::on_disk();
+    let (agents, task) = (Agents::new(recorder.settings("manual")).unwrap(), recorder.task());
     tokio::select! {
-        reply = agents.answer(&task, &desk) => panic!("answered by nobody: {reply:?}"),
-        () = until(|| desk.folder(0).exists()) => {}
+        reply = agents.answer(&task, &recorder) => panic!("answered by nobody: {reply:?}"),
+        () = until(|| recorder.folder(0).exists()) => {}
     }
-    fs_err::write(desk.folder(0).join("reply.md"), "All painted.").unwrap();
+    fs_err::write(recorder.folder(0).join("reply.md"), "All painted.").unwrap();
 
     let answer_again = async {
-        until(|| desk.folder(1).exists()).await;
-        fs_err::write(desk.folder(1).join("reply.md"), format!("\u{feff}{GOOD}")).unwrap();
+        until(|| recorder.folder(1).exists()).await;
+        fs_err::write(recorder.folder(1).join("reply.md"), format!("\u{feff}{GOOD}")).unwrap();
     };
-    assert_eq!(tokio::join!(agents.answer(&task, &desk), answer_again).0.unwrap()["status"], "ok");
-    let asked_again = &desk.prompts.borrow()[1];
+    assert_eq!(tokio::join!(agents.answer(&task, &recorder), answer_again).0.unwrap()["status"], "ok");
+    let asked_again = &recorder.prompts.borrow()[1];
     assert!(asked_again.contains(BRIEF) && asked_again.contains("> All painted."), "{asked_again}");
 }

@@ -1,4 +1,4 @@
-//! A clock that jumps, and launchers that are closures, so that days of a ladder take milliseconds.
+//! A clock that jumps, and launchers that are closures, so that days of retries take milliseconds.
 
 use std::cell::Cell;
 use std::pin::pin;

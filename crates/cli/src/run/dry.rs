@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde_json::Value;
 use workhorse_agents::{Agents, Settings};
-use workhorse_engine::agent::{Agent, Desk, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::agent::{Agent, TurnRecorder, LocalBoxFuture, Task, TurnOptions};
 use workhorse_engine::graph;
 use workhorse_engine::run::{Ending, Run};
 
@@ -62,7 +62,7 @@ impl Agent for Absent {
         options.timeout.unwrap_or(self.0.limits.default_silence).max(self.0.limits.least_silence)
     }
 
-    fn answer<'a>(&'a self, _: &'a Task, _: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
+    fn answer<'a>(&'a self, _: &'a Task, _: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async { bail!("a dry run starts no agent") })
     }
 

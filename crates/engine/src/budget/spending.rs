@@ -31,11 +31,11 @@ impl Spending {
         Ok(self.today()?.is_some() || budget.usd.is_some())
     }
 
-    pub(crate) fn take_off(&self) {
+    pub(crate) fn launch_started(&self) {
         self.in_flight.update(|count| count + 1);
     }
 
-    pub(crate) fn land(&self) {
+    pub(crate) fn launch_ended(&self) {
         self.in_flight.update(|count| count.saturating_sub(1));
     }
 

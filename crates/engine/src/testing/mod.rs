@@ -46,7 +46,7 @@ use serde_json::Value;
 pub use self::names::StoredNames;
 #[doc(inline)]
 pub use crate::agent::{Agent, Task, TurnOptions};
-use crate::agent::{AgentCli, Desk, LocalBoxFuture, Session, SkillRules, Spent, Usage};
+use crate::agent::{AgentCli, TurnRecorder, LocalBoxFuture, Session, SkillRules, Spent, Usage};
 use crate::prompts::{Prompter, Render};
 #[doc(inline)]
 pub use crate::run::{Ending, Limits, Mode, Options};
@@ -140,19 +140,19 @@ impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
         options.timeout.unwrap_or(TIMEOUT)
     }
 
-    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
+    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            if let Some(reply) = desk.progress().and_then(|paid_for| desk.accept(paid_for.as_str()?).ok()) {
+            if let Some(reply) = recorder.progress().and_then(|paid_for| recorder.accept(paid_for.as_str()?).ok()) {
                 return Ok(reply);
             }
-            desk.admit().await?;
-            let launch = desk.open(&task.prompt())?;
+            recorder.admit().await?;
+            let launch = recorder.open(&task.prompt())?;
             self.asked.borrow_mut().push(task.clone());
             let text = (self.reply)(task)?;
             let fresh = || Session { cli: self.cli().name, id: launch.id.clone(), used: Usage::default() };
             let session = Some(task.session.clone().unwrap_or_else(fresh));
-            desk.close(&launch, Spent { session, ..Spent::default() }, text.as_str().into())?;
-            Ok(desk.accept(&text)?)
+            recorder.close(&launch, Spent { session, ..Spent::default() }, text.as_str().into())?;
+            Ok(recorder.accept(&text)?)
         })
     }
 

@@ -1,6 +1,6 @@
 //! Turns: one prompt, answered by the agent.
 
-mod desk;
+mod recorder;
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::desk::TurnDesk;
+use self::recorder::JournalRecorder;
 use crate::agent::{BadReply, LocalBoxFuture, Session, Task, TurnOptions};
 use crate::declared::{NodeInfo, Object, Renamed};
 use crate::event::CallKind;
@@ -244,13 +244,13 @@ async fn ask<T: Turn>(
         turn.check(&reply).map_err(BadReply)?;
         serde_json::to_value(reply).map_err(|error| BadReply(error.to_string()))
     };
-    let desk = TurnDesk::new(cx, ticket, chain, &accept);
+    let recorder = JournalRecorder::new(cx, ticket, chain, &accept);
     let answer = tokio::select! {
         biased;
-        answer = cx.run.agent.answer(task, &desk) => answer,
-        halted = cx.halted(|| desk.is_waiting.get()) => Err(halted),
+        answer = cx.run.agent.answer(task, &recorder) => answer,
+        halted = cx.halted(|| recorder.is_waiting.get()) => Err(halted),
     };
     let answer = answer.with_context(|| format!("the turn `{}` did not finish", task.name))?;
-    desk.file(&answer);
+    recorder.file(&answer);
     ticket.decode(&answer)
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::agent::{BadReply, Desk, Launch, LocalBoxFuture, Spent, Usage};
+use crate::agent::{BadReply, TurnRecorder, Launch, LocalBoxFuture, Spent, Usage};
 use crate::event::{Event, TurnEvent};
 use crate::file_names::{file_name, folder_of};
 use crate::history::Bill;
@@ -16,7 +16,7 @@ use crate::machine::{Activity, Busy};
 use crate::store::record::{OpenTurn, Record};
 use crate::{Cx, digest, store};
 
-pub(super) struct TurnDesk<'a> {
+pub(super) struct JournalRecorder<'a> {
     cx: &'a Cx,
     ticket: &'a Ticket,
     chain: Option<&'a str>,
@@ -29,7 +29,7 @@ pub(super) struct TurnDesk<'a> {
     pub(super) is_waiting: Cell<bool>,
 }
 
-impl<'a> TurnDesk<'a> {
+impl<'a> JournalRecorder<'a> {
     pub(super) fn new(
         cx: &'a Cx,
         ticket: &'a Ticket,
@@ -60,8 +60,8 @@ impl<'a> TurnDesk<'a> {
 
     fn set_in_flight(&self, now: bool) {
         match (self.in_flight.replace(now), now) {
-            (false, true) => self.cx.run.spending.take_off(),
-            (true, false) => self.cx.run.spending.land(),
+            (false, true) => self.cx.run.spending.launch_started(),
+            (true, false) => self.cx.run.spending.launch_ended(),
             _ => {}
         }
     }
@@ -78,13 +78,13 @@ impl<'a> TurnDesk<'a> {
     }
 }
 
-impl Drop for TurnDesk<'_> {
+impl Drop for JournalRecorder<'_> {
     fn drop(&mut self) {
         self.set_in_flight(false);
     }
 }
 
-impl Desk for TurnDesk<'_> {
+impl TurnRecorder for JournalRecorder<'_> {
     fn progress(&self) -> Option<Value> {
         let Ticket { position, name, digest, stored, .. } = self.ticket;
         let turn = self.cx.frame().ok()?.turn.clone()?;

@@ -1,12 +1,12 @@
-//! The recovery ladder: launches an agent again and again until the desk accepts a reply.
+//! Retries: launches an agent again and again until the engine accepts a reply.
 //!
-//! This module does the I/O. [`rungs`] decides, [`asks`] words the prompts, and [`progress`] is all
+//! This module does the I/O. [`decide`] decides, [`asks`] words the prompts, and [`progress`] is all
 //! that survives a crash.
 
 mod asks;
 mod progress;
-mod roster;
-mod rungs;
+mod cli_list;
+mod decide;
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -14,20 +14,20 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use workhorse_engine::agent::{Desk, Launch, Spent, Task};
+use workhorse_engine::agent::{TurnRecorder, Launch, Spent, Task};
 use workhorse_engine::event::{TurnEvent, Wait};
 use workhorse_process::Identity;
 
 use self::progress::{Ask, Flight, Progress, Stage};
-pub(crate) use self::roster::Roster;
-use self::rungs::{Pause, Rules, Step};
+pub(crate) use self::cli_list::CliList;
+use self::decide::{Pause, Rules, Step};
 use crate::REVIEW_POWER;
 use crate::clock::{after, between};
 use crate::{Agents, Class, Failure, Kind, Launcher, Outcome, Price, Request, Watch};
 
-pub(crate) async fn answer(agents: &Agents, task: &Task, desk: &dyn Desk) -> Result<Value> {
-    let progress = Progress::resume(desk.progress(), task)?;
-    Turn { agents, task, desk, progress: RefCell::new(progress) }.climb().await
+pub(crate) async fn answer(agents: &Agents, task: &Task, recorder: &dyn TurnRecorder) -> Result<Value> {
+    let progress = Progress::resume(recorder.progress(), task)?;
+    Turn { agents, task, recorder, progress: RefCell::new(progress) }.run().await
 }
 
 pub(crate) fn end_leftovers(progress: &Value) {
@@ -39,18 +39,18 @@ pub(crate) fn end_leftovers(progress: &Value) {
 struct Turn<'a> {
     agents: &'a Agents,
     task: &'a Task,
-    desk: &'a dyn Desk,
+    recorder: &'a dyn TurnRecorder,
     progress: RefCell<Progress>,
 }
 
 impl Turn<'_> {
-    async fn climb(&self) -> Result<Value> {
+    async fn run(&self) -> Result<Value> {
         loop {
             let stage = self.progress.borrow().stage.clone();
             let step = match stage {
                 Stage::Ready => self.launch_next().await?,
                 Stage::InFlight(flight) => self.pick_up(*flight).await?,
-                Stage::Replied { cli, text } => match self.desk.accept(&text) {
+                Stage::Replied { cli, text } => match self.recorder.accept(&text) {
                     Ok(reply) => return Ok(reply),
                     Err(bad) => self.decide(&cli, &Failure::new(Class::BadReply, &bad.0), &text),
                 },
@@ -60,11 +60,11 @@ impl Turn<'_> {
     }
 
     async fn launch_next(&self) -> Result<Step> {
-        self.desk.admit().await?;
+        self.recorder.admit().await?;
         let now = self.agents.clock.now();
         let holder = self.progress.borrow().holder().map(str::to_owned);
-        let second = self.agents.roster.second().filter(|_| self.task.options.power == Some(REVIEW_POWER));
-        let (launcher, capped_until) = self.agents.roster.choose(holder.as_deref().or(second), now);
+        let second = self.agents.clis.second().filter(|_| self.task.options.power == Some(REVIEW_POWER));
+        let (launcher, capped_until) = self.agents.clis.choose(holder.as_deref().or(second), now);
         if let Some(until) = capped_until {
             return Ok(self
                 .progress
@@ -73,10 +73,10 @@ impl Turn<'_> {
         }
         self.progress.borrow_mut().hand_to(launcher.name());
         let prompt = asks::prompt(self.task, &self.progress.borrow());
-        let launch = self.desk.open(&prompt)?;
+        let launch = self.recorder.open(&prompt)?;
         // Saved before the launch, so that a resume finds the process by its marker.
-        self.save(|progress| progress.take_off(launcher.name(), launch.clone()))?;
-        self.fly(launcher, &launch, &prompt).await
+        self.save(|progress| progress.start(launcher.name(), launch.clone()))?;
+        self.supervise(launcher, &launch, &prompt).await
     }
 
     /// Takes over a launch that an earlier process left.
@@ -84,11 +84,11 @@ impl Turn<'_> {
         flight.end();
         if let Some(outcome) = flight.outcome {
             let price = (self.agents.settings.tuning)(&flight.cli, self.task.options.power).price;
-            return self.land(&flight.cli, &flight.launch, outcome, price);
+            return self.finish(&flight.cli, &flight.launch, outcome, price);
         }
-        match self.agents.roster.named(&flight.cli) {
+        match self.agents.clis.named(&flight.cli) {
             Some(manual) if manual.kind() == Kind::Manual && flight.launch.folder.is_dir() => {
-                self.fly(manual, &flight.launch, "").await
+                self.supervise(manual, &flight.launch, "").await
             }
             _ => {
                 self.progress.borrow_mut().interrupted();
@@ -97,7 +97,7 @@ impl Turn<'_> {
         }
     }
 
-    async fn fly(&self, launcher: &dyn Launcher, launch: &Launch, prompt: &str) -> Result<Step> {
+    async fn supervise(&self, launcher: &dyn Launcher, launch: &Launch, prompt: &str) -> Result<Step> {
         let (task, settings) = (self.task, &self.agents.settings);
         let tuning = (settings.tuning)(launcher.name(), task.options.power);
         let (silence, wall) = settings.limits.timeouts(&task.options, &tuning);
@@ -106,7 +106,7 @@ impl Turn<'_> {
             (progress.session.clone(), progress.ask == Ask::Compact, progress.enforces_shape())
         };
         let schema = task.shape.as_ref().map(|shape| &shape.schema).filter(|_| enforce_shape);
-        self.desk.report(TurnEvent::Launched {
+        self.recorder.report(TurnEvent::Launched {
             cli: launcher.name().to_owned(),
             model: tuning.model.clone(),
             effort: tuning.effort.clone(),
@@ -116,16 +116,16 @@ impl Turn<'_> {
         let (session, tuning) = (session.as_ref(), &tuning);
         let request = Request { task, launch, prompt, compacting, session, schema, tuning, silence, wall };
         let outcome = launcher.launch(&request, self).await?;
-        self.land(launcher.name(), launch, outcome, tuning.price)
+        self.finish(launcher.name(), launch, outcome, tuning.price)
     }
 
     /// Records how a launch ended, and decides what follows.
-    fn land(&self, cli: &str, launch: &Launch, mut outcome: Outcome, price: Option<Price>) -> Result<Step> {
-        outcome.usage = self.agents.roster.priced(cli, outcome.usage, price);
+    fn finish(&self, cli: &str, launch: &Launch, mut outcome: Outcome, price: Option<Price>) -> Result<Step> {
+        outcome.usage = self.agents.clis.priced(cli, outcome.usage, price);
         let free = outcome.is_free();
-        let session = self.progress.borrow_mut().landed(cli, &outcome);
+        let session = self.progress.borrow_mut().finished(cli, &outcome);
         let failure = outcome.reply.as_ref().err().map(|failure| failure.class.name());
-        self.desk.report(TurnEvent::Finished { session: outcome.session, usage: outcome.usage, failure });
+        self.recorder.report(TurnEvent::Finished { session: outcome.session, usage: outcome.usage, failure });
         let step = match outcome.reply {
             Ok(text) => {
                 self.progress.borrow_mut().replied(cli, text);
@@ -133,9 +133,9 @@ impl Turn<'_> {
             }
             Err(failure) => self.decide(cli, &failure, ""),
         };
-        // A conversation that the ladder has given up is not one for a chain to continue.
+        // A conversation that has been given up is not one for a chain to continue.
         let session = session.filter(|_| self.progress.borrow().session.is_some());
-        self.desk.close(
+        self.recorder.close(
             launch,
             Spent { session, usage: outcome.usage, free },
             self.progress.borrow().saved()?,
@@ -147,28 +147,28 @@ impl Turn<'_> {
         let rules = self.rules(cli);
         if let Class::Cap(reset) = failure.class {
             let now = self.agents.clock.now();
-            self.agents.roster.rest(cli, after(now, rules.cap_wait(reset.map(|reset| between(now, reset)))));
+            self.agents.clis.rest(cli, after(now, rules.cap_wait(reset.map(|reset| between(now, reset)))));
         }
         self.progress.borrow_mut().recover(failure, reply, &rules)
     }
 
     fn rules<'a>(&'a self, cli: &'a str) -> Rules<'a> {
-        let roster = &self.agents.roster;
-        let kind = roster.named(cli).map_or(Kind::Cli { compacts: false }, Launcher::kind);
+        let clis = &self.agents.clis;
+        let kind = clis.named(cli).map_or(Kind::Cli { compacts: false }, Launcher::kind);
         Rules {
-            ladder: &self.agents.settings.ladder,
+            policy: &self.agents.settings.retry_policy,
             options: self.task.options,
             cli,
             kind,
-            clis: roster.count(),
+            clis: clis.count(),
         }
     }
 
     async fn take(&self, step: Step) -> Result<()> {
         match step {
             Step::Go => Ok(()),
-            Step::Recover { rung, why, pause } => {
-                self.desk.report(TurnEvent::Recovery(rung, why));
+            Step::Recover { action, why, pause } => {
+                self.recorder.report(TurnEvent::Recovery(action, why));
                 match pause {
                     Some(pause) => self.wait(pause).await,
                     None => Ok(()),
@@ -176,7 +176,7 @@ impl Turn<'_> {
             }
             Step::Wait(pause) => self.wait(pause).await,
             Step::Stop(why) => {
-                self.desk.report(TurnEvent::Recovery("exhausted", why.clone()));
+                self.recorder.report(TurnEvent::Recovery("exhausted", why.clone()));
                 self.save(|_| {})?;
                 Err(anyhow!(why))
             }
@@ -184,16 +184,16 @@ impl Turn<'_> {
     }
 
     async fn wait(&self, Pause { kind, length }: Pause) -> Result<()> {
-        let (clock, tick) = (&self.agents.clock, self.agents.settings.ladder.tick);
+        let (clock, tick) = (&self.agents.clock, self.agents.settings.retry_policy.tick);
         let until = after(clock.now(), length);
         let end = until.min(self.task.deadline.unwrap_or(Timestamp::MAX));
-        self.desk.report(TurnEvent::Waiting(kind(until)));
+        self.recorder.report(TurnEvent::Waiting(kind(until)));
         while !tick.is_zero() && between(clock.now(), end) > tick {
             clock.sleep_until(after(clock.now(), tick)).await;
             tracing::info!("`{}` tries again in {}", self.task.name, spoken(between(clock.now(), until)));
         }
         clock.sleep_until(end).await;
-        self.desk.report(TurnEvent::WaitOver);
+        self.recorder.report(TurnEvent::WaitOver);
         if end < until {
             let reason = if matches!(kind(until), Wait::Cap(_)) { "a usage cap" } else { "a retry" };
             bail!(
@@ -206,7 +206,7 @@ impl Turn<'_> {
 
     fn save(&self, change: impl FnOnce(&mut Progress)) -> Result<()> {
         change(&mut self.progress.borrow_mut());
-        self.desk.save(self.progress.borrow().saved()?)
+        self.recorder.save(self.progress.borrow().saved()?)
     }
 
     fn save_flight(&self, change: impl FnOnce(&mut Flight)) -> Result<()> {
@@ -232,7 +232,7 @@ impl Watch for Turn<'_> {
     }
 
     fn report(&self, event: TurnEvent) {
-        self.desk.report(event);
+        self.recorder.report(event);
     }
 }
 

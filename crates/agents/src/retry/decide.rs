@@ -8,12 +8,12 @@ use workhorse_engine::event::Wait;
 
 use super::progress::{Ask, Holds, Progress, Stage, Tally};
 use super::spoken;
-use crate::{Class, Failure, Kind, Ladder};
+use crate::{Class, Failure, Kind, RetryPolicy};
 
 /// A turn's third cut at the wall-clock limit stops the run: each one cost hours of a model's time.
 const MOST_OVERTIMES: u32 = 3;
 /// How often a failure that may well come again is given another try.
-const DOUBTFUL_RETRIES: u32 = 3;
+const UNEXPLAINED_RETRIES: u32 = 3;
 const REFRAME_STEP: Duration = Duration::from_secs(10);
 /// How much of a bad reply is kept, to show to an agent that cannot remember it.
 const QUOTED_REPLY: usize = 4000;
@@ -22,7 +22,7 @@ const QUOTED_REPLY: usize = 4000;
 pub(super) enum Step {
     Go,
     Recover {
-        rung: &'static str,
+        action: &'static str,
         why: String,
         pause: Option<Pause>,
     },
@@ -39,7 +39,7 @@ pub(super) struct Pause {
 
 /// All that a decision depends on, besides the turn's progress.
 pub(super) struct Rules<'a> {
-    pub(super) ladder: &'a Ladder,
+    pub(super) policy: &'a RetryPolicy,
     pub(super) options: TurnOptions,
     pub(super) cli: &'a str,
     pub(super) kind: Kind,
@@ -50,11 +50,11 @@ pub(super) struct Rules<'a> {
 impl Rules<'_> {
     /// How long a capped CLI rests, given how far off it says its reset is.
     pub(super) fn cap_wait(&self, to_reset: Option<Duration>) -> Duration {
-        let ladder = self.ladder;
-        let wait = to_reset.map_or(ladder.cap_default_wait, |wait| {
-            wait.min(ladder.cap_max_wait).saturating_add(ladder.cap_margin)
+        let policy = self.policy;
+        let wait = to_reset.map_or(policy.cap_default_wait, |wait| {
+            wait.min(policy.cap_max_wait).saturating_add(policy.cap_margin)
         });
-        if ladder.cap_probe.is_zero() { wait } else { wait.min(ladder.cap_probe) }
+        if policy.cap_probe.is_zero() { wait } else { wait.min(policy.cap_probe) }
     }
 }
 
@@ -75,9 +75,9 @@ impl Progress {
             Class::Overflow => self.compact(why, rules),
             Class::LostSession if self.session.is_some() => {
                 self.forget_conversation();
-                Step::Recover { rung: "new_conversation", why, pause: None }
+                Step::Recover { action: "new_conversation", why, pause: None }
             }
-            Class::Rejected | Class::Unknown => self.doubt(failure.class, &why, rules),
+            Class::Rejected | Class::Unknown => self.retry_unexplained(failure.class, &why, rules),
             Class::BadReply if self.ask == Ask::Compact => self.reframe(&why, rules),
             Class::BadReply => self.correct(&failure.message, reply, rules),
             Class::Limit => {
@@ -92,7 +92,7 @@ impl Progress {
 
     /// Every CLI is at its cap, and the first is free again after `length`.
     pub(super) fn wait_for_cap(&mut self, length: Duration, rules: &Rules) -> Step {
-        let left = rules.ladder.cap_wait_budget.saturating_sub(self.tally.cap_waited);
+        let left = rules.policy.cap_wait_budget.saturating_sub(self.tally.cap_waited);
         if left.is_zero() {
             let waited = spoken(self.tally.cap_waited);
             return self
@@ -104,31 +104,31 @@ impl Progress {
 
     fn note_cap(&mut self, why: String, rules: &Rules) -> Step {
         self.tally.caps += 1;
-        if self.tally.caps > rules.ladder.max_cap_waits.saturating_mul(rules.clis) {
+        if self.tally.caps > rules.policy.max_cap_waits.saturating_mul(rules.clis) {
             return self.stop(format!("{why} (met {} times); {CAP_ADVICE}", self.tally.caps));
         }
-        Step::Recover { rung: "cap_wait", why, pause: None }
+        Step::Recover { action: "cap_wait", why, pause: None }
     }
 
     fn retry(&mut self, why: &str, rules: &Rules) -> Step {
-        let (ladder, done) = (rules.ladder, self.tally.retries);
-        let length = backoff(ladder.backoff_base, ladder.backoff_cap, done);
+        let (policy, done) = (rules.policy, self.tally.retries);
+        let length = backoff(policy.backoff_base, policy.backoff_cap, done);
         let waited = self.tally.retry_waited.saturating_add(length);
-        if done >= ladder.max_retries || waited > ladder.retry_wait_budget {
+        if done >= policy.max_retries || waited > policy.retry_wait_budget {
             let over = spoken(self.tally.retry_waited);
             return self
                 .stop(format!("{why} (after {done} retries over {over}); resume when the service is back"));
         }
         (self.tally.retries, self.tally.retry_waited) = (done + 1, waited);
-        let why = format!("{why} (retry {} of {})", done + 1, ladder.max_retries);
-        Step::Recover { rung: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
+        let why = format!("{why} (retry {} of {})", done + 1, policy.max_retries);
+        Step::Recover { action: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
     }
 
     /// A rejected conversation is left at once. With an unknown failure it gets one more try.
-    fn doubt(&mut self, class: Class, why: &str, rules: &Rules) -> Step {
-        let (ladder, done) = (rules.ladder, self.tally.doubts);
+    fn retry_unexplained(&mut self, class: Class, why: &str, rules: &Rules) -> Step {
+        let (policy, done) = (rules.policy, self.tally.unexplained_retries);
         let is_left = self.session.is_some() && (class == Class::Rejected || done > 0);
-        let most = DOUBTFUL_RETRIES.min(ladder.max_retries);
+        let most = UNEXPLAINED_RETRIES.min(policy.max_retries);
         if is_left || done >= most {
             self.forget_conversation();
         }
@@ -136,13 +136,13 @@ impl Progress {
             return self
                 .stop(format!("{why} (after {done} retries); read the turn's transcript, then resume"));
         }
-        self.tally.doubts += 1;
+        self.tally.unexplained_retries += 1;
         let why = format!("{why} (retry {} of {most})", done + 1);
         if is_left && done == 0 {
-            return Step::Recover { rung: "new_conversation", why, pause: None };
+            return Step::Recover { action: "new_conversation", why, pause: None };
         }
-        let length = backoff(ladder.backoff_base, ladder.backoff_cap, done);
-        Step::Recover { rung: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
+        let length = backoff(policy.backoff_base, policy.backoff_cap, done);
+        Step::Recover { action: "retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
     }
 
     fn after_cut(&mut self, failure: &Failure, why: &str, rules: &Rules) -> Step {
@@ -159,8 +159,8 @@ impl Progress {
     }
 
     fn start_again(&mut self, installed: bool, why: String, rules: &Rules) -> Step {
-        let (ladder, done) = (rules.ladder, self.tally.exec_retries);
-        if done >= ladder.max_exec_retries {
+        let (policy, done) = (rules.policy, self.tally.exec_retries);
+        if done >= policy.max_exec_retries {
             return if installed {
                 self.retry(&why, rules)
             } else {
@@ -168,51 +168,51 @@ impl Progress {
             };
         }
         self.tally.exec_retries += 1;
-        let length = backoff(ladder.exec_base, ladder.exec_cap, done);
-        Step::Recover { rung: "exec_retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
+        let length = backoff(policy.exec_base, policy.exec_cap, done);
+        Step::Recover { action: "exec_retry", why, pause: Some(Pause { kind: Wait::Retry, length }) }
     }
 
     fn compact(&mut self, why: String, rules: &Rules) -> Step {
         let possible = rules.kind == (Kind::Cli { compacts: true }) && self.session.is_some();
-        if !possible || self.ask == Ask::Compact || self.tally.compactions >= rules.ladder.max_compactions {
+        if !possible || self.ask == Ask::Compact || self.tally.compactions >= rules.policy.max_compactions {
             return self.reframe(&why, rules);
         }
         self.tally.compactions += 1;
         self.ask = Ask::Compact;
-        Step::Recover { rung: "compact", why, pause: None }
+        Step::Recover { action: "compact", why, pause: None }
     }
 
     fn correct(&mut self, fault: &str, reply: &str, rules: &Rules) -> Step {
         let why = format!("the reply cannot be used: {fault}");
-        if self.tally.corrections >= rules.options.retries.unwrap_or(rules.ladder.max_corrections) {
+        if self.tally.corrections >= rules.options.retries.unwrap_or(rules.policy.max_corrections) {
             return self.reframe(&why, rules);
         }
         self.tally.corrections += 1;
         let reply = reply[reply.ceil_char_boundary(reply.len().saturating_sub(QUOTED_REPLY))..].to_owned();
         self.ask = Ask::Correction { fault: fault.to_owned(), reply };
-        Step::Recover { rung: "retry", why, pause: None }
+        Step::Recover { action: "retry", why, pause: None }
     }
 
     fn reframe(&mut self, why: &str, rules: &Rules) -> Step {
         (self.session, self.holds, self.ask) = (None, Holds::Nothing, Ask::Task);
         let done = self.tally.reframes;
-        if done >= rules.options.reframes.unwrap_or(rules.ladder.max_reframes) {
+        if done >= rules.options.reframes.unwrap_or(rules.policy.max_reframes) {
             return self.stop(format!(
                 "{why} (after {done} new starts); read the turn's prompt and transcript, \
                  then resume, perhaps with a stronger model"
             ));
         }
         (self.tally.reframes, self.tally.corrections) = (done + 1, 0);
-        let left = rules.ladder.reframe_wait_budget.saturating_sub(self.tally.reframe_waited);
+        let left = rules.policy.reframe_wait_budget.saturating_sub(self.tally.reframe_waited);
         let length = REFRAME_STEP.saturating_mul(done + 1).min(left);
         self.tally.reframe_waited += length;
         // The pause gives a provider time to recover, and a stand-in has none.
         let paced = matches!(rules.kind, Kind::Cli { .. }) && !length.is_zero();
         let pause = paced.then_some(Pause { kind: Wait::Reframe, length });
-        Step::Recover { rung: "reframe", why: why.to_owned(), pause }
+        Step::Recover { action: "reframe", why: why.to_owned(), pause }
     }
 
-    /// Whoever resumes the run has fixed something, and gets the whole ladder again.
+    /// Whoever resumes the run has fixed something, and gets all the retries again.
     fn stop(&mut self, why: String) -> Step {
         self.tally = Tally::default();
         Step::Stop(why)

@@ -80,14 +80,15 @@ pub(super) enum Ask {
     Compact,
 }
 
-/// What the turn has spent of the ladder.
+/// The retries and waits that the turn has used up.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Tally {
     pub(super) retries: u32,
     pub(super) retry_waited: Duration,
     /// Retries after a rejection or an unknown failure.
-    pub(super) doubts: u32,
+    #[serde(rename = "doubts")]
+    pub(super) unexplained_retries: u32,
     pub(super) overtimes: u32,
     pub(super) exec_retries: u32,
     pub(super) caps: u32,
@@ -137,7 +138,7 @@ impl Progress {
         }
     }
 
-    pub(super) fn take_off(&mut self, cli: &str, launch: Launch) {
+    pub(super) fn start(&mut self, cli: &str, launch: Launch) {
         let process = Identity::marked(TURN_ID, &launch.id);
         let flight = Flight { cli: cli.to_owned(), launch, process, session: None, outcome: None };
         self.stage = Stage::InFlight(Box::new(flight));
@@ -155,7 +156,7 @@ impl Progress {
     }
 
     /// Takes in a launch's outcome, and gives its conversation.
-    pub(super) fn landed(&mut self, cli: &str, outcome: &Outcome) -> Option<Session> {
+    pub(super) fn finished(&mut self, cli: &str, outcome: &Outcome) -> Option<Session> {
         self.stage = Stage::Ready;
         self.touched |= outcome.acted;
         self.note_session(cli, outcome.session.as_deref());

@@ -1,4 +1,4 @@
-//! Each rung of the ladder, on a virtual clock.
+//! Each kind of retry, on a virtual clock.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use workhorse_agents::{Agents, Class, Clock, Launcher, Outcome, Settings};
 use workhorse_engine::agent::{Agent, Session, Task, Usage};
 
-use crate::desk::{BRIEF, GOOD, TestDesk};
+use crate::recorder::{BRIEF, GOOD, TestRecorder};
 use crate::virtual_time::{START, VirtualClock, at_once, failed, launcher, said};
 
 /// One launch, as the CLI saw it.
@@ -25,14 +25,14 @@ struct Seen {
 struct Rig {
     clock: Rc<VirtualClock>,
     seen: Rc<RefCell<Vec<Seen>>>,
-    desk: TestDesk,
+    recorder: TestRecorder,
     task: Task,
 }
 
 impl Rig {
     fn new() -> Self {
-        let desk = TestDesk::default();
-        Self { clock: VirtualClock::new(), seen: Rc::default(), task: desk.task(), desk }
+        let recorder = TestRecorder::default();
+        Self { clock: VirtualClock::new(), seen: Rc::default(), task: recorder.task(), recorder }
     }
 
     /// A CLI whose launches end as `outcomes` say; the last repeats. Conversations are named after their launch.
@@ -55,7 +55,7 @@ impl Rig {
     }
 
     fn answer(&self, outcomes: impl Into<Vec<Outcome>>) -> Result<Value> {
-        at_once(self.agents(self.cli("claude", outcomes), Vec::new()).answer(&self.task, &self.desk))
+        at_once(self.agents(self.cli("claude", outcomes), Vec::new()).answer(&self.task, &self.recorder))
     }
 
     fn each<T>(&self, part: impl Fn(&Seen) -> T) -> Vec<T> {
@@ -87,7 +87,7 @@ fn an_outage_of_twenty_hours_is_outlasted_with_the_same_prompt() {
 }
 
 #[test]
-fn a_spent_ladder_stops_and_a_resume_gets_a_whole_one() {
+fn spent_retries_stop_the_run_and_a_resume_renews_them() {
     let rig = Rig::new();
     for resumes in 1..=2 {
         let error = rig.answer([failed(Class::Transient)]).unwrap_err().to_string();
@@ -97,9 +97,9 @@ fn a_spent_ladder_stops_and_a_resume_gets_a_whole_one() {
 }
 
 #[test]
-fn a_crash_does_not_renew_the_ladder() {
+fn a_crash_does_not_renew_the_retries() {
     let rig = Rig::new();
-    rig.desk.dies_after.set(Some(59));
+    rig.recorder.dies_after.set(Some(59));
     assert_eq!(rig.answer([failed(Class::Transient)]).unwrap_err().to_string(), "crashed");
     rig.answer([failed(Class::Transient)]).unwrap_err();
     assert_eq!(rig.seen.borrow().len(), 61);
@@ -119,7 +119,7 @@ fn a_cap_is_slept_through_with_probes_and_spends_no_retry() {
     rig.answer([cap_for(5), cap_for(5), cap_for(5), cap_for(0), failed(Class::Cap(None)), said(GOOD)])
         .unwrap();
     assert_eq!(rig.each(|seen| seen.second), [0, 7200, 14_400, 18_120, 18_240, 18_840]);
-    assert_eq!(rig.desk.rungs(), ["cap_wait"; 5]);
+    assert_eq!(rig.recorder.recoveries(), ["cap_wait"; 5]);
 }
 
 #[test]
@@ -142,10 +142,10 @@ fn a_cap_that_one_turn_meets_holds_another_until_the_reset() {
     let rig = Rig::new();
     let agents = rig.agents(rig.cli("claude", [cap_for(1), said(GOOD)]), Vec::new());
     // Its deadline takes the first turn out of the way while the cap still holds.
-    let mut first = rig.desk.task();
+    let mut first = rig.recorder.task();
     first.deadline = Some(START + Duration::from_mins(1));
-    at_once(agents.answer(&first, &rig.desk)).unwrap_err();
-    at_once(agents.answer(&rig.task, &TestDesk::default())).unwrap();
+    at_once(agents.answer(&first, &rig.recorder)).unwrap_err();
+    at_once(agents.answer(&rig.task, &TestRecorder::default())).unwrap();
     assert_eq!(rig.each(|seen| seen.second), [0, 3720]);
 }
 
@@ -155,8 +155,8 @@ fn a_fallback_takes_over_at_a_cap_and_hands_back_after_the_reset() {
     let claude = rig.cli("claude", [Outcome { acted: true, ..cap_for(1) }, said(GOOD)]);
     let agents = rig.agents(claude, vec![rig.cli("codex", [said(GOOD)])]);
     for _turn in 0..3 {
-        at_once(agents.answer(&rig.task, &rig.desk)).unwrap();
-        rig.desk.progress.take();
+        at_once(agents.answer(&rig.task, &rig.recorder)).unwrap();
+        rig.recorder.progress.take();
         rig.clock.pass(Duration::from_mins(40));
     }
     assert_eq!(
@@ -173,7 +173,7 @@ fn when_all_are_capped_the_first_to_reset_is_waited_for() {
     let rig = Rig::new();
     let agents =
         rig.agents(rig.cli("claude", [cap_for(30)]), vec![rig.cli("codex", [cap_for(1), said(GOOD)])]);
-    at_once(agents.answer(&rig.task, &rig.desk)).unwrap();
+    at_once(agents.answer(&rig.task, &rig.recorder)).unwrap();
     assert_eq!(rig.each(|seen| (seen.cli, seen.second)), [("claude", 0), ("codex", 0), ("codex", 3720)]);
 }
 
@@ -194,7 +194,7 @@ fn a_turn_sets_its_own_counts() {
     let mut rig = Rig::new();
     (rig.task.options.retries, rig.task.options.reframes) = (Some(0), Some(1));
     rig.answer([said("")]).unwrap_err();
-    assert_eq!(rig.desk.rungs(), ["reframe", "exhausted"]);
+    assert_eq!(rig.recorder.recoveries(), ["reframe", "exhausted"]);
 }
 
 #[test]
@@ -207,9 +207,9 @@ fn an_overflow_is_compacted_twice_and_then_reframed() {
     assert_eq!(rig.each(|seen| seen.prompt.contains(BRIEF)), [true, false, true, false, true, true]);
 
     let rig = Rig::new();
-    at_once(rig.agents(rig.cli("codex", [overflow(), said(GOOD)]), Vec::new()).answer(&rig.task, &rig.desk))
+    at_once(rig.agents(rig.cli("codex", [overflow(), said(GOOD)]), Vec::new()).answer(&rig.task, &rig.recorder))
         .unwrap();
-    assert_eq!(rig.desk.rungs(), ["reframe"]);
+    assert_eq!(rig.recorder.recoveries(), ["reframe"]);
 }
 
 #[test]

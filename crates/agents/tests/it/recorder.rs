@@ -1,4 +1,4 @@
-//! A desk in memory, which outlives the "processes" that a test starts and kills.
+//! A recorder in memory, which outlives the "processes" that a test starts and kills.
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
@@ -8,14 +8,14 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use workhorse_agents::Settings;
-use workhorse_engine::agent::{BadReply, Desk, Launch, LocalBoxFuture, ReplyShape, Spent, Task};
+use workhorse_engine::agent::{BadReply, TurnRecorder, Launch, LocalBoxFuture, ReplyShape, Spent, Task};
 use workhorse_engine::event::TurnEvent;
 
 pub(crate) const BRIEF: &str = "Paint the fence.";
 pub(crate) const GOOD: &str = r#"{"status":"ok"}"#;
 
 #[derive(Default)]
-pub(crate) struct TestDesk {
+pub(crate) struct TestRecorder {
     /// Where launches get their folders; without it nothing touches the disk.
     pub(crate) dir: Option<TempDir>,
     pub(crate) progress: RefCell<Option<Value>>,
@@ -27,7 +27,7 @@ pub(crate) struct TestDesk {
     pub(crate) dies_after: Cell<Option<u32>>,
 }
 
-impl TestDesk {
+impl TestRecorder {
     pub(crate) fn on_disk() -> Self {
         Self { dir: Some(tempfile::tempdir().unwrap()), ..Self::default() }
     }
@@ -48,11 +48,11 @@ impl TestDesk {
         task
     }
 
-    /// Settings whose `PATH` starts with this desk's folder.
+    /// Settings whose `PATH` starts with this recorder's folder.
     pub(crate) fn settings(&self, cli: &str) -> Settings {
         let mut settings = Settings::new(cli);
         settings.env.insert("PATH".into(), format!("{}:/usr/bin:/bin", self.path().display()).into());
-        settings.ladder.backoff_base = Duration::ZERO;
+        settings.retry_policy.backoff_base = Duration::ZERO;
         settings
     }
 
@@ -65,16 +65,16 @@ impl TestDesk {
     }
 
     /// The recovery steps taken, in order.
-    pub(crate) fn rungs(&self) -> Vec<&'static str> {
+    pub(crate) fn recoveries(&self) -> Vec<&'static str> {
         let events = self.events.borrow();
         events
             .iter()
-            .filter_map(|e| if let TurnEvent::Recovery(rung, _) = e { Some(*rung) } else { None })
+            .filter_map(|e| if let TurnEvent::Recovery(action, _) = e { Some(*action) } else { None })
             .collect()
     }
 }
 
-impl Desk for TestDesk {
+impl TurnRecorder for TestRecorder {
     fn progress(&self) -> Option<Value> {
         self.progress.borrow().clone()
     }

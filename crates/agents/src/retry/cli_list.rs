@@ -10,7 +10,7 @@ use crate::{Billing, Launcher, Price};
 ///
 /// A cap belongs to an account, so all turns share this. It is not stored: a restart may bring
 /// another login, and asking a capped CLI again costs nothing.
-pub(crate) struct Roster {
+pub(crate) struct CliList {
     first: Member,
     fallbacks: Vec<Member>,
 }
@@ -22,7 +22,7 @@ struct Member {
     gave_no_cost: Cell<bool>,
 }
 
-impl Roster {
+impl CliList {
     pub(crate) fn new(first: Box<dyn Launcher>) -> Self {
         Self { first: Member::new(first), fallbacks: Vec::new() }
     }
