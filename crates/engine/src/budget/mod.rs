@@ -61,7 +61,7 @@ pub struct Today {
 /// A run's budget as the journal holds it. This is a stored format.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Purse {
+pub(crate) struct BudgetState {
     pub(crate) budget: Budget,
     /// The flags last given.
     pub(crate) flags: BudgetFlags,
@@ -78,7 +78,7 @@ pub(crate) struct Asked {
     pub(crate) question: String,
 }
 
-impl Purse {
+impl BudgetState {
     /// Why the open question would be asked again after this answer in this file, if it would.
     pub(crate) fn fault_in(&self, gate: &Path, answer: &str) -> Option<String> {
         self.asked.as_ref().filter(|asked| gate.ends_with(&asked.gate))?.reached.read(answer).err()

@@ -12,7 +12,7 @@ use tracing::info;
 
 use crate::Cx;
 use crate::budget::question::{Answer, Meter, Reached};
-use crate::budget::{Amount, Asked, Budget, Limit, Purse};
+use crate::budget::{Amount, Asked, Budget, Limit, BudgetState};
 use crate::event::{Event, Wait};
 use crate::gate::{GateFile, Status, without_markers};
 use crate::store::record::Record;
@@ -43,7 +43,7 @@ impl Cx {
             self.check_boundary()?;
             tokio::time::sleep(self.run.limits.gate_poll).await;
         }
-        if self.run.spending.counts_money(self.purse().budget)? {
+        if self.run.spending.counts_money(self.budget_state().budget)? {
             self.run.agent.check_costs()?;
         }
         Ok(())
@@ -52,7 +52,7 @@ impl Cx {
     /// Settles the open question if it can, and gives the one that is open afterwards.
     fn review(&self) -> Result<Option<Asked>> {
         let mut fault = None;
-        if let Some(asked) = self.purse().asked {
+        if let Some(asked) = self.budget_state().asked {
             if let Some(reached) = self.reached()?.find(|now| now.is_same_budget(asked.reached)) {
                 // A file that cannot be read stays shut, like any gate.
                 let Some(gate) = GateFile::read(&self.budget_gate()).ok().filter(GateFile::is_open) else {
@@ -63,7 +63,7 @@ impl Cx {
                     Err(why) => fault = Some(why),
                 }
             } else {
-                self.close_question(self.purse().budget, "The budget has changed, so this needs no answer.")?;
+                self.close_question(self.budget_state().budget, "The budget has changed, so this needs no answer.")?;
             }
         }
         ensure!(!self.run.spending.told_to_stop.get(), "you answered `stop` at its budget");
@@ -74,7 +74,7 @@ impl Cx {
         let spending = &self.run.spending;
         let today = spending.today()?;
         let state = &self.store().state;
-        let Budget { usd, turns } = state.purse.budget;
+        let Budget { usd, turns } = state.budget_state.budget;
         let spent = state.used.total_cost_usd.unwrap_or(0.0);
         let taken = state.turns_taken() + spending.in_flight.get();
         let each = [
@@ -89,7 +89,7 @@ impl Cx {
         fn now<T: Amount>(what: &str, limit: Limit<T>) -> String {
             format!("{what} is now {}.", limit.bound().map_or("unlimited".into(), Amount::shown))
         }
-        let (spending, budget) = (&self.run.spending, self.purse().budget);
+        let (spending, budget) = (&self.run.spending, self.budget_state().budget);
         match *answer {
             Answer::Usd(limit) => {
                 self.close_question(Budget { usd: limit.bound(), ..budget }, &now("The budget", limit))
@@ -110,8 +110,8 @@ impl Cx {
 
     /// The new budget and the end of the question are one record, so no answer is applied twice.
     fn close_question(&self, budget: Budget, news: &str) -> Result<()> {
-        let purse = Purse { budget, asked: None, ..self.purse() };
-        self.store().commit(Record::Purse(purse))?;
+        let budget_state = BudgetState { budget, asked: None, ..self.budget_state() };
+        self.store().commit(Record::BudgetState(budget_state))?;
         info!("{news}");
         let mut gate = GateFile::read(&self.budget_gate())?;
         gate.set_status(Status::Consumed);
@@ -129,15 +129,15 @@ impl Cx {
         let question = fault.into_iter().chain([reached.question()]).collect::<Vec<_>>().join("\n\n");
         let from_repo = path.strip_prefix(self.store().state.repo_dir()).unwrap_or(&path).to_owned();
         let asked = Asked { gate: from_repo, at: Timestamp::now(), reached, question };
-        let purse = Purse { asked: Some(asked.clone()), ..self.purse() };
-        self.store().commit(Record::Purse(purse))?;
+        let budget_state = BudgetState { asked: Some(asked.clone()), ..self.budget_state() };
+        self.store().commit(Record::BudgetState(budget_state))?;
         self.restore_question()?;
         Ok(asked)
     }
 
     /// Writes the journal's open question to the gate file, unless it is there.
     fn restore_question(&self) -> Result<()> {
-        let Some(asked) = self.purse().asked else { return Ok(()) };
+        let Some(asked) = self.budget_state().asked else { return Ok(()) };
         let mut gate = GateFile::read(&self.budget_gate())?;
         if gate.text().trim().is_empty() || gate.status().is_some_and(|word| word == Status::Consumed.word())
         {
@@ -147,8 +147,8 @@ impl Cx {
         Ok(())
     }
 
-    fn purse(&self) -> Purse {
-        self.store().state.purse.clone()
+    fn budget_state(&self) -> BudgetState {
+        self.store().state.budget_state.clone()
     }
 
     fn budget_gate(&self) -> PathBuf {

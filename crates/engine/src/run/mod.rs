@@ -20,7 +20,7 @@ use tokio::task::LocalSet;
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
-use crate::budget::{Budget, BudgetFlags, DailyBudget, Purse};
+use crate::budget::{Budget, BudgetFlags, DailyBudget, BudgetState};
 use crate::event::{Event, Observer};
 pub use crate::machine::{Activity, Limits, Paused};
 use crate::machine::{Keep, OnActivity, Shared, Swap};
@@ -209,8 +209,8 @@ impl Run {
             self.shared.agent.check_costs()?;
         }
         let mut store = self.shared.store.borrow_mut();
-        let purse = Purse { budget, ..store.state.purse.clone() };
-        store.commit(Record::Purse(purse))
+        let budget_state = BudgetState { budget, ..store.state.budget_state.clone() };
+        store.commit(Record::BudgetState(budget_state))
     }
 
     /// Whether a budget bounds money, so that [`Agent::check_costs`] must pass.

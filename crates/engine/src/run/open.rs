@@ -12,7 +12,7 @@ use tracing::warn;
 
 use super::{Mode, Options, Run, Shared, edit};
 use crate::agent::Usage;
-use crate::budget::{Purse, Spending};
+use crate::budget::{BudgetState, Spending};
 use crate::machine::Activities;
 use crate::params::Params;
 use crate::prompts::Prompter;
@@ -59,10 +59,10 @@ impl Run {
         for turn in unfinished_turns {
             options.agent.end_leftovers(&turn.progress);
         }
-        let kept = earlier.as_ref().filter(|_| resumes).map(|(state, _)| state.purse.clone());
-        let purse = kept.unwrap_or_default().with(options.budget);
+        let kept = earlier.as_ref().filter(|_| resumes).map(|(state, _)| state.budget_state.clone());
+        let budget_state = kept.unwrap_or_default().with(options.budget);
         let spending = Spending::new(options.daily.take());
-        if spending.counts_money(purse.budget)? {
+        if spending.counts_money(budget_state.budget)? {
             options.agent.check_costs()?;
         }
         let Opened { entry, paths, prompter, mut store } = match lock {
@@ -70,8 +70,8 @@ impl Run {
             lock => start(registry, &options, lock)?,
         };
 
-        if store.state.purse != purse {
-            store.commit(Record::Purse(purse))?;
+        if store.state.budget_state != budget_state {
+            store.commit(Record::BudgetState(budget_state))?;
         }
         let process = Record::Process {
             pid: std::process::id(),
@@ -242,7 +242,7 @@ fn new_state(registry: &Registry, options: &Options, paths: &Paths, top: Frame) 
         launches: BTreeMap::new(),
         free_launches: 0,
         used: Usage::default(),
-        purse: Purse::default().with(options.budget),
+        budget_state: BudgetState::default().with(options.budget),
         remembered: BTreeSet::new(),
         frames: BTreeMap::from([(String::new(), top)]),
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::agent::Usage;
-use crate::budget::{Budget, Purse};
+use crate::budget::{Budget, BudgetState};
 use crate::params::Params;
 use crate::store::record::{How, RunState};
 use crate::store::{Journal, Lock};
@@ -55,7 +55,7 @@ pub struct Position {
     pub launches: u64,
     /// What it may use.
     pub budget: Budget,
-    purse: Purse,
+    budget_state: BudgetState,
 }
 
 /// Whether a run is live, and if not, how it was left.
@@ -99,7 +99,7 @@ impl Position {
 
     /// What is wrong with an answer, if the gate is the budget's and would ask again.
     pub fn fault_in_answer(&self, gate: &Path, answer: &str) -> Option<String> {
-        self.purse.fault_in(gate, answer)
+        self.budget_state.fault_in(gate, answer)
     }
 
     pub(super) fn of(run: &RunState, held: bool) -> Self {
@@ -135,8 +135,8 @@ impl Position {
             waiting_on: gates.chain(run.budget_gate()).map(|gate| run.repo_dir().join(gate)).collect(),
             used: run.used,
             launches: run.turns_taken(),
-            budget: run.purse.budget,
-            purse: run.purse.clone(),
+            budget: run.budget_state.budget,
+            budget_state: run.budget_state.clone(),
         }
     }
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::Failure;
 use crate::agent::{Session, Usage};
-use crate::budget::Purse;
+use crate::budget::BudgetState;
 use crate::declared::Object;
 use crate::event::CallKind;
 
@@ -29,7 +29,8 @@ pub(crate) enum Record {
     /// The operator chose another profile for the live run.
     Profile(String),
     /// The budget changed, or its question opened or closed.
-    Purse(Purse),
+    #[serde(rename = "purse")]
+    BudgetState(BudgetState),
     /// A flow began, or an operator put it somewhere else.
     Frame { scope: String, frame: Box<Frame> },
     /// The top flow's inputs changed under it: its repository moved, or a param was retired.
@@ -98,8 +99,8 @@ pub(crate) struct RunState {
     #[serde(default)]
     pub(crate) free_launches: u64,
     pub(crate) used: Usage,
-    #[serde(default)]
-    pub(crate) purse: Purse,
+    #[serde(default, rename = "purse")]
+    pub(crate) budget_state: BudgetState,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) remembered: BTreeSet<String>,
     /// The flows in progress. The top one has the empty scope.

@@ -19,12 +19,12 @@ impl RunState {
                 self.generation += 1;
             }
             Record::Profile(name) => self.profile = Some(name),
-            Record::Purse(purse) => self.purse = purse,
+            Record::BudgetState(budget_state) => self.budget_state = budget_state,
             Record::Frame { scope, frame } => {
                 top_moved = scope.is_empty();
                 self.drop_flow(&scope);
                 // The turn that was held is gone with the old frame.
-                self.purse.asked.take_if(|_| top_moved);
+                self.budget_state.asked.take_if(|_| top_moved);
                 self.frames.insert(scope, *frame);
             }
             Record::Inputs(inputs) => {
@@ -76,7 +76,7 @@ impl RunState {
                 {
                     self.forget_visit(scope);
                 }
-                self.purse.asked.take_if(|_| matches!(end.how, How::Done(_)));
+                self.budget_state.asked.take_if(|_| matches!(end.how, How::Done(_)));
                 self.end = Some(end);
             }
         }
@@ -104,7 +104,7 @@ impl RunState {
     }
 
     pub(crate) fn budget_gate(&self) -> Option<&PathBuf> {
-        self.purse.asked.as_ref().map(|asked| &asked.gate)
+        self.budget_state.asked.as_ref().map(|asked| &asked.gate)
     }
 
     /// The finished launches that reached a model.
