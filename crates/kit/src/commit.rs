@@ -143,23 +143,23 @@ impl<'a> Scope<'a> {
         let (Commit::Made(made), Some(meant), Some(baseline)) = (&commit, meant, self.baseline) else {
             return Ok(commit);
         };
-        let (chosen, mut swept) =
+        let (chosen, mut theirs) =
             (files.iter().map(|file| (&file.path, file)).collect::<HashMap<_, _>>(), Vec::new());
         for path in git.paths_changed(Some(&meant), made)? {
             let is_theirs = match chosen.get(&path) {
                 Some(file) => file.part.is_some(),
                 None => {
                     baseline.origin(repo, &path)? != Origin::Own
-                        || authorship::is_swept_into(git, made, &path)?
+                        || authorship::has_users_lines(git, made, &path)?
                 }
             };
-            swept.extend(is_theirs.then_some(path));
+            theirs.extend(is_theirs.then_some(path));
         }
-        if swept.is_empty() {
+        if theirs.is_empty() {
             return Ok(commit);
         }
-        git.amend_from(&meant, &swept)?;
-        warn(repo, "a hook staged your uncommitted work, which is taken out of the commit again", &swept);
+        git.amend_from(&meant, &theirs)?;
+        warn(repo, "a hook staged your uncommitted work, which is taken out of the commit again", &theirs);
         Ok(Commit::Made(git.require("HEAD")?))
     }
 

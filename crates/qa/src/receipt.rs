@@ -30,7 +30,8 @@ pub struct Receipt {
     /// The story's slug.
     pub story: String,
     /// Which run of the plan it records.
-    pub occasion: Occasion,
+    #[serde(rename = "occasion")]
+    pub reason: RunReason,
     /// What the assertions ran on.
     pub code: Code,
     /// The SHA-256 of the plan and of each of its inputs, by their names in the spec folder.
@@ -90,7 +91,7 @@ impl fmt::Display for Before {
 /// Why the plan was run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Occasion {
+pub enum RunReason {
     /// This is the run that was audited.
     #[default]
     Qa,

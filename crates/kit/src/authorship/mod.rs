@@ -153,7 +153,7 @@ pub(crate) fn users_version(repo: &Repo, commit: Option<&Sha>, path: &RepoPath) 
 }
 
 /// Whether `commit` holds the user's uncommitted lines of a file.
-pub(crate) fn is_swept_into(repo: &Repo, commit: &Sha, path: &RepoPath) -> Result<bool> {
+pub(crate) fn has_users_lines(repo: &Repo, commit: &Sha, path: &RepoPath) -> Result<bool> {
     let Some(checkout) = watched(repo.root()) else { return Ok(false) };
     let checkout = locked(&checkout);
     let Some(edit) = checkout.record.edits.get(path) else { return Ok(false) };

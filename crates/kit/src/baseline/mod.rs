@@ -173,32 +173,32 @@ impl Baseline {
 
     /// The files whose uncommitted work, or some lines of it, a commit since the baseline has taken in. The run's
     /// own commits take none, so an agent made it.
-    pub fn swept(&self, repo: &NamedRepo) -> Result<Vec<RepoPath>> {
+    pub fn committed_by_accident(&self, repo: &NamedRepo) -> Result<Vec<RepoPath>> {
         let (Some(base), Some(head)) = (self.diff_base(repo)?, repo.git.head()?) else {
             return Ok(Vec::new());
         };
         if base == head || !self.0.contains_key(&repo.name) {
             return Ok(Vec::new());
         }
-        let (loose, mut swept) = (self.inherited(repo)?, Vec::new());
+        let (loose, mut committed) = (self.inherited(repo)?, Vec::new());
         for path in self.committed_since(repo, Some(&base), &head)? {
             let is_whole = self.origin(repo, &path)? == Origin::Inherited && !loose.contains(&path);
-            if is_whole || (self.is_complete(repo) && authorship::is_swept_into(&repo.git, &head, &path)?) {
-                swept.push(path);
+            if is_whole || (self.is_complete(repo) && authorship::has_users_lines(&repo.git, &head, &path)?) {
+                committed.push(path);
             }
         }
-        Ok(swept)
+        Ok(committed)
     }
 
-    /// For before a push, in a flow that does not ask about what is [swept](Self::swept).
-    pub fn require_unswept(&self, repo: &NamedRepo, except: &[RepoPath]) -> Result<()> {
-        let mut swept = self.swept(repo)?;
-        swept.retain(|path| !path.is_within(except));
-        let Some(base) = self.diff_base(repo)?.filter(|_| !swept.is_empty()) else { return Ok(()) };
+    /// For before a push, in a flow that does not ask about what is [committed by accident](Self::committed_by_accident).
+    pub fn require_no_accidental_commit(&self, repo: &NamedRepo, except: &[RepoPath]) -> Result<()> {
+        let mut committed = self.committed_by_accident(repo)?;
+        committed.retain(|path| !path.is_within(except));
+        let Some(base) = self.diff_base(repo)?.filter(|_| !committed.is_empty()) else { return Ok(()) };
         Err(Error::UsersWork(format!(
             "your unfinished work in {} has got into a commit, which is not pushed; undo that with `git reset {}`, \
              which keeps every file as it is, then resume",
-            authorship::listed(&swept),
+            authorship::listed(&committed),
             base.short()
         )))
     }

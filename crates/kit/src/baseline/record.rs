@@ -26,7 +26,7 @@ pub(super) struct Record {
     #[serde(default)]
     pub(super) dirty: BTreeMap<RepoPath, Content>,
     /// What was present but ignored, or held back by its name. It stays inherited if the rule goes, so a `.env`
-    /// is never swept up.
+    /// is never committed by accident.
     #[serde(default)]
     ignored: BTreeSet<RepoPath>,
     /// The git blobs that hold copies of some dirty files.

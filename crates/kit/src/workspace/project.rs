@@ -157,32 +157,32 @@ impl<'a> Project<'a> {
     }
 
     /// What `agents.yml` or a manifest says that has no effect and was probably meant to, each as a sentence.
-    pub fn doubts(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<String> {
         let Member { name, path, settings, folder_name } = self.member;
         let services = self.services();
-        let mut doubts: Vec<_> = slips_in(path).iter().map(|slip| format!("in agents.yml, {slip}")).collect();
+        let mut warnings: Vec<_> = slips_in(path).iter().map(|slip| format!("in agents.yml, {slip}")).collect();
         for key in settings.services.keys().map(|key| bare(key)) {
             let names = services.iter().flat_map(|it| [it.path.as_str(), it.kind.as_str()]);
             if let Some(meant) = workhorse_files::nearly(key, names) {
-                doubts.push(format!("in agents.yml, `services.{key}` names no folder; was `{meant}` meant?"));
+                warnings.push(format!("in agents.yml, `services.{key}` names no folder; was `{meant}` meant?"));
             }
         }
         for key in
             settings.lint.keys().filter(|key| *key != folder_name && !key.starts_with(&format!("{name}::")))
         {
-            doubts.push(format!(
+            warnings.push(format!(
                 "in agents.yml, `lint.{key}` never runs; its key must be `{folder_name}` or `{name}::PATH`"
             ));
         }
         if let Some(file) = ["agents.yaml", "Agents.yml"].iter().find(|it| path.join(it).is_file())
             && !path.join(super::Settings::FILE).exists()
         {
-            doubts.push(format!("`{file}` is not read; if it holds these settings, rename it to agents.yml"));
+            warnings.push(format!("`{file}` is not read; if it holds these settings, rename it to agents.yml"));
         }
         for service in &services {
-            doubts.extend(Dir::new(path, service.folder()).broken_manifests());
+            warnings.extend(Dir::new(path, service.folder()).broken_manifests());
         }
-        doubts
+        warnings
     }
 
     /// The kind of a file, given from the repository's root.

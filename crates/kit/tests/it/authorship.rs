@@ -94,7 +94,7 @@ fn only_the_runs_lines_of_a_file_are_committed_whatever_a_hook_stages() {
         assert_eq!(run.commit().unwrap(), "-10 +ours -30 +more");
         assert_eq!(run.repo.status(), " M a.txt\n M long.txt\n?? diary.txt");
         assert_eq!(run.repo.sh("git diff -U0 long.txt | grep '^+[^+]' | xargs"), "+before +meanwhile");
-        assert_eq!(run.baseline.swept(&run.repo.named()).unwrap(), []);
+        assert_eq!(run.baseline.committed_by_accident(&run.repo.named()).unwrap(), []);
     }
 }
 
@@ -165,7 +165,7 @@ fn a_run_with_uncommitted_work_goes_on_only_on_its_branch() {
 fn an_agents_commit_of_some_of_the_users_lines_is_found() {
     let run = Run::start("sed -i s/^2$/mine/ long.txt");
     run.turn("sed -i s/^30$/ours/ long.txt; echo ours > a.txt; git commit -qam all");
-    assert_eq!(names(&run.baseline.swept(&run.repo.named()).unwrap()), ["long.txt"]);
+    assert_eq!(names(&run.baseline.committed_by_accident(&run.repo.named()).unwrap()), ["long.txt"]);
 }
 
 #[test]

@@ -289,15 +289,15 @@ fn a_slip_that_would_drop_a_check_is_refused_and_others_are_named() {
         assert!(refusal.contains(&format!("the key `{key}`")), "{refusal}");
     }
     let folder = written(&[("agents.yml", "workflows: [coder]\npacks: [go]\nworkspace: {qa-mode: cli}")]);
-    let doubts = member(&folder).project().doubts();
-    assert_eq!(doubts, ["in agents.yml, nothing reads the key `workspace.qa-mode`; write `qa_mode`"]);
+    let warnings = member(&folder).project().warnings();
+    assert_eq!(warnings, ["in agents.yml, nothing reads the key `workspace.qa-mode`; write `qa_mode`"]);
 }
 
 #[test]
 fn a_manifest_that_does_not_parse_is_named() {
     let folder = written(&[("package.json", r#"{"scripts": {"test": "jest",}}"#)]);
-    let doubts = member(&folder).project().doubts().concat();
-    assert!(doubts.starts_with("`package.json` does not parse") && doubts.contains("line 1"), "{doubts}");
+    let warnings = member(&folder).project().warnings().concat();
+    assert!(warnings.starts_with("`package.json` does not parse") && warnings.contains("line 1"), "{warnings}");
 }
 
 #[test]

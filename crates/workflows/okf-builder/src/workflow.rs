@@ -1,4 +1,4 @@
-//! The build: drain the worklist, check the book, measure it against the source, and go round again.
+//! The build: work through the worklist, check the book, measure it against the source, and go round again.
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
@@ -167,13 +167,13 @@ impl Build {
     }
 
     async fn waive(&mut self, cx: &mut Cx, job: &Job) -> Next<Self> {
-        let standing = cx.node(waive_defects(&job.scope, &self.recheck_command(cx.paths()))).await?;
-        if standing.is_empty() {
+        let remaining = cx.node(waive_defects(&job.scope, &self.recheck_command(cx.paths()))).await?;
+        if remaining.is_empty() {
             return goto!(checkpoint);
         }
         let why = format!(
             "repairs no longer change these errors:{}\nmend them, then run `{}`",
-            listed(&standing),
+            listed(&remaining),
             self.recheck_command(cx.paths())
         );
         Err(failure(cx, job, "stalled", why, &job.scope.findings(List::Build)))

@@ -16,7 +16,7 @@ use crate::nodes::setup::{self, Remote};
 use crate::nodes::survey::{Step, compare_with_target, is_measured_kill, next_step, read_standard};
 use crate::nodes::{May, confine, read_ledger, read_program, take_stock, write_ledger};
 use crate::program::{
-    Attempt, Conclusion, GateRef, Ledger, Outcome, Program, Showing, Standard, Standing, Status, Stock,
+    Attempt, Conclusion, GateRef, Ledger, Outcome, Program, Showing, Standard, GoalStatus, Status, Stock,
     Subject,
 };
 use crate::turns::Retry;
@@ -309,7 +309,7 @@ impl Research {
         self.before = cx.node(take_stock(program, gate)).await?;
         match review.verdict {
             Course::Impossible => {
-                goto!(record_goal { standing: Standing::Impossible, review: review.conclusion(&setback) })
+                goto!(record_goal { standing: GoalStatus::Impossible, review: review.conclusion(&setback) })
             }
             _ if self.ledger.lead_reviews >= MAX_LEAD_REVIEWS && answer.is_none() => {
                 let reason = format!("All {MAX_LEAD_REVIEWS} lead reviews are spent. {review}");
@@ -388,11 +388,11 @@ impl Research {
         &mut self,
         cx: &mut Cx,
         venue: &Venue,
-        standing: Standing,
+        standing: GoalStatus,
         review: GoalReview,
     ) -> Next<Self> {
         let reach = cx.node(compare_with_target(&self.current)).await?;
-        if standing == Standing::Reached && !reach.is_met {
+        if standing == GoalStatus::Reached && !reach.is_met {
             return goto!(select, because = "no measurement meets the target as it now stands");
         }
         let evidence = format!("{}\n{}", reach.numbers, review.evidence_or_deadends);

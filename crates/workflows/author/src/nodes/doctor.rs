@@ -13,8 +13,8 @@ pub(crate) fn backlog(at: &Paths) -> Vec<Check> {
         let layout = Layout::resolve(at, "", "")?;
         require_items(at, &layout)?;
         let ready = Check::ready("backlog", format!("{} has open items", layout.backlog));
-        let doubts =
-            Backlog::read(&layout.book(at)?)?.doubts().map(|doubts| Check::advice("backlog", doubts));
-        Ok([ready].into_iter().chain(doubts).collect())
+        let warnings =
+            Backlog::read(&layout.book(at)?)?.warnings().map(|warnings| Check::advice("backlog", warnings));
+        Ok([ready].into_iter().chain(warnings).collect())
     })
 }

@@ -25,7 +25,7 @@ pub(crate) fn require_items(at: &Paths, layout: &Layout) -> Result<()> {
         if backlog.has_work() {
             return Ok(());
         }
-        backlog.doubts().inspect(|doubts| warn!("{doubts}"));
+        backlog.warnings().inspect(|warnings| warn!("{warnings}"));
         format!("the backlog `{file}` has no open item")
     } else {
         format!("there is no backlog at `{file}`")
@@ -62,7 +62,7 @@ pub(crate) fn give_ids(at: &Paths, layout: &Layout) -> Result<usize> {
     let taken = quotes.iter().filter_map(|quote| Quote::parse(quote).ok()?.id).collect();
     let backlog = Backlog::read(&book)?;
     backlog.no_work().inspect(|parts| info!("{parts}"));
-    backlog.doubts().inspect(|parts| warn!("{parts}"));
+    backlog.warnings().inspect(|parts| warn!("{parts}"));
     backlog.give_ids(taken)?;
     Ok(Backlog::read(&book)?.open_items().len())
 }

@@ -9,7 +9,7 @@ use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 use super::nodes::{Evidence, Watch, gather_evidence, inspect_tests};
 use super::question::{self, question};
 use super::running::{draft_commits, run_replaced_commands};
-use super::swept::{self, Swept, find_swept};
+use super::unfinished::{self, CommittedFile, find_swept};
 use super::turns::{RestoreStatus, RestoreTests};
 use crate::shared::numbered::{accepted_by, listed, untested_is_accepted};
 use crate::shared::paths::GATE_FILE;
@@ -241,8 +241,8 @@ impl Checks {
         goto!(start)
     }
 
-    async fn ask_of_swept(&mut self, cx: &mut Cx, swept: Vec<Swept>) -> Next<Self> {
-        let answer = self.answer_to(cx, "unfinished work", swept::opening(), swept::question(&swept)).await?;
+    async fn ask_of_swept(&mut self, cx: &mut Cx, swept: Vec<CommittedFile>) -> Next<Self> {
+        let answer = self.answer_to(cx, "unfinished work", unfinished::opening(), unfinished::question(&swept)).await?;
         cx.remember(accepted_by(&answer, &swept).iter().map(|file| self.acceptance(file)))?;
         goto!(start)
     }

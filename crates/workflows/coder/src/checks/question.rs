@@ -12,7 +12,7 @@ pub(super) fn opening() -> Opening {
         .offer("accept", "Allow all of it.")
 }
 
-pub(super) fn question(findings: &[Flagged], plea: &str, patch: &str) -> String {
+pub(super) fn question(findings: &[Flagged], justification: &str, patch: &str) -> String {
     let mut parts = vec![
         "The tests are weaker than they were before this work, and only you can allow that. To allow it, make \
          the first line of your answer `accept all`, or `accept 1 3` for only some. A reason may follow a \
@@ -21,7 +21,7 @@ pub(super) fn question(findings: &[Flagged], plea: &str, patch: &str) -> String 
         listed(findings),
     ];
     parts.extend(
-        (!plea.trim().is_empty()).then(|| format!("The agent says that it is needed: {}", plea.trim())),
+        (!justification.trim().is_empty()).then(|| format!("The agent says that it is needed: {}", justification.trim())),
     );
     parts.push(fenced("diff", patch));
     parts.join("\n\n")

@@ -69,7 +69,7 @@ fn gates_of(at: &Paths, member: &Member) -> Vec<Check> {
         }
     }
     checks
-        .extend(project.doubts().into_iter().map(|doubt| Check::advice("gates", format!("{name}: {doubt}"))));
+        .extend(project.warnings().into_iter().map(|warning| Check::advice("gates", format!("{name}: {warning}"))));
     checks
 }
 

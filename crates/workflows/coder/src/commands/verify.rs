@@ -12,7 +12,7 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::{self, FIXES_EPIC, STACK_MANIFEST};
-use crate::shared::receipt::{Occasion, Rerun, Room, check, present_code, promised, run_again};
+use crate::shared::receipt::{RunReason, Rerun, EvidenceDir, check, present_code, promised, run_again};
 use crate::shared::stack::Ground;
 use crate::shared::status::PASSED;
 use crate::shared::story::Story;
@@ -152,18 +152,18 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
     }
 
     info!("verifying `{}`", story.slug);
-    let (room, before) = (Room::new()?, take_baseline().run(at)?);
+    let (temp_dir, before) = (EvidenceDir::new()?, take_baseline().run(at)?);
     let at = &mut at.clone();
-    at.run_dir = room.path();
+    at.run_dir = temp_dir.path();
     let code = present_code(at, &before)?;
     let ground = Ground::users(at, spec.repo())?;
     let outcome =
-        if args.reissue { accept(&ground, story, &room)? } else { check(&ground, story, &spec, &room)? };
+        if args.reissue { accept(&ground, story, &temp_dir)? } else { check(&ground, story, &spec, &temp_dir)? };
     let (touched, mut evidence) = (touched(at, &before)?, None);
     let finding = match outcome {
         Ok(receipt) if args.reissue => {
             let code = present_code(at, &Baseline::default())?;
-            Receipt { occasion: Occasion::Reissue, code, without_change: WithoutIt::default(), ..receipt }
+            Receipt { reason: RunReason::Reissue, code, without_change: WithoutIt::default(), ..receipt }
                 .write(&spec)?;
             Finding::Reissued { receipt: story.spec_dir.join(FILE) }
         }
@@ -172,7 +172,7 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
             same_code: code.digest == receipt.code.digest && code.uncommitted_files == 0,
         },
         Err(failed) => {
-            evidence = room.keep();
+            evidence = temp_dir.keep();
             Finding::Failed(failed)
         }
     };
@@ -188,13 +188,13 @@ fn touched(at: &Paths, before: &Baseline) -> Result<Vec<PathBuf>> {
 }
 
 /// Runs whatever plan the story has now. It must still prove every criterion that the story has now.
-fn accept(ground: &Ground, story: &Story, room: &Room) -> Result<Result<Receipt, Rerun>> {
+fn accept(ground: &Ground, story: &Story, temp_dir: &EvidenceDir) -> Result<Result<Receipt, Rerun>> {
     let (at, spec) = (ground.at, story.spec(ground.at));
     let earlier = Receipt::read(&spec).map_err(|why| anyhow!(why))?.unwrap_or_default();
     let stack = earlier.stack.clone().unwrap_or_else(|| STACK_MANIFEST.into());
     let stack = Some(stack).filter(|name| spec.repo().join(name).is_file());
     let (earlier, promised) = (Receipt { story: story.slug.clone(), stack, ..earlier }, promised(at, story)?);
-    Ok(run_again(ground, story, &spec, &earlier, room)?.and_then(|again| {
+    Ok(run_again(ground, story, &spec, &earlier, temp_dir)?.and_then(|again| {
         let outdated = "- the story's criteria have changed; rebuild its QA context with `ostler qa context`";
         again.proves(&promised).then_some(again).ok_or_else(|| Rerun::unverified(outdated))
     }))

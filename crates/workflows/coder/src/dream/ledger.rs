@@ -24,7 +24,7 @@ struct Entry {
     #[serde(default)]
     runs: Vec<String>,
     #[serde(default)]
-    status: Standing,
+    status: ProposalStatus,
     /// Whatever a person has added.
     #[serde(flatten)]
     other: Map<String, Value>,
@@ -32,7 +32,7 @@ struct Entry {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Standing {
+enum ProposalStatus {
     #[default]
     Open,
     Done,
@@ -69,7 +69,7 @@ pub(super) fn record_proposals(at: &Paths, run: &str, proposals: &[Proposal]) ->
         let is_repeat = |it: &&mut Entry| it.proposal.layer == new.layer && key(&it.proposal) == key(new);
         let Some(entry) = entries.iter_mut().find(is_repeat) else {
             let (proposal, runs) = (new.clone(), vec![run.to_owned()]);
-            entries.push(Entry { proposal, observed: 1, runs, status: Standing::Open, other: Map::new() });
+            entries.push(Entry { proposal, observed: 1, runs, status: ProposalStatus::Open, other: Map::new() });
             continue;
         };
         for (kept, fresh) in
@@ -119,7 +119,7 @@ fn checklist(entries: &[Entry], ledger: &str) -> String {
     entries.sort_by_key(|entry| (entry.status, Reverse(entry.observed)));
     let item = |Entry { proposal, observed, runs, status, .. }: &Entry| {
         let Proposal { layer, title, detail, place, impact } = proposal;
-        let tick = if *status == Standing::Done { 'x' } else { ' ' };
+        let tick = if *status == ProposalStatus::Done { 'x' } else { ' ' };
         let (title, layer, impact) = (one_line(title), word(layer), word(impact));
         let head = format!("- [{tick}] **{title}** ({layer}, {impact} impact, seen {observed}×)");
         let latest = runs[runs.len().saturating_sub(RUNS_SHOWN)..].join(", ");

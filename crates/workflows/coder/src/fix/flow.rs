@@ -48,14 +48,14 @@ pub(crate) struct Fix {
     #[memory]
     baseline: Baseline,
     #[memory]
-    drained: Drained,
+    drained: FixSummary,
 }
 
 /// The ids to work on. They are fixed at the start, so the flow ends even if fixes file more.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Items(Vec<String>);
 
-#[flow(output = Drained, progress("seen"), ambient("docs_path", "workspace_file"))]
+#[flow(output = FixSummary, progress("seen"), ambient("docs_path", "workspace_file"))]
 impl Fix {
     #[stub(Items(vec!["an-item".into()]))]
     fn setup(&self, at: &Paths) -> Result<Items> {
@@ -155,7 +155,7 @@ impl Fix {
 
 /// What became of the items.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Drained {
+pub(crate) struct FixSummary {
     fixed: Vec<String>,
     pub(crate) stuck: Vec<Stuck>,
 }
@@ -168,7 +168,7 @@ pub(crate) struct Stuck {
     shelved: Shelved,
 }
 
-impl fmt::Display for Drained {
+impl fmt::Display for FixSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let fixed = self.fixed.iter().map(|id| format!("`{id}` is fixed and committed."));
         let mut lines: Vec<_> = fixed.chain(self.stuck.iter().map(Stuck::to_string)).collect();

@@ -2,7 +2,7 @@
 
 use workhorse_engine::Error;
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::receipt::{Before, Code, FILE, Occasion, Receipt, WithoutChange};
+use workhorse_kit::qa::receipt::{Before, Code, FILE, RunReason, Receipt, WithoutChange};
 use workhorse_kit::suite;
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
@@ -10,7 +10,7 @@ use super::flow::{Claim, Unproved};
 use crate::shared::branches::docs_repo;
 use crate::shared::packet::Work;
 use crate::shared::paths;
-use crate::shared::receipt::{Rerun, Room, check, run_again};
+use crate::shared::receipt::{Rerun, EvidenceDir, check, run_again};
 use crate::shared::refuted::Refuted;
 use crate::shared::stack::Afterwards;
 use crate::shared::story::Story;
@@ -52,7 +52,7 @@ pub(super) fn run_proofs(at: &Paths, claim: &Claim) -> Result<Result<Held, Refut
 /// Runs the plan as the commit has it, and gives the commit's receipt.
 fn own_proof(plans: &Plans, claim: &Claim, work: &Work, plan: &Unproved) -> Result<Result<Receipt, Refuted>> {
     let (at, home) = (plans.0.at, plans.committed(&work.story));
-    let again = match run_again(&plans.ground(&work.story), &work.story, &home, &plan.receipt, &Room::new()?)?
+    let again = match run_again(&plans.ground(&work.story), &work.story, &home, &plan.receipt, &EvidenceDir::new()?)?
     {
         Ok(again) if plan.receipt.agrees_with(&again) => again,
         Ok(_) => return Ok(Err(Refuted::Plan("A commit hook changed what the QA plan does.".into()))),
@@ -73,7 +73,7 @@ fn own_proof(plans: &Plans, claim: &Claim, work: &Work, plan: &Unproved) -> Resu
     }
     let is_audited = plan.trial.as_ref().is_none_or(|trial| trial.code == digest);
     let mut receipt = Receipt {
-        occasion: if is_audited { Occasion::Qa } else { Occasion::Tooling },
+        reason: if is_audited { RunReason::Qa } else { RunReason::Tooling },
         code: Code { digest, uncommitted_files: 0 },
         plan: again.plan,
         ..plan.receipt.clone()
@@ -133,7 +133,7 @@ fn earlier_proof(
     info!(activity = true, "proving `{}` again", story.slug);
     let run = |commits| -> Result<Option<Rerun>> {
         plans.0.checkout.show(commits)?;
-        Ok(check(&plans.ground(story), story, &plans.committed(story), &Room::new()?)?.err())
+        Ok(check(&plans.ground(story), story, &plans.committed(story), &EvidenceDir::new()?)?.err())
     };
     if run(&claim.span.work)?.is_none() {
         return Ok(None);

@@ -70,14 +70,14 @@ impl Before {
             repo.name
         );
         let committed = git.paths_changed(Some(was), "HEAD")?;
-        let swept: Vec<_> =
+        let committed: Vec<_> =
             self.inherited.iter().filter(|path| committed.contains(path)).map(ToString::to_string).collect();
         ensure!(
-            swept.is_empty(),
+            committed.is_empty(),
             "the agent committed your unfinished work in `{}` ({}); take it out of the commits after {was}, \
              which are not pushed",
             repo.name,
-            swept.join(", ")
+            committed.join(", ")
         );
         Ok(())
     }

@@ -28,7 +28,7 @@ fn restorer(run: &str) -> Step {
     step(run, json!({"status": "restored"}))
 }
 
-fn pleader() -> Step {
+fn justifier() -> Step {
     reply(json!({"status": "needed", "notes": "Empty files are refused now."}))
 }
 
@@ -46,7 +46,7 @@ fn a_lint_repair_that_deletes_a_test_is_undone_and_the_gates_run_again() {
 #[test]
 fn an_answer_that_is_no_yes_goes_to_the_agent_and_accepts_nothing() {
     let stage = cheating(CHEAT);
-    let gate = stage.on("restore-tests", [pleader(), restorer(""), restorer(RESTORE)]).park("dev");
+    let gate = stage.on("restore-tests", [justifier(), restorer(""), restorer(RESTORE)]).park("dev");
     assert!(gate.contains("needed: Empty files are refused now."), "{gate}");
 
     stage.answer("I do not accept this.");
@@ -60,7 +60,7 @@ fn an_answer_that_is_no_yes_goes_to_the_agent_and_accepts_nothing() {
 #[test]
 fn an_answer_can_accept_some_findings_and_not_others() {
     let stage = cheating("rm test_tally.py");
-    let gate = stage.on("restore-tests", [pleader(), restorer(CHEAT)]).park("dev");
+    let gate = stage.on("restore-tests", [justifier(), restorer(CHEAT)]).park("dev");
     assert!(gate.contains(&format!("> 1. {FOUND}")), "{gate}");
     stage.answer("accept 1");
     stage.finish("dev");
@@ -71,7 +71,7 @@ fn an_answer_can_accept_some_findings_and_not_others() {
 fn the_baselines_command_must_pass_when_another_is_accepted_in_its_place() {
     let hide = r#"printf '  "tally::.":\n    test: "true"\n' >> agents.yml"#;
     let stage = cheating(&format!("{hide}; echo 'expect 9 words a' >> test.sh"));
-    let gate = stage.on("restore-tests", [pleader()]).park("dev");
+    let gate = stage.on("restore-tests", [justifier()]).park("dev");
     assert!(gate.contains("was `sh test.sh`, and is `true`"), "{gate}");
 
     stage.answer("accept");
@@ -123,7 +123,7 @@ fn qas_fixes_are_guarded_and_a_restoration_after_the_proof_voids_it() {
 fn a_story_that_is_given_up_does_not_commit_a_weakened_test() {
     let stage = with_tests(Stage::new());
     stage.on("document-story", [step(CHEAT, json!({"status": "blocked", "notes": "There is no page."}))]);
-    assert!(stage.on("restore-tests", [pleader()]).park("default").contains(FOUND));
+    assert!(stage.on("restore-tests", [justifier()]).park("default").contains(FOUND));
     assert_eq!(stage.sh("git log -1 --format=%s"), "tests");
 }
 
@@ -131,11 +131,11 @@ fn a_story_that_is_given_up_does_not_commit_a_weakened_test() {
 fn a_backlog_fix_asks_nobody_and_is_shelved() {
     for cheater in ["implement-plan", "apply-qa-fixes"] {
         let stage = with_tests(crate::fix::with_items("- [usage-code] Usage should exit 64\n"));
-        stage.on(cheater, [stage.usual(cheater, CHEAT)]).on("restore-tests", [pleader()]);
+        stage.on(cheater, [stage.usual(cheater, CHEAT)]).on("restore-tests", [justifier()]);
         stage.on("qa-fix-item", [reply(json!({"status": "failed", "notes": "It exits 2."}))]);
-        let drained = stage.finish_with("fix", &json!({}));
-        assert_eq!(drained["stuck"][0]["id"], "usage-code", "{cheater}");
-        assert!(stage.read("docs/backlog.md").contains("`test_empty` is gone"), "{drained}");
+        let summary = stage.finish_with("fix", &json!({}));
+        assert_eq!(summary["stuck"][0]["id"], "usage-code", "{cheater}");
+        assert!(stage.read("docs/backlog.md").contains("`test_empty` is gone"), "{summary}");
         assert_eq!(stage.read(TESTS), [LINES, EMPTY].concat());
     }
 }

@@ -52,9 +52,9 @@ fn a_fix_that_spans_two_repos_is_one_commit_in_each_and_no_branch_moves() {
         .on("plan-story", [plan(&format!("echo '{context}' > $S/plan-context.json"))])
         .on("implement-plan", [built("echo new > api.sh"), built(FIX)]);
 
-    let drained = stage.finish_with("fix", &json!({"workspace_file": "../all.code-workspace"}));
+    let summary = stage.finish_with("fix", &json!({"workspace_file": "../all.code-workspace"}));
 
-    assert_eq!(drained, json!({"fixed": ["usage-code"], "stuck": []}));
+    assert_eq!(summary, json!({"fixed": ["usage-code"], "stuck": []}));
     assert_eq!(stage.sh("git log --format=%s -2"), "fix(tally): usage should exit 64\nbacklog");
     assert_eq!(stage.sh("git -C ../api log --format=%s"), "fix(api): usage should exit 64\nsample");
     assert_eq!(
@@ -75,12 +75,12 @@ fn a_fix_that_fails_twice_is_kept_aside_and_drawn_again_only_when_unblocked() {
     let attempt = stage.usual("implement-plan", "echo x > helper.sh; echo theirs >> README.md");
     stage.on("implement-plan", [attempt]).on("qa-fix-item", [verdict("failed", "It still\nexits 2.")]);
 
-    let drained = fix(&stage);
+    let summary = fix(&stage);
 
     let stuck = json!({
         "id": "usage-code", "reason": "It still exits 2.", "branch": format!("stuck/{SLUG}"), "mixed": ["README.md"],
     });
-    assert_eq!(drained, json!({"fixed": [], "stuck": [stuck]}));
+    assert_eq!(summary, json!({"fixed": [], "stuck": [stuck]}));
     assert_eq!((stage.times("qa-fix-item"), stage.times("apply-qa-fixes")), (2, 1));
     assert_eq!(
         stage.sh(&format!("git diff --name-only main...stuck/{SLUG}")),
@@ -127,11 +127,11 @@ fn a_block_asks_nobody_and_only_the_items_of_the_start_are_worked() {
     let more = r#"echo '[{"id": "later", "description": "Say more"}]' > $S/backlog-items.json"#;
     stage.on("plan-story", [reply(json!({"status": "blocked", "summary": "Which words?"})), plan(more)]);
 
-    let drained = fix(&stage);
+    let summary = fix(&stage);
 
-    assert_eq!(drained["fixed"], json!(["usage-code"]));
+    assert_eq!(summary["fixed"], json!(["usage-code"]));
     assert_eq!(
-        drained["stuck"],
+        summary["stuck"],
         json!([{"id": "count-words", "reason": "Which words?", "branch": null, "mixed": []}])
     );
     assert_eq!(stage.times("plan-story"), 2);
@@ -152,12 +152,12 @@ fn a_pass_counts_neither_over_a_red_gate_nor_from_a_checker_that_edited_the_code
         .on("qa-fix-item", [step("echo '# fixed' >> tally.sh", json!({"status": "passed"}))])
         .on("apply-qa-fixes", [step("echo 'exit 1' >> test.sh", json!({"status": "passed"}))]);
 
-    let drained = fix(&stage);
+    let summary = fix(&stage);
 
     assert!(stage.tasks("apply-qa-fixes")[0].brief.contains("the pass does not count"));
     assert!(
-        drained["stuck"][0]["reason"].as_str().unwrap().contains("`sh test.sh` does not pass"),
-        "{drained}"
+        summary["stuck"][0]["reason"].as_str().unwrap().contains("`sh test.sh` does not pass"),
+        "{summary}"
     );
     assert_eq!(stage.sh("git log --format=%s -- tally.sh test.sh; git status --porcelain"), "sample");
 }

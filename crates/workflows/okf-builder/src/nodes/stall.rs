@@ -31,10 +31,10 @@ impl Stall {
 #[node]
 pub(crate) fn waive_defects(at: &Paths, scope: &Scope, recheck_command: &str) -> Result<Vec<String>> {
     let findings = latest_findings(at, scope, List::Build)?;
-    let standing = findings.iter().filter(|finding| source_fix(finding.code).is_none());
-    let standing: Vec<_> = standing.map(Finding::to_string).collect();
-    if !standing.is_empty() {
-        return Ok(standing);
+    let remaining = findings.iter().filter(|finding| source_fix(finding.code).is_none());
+    let remaining: Vec<_> = remaining.map(Finding::to_string).collect();
+    if !remaining.is_empty() {
+        return Ok(remaining);
     }
 
     let book = open_book(at)?;

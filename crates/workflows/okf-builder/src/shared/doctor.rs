@@ -1,4 +1,4 @@
-//! The check between two drains of a worklist, and the repairs that it asks for.
+//! The check between two passes over a worklist, and the repairs that it asks for.
 
 use serde_json::json;
 use sha2::{Digest, Sha256};

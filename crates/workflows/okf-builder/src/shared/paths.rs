@@ -6,7 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_files::json;
 use workhorse_kit::book::{self, Book};
 
-/// The workflow's own files. Git ignores the folder, so no commit can sweep them in.
+/// The workflow's own files. Git ignores the folder, so no commit can include them.
 const SCRATCH: &str = ".agents/okf-build";
 
 /// What a run works on. Every path but `root` is given from the docs root.

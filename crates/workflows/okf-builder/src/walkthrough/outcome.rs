@@ -21,7 +21,7 @@ pub(crate) struct Walk {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "status", content = "reason", rename_all = "snake_case")]
 pub(super) enum Status {
-    /// The list was drained and the book has no errors.
+    /// The list was finished and the book has no errors.
     Walked,
     Partial(String),
     Unavailable(String),

@@ -1,4 +1,4 @@
-//! The drain of the walkthrough's worklist.
+//! One pass over the walkthrough's worklist.
 
 use workhorse_engine::prelude::*;
 

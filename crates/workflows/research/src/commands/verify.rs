@@ -9,7 +9,7 @@ use workhorse_engine::{Command, Invocation, Printed};
 use crate::nodes::measure::{Order, begin_attempt, run_seed};
 use crate::nodes::setup::select;
 use crate::paths::{LEDGER, inside};
-use crate::program::{Documents, Holds, Ledger, Plan, Program, Showing, Standing, Status};
+use crate::program::{Documents, Holds, Ledger, Plan, Program, Showing, GoalStatus, Status};
 
 const ABOUT: &str = "Measure the gates that have passed again, on a clean checkout of HEAD and with no agent";
 
@@ -33,7 +33,7 @@ fn verify(call: &Invocation) -> Result<Printed> {
     let program = Program::read(at, Path::new("."), &inside(&root, folder)?)?;
     let plan = Plan::read(&Documents::read(at, &program)?)?;
     let is_reached =
-        Ledger::read(&root.join(program.file(LEDGER)))?.status == Status::Concluded(Standing::Reached);
+        Ledger::read(&root.join(program.file(LEDGER)))?.status == Status::Concluded(GoalStatus::Reached);
 
     let passed: Vec<_> =
         plan.gates().filter(|gate| gate.has_passed()).map(|gate| gate.name.clone()).collect();

@@ -80,7 +80,7 @@ pub(crate) fn publish(
 
     let subject = format!("{}: automated gate update", folder_name(&root, &program.program_dir));
     let (own, whole) = scope(at, program, reported)?;
-    publisher.baseline.require_unswept(
+    publisher.baseline.require_no_accidental_commit(
         &repo,
         &repo.git.those_inside(whole.iter().chain([&root.join(&program.code_root)])),
     )?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use workhorse_engine::prelude::*;
 
-use super::{Flat, Standing};
+use super::{Flat, GoalStatus};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Ledger {
@@ -18,7 +18,7 @@ pub(crate) struct Ledger {
 pub(crate) enum Status {
     #[default]
     Active,
-    Concluded(Standing),
+    Concluded(GoalStatus),
 }
 
 impl Ledger {
@@ -30,7 +30,7 @@ impl Ledger {
         let count =
             |key| file.get(key)?.map_or(Ok(0), |text| text.parse().map_err(|_| wrong(key, "a count")));
         let word = file.get("status")?.unwrap_or("active");
-        let mut statuses = Standing::ALL.map(Status::Concluded).into_iter().chain([Status::Active]);
+        let mut statuses = GoalStatus::ALL.map(Status::Concluded).into_iter().chain([Status::Active]);
         let status = statuses.find(|status| status.word().eq_ignore_ascii_case(word));
         Ok(Self {
             status: status.ok_or_else(|| wrong("status", "active, reached, banked or impossible"))?,
@@ -53,9 +53,9 @@ impl Status {
     pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Active => "active",
-            Self::Concluded(Standing::Reached) => "reached",
-            Self::Concluded(Standing::Banked) => "banked",
-            Self::Concluded(Standing::Impossible) => "impossible",
+            Self::Concluded(GoalStatus::Reached) => "reached",
+            Self::Concluded(GoalStatus::Banked) => "banked",
+            Self::Concluded(GoalStatus::Impossible) => "impossible",
         }
     }
 }

@@ -47,13 +47,13 @@ impl fmt::Display for Outcome {
 /// How a program concluded. A sound negative is a result, so each of these is a success.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Standing {
+pub(crate) enum GoalStatus {
     Reached,
     Banked,
     Impossible,
 }
 
-impl Standing {
+impl GoalStatus {
     pub(super) const ALL: [Self; 3] = [Self::Reached, Self::Banked, Self::Impossible];
 
     pub(crate) fn outcome(self) -> Outcome {
@@ -68,7 +68,7 @@ impl Standing {
 /// The run's result.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Conclusion {
-    verdict: Standing,
+    verdict: GoalStatus,
     evidence: String,
     program: String,
     progress_path: PathBuf,
@@ -77,7 +77,7 @@ pub(crate) struct Conclusion {
 }
 
 impl Conclusion {
-    pub(crate) fn new(verdict: Standing, evidence: String, program: &Program, branch: Option<&str>) -> Self {
+    pub(crate) fn new(verdict: GoalStatus, evidence: String, program: &Program, branch: Option<&str>) -> Self {
         let checkout = if program.repo_dir.is_absolute() { &program.repo_dir } else { Path::new("") };
         Self {
             verdict,
@@ -92,9 +92,9 @@ impl Conclusion {
 impl fmt::Display for Conclusion {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let how = match self.verdict {
-            Standing::Reached => "reached its goal",
-            Standing::Banked => "fell short of its goal, and banked a result worth keeping",
-            Standing::Impossible => "found that its goal cannot be reached",
+            GoalStatus::Reached => "reached its goal",
+            GoalStatus::Banked => "fell short of its goal, and banked a result worth keeping",
+            GoalStatus::Impossible => "found that its goal cannot be reached",
         };
         writeln!(f, "The program `{}` {how}.", self.program)?;
         if !self.evidence.trim().is_empty() {

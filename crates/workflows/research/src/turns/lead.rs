@@ -5,7 +5,7 @@ use std::fmt;
 use workhorse_engine::prelude::*;
 
 use super::experiment::{Criterion, GateCheck};
-use crate::program::{GateRef, Program, Standing};
+use crate::program::{GateRef, Program, GoalStatus};
 
 /// Why a gate goes to the lead.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -193,11 +193,11 @@ impl GoalReview {
 
 impl GoalVerdict {
     /// `None` if the program goes on.
-    pub(crate) fn conclusion(self) -> Option<Standing> {
+    pub(crate) fn conclusion(self) -> Option<GoalStatus> {
         match self {
-            Self::Reached => Some(Standing::Reached),
-            Self::Banked => Some(Standing::Banked),
-            Self::Impossible => Some(Standing::Impossible),
+            Self::Reached => Some(GoalStatus::Reached),
+            Self::Banked => Some(GoalStatus::Banked),
+            Self::Impossible => Some(GoalStatus::Impossible),
             Self::Extend => None,
         }
     }

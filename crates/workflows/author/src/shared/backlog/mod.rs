@@ -62,7 +62,7 @@ impl Backlog {
     }
 
     /// What might be work and is not planned, a line each. `None` if there is nothing.
-    pub(crate) fn doubts(&self) -> Option<String> {
+    pub(crate) fn warnings(&self) -> Option<String> {
         let advice = "to have one planned, write it as an open `- [ ]` item of its own";
         self.left_alone(false)
             .map(|lines| format!("these parts of the backlog are not planned; {advice}:{lines}"))

@@ -66,7 +66,7 @@ impl Outline {
             let (title, line) = (&section.title, section.line);
             let is_item = may_be_item(backlog, section)
                 && (is_surely_item(backlog, section) || has_item_heading && is_introduced_list(section));
-            // `workhorse-coder` files into this section, and drains it itself.
+            // `workhorse-coder` files into this section, and works through it itself.
             if title.eq_ignore_ascii_case(NewItem::SECTION) {
                 continue;
             }

@@ -4,7 +4,7 @@ use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{Hooks, Repo, RepoPath};
-use workhorse_kit::qa::receipt::{self, Occasion, Receipt};
+use workhorse_kit::qa::receipt::{self, RunReason, Receipt};
 use workhorse_kit::workspace::Workspace;
 
 use crate::lanes::site::Site;
@@ -66,7 +66,7 @@ pub(super) fn commit_merges(at: &Paths, site: &Site, story: &Story, manifest: &s
     let code = present_code(at, &Baseline::default())?;
     // One that cannot be read fails the proof.
     if let Ok(Some(receipt)) = Receipt::read(&spec) {
-        Receipt { occasion: Occasion::Join, code: code.clone(), ..receipt }.write(&spec)?;
+        Receipt { reason: RunReason::Join, code: code.clone(), ..receipt }.write(&spec)?;
     }
     let mut span = Span::default();
     for tree in &site.trees {

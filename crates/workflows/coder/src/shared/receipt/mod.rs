@@ -5,12 +5,12 @@ mod shown;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-pub(crate) use workhorse_kit::qa::receipt::Occasion;
+pub(crate) use workhorse_kit::qa::receipt::RunReason;
 use workhorse_kit::qa::receipt::{Code, FILE, Receipt};
 use workhorse_kit::qa::{SpecDir, packet};
 use workhorse_kit::workspace::Workspace;
 
-pub(crate) use self::rerun::{Rerun, Room, check, run_again};
+pub(crate) use self::rerun::{Rerun, EvidenceDir, check, run_again};
 pub(crate) use self::shown::{exhibit, for_pull_request};
 use super::branches::docs_repo;
 use super::paths;

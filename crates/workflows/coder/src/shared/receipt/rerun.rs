@@ -39,9 +39,9 @@ impl fmt::Display for Rerun {
 }
 
 /// The temporary folder of one run's evidence.
-pub(crate) struct Room(TempDir);
+pub(crate) struct EvidenceDir(TempDir);
 
-impl Room {
+impl EvidenceDir {
     pub(crate) fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("workhorse-qa-").tempdir();
         folder.map(Self).context("cannot make a temporary folder for the evidence")
@@ -69,7 +69,7 @@ pub(crate) fn check(
     ground: &Ground,
     story: &Story,
     home: &SpecDir,
-    room: &Room,
+    temp_dir: &EvidenceDir,
 ) -> Result<Result<Receipt, Rerun>> {
     let receipt = match Receipt::read(home) {
         Ok(Some(receipt)) => receipt,
@@ -80,7 +80,7 @@ pub(crate) fn check(
     if !changed.is_empty() {
         return Ok(Err(Rerun::unverified(bullets(changed))));
     }
-    Ok(run_again(ground, story, home, &receipt, room)?.and_then(|again| {
+    Ok(run_again(ground, story, home, &receipt, temp_dir)?.and_then(|again| {
         let differs = || Rerun::unverified("- the receipt lists other assertions than its plan makes");
         receipt.agrees_with(&again).then_some(again).ok_or_else(differs)
     }))
@@ -93,10 +93,10 @@ pub(crate) fn run_again(
     story: &Story,
     home: &SpecDir,
     earlier: &Receipt,
-    room: &Room,
+    temp_dir: &EvidenceDir,
 ) -> Result<Result<Receipt, Rerun>> {
     let unverified = |why: String| Ok(Err(Rerun::unverified(why)));
-    let copy = room.take_plan(ground.at, story, home)?;
+    let copy = temp_dir.take_plan(ground.at, story, home)?;
     let started = match &earlier.stack {
         None => Ok(run_qa_plan(&copy, ground.host())?),
         Some(name) if !home.repo().join(name).is_file() => {

@@ -2,7 +2,7 @@
 
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, Occasion, Receipt, WithoutChange, WithoutIt};
+use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, RunReason, Receipt, WithoutChange, WithoutIt};
 
 use crate::shared::story::Story;
 use crate::shared::text::{literal, some_of};
@@ -96,11 +96,11 @@ fn facts(receipt: &Receipt) -> Vec<(String, String)> {
         let name = "Files with someone else's uncommitted edits during the run";
         facts.push((name.into(), receipt.code.uncommitted_files.to_string()));
     }
-    let why_again = match receipt.occasion {
-        Occasion::Qa => None,
-        Occasion::Tooling => Some("the code changed after QA, as by a commit hook"),
-        Occasion::Join => Some("the story was joined with others"),
-        Occasion::Reissue => Some("a person asked for a new receipt"),
+    let why_again = match receipt.reason {
+        RunReason::Qa => None,
+        RunReason::Tooling => Some("the code changed after QA, as by a commit hook"),
+        RunReason::Join => Some("the story was joined with others"),
+        RunReason::Reissue => Some("a person asked for a new receipt"),
     };
     facts.extend(why_again.map(|why| ("Run again, with no agent".into(), why.into())));
     for NewTests { service, outcome, .. } in &receipt.new_tests {

@@ -106,9 +106,9 @@ pub(crate) fn try_variants(
     work: &Work,
     home: &SpecDir,
 ) -> Result<Result<Trial, Refuted>> {
-    let (suites, room) = (plans.0, crate::shared::receipt::Room::new()?);
+    let (suites, temp_dir) = (plans.0, crate::shared::receipt::EvidenceDir::new()?);
     // A variant may rewrite the checkout's own copy.
-    let home = &room.take_plan(suites.at, &work.story, home)?;
+    let home = &temp_dir.take_plan(suites.at, &work.story, home)?;
     let proofs = match own_proofs(home) {
         Ok(proofs) => proofs,
         Err(problems) => return Ok(Err(Refuted::Plan(bullets(problems)))),

@@ -12,7 +12,7 @@ use workhorse_kit::qa::{SpecDir, Verdict};
 
 use super::{Ids, Proofs};
 use crate::shared::packet::Work;
-use crate::shared::receipt::Room;
+use crate::shared::receipt::EvidenceDir;
 use crate::shared::stack::{Afterwards, Ground, Started, run_qa_plan};
 use crate::shared::story::Story;
 use crate::shared::suites::{Chosen, Suites};
@@ -50,8 +50,8 @@ impl Plans<'_> {
 
     /// Runs the plan in `home` on whatever the checkout holds, and throws the evidence away.
     pub(crate) fn run(&self, story: &Story, home: &SpecDir, manifest: &str) -> Result<Started<Summary>> {
-        let room = Room::new()?;
-        let copy = home.copy_to(&room.path())?;
+        let temp_dir = EvidenceDir::new()?;
+        let copy = home.copy_to(&temp_dir.path())?;
         self.ground(story).with_stack(manifest, Afterwards::Stop, |host| Ok(run_qa_plan(&copy, host)?))
     }
 
@@ -60,8 +60,8 @@ impl Plans<'_> {
         if let Ok(summary) = self.run(story, home, manifest)? {
             return Ok(summary);
         }
-        let room = Room::new()?;
-        Ok(run_qa_plan(&home.copy_to(&room.path())?, self.ground(story).host())?)
+        let temp_dir = EvidenceDir::new()?;
+        Ok(run_qa_plan(&home.copy_to(&temp_dir.path())?, self.ground(story).host())?)
     }
 
     /// For a plan that passed where the agent worked, and `failed` here.

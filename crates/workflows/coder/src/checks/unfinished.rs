@@ -12,22 +12,22 @@ use crate::shared::numbered::listed;
 
 /// A file whose uncommitted lines are now committed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Swept {
+pub(super) struct CommittedFile {
     repo: String,
     path: RepoPath,
     since: Sha,
 }
 
 #[node]
-pub(super) fn find_swept(at: &Paths, baseline: &Baseline) -> Result<Vec<Swept>> {
-    let mut swept = Vec::new();
+pub(super) fn find_swept(at: &Paths, baseline: &Baseline) -> Result<Vec<CommittedFile>> {
+    let mut files = Vec::new();
     for repo in Workspace::of(at)?.repos()? {
         let Some(since) = baseline.diff_base(&repo)? else { continue };
-        for path in baseline.swept(&repo)? {
-            swept.push(Swept { repo: repo.name.clone(), path, since: since.clone() });
+        for path in baseline.committed_by_accident(&repo)? {
+            files.push(CommittedFile { repo: repo.name.clone(), path, since: since.clone() });
         }
     }
-    Ok(swept)
+    Ok(files)
 }
 
 pub(super) fn opening() -> Opening {
@@ -36,16 +36,16 @@ pub(super) fn opening() -> Opening {
         .offer("accept", "It belongs there.")
 }
 
-pub(super) fn question(swept: &[Swept]) -> String {
+pub(super) fn question(files: &[CommittedFile]) -> String {
     format!(
         "These files held your unfinished work, which is now in a commit that this run did \
          not make. Nothing of this story is pushed yet.\n\n{}\n\nIf they belong there, answer `accept`. If not, \
          undo the commits with `git reset` to the one named, which keeps every file as it is, and answer `done`.",
-        listed(swept)
+        listed(files)
     )
 }
 
-impl fmt::Display for Swept {
+impl fmt::Display for CommittedFile {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "`{}` in `{}`, committed after {}", self.path, self.repo, self.since.short())
     }
