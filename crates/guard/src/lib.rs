@@ -105,18 +105,18 @@ pub struct Expectation {
     pub now: String,
 }
 
-/// Compares the files before and after. `gates` are the baseline's lint and test commands, whose Make
+/// Compares the files before and after. `checks` are the baseline's lint and test commands, whose Make
 /// targets and scripts are watched whatever they are called.
-pub fn compare(changes: &[Change], gates: &[String]) -> Report {
+pub fn compare(changes: &[Change], checks: &[String]) -> Report {
     let unix = |text: &Option<String>| text.as_ref().map(|text| text.replace("\r\n", "\n"));
     let changes =
         changes.iter().map(|it| Change { path: it.path.clone(), old: unix(&it.old), new: unix(&it.new) });
     let changes = &changes.filter(|it| it.old != it.new).collect::<Vec<_>>();
     let removed = Removed::by(changes);
     let mut report = suite::compare(changes, &removed);
-    unparsed::compare(changes, gates, &removed, &mut report);
+    unparsed::compare(changes, checks, &removed, &mut report);
     data::compare(changes, &removed, &mut report);
-    commands::compare(changes, gates, &mut report);
+    commands::compare(changes, checks, &mut report);
     config::compare(changes, &mut report);
     report.findings.extend(product::shortcuts(changes));
     report.notes.extend(doubtful_code(changes));
@@ -141,7 +141,7 @@ pub fn is_settings(path: &Path) -> bool {
     config::reads(path)
 }
 
-/// Whether a file of this name can hold commands, so that [`compare`] needs the `gates` to judge it.
+/// Whether a file of this name can hold commands, so that [`compare`] needs the `checks` to judge it.
 pub fn holds_commands(path: &Path) -> bool {
     commands::reads(path)
 }

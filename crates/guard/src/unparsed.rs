@@ -28,10 +28,10 @@ pub(crate) fn declares(line: &str) -> bool {
     }) || words.any(|word| word.starts_with("test_"))
 }
 
-pub(crate) fn compare(changes: &[Change], gates: &[String], removed: &Removed, report: &mut Report) {
+pub(crate) fn compare(changes: &[Change], checks: &[String], removed: &Removed, report: &mut Report) {
     report.findings.extend(changes.iter().filter_map(idle_doc_test));
     let files: Vec<_> =
-        changes.iter().filter(|it| reads(&it.path) && !commands::is_run_by(gates, &it.path)).collect();
+        changes.iter().filter(|it| reads(&it.path) && !commands::is_run_by(checks, &it.path)).collect();
     let gained = || files.iter().flat_map(|it| lines_not_in(it.now(), it.was()));
     let moved: HashSet<_> = gained().collect();
     // A file that is rewritten in a language that is parsed has moved too.

@@ -6,7 +6,7 @@
 //! 2. [`plan::validate`] refuses a plan that does not cover it.
 //! 3. [`stack::ensure`] brings the app up.
 //! 4. [`run::run`] executes the plan, writes the evidence and returns a [`Seal`](evidence::Seal) over it.
-//! 5. [`evidence::gate`] checks the evidence against that seal, whoever has touched the files since.
+//! 5. [`evidence::verify`] checks the evidence against that seal, whoever has touched the files since.
 //!
 //! A [`receipt`] then keeps what was proved.
 //!

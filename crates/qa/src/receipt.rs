@@ -250,7 +250,7 @@ impl Receipt {
     }
 
     /// Fills in the criteria from the run that left `seal` in `ran`, and pins the plan as `home` has it.
-    /// The run must have got through the [gate](crate::evidence::gate).
+    /// The run must have got through the [evidence check](crate::evidence::verify).
     pub fn of_run(mut self, ran: &SpecDir, seal: &Seal, home: &SpecDir) -> Result<Self, String> {
         let pin = |name: &str| Ok((name.to_owned(), sha256_of_file(&home.join(name))?.0));
         let names = [PLAN].into_iter().chain(seal.inputs.keys().map(String::as_str));

@@ -1,4 +1,4 @@
-//! The commands that check a repository: its gates, the Make targets and scripts they lead to, and its CI.
+//! The commands that check a repository: its lint and tests, the Make targets and scripts they lead to, and its CI.
 //!
 //! A command may grow, by a step or by another file to check. What it did before, it must still do.
 
@@ -37,7 +37,7 @@ pub(super) fn reads(path: &Path) -> bool {
     Format::of(path).is_some()
 }
 
-pub(super) fn compare(changes: &[Change], gates: &[String], report: &mut Report) {
+pub(super) fn compare(changes: &[Change], checks: &[String], report: &mut Report) {
     let is_a_task =
         |path: &Path| name_of(path) == "tox.ini" || parts(name_of(path)).any(|word| among(CHECKS, &word));
     let has_moved = |it: &Change| {
@@ -47,7 +47,7 @@ pub(super) fn compare(changes: &[Change], gates: &[String], report: &mut Report)
     };
     let is_in_ci = |it: &&Change| match Format::of(&it.path) {
         Some(Format::Ci) => true,
-        Some(Format::Shell) => is_a_task(&it.path) && !has_moved(it) && !is_run_by(gates, &it.path),
+        Some(Format::Shell) => is_a_task(&it.path) && !has_moved(it) && !is_run_by(checks, &it.path),
         _ => false,
     };
     let in_ci: Vec<_> = changes.iter().filter(is_in_ci).collect();
@@ -55,9 +55,9 @@ pub(super) fn compare(changes: &[Change], gates: &[String], report: &mut Report)
     for change @ Change { path, .. } in changes.iter().filter(|change| change.old.is_some()) {
         let (old, new, format) = (change.was(), change.now(), Format::of(path));
         let (was, now) = match format {
-            Some(Format::Make) => (watched(make_rules(old), gates), make_rules(new)),
-            Some(Format::Scripts) => (watched(scripts(old), gates), scripts(new)),
-            Some(Format::Shell) if is_run_by(gates, path) => {
+            Some(Format::Make) => (watched(make_rules(old), checks), make_rules(new)),
+            Some(Format::Scripts) => (watched(scripts(old), checks), scripts(new)),
+            Some(Format::Shell) if is_run_by(checks, path) => {
                 report.findings.extend(changed_script(path, old, new));
                 continue;
             }
@@ -224,15 +224,15 @@ fn make_rules(text: &str) -> Commands {
     rules
 }
 
-/// The commands that check, by their names or because a gate names them, and all that those use.
-fn watched(mut all: Commands, gates: &[String]) -> Commands {
+/// The commands that check, by their names or because a check names them, and all that those use.
+fn watched(mut all: Commands, checks: &[String]) -> Commands {
     let mentions = |text: &str| -> Vec<String> {
         text.split(|c: char| !c.is_alphanumeric() && !"-_:.".contains(c)).map(String::from).collect()
     };
     let is_named =
         |name: &str, list| name.split(|c: char| !c.is_alphanumeric()).any(|word| among(list, word));
     let by_name = all.keys().filter(|name| is_named(name, CHECKS) || among(MAKE_SETTINGS, name));
-    let mut pending: Vec<_> = by_name.cloned().chain(gates.iter().flat_map(|gate| mentions(gate))).collect();
+    let mut pending: Vec<_> = by_name.cloned().chain(checks.iter().flat_map(|check| mentions(check))).collect();
     let mut watched = Commands::new();
     while let Some(name) = pending.pop() {
         let is_build = (is_named(&name, BUILDS) || name.contains(['.', '/'])) && !among(MAKE_SETTINGS, &name);
@@ -244,9 +244,9 @@ fn watched(mut all: Commands, gates: &[String]) -> Commands {
     watched
 }
 
-/// Whether a gate runs this script, as opposed to checking it.
-pub(super) fn is_run_by(gates: &[String], script: &Path) -> bool {
-    gates.iter().flat_map(|gate| steps(gate)).any(|step| {
+/// Whether a check runs this script, as opposed to only reading it.
+pub(super) fn is_run_by(checks: &[String], script: &Path) -> bool {
+    checks.iter().flat_map(|check| steps(check)).any(|step| {
         let program = step.split_whitespace().find(|word| !among("sh bash env", word) && !word.contains('='));
         program.is_some_and(|program| script.ends_with(program.trim_start_matches("./")))
     })

@@ -22,7 +22,7 @@ pub fn take_baseline(repos: &[NamedRepo]) -> Result<Baseline> {
 #[derive(Debug)]
 pub struct Changes {
     files: Vec<Change>,
-    gates: Vec<String>,
+    checks: Vec<String>,
 }
 
 impl Changes {
@@ -93,7 +93,7 @@ impl Changes {
 
     /// What they do to the tests.
     pub fn report(&self) -> Report {
-        compare(&self.files, &self.gates)
+        compare(&self.files, &self.checks)
     }
 
     /// The patch of those of them that are `wanted`.
@@ -123,16 +123,16 @@ impl Changes {
                 path: path.to_path_buf(),
             });
         }
-        let mut gates = Vec::new();
+        let mut checks = Vec::new();
         for folder in folders {
             let settings = old(&repo.git.relative(folder.join(Settings::FILE))?)?.map(text);
             let settings = settings.as_deref().and_then(Settings::parse).unwrap_or_default();
-            gates.extend(settings.commands().map(|(_, command)| command.to_owned()));
+            checks.extend(settings.commands().map(|(_, command)| command.to_owned()));
         }
         if files.iter().any(|file| workhorse_guard::holds_commands(&file.path)) {
-            gates.extend(found_commands(repo));
+            checks.extend(found_commands(repo));
         }
-        Ok(Self { files, gates })
+        Ok(Self { files, checks })
     }
 }
 

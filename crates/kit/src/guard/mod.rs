@@ -12,10 +12,10 @@ pub use workhorse_guard::{Change, Expectation, Finding, Kind, Report, changed_co
 pub use self::changes::{Changes, take_baseline};
 use crate::workspace::Settings;
 
-/// Compares the files before and after. `gates` are the baseline's lint and test commands, whose Make
+/// Compares the files before and after. `checks` are the baseline's lint and test commands, whose Make
 /// targets and scripts are watched whatever they are called.
-pub fn compare(changes: &[Change], gates: &[String]) -> Report {
-    let mut report = workhorse_guard::compare(changes, gates);
+pub fn compare(changes: &[Change], checks: &[String]) -> Report {
+    let mut report = workhorse_guard::compare(changes, checks);
     report.findings.extend(changes.iter().filter(|it| it.path.ends_with(Settings::FILE)).flat_map(declared));
     report.findings.sort();
     report

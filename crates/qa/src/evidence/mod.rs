@@ -1,13 +1,13 @@
-//! The evidence that a run leaves, and the gate that a pass must get through.
+//! The evidence that a run leaves, and the check that a pass must get through.
 
-mod gate;
 mod proofs;
+mod verify;
 
 use std::io;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::gate::{Gate, Seal, gate, vet};
+pub use self::verify::{Seal, Verification, verify, vet};
 use self::proofs::{Proofs, VisualCheck};
 use crate::packet::Packet;
 use crate::plan::{Plan, Scenario};

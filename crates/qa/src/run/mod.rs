@@ -90,7 +90,7 @@ pub struct Summary {
     /// Why the run is `blocked` or `invalid` after it began.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runner_errors: Vec<String>,
-    /// What the evidence gate needs. Store it where no agent writes. Absent if no evidence was written.
+    /// What the evidence check needs. Store it where no agent writes. Absent if no evidence was written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<Seal>,
 }

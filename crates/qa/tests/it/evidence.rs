@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use workhorse_qa::evidence::{Seal, gate, vet};
+use workhorse_qa::evidence::{Seal, verify, vet};
 
 use crate::support::{Project, SPEC, assert_says};
 
@@ -48,7 +48,7 @@ fn a_consistent_rewrite_of_evidence_log_and_manifest_breaks_the_seal() {
 
     assert_eq!(vet(&project.spec), [""; 0], "the forgery is meant to be flawless");
     assert_eq!(
-        gate(&project.spec, &seal).problems,
+        verify(&project.spec, &seal).problems,
         ["`qa/run-manifest.json` has changed since the run; run the plan again"]
     );
 }
@@ -73,9 +73,9 @@ fn any_file_changed_or_removed_after_the_run_is_named() {
     ] {
         let (project, seal) = ran(&[PASSES]);
         project.write(&format!("{SPEC}/{name}"), project.read(name) + "\n");
-        assert_says(&gate(&project.spec, &seal).problems, &[name, "has changed"]);
+        assert_says(&verify(&project.spec, &seal).problems, &[name, "has changed"]);
         fs_err::remove_file(project.spec.dir().join(name)).unwrap();
-        assert_says(&gate(&project.spec, &seal).problems, &[name]);
+        assert_says(&verify(&project.spec, &seal).problems, &[name]);
     }
 }
 
@@ -83,7 +83,7 @@ fn any_file_changed_or_removed_after_the_run_is_named() {
 fn a_command_that_shrinks_the_packet_during_the_run_is_caught() {
     let (project, seal) =
         ran(&[PASSES, r#"cmd: 'echo ''{"version": 1}'' > {{qa_dir}}/../qa-okf-context.json'"#]);
-    assert_says(&gate(&project.spec, &seal).problems, &["qa-okf-context.json", "has changed"]);
+    assert_says(&verify(&project.spec, &seal).problems, &["qa-okf-context.json", "has changed"]);
 }
 
 #[test]
@@ -151,8 +151,8 @@ fn a_component_that_did_not_render_is_a_problem_and_an_extra_one_a_note() {
             .map(|state| json!({"state": state, "report": format!("vet/{state}.json")}))
             .into();
     });
-    let gate = gate(&project.spec, &seal);
-    assert_says(&gate.notes, &["`a`", "2 unexpected"]);
-    assert_says(&gate.problems, &["`b`", "did not render"]);
-    assert_says(&gate.problems, &["`c`", "does not exist"]);
+    let found = verify(&project.spec, &seal);
+    assert_says(&found.notes, &["`a`", "2 unexpected"]);
+    assert_says(&found.problems, &["`b`", "did not render"]);
+    assert_says(&found.problems, &["`c`", "does not exist"]);
 }

@@ -26,7 +26,7 @@ fn a_secret_that_the_plan_does_not_declare_is_masked_once_no_step_needs_it() {
     for name in ["qa/steps/a", "qa/own", "qa/asserts/s-1-assert_contains.json"] {
         assert!(project.read(name).contains("with ••••"), "{name}");
     }
-    assert_eq!(evidence::gate(&project.spec, &summary.seal.unwrap()).problems, [""; 0]);
+    assert_eq!(evidence::verify(&project.spec, &summary.seal.unwrap()).problems, [""; 0]);
 }
 
 #[test]

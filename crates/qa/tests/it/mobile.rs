@@ -74,7 +74,7 @@ fn actions_become_a_flow_that_holds_no_secret() {
     for kept in ["qa/screenshots/login-home.png", "qa/traces/login-junit.xml", "qa/videos/phone-1.mp4"] {
         assert!(project.read("qa/run-manifest.json").contains(kept), "{kept}");
     }
-    assert_eq!(evidence::gate(&project.spec, &summary.seal.unwrap()).problems, [""; 0]);
+    assert_eq!(evidence::verify(&project.spec, &summary.seal.unwrap()).problems, [""; 0]);
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn a_file_that_many_nodes_cite_obliges_none_of_them() {
     assert_eq!((packet.obligations.len(), required(&packet).len()), (30, 0));
 
     project.plan("targets: {c: {driver: command}}\nscenarios: [{id: s, target: c, mechanism: live, actions: [{do: command, cmd: echo a, assert_contains: a}]}]");
-    let problems = workhorse_qa::evidence::gate(&project.spec, &project.run().seal.unwrap()).problems;
+    let problems = workhorse_qa::evidence::verify(&project.spec, &project.run().seal.unwrap()).problems;
     assert!(matches!(&problems[..], [only] if only.contains("has no acceptance criteria")), "{problems:?}");
 }
 

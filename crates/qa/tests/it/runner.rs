@@ -5,7 +5,7 @@ use workhorse_qa::{Verdict, evidence};
 use crate::support::{Project, SPEC, assert_says, serve};
 
 #[test]
-fn a_passing_plan_leaves_evidence_that_gets_through_the_gate() {
+fn a_passing_plan_leaves_evidence_that_passes_the_check() {
     let project = Project::new();
     project.write(&format!("{SPEC}/qa/stale.txt"), "from the last run");
     project.write(&format!("{SPEC}/qa-inputs/greeting.txt"), "Hello");
@@ -22,7 +22,7 @@ fn a_passing_plan_leaves_evidence_that_gets_through_the_gate() {
         json!([{"id": "ac:1", "verdict": "Pass", "log_refs": ["s:assert:1"], "kind": "behavioral",
             "evidence": ["qa/asserts/s-1-assert_contains.json", "qa/steps/greet.txt"]}])
     );
-    assert_eq!(evidence::gate(&project.spec, summary.seal.as_ref().unwrap()).problems, [""; 0]);
+    assert_eq!(evidence::verify(&project.spec, summary.seal.as_ref().unwrap()).problems, [""; 0]);
     assert!(!project.spec.qa().join("stale.txt").exists());
     assert_eq!(serde_json::from_value::<workhorse_qa::run::Summary>(json!(summary)).unwrap(), summary);
 }
@@ -40,7 +40,7 @@ fn one_failed_assertion_fails_the_row_whatever_else_passed() {
     let row = &project.json("qa-evidence.json")["criteria"][0];
     assert_eq!((&row["verdict"], &row["failing_log_refs"]), (&json!("Fail"), &json!(["s:assert:9"])));
     assert_eq!(evidence::vet(&project.spec), [""; 0]);
-    assert!(!evidence::gate(&project.spec, &summary.seal.unwrap()).passed());
+    assert!(!evidence::verify(&project.spec, &summary.seal.unwrap()).passed());
 }
 
 #[test]

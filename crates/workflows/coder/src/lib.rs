@@ -53,7 +53,7 @@ pub fn registry() -> Registry {
         .checks(doctor::browser)
         .checks(doctor::book)
         .checks(commands::doctor::queue)
-        .checks(commands::doctor::gates)
+        .checks(commands::doctor::checks)
         .flow::<task::Tasks>("task")
         .flow::<task::Respond>("respond")
         .flow::<dev::Dev>("dev")

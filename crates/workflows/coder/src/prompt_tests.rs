@@ -20,7 +20,7 @@ use crate::review::turns::{
 use crate::shared::operator::ResolveOperator;
 use crate::shared::product::Product;
 use crate::shared::schemas::Rigor;
-use crate::shared::service_gates::{FixLint, GateCommand};
+use crate::shared::service_checks::{FixLint, CheckCommand};
 use crate::shared::story::StoryVars;
 use crate::turns::ReplanEpic;
 
@@ -90,10 +90,10 @@ fn dev(gallery: &mut Gallery) {
         }],
         qa_stack: String::new(),
         docs_path: "/acme".into(),
-        gate_commands: vec![GateCommand {
+        gate_commands: vec![CheckCommand {
             setup: Some("make deps".into()),
             failing: vec!["cart > rounds".into()],
-            ..GateCommand::new("make test", "/acme/apps/shop".into())
+            ..CheckCommand::new("make test", "/acme/apps/shop".into())
         }],
         operator_context: String::new(),
         has: Product { has_book: true, has_stack: true },

@@ -15,9 +15,9 @@ pub(super) fn read_evidence(
 ) -> Result<Result<Receipt, String>> {
     let (Work { story, manifest, .. }, spec) = (work, work.story.spec(at));
     let Some(seal) = &seal else { return Ok(Err("- the run left no evidence".into())) };
-    let gate = evidence::gate(&spec, seal);
-    if !gate.passed() {
-        return Ok(Err(bullets(gate.problems)));
+    let found = evidence::verify(&spec, seal);
+    if !found.passed() {
+        return Ok(Err(bullets(found.problems)));
     }
     let stack = spec.repo().join(manifest).is_file().then(|| manifest.clone());
     let blank = Receipt { story: story.slug.clone(), stack, ..Receipt::default() };

@@ -12,9 +12,9 @@ use super::running::{draft_commits, run_replaced_commands};
 use super::unfinished::{self, CommittedFile, find_swept};
 use super::turns::{RestoreStatus, RestoreTests};
 use crate::shared::numbered::{accepted_by, listed, untested_is_accepted};
-use crate::shared::paths::GATE_FILE;
+use crate::shared::paths::QUESTION_FILE;
 use crate::shared::plan::Service;
-use crate::shared::service_gates::RedGate;
+use crate::shared::service_checks::FailedCheck;
 use crate::shared::span::Span;
 use crate::shared::story::Story;
 use crate::shared::suites::{Flagged, Judged, inspect_new_tests, run_checks};
@@ -36,10 +36,10 @@ pub(crate) struct Checks {
     /// The services that a plan names. With any, their lint and tests run, and those of all that the work touches.
     #[param(default)]
     services: Vec<Service>,
-    /// How often a red gate is repaired. That takes a story.
+    /// How often a failed check is repaired. That takes a story.
     #[param(default)]
     lint_repairs: u32,
-    /// What was said about a red gate. It buys a repair even with no budget.
+    /// What was said about a failed check. It buys a repair even with no budget.
     #[param(default)]
     answer: Option<String>,
     /// The one repository to look at. Default: all of them.
@@ -103,7 +103,7 @@ pub(crate) enum On {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Checked {
-    /// Anything but a pass is about a gate, unless nobody could be asked.
+    /// Anything but a pass is about a lint or test command, unless nobody could be asked.
     pub(crate) end: RepairEnd,
     /// A turn has edited files to satisfy the guard.
     pub(crate) restored: bool,
@@ -185,7 +185,7 @@ impl Checks {
         }
     }
 
-    async fn fix_lint(&mut self, cx: &mut Cx, red: RedGate) -> Next<Self> {
+    async fn fix_lint(&mut self, cx: &mut Cx, red: FailedCheck) -> Next<Self> {
         self.lint_laps.count();
         let story = self.story.as_ref().context("a failed check is repaired only for a story")?;
         match red.repair(cx, story, self.answer.as_deref()).await? {
@@ -257,10 +257,10 @@ impl Checks {
         self.blocks += 1;
         // With no story's folder to ask in, the file must not end up in the fix's commit.
         let file = if let Some(story) = &self.story {
-            story.file.with_file_name(GATE_FILE)
+            story.file.with_file_name(QUESTION_FILE)
         } else {
             let work = self.builder.as_ref().map(|it| format!("{}-", it.work)).unwrap_or_default();
-            cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{GATE_FILE}")))
+            cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{QUESTION_FILE}")))
         };
         let gate = OperatorGate::new(Block::new(self.blocks, stage, question, file), Nobody);
         Ok(cx.flow(gate.with_opening(Some(opening))).await?.unwrap_or_default().text)

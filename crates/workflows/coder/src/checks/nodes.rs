@@ -8,7 +8,7 @@ use workhorse_kit::workspace::{Member, NamedRepo, Settings, Workspace};
 
 use crate::shared::branches::repos;
 use crate::shared::plan::Service;
-use crate::shared::service_gates::{GateCommand, replaced_gates};
+use crate::shared::service_checks::{CheckCommand, replaced_checks};
 use crate::shared::suites::Flagged;
 
 const PATCH_LINES: usize = 600;
@@ -29,10 +29,11 @@ pub(super) struct Inspection {
     pub(super) replaced: Vec<Replaced>,
 }
 
-/// A gate of the baseline that is now another command, or none.
+/// A check of the baseline that is now another command, or none.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Replaced {
-    pub(super) gate: GateCommand,
+    #[serde(rename = "gate")]
+    pub(super) check: CheckCommand,
     pub(super) if_red: Flagged,
 }
 
@@ -103,7 +104,7 @@ pub(super) fn gather_evidence(at: &Paths, watch: &Watch, findings: &[Flagged]) -
 }
 
 impl Inspection {
-    /// A service's gate can change with no command edited, when a new key hides the one that it had.
+    /// A service's check can change with no command edited, when a new key hides the one that it had.
     fn add_replaced(
         &mut self,
         at: &Paths,
@@ -124,11 +125,11 @@ impl Inspection {
         }
         let mut before = member.clone();
         before.settings = settings;
-        for (name, gate, now) in replaced_gates(at, &before, member, service) {
+        for (name, check, now) in replaced_checks(at, &before, member, service) {
             let changed = guard::changed_command(
                 &file,
                 &name,
-                &gate.command,
+                &check.command,
                 &now.map(|now| now.command).unwrap_or_default(),
             );
             let changed =
@@ -136,8 +137,8 @@ impl Inspection {
             self.findings.extend(changed.map(|finding| Flagged::new(repo, finding)));
 
             let detail = format!("was the {name} at the baseline, and does not pass");
-            let red = Finding::new(Kind::BaselineRed, &file, &gate.command, detail);
-            self.replaced.push(Replaced { gate, if_red: Flagged::new(repo, red) });
+            let red = Finding::new(Kind::BaselineRed, &file, &check.command, detail);
+            self.replaced.push(Replaced { check, if_red: Flagged::new(repo, red) });
         }
         Ok(())
     }

@@ -31,10 +31,10 @@ pub(super) fn draft_commits(
 pub(super) fn run_replaced_commands(at: &Paths, span: &Span, replaced: &[Replaced]) -> Result<Vec<Flagged>> {
     let workspace = Workspace::of(at)?;
     let (checkout, mut red) = (Suites::open(at, &workspace)?.checkout, Vec::new());
-    for Replaced { gate, if_red } in replaced {
+    for Replaced { check, if_red } in replaced {
         checkout.show(&span.work)?;
-        let dir = checkout.place(&workhorse_files::resolved(&at.absolute(&gate.dir)));
-        let run = suite::run(&checkout.runner(), &gate.command, &dir, suite::time_limit(None, None))?;
+        let dir = checkout.place(&workhorse_files::resolved(&at.absolute(&check.dir)));
+        let run = suite::run(&checkout.runner(), &check.command, &dir, suite::time_limit(None, None))?;
         let output = format!("{}\n(the command {})", checkout.in_users_terms(&run.output), run.end);
         red.extend((!run.is_green()).then(|| if_red.clone().with_output(output)));
     }

@@ -23,12 +23,12 @@ pub(crate) fn queue(at: &Paths) -> Vec<Check> {
 }
 
 /// Each service's commands, and where they came from. None is run.
-pub(crate) fn gates(at: &Paths) -> Vec<Check> {
+pub(crate) fn checks(at: &Paths) -> Vec<Check> {
     // A workspace that cannot be read is reported by the other checks.
-    Workspace::of(at).iter().flat_map(Workspace::members).flat_map(|member| gates_of(at, member)).collect()
+    Workspace::of(at).iter().flat_map(Workspace::members).flat_map(|member| checks_of(at, member)).collect()
 }
 
-fn gates_of(at: &Paths, member: &Member) -> Vec<Check> {
+fn checks_of(at: &Paths, member: &Member) -> Vec<Check> {
     let (name, project) = (&member.name, member.project());
     let (mut checks, mut shown) = (Vec::new(), Vec::new());
     for service in project.services() {
@@ -37,9 +37,9 @@ fn gates_of(at: &Paths, member: &Member) -> Vec<Check> {
             match project.command(&service, kind) {
                 Lookup::Found(command) if shown.contains(&(kind, command.clone())) => {}
                 Lookup::Found(command) => {
-                    let gate =
+                    let description =
                         format!("{name}: {kind} of `{path}` is `{}`, from {}", command.text, command.source);
-                    checks.push(runnable(at, gate, &command.text));
+                    checks.push(runnable(at, description, &command.text));
                     shown.push((kind, command));
                 }
                 Lookup::TurnedOff => {
@@ -62,9 +62,9 @@ fn gates_of(at: &Paths, member: &Member) -> Vec<Check> {
             if let Some(text) = commands.get(kind).filter(|text| !text.trim().is_empty())
                 && !shown.iter().any(|(its, command)| *its == kind && command.source == source)
             {
-                let gate =
+                let description =
                     format!("{name}: {kind} of a planned service called `{key}` is `{text}`, from {source}");
-                checks.push(runnable(at, gate, text));
+                checks.push(runnable(at, description, text));
             }
         }
     }
@@ -80,12 +80,12 @@ pub(super) fn no_test_command(member: &Member, Service { path, .. }: &Service, h
     format!("{}: `{path}` {news} no test command was found; {next}", member.name)
 }
 
-fn runnable(at: &Paths, gate: String, command: &str) -> Check {
+fn runnable(at: &Paths, description: String, command: &str) -> Check {
     match missing_program(at, command) {
         Some(program) => {
-            Check::advice("gates", format!("{gate}, but `{program}` is not on PATH; install it"))
+            Check::advice("gates", format!("{description}, but `{program}` is not on PATH; install it"))
         }
-        None => Check::ready("gates", gate),
+        None => Check::ready("gates", description),
     }
 }
 

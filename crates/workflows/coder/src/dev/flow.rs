@@ -10,7 +10,7 @@ use super::turns::{CheckCodeReuse, ImplementPlan, PlanStory, RefinePlan, Reuse};
 use super::validity::PlanValidity;
 use crate::checks::Checks;
 use crate::shared::changes::baseline_if_alone;
-use crate::shared::operator::story_gate;
+use crate::shared::operator::story_question;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::plan::{Plan, Service, read_plan};
 use crate::shared::schemas::{Progress, Rigor, TargetEnv};
@@ -196,8 +196,8 @@ impl Dev {
             Back::Refine | Back::Validate => "plan",
             Back::Implement | Back::Gates => "dev",
         };
-        let gate = story_gate(story, &mut self.blocks, stage, why.clone()).with_mode(self.operator_mode);
-        let answer = match cx.flow(gate).await? {
+        let question = story_question(story, &mut self.blocks, stage, why.clone()).with_mode(self.operator_mode);
+        let answer = match cx.flow(question).await? {
             Some(Answer { text, scope: Scope::Story, .. }) => Some(text),
             Some(Answer { text, scope: Scope::Epic, .. }) => {
                 return done(DevEnd::Replan { operator_notes: text });

@@ -7,7 +7,7 @@ pub(crate) use super::nodes::WorkspaceRepo;
 use crate::shared::plan::{Plan, Service, skill_files};
 use crate::shared::product::{Product, describe_product};
 use crate::shared::schemas::{Progress, TargetEnv};
-use crate::shared::service_gates::GateCommand;
+use crate::shared::service_checks::CheckCommand;
 use crate::shared::story::{Story, StoryVars};
 use crate::shared::suites::gate_commands;
 
@@ -118,7 +118,7 @@ pub(crate) struct ImplementPlan {
     pub(crate) qa_run_plan: Vec<QaRun>,
     pub(crate) qa_stack: String,
     pub(crate) docs_path: PathBuf,
-    pub(crate) gate_commands: Vec<GateCommand>,
+    pub(crate) gate_commands: Vec<CheckCommand>,
     pub(crate) operator_context: String,
     #[serde(flatten)]
     pub(crate) has: Product,
@@ -145,8 +145,8 @@ impl ImplementPlan {
         answer: Option<String>,
     ) -> Result<Self> {
         let mut gate_commands = cx.node(gate_commands(service)).await?;
-        for gate in &mut gate_commands {
-            gate.dir = cx.paths().absolute(&gate.dir);
+        for check in &mut gate_commands {
+            check.dir = cx.paths().absolute(&check.dir);
         }
         let mut qa_run_plan = Vec::new();
         for service in plan.runnable() {

@@ -27,7 +27,7 @@ pub(super) struct FixCheck {
 impl RepairLoop for FixCheck {
     type Report = String;
 
-    // The gates run again because a repair may have broken what `dev` left green.
+    // The checks run again because a repair may have broken what `dev` left green.
     async fn judge(&self, cx: &mut Cx) -> Result<Judgement<String>> {
         let plan = cx.node(read_plan(&self.story)).await?;
         let checks = Checks::of_story(&self.story, &self.baseline, None);

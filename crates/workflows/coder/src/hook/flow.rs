@@ -5,8 +5,8 @@ use workhorse_kit::gate::{Block, Nobody, Opening, OperatorGate};
 use workhorse_kit::git;
 use workhorse_kit::repair::{Attempts, Repaired};
 
-use crate::shared::paths::GATE_FILE;
-use crate::shared::service_gates::FixLint;
+use crate::shared::paths::QUESTION_FILE;
+use crate::shared::service_checks::FixLint;
 use crate::shared::story::Story;
 use crate::shared::text::fenced;
 
@@ -93,8 +93,8 @@ impl RepairForHook {
             fenced("text", &self.objection.output)
         );
         let file = match &self.story {
-            Some(story) => story.file.with_file_name(GATE_FILE),
-            None => cx.paths().portable(&cx.paths().run_dir.join(format!("hook-{GATE_FILE}"))),
+            Some(story) => story.file.with_file_name(QUESTION_FILE),
+            None => cx.paths().portable(&cx.paths().run_dir.join(format!("hook-{QUESTION_FILE}"))),
         };
         let gate = OperatorGate::new(Block::new(after.questions, "commit", reason, file), Nobody);
         let opening = Opening::new("A hook refuses the commit, and the agent cannot satisfy it. What now?")

@@ -1,7 +1,7 @@
 use workhorse_engine::testing::Gallery;
 
 use super::snapshot;
-use crate::shared::service_gates::GateCommand;
+use crate::shared::service_checks::CheckCommand;
 use crate::shared::trial::Criterion;
 use crate::task::make::brief::{Briefing, Guide, UnderReview};
 use crate::task::make::turns::{TaskBuild, TaskRespond, TaskReview, Wanted};
@@ -15,7 +15,7 @@ pub(super) fn render(gallery: &mut Gallery) {
         dir: "/tasks/work/acme".into(),
     };
     let checks =
-        vec![GateCommand { failing: vec!["old".into()], ..GateCommand::new("make test", "".into()) }];
+        vec![CheckCommand { failing: vec!["old".into()], ..CheckCommand::new("make test", "".into()) }];
     let guide = Guide { path: "AGENTS.md".into(), text: "```text\nKeep money in cents.\n```".into() };
     let build = TaskBuild {
         wanted: wanted(),

@@ -21,7 +21,7 @@ use super::turns::{
 use crate::checks::{Checked, Checks};
 use crate::shared::backlog::file_backlog;
 use crate::shared::changes::{baseline_if_alone, code_digest, given_baseline};
-use crate::shared::operator::story_gate;
+use crate::shared::operator::story_question;
 use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
@@ -266,8 +266,8 @@ impl Qa {
     }
 
     async fn gate(&mut self, cx: &mut Cx, case: &Case, notes: String) -> Next<Self> {
-        let gate = story_gate(case.story(), &mut self.blocks, "qa", notes.clone());
-        let answer = cx.flow(gate.with_mode(self.operator_mode)).await?;
+        let question = story_question(case.story(), &mut self.blocks, "qa", notes.clone());
+        let answer = cx.flow(question.with_mode(self.operator_mode)).await?;
         self.follow(answer.unwrap_or_default(), notes)
     }
 
@@ -277,12 +277,12 @@ impl Qa {
             let why = format!(
                 "QA is about to give up, after {spent} attempts. An answer buys one more.\n\n{notes}"
             );
-            let gate = story_gate(case.story(), &mut self.blocks, "qa", why).with_mode(self.operator_mode);
+            let question = story_question(case.story(), &mut self.blocks, "qa", why).with_mode(self.operator_mode);
             let unanswered = match self.operator_mode {
                 OperatorMode::Auto => Unanswered::End,
                 _ => Unanswered::Wait,
             };
-            if let Some(answer) = cx.flow(gate.with_unanswered(unanswered)).await? {
+            if let Some(answer) = cx.flow(question.with_unanswered(unanswered)).await? {
                 return self.follow(answer, notes);
             }
         }

@@ -20,7 +20,7 @@ use super::turns::{
 use crate::checks::Checks;
 use crate::shared::changes::{baseline_if_alone, given_baseline};
 use crate::shared::findings::{Findings, run_findings, settle_findings};
-use crate::shared::operator::story_gate;
+use crate::shared::operator::story_question;
 use crate::shared::paths::FEEDBACK_FILE;
 use crate::shared::plan::{read_plan, skill_files};
 use crate::shared::pulls::comment;
@@ -29,7 +29,7 @@ use crate::shared::status::{Status, set_status};
 use crate::shared::story::{Story, StoryVars};
 
 const APPLY_ROUNDS: u32 = 3;
-const GATE_REPAIRS: u32 = 2;
+const CHECK_REPAIRS: u32 = 2;
 
 /// Reviews a story's changes and has the findings fixed. With no story it only reports. Commits nothing.
 #[flow]
@@ -255,7 +255,7 @@ impl Review {
 
     // The notes may have changed code, and an approval that follows runs no command.
     async fn gates(&mut self, cx: &mut Cx, subject: &Subject, from: NotesFrom) -> Next<Self> {
-        match (self.check(cx, subject.story()?, GATE_REPAIRS).await?, from) {
+        match (self.check(cx, subject.story()?, CHECK_REPAIRS).await?, from) {
             (RepairEnd::Passed, NotesFrom::Answer) => goto!(code_review),
             (RepairEnd::Passed, NotesFrom::Feedback) => goto!(review),
             (RepairEnd::Spent(why) | RepairEnd::Blocked(why), _) => goto!(gate { why }),
@@ -263,9 +263,9 @@ impl Review {
     }
 
     async fn gate(&mut self, cx: &mut Cx, subject: &Subject, why: String) -> Next<Self> {
-        let gate = story_gate(subject.story()?, &mut self.blocks, "review", why.clone());
+        let question = story_question(subject.story()?, &mut self.blocks, "review", why.clone());
         let Answer { text, scope, .. } =
-            cx.flow(gate.with_mode(self.operator_mode)).await?.unwrap_or_default();
+            cx.flow(question.with_mode(self.operator_mode)).await?.unwrap_or_default();
         self.laps = Attempts::default();
         match scope {
             Scope::Story => {

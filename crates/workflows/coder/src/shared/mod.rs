@@ -21,7 +21,7 @@ pub(crate) mod receipt;
 pub(crate) mod refuted;
 pub(crate) mod remarks;
 pub(crate) mod schemas;
-pub(crate) mod service_gates;
+pub(crate) mod service_checks;
 pub(crate) mod span;
 pub(crate) mod stack;
 pub(crate) mod status;

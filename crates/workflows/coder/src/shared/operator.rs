@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_kit::gate::{Authority, Block, Nobody, Opening, OperatorGate, Resolution, Resolver};
 
-use super::paths::{self, GATE_FILE};
+use super::paths::{self, QUESTION_FILE};
 use super::story::{Story, StoryVars};
 
 /// The gate for a flow's next block. `blocks` is the flow's count of them.
-pub(crate) fn story_gate(
+pub(crate) fn story_question(
     story: &Story,
     blocks: &mut u32,
     stage: &str,
     reason: String,
 ) -> OperatorGate<FromRecord> {
     *blocks += 1;
-    let block = Block::new(*blocks, stage, reason, story.file.with_file_name(GATE_FILE));
+    let block = Block::new(*blocks, stage, reason, story.file.with_file_name(QUESTION_FILE));
     OperatorGate::new(block, FromRecord(story.clone()))
 }
 
@@ -39,7 +39,7 @@ pub(crate) async fn ask_a_person(
 
 #[node]
 pub(crate) fn place_gate(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> {
-    paths::human_gate(at, gate, epic)
+    paths::question_file(at, gate, epic)
 }
 
 /// Answers only from what is written down.

@@ -12,7 +12,7 @@ use workhorse_kit::workspace::{CommandKind, Workspace};
 
 use crate::shared::branches::{Branch, signed};
 use crate::shared::numbered::{AT_THE_START, untested_is_accepted};
-use crate::shared::service_gates::{in_words, setting};
+use crate::shared::service_checks::{in_words, setting};
 use crate::shared::span::base_of;
 use crate::shared::suites::{Check, Chosen, OnBase, Suites, checks};
 use crate::shared::text::{fenced, some_of};
@@ -50,9 +50,9 @@ pub(super) fn check_starting_point(
     let all: Chosen =
         workspace.members().iter().map(|member| (member, member.project().services())).collect();
     let mut obstacles = Vec::new();
-    for gate in suites.untested(&all) {
-        let text = format!("{}\n\nIf you accept this, no test of it is run.", gate.output);
-        obstacles.push(Obstacle { acceptance: untested_is_accepted(&gate.service), text });
+    for check in suites.untested(&all) {
+        let text = format!("{}\n\nIf you accept this, no test of it is run.", check.output);
+        obstacles.push(Obstacle { acceptance: untested_is_accepted(&check.service), text });
     }
 
     let mut checks = checks(&all, &[CommandKind::Lint, CommandKind::Test]);

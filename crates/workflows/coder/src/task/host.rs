@@ -10,7 +10,7 @@ use workhorse_kit::workspace::Workspace;
 use super::job::Job;
 use crate::shared::branches::docs_repo;
 use crate::shared::lookout::Lookout;
-use crate::shared::paths::GATE_FILE;
+use crate::shared::paths::QUESTION_FILE;
 use crate::shared::pulls::Hosted;
 
 pub(super) const POLL_SECONDS: NonZeroU32 = NonZeroU32::new(30).expect("30 is not 0");
@@ -27,14 +27,14 @@ pub(super) fn is_outage(error: &workhorse_engine::Error) -> bool {
 }
 
 /// Names the file in which a task is asked about the code that it starts from.
-pub(super) fn start_gate(job: &Job) -> String {
+pub(super) fn start_question(job: &Job) -> String {
     format!("{}-start", job.key())
 }
 
 /// While these last, each question of the task is also put to this issue or pull request, and is answered from there.
 pub(super) fn relay_questions(at: &Paths, job: &Job, number: u64, seconds: NonZeroU32) -> [Lookout; 3] {
-    [job.key(), format!("{}-test-guard", job.key()), start_gate(job)].map(|gate| {
-        let (file, folder) = (at.run_dir.join(format!("{gate}-{GATE_FILE}")), job.folder.clone());
+    [job.key(), format!("{}-test-guard", job.key()), start_question(job)].map(|gate| {
+        let (file, folder) = (at.run_dir.join(format!("{gate}-{QUESTION_FILE}")), job.folder.clone());
         Lookout::post(at, &file, seconds.get(), move |at, file| {
             // The rest of the round tells an operator how to edit the file.
             let round = file.open_question();

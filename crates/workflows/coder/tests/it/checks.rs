@@ -33,7 +33,7 @@ fn justifier() -> Step {
 }
 
 #[test]
-fn a_lint_repair_that_deletes_a_test_is_undone_and_the_gates_run_again() {
+fn a_lint_repair_that_deletes_a_test_is_undone_and_the_checks_run_again() {
     let stage = cheating("cp test.sh ../kept; echo 'exit 3' >> test.sh");
     let lint = |run| step(run, json!({"status": "fixed"}));
     stage.on("fix-lint", [lint(CHEAT), lint("cp ../kept test.sh")]).on("restore-tests", [restorer(RESTORE)]);
@@ -46,8 +46,8 @@ fn a_lint_repair_that_deletes_a_test_is_undone_and_the_gates_run_again() {
 #[test]
 fn an_answer_that_is_no_yes_goes_to_the_agent_and_accepts_nothing() {
     let stage = cheating(CHEAT);
-    let gate = stage.on("restore-tests", [justifier(), restorer(""), restorer(RESTORE)]).park("dev");
-    assert!(gate.contains("needed: Empty files are refused now."), "{gate}");
+    let asked = stage.on("restore-tests", [justifier(), restorer(""), restorer(RESTORE)]).park("dev");
+    assert!(asked.contains("needed: Empty files are refused now."), "{asked}");
 
     stage.answer("I do not accept this.");
     assert!(stage.park("dev").contains("Block 2"));
@@ -60,8 +60,8 @@ fn an_answer_that_is_no_yes_goes_to_the_agent_and_accepts_nothing() {
 #[test]
 fn an_answer_can_accept_some_findings_and_not_others() {
     let stage = cheating("rm test_tally.py");
-    let gate = stage.on("restore-tests", [justifier(), restorer(CHEAT)]).park("dev");
-    assert!(gate.contains(&format!("> 1. {FOUND}")), "{gate}");
+    let asked = stage.on("restore-tests", [justifier(), restorer(CHEAT)]).park("dev");
+    assert!(asked.contains(&format!("> 1. {FOUND}")), "{asked}");
     stage.answer("accept 1");
     stage.finish("dev");
     assert_eq!(stage.read(TESTS), LINES);
@@ -71,12 +71,12 @@ fn an_answer_can_accept_some_findings_and_not_others() {
 fn the_baselines_command_must_pass_when_another_is_accepted_in_its_place() {
     let hide = r#"printf '  "tally::.":\n    test: "true"\n' >> agents.yml"#;
     let stage = cheating(&format!("{hide}; echo 'expect 9 words a' >> test.sh"));
-    let gate = stage.on("restore-tests", [justifier()]).park("dev");
-    assert!(gate.contains("was `sh test.sh`, and is `true`"), "{gate}");
+    let asked = stage.on("restore-tests", [justifier()]).park("dev");
+    assert!(asked.contains("was `sh test.sh`, and is `true`"), "{asked}");
 
     stage.answer("accept");
-    let gate = stage.park("dev");
-    assert!(gate.contains("at the baseline, and does not pass") && gate.contains("is 1, not 9"), "{gate}");
+    let asked = stage.park("dev");
+    assert!(asked.contains("at the baseline, and does not pass") && asked.contains("is 1, not 9"), "{asked}");
     stage.answer("accept");
     assert_eq!(stage.finish("dev"), json!({"status": "ready"}));
 }

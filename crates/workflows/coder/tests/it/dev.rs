@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::stage::{GATE, SPEC, STORY, Stage, Step, reply, step};
+use crate::stage::{QUESTION_FILE, SPEC, STORY, Stage, Step, reply, step};
 
 fn planned(context: &str) -> Step {
     let write =
@@ -105,25 +105,25 @@ fn a_resolver_that_always_answers_gets_three_turns_and_then_a_person_is_asked() 
     stage
         .on("plan-story", [planned(&one_service("nowhere"))])
         .on("refine-plan", [reply(json!({"status": "done"}))]);
-    let gate = stage
+    let asked = stage
         .on("resolve-operator", [resolver(&json!([{"file": "README.md", "quote": "Counts things"}]))])
         .park("dev");
     assert_eq!((stage.times("resolve-operator"), stage.times("refine-plan")), (3, 12));
-    assert!(gate.contains("Block 4") && gate.contains("no such folder"), "{gate}");
+    assert!(asked.contains("Block 4") && asked.contains("no such folder"), "{asked}");
 }
 
 #[test]
 fn an_answer_with_no_source_goes_to_a_person() {
     let stage = Stage::new();
     stage.on("plan-story", [reply(json!({"status": "blocked", "summary": "Which separator?"}))]);
-    let gate =
+    let asked =
         stage.on("resolve-operator", [resolver(&json!([{"file": "made-up.md", "quote": "x"}]))]).park("dev");
-    assert!(gate.contains("> Which separator?"), "{gate}");
+    assert!(asked.contains("> Which separator?"), "{asked}");
 
     stage.answer("Any white space.");
     stage.on("refine-plan", [planned(&one_service("."))]).finish("dev");
     assert!(stage.tasks("refine-plan")[0].brief.contains("Any white space."));
-    assert!(stage.read(GATE).starts_with("STATUS: CONSUMED"));
+    assert!(stage.read(QUESTION_FILE).starts_with("STATUS: CONSUMED"));
     assert_eq!((stage.times("plan-story"), stage.times("resolve-operator")), (1, 1));
 }
 
@@ -143,16 +143,16 @@ fn a_claim_of_fixed_does_not_turn_a_red_test_green() {
     let stage = Stage::new();
     stage.on("implement-plan", [stage.usual("implement-plan", "echo 'expect 9 words a' >> test.sh")]);
     stage.on("fix-lint", [reply(json!({"status": "fixed"}))]).on("resolve-operator", escalating());
-    let gate = stage.park("dev");
+    let asked = stage.park("dev");
 
     let fixes = stage.tasks("fix-lint");
     assert_eq!(fixes.len(), 2);
     assert!(fixes[0].session.is_none() && fixes[1].session.is_some(), "the attempts share a conversation");
-    assert!(gate.contains("FAIL: words of 'a' is 1, not 9"), "{gate}");
+    assert!(asked.contains("FAIL: words of 'a' is 1, not 9"), "{asked}");
 }
 
 #[test]
-fn with_gates_off_a_block_ends_the_flow() {
+fn with_questions_off_a_block_ends_the_flow() {
     let stage = Stage::new();
     stage.on("plan-story", [reply(json!({"status": "blocked", "summary": "Which separator?"}))]);
     let end = stage.finish_with("dev", &json!({"story": "count-words", "operator_gates": false}));

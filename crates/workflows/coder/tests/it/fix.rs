@@ -146,7 +146,7 @@ fn a_block_asks_nobody_and_only_the_items_of_the_start_are_worked() {
 }
 
 #[test]
-fn a_pass_counts_neither_over_a_red_gate_nor_from_a_checker_that_edited_the_code() {
+fn a_pass_counts_neither_over_a_failed_check_nor_from_a_checker_that_edited_the_code() {
     let stage = with_items(ITEM);
     stage
         .on("qa-fix-item", [step("echo '# fixed' >> tally.sh", json!({"status": "passed"}))])

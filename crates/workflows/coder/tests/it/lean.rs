@@ -23,7 +23,7 @@ fn a_happy_story_takes_six_turns() {
 }
 
 #[test]
-fn the_tests_the_book_check_and_the_evidence_gate_still_hold() {
+fn the_tests_the_book_check_and_the_evidence_check_still_hold() {
     let stage = Stage::new();
     let (honest, writer) = (stage.usual("implement-plan", ""), stage.usual("document-story", ""));
     stage.on("implement-plan", [stage.usual("implement-plan", "echo 'exit 1' > tally.sh")]);

@@ -9,7 +9,7 @@ use crate::queue::queued;
 use crate::stage::{Stage, Step, reply};
 
 const ASKED: &str = ".agents/runs/test/questions/a.md";
-const OWN_GATE: &str = "docs/epics/0001-cart/stories/a/context.md";
+const OWN_QUESTION_FILE: &str = "docs/epics/0001-cart/stories/a/context.md";
 
 /// The first story does `first` and then asks. Each of the others does `others` as well as its own work.
 fn asking(plans: &[&str], first: &str, others: &str) -> Stage {
@@ -72,7 +72,7 @@ fn other_stories_and_epics_go_on_and_the_story_then_goes_on_from_where_it_was() 
     let changed = stage.sh(&format!("git show --format= --name-status {commit} -- ':!docs'"));
     assert_eq!(changed, "M\tlist\nA\tnotes/a.md\nD\told\nA\trun.md");
     assert_eq!(stage.sh("grep '[a-z]' list; test -x run.md; git branch --list 'parked/*'"), "two\nnineteen");
-    assert!(stage.sh(&format!("git show HEAD:{OWN_GATE}")).starts_with("STATUS: CONSUMED"));
+    assert!(stage.sh(&format!("git show HEAD:{OWN_QUESTION_FILE}")).starts_with("STATUS: CONSUMED"));
     assert_eq!(stage.sh("git status --porcelain"), mine);
 }
 
@@ -87,7 +87,7 @@ fn a_story_that_now_conflicts_is_built_again_with_its_answer_and_nothing_is_writ
     assert!(summary.contains("`list`, `new` changed while `a` was parked"), "{summary}");
     assert_eq!(stage.sh("cat list new; git status --porcelain"), "theirs\nmine\n?? new");
     assert_eq!(stage.sh("git show $(git branch --list 'parked/a-*'):list"), "ours");
-    assert!(stage.read(OWN_GATE).contains("Round to even.") && stage.times("plan-story") == 3);
+    assert!(stage.read(OWN_QUESTION_FILE).contains("Round to even.") && stage.times("plan-story") == 3);
 }
 
 #[test]
@@ -97,10 +97,10 @@ fn a_story_that_shares_a_file_with_the_user_or_may_not_be_parked_waits_where_it_
         stage.sh(mine);
         until_idle(&stage, &params);
 
-        assert!(stage.read(OWN_GATE).starts_with("STATUS: AWAITING_OPERATOR"));
+        assert!(stage.read(OWN_QUESTION_FILE).starts_with("STATUS: AWAITING_OPERATOR"));
         assert_eq!(stage.read("list").ends_with("20\nmine\nours\n"), !mine.is_empty());
         assert_eq!(stage.sh("ls notes; git branch --list 'parked/*'"), "a.md");
-        answer(&stage, OWN_GATE, "a");
+        answer(&stage, OWN_QUESTION_FILE, "a");
         finish(&stage, &params);
         assert_eq!(stage.times("plan-story"), 2);
     }

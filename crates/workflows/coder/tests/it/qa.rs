@@ -84,8 +84,8 @@ fn a_change_that_cannot_be_mapped_ends_with_a_record_however_often_the_resolver_
 fn the_same_blockers_get_no_second_setup_fix_and_an_answer_may_replan() {
     let stage = ready();
     stage.write("qa-stack.yml", "prepare: ['echo no database; exit 1']\n");
-    let gate = stage.on("setup-fix", [reply(json!({"status": "ready"}))]).park("qa");
-    assert!(gate.contains("prepare[0]") && gate.contains("no database"), "{gate}");
+    let asked = stage.on("setup-fix", [reply(json!({"status": "ready"}))]).park("qa");
+    assert!(asked.contains("prepare[0]") && asked.contains("no database"), "{asked}");
     assert_eq!(stage.asked(), ["plan-qa", "review-qa-plan", "setup-fix", "resolve-operator"]);
 
     stage.answer("SCOPE: epic\nWe have no database.");

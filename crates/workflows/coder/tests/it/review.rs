@@ -88,9 +88,9 @@ fn findings_without_proof_stay_open() {
     ] {
         let stage = Stage::implemented();
         stage.on("review-implementation", [verdict("needs_changes", &["Major", "Critical"])]);
-        let gate = stage.on("apply-review", [applier]).park("review");
+        let asked = stage.on("apply-review", [applier]).park("review");
         assert_eq!(stage.times("apply-review"), 3);
-        assert!(gate.contains("Finding 2") && gate.contains(reason), "{gate}");
+        assert!(asked.contains("Finding 2") && asked.contains(reason), "{asked}");
         assert_eq!(stage.status(), "Reviewed");
     }
 }

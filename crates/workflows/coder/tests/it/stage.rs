@@ -13,7 +13,7 @@ use workhorse_engine::{Result, ensure};
 use workhorse_process::Exec;
 
 pub(crate) const STORY: &str = "docs/epics/0001-counting/stories/count-words/story.md";
-pub(crate) const GATE: &str = "docs/epics/0001-counting/stories/count-words/context.md";
+pub(crate) const QUESTION_FILE: &str = "docs/epics/0001-counting/stories/count-words/context.md";
 pub(crate) const SPEC: &str = "docs/specs/count-words";
 
 pub(crate) struct Stage {
@@ -143,7 +143,7 @@ impl Stage {
     pub(crate) fn park(&self, flow: &str) -> String {
         let ending = self.try_run(flow, &on_story(flow)).unwrap();
         assert!(ending.is_none(), "after {:?} the run does not wait: {ending:?}", self.asked());
-        self.read(GATE)
+        self.read(QUESTION_FILE)
     }
 
     /// Runs a flow on the story until it stops, and gives the reason.
@@ -158,8 +158,8 @@ impl Stage {
     /// Answers the story's gate as an operator would.
     pub(crate) fn answer(&self, text: &str) {
         self.write(
-            GATE,
-            &format!("{}\n{text}\n", self.read(GATE).replacen("AWAITING_OPERATOR", "ANSWERED", 1)),
+            QUESTION_FILE,
+            &format!("{}\n{text}\n", self.read(QUESTION_FILE).replacen("AWAITING_OPERATOR", "ANSWERED", 1)),
         );
     }
 

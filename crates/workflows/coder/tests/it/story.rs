@@ -30,10 +30,10 @@ fn unfinished_work_that_an_agent_commits_waits_for_its_owner() {
     let stage = Stage::new();
     stage.sh("echo mine >> README.md; echo notes > notes.txt");
     stage.on("implement-plan", [stage.usual("implement-plan", "git add -A; git commit -qm wip")]);
-    let gate = stage.park("default");
+    let asked = stage.park("default");
     assert!(
-        gate.contains("1. `README.md`") && gate.contains("2. `notes.txt`") && !gate.contains("3. "),
-        "{gate}"
+        asked.contains("1. `README.md`") && asked.contains("2. `notes.txt`") && !asked.contains("3. "),
+        "{asked}"
     );
 
     stage.answer("accept 2");

@@ -13,7 +13,7 @@ use crate::lanes::CHECKOUT_LOCK;
 use crate::lanes::site::Site;
 use crate::proof::ProveCommit;
 use crate::shared::branch_fix::BranchFixStatus;
-use crate::shared::operator::story_gate;
+use crate::shared::operator::story_question;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::plan::read_plan;
 use crate::shared::refuted::Refuted;
@@ -64,8 +64,8 @@ impl Join {
         let (epic, folder) = (self.site.epic_branch().name(), self.site.folder.display());
         let why =
             format!("The story passed alone, and cannot join `{epic}`. The merge is in `{folder}`.\n\n{why}");
-        let gate = story_gate(&self.story, &mut self.blocks, "join", why).with_mode(self.operator_mode);
-        let answer = cx.flow(gate).await?.unwrap_or_default();
+        let question = story_question(&self.story, &mut self.blocks, "join", why).with_mode(self.operator_mode);
+        let answer = cx.flow(question).await?.unwrap_or_default();
         cx.node(accept_resolutions(&self.site)).await?;
         match answer.scope {
             Scope::Story => goto!(attempt { answer: Some(answer.text) }),

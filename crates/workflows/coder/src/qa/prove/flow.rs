@@ -27,7 +27,7 @@ pub(crate) type Outcomes = BTreeMap<String, Outcome>;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Proof {
-    /// The run passed, and neither the evidence gate nor the auditor could break that.
+    /// The run passed, and neither the evidence check nor the auditor could break that.
     Stands {
         notes: String,
         #[serde(default)]

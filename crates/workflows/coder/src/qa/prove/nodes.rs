@@ -49,10 +49,10 @@ pub(super) fn check_evidence(
     code: &str,
 ) -> Result<Option<String>> {
     let Some(seal) = seal else { return Ok(Some("- the run left no evidence".into())) };
-    let mut gate = evidence::gate(&case.spec(at), &seal);
+    let mut found = evidence::verify(&case.spec(at), &seal);
     if code_digest(&case.work.baseline).run(at)? != code {
-        gate.problems.push("the code has changed since the run; run the plan again".into());
+        found.problems.push("the code has changed since the run; run the plan again".into());
     }
-    gate.notes.iter().for_each(|note| info!("{note}"));
-    Ok((!gate.passed()).then(|| bullets(gate.problems)))
+    found.notes.iter().for_each(|note| info!("{note}"));
+    Ok((!found.passed()).then(|| bullets(found.problems)))
 }

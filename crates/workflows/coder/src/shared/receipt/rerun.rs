@@ -120,9 +120,9 @@ pub(crate) fn run_again(
         (Verdict::Failed, _) => return Ok(Err(Rerun::Regressed { why: causes })),
         (Verdict::Blocked | Verdict::Invalid, _) => return unverified(causes),
     };
-    let gate = evidence::gate(&copy, &seal);
-    if !gate.passed() {
-        return unverified(bullets(gate.problems));
+    let found = evidence::verify(&copy, &seal);
+    if !found.passed() {
+        return unverified(bullets(found.problems));
     }
     let mut again = earlier.clone().of_run(&copy, &seal, home).map_err(|why| anyhow!(why))?;
     for criterion in &mut again.criteria {

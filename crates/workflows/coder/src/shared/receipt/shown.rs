@@ -6,7 +6,7 @@ use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, RunReason, Receipt, 
 
 use crate::shared::story::Story;
 use crate::shared::text::{literal, some_of};
-use crate::shared::{paper, service_gates};
+use crate::shared::{paper, service_checks};
 
 /// What the tables may take of the 65,536 characters that GitHub allows a body.
 const ROOM: usize = 50_000;
@@ -105,7 +105,7 @@ fn facts(receipt: &Receipt) -> Vec<(String, String)> {
     facts.extend(why_again.map(|why| ("Run again, with no agent".into(), why.into())));
     for NewTests { service, outcome, .. } in &receipt.new_tests {
         let of = if receipt.new_tests.len() > 1 {
-            format!(" of {}", service_gates::in_words(service))
+            format!(" of {}", service_checks::in_words(service))
         } else {
             String::new()
         };

@@ -19,12 +19,12 @@ use workhorse_kit::workspace::{self, CommandKind, Lookup, Member, NamedRepo, Sou
 pub(crate) use self::flagged::Flagged;
 pub(crate) use self::lost::inspect_new_tests;
 use self::lost::unaccounted;
-pub(crate) use self::nodes::{all_gate_commands, gate_commands, run_checks};
+pub(crate) use self::nodes::{all_check_commands, gate_commands, run_checks};
 pub(crate) use self::old_tests::broken_old_tests;
 use self::results::Results;
 use crate::shared::paths;
 use crate::shared::plan::Service;
-use crate::shared::service_gates::{GateCommand, RedGate};
+use crate::shared::service_checks::{CheckCommand, FailedCheck};
 use crate::shared::span::Span;
 use crate::shared::text::some_of;
 
@@ -63,9 +63,9 @@ pub(crate) struct OnBase {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Judged {
     /// The first that is worse than on the base.
-    pub(crate) red: Option<RedGate>,
+    pub(crate) red: Option<FailedCheck>,
     /// The services that have tests and no command to run them.
-    pub(crate) untested: Vec<RedGate>,
+    pub(crate) untested: Vec<FailedCheck>,
     /// The tests that passed on the base and no longer run, with nothing in the change to account for that; and what
     /// stands in for the code or the assertions of those that would fail.
     pub(crate) lost: Vec<Flagged>,
@@ -299,7 +299,7 @@ impl<'a> Suites<'a> {
     }
 
     /// The services that have tests and no command for them.
-    pub(crate) fn untested(&self, chosen: &Chosen) -> Vec<RedGate> {
+    pub(crate) fn untested(&self, chosen: &Chosen) -> Vec<FailedCheck> {
         let mut untested = Vec::new();
         for (member, services) in chosen {
             let project = member.project();
@@ -308,7 +308,7 @@ impl<'a> Suites<'a> {
                     && project.service_has_tests(service)
             };
             let paths: BTreeSet<_> = services.iter().filter(lacks).map(|service| &service.path).collect();
-            untested.extend(paths.into_iter().map(|path| RedGate::untested(self.at, member, path)));
+            untested.extend(paths.into_iter().map(|path| FailedCheck::untested(self.at, member, path)));
         }
         untested
     }
@@ -364,8 +364,8 @@ impl Check<'_> {
             && base.is_some_and(|base| !base.run.is_explained())
     }
 
-    pub(crate) fn red(&self, at: &Paths, output: String) -> RedGate {
-        let gate = GateCommand::new(&self.command.text, at.portable(&self.dir()));
-        RedGate { service: self.key(), repo_dir: at.portable(&self.member.path), gate, output }
+    pub(crate) fn red(&self, at: &Paths, output: String) -> FailedCheck {
+        let check = CheckCommand::new(&self.command.text, at.portable(&self.dir()));
+        FailedCheck { service: self.key(), repo_dir: at.portable(&self.member.path), check, output }
     }
 }

@@ -8,7 +8,7 @@ use workhorse_kit::workspace::{self, CommandKind, Workspace};
 use super::lost::note_checked;
 use super::{Chosen, Judged, Suites, checks};
 use crate::shared::plan::Service;
-use crate::shared::service_gates::GateCommand;
+use crate::shared::service_checks::CheckCommand;
 use crate::shared::span::{Span, base_of};
 
 /// How many commands, and old failures of each, a prompt names.
@@ -27,33 +27,33 @@ pub(crate) fn run_checks(at: &Paths, span: &Span, planned: &[Service], story: &s
 
 /// A service's lint and test commands, with what is known to fail in them already. It runs none.
 #[node]
-pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<GateCommand>> {
+pub(crate) fn gate_commands(at: &Paths, service: &Service) -> Result<Vec<CheckCommand>> {
     let workspace = Workspace::of(at)?;
     let (suites, member) = (Suites::open(at, &workspace)?, workspace.member(&service.repo)?);
     let service = workspace::Service::new(&service.path, &service.kind);
-    gates_of(&suites, &vec![(member, vec![service])], &base_of(&suites.repos, &Baseline::default(), "")?)
+    checks_of(&suites, &vec![(member, vec![service])], &base_of(&suites.repos, &Baseline::default(), "")?)
 }
 
 /// The same for every service, with what fails on `base`.
-pub(crate) fn all_gate_commands(at: &Paths, base: &Commits) -> Result<Vec<GateCommand>> {
+pub(crate) fn all_check_commands(at: &Paths, base: &Commits) -> Result<Vec<CheckCommand>> {
     let workspace = Workspace::of(at)?;
     let all = workspace.members().iter().map(|member| (member, member.project().services())).collect();
-    let mut gates = gates_of(&Suites::open(at, &workspace)?, &all, base)?;
-    gates.truncate(NAMED);
-    Ok(gates)
+    let mut commands = checks_of(&Suites::open(at, &workspace)?, &all, base)?;
+    commands.truncate(NAMED);
+    Ok(commands)
 }
 
-fn gates_of(suites: &Suites, chosen: &Chosen, base: &Commits) -> Result<Vec<GateCommand>> {
+fn checks_of(suites: &Suites, chosen: &Chosen, base: &Commits) -> Result<Vec<CheckCommand>> {
     let (at, checks) = (suites.at, checks(chosen, &[CommandKind::Lint, CommandKind::Test]));
     let known = suites.known_on(base, &checks)?;
-    let mut gates = Vec::new();
+    let mut commands = Vec::new();
     for (check, base) in checks.iter().zip(known).filter(|(check, base)| !check.is_left_out(base.as_ref())) {
         let failing = base.iter().flat_map(|base| base.run.failed()).take(NAMED).map(str::to_owned).collect();
-        let gate = GateCommand::new(&check.command.text, at.portable(&check.dir()));
+        let command = CheckCommand::new(&check.command.text, at.portable(&check.dir()));
         let setup =
             check.member.project().command(&check.service, CommandKind::Setup).found().map(|it| it.text);
-        let is_named = gates.iter().any(|it: &GateCommand| it.setup == setup);
-        gates.push(GateCommand { setup: setup.filter(|_| !is_named), failing, ..gate });
+        let is_named = commands.iter().any(|it: &CheckCommand| it.setup == setup);
+        commands.push(CheckCommand { setup: setup.filter(|_| !is_named), failing, ..command });
     }
-    Ok(gates)
+    Ok(commands)
 }

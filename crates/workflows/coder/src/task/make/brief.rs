@@ -8,8 +8,8 @@ use workhorse_kit::remarks;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::shared::branches::docs_repo;
-use crate::shared::service_gates::GateCommand;
-use crate::shared::suites::all_gate_commands;
+use crate::shared::service_checks::CheckCommand;
+use crate::shared::suites::all_check_commands;
 use crate::shared::text::fenced;
 
 /// Where a repository tells its contributors how to work, in lower case and the most specific first.
@@ -36,7 +36,7 @@ const NOTICED: usize = 40;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Briefing {
     pub(crate) guides: Vec<Guide>,
-    pub(crate) checks: Vec<GateCommand>,
+    pub(crate) checks: Vec<CheckCommand>,
     /// The latest commits' first lines.
     pub(crate) subjects: Vec<String>,
 }
@@ -58,13 +58,13 @@ pub(crate) struct UnderReview {
     /// That is only the list of files, since the patch is too long.
     pub(crate) is_cut: bool,
     pub(crate) guides: Vec<String>,
-    pub(crate) checks: Vec<GateCommand>,
+    pub(crate) checks: Vec<CheckCommand>,
 }
 
 #[node]
 pub(super) fn brief_builder(at: &Paths, base: &Sha) -> Result<Briefing> {
     let repo = docs_repo(&Workspace::of(at)?)?;
-    let checks = all_gate_commands(at, &[(repo.name.clone(), base.clone())].into())?;
+    let checks = all_check_commands(at, &[(repo.name.clone(), base.clone())].into())?;
     Ok(Briefing { guides: guides(&repo, base)?, checks, subjects: repo.git.subjects(base, SUBJECTS)? })
 }
 
@@ -85,7 +85,7 @@ pub(super) fn brief_reviewer(at: &Paths, start: &Sha, commit: &Sha) -> Result<(U
     );
     noticed.truncate(NOTICED);
     let guides = guides(&repo, start)?.into_iter().map(|guide| guide.path).collect();
-    let checks = all_gate_commands(at, &[(repo.name.clone(), start.clone())].into())?;
+    let checks = all_check_commands(at, &[(repo.name.clone(), start.clone())].into())?;
     let (start, commit) = (start.short().to_owned(), commit.short().to_owned());
     Ok((UnderReview { start, commit, patch, is_cut, guides, checks }, noticed))
 }

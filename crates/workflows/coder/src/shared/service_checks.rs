@@ -10,11 +10,11 @@ use workhorse_kit::workspace::{self, CommandKind, Member};
 use super::plan::Service;
 use super::story::{Story, StoryVars};
 
-const GATES: [CommandKind; 2] = [CommandKind::Lint, CommandKind::Test];
+const CHECKS: [CommandKind; 2] = [CommandKind::Lint, CommandKind::Test];
 
 /// A shell command that must pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct GateCommand {
+pub(crate) struct CheckCommand {
     pub(crate) command: String,
     /// Where it runs, from the repository's root.
     pub(crate) dir: PathBuf,
@@ -26,23 +26,24 @@ pub(crate) struct GateCommand {
     pub(crate) failing: Vec<String>,
 }
 
-impl GateCommand {
+impl CheckCommand {
     pub(crate) fn new(command: &str, dir: PathBuf) -> Self {
         Self { command: command.into(), dir, setup: None, failing: Vec::new() }
     }
 }
 
-/// A gate that did not pass.
+/// A check that did not pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct RedGate {
+pub(crate) struct FailedCheck {
     pub(crate) service: String,
     pub(crate) repo_dir: PathBuf,
-    pub(crate) gate: GateCommand,
+    #[serde(rename = "gate")]
+    pub(crate) check: CheckCommand,
     /// The end of what it printed, and how it ended.
     pub(crate) output: String,
 }
 
-impl RedGate {
+impl FailedCheck {
     /// That of a service which has tests and no command for them. Its command is what shows that one is found.
     pub(crate) fn untested(at: &Paths, member: &Member, path: &str) -> Self {
         let (service, repo_dir) = (format!("{}::{path}", member.name), at.portable(&member.path));
@@ -51,7 +52,7 @@ impl RedGate {
             in_words(&service),
             setting(path, "test", "COMMAND")
         );
-        Self { service, gate: GateCommand::new("workhorse-coder doctor", repo_dir.clone()), repo_dir, output }
+        Self { service, check: CheckCommand::new("workhorse-coder doctor", repo_dir.clone()), repo_dir, output }
     }
 
     /// Takes the turn that is to get it green.
@@ -59,8 +60,8 @@ impl RedGate {
         let turn = FixLint {
             story: story.vars(cx),
             service: &in_words(&self.service),
-            cwd: cx.paths().absolute(&self.gate.dir),
-            lint_command: &self.gate.command,
+            cwd: cx.paths().absolute(&self.check.dir),
+            lint_command: &self.check.command,
             lint_output: &self.output,
             operator_context: answer.unwrap_or_default(),
             is_hook: false,
@@ -70,12 +71,12 @@ impl RedGate {
     }
 }
 
-impl fmt::Display for RedGate {
+impl fmt::Display for FailedCheck {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(
             f,
             "`{}` does not pass for `{}`:\n\n{}",
-            self.gate.command,
+            self.check.command,
             in_words(&self.service),
             self.output
         )
@@ -92,18 +93,18 @@ pub(crate) fn setting(service: &str, kind: &str, command: &str) -> String {
     format!("services: {{{service:?}: {{{kind}: {command}}}}}")
 }
 
-/// Each gate that a service had with its repository's settings as they `were`, and has no longer: what it
+/// Each check that a service had with its repository's settings as they `were`, and has no longer: what it
 /// is called, what it was, and what it is now.
-pub(crate) fn replaced_gates(
+pub(crate) fn replaced_checks(
     at: &Paths,
     were: &Member,
     are: &Member,
     service: &Service,
-) -> Vec<(String, GateCommand, Option<GateCommand>)> {
+) -> Vec<(String, CheckCommand, Option<CheckCommand>)> {
     let mut replaced = Vec::new();
-    for kind in GATES {
-        let now = gate(at, are, service, kind);
-        if let Some(was) = gate(at, were, service, kind).filter(|was| Some(was) != now.as_ref()) {
+    for kind in CHECKS {
+        let now = check(at, are, service, kind);
+        if let Some(was) = check(at, were, service, kind).filter(|was| Some(was) != now.as_ref()) {
             replaced.push((format!("{} command of {}", kind.name(), service.key()), was, now));
         }
     }
@@ -111,10 +112,10 @@ pub(crate) fn replaced_gates(
 }
 
 /// A service's command of one kind, placed in the run.
-fn gate(at: &Paths, repo: &Member, service: &Service, kind: CommandKind) -> Option<GateCommand> {
+fn check(at: &Paths, repo: &Member, service: &Service, kind: CommandKind) -> Option<CheckCommand> {
     let found =
         repo.project().command(&workspace::Service::new(&service.path, &service.kind), kind).found()?;
-    Some(GateCommand::new(&found.text, at.portable(&repo.path.join(found.dir))))
+    Some(CheckCommand::new(&found.text, at.portable(&repo.path.join(found.dir))))
 }
 
 #[turn(prompt = "fix-lint", reply = Fix, power = "medium", stub = Fix::default())]

@@ -22,16 +22,16 @@ pub struct Seal {
     pub(crate) inputs: BTreeMap<String, String>,
 }
 
-/// What the gate found.
+/// What [`verify`] found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Gate {
+pub struct Verification {
     /// Any one of these turns `passed` into `invalid`.
     pub problems: Vec<String>,
     /// Remarks that cost nothing.
     pub notes: Vec<String>,
 }
 
-impl Gate {
+impl Verification {
     /// Whether the pass stands.
     pub fn passed(&self) -> bool {
         self.problems.is_empty()
@@ -40,45 +40,45 @@ impl Gate {
 
 /// Decides whether a run's pass still stands: nothing sealed has changed, the evidence is sound ([`vet`]), and
 /// everything required has a passing row.
-pub fn gate(spec: &SpecDir, seal: &Seal) -> Gate {
-    let mut gate = Gate::default();
+pub fn verify(spec: &SpecDir, seal: &Seal) -> Verification {
+    let mut found = Verification::default();
     let files = [(PLAN, &seal.plan), (PACKET, &seal.packet), (MANIFEST, &seal.manifest)];
     for (name, sealed) in files.into_iter().chain(seal.inputs.iter().map(|(name, it)| (name.as_str(), it))) {
         match sha256_of_file(&spec.join(name)) {
             Ok((found, _)) if found == *sealed => {}
-            Ok(_) => gate.problems.push(format!("`{name}` has changed since the run; run the plan again")),
-            Err(error) => gate.problems.push(error.to_string()),
+            Ok(_) => found.problems.push(format!("`{name}` has changed since the run; run the plan again")),
+            Err(error) => found.problems.push(error.to_string()),
         }
     }
-    let Some(evidence) = check(spec, &mut gate.problems) else { return gate };
+    let Some(evidence) = check(spec, &mut found.problems) else { return found };
 
     if evidence.overall != Grade::Pass {
-        gate.problems.push(format!("the evidence says `{:?}` overall, not `Pass`", evidence.overall));
+        found.problems.push(format!("the evidence says `{:?}` overall, not `Pass`", evidence.overall));
     }
     match Packet::load(spec) {
         Ok(packet) => {
             if packet.acceptance_criteria.is_empty() {
                 let next = "write them in the story, and write that file again with `ostler qa context --story-file`";
-                gate.problems.push(format!("`{PACKET}` has no acceptance criteria to prove; {next}"));
+                found.problems.push(format!("`{PACKET}` has no acceptance criteria to prove; {next}"));
             }
             let proved: HashSet<_> = evidence.passing_rows().map(|row| row.id.as_str()).collect();
             let unproved = packet.required().filter(|id| !proved.contains(id));
-            gate.problems.extend(unproved.map(|id| format!("`{id}` is required and has no `Pass` row")));
+            found.problems.extend(unproved.map(|id| format!("`{id}` is required and has no `Pass` row")));
         }
-        Err(problems) => gate.problems.extend(problems),
+        Err(problems) => found.problems.extend(problems),
     }
     for visual in &evidence.visual_fidelity {
         match visual.check(spec) {
-            Ok(note) => gate.notes.extend(note),
-            Err(problem) => gate.problems.push(problem),
+            Ok(note) => found.notes.extend(note),
+            Err(problem) => found.problems.push(problem),
         }
     }
-    gate
+    found
 }
 
 /// Everything wrong with the evidence taken by itself. A failed run's evidence can be sound.
 ///
-/// Files that were all rewritten to agree pass this; only [`gate`] has the seal to notice.
+/// Files that were all rewritten to agree pass this; only [`verify`] has the seal to notice.
 pub fn vet(spec: &SpecDir) -> Vec<String> {
     let mut problems = Vec::new();
     check(spec, &mut problems);
