@@ -1,4 +1,4 @@
-//! A command with one of everything that the command line handles: a gate, a verdict, flows that run at
+//! A command with one of everything that the command line handles: a question, a verdict, flows that run at
 //! once, an exhibit, a subcommand and a tool. The end-to-end tests drive it.
 
 use std::ffi::OsString;

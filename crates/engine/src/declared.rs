@@ -52,7 +52,7 @@ pub struct StateInfo {
     pub discards: &'static [&'static str],
     pub params: &'static [&'static str],
     pub renamed: Renamed,
-    /// Each target, and whether a gate comes first.
+    /// Each target, and whether a question comes first.
     pub edges: &'static [(&'static str, bool)],
     /// The names in its body, among which are those of its nodes, turns and sub-flows.
     pub mentions: &'static [&'static str],

@@ -76,7 +76,7 @@ pub enum CallKind {
     Turn,
     /// A sub-flow.
     Flow,
-    /// Something that the engine does for a state: reading the clock, arming a gate.
+    /// Something that the engine does for a state: reading the clock, asking a question.
     Engine,
 }
 
@@ -120,16 +120,16 @@ pub enum TurnEvent {
 /// What a run can wait for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Wait {
-    /// An operator's answer in a gate file.
+    /// An operator's answer in a question file.
     Operator {
-        /// The gate file.
+        /// The question file.
         path: PathBuf,
         /// The open question.
         question: String,
     },
-    /// A raise of a budget, asked for in a gate file. Each flow that is held reports the one question.
+    /// A raise of a budget, asked for in a question file. Each flow that is held reports the one question.
     Budget {
-        /// The gate file.
+        /// The question file.
         path: PathBuf,
         /// The open question.
         question: String,

@@ -148,7 +148,7 @@ impl std::ops::Add for Attempts {
 pub struct Repair<L: RepairLoop> {
     of: L,
     budget: u32,
-    /// What an operator said when the last round ended at a gate. It buys a repair even with no budget.
+    /// What an operator said when the last round ended at a question. It buys a repair even with no budget.
     #[param(default)]
     answer: Option<String>,
     #[memory]

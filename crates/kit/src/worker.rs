@@ -17,7 +17,8 @@ pub fn folder_above(dir: &Path) -> Option<&Path> {
     dir.ancestors().skip(1).find(|run| run.join(CHECKOUT_ID).is_file())?.parent()
 }
 
-/// Has all that `folder` holds move with the run, even what git ignores, in place of the last such folder.
+/// Makes `folder` move with the run to the next worker, including files that git ignores. It replaces the
+/// folder that was last given.
 pub fn carry(at: &Paths, folder: &Path) -> io::Result<()> {
     if folder_above(&at.repo_dir).is_none() {
         return Ok(());

@@ -10,7 +10,7 @@ use syn::{Block, Error, Expr, FieldValue, Ident, Macro, Result, Stmt, Token};
 /// What a body does, as far as its syntax shows.
 #[derive(Default, Clone)]
 pub(crate) struct Facts {
-    /// Each target, and whether a gate comes first.
+    /// Each target, and whether a question comes first.
     pub(crate) edges: Vec<(Ident, bool)>,
     pub(crate) finishes: bool,
     /// Every name in a path. The engine picks out those that are nodes, turns and flows.
@@ -45,7 +45,7 @@ impl Reader<'_> {
         }
         self.facts.edges.push((target.clone(), after.is_some()));
 
-        // The gate and the reason may borrow what the params move, so they come first.
+        // The question and the reason may borrow what the params move, so they come first.
         let after = optional(after.map(|gate| quote!(#gate)));
         let because = optional(because.map(|reason| quote!(::std::string::ToString::to_string(&#reason))));
         let state_enum = Ident::new(&self.state_enum.to_string(), target.span());

@@ -21,7 +21,7 @@ pub struct IdleDetector {
 /// What a run waits for.
 #[derive(Debug, Default, PartialEq)]
 pub struct Idle {
-    /// The question in each gate file.
+    /// The open question in each file.
     pub gates: BTreeMap<PathBuf, String>,
     /// The first time at which something goes on unasked.
     pub until: Option<Timestamp>,

@@ -131,7 +131,7 @@ impl Lease {
         self.folder.marker()
     }
 
-    /// Writes each answer into its gate, if its question is still open.
+    /// Writes each answer into its file, if its question is still open.
     pub(crate) fn deliver(&mut self, answers: &[(String, String)]) -> Result<()> {
         for (question, text) in answers {
             let Some(asked) = self.note.questions.extract_if(.., |asked| asked.id == *question).next() else {
@@ -149,7 +149,7 @@ impl Lease {
         Ok(())
     }
 
-    /// Notes what the run is asking: each gate file, and its question.
+    /// Notes what the run is asking: each question, and its file.
     pub fn ask(&mut self, gates: impl IntoIterator<Item = (PathBuf, String)>) {
         let earlier = std::mem::take(&mut self.note.questions);
         for (path, text) in gates {

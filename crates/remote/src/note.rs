@@ -20,7 +20,7 @@ pub(crate) struct Note {
     pub(crate) holder: Option<Holder>,
     /// What has been asked and not answered.
     pub(crate) questions: Vec<Question>,
-    /// Every gate file that the run has waited at. They travel even where git ignores them.
+    /// Every question file that the run has waited on. They travel even where git ignores them.
     pub(crate) gates: BTreeSet<PathBuf>,
 }
 
@@ -86,7 +86,7 @@ pub(crate) struct Holder {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Question {
     pub(crate) id: String,
-    /// The gate file, from the repository's root.
+    /// The question file, from the repository's root.
     pub(crate) gate: PathBuf,
     pub(crate) text: String,
 }

@@ -121,10 +121,10 @@ pub struct Stage {
     pub reply_file: Option<String>,
 }
 
-/// A gate that is still shut.
+/// A question that has no answer yet.
 #[derive(Serialize)]
 pub struct Question {
-    /// The gate file.
+    /// The question file.
     pub path: String,
     /// The work item that waits for the answer.
     pub work_id: Option<String>,

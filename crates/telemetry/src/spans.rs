@@ -98,7 +98,7 @@ impl Recorder {
                 let own = json!({
                     "workhorse.span_kind": "wait",
                     "workhorse.wait_kind": kind,
-                    "workhorse.gate_path": gate,
+                    "workhorse.question_path": gate,
                     "workhorse.gate_question": question,
                 });
                 self.open(scope, Kind::Wait(wait.clone()), format!("wait:{kind}"), own);
@@ -251,7 +251,7 @@ impl Recorder {
     }
 }
 
-/// A wait's kind, and the file and question of a gate.
+/// A wait's kind, and the file and text of a question.
 pub(super) fn describe(wait: &Wait) -> (&'static str, Option<String>, Option<&str>) {
     match wait {
         Wait::Operator { path, question } | Wait::Budget { path, question, .. } => {

@@ -47,7 +47,7 @@ fn killed_with_four_lanes_in_flight_a_resume_repeats_no_finished_turn_and_loses_
 }
 
 #[test]
-fn stories_that_break_a_gate_together_ask_while_the_others_join() {
+fn stories_that_break_a_check_together_ask_while_the_others_join() {
     let sandbox = planned("a b c");
     let test = "cd $AGENT_REPO_DIR && test ! -e notes/a.md -o ! -e notes/b.md -o -e peace";
     sandbox.repo().write("agents.yml", format!("services: {{.: {{test: {test}}}}}")).commit("Add a check");

@@ -33,7 +33,7 @@ pub(crate) fn coder<'a>(sandbox: &'a Sandbox, script: &Script) -> Cmd<'a> {
     run.param("ci_poll_seconds", 1).param("ci_wait_seconds", 2).script(script)
 }
 
-/// Runs until a gate is shut, answers it with the run killed, and gives the gate's text.
+/// Runs until it asks a question, answers it with the run killed, and gives the question's text.
 fn park(sandbox: &Sandbox, script: &Script, gate: &str) -> String {
     let (repo, file) = (sandbox.repo(), format!("{EPIC}/{gate}-context.md"));
     let mut running = coder(sandbox, script).spawn();

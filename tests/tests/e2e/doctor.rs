@@ -75,7 +75,7 @@ fn only_what_would_stop_a_run_fails_it() {
 }
 
 #[test]
-fn a_makefiles_targets_are_gates_unless_agents_yml_names_others() {
+fn a_makefiles_targets_are_checks_unless_agents_yml_names_others() {
     let sandbox = Sandbox::new();
     let gates = || about(&sandbox, "coder", "gates");
     sandbox.repo().write("Makefile", "build:\n\ttrue\n");

@@ -8,7 +8,7 @@ use std::net::{SocketAddr, TcpStream};
 use workhorse_tests::{Sandbox, Script, Value, example, free_port, json, real};
 
 #[test]
-fn groom_shows_a_live_runs_position_and_gate_and_keeps_its_turns_and_logs() {
+fn groom_shows_a_live_runs_position_and_question_and_keeps_its_turns_and_logs() {
     let mut sandbox = real::sandbox(&["groom"]);
     let address = SocketAddr::from(([127, 0, 0, 1], free_port()));
     sandbox.set_env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{address}"));

@@ -12,7 +12,7 @@ use super::board::{self, board};
 use super::{say, tagged};
 use crate::environment::Environment;
 
-/// How much of a gate's question is printed; the file has the rest.
+/// How much of a question is printed; the file has the rest.
 const QUESTION_LINES: usize = 20;
 
 pub(crate) struct Narrator {
@@ -71,7 +71,7 @@ impl Narrator {
         match wait {
             Wait::Operator { path, question } | Wait::Budget { path, question, .. } => {
                 let path = self.shown(path);
-                // Another lane may be at a gate too by the time that the command is run.
+                // Another lane may have a question too by the time that the command is run.
                 let which = in_lane(scope).map(|_| command_line(["--gate", &path]));
                 let control = joined([Some(self.control.clone()), which], " ");
                 let how = format!(

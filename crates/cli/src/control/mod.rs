@@ -30,7 +30,7 @@ pub(crate) enum Request {
     SwitchProfile { profile: String },
 }
 
-/// An open gate.
+/// A question that waits for an answer.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Question {
     pub(crate) path: PathBuf,

@@ -71,7 +71,7 @@ pub(crate) struct BudgetState {
 /// The open question. There is one for the whole run, however many flows wait on it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Asked {
-    /// The gate file, from the repository's root.
+    /// The question file, from the repository's root.
     pub(crate) gate: PathBuf,
     pub(crate) at: Timestamp,
     pub(crate) reached: Reached,

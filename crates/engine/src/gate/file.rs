@@ -1,4 +1,4 @@
-//! The text of a gate file.
+//! The text of a question file.
 
 use std::io;
 use std::ops::Range;
@@ -14,7 +14,7 @@ const QUESTION_CHARS: usize = 8000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// The gate is shut.
+    /// The question has no answer yet.
     AwaitingOperator,
     /// The operator has written an answer.
     Answered,
@@ -33,7 +33,7 @@ impl Status {
     }
 }
 
-/// A gate file in memory. Edits only ever add to its history.
+/// A question file in memory. Edits only ever add to its history.
 #[derive(Debug, Clone)]
 pub struct GateFile {
     path: PathBuf,
@@ -116,7 +116,8 @@ impl GateFile {
         self.text.push('\n');
     }
 
-    /// Shuts the gate and adds the questions, under the usual heading unless they bring it.
+    /// Marks the file as awaiting an answer, and adds the questions, under the usual heading unless they
+    /// bring it.
     pub fn arm(&mut self, questions: &str) {
         self.set_status(Status::AwaitingOperator);
         if !questions.trim().is_empty() {
@@ -173,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn a_new_gate_is_status_heading_and_question() {
+    fn a_new_file_is_status_heading_and_question() {
         let mut new = gate("");
         new.arm("Which database?");
         assert_eq!(
@@ -183,7 +184,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_first_status_line_opens_a_gate() {
+    fn only_the_first_status_line_marks_an_answer() {
         for shut in [
             "",
             " \n",

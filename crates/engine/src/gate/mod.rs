@@ -1,4 +1,4 @@
-//! Gates: Markdown files at which a run waits for an operator.
+//! Questions: Markdown files in which a run waits for an operator's answer.
 
 mod file;
 mod opening;
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 pub use self::file::{GateFile, QUESTIONS_HEADING, Status, without_markers};
 pub use self::opening::{Choice, Opening};
 
-/// A wait for an operator, as in `goto!(consume, after = Gate::ask(file, question))`.
+/// A question for an operator, as in `goto!(consume, after = Gate::ask(file, question))`.
 ///
 /// The wait has no time limit and survives restarts. It ends when the file's status is no longer
 /// `AWAITING_OPERATOR`. A relative path is taken from the repository's root.
@@ -26,12 +26,12 @@ pub use self::opening::{Choice, Opening};
 ///     }
 ///
 ///     async fn answered(&mut self, cx: &mut Cx) -> Next<Self> {
-///         done(cx.node(read_gate("deploy.md")).await?)
+///         done(cx.node(read_answer("deploy.md")).await?)
 ///     }
 /// }
 ///
 /// #[node]
-/// fn read_gate(at: &Paths, file: &str) -> Result<String> {
+/// fn read_answer(at: &Paths, file: &str) -> Result<String> {
 ///     Ok(GateFile::read(&at.repo_dir.join(file))?.text().to_owned())
 /// }
 /// ```
@@ -42,12 +42,13 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Adds the questions to the file, keeping its history, and shuts the gate.
+    /// Adds the questions to the file, keeping its history, and marks it as awaiting an answer.
     pub fn ask(path: impl Into<PathBuf>, questions: impl Into<String>) -> Self {
         Self { path: path.into(), questions: Some(questions.into()) }
     }
 
-    /// Waits at a gate that [`Cx::arm`](crate::Cx::arm) shut earlier, and that may have been answered since.
+    /// Waits for the answer to a question that [`Cx::arm`](crate::Cx::arm) asked earlier, and that may have
+    /// been answered since.
     pub fn armed(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), questions: None }
     }

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::store::views::Views;
 
-/// Format 1: two lanes, a crash in the middle of a turn, and a resume that stops at a gate.
+/// Format 1: two lanes, a crash in the middle of a turn, and a resume that stops at a question.
 const STORED: &str = r#"{"at":"2030-01-01T00:00:00Z","event":"process","version":1}
 {"at":"2030-01-01T00:00:00Z","event":"state","flow":"Top","state":"start","labels":{}}
 {"at":"2030-01-01T00:00:01Z","scope":"/lane@a","event":"state","flow":"Lane","state":"start","labels":{"work_id":"a"}}

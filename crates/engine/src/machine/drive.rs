@@ -144,7 +144,8 @@ fn state_of<F: Flow>(checkpoint: &Checkpoint) -> Result<(&'static StateInfo, F::
     Ok((info, state))
 }
 
-/// A checkpoint gives its gate from the top flow's repository, which is all that an outside reader knows.
+/// A checkpoint gives its question file from the top flow's repository, which is all that an outside reader
+/// knows.
 fn top_paths(cx: &Cx) -> Paths {
     Paths::of_repo(cx.store().state.repo_dir())
 }

@@ -1,4 +1,4 @@
-//! Asking at a gate, and waiting there.
+//! Asking a question, and waiting for its answer.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use crate::store::record::Record;
 const REMINDER: Duration = Duration::from_mins(5);
 
 impl Cx {
-    /// Puts a gate's questions to the operator without waiting for the answer. Gives the file's path.
+    /// Puts the questions to the operator without waiting for the answer. Gives the file's path.
     pub fn arm(&mut self, gate: &Gate) -> Result<PathBuf> {
         let path = self.paths.portable(&gate.path);
         if self.run.dry_run {
@@ -25,7 +25,7 @@ impl Cx {
         let file = self.paths.repo_dir.join(&path);
         let call = serde_json::to_value((&path, questions))?;
         // Counting first tells a resume whether the crash came before or after the file was written,
-        // so it neither asks twice nor shuts a gate that was answered meanwhile.
+        // so it neither asks twice nor undoes an answer that came meanwhile.
         let times_asked = |gate: &GateFile| gate.text().matches(questions.trim()).count();
         let before = self.effect("count_questions", &call, |_| Ok(times_asked(&GateFile::read(&file)?)))?;
         self.effect("arm", &call, |_| {

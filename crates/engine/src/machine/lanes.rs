@@ -78,7 +78,7 @@ impl Cx {
         }
     }
 
-    /// Runs the lanes of the flow `F` until fewer than `most` are at work, since the others wait at gates.
+    /// Runs the lanes of the flow `F` until fewer than `most` are at work, since the others wait for answers.
     /// Gives `false` if one ends first, whose result [`Self::next_lane`] then has.
     pub async fn room_for_lane<F: Flow>(&mut self, most: usize) -> Result<bool> {
         let ticket = self.ticket(CallKind::Engine, &["room_for_lane"], &[Value::Null])?;
@@ -98,7 +98,7 @@ impl Cx {
         }
     }
 
-    /// Lets the lanes run until one ends or, if `is_brief`, until it is time to look at their gates.
+    /// Lets the lanes run until one ends or, if `is_brief`, until it is time to look for their answers.
     async fn run_lanes<F: Flow>(&mut self, is_brief: bool) -> Result<()> {
         let (poll, next) = (self.run.limits.gate_poll, self.lanes.tasks.join_next());
         let ended = if is_brief { tokio::time::timeout(poll, next).await.ok() } else { Some(next.await) };

@@ -35,7 +35,7 @@ pub struct Held {
 impl Cx {
     /// Waits until no other flow of the run holds the lock with this name. First come, first served.
     ///
-    /// Other flows get in while the holder's one sub-flow waits at a gate, and after a crash, since a lock
+    /// Other flows get in while the holder's one sub-flow waits for an answer, and after a crash, since a lock
     /// is not journaled. So the call that commits must check what it relies on. A flow that asks for a
     /// lock that it or its caller holds waits for ever.
     pub async fn lock(&self, name: &str) -> Held {

@@ -1,4 +1,4 @@
-//! Parking: a sub-flow that waits at a gate steps aside, so that its caller can do other work.
+//! Parking: a sub-flow that waits for an answer steps aside, so that its caller can do other work.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::gate::{GateFile, without_markers};
 use crate::store::record::{Frame, Record};
 use crate::{Cx, Flow, Paths, params};
 
-/// In the run's directory: the gate file of each parked flow.
+/// In the run's directory: the question file of each parked flow.
 const QUESTIONS: &str = "questions";
 
 /// How [`Cx::flow_or_park`] came back.
@@ -29,19 +29,20 @@ pub enum OrParked<T> {
     Ended(T),
 }
 
-/// Carries a flow up from its gate, leaving every frame as a crash would.
+/// Carries a flow up from its question, leaving every frame as a crash would.
 #[derive(Debug, thiserror::Error)]
 #[error("parked until a question is answered")]
 pub(crate) struct Parking;
 
 impl Cx {
-    /// As [`Self::flow`], but if `may_park`, a shut gate at any depth parks the sub-flow under `key`. It keeps
-    /// all its progress, and its question stays open in a copy of the gate file, in the run's directory. A flow
-    /// with lanes is parked when all of them wait, and their gates stay where they are.
+    /// As [`Self::flow`], but if `may_park`, an open question at any depth parks the sub-flow under `key`. It
+    /// keeps all its progress, and its question stays open in a copy of the question file, in the run's
+    /// directory. A flow with lanes is parked when all of them wait, and their question files stay where they
+    /// are.
     ///
-    /// A later call with that key, from any state, puts the gate file back and goes on. A param that is a struct
-    /// may have another value then, which takes the old one's place in the sub-flow and all that it has called.
-    /// The flow must finish or [drop](Self::drop_parked) each one before it ends.
+    /// A later call with that key, from any state, puts the question file back and goes on. A param that is a
+    /// struct may have another value then, which takes the old one's place in the sub-flow and all that it
+    /// has called. The flow must finish or [drop](Self::drop_parked) each one before it ends.
     pub async fn flow_or_park<F: Flow>(
         &mut self,
         key: &str,
@@ -57,7 +58,7 @@ impl Cx {
         let name = self.name_of::<F>(None);
         let scope = format!("{}/{name}", self.scope);
         if let Some(from) = self.parked_scope(key) {
-            self.put_gate_back(&from)?;
+            self.put_question_back(&from)?;
             self.retract(&from);
             let (caller, inputs) = ((ticket.position, ticket.digest.clone()), params::to_object(&flow)?);
             self.store().commit(Record::Unparked { from, to: scope.clone(), caller, inputs })?;
@@ -98,11 +99,11 @@ impl Cx {
         }
     }
 
-    /// Puts a parked flow's gate file back in its own place, and gives that. For a caller that will
+    /// Puts a parked flow's question file back in its own place, and gives that. For a caller that will
     /// [drop](Self::drop_parked) the flow, and take its answer itself.
     pub fn recall_gate(&mut self, key: &str) -> Result<Option<PathBuf>> {
         self.effect("recall_gate", &json!(key), |cx| {
-            cx.parked_scope(key).map_or(Ok(None), |scope| cx.put_gate_back(&scope))
+            cx.parked_scope(key).map_or(Ok(None), |scope| cx.put_question_back(&scope))
         })
     }
 
@@ -123,7 +124,8 @@ impl Cx {
         self.run.parkable.borrow().iter().any(takes_along)
     }
 
-    /// Whether the flow in `scope`, or one that it has called, is at a gate, and no such gate is open.
+    /// Whether the flow in `scope`, or one that it has called, has asked a question, and no such question has
+    /// an answer.
     pub(super) fn is_held_up(&self, scope: &str) -> bool {
         let gates = self.gates_below(scope);
         !gates.is_empty() && !gates.iter().any(|(.., gate)| is_open(gate))
@@ -176,7 +178,7 @@ impl Cx {
         self.store().commit(Record::Parked { from, to, key: key.into(), gate: repo.portable(&copy) })
     }
 
-    fn put_gate_back(&self, parked: &str) -> Result<Option<PathBuf>> {
+    fn put_question_back(&self, parked: &str) -> Result<Option<PathBuf>> {
         let (repo, moved) = {
             let state = &self.store().state;
             let moved = state
@@ -211,7 +213,7 @@ impl Cx {
         self.parked().into_iter().filter(|(_, scope)| self.is_held_up(scope)).map(|(key, _)| key).collect()
     }
 
-    /// The scope, state and gate file of each flow that waits at or below `scope`.
+    /// The scope, state and question file of each flow that waits at or below `scope`.
     fn gates_below(&self, scope: &str) -> Vec<(String, String, PathBuf)> {
         let state = &self.store().state;
         let gates = state.at_or_below(scope).filter_map(|(scope, frame)| {

@@ -1,8 +1,8 @@
 //! The pause before a launch that no budget allows.
 //!
 //! The open question is in the journal, and each flow that is held does the same thing: it looks at the
-//! budgets and the gate file, and acts on what it finds. Nothing in a look awaits, so whichever comes
-//! first asks the question or takes the answer for all.
+//! budgets and the question file, and acts on what it finds. That step has no `await`, so the first flow
+//! to run it asks the question, or takes the answer, for all of them.
 
 use std::path::PathBuf;
 
@@ -54,7 +54,7 @@ impl Cx {
         let mut fault = None;
         if let Some(asked) = self.budget_state().asked {
             if let Some(reached) = self.reached()?.find(|now| now.is_same_budget(asked.reached)) {
-                // A file that cannot be read stays shut, like any gate.
+                // A file that cannot be read counts as unanswered, as for any question.
                 let Some(gate) = GateFile::read(&self.budget_gate()).ok().filter(GateFile::is_open) else {
                     return Ok(Some(asked));
                 };
@@ -135,7 +135,7 @@ impl Cx {
         Ok(asked)
     }
 
-    /// Writes the journal's open question to the gate file, unless it is there.
+    /// Writes the journal's open question to the question file, unless it is there.
     fn restore_question(&self) -> Result<()> {
         let Some(asked) = self.budget_state().asked else { return Ok(()) };
         let mut gate = GateFile::read(&self.budget_gate())?;

@@ -190,7 +190,7 @@ impl Run {
         self.leave(How::Stopped(reason.to_owned()))
     }
 
-    /// Makes [`Self::drive`] stop with [`Paused`] at the next transition, or at once if it is at a gate.
+    /// Makes [`Self::drive`] stop with [`Paused`] at the next transition, or at once if it waits for an answer.
     pub fn pause_at_boundary(&self) {
         self.shared.pause.set(true);
     }
@@ -233,8 +233,8 @@ impl Run {
         Position::of(&self.shared.store.borrow().state, true)
     }
 
-    /// The gates that it waits at, less those that it works around.
-    pub(crate) fn holding_gates(&self) -> Vec<PathBuf> {
+    /// The question files that it waits on, less those that it works around.
+    pub(crate) fn blocking_questions(&self) -> Vec<PathBuf> {
         let (mut gates, store) = (self.position().waiting_on, self.shared.store.borrow());
         let (state, parkable) = (&store.state, self.shared.parkable.borrow());
         let parked = state.frames.iter().filter(|(_, frame)| frame.is_parked && !self.shared.is_idle.get());

@@ -47,7 +47,7 @@ pub struct Position {
     pub seq: u64,
     /// The scope and state of each sub-flow in progress, callers first.
     pub sub_flows: Vec<(String, String)>,
-    /// The gate files that it waits at, absolute.
+    /// The question files that it waits on, absolute.
     pub waiting_on: Vec<PathBuf>,
     /// What its turns have used.
     pub used: Usage,
@@ -97,7 +97,7 @@ impl Position {
         Lock::take(run_dir)
     }
 
-    /// What is wrong with an answer, if the gate is the budget's and would ask again.
+    /// What is wrong with an answer, if the question is the budget's and would ask again.
     pub fn fault_in_answer(&self, gate: &Path, answer: &str) -> Option<String> {
         self.budget_state.fault_in(gate, answer)
     }

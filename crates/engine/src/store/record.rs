@@ -37,7 +37,7 @@ pub(crate) enum Record {
     Inputs(Object),
     /// A transition.
     Enter { scope: String, checkpoint: Checkpoint },
-    /// The gate before the state was answered.
+    /// The question before the state was answered.
     Answered { scope: String },
     /// A call finished.
     Call { scope: String, position: u32, call: Call },
@@ -119,7 +119,7 @@ pub(crate) struct Frame {
     /// It is a lane only so as to outlive that state, and nothing drives it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_parked: bool,
-    /// Where its gate file belongs, while it is parked and waits at a copy.
+    /// Where its question file belongs, while it is parked and waits at a copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) own_gate: Option<PathBuf>,
     pub(crate) inputs: Object,
@@ -143,7 +143,7 @@ pub(crate) struct Checkpoint {
     pub(crate) state: String,
     pub(crate) params: Object,
     pub(crate) memory: Object,
-    /// The gate to wait at before the state runs, from the top flow's repository.
+    /// The question file to wait on before the state runs, from the top flow's repository.
     pub(crate) waiting_on: Option<PathBuf>,
 }
 

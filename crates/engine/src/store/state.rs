@@ -98,7 +98,7 @@ impl RunState {
         std::iter::successors(Some(scope), caller).find(shares).unwrap_or(scope)
     }
 
-    /// The gate that the run waits at, however deep.
+    /// The question file that the run waits on, however deep.
     pub(crate) fn waiting_on(&self) -> Option<&PathBuf> {
         self.frames.values().find_map(|frame| frame.checkpoint.waiting_on.as_ref()).or(self.budget_gate())
     }

@@ -86,13 +86,13 @@ pub fn run(registry: &Registry, options: Options) -> Result<Ending> {
     Ok(runtime()?.block_on(run.drive()))
 }
 
-/// As [`run`], but gives `None` as soon as the run waits at a gate, leaving it as a crash would. The gate
+/// As [`run`], but gives `None` as soon as the run waits for an answer, leaving it as a crash would. The question
 /// of a parked flow counts once nothing else is left to do.
 pub fn run_to_gate(registry: &Registry, options: Options) -> Result<Option<Ending>> {
     let run = Run::open(registry, options)?;
     let at_shut_gate = async {
         let shut = |path: &PathBuf| crate::gate::GateFile::read(path).is_ok_and(|gate| !gate.is_open());
-        while !run.holding_gates().iter().any(shut) {
+        while !run.blocking_questions().iter().any(shut) {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     };

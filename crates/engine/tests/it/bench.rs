@@ -138,9 +138,9 @@ impl Bench {
         says(&self.run::<F>(), &["stopped:", "the agent is down"]);
     }
 
-    /// Runs until a shut gate, and leaves the run as a crash would.
+    /// Runs until a question has no answer, and leaves the run as a crash would.
     #[track_caller]
-    pub(crate) fn crash_at_gate<F: Flow<Output: Display> + JsonSchema>(&self) {
+    pub(crate) fn crash_at_question<F: Flow<Output: Display> + JsonSchema>(&self) {
         let mut options = self.options();
         options.build = std::any::type_name::<F>().into();
         let ending = testing::run_to_gate(&registry::<F>(), options).unwrap();

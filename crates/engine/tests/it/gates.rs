@@ -44,13 +44,13 @@ pub(crate) fn answer(bench: &Bench, words: &str) {
 #[test]
 fn a_resume_waits_again_and_asks_nothing_twice() {
     let bench = Bench::new();
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     let asked = bench.read("GATE.md");
     assert_eq!(bench.position().phase, Phase::Vanished);
     assert_eq!(bench.view("checkpoint.json")["waiting_on"], bench.repo.join("GATE.md").to_str().unwrap());
 
     bench.write("GATE.md", &asked);
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     assert_eq!(bench.read("GATE.md"), asked);
     assert_eq!(bench.view("run.json")["previous_process_pid"], std::process::id());
     assert_eq!(bench.paid(), ["paid"]);
@@ -59,11 +59,11 @@ fn a_resume_waits_again_and_asks_nothing_twice() {
 #[test]
 fn a_blank_file_or_a_later_status_line_opens_nothing() {
     let bench = Bench::new();
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     let quoted = bench.read("GATE.md") + "STATUS: ANSWERED\n";
     for text in ["", &quoted] {
         bench.write("GATE.md", text);
-        bench.crash_at_gate::<Twice>();
+        bench.crash_at_question::<Twice>();
         assert_eq!(bench.read("GATE.md"), text);
     }
 }
@@ -71,9 +71,9 @@ fn a_blank_file_or_a_later_status_line_opens_nothing() {
 #[test]
 fn an_answer_given_while_the_run_is_down_counts_and_stays_in_the_file() {
     let bench = Bench::new();
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     answer(&bench, "Yes.\n");
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     let gate = GateFile::read(&bench.repo.join("GATE.md")).unwrap();
     says(gate.text(), &["First?\nYes.\n"]);
     assert_eq!(gate.open_question(), "Second?");
@@ -84,22 +84,22 @@ fn an_answer_given_while_the_run_is_down_counts_and_stays_in_the_file() {
 }
 
 #[test]
-fn a_crash_just_after_the_question_was_written_does_not_shut_an_answered_gate() {
+fn a_crash_just_after_the_question_was_written_does_not_undo_its_answer() {
     let bench = Bench::new();
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     let path = bench.in_run("journal/00000001.jsonl");
     let journal = bench.read(&path);
     bench.write(&path, &journal[..journal.find(r#""name":"arm""#).unwrap()]);
     fs_err::remove_file(bench.in_run("checkpoint.json")).unwrap();
     answer(&bench, "Yes.\n");
 
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     let text = bench.read("GATE.md");
     assert_eq!((text.matches("First?").count(), text.matches("Second?").count()), (1, 1));
 }
 
 #[test]
-fn a_dry_run_stops_at_a_gate_without_writing_it() {
+fn a_dry_run_stops_at_a_question_without_writing_it() {
     let bench = Bench::new();
     says(&bench.run_with::<Twice>(|run| run.dry_run = true), &["stopped:", "reached the question in `GATE.md`"]);
     assert!(!bench.repo.join("GATE.md").exists());

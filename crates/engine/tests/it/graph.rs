@@ -43,7 +43,7 @@ fn findings_name_what_cannot_finish_or_be_reached() {
 }
 
 #[test]
-fn a_drawing_shows_calls_params_gates_and_sub_flows_but_no_alias() {
+fn a_drawing_shows_calls_params_questions_and_sub_flows_but_no_alias() {
     let registry = registry::<Twice>().flow::<Three>("three");
     let dot = graph::dot(&registry, "test-bench");
     says(&dot, &["digraph \"test_bench\"", r"start\nprompts: say\nflows: Asking", r"rest\nnodes: trace"]);

@@ -100,10 +100,10 @@ fn a_run_stored_in_format_1_resumes_inside_its_sub_flow() {
 }
 
 #[test]
-fn a_run_stored_in_format_1_goes_on_waiting_at_its_gate() {
+fn a_run_stored_in_format_1_goes_on_waiting_for_its_answer() {
     let bench = stored(include_str!("format-1/gate.jsonl"));
     bench.write("GATE.md", "STATUS: AWAITING_OPERATOR\n");
-    bench.crash_at_gate::<Twice>();
+    bench.crash_at_question::<Twice>();
     answer(&bench, "");
     assert_eq!(bench.run::<Twice>(), "paid");
     assert!(bench.paid().is_empty());
@@ -121,7 +121,7 @@ fn a_run_stored_in_format_1_takes_up_its_lanes() {
 fn a_run_stored_in_format_1_keeps_its_budget_and_takes_the_answer() {
     let bench = stored(include_str!("format-1/budget.jsonl"));
     bench.write(bench.in_run("budget.md"), "+1");
-    bench.crash_at_gate::<Three>();
+    bench.crash_at_question::<Three>();
     assert_eq!(bench.position().budget.turns, Some(2));
     assert_eq!(bench.paid(), ["a2"]);
 }

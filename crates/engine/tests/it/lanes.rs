@@ -1,4 +1,4 @@
-//! Lanes that start as others end, wait at gates of their own and take turns on a lock.
+//! Lanes that start as others end, ask questions of their own and take turns on a lock.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -44,7 +44,7 @@ impl Pool {
     }
 }
 
-/// One whose name begins with `ask` first waits at a gate, in a folder of its own and under the lock.
+/// One whose name begins with `ask` first waits for an answer, in a folder of its own and under the lock.
 #[flow]
 struct Errand {
     name: String,
@@ -129,7 +129,7 @@ fn lanes_take_turns_on_a_lock() {
 }
 
 #[test]
-fn a_lane_at_a_gate_holds_up_neither_the_others_nor_their_error() {
+fn a_lane_at_a_question_holds_up_neither_the_others_nor_their_error() {
     let bench = pool(&["ask", "b", "c", "d"]);
     bench.stop_at::<Pool>("d1");
     assert_eq!(sorted(bench.paid()), "b-ended b1 b2 b3 c-ended c1 c2 c3");
@@ -139,7 +139,7 @@ fn a_lane_at_a_gate_holds_up_neither_the_others_nor_their_error() {
     assert_eq!(bench.run::<Pool>(), "ask1 ask2 ask3, b1 b2 b3, c1 c2 c3, d1 d2 d3");
 }
 
-/// Holds a lock while one of its lanes comes to a gate, and wants it again after the answer.
+/// Holds a lock while one of its lanes asks a question, and wants it again after the answer.
 #[flow]
 #[derive(JsonSchema)]
 struct Porter {}
@@ -161,7 +161,7 @@ impl Porter {
 }
 
 #[test]
-fn a_lane_at_a_gate_leaves_the_locks_of_the_flow_that_started_it_alone() {
+fn a_lane_at_a_question_leaves_the_locks_of_the_flow_that_started_it_alone() {
     assert_eq!(Bench::new().run::<Porter>(), "free: true");
 }
 

@@ -1,4 +1,5 @@
-//! The commands that check a repository: its lint and tests, the Make targets and scripts they lead to, and its CI.
+//! The commands that check a repository: its lint and tests, the Make targets and scripts they lead to, and
+//! its CI.
 //!
 //! A command may grow, by a step or by another file to check. What it did before, it must still do.
 

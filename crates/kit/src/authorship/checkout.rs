@@ -127,7 +127,7 @@ impl Checkout {
             }
             if before.is(after) && old_head.is(new_head) {
                 doubtful.extend(edits.get(path).filter(|edit| edit.is_asked).map(|_| path.clone()));
-            } else if after.is(new_head) || self.is_gate(path) {
+            } else if after.is(new_head) || self.is_question_file(path) {
                 edits.remove(path);
             } else {
                 let edit = self.users_edit(path, ours.as_ref(), [old_head, new_head], after)?;
@@ -187,7 +187,7 @@ impl Checkout {
     }
 
     /// An answer belongs with its question.
-    fn is_gate(&self, path: &RepoPath) -> bool {
+    fn is_question_file(&self, path: &RepoPath) -> bool {
         let words = [Status::AwaitingOperator, Status::Answered, Status::Consumed].map(Status::word);
         let status = || GateFile::read(&self.versions.git.root().join(path)).ok()?.status();
         path.extension().is_some_and(|end| end == "md") && status().is_some_and(|it| words.contains(&&*it))

@@ -190,7 +190,8 @@ impl Baseline {
         Ok(committed)
     }
 
-    /// For before a push, in a flow that does not ask about what is [committed by accident](Self::committed_by_accident).
+    /// For before a push, in a flow that does not ask about what is [committed by
+    /// accident](Self::committed_by_accident).
     pub fn require_no_accidental_commit(&self, repo: &NamedRepo, except: &[RepoPath]) -> Result<()> {
         let mut committed = self.committed_by_accident(repo)?;
         committed.retain(|path| !path.is_within(except));

@@ -1,4 +1,4 @@
-//! What the workflow writes into a gate file, and what it reads back.
+//! What the workflow writes into a question file, and what it reads back.
 
 use std::path::Path;
 

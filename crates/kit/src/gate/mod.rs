@@ -1,4 +1,4 @@
-//! The operator gate: a block goes to a resolver turn while its budget lasts, and then to a person.
+//! Asking the operator: a block goes to a resolver turn while its budget lasts, and then to a person.
 //!
 //! ```
 //! use workhorse_engine::prelude::*;
@@ -65,7 +65,7 @@ pub struct Block {
     pub stage: String,
     /// What stands in the way.
     pub reason: String,
-    /// The gate file, from the repository's root if it is inside it.
+    /// The question file, from the repository's root if it is inside it.
     pub file: PathBuf,
 }
 
@@ -153,7 +153,7 @@ impl<R: Resolver> OperatorGate<R> {
     }
 }
 
-/// Waits at a gate that was parked, and takes its answer.
+/// Waits on a question that was parked, and takes its answer.
 #[flow]
 pub struct TakeAnswer {
     file: PathBuf,

@@ -17,11 +17,11 @@ pub trait Resolver: Serialize + DeserializeOwned + 'static {
     /// Whether it fixes the fault itself, which the caller checks again. It may then cite what it has edited.
     const FIXES: bool = false;
 
-    /// Takes the turn. It reads the gate file and never writes it.
+    /// Takes the turn. It reads the question file and never writes it.
     async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution>;
 }
 
-/// The resolver of a gate that only a person can open.
+/// The resolver of a question that only a person can answer.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Nobody;
 

@@ -1,4 +1,4 @@
-//! The repair loop, the operator gate and the feedback note, in a workflow that uses all three.
+//! The repair loop, the operator's question and the feedback note, in a workflow that uses all three.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -119,7 +119,7 @@ fn cited(file: &str) -> Value {
     json!({ "decision": "answered", "answer": "Use glue.", "grounded": [{ "file": file, "quote": "glue holds best" }] })
 }
 
-/// `None` if the run waits at the gate, where it is left as a crash would leave it.
+/// `None` if the run waits for an answer, and is left as a crash would leave it.
 fn drive(options: Options) -> Option<Ending> {
     testing::run_to_gate(&Registry::new::<Work>("work", &PROMPTS), options).unwrap()
 }

@@ -19,7 +19,8 @@ use crate::context::{Context, Outcome, verdict};
 /// Work out what QA must prove for a change, and run the plan that proves it
 #[derive(Subcommand)]
 pub(crate) enum Qa {
-    /// Map a change onto the book and write the QA context, which lists what QA must prove; exit 1 on an error finding
+    /// Map a change onto the book and write the QA context, which lists what QA must prove; exit 1 on an
+    /// error finding
     Context {
         /// The revision that the change starts from
         #[arg(long, value_name = "REV")]

@@ -7,8 +7,8 @@ use super::{Criterion, Obligation, Packet, VERSION};
 use crate::SpecDir;
 use crate::spec_dir::PACKET;
 
-/// Gives a spec folder that has no packet one which requires these criteria. Whatever else the plan covers was required
-/// when it passed, so it may stay.
+/// Gives a spec folder that has no packet one which requires these criteria. Whatever else the plan covers
+/// was required when it passed, so it may stay.
 pub fn stand_in(spec: &SpecDir, criteria: Vec<Criterion>) -> io::Result<()> {
     if spec.packet().exists() {
         return Ok(());

@@ -53,8 +53,8 @@ impl<'a> Submitted<'a> {
         Ok(Self { machine, submission, dir: dir.to_owned(), note })
     }
 
-    /// Where a gate of the run would be in this checkout.
-    pub(super) fn gate_path(&self, gate: &Path) -> PathBuf {
+    /// Where a question file of the run would be in this checkout.
+    pub(super) fn question_path(&self, gate: &Path) -> PathBuf {
         self.submission.repo_dir.join(gate)
     }
 
@@ -92,7 +92,7 @@ impl<'a> Submitted<'a> {
             (None, _) => bail!("the run has questions in {}; choose one with --gate", listed()),
             (Some(gate), _) => questions
                 .iter()
-                .find(|asked| self.gate_path(&asked.gate) == absolute(gate, self.machine.launch_dir()))
+                .find(|asked| self.question_path(&asked.gate) == absolute(gate, self.machine.launch_dir()))
                 .with_context(|| format!("the run waits at {}, not at `{}`", listed(), gate.display()))?,
         };
         ensure!(text.len() <= LONGEST_ANSWER, "the answer is longer than {} KiB", LONGEST_ANSWER / 1024);

@@ -51,7 +51,7 @@ impl Submitted<'_> {
         let open = note.questions.iter().filter(|_| matches!(row.status, Status::Waiting | Status::Stopped));
         row.questions = open
             .map(|asked| Question {
-                path: self.gate_path(&asked.gate).to_string_lossy().into_owned(),
+                path: self.question_path(&asked.gate).to_string_lossy().into_owned(),
                 work_id: None,
                 text: asked.text.clone(),
             })

@@ -1,8 +1,8 @@
 //! The workflow that turns stories into reviewed, documented, QA-proven commits.
 //!
 //! Four rules hold in every flow. Every loop has a budget, and only a spent loop of advice on a plan lets
-//! the work go on. The workflow alone owns git and a story's status. Nobody's work is destroyed or committed by accident.
-//! Every step with an effect can be repeated.
+//! the work go on. The workflow alone owns git and a story's status. Nobody's work is destroyed or committed
+//! by accident. Every step with an effect can be repeated.
 
 mod build;
 mod checks;

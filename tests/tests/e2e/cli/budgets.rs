@@ -4,7 +4,7 @@ use std::time::UNIX_EPOCH;
 
 use workhorse_tests::{Cmd, Outcome, Running, Sandbox, Script, json};
 
-use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, release};
+use super::{HOLD, at_question, claude_that, errand, greets, greets_after, held, release};
 
 const CONFIG: &str = "home/.config/stablemate/config.toml";
 
@@ -145,14 +145,14 @@ fn a_crash_between_the_ledger_and_the_journal_charges_once_and_holds_no_paid_rep
     let sandbox = at_noon();
     sandbox.write(CONFIG, "daily_budget_usd = 0.25");
     claude_that(&sandbox, "trap 'sleep 0.3' EXIT");
-    at_gate(errand(&sandbox)).kill();
+    at_question(errand(&sandbox)).kill();
     let run_dir = sandbox.repo().run_dir();
     let segment = run_dir.root().join("journal/00000001.jsonl");
     let journal = fs_err::read_to_string(&segment).unwrap();
     fs_err::write(segment, &journal[..journal.find(r#"{"closed""#).unwrap()]).unwrap();
     fs_err::remove_file(run_dir.root().join("checkpoint.json")).unwrap();
 
-    at_gate(errand(&sandbox)).kill().stderr_has("Was greeting 1 kind?");
+    at_question(errand(&sandbox)).kill().stderr_has("Was greeting 1 kind?");
     assert_eq!(turns(&sandbox), 1);
     sandbox.sh("grep -c launch ~/.local/state/workhorse/spend/*").run().stdout_has("2");
     errand(&sandbox).arg("doctor").run().stdout_has("$0.25 of today's $0.25 is spent");

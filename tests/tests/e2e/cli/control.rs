@@ -5,7 +5,7 @@ use std::os::unix::net::UnixStream;
 
 use workhorse_tests::{Cmd, Sandbox, example, json, wait_until};
 
-use super::{HOLD, at_gate, claude_got, claude_that, errand, greets, greets_after, held, release};
+use super::{HOLD, at_question, claude_got, claude_that, errand, greets, greets_after, held, release};
 
 fn control<'a>(sandbox: &'a Sandbox, words: &str) -> Cmd<'a> {
     errand(sandbox).arg("control").args(words.split(' '))
@@ -14,7 +14,7 @@ fn control<'a>(sandbox: &'a Sandbox, words: &str) -> Cmd<'a> {
 #[test]
 fn each_question_is_shown_alone_and_answered_once() {
     let sandbox = Sandbox::new();
-    let mut run = at_gate(errand(&sandbox).param("rounds", 2).script(&greets()));
+    let mut run = at_question(errand(&sandbox).param("rounds", 2).script(&greets()));
     let status = control(&sandbox, "status --json").run().json();
     assert_eq!((&status["state"], &status["pid"]), (&json!("judge"), &json!(run.pid())));
     control(&sandbox, "status").run().success().stdout_has(", in .agents/runs/");
@@ -126,7 +126,7 @@ fn another_profile_applies_from_the_next_turn_and_after_a_resume() {
     let config = "profiles.grand = { cli = 'claude', default.model = 'opus' }\nprofiles.other.cli = 'codex'";
     sandbox.write("home/.config/stablemate/config.toml", config);
     claude_that(&sandbox, "");
-    let mut run = at_gate(errand(&sandbox).args(["--cli", "claude"]).param("rounds", 3));
+    let mut run = at_question(errand(&sandbox).args(["--cli", "claude"]).param("rounds", 3));
 
     control(&sandbox, "switch-profile absent").run().exits(1).stderr_has("its profiles are: grand, other");
     control(&sandbox, "switch-profile other").run().exits(1).stderr_has("switch-cli codex");
@@ -206,7 +206,7 @@ fn a_failure_waits_in_the_inbox_until_it_has_a_reply() {
 fn what_a_run_is_told_live_or_stopped_reaches_each_later_turn() {
     let sandbox = Sandbox::new();
     let start = || errand(&sandbox).param("rounds", 2).script(&greets());
-    let run = at_gate(start());
+    let run = at_question(start());
     control(&sandbox, "tell").arg("Be brief.\nVery.").run().success();
     run.kill();
     control(&sandbox, "tell --no-emoji").run().success().stdout_has("control resume");
@@ -214,7 +214,7 @@ fn what_a_run_is_told_live_or_stopped_reaches_each_later_turn() {
     control(&sandbox, "answer --text Yes.").run().success().stdout_has("control resume");
     control(&sandbox, "answer --text No.").run().exits(1).stderr_has("not waiting");
 
-    let run = at_gate(start());
+    let run = at_question(start());
     control(&sandbox, "answer --text Yes.").run().success();
     run.wait().success();
 

@@ -51,8 +51,8 @@ fn release(sandbox: &Sandbox) {
     sandbox.write("home/released", "");
 }
 
-/// An errand that waits at its first gate.
-fn at_gate(command: Cmd) -> Running {
+/// An errand that has asked its first question.
+fn at_question(command: Cmd) -> Running {
     let mut run = command.param("ask", true).env("WORKHORSE_AWAIT_POLL_S", "0.05").spawn();
     run.wait_for_stderr("waiting for your answer");
     run

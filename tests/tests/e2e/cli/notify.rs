@@ -2,7 +2,7 @@
 
 use workhorse_tests::{Sandbox, Script, Signal, Value, json, wait_until};
 
-use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held};
+use super::{HOLD, at_question, claude_that, errand, greets, greets_after, held};
 
 fn notify_with(sandbox: &Sandbox, command: &str) {
     sandbox.write("home/.config/stablemate/config.toml", format!("notify = '''{command}'''"));
@@ -30,9 +30,9 @@ fn answer_after(sandbox: &Sandbox, count: usize, text: &str) {
 }
 
 #[test]
-fn a_budget_a_gate_and_the_end_are_told_in_order() {
+fn a_budget_a_question_and_the_end_are_told_in_order() {
     let sandbox = listening();
-    let run = at_gate(errand(&sandbox).args(["--budget-turns", "0"]).script(&greets().costing(0.5)));
+    let run = at_question(errand(&sandbox).args(["--budget-turns", "0"]).script(&greets().costing(0.5)));
     answer_after(&sandbox, 1, "5");
     answer_after(&sandbox, 2, "Yes.");
     run.wait().success();
@@ -103,7 +103,7 @@ fn a_command_that_fails_or_hangs_changes_nothing_for_the_run() {
     errand(&sandbox).script(&greets()).run().success().stderr_has("`notify` command exited with code 127");
 
     notify_with(&sandbox, r#"grep -q '"end"' || sleep 600"#);
-    let mut run = at_gate(errand(&sandbox).script(&greets()));
+    let mut run = at_question(errand(&sandbox).script(&greets()));
     errand(&sandbox).args(["control", "answer", "--text", "Yes."]).run().success();
     run.wait_for_stderr("done after");
     run.wait().success().stdout_has("Hi there").stderr_has("`notify` command");

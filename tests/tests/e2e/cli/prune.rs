@@ -2,7 +2,7 @@
 
 use workhorse_tests::{Cmd, Sandbox};
 
-use super::{at_gate, errand, greets, greets_after};
+use super::{at_question, errand, greets, greets_after};
 
 fn say<'a>(sandbox: &'a Sandbox, words: &str) -> Cmd<'a> {
     errand(sandbox).args(words.split(' '))
@@ -20,7 +20,7 @@ fn finished_runs_go_by_age_or_name_and_only_after_they_were_shown() {
     let sandbox = Sandbox::new();
     say(&sandbox, "--run-id done").script(&greets()).run().success();
     say(&sandbox, "--run-id failed").param("check", "false").script(&greets()).run().exits(1);
-    let live = at_gate(say(&sandbox, "--run-id open").script(&greets()));
+    let live = at_question(say(&sandbox, "--run-id open").script(&greets()));
     sandbox.repo().write("diary/journal/monday.txt", "mine");
 
     say(&sandbox, "prune --yes").run().success().stdout_has("No finished run is that old");

@@ -79,7 +79,7 @@ fn with_answer(mut order: Value, question: &Value, text: &str) -> Value {
 }
 
 #[test]
-fn a_gate_frees_the_worker_and_each_answer_counts_once() {
+fn a_question_frees_the_worker_and_each_answer_counts_once() {
     let (relay, script) = (Relay::errand(), greets_after(WORK));
     relay.put().param("ask", true).param("rounds", 2).run().success().stdout_has("errand-one");
     let waiting = json!({"is": "waiting", "until": null});

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use regex::Regex;
 use workhorse_tests::{Cmd, Sandbox, Script, json};
 
-use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, hello, release};
+use super::{HOLD, at_question, claude_that, errand, greets, greets_after, held, hello, release};
 
 struct Page(String);
 
@@ -98,7 +98,7 @@ fn a_run_is_reported_while_live_when_dead_and_after_its_resume() {
 #[test]
 fn a_question_and_a_failure_are_on_top_and_any_command_can_report_them() {
     let sandbox = Sandbox::new();
-    let run = at_gate(errand(&sandbox).args(["--run-id", "1"]).param("check", "false").script(&greets()));
+    let run = at_question(errand(&sandbox).args(["--run-id", "1"]).param("check", "false").script(&greets()));
     Page::by(&sandbox, errand(&sandbox)).says("waiting In acme").says("gate.md Was greeting 1 kind?");
 
     errand(&sandbox).args(["control", "answer", "--text", "Yes."]).run().success();

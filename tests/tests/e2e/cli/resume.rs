@@ -2,7 +2,7 @@
 
 use workhorse_tests::{Cmd, Sandbox, Script, Value, json};
 
-use super::{HOLD, at_gate, errand, greets, greets_after, held, release};
+use super::{HOLD, at_question, errand, greets, greets_after, held, release};
 
 #[test]
 fn a_failed_run_starts_over_unless_it_is_resumed_by_name() {
@@ -59,9 +59,9 @@ fn the_line_that_a_stop_prints_resumes_the_run_from_any_folder() {
         .stdout_has("Hi there");
 }
 
-/// A run that was killed at its gate, after one turn, and whose gate has been answered since.
+/// A run that was killed at its question, after one turn, and whose question has been answered since.
 fn killed_and_answered<'a>(sandbox: &'a Sandbox) -> impl Fn() -> Cmd<'a> {
-    at_gate(errand(sandbox).script(&greets())).kill();
+    at_question(errand(sandbox).script(&greets())).kill();
     fs_err::write(sandbox.repo().run_dir().root().join("gate.md"), "STATUS: answered\n").unwrap();
     || errand(sandbox).param("ask", true).script(&greets())
 }
@@ -105,10 +105,10 @@ fn an_edited_checkpoint_is_obeyed_if_it_fits_and_named_if_it_does_not() {
 }
 
 #[test]
-fn a_run_killed_at_a_gate_waits_again_without_asking_twice() {
+fn a_run_killed_at_a_question_waits_again_without_asking_twice() {
     let sandbox = Sandbox::new();
-    at_gate(errand(&sandbox).script(&greets())).kill();
-    let resumed = at_gate(errand(&sandbox).script(&greets()));
+    at_question(errand(&sandbox).script(&greets())).kill();
+    let resumed = at_question(errand(&sandbox).script(&greets()));
 
     let gate = sandbox.repo().run_dir().root().join("gate.md");
     let text = fs_err::read_to_string(&gate).unwrap();

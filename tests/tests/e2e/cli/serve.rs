@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use workhorse_tests::{Running, Sandbox, wait_until};
 
-use super::{HOLD, at_gate, errand, greets, held};
+use super::{HOLD, at_question, errand, greets, held};
 
 struct Served {
     host: String,
@@ -44,7 +44,7 @@ impl Served {
 #[test]
 fn nothing_is_shown_or_done_without_the_secret_or_for_another_site() {
     let sandbox = Sandbox::new();
-    let mut run = at_gate(errand(&sandbox).args(["--run-id", "one"]).script(&greets()));
+    let mut run = at_question(errand(&sandbox).args(["--run-id", "one"]).script(&greets()));
     let served = Served::start(&sandbox);
     assert!(served.host.starts_with("127.0.0.1:") && served.key != Served::start(&sandbox).key);
 
@@ -74,7 +74,7 @@ fn nothing_is_shown_or_done_without_the_secret_or_for_another_site() {
 #[test]
 fn an_answer_from_a_stale_page_does_not_go_to_the_next_question() {
     let sandbox = Sandbox::new();
-    let mut run = at_gate(errand(&sandbox).args(["--run-id", "one"]).param("rounds", 2).script(&greets()));
+    let mut run = at_question(errand(&sandbox).args(["--run-id", "one"]).param("rounds", 2).script(&greets()));
     let served = Served::start(&sandbox);
     let page = served.page();
     let id = page.split(r#"name="question" value=""#).nth(1).unwrap().split('"').next().unwrap();

@@ -2,7 +2,7 @@
 
 use workhorse_tests::{Sandbox, Signal, Value, json, wait_until};
 
-use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, hello};
+use super::{HOLD, at_question, claude_that, errand, greets, greets_after, held, hello};
 
 fn runs(sandbox: &Sandbox) -> Value {
     hello(sandbox).args(["status", "--json"]).run().success().json()["runs"].take()
@@ -19,12 +19,12 @@ fn every_run_of_the_repo_is_listed_with_what_it_needs_and_a_damaged_one_hides_no
     sandbox.repo().write(".agents/runs/notes/todo.txt", "no run");
     hello(&sandbox).args(["--run-id", "done"]).run().success();
     named("failed").param("check", "false").run().exits(1);
-    let mut stopped = at_gate(named("stopped"));
+    let mut stopped = at_question(named("stopped"));
     stopped.signal(Signal::TERM);
     stopped.wait();
     sandbox.repo().write(".agents/runs/errand-stopped/gate.md", "STATUS: ANSWERED\n");
-    at_gate(named("dead")).kill();
-    let _waiting = at_gate(named("waiting"));
+    at_question(named("dead")).kill();
+    let _waiting = at_question(named("waiting"));
     let _live = held(&sandbox, named("live").script(&greets_after(HOLD)));
     wait_until("the history has caught up", || {
         let runs = runs(&sandbox);
@@ -131,8 +131,8 @@ fn a_subfolder_shares_the_repos_runs() {
     hello(&sandbox).arg("status").current_dir("deep").run().success().stderr_has("holds no run");
     assert_eq!(runs(&sandbox), json!([]));
 
-    at_gate(errand(&sandbox).script(&greets())).kill();
-    let again = at_gate(errand(&sandbox).script(&greets()).current_dir("deep"));
+    at_question(errand(&sandbox).script(&greets())).kill();
+    let again = at_question(errand(&sandbox).script(&greets()).current_dir("deep"));
 
     assert!(again.stderr().contains("resumes at `judge`") && !sandbox.repo().has("deep/.agents"));
     hello(&sandbox).arg("status").current_dir("deep").run().success().stdout_has("Was greeting 1 kind?");

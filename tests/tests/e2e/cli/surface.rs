@@ -5,7 +5,7 @@ use std::path::Path;
 
 use workhorse_tests::{Sandbox, json};
 
-use super::{at_gate, claude_that, errand, greets, greets_after, hello};
+use super::{at_question, claude_that, errand, greets, greets_after, hello};
 
 #[test]
 fn a_run_names_its_agent_tells_each_step_and_prints_only_its_result_on_stdout() {
@@ -68,8 +68,8 @@ fn a_dry_run_needs_no_agent_and_is_never_resumed() {
     hello(&sandbox).arg("--dry-run").run().success().stderr_has("the dry run is clean");
     assert!(sandbox.repo().read(".agents/runs/hello-world-dry-run/greet/prompt.md").contains("world"));
 
-    let at_a_gate = errand(&sandbox).arg("--dry-run").param("ask", true).run();
-    at_a_gate.exits(1).stderr_has("[workhorse] ERROR: the dry run reached the question");
+    let at_a_question = errand(&sandbox).arg("--dry-run").param("ask", true).run();
+    at_a_question.exits(1).stderr_has("[workhorse] ERROR: the dry run reached the question");
     errand(&sandbox).arg("--resume-latest").script(&greets()).run().exits(1).stderr_has("no unfinished run");
     errand(&sandbox)
         .args(["--resume-run", "dry-run"])
@@ -154,7 +154,7 @@ fn an_agent_gets_its_directory_and_no_token_and_one_that_it_prints_is_kept_nowhe
 #[test]
 fn a_runs_files_and_socket_are_its_owners_alone() {
     let sandbox = Sandbox::new();
-    let _run = at_gate(errand(&sandbox).script(&greets()));
+    let _run = at_question(errand(&sandbox).script(&greets()));
     let dir = sandbox.repo().run_dir();
     for file in ["", "control.sock", "launch.json", "run.json", "checkpoint.json", "greet/prompt.md"] {
         let mode = fs_err::metadata(dir.root().join(Path::new(file))).unwrap().permissions().mode();

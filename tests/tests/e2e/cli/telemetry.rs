@@ -15,7 +15,7 @@ use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
 use workhorse_tests::{Cmd, Sandbox, wait_until};
 
-use super::{at_gate, errand, greets};
+use super::{at_question, errand, greets};
 
 /// Keeps the requests that it is sent.
 #[derive(Clone, Default)]
@@ -114,13 +114,13 @@ fn reporting_to<'a>(sandbox: &'a Sandbox, listener: &TcpListener) -> Cmd<'a> {
 }
 
 #[test]
-fn a_collector_hears_of_an_open_gate_at_once_and_of_every_span_by_the_end() {
+fn a_collector_hears_of_an_open_question_at_once_and_of_every_span_by_the_end() {
     let (sandbox, listener) = (Sandbox::new(), listener());
     sandbox.repo().git(["remote", "add", "origin", "https://me:hunter2@example.invalid/acme.git"]);
     let command = reporting_to(&sandbox, &listener).env("WORKHORSE_OTEL_HEARTBEAT_S", "3600");
     let collector = Collector::on(listener, &[]);
 
-    let mut run = at_gate(command);
+    let mut run = at_question(command);
     run.wait_until("the question is reported", || collector.metric("workhorse.wait.active").is_some());
     errand(&sandbox).args(["control", "answer", "--text", "yes"]).run().success();
     run.wait().success().never_says("warning");
@@ -216,7 +216,7 @@ fn a_collector_that_hangs_or_dies_changes_nothing() {
     reporting_to(&sandbox, &hanging).param("rounds", 20).run().success().never_says("warning");
 
     let dying = listener();
-    let run = at_gate(reporting_to(&sandbox, &dying).env("WORKHORSE_OTEL_HEARTBEAT_S", "0.05"));
+    let run = at_question(reporting_to(&sandbox, &dying).env("WORKHORSE_OTEL_HEARTBEAT_S", "0.05"));
     let collector = Collector::default();
     collector.take(&dying.accept().unwrap().0).unwrap();
     drop(dying);

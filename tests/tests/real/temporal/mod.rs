@@ -69,7 +69,7 @@ fn six_runs_finish_though_a_worker_dies_another_freezes_and_the_server_restarts(
 }
 
 #[test]
-fn a_gate_holds_no_worker_and_no_secret_is_kept_in_the_history_or_on_the_remote() {
+fn a_question_holds_no_worker_and_no_secret_is_kept_in_the_history_or_on_the_remote() {
     const SECRET: &str = "correct-horse-battery-staple";
     const ANSWER: &str = "Paint-it-green";
     let mut site = Site::new(&[("asks", &["a"]), ("other", &["b"])]);

@@ -1,4 +1,5 @@
-//! What a repository's CI runs. It decides between candidates, and is never copied: it is written for another machine.
+//! What a repository's CI runs. It decides between candidates, and is never copied: it is written for another
+//! machine.
 
 use super::Dir;
 use super::reach::Reach;

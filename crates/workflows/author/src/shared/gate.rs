@@ -1,4 +1,4 @@
-//! What this workflow's operator gates have in common.
+//! What this workflow's questions to the operator have in common.
 
 use std::path::Path;
 
@@ -68,7 +68,7 @@ impl Resolver for Planner {
     }
 }
 
-/// The position of the first group of parked gates in which one needs no more waiting; failing that, 0.
+/// The position of the first group of parked questions in which one needs no more waiting; failing that, 0.
 #[node]
 pub(crate) fn first_answered(at: &Paths, groups: &[Vec<String>]) -> Result<usize> {
     let is_settled = |file: &String| {

@@ -21,7 +21,7 @@ pub(crate) fn says(status: &str, notes: &str) -> Value {
     json!({"status": status, "notes": notes})
 }
 
-/// A resolver's reply that the gate accepts.
+/// A resolver's reply that the flow accepts.
 pub(crate) fn answers(answer: &str) -> Value {
     json!({"decision": "answered", "answer": answer, "assumptions": ["It is easy to reverse."]})
 }

@@ -76,7 +76,7 @@ impl Stage {
         self
     }
 
-    /// Starts or resumes a run; the param `flow` names a sub-flow. `None` means that it waits at a gate.
+    /// Starts or resumes a run; the param `flow` names a sub-flow. `None` means that it waits for an answer.
     pub(crate) fn try_run(&self, params: &Value) -> Result<Option<Ending>> {
         let (repo, tasks, behaviours) =
             (self.repo.clone(), self.tasks.clone(), self.behaviours.borrow().clone());
@@ -219,7 +219,7 @@ impl Repo {
         self.write(file, &text.replacen(old, new, 1));
     }
 
-    /// Answers a gate as an operator would.
+    /// Answers a question as an operator would.
     pub(crate) fn answer(&self, gate: &str, answer: &str) {
         self.write(
             gate,

@@ -60,7 +60,7 @@ fn a_parked_story_that_is_answered_goes_before_one_that_is_not() {
 }
 
 #[test]
-fn a_blocked_rework_goes_to_the_gate_with_no_audit() {
+fn a_blocked_rework_goes_to_the_operator_with_no_audit() {
     with_backlog(ONE_ITEM, |stage| {
         stage
             .always("write-story", says("written", ""))
@@ -72,7 +72,7 @@ fn a_blocked_rework_goes_to_the_gate_with_no_audit() {
 }
 
 #[test]
-fn a_second_failed_audit_goes_to_the_gate_and_the_ledger_keeps_counting() {
+fn a_second_failed_audit_goes_to_the_operator_and_the_ledger_keeps_counting() {
     with_backlog(ONE_ITEM, |stage| {
         let gate = stage.in_story("context.md");
         stage.on("audit-story", |it| {

@@ -66,7 +66,7 @@ fn pinned_rules_are_expanded_in_order_with_no_planner() {
 }
 
 #[test]
-fn rules_that_cannot_be_used_are_bounded_by_the_gate() {
+fn rules_that_cannot_be_used_are_bounded_by_the_operators_question() {
     let bad = [
         ("rules: []", "lists no rule"),
         ("rules: [{kind: files, glob: x}]", "unknown variant"),
@@ -155,7 +155,7 @@ fn an_inventory_that_disagrees_with_the_records_is_not_believed() {
 }
 
 #[test]
-fn a_partition_that_loses_a_unit_is_sent_back_and_then_gated() {
+fn a_partition_that_loses_a_unit_is_sent_back_and_then_asked_about() {
     with_files(&["src/a", "src/b"], |stage| {
         stage.on(ASSESS, |scene| scene.record("assessed", "")).always(RESOLVE, answers("Again."));
         stage.on(PARTITION, |scene| scene.partition(&[json!("src/a"), json!("src/z")]));

@@ -74,7 +74,7 @@ pub(crate) struct Dev {
     blocks: u32,
 }
 
-/// The state that takes a gate's answer.
+/// The state that takes the operator's answer.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Back {

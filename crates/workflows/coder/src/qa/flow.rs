@@ -93,7 +93,7 @@ pub(crate) struct Qa {
     setup_fixes: Attempts,
     #[memory]
     regression_fixes: Attempts,
-    /// An answer at the gate counts as a fix too, which bounds every loop through it.
+    /// An operator's answer counts as a fix too, which bounds every loop through it.
     #[memory]
     fixes: Attempts,
     /// One more fix, for when only the proof falls short.

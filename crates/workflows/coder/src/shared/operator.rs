@@ -1,4 +1,4 @@
-//! The gates where a blocked flow gets its answer.
+//! The questions by which a blocked flow gets its answer.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use workhorse_kit::gate::{Authority, Block, Nobody, Opening, OperatorGate, Resol
 use super::paths::{self, QUESTION_FILE};
 use super::story::{Story, StoryVars};
 
-/// The gate for a flow's next block. `blocks` is the flow's count of them.
+/// The question for a flow's next block. `blocks` is the flow's count of them.
 pub(crate) fn story_question(
     story: &Story,
     blocks: &mut u32,

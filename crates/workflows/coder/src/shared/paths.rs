@@ -7,7 +7,7 @@ use workhorse_kit::book::{self, Book};
 
 /// The epic of the backlog's fixes. It is never queued.
 pub(crate) const FIXES_EPIC: &str = "fixes";
-/// The gate file, in a story's folder.
+/// The question file, in a story's folder.
 pub(crate) const QUESTION_FILE: &str = "context.md";
 /// The plan, in a story's spec folder.
 pub(crate) const PLAN_FILE: &str = "plan.md";
@@ -95,7 +95,7 @@ pub(crate) fn plain_queue(book: &Book) -> PathBuf {
     book.paths().queue().with_file_name("epics-todo.json")
 }
 
-/// The file of a gate that only a person answers: in the epic's folder, if there is one.
+/// The file of a question that only a person answers: in the epic's folder, if there is one.
 pub(crate) fn question_file(at: &Paths, gate: &str, epic: &str) -> Result<PathBuf> {
     Ok(match book(at)?.paths().epic_dir(epic).ok().filter(|folder| folder.is_dir()) {
         Some(folder) => at.portable(&folder).join(format!("{gate}-context.md")),

@@ -280,7 +280,7 @@ impl Ship {
     }
 
     async fn gate(&mut self, cx: &mut Cx, blocker: Blocker, repo: String, why: String) -> Next<Self> {
-        let (branch, gate) = (self.branch(), blocker.gate());
+        let (branch, gate) = (self.branch(), blocker.question_name());
         cx.node(comment(&repo, &branch, None, &format!("The run waits for a person.\n\n{why}"))).await?;
         let reason = format!(
             "{why}\n\nFix it on `{branch}`, here or on the host, or merge the pull request yourself. The run goes \
@@ -330,7 +330,7 @@ impl Ship {
              all), so it was not moved. Push them, or keep them on another branch and reset `{base}` to \
              `origin/{base}`."
         );
-        ask_a_person(cx, Blocker::Merge.gate(), &self.epic, &mut self.blocks, reason).await?;
+        ask_a_person(cx, Blocker::Merge.question_name(), &self.epic, &mut self.blocks, reason).await?;
         goto!(sync)
     }
 
@@ -369,7 +369,7 @@ impl Ship {
 }
 
 impl Blocker {
-    fn gate(self) -> &'static str {
+    fn question_name(self) -> &'static str {
         match self {
             Self::Ci => "ci-operator",
             Self::Merge => "merge-operator",

@@ -98,7 +98,7 @@ impl Stage {
         Step { run: format!("{}\n{then}", usual.run), ..usual }
     }
 
-    /// Runs or resumes a flow on the story. `None` means that it waits at a gate.
+    /// Runs or resumes a flow on the story. `None` means that it waits for an answer.
     pub(crate) fn try_run(&self, flow: &str, params: &Value) -> Result<Option<Ending>> {
         let agent = FnAgent::new({
             let (script, root) = (self.script.clone(), self.root());
@@ -138,7 +138,7 @@ impl Stage {
         }
     }
 
-    /// Runs a flow on the story until it waits at the story's gate, and gives that file.
+    /// Runs a flow on the story until it waits on the story's question, and gives that file.
     #[track_caller]
     pub(crate) fn park(&self, flow: &str) -> String {
         let ending = self.try_run(flow, &on_story(flow)).unwrap();
@@ -155,7 +155,7 @@ impl Stage {
         }
     }
 
-    /// Answers the story's gate as an operator would.
+    /// Answers the story's question as an operator would.
     pub(crate) fn answer(&self, text: &str) {
         self.write(
             QUESTION_FILE,

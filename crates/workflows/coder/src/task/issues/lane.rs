@@ -38,7 +38,7 @@ pub(super) struct IssueLane {
 
 #[flow(output = Option<Outcome>)]
 impl IssueLane {
-    /// A lock is let go at a gate, so an issue that waits for an answer holds up no other.
+    /// A lock is released at a question, so an issue that waits for an answer holds up no other.
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         let Errand::Take { number, seat } = self.errand else {
             cx.sleep(Duration::from_secs(self.poll_seconds.get().into())).await?;
