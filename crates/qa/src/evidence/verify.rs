@@ -58,7 +58,7 @@ pub fn verify(spec: &SpecDir, seal: &Seal) -> Verification {
     match Packet::load(spec) {
         Ok(packet) => {
             if packet.acceptance_criteria.is_empty() {
-                let next = "write them in the story, and write that file again with `ostler qa context --story-file`";
+                let next = "write them in the story, then run `ostler qa context --story-file`";
                 found.problems.push(format!("`{PACKET}` has no acceptance criteria to prove; {next}"));
             }
             let proved: HashSet<_> = evidence.passing_rows().map(|row| row.id.as_str()).collect();

@@ -35,7 +35,8 @@ use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;
 const UNCHECKED: &str = "Planning the epic again left work that nothing has checked. It is the branch's last \
-                         commit: revert it, or the next run will put it through the checks and the epic's proofs.";
+                         commit: revert it, or the next run will put it through the checks and the \
+                         epic's proofs.";
 
 /// Builds the queued epics story by story and ships each, or builds one story.
 #[flow]

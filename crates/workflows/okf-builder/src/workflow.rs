@@ -172,7 +172,7 @@ impl Build {
             return goto!(checkpoint);
         }
         let why = format!(
-            "repairs no longer change these errors:{}\nmend them, then run `{}`",
+            "repairs no longer change these errors:{}\nfix them, then run `{}`",
             listed(&remaining),
             self.recheck_command(cx.paths())
         );

@@ -119,7 +119,7 @@ pub(crate) fn unaccepted(mut findings: Findings, accepted: &BTreeSet<String>) ->
     (!findings.is_empty()).then_some(findings)
 }
 
-/// The question to ask about them.
+/// The question to ask about them. Its text is a sub-flow's param, so rewording it stops a run that waits on it.
 pub(crate) fn question_on(findings: &Findings) -> String {
     let example = findings.0.first().map_or("", |finding| &finding.subject);
     format!(

@@ -274,6 +274,7 @@ impl Qa {
     // In `auto` mode nobody is waited for here, so that one story cannot stall the queue.
     async fn give_up(&mut self, cx: &mut Cx, case: &Case, spent: Spent, notes: String) -> Next<Self> {
         if self.guided_lap.take(1) {
+            // This text is a sub-flow's param, so rewording it stops a run that waits on it.
             let why = format!(
                 "QA is about to give up, after {spent} attempts. An answer buys one more.\n\n{notes}"
             );

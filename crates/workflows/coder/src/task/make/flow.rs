@@ -209,7 +209,7 @@ impl Make {
                 self.reviewed = None;
                 goto!(repair {
                     problems: format!(
-                        "{doubt} The reviewer has not confirmed that this request is such a one."
+                        "{doubt} The reviewer has not confirmed that the request asks for that."
                     )
                 })
             }
