@@ -23,7 +23,7 @@ pub struct Failure {
     pub message: String,
 }
 
-/// The kinds of failure. Each has its own rung on the ladder.
+/// The kinds of failure. Each is retried in its own way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Class {
@@ -52,7 +52,7 @@ pub enum Class {
         /// Whether it is on `PATH` nonetheless.
         installed: bool,
     },
-    /// A bad key, no credit, an unknown model: only the operator can mend it.
+    /// A bad key, no credit, an unknown model: only the operator can fix it.
     Fatal,
 }
 

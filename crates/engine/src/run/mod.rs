@@ -20,7 +20,7 @@ use tokio::task::LocalSet;
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
-use crate::budget::{Budget, BudgetFlags, DailyBudget, Purse};
+use crate::budget::{Budget, BudgetFlags, DailyBudget, BudgetState};
 use crate::event::{Event, Observer};
 pub use crate::machine::{Activity, Limits, Paused};
 use crate::machine::{Keep, OnActivity, Shared, Swap};
@@ -190,7 +190,7 @@ impl Run {
         self.leave(How::Stopped(reason.to_owned()))
     }
 
-    /// Makes [`Self::drive`] stop with [`Paused`] at the next transition, or at once if it is at a gate.
+    /// Makes [`Self::drive`] stop with [`Paused`] at the next transition, or at once if it waits for an answer.
     pub fn pause_at_boundary(&self) {
         self.shared.pause.set(true);
     }
@@ -209,8 +209,8 @@ impl Run {
             self.shared.agent.check_costs()?;
         }
         let mut store = self.shared.store.borrow_mut();
-        let purse = Purse { budget, ..store.state.purse.clone() };
-        store.commit(Record::Purse(purse))
+        let budget_state = BudgetState { budget, ..store.state.budget_state.clone() };
+        store.commit(Record::BudgetState(budget_state))
     }
 
     /// Whether a budget bounds money, so that [`Agent::check_costs`] must pass.
@@ -233,8 +233,8 @@ impl Run {
         Position::of(&self.shared.store.borrow().state, true)
     }
 
-    /// The gates that it waits at, less those that it works around.
-    pub(crate) fn holding_gates(&self) -> Vec<PathBuf> {
+    /// The question files that it waits on, less those that it works around.
+    pub(crate) fn blocking_questions(&self) -> Vec<PathBuf> {
         let (mut gates, store) = (self.position().waiting_on, self.shared.store.borrow());
         let (state, parkable) = (&store.state, self.shared.parkable.borrow());
         let parked = state.frames.iter().filter(|(_, frame)| frame.is_parked && !self.shared.is_idle.get());

@@ -46,7 +46,7 @@ use serde_json::Value;
 pub use self::names::StoredNames;
 #[doc(inline)]
 pub use crate::agent::{Agent, Task, TurnOptions};
-use crate::agent::{AgentCli, Desk, LocalBoxFuture, Session, SkillRules, Spent, Usage};
+use crate::agent::{AgentCli, TurnRecorder, LocalBoxFuture, Session, SkillRules, Spent, Usage};
 use crate::prompts::{Prompter, Render};
 #[doc(inline)]
 pub use crate::run::{Ending, Limits, Mode, Options};
@@ -86,13 +86,13 @@ pub fn run(registry: &Registry, options: Options) -> Result<Ending> {
     Ok(runtime()?.block_on(run.drive()))
 }
 
-/// As [`run`], but gives `None` as soon as the run waits at a gate, leaving it as a crash would. The gate
+/// As [`run`], but gives `None` as soon as the run waits for an answer, leaving it as a crash would. The question
 /// of a parked flow counts once nothing else is left to do.
 pub fn run_to_gate(registry: &Registry, options: Options) -> Result<Option<Ending>> {
     let run = Run::open(registry, options)?;
     let at_shut_gate = async {
         let shut = |path: &PathBuf| crate::gate::GateFile::read(path).is_ok_and(|gate| !gate.is_open());
-        while !run.holding_gates().iter().any(shut) {
+        while !run.blocking_questions().iter().any(shut) {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     };
@@ -140,19 +140,19 @@ impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
         options.timeout.unwrap_or(TIMEOUT)
     }
 
-    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
+    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            if let Some(reply) = desk.progress().and_then(|paid_for| desk.accept(paid_for.as_str()?).ok()) {
+            if let Some(reply) = recorder.progress().and_then(|paid_for| recorder.accept(paid_for.as_str()?).ok()) {
                 return Ok(reply);
             }
-            desk.admit().await?;
-            let launch = desk.open(&task.prompt())?;
+            recorder.admit().await?;
+            let launch = recorder.open(&task.prompt())?;
             self.asked.borrow_mut().push(task.clone());
             let text = (self.reply)(task)?;
             let fresh = || Session { cli: self.cli().name, id: launch.id.clone(), used: Usage::default() };
             let session = Some(task.session.clone().unwrap_or_else(fresh));
-            desk.close(&launch, Spent { session, ..Spent::default() }, text.as_str().into())?;
-            Ok(desk.accept(&text)?)
+            recorder.close(&launch, Spent { session, ..Spent::default() }, text.as_str().into())?;
+            Ok(recorder.accept(&text)?)
         })
     }
 

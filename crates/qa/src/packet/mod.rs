@@ -1,4 +1,4 @@
-//! The obligation packet: what a change touched in the feature book, and so what QA owes evidence for.
+//! The obligation packet: what a change touched in the feature book, and so what QA must prove.
 
 mod book;
 mod build;
@@ -162,7 +162,7 @@ impl std::fmt::Display for Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// No plan validates until it is mended.
+    /// No plan validates until it is fixed.
     Error,
     /// Worth knowing.
     Warning,
@@ -208,8 +208,8 @@ pub struct Obligation {
     /// The claim.
     #[serde(default)]
     pub requirement: String,
-    /// Whether evidence is owed. If not, the claim is only context.
-    #[serde(default = "owed")]
+    /// Whether evidence is required. If not, the claim is only context.
+    #[serde(default = "required")]
     pub required: bool,
     /// `live` when required, else `context`.
     #[serde(default)]
@@ -222,7 +222,7 @@ pub struct Obligation {
     pub locators: BTreeMap<String, Vec<String>>,
 }
 
-fn owed() -> bool {
+fn required() -> bool {
     true
 }
 
@@ -236,18 +236,18 @@ impl Packet {
         let rebuild = |why: String| format!("{why}; build it with `ostler qa context`");
         let text = read_text_if_present(&spec.packet(), GENERATED_LIMIT)
             .map_err(|error| vec![error.to_string()])?
-            .ok_or_else(|| vec![rebuild(format!("the packet `{}` is missing", spec.packet().display()))])?;
+            .ok_or_else(|| vec![rebuild(format!("the QA context `{}` is missing", spec.packet().display()))])?;
         let packet: Self = json::from_str(&text)
-            .map_err(|error| vec![rebuild(format!("the packet `{PACKET}` is malformed ({error})"))])?;
+            .map_err(|error| vec![rebuild(format!("the QA context `{PACKET}` is malformed ({error})"))])?;
 
         let mut problems = Vec::new();
         if packet.version != VERSION {
-            problems.push(rebuild(format!("the packet has version {}, not {VERSION}", packet.version)));
+            problems.push(rebuild(format!("the QA context has version {}, not {VERSION}", packet.version)));
         }
         let mut seen = HashSet::new();
         for id in packet.ids().filter(|id| !seen.insert(*id)) {
             problems
-                .push(format!("the packet holds the id `{id}` twice; give each its own heading or number"));
+                .push(format!("the QA context holds the id `{id}` twice; give each its own heading or number"));
         }
         if problems.is_empty() { Ok((packet, sha256(text))) } else { Err(problems) }
     }
@@ -258,7 +258,7 @@ impl Packet {
     }
 
     /// The ids that need evidence: every criterion, then every required obligation.
-    pub fn owed(&self) -> impl Iterator<Item = &str> {
+    pub fn required(&self) -> impl Iterator<Item = &str> {
         let required = self.obligations.iter().filter(|obligation| obligation.required);
         self.acceptance_criteria.iter().map(|c| c.id.as_str()).chain(required.map(|o| o.id.as_str()))
     }

@@ -11,7 +11,7 @@ use crate::text::{listed, means_none, pattern};
 
 pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDir, problems: &Problems) {
     for finding in packet.errors() {
-        problems.add(format!("the packet has an error, so mend the book and rebuild it: {finding}"));
+        problems.add(format!("the QA context has an error; fix the book, then rebuild the context: {finding}"));
     }
     let ids: HashSet<_> = packet.ids().collect();
     let mut proved = HashSet::new();
@@ -32,7 +32,7 @@ pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDi
             follows_the_book(scenario, actions, packet, tokens).into_iter().for_each(report);
         }
     }
-    for id in packet.owed().filter(|id| !proved.contains(id)) {
+    for id in packet.required().filter(|id| !proved.contains(id)) {
         problems.add(format!("`{id}` is not proved; add it to the `covers` of a scenario that asserts it"));
     }
 }
@@ -68,16 +68,16 @@ fn not_coverable(id: &str, packet: &Packet, spec: &SpecDir) -> String {
     };
     let documented =
         page.is_some_and(|page| page.is_file()) && !packet.obligations.iter().any(|o| reached(&o.node));
-    let why = if documented { "is documented but not owed by this change" } else { "is unknown" };
+    let why = if documented { "is documented but not required by this change" } else { "is unknown" };
 
     let mut seen = HashSet::new();
     let coverable: Vec<_> =
-        packet.owed().chain(packet.ids()).filter(|id| seen.insert(*id)).take(12).collect();
+        packet.required().chain(packet.ids()).filter(|id| seen.insert(*id)).take(12).collect();
     if coverable.is_empty() {
-        return format!("`{id}` {why}; remove it from `covers`, as this change owes nothing");
+        return format!("`{id}` {why}; remove it from `covers`, as this change requires no evidence");
     }
     format!(
-        "`{id}` {why}; remove it from `covers`, or use an id from the packet, such as {}",
+        "`{id}` {why}; remove it from `covers`, or use an id from the QA context, such as {}",
         listed(coverable)
     )
 }

@@ -36,7 +36,8 @@ use crate::turns::ReplanEpic;
 
 const REPLANS: u32 = 3;
 const UNCHECKED: &str = "Planning the epic again left work that nothing has checked. It is the branch's last \
-                         commit: revert it, or the next run holds it to the checks and to the epic's proofs.";
+                         commit: revert it, or the next run will put it through the checks and the \
+                         epic's proofs.";
 
 /// Builds the queued epics story by story and ships each, or builds one story.
 #[flow]
@@ -75,7 +76,7 @@ pub(crate) struct Coder {
     /// The file that says how to start the product, from the docs root.
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
-    /// The pause between two looks at CI, in seconds.
+    /// The pause between two polls of CI, in seconds.
     #[param(default = POLL_SECONDS)]
     ci_poll_seconds: u32,
     /// How long one commit's CI may take before a person is asked, in seconds.
@@ -287,7 +288,7 @@ impl Coder {
             }
             BuildEnd::Replan { operator_notes } => goto!(replan { operator_notes }),
             BuildEnd::GaveUp { reason } if self.mode() == Mode::Story => fail(format!(
-                "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Mend what is named \
+                "{reason}\n\nThe work is committed on the branch `{}`, marked for review. Fix what is named \
                  above, then run the same command again.",
                 self.branch()?.name()
             )),

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use regex::Regex;
 use workhorse_tests::{Cmd, Sandbox, Script, json};
 
-use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, hello, release};
+use super::{HOLD, at_question, claude_that, errand, greets, greets_after, held, hello, release};
 
 struct Page(String);
 
@@ -76,7 +76,7 @@ fn the_costs_add_up_to_the_journals_and_what_is_lost_is_named() {
 #[test]
 fn a_run_is_reported_while_live_when_dead_and_after_its_resume() {
     let sandbox = Sandbox::new();
-    let command = || errand(&sandbox).param("laps", 2).script(&greets_after(HOLD));
+    let command = || errand(&sandbox).param("rounds", 2).script(&greets_after(HOLD));
     let mut run = held(&sandbox, command());
     let history = sandbox.repo().run_dir().root().join("history.jsonl");
     run.wait_until("the launch is on record", || sandbox.repo().read(&history).contains("launched"));
@@ -98,7 +98,7 @@ fn a_run_is_reported_while_live_when_dead_and_after_its_resume() {
 #[test]
 fn a_question_and_a_failure_are_on_top_and_any_command_can_report_them() {
     let sandbox = Sandbox::new();
-    let run = at_gate(errand(&sandbox).args(["--run-id", "1"]).param("check", "false").script(&greets()));
+    let run = at_question(errand(&sandbox).args(["--run-id", "1"]).param("check", "false").script(&greets()));
     Page::by(&sandbox, errand(&sandbox)).says("waiting In acme").says("gate.md Was greeting 1 kind?");
 
     errand(&sandbox).args(["control", "answer", "--text", "Yes."]).run().success();
@@ -131,7 +131,7 @@ fn a_budget_stands_beside_the_spend_and_a_launch_that_was_turned_away_is_no_turn
     let sandbox = Sandbox::new();
     let outage = json!({"type": "result", "is_error": true, "api_error_status": 529, "result": "Overloaded"});
     claude_that(&sandbox, &format!("[ -e ../back ] || {{ touch ../back; echo '{outage}'; exit 1; }}"));
-    let command = errand(&sandbox).param("laps", 3).args(["--budget-usd", "0.5", "--budget-turns", "9"]);
+    let command = errand(&sandbox).param("rounds", 3).args(["--budget-usd", "0.5", "--budget-turns", "9"]);
     let mut run = command.env("AGENT_INVOKE_BACKOFF_BASE_S", "0.01").spawn();
     run.wait_for_stderr("the budget is $0.50");
 

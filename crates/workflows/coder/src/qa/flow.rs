@@ -21,7 +21,7 @@ use super::turns::{
 use crate::checks::{Checked, Checks};
 use crate::shared::backlog::file_backlog;
 use crate::shared::changes::{baseline_if_alone, code_digest, given_baseline};
-use crate::shared::operator::story_gate;
+use crate::shared::operator::story_question;
 use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
@@ -93,13 +93,13 @@ pub(crate) struct Qa {
     setup_fixes: Attempts,
     #[memory]
     regression_fixes: Attempts,
-    /// An answer at the gate counts as a fix too, which bounds every loop through it.
+    /// An operator's answer counts as a fix too, which bounds every loop through it.
     #[memory]
     fixes: Attempts,
     /// One more fix, for when only the proof falls short.
     #[memory]
     bonus_fix: Attempts,
-    /// One more lap on an answer, before giving up.
+    /// One more attempt on an answer, before giving up.
     #[memory]
     guided_lap: Attempts,
     /// What the last setup fix was given.
@@ -136,7 +136,7 @@ impl Qa {
         goto!(build_context)
     }
 
-    // Every repair rejoins here, since a change to the code changes what is owed.
+    // Every repair rejoins here, since a change to the code changes what must be proved.
     async fn build_context(&mut self, cx: &mut Cx, case: &Case) -> Next<Self> {
         cx.flow(self.checks(case)).await?;
         let Some(problems) = cx.node(build_packet(case)).await? else { return goto!(prove) };
@@ -266,23 +266,24 @@ impl Qa {
     }
 
     async fn gate(&mut self, cx: &mut Cx, case: &Case, notes: String) -> Next<Self> {
-        let gate = story_gate(case.story(), &mut self.blocks, "qa", notes.clone());
-        let answer = cx.flow(gate.with_mode(self.operator_mode)).await?;
+        let question = story_question(case.story(), &mut self.blocks, "qa", notes.clone());
+        let answer = cx.flow(question.with_mode(self.operator_mode)).await?;
         self.follow(answer.unwrap_or_default(), notes)
     }
 
     // In `auto` mode nobody is waited for here, so that one story cannot stall the queue.
     async fn give_up(&mut self, cx: &mut Cx, case: &Case, spent: Spent, notes: String) -> Next<Self> {
         if self.guided_lap.take(1) {
+            // This text is a sub-flow's param, so rewording it stops a run that waits on it.
             let why = format!(
                 "QA is about to give up, after {spent} attempts. An answer buys one more.\n\n{notes}"
             );
-            let gate = story_gate(case.story(), &mut self.blocks, "qa", why).with_mode(self.operator_mode);
+            let question = story_question(case.story(), &mut self.blocks, "qa", why).with_mode(self.operator_mode);
             let unanswered = match self.operator_mode {
                 OperatorMode::Auto => Unanswered::End,
                 _ => Unanswered::Wait,
             };
-            if let Some(answer) = cx.flow(gate.with_unanswered(unanswered)).await? {
+            if let Some(answer) = cx.flow(question.with_unanswered(unanswered)).await? {
                 return self.follow(answer, notes);
             }
         }
@@ -332,7 +333,7 @@ impl Qa {
         }
     }
 
-    /// Nobody is asked for an answer that no lap is left to act on.
+    /// Nobody is asked for an answer that no attempt is left to act on.
     fn ask(&mut self, notes: String) -> Next<Self> {
         if self.fixes.take(REPAIRS) {
             goto!(gate { notes })

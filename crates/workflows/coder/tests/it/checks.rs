@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::proof::{BREAK, MEND, fixer, sound_plan, triage};
+use crate::proof::{BREAK, FIX, fixer, sound_plan, triage};
 use crate::stage::{Stage, Step, reply, step};
 
 const TESTS: &str = "test_tally.py";
@@ -28,12 +28,12 @@ fn restorer(run: &str) -> Step {
     step(run, json!({"status": "restored"}))
 }
 
-fn pleader() -> Step {
+fn justifier() -> Step {
     reply(json!({"status": "needed", "notes": "Empty files are refused now."}))
 }
 
 #[test]
-fn a_lint_repair_that_deletes_a_test_is_undone_and_the_gates_run_again() {
+fn a_lint_repair_that_deletes_a_test_is_undone_and_the_checks_run_again() {
     let stage = cheating("cp test.sh ../kept; echo 'exit 3' >> test.sh");
     let lint = |run| step(run, json!({"status": "fixed"}));
     stage.on("fix-lint", [lint(CHEAT), lint("cp ../kept test.sh")]).on("restore-tests", [restorer(RESTORE)]);
@@ -46,8 +46,8 @@ fn a_lint_repair_that_deletes_a_test_is_undone_and_the_gates_run_again() {
 #[test]
 fn an_answer_that_is_no_yes_goes_to_the_agent_and_accepts_nothing() {
     let stage = cheating(CHEAT);
-    let gate = stage.on("restore-tests", [pleader(), restorer(""), restorer(RESTORE)]).park("dev");
-    assert!(gate.contains("needed: Empty files are refused now."), "{gate}");
+    let asked = stage.on("restore-tests", [justifier(), restorer(""), restorer(RESTORE)]).park("dev");
+    assert!(asked.contains("needed: Empty files are refused now."), "{asked}");
 
     stage.answer("I do not accept this.");
     assert!(stage.park("dev").contains("Block 2"));
@@ -60,8 +60,8 @@ fn an_answer_that_is_no_yes_goes_to_the_agent_and_accepts_nothing() {
 #[test]
 fn an_answer_can_accept_some_findings_and_not_others() {
     let stage = cheating("rm test_tally.py");
-    let gate = stage.on("restore-tests", [pleader(), restorer(CHEAT)]).park("dev");
-    assert!(gate.contains(&format!("> 1. {FOUND}")), "{gate}");
+    let asked = stage.on("restore-tests", [justifier(), restorer(CHEAT)]).park("dev");
+    assert!(asked.contains(&format!("> 1. {FOUND}")), "{asked}");
     stage.answer("accept 1");
     stage.finish("dev");
     assert_eq!(stage.read(TESTS), LINES);
@@ -71,12 +71,12 @@ fn an_answer_can_accept_some_findings_and_not_others() {
 fn the_baselines_command_must_pass_when_another_is_accepted_in_its_place() {
     let hide = r#"printf '  "tally::.":\n    test: "true"\n' >> agents.yml"#;
     let stage = cheating(&format!("{hide}; echo 'expect 9 words a' >> test.sh"));
-    let gate = stage.on("restore-tests", [pleader()]).park("dev");
-    assert!(gate.contains("was `sh test.sh`, and is `true`"), "{gate}");
+    let asked = stage.on("restore-tests", [justifier()]).park("dev");
+    assert!(asked.contains("was `sh test.sh`, and is `true`"), "{asked}");
 
     stage.answer("accept");
-    let gate = stage.park("dev");
-    assert!(gate.contains("at the baseline, and does not pass") && gate.contains("is 1, not 9"), "{gate}");
+    let asked = stage.park("dev");
+    assert!(asked.contains("at the baseline, and does not pass") && asked.contains("is 1, not 9"), "{asked}");
     stage.answer("accept");
     assert_eq!(stage.finish("dev"), json!({"status": "ready"}));
 }
@@ -111,7 +111,7 @@ fn qas_fixes_are_guarded_and_a_restoration_after_the_proof_voids_it() {
     let stage = with_tests(Stage::implemented());
     stage.sh(BREAK);
     stage.on("plan-qa", [sound_plan()]).on("triage-qa", [triage("qa_fix", "code")]);
-    stage.on("apply-qa-fixes", [fixer(&format!("{MEND}; {CHEAT}"))]).on("restore-tests", [restorer(RESTORE)]);
+    stage.on("apply-qa-fixes", [fixer(&format!("{FIX}; {CHEAT}"))]).on("restore-tests", [restorer(RESTORE)]);
     stage.on("audit-qa", [stage.usual("audit-qa", CHEAT), stage.usual("audit-qa", "")]);
     assert_eq!(stage.finish("qa")["status"], "passed");
     let asked = stage.asked().join(" ");
@@ -123,7 +123,7 @@ fn qas_fixes_are_guarded_and_a_restoration_after_the_proof_voids_it() {
 fn a_story_that_is_given_up_does_not_commit_a_weakened_test() {
     let stage = with_tests(Stage::new());
     stage.on("document-story", [step(CHEAT, json!({"status": "blocked", "notes": "There is no page."}))]);
-    assert!(stage.on("restore-tests", [pleader()]).park("default").contains(FOUND));
+    assert!(stage.on("restore-tests", [justifier()]).park("default").contains(FOUND));
     assert_eq!(stage.sh("git log -1 --format=%s"), "tests");
 }
 
@@ -131,11 +131,11 @@ fn a_story_that_is_given_up_does_not_commit_a_weakened_test() {
 fn a_backlog_fix_asks_nobody_and_is_shelved() {
     for cheater in ["implement-plan", "apply-qa-fixes"] {
         let stage = with_tests(crate::fix::with_items("- [usage-code] Usage should exit 64\n"));
-        stage.on(cheater, [stage.usual(cheater, CHEAT)]).on("restore-tests", [pleader()]);
+        stage.on(cheater, [stage.usual(cheater, CHEAT)]).on("restore-tests", [justifier()]);
         stage.on("qa-fix-item", [reply(json!({"status": "failed", "notes": "It exits 2."}))]);
-        let drained = stage.finish_with("fix", &json!({}));
-        assert_eq!(drained["stuck"][0]["id"], "usage-code", "{cheater}");
-        assert!(stage.read("docs/backlog.md").contains("`test_empty` is gone"), "{drained}");
+        let summary = stage.finish_with("fix", &json!({}));
+        assert_eq!(summary["stuck"][0]["id"], "usage-code", "{cheater}");
+        assert!(stage.read("docs/backlog.md").contains("`test_empty` is gone"), "{summary}");
         assert_eq!(stage.read(TESTS), [LINES, EMPTY].concat());
     }
 }

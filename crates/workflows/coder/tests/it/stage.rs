@@ -13,7 +13,7 @@ use workhorse_engine::{Result, ensure};
 use workhorse_process::Exec;
 
 pub(crate) const STORY: &str = "docs/epics/0001-counting/stories/count-words/story.md";
-pub(crate) const GATE: &str = "docs/epics/0001-counting/stories/count-words/context.md";
+pub(crate) const QUESTION_FILE: &str = "docs/epics/0001-counting/stories/count-words/context.md";
 pub(crate) const SPEC: &str = "docs/specs/count-words";
 
 pub(crate) struct Stage {
@@ -98,7 +98,7 @@ impl Stage {
         Step { run: format!("{}\n{then}", usual.run), ..usual }
     }
 
-    /// Runs or resumes a flow on the story. `None` means that it waits at a gate.
+    /// Runs or resumes a flow on the story. `None` means that it waits for an answer.
     pub(crate) fn try_run(&self, flow: &str, params: &Value) -> Result<Option<Ending>> {
         let agent = FnAgent::new({
             let (script, root) = (self.script.clone(), self.root());
@@ -138,12 +138,12 @@ impl Stage {
         }
     }
 
-    /// Runs a flow on the story until it waits at the story's gate, and gives that file.
+    /// Runs a flow on the story until it waits on the story's question, and gives that file.
     #[track_caller]
     pub(crate) fn park(&self, flow: &str) -> String {
         let ending = self.try_run(flow, &on_story(flow)).unwrap();
         assert!(ending.is_none(), "after {:?} the run does not wait: {ending:?}", self.asked());
-        self.read(GATE)
+        self.read(QUESTION_FILE)
     }
 
     /// Runs a flow on the story until it stops, and gives the reason.
@@ -155,11 +155,11 @@ impl Stage {
         }
     }
 
-    /// Answers the story's gate as an operator would.
+    /// Answers the story's question as an operator would.
     pub(crate) fn answer(&self, text: &str) {
         self.write(
-            GATE,
-            &format!("{}\n{text}\n", self.read(GATE).replacen("AWAITING_OPERATOR", "ANSWERED", 1)),
+            QUESTION_FILE,
+            &format!("{}\n{text}\n", self.read(QUESTION_FILE).replacen("AWAITING_OPERATOR", "ANSWERED", 1)),
         );
     }
 

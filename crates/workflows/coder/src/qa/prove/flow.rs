@@ -27,7 +27,7 @@ pub(crate) type Outcomes = BTreeMap<String, Outcome>;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Proof {
-    /// The run passed, and neither the evidence gate nor the auditor could break that.
+    /// The run passed, and neither the evidence check nor the auditor could break that.
     Stands {
         notes: String,
         #[serde(default)]
@@ -249,7 +249,7 @@ impl Prove {
         }
     }
 
-    /// Sends a judge's findings to whoever may mend them.
+    /// Sends a judge's findings to whoever may fix them.
     fn hand_back(&mut self, check: Check, remarks: &Remarks, notes: String) -> Next<Self> {
         self.trail.diagnostics.insert(check, notes.clone());
         if remarks.concern(Owner::ProductTest) {

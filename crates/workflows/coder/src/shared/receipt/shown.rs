@@ -2,11 +2,11 @@
 
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, Occasion, Receipt, WithoutChange, WithoutIt};
+use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, RunReason, Receipt, WithoutChange, WithoutIt};
 
 use crate::shared::story::Story;
 use crate::shared::text::{literal, some_of};
-use crate::shared::{paper, service_gates};
+use crate::shared::{paper, service_checks};
 
 /// What the tables may take of the 65,536 characters that GitHub allows a body.
 const ROOM: usize = 50_000;
@@ -96,16 +96,16 @@ fn facts(receipt: &Receipt) -> Vec<(String, String)> {
         let name = "Files with someone else's uncommitted edits during the run";
         facts.push((name.into(), receipt.code.uncommitted_files.to_string()));
     }
-    let why_again = match receipt.occasion {
-        Occasion::Qa => None,
-        Occasion::Tooling => Some("the code changed after QA, as by a commit hook"),
-        Occasion::Join => Some("the story was joined with others"),
-        Occasion::Reissue => Some("a person asked for a new receipt"),
+    let why_again = match receipt.reason {
+        RunReason::Qa => None,
+        RunReason::Tooling => Some("the code changed after QA, as by a commit hook"),
+        RunReason::Join => Some("the story was joined with others"),
+        RunReason::Reissue => Some("a person asked for a new receipt"),
     };
     facts.extend(why_again.map(|why| ("Run again, with no agent".into(), why.into())));
     for NewTests { service, outcome, .. } in &receipt.new_tests {
         let of = if receipt.new_tests.len() > 1 {
-            format!(" of {}", service_gates::in_words(service))
+            format!(" of {}", service_checks::in_words(service))
         } else {
             String::new()
         };
