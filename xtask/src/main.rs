@@ -24,10 +24,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Measure a release build beside its Python peers, or one part of the product, against its targets.
-    Bench {
-        #[command(subcommand)]
-        part: Option<bench::Args>,
-    },
+    Bench(bench::Args),
     /// Run the five checks below.
     Check,
     /// No library reads the environment, but `cli` and `kit::credentials`.
@@ -60,7 +57,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
-        Task::Bench { part } => part.map_or_else(bench::peers::run, |part| bench::run(&part)),
+        Task::Bench(args) => bench::run(&args),
         Task::Check => check::run(&check::ALL),
         Task::CheckNoEnv => check::run(&[check::NO_ENV]),
         Task::CheckDocPaths => check::run(&[check::DOC_PATHS]),

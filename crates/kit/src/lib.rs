@@ -25,6 +25,7 @@ pub mod gate;
 pub mod git;
 #[cfg(feature = "symbols")]
 pub mod guard;
+mod known;
 pub mod remarks;
 pub mod repair;
 pub mod suite;

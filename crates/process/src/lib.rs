@@ -48,6 +48,7 @@ pub use {
     child::{Pipes, end_all, kill_all},
     environment::secrets_in,
     exported::{export, export_marker},
+    os::Saves,
     redact::Redactor,
     sandbox::{Allowed, Belongings, Denials, Sandbox},
     tree::GRACE,

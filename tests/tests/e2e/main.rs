@@ -14,6 +14,7 @@ mod coder_ship;
 mod coder_story;
 mod doctor;
 mod genesis;
+mod git_calls;
 mod github;
 mod harness;
 mod init;

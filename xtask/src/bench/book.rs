@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::book_sample;
 use super::usage::{Usage, measure};
-use crate::shell::{self, Run};
+use crate::shell;
 use crate::tools::TABLE;
 
 const RUNS: usize = 11;
@@ -15,25 +15,15 @@ const LEAST_SPEED_UP: f64 = 100.0;
 const MOST_GROWTH: f64 = 12.0;
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
-pub(super) fn run() -> Result<()> {
+pub(super) fn run(programs: &super::Programs) -> Result<()> {
     let python = TABLE
         .iter()
         .find(|tool| tool.name == "ostler")
         .context("ostler is not in the tool table")?
         .install()?;
-    let target = shell::root().join("target");
-    shell::cargo()
-        .args([
-            "build",
-            "--release",
-            "--package",
-            "workhorse-ostler-cli",
-            "--no-default-features",
-            "--target-dir",
-        ])
-        .arg(&target)
-        .run()?;
-    let ours = target.join("release/ostler");
+    let ours =
+        programs.built_with(&["--package=workhorse-ostler-cli".into(), "--no-default-features".into()])?;
+    let ours = ours.join("ostler");
 
     let scratch = tempfile::tempdir()?;
     let (small, large) = (scratch.path().join("small"), scratch.path().join("large"));

@@ -31,9 +31,15 @@ impl Epic {
                 .args(stories)
                 .run()?;
         }
-        epic.git().args(["add", "--all"]).run()?;
-        epic.git().args(["commit", "--quiet", "--message=Plan"]).run()?;
+        epic.commit_all()?;
         Ok(epic)
+    }
+
+    /// Packs the objects too, as a clone has them, and so that git starts no packing of its own later.
+    pub(super) fn commit_all(&self) -> Result<()> {
+        self.git().args(["add", "--all"]).run()?;
+        self.git().args(["-c", "gc.auto=0", "commit", "--quiet", "--allow-empty", "--message=Plan"]).run()?;
+        self.git().args(["repack", "-a", "-d", "-q"]).run()
     }
 
     pub(super) fn script() -> PathBuf {
@@ -49,13 +55,24 @@ impl Epic {
         self.command("git")
     }
 
-    /// With no settings of the developer's, the run cannot be pointed at a real repository.
-    pub(super) fn coder(&self, program: &Path, script: &Path) -> Result<Command> {
+    /// A run whose agent is a script.
+    pub(super) fn scripted(&self, program: &Path, script: &Path) -> Result<Command> {
+        let mut run = self.isolated(program)?;
+        run.args(["run", "--cli", "script", "--script"]).arg(script);
+        Ok(run)
+    }
+
+    /// With no settings of the developer's, it cannot be pointed at a real repository.
+    pub(super) fn isolated(&self, program: impl AsRef<std::ffi::OsStr>) -> Result<Command> {
         let mut run = self.command(program);
         run.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         run.env("HOME", self.scratch()).stderr(std::fs::File::create(self.scratch().join("log"))?);
-        run.args(["run", "--cli", "script", "--script"]).arg(script);
         Ok(run)
+    }
+
+    /// The last lines that the last isolated command wrote to stderr.
+    pub(super) fn end_of_log(&self) -> String {
+        super::usage::last_lines(&self.scratch().join("log"))
     }
 
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {

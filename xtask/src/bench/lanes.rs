@@ -15,8 +15,8 @@ const LANES: u16 = 4;
 const MOST_RATIO: f64 = 0.35;
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
-pub(super) fn run() -> Result<()> {
-    let program = super::build_release()?.join("workhorse-coder");
+pub(super) fn run(programs: &super::Programs) -> Result<()> {
+    let program = programs.of(&["coder"])?.join("workhorse-coder");
     let (one, many) = (build(&program, 1)?, build(&program, LANES)?);
 
     println!("| Lanes | Wall time | CPU time | Of one lane's wall time |");
@@ -46,7 +46,7 @@ fn build(program: &Path, lanes: u16) -> Result<Built> {
     fs_err::write(&script, slow_script()?.to_string())?;
 
     let began = Instant::now();
-    let (usage, _) = measure(epic.coder(program, &script)?.args(["--param", &format!("lanes={lanes}")]))?;
+    let (usage, _) = measure(epic.scripted(program, &script)?.args(["--param", &format!("lanes={lanes}")]))?;
     let wall = began.elapsed().as_secs_f64();
 
     let listing = epic.git().args(["ls-tree", "-r", "HEAD"]).read()?;

@@ -18,22 +18,12 @@ const CRITERIA: u8 = 2;
 const PAUSE: u8 = 1;
 const MOST_OVERHEAD: f64 = 1.0;
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// Measures this `workhorse-coder`, and builds none.
-    #[arg(long)]
-    program: Option<PathBuf>,
-}
-
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
-pub(super) fn run(args: &Args) -> Result<()> {
-    let program = match &args.program {
-        Some(program) => fs_err::canonicalize(program)?,
-        None => super::build_release()?.join("workhorse-coder"),
-    };
+pub(super) fn run(programs: &super::Programs) -> Result<()> {
+    let program = programs.of(&["coder"])?.join("workhorse-coder");
     let sample = Epic::of_example(EXAMPLE)?;
     let script = slow_down(&sample)?;
-    measure(sample.coder(&program, &script)?.args([
+    measure(sample.scripted(&program, &script)?.args([
         "--param",
         "mode=story",
         "--param",

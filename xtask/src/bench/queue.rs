@@ -19,10 +19,10 @@ pub(crate) struct Args {
 }
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
-pub(super) fn run(args: &Args) -> Result<()> {
+pub(super) fn run(programs: &super::Programs, args: &Args) -> Result<()> {
     let (program, epic) =
-        (super::build_release()?.join("workhorse-coder"), Epic::plan(args.stories, IN_AN_EPIC)?);
-    let (usage, _) = measure(&mut epic.coder(&program, &Epic::script())?)?;
+        (programs.of(&["coder"])?.join("workhorse-coder"), Epic::plan(args.stories, IN_AN_EPIC)?);
+    let (usage, _) = measure(&mut epic.scripted(&program, &Epic::script())?)?;
 
     let stamps = epic.git().args(["log", "--reverse", "--format=%ct", "--grep=QA passed"]).read()?;
     let stamps = stamps.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;

@@ -1,6 +1,7 @@
 //! What a child process cost, as the kernel counts it. Unlike wall time, that holds on a busy machine.
 
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -26,6 +27,13 @@ pub(super) fn measure(command: &mut Command) -> Result<(Usage, String)> {
     ensure!(ended.status.success(), "{command:?} failed ({}):\n{stdout:.2000}", ended.status);
     let mebibytes = f64::from(u32::try_from(ended.rusage.maxrss / 1024)?) / 1024.0;
     Ok((Usage { cpu: ended.rusage.utime + ended.rusage.stime, mebibytes }, stdout))
+}
+
+/// The end of a command's log, for an error that outlives the file.
+pub(super) fn last_lines(log: &Path) -> String {
+    let log = fs_err::read_to_string(log).unwrap_or_default();
+    let lines: Vec<_> = log.lines().collect();
+    lines[lines.len().saturating_sub(20)..].join("\n")
 }
 
 impl Usage {

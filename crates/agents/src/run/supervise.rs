@@ -73,16 +73,17 @@ impl Supervisor<'_> {
         let [stdout, stderr] = streams;
         let began = Instant::now();
         let mut heard = began;
-        let mut exited = None;
+        let (mut exited, mut closed_at) = (None, None::<Instant>);
         loop {
             self.pass_on()?;
             // Every limit is judged at a time before the read, so a stall of ours is not held against it.
             let now = Instant::now();
-            let closed = stdout.pipe.is_none() && stderr.pipe.is_none();
+            // The exit follows the end of the output at once, or else it may be far off.
+            let pause = closed_at.map_or(TICK, |at| (now - at).min(TICK));
             tokio::select! {
                 () = stdout.ready() => {}
                 () = stderr.ready() => {}
-                () = sleep(if closed { TICK / 10 } else { TICK }) => {}
+                () = sleep(pause) => {}
             }
             let printed = stdout.read(|chunk| self.reading.stdout(chunk))?;
             if stderr.read(|chunk| self.reading.stderr(chunk))? || printed {
@@ -91,6 +92,8 @@ impl Supervisor<'_> {
                 self.pass_on()?;
                 tokio::task::yield_now().await;
             }
+            let closed = stdout.pipe.is_none() && stderr.pipe.is_none();
+            closed_at = closed_at.or(closed.then(Instant::now));
             if exited.is_none() {
                 exited = child.exit()?.map(|exit| (exit, Instant::now()));
             }

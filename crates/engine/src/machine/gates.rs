@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use super::Activity;
+use super::answers::Answers;
 use super::parking::Parking;
 use crate::Cx;
 use crate::event::{Event, Wait};
@@ -58,13 +59,14 @@ impl Cx {
             let question = GateFile::read(&path).map(|gate| gate.open_question()).unwrap_or_default();
             self.emit(&Event::Waiting(Wait::Operator { path: path.clone(), question }));
             let mut reminded = Instant::now();
+            let answers = Answers::to(std::slice::from_ref(&path), self.run.limits.gate_poll);
             while !is_open() {
                 self.check_boundary()?;
                 if reminded.elapsed() >= REMINDER {
                     tracing::info!("still waiting for an answer in {}", path.display());
                     reminded = Instant::now();
                 }
-                tokio::time::sleep(self.run.limits.gate_poll).await;
+                answers.next_look().await;
             }
             self.emit(&Event::WaitOver);
         }

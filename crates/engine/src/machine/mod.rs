@@ -1,6 +1,7 @@
 //! Flows at work. A state calls its [`Cx`], which may run further flows, so these files depend on each other.
 
 mod activity;
+mod answers;
 mod cx;
 pub(crate) mod drive;
 mod flow;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Activity;
+use super::answers::Answers;
 use crate::event::{Event, Wait, is_below};
 use crate::file_names::file_name;
 use crate::gate::{GateFile, without_markers};
@@ -87,6 +88,9 @@ impl Cx {
         self.announce_parked();
         self.tell_activity(Activity::Waiting)?;
         self.store().views.flush();
+        let gates = self.parked().into_iter().flat_map(|(_, scope)| self.gates_below(&scope));
+        let gates: Vec<_> = gates.map(|(.., gate)| gate).collect();
+        let answers = Answers::to(&gates, self.run.limits.gate_poll);
         loop {
             let shut = self.shut_keys();
             self.run.is_idle.set(!keys.is_empty() && keys.iter().all(|key| shut.contains(key)));
@@ -94,7 +98,7 @@ impl Cx {
                 return Ok(());
             }
             self.check_boundary()?;
-            tokio::time::sleep(self.run.limits.gate_poll).await;
+            answers.next_look().await;
         }
     }
 

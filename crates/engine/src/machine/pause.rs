@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use tracing::info;
 
+use super::answers::Answers;
 use crate::Cx;
 use crate::budget::question::{Answer, Meter, Reached};
 use crate::budget::{Amount, Asked, Budget, Limit, Purse};
@@ -24,7 +25,7 @@ impl Cx {
     pub(crate) async fn admit(&self) -> Result<()> {
         self.check_halt()?;
         self.restore_question()?;
-        let mut waiting_on = None;
+        let (mut waiting_on, mut answers) = (None, None);
         loop {
             let asked = self.review()?;
             let now_on = asked.as_ref().map(|asked| asked.at);
@@ -41,7 +42,10 @@ impl Cx {
                 waiting_on = now_on;
             }
             self.check_boundary()?;
-            tokio::time::sleep(self.run.limits.gate_poll).await;
+            match &answers {
+                Some(answers) => Answers::next_look(answers).await,
+                None => answers = Some(Answers::to(&[self.budget_gate()], self.run.limits.gate_poll)),
+            }
         }
         if self.run.spending.counts_money(self.purse().budget)? {
             self.run.agent.check_costs()?;

@@ -29,7 +29,7 @@ pub struct Limits {
     pub max_runtime_setting: &'static str,
     /// How many transitions may pass without progress, in a flow that sets no figure of its own.
     pub max_transitions: u32,
-    /// How often a gate file is read.
+    /// How often a gate file is read. On Linux it is also read as soon as it is saved.
     pub gate_poll: Duration,
 }
 

@@ -104,3 +104,32 @@ fn a_dry_run_stops_at_a_gate_without_writing_it() {
     says(&bench.run_with::<Twice>(|run| run.dry_run = true), &["stopped:", "reached the gate `GATE.md`"]);
     assert!(!bench.repo.join("GATE.md").exists());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_answer_is_taken_when_it_is_saved_and_not_at_the_next_look() {
+    use std::time::Duration;
+
+    let bench = Bench::new();
+    let mut options = bench.options();
+    options.limits.gate_poll = Duration::from_hours(1);
+    let run = workhorse_engine::run::Run::open(&crate::bench::registry::<Twice>(), options).unwrap();
+    // On the run's one thread, so each answer comes while the run waits.
+    let person = async {
+        for is_renamed in [false, true] {
+            while run.holding_gates().iter().all(|gate| GateFile::read(gate).unwrap().is_open()) {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+            let (gate, text) =
+                (bench.repo.join("GATE.md"), bench.read("GATE.md").replace("AWAITING_OPERATOR", "ANSWERED"));
+            if is_renamed { workhorse_files::replace(&gate, text) } else { fs_err::write(&gate, text) }
+                .unwrap();
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let both = async {
+        tokio::time::timeout(Duration::from_mins(2), async { tokio::join!(run.drive(), person) }).await
+    };
+    runtime.block_on(both).expect("an answer was not heard");
+    assert_eq!(bench.position().phase, Phase::Done);
+}

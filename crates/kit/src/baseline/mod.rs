@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use self::record::{Content, Record, hex};
 use crate::authorship::{self, Share};
-use crate::git::{Dirty, Error, HeldBack, Reason, RepoPath, Result, Sha, Sifted};
+use crate::git::{Dirty, Error, HeldBack, Listing, Reason, RepoPath, Result, Sha, Sifted};
 use crate::workspace::NamedRepo;
 
 /// The state of some repos before a flow touched them, by repo name.
@@ -240,15 +240,14 @@ impl Baseline {
     /// and how many inherited files make the working trees differ from that. Both pass over what lies at or
     /// under `except`. No name or place of a repo counts, so any clone of those commits gives the same.
     pub fn tree_digest(&self, repos: &[NamedRepo], except: &[impl AsRef<Path>]) -> Result<(String, usize)> {
-        let (mut digest, mut inherited) = (Sha256::new(), 0);
+        let (mut listings, mut inherited) = (Vec::new(), 0);
         for repo in repos {
             let except = repo.git.those_inside(except);
             let (own, others) = self.committable(repo, repo.git.dirty_outside(&except)?, &except)?;
             inherited += others;
-            let entries = repo.git.entries_with(&own.files)?;
-            entries.iter().filter(|(path, _)| !path.is_within(&except)).for_each(|(_, it)| digest.update(it));
+            listings.push(repo.git.listing(repo.git.tree_with(&own.files)?, except));
         }
-        Ok((hex(digest), inherited))
+        Ok((Listing::digest(&listings)?, inherited))
     }
 
     pub(crate) fn origin(&self, repo: &NamedRepo, path: &RepoPath) -> Result<Origin> {

@@ -11,6 +11,7 @@ use workhorse_files::{MIB, json, read_text, remove, replace_unsynced};
 
 use super::{CleanCheckout, Commits};
 use crate::git::{Mirror, RepoPath, Result, Sha};
+use crate::known::Known;
 use crate::workspace::{CommandKind, Member, NamedRepo, PathKind, Service};
 
 pub(super) const SETUP_LIMIT: Duration = Duration::from_mins(30);
@@ -115,16 +116,19 @@ impl CleanCheckout {
 
 impl Setup {
     fn inputs_at(&self, repo: &NamedRepo, commit: &Sha) -> Result<String> {
+        static INPUTS: Known<(PathBuf, Sha, bool), String> = Known::new();
         let builds = self.made.iter().any(|path| BUILT.iter().any(|name| path.ends_with(name)));
-        let mut digest = Sha256::new();
-        for (path, record) in repo.git.entries(commit)? {
-            match PathKind::of(repo.git.root(), &path) {
-                PathKind::Manifest | PathKind::LockFile => digest.update(record),
-                PathKind::Source if builds => digest.update(record),
-                _ => {}
+        INPUTS.or_find((repo.git.root().to_owned(), commit.clone(), builds), || {
+            let mut digest = Sha256::new();
+            for (path, record) in repo.git.entries(commit)? {
+                match PathKind::of(repo.git.root(), &path) {
+                    PathKind::Manifest | PathKind::LockFile => digest.update(record),
+                    PathKind::Source if builds => digest.update(record),
+                    _ => {}
+                }
             }
-        }
-        Ok(hex::encode(digest.finalize()))
+            Ok(hex::encode(digest.finalize()))
+        })
     }
 }
 

@@ -14,13 +14,12 @@ use std::path::{Path, PathBuf};
 pub use environment::own_code_first;
 #[doc(hidden)]
 pub use pool::cache_dir;
-use sha2::{Digest, Sha256};
 use workhorse_engine::Paths;
 use workhorse_process::Runner;
 pub use worktree::set_up_worktree;
 
 use self::pool::Slot;
-use crate::git::{self, Mirror, RepoPath, Result, Sha};
+use crate::git::{self, Listing, Mirror, RepoPath, Result, Sha};
 use crate::workspace::{NamedRepo, Workspace};
 
 /// A commit of each repository, by its name.
@@ -140,11 +139,10 @@ impl CleanCheckout {
     /// The SHA-256 of `git ls-tree -rz` over these commits, without what lies at or under `except`. For commits
     /// of the own changes it equals [`Baseline::tree_digest`](crate::baseline::Baseline::tree_digest).
     pub fn digest(repos: &[NamedRepo], commits: &Commits, except: &[impl AsRef<Path>]) -> Result<String> {
-        let mut digest = Sha256::new();
+        let mut listings = Vec::new();
         for (repo, commit) in repos.iter().filter_map(|repo| Some((repo, commits.get(&repo.name)?))) {
-            let (except, entries) = (repo.git.those_inside(except), repo.git.entries(commit)?);
-            entries.iter().filter(|(path, _)| !path.is_within(&except)).for_each(|(_, it)| digest.update(it));
+            listings.push(repo.git.listing(repo.git.tree_of(Some(commit))?, repo.git.those_inside(except)));
         }
-        Ok(hex::encode(digest.finalize()))
+        Listing::digest(&listings)
     }
 }

@@ -115,23 +115,12 @@ impl Repo {
         Ok(())
     }
 
-    /// Each file that a commit of the changes to `files` would hold, with its record in `git ls-tree -rz`.
-    pub(crate) fn entries_with(&self, files: &[Dirty]) -> Result<Vec<(RepoPath, Vec<u8>)>> {
-        let tree = match files {
-            [] => self.tree_of(self.head()?.as_ref())?,
-            _ => Scratch::new(self, files)?.tree()?,
-        };
-        self.entries(&tree)
-    }
-
-    /// Each file of a commit or a tree, with that record.
-    pub(crate) fn entries(&self, tree: &Sha) -> Result<Vec<(RepoPath, Vec<u8>)>> {
-        let entry = |record: &[u8]| {
-            let name = record.strip_suffix(b"\0")?.splitn(2, |&byte| byte == b'\t').nth(1)?;
-            Some((RepoPath::from_bytes(name), record.to_vec()))
-        };
-        let listing = self.git("ls-tree").args(["-r", "-z", tree]).run()?;
-        Ok(listing.split_inclusive(|&byte| byte == 0).filter_map(entry).collect())
+    /// The tree that a commit of the changes to `files` would have.
+    pub(crate) fn tree_with(&self, files: &[Dirty]) -> Result<Sha> {
+        match files {
+            [] => self.tree_of(self.head()?.as_ref()),
+            _ => Scratch::new(self, files)?.tree(),
+        }
     }
 
     pub(crate) fn commit_files(&self, files: &[Dirty], message: &str) -> Result<Commit> {
@@ -209,7 +198,7 @@ impl Repo {
         Ok(same.map_or(Commit::Nothing, |last| Commit::Already(last.sha)))
     }
 
-    pub(super) fn tree_of(&self, commit: Option<&Sha>) -> Result<Sha> {
+    pub(crate) fn tree_of(&self, commit: Option<&Sha>) -> Result<Sha> {
         commit.map_or_else(|| self.empty_tree(), |commit| self.stored().tree_of(commit))
     }
 }

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use workhorse_qa::diff::{Changes, DiffError, FileDiff, Side, Version, WORKTREE};
 
-use super::commit::Scratch;
 use super::patch::changed_lines;
 use super::store::{Entry, EntryKind, Store, damaged};
-use super::{Dirty, Error, Repo, RepoPath, Result, Sha};
+use super::{Error, Repo, RepoPath, Result, Sha};
 
 /// Only this much of a file is read; no source file comes near it.
 const READ_LIMIT: usize = 16 * 1024 * 1024;
@@ -46,22 +45,11 @@ impl Comparison {
         if only.as_ref().is_some_and(Vec::is_empty) {
             return Ok(Vec::new());
         }
-        let (committed, dirty) = if let Some(head) = &self.head {
-            (head.clone(), Vec::new())
-        } else {
-            let scope = only.as_deref().unwrap_or(std::slice::from_ref(&self.prefix));
-            (self.repo.tree_of(self.repo.head()?.as_ref())?, self.repo.dirty_within(scope)?)
+        let mut paths = match only {
+            // Each is read on both sides, so git need not be asked which have changed.
+            Some(files) if !self.has_folder_among(&files)? => files.into_iter().collect(),
+            only => self.changed_within(only)?,
         };
-        let mut paths: BTreeSet<_> = dirty.iter().map(|file| file.path.clone()).collect();
-        if committed != self.base {
-            paths.extend(self.repo.paths_changed(Some(&self.base), &committed)?);
-        }
-        if let Some(only) = only {
-            // An index flag may hide one of them from git.
-            paths.extend(only.iter().filter(|_| self.head.is_none()).cloned());
-            let scope: HashSet<_> = only.into_iter().collect();
-            paths.retain(|path| path.ancestors().any(|at| scope.contains(at)));
-        }
         paths.retain(|path| self.local(path).is_some_and(|path| wanted(&path)));
 
         let filtered = self.repo.filtered(&paths)?;
@@ -70,7 +58,7 @@ impl Comparison {
             let side = |version| self.side(version, path, filtered.contains(path));
             sides.insert(path.clone(), FileDiff { base: side(Version::Base)?, head: side(Version::Head)? });
         }
-        self.pair_renames(&mut sides, dirty)?;
+        self.pair_renames(&mut sides)?;
         let mut files = Vec::new();
         for mut file in sides.into_values() {
             let [old, new] =
@@ -91,13 +79,49 @@ impl Comparison {
         Ok(files)
     }
 
+    /// Whether one of `paths` is a folder in either version.
+    fn has_folder_among(&self, paths: &[RepoPath]) -> Result<bool> {
+        for path in paths {
+            if self.head.is_none() && self.repo.root.join(path).is_dir() {
+                return Ok(true);
+            }
+            for tree in [&self.base].into_iter().chain(&self.head) {
+                if self.store.entry(tree, path)?.is_some_and(|entry| entry.kind == EntryKind::Folder) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// The paths that may differ, at or under `only` these if any are given.
+    fn changed_within(&self, only: Option<Vec<RepoPath>>) -> Result<BTreeSet<RepoPath>> {
+        let (committed, dirty) = if let Some(head) = &self.head {
+            (head.clone(), Vec::new())
+        } else {
+            let scope = only.as_deref().unwrap_or(std::slice::from_ref(&self.prefix));
+            (self.repo.tree_of(self.repo.head()?.as_ref())?, self.repo.dirty_within(scope)?)
+        };
+        let mut paths: BTreeSet<_> = dirty.into_iter().map(|file| file.path).collect();
+        paths.extend(self.repo.paths_changed(Some(&self.base), &committed)?);
+        if let Some(only) = only {
+            // An index flag may hide one of them from git.
+            paths.extend(only.iter().filter(|_| self.head.is_none()).cloned());
+            let scope: HashSet<_> = only.into_iter().collect();
+            paths.retain(|path| path.ancestors().any(|at| scope.contains(at)));
+        }
+        Ok(paths)
+    }
+
     /// Gives each added file that git takes for a renamed one the base side of the deleted file.
-    fn pair_renames(&self, files: &mut BTreeMap<RepoPath, FileDiff>, mut dirty: Vec<Dirty>) -> Result<()> {
+    fn pair_renames(&self, files: &mut BTreeMap<RepoPath, FileDiff>) -> Result<()> {
         if files.values().all(|file| file.base.is_some()) || files.values().all(|file| file.head.is_some()) {
             return Ok(());
         }
-        dirty.retain(|file| files.contains_key(&file.path));
-        let head = self.head.clone().map_or_else(|| Scratch::new(&self.repo, &dirty)?.tree(), Ok)?;
+        let present = || {
+            self.repo.tree_with(&self.repo.dirty_within(&files.keys().map(|it| &**it).collect::<Vec<_>>())?)
+        };
+        let head = self.head.clone().map_or_else(present, Ok)?;
         let renames = self.repo.git("diff-tree").args(["-r", "-z", "-M", "--name-status", "--diff-filter=R"]);
         for [_, from, to] in renames.args([&*self.base, &*head]).path_list()?.as_chunks().0 {
             if files.contains_key(to)

@@ -1,11 +1,12 @@
 //! Reading refs, commits and remotes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::store::{EntryKind, damaged};
 use super::{Error, Git, Repo, RepoPath, Result, Sha, operand};
+use crate::known::Known;
 
 /// A commit and what its message says.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,14 +60,16 @@ impl Repo {
 
     /// Of the `most` latest commits, those that are no merge, not the first, and not a bot's.
     pub(crate) fn commits_by_people(&self, most: usize) -> Result<Vec<CommitInfo>> {
+        static BY_PEOPLE: Known<(PathBuf, Sha, usize), Vec<Sha>> = Known::new();
         let Some(head) = self.head()? else { return Ok(Vec::new()) };
-        let log = self.git("rev-list").args(["--min-parents=1", "--max-parents=1", "--format=%an"]);
-        let log = log.args([&format!("--max-count={most}"), &*head, "--"]).text()?;
-        let lines: Vec<_> = log.lines().collect();
-        let by_people = lines.windows(2).filter(|pair| !pair[1].ends_with("[bot]"));
-        self.described(
-            &by_people.filter_map(|pair| pair[0].strip_prefix("commit ").map(Sha::new)).collect::<Vec<_>>(),
-        )
+        let ids: Result<_> = BY_PEOPLE.or_find((self.root.clone(), head.clone(), most), || {
+            let log = self.git("rev-list").args(["--min-parents=1", "--max-parents=1", "--format=%an"]);
+            let log = log.args([&format!("--max-count={most}"), &*head, "--"]).text()?;
+            let lines: Vec<_> = log.lines().collect();
+            let by_people = lines.windows(2).filter(|pair| !pair[1].ends_with("[bot]"));
+            Ok(by_people.filter_map(|pair| pair[0].strip_prefix("commit ").map(Sha::new)).collect())
+        });
+        self.described(&ids?)
     }
 
     /// The head of a local branch, if there is such a branch. A tag of that name is not mistaken for it.
@@ -103,6 +106,9 @@ impl Repo {
     /// The nearest common ancestor of two revisions; `None` if either is unknown or they share none.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<Sha>> {
         let (Some(one), Some(other)) = (self.resolve(one)?, self.resolve(other)?) else { return Ok(None) };
+        if one == other {
+            return Ok(Some(one));
+        }
         Ok(self.git("merge-base").args([&*one, &*other]).answer()?.map(Sha::new))
     }
 
@@ -179,12 +185,6 @@ impl Repo {
         list.paths(&[self.relative(folder)?]).path_list()
     }
 
-    /// The paths that differ between two revisions; with no `from`, every path of `to`.
-    pub fn paths_changed(&self, from: Option<&str>, to: &str) -> Result<Vec<RepoPath>> {
-        let diff = self.git("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
-        diff.args([&self.or_empty_tree(from)?, operand(to)?, "--"]).path_list()
-    }
-
     /// How many lines each text file has gained and lost between two revisions.
     pub(crate) fn lines_changed(&self, from: &Sha, to: &Sha) -> Result<Vec<(RepoPath, LineCounts)>> {
         let diff =
@@ -226,8 +226,12 @@ impl Repo {
         key: &str,
         value: &str,
     ) -> Result<Vec<CommitInfo>> {
+        let until = self.require(until)?;
+        if since.contains(&until) {
+            return Ok(Vec::new());
+        }
         // Git's search spares us reading each commit of a long branch a second time.
-        let search = self.rev_list(since, &self.require(until)?).args(["--fixed-strings", "--grep", value]);
+        let search = self.rev_list(since, &until).args(["--fixed-strings", "--grep", value]);
         let mut commits = self.described(&ids(search)?)?;
         commits.retain(|commit| commit.trailers(key).iter().any(|found| found == value));
         Ok(commits)

@@ -18,6 +18,7 @@ mod compare;
 mod held;
 mod history;
 mod hooks;
+mod listing;
 mod mirror;
 mod names;
 mod patch;
@@ -58,12 +59,13 @@ pub use worktree::{keep_former_name, name_worktrees_by_their_own_folders};
 pub(crate) use blobs::{Blobs, Mode, Text, merged};
 use command::Git;
 pub(crate) use held::{Sifted, is_cache};
+pub(crate) use listing::Listing;
 pub(crate) use mirror::Mirror;
 pub(crate) use remote::local_path;
 pub(crate) use secrets::is_env_file;
 pub(crate) use shelter::shelter;
 
-/// A git working tree: a clone or a linked worktree. It caches nothing, so it never goes stale.
+/// A git working tree: a clone or a linked worktree. It keeps no answer that could change, so it never goes stale.
 #[derive(Debug, Clone)]
 pub struct Repo {
     root: PathBuf,

@@ -62,6 +62,11 @@ impl Store {
         }
     }
 
+    /// As [`Self::tree_id`], if that needs no run of git.
+    pub(super) fn tree_at_hand(&self, rev: &str) -> Option<Sha> {
+        Some(Sha::new(self.db.as_ref()?.revparse_single(rev).ok()?.peel_to_tree().ok()?.id()))
+    }
+
     pub(super) fn tree_of(&self, commit: &Sha) -> Result<Sha> {
         Ok(self.commits(std::slice::from_ref(commit))?.pop().ok_or_else(|| damaged(commit))?.0)
     }

@@ -1,8 +1,10 @@
 //! Changes that `git status` does not show: behind an index flag, or inside a submodule.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::{Dirty, Repo, RepoPath, Result};
+use crate::known::Known;
 
 /// An index flag that has git pass over a file in the working tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,25 +13,43 @@ pub(crate) enum Flag {
     SkipWorktree,
 }
 
+/// An entry of the index that has such a flag.
+#[derive(Clone)]
+struct Flagged {
+    path: RepoPath,
+    flag: Flag,
+    id: Vec<u8>,
+}
+
+/// The end of the index's checksum, its inode, and when that last changed.
+type IndexStamp = ([u8; 20], u64, i64, i64);
+
+impl Flagged {
+    /// A record is a letter for the flags, a mode, an id and a stage, then a tab and the path.
+    fn read(record: &[u8]) -> Option<Self> {
+        let (flag, rest) = match record {
+            [b'h', b' ', b'1', b'0', rest @ ..] => (Flag::AssumeUnchanged, rest),
+            [b'S' | b's', b' ', b'1', b'0', rest @ ..] => (Flag::SkipWorktree, rest),
+            _ => return None,
+        };
+        let mut fields = rest.splitn(2, |&byte| byte == b'\t');
+        let id = fields.next()?.split(|&byte| byte == b' ').nth(1)?.to_vec();
+        Some(Self { path: RepoPath::from_bytes(fields.next()?), flag, id })
+    }
+}
+
 impl Repo {
     /// `dirty`, and with it the flagged files outside `except` that differ from the index.
     pub(crate) fn with_flagged(&self, mut dirty: Vec<Dirty>, except: &[RepoPath]) -> Result<Vec<Dirty>> {
         let (mut changed, mut present) = (Vec::new(), Vec::new());
-        // Each record is a letter for the flags, a mode, an id and a stage, then a tab and the path.
-        for record in self.git("ls-files").args(["-z", "-v", "--stage"]).run()?.split(|&byte| byte == 0) {
-            let (flag, rest) = match record {
-                [b'h', b' ', b'1', b'0', rest @ ..] => (Flag::AssumeUnchanged, rest),
-                [b'S' | b's', b' ', b'1', b'0', rest @ ..] => (Flag::SkipWorktree, rest),
-                _ => continue,
-            };
-            let mut fields = rest.splitn(2, |&byte| byte == b'\t');
-            let id = fields.next().and_then(|about| about.split(|&byte| byte == b' ').nth(1));
-            let path = fields.next().map(RepoPath::from_bytes).filter(|path| !path.is_within(except));
-            let Some((id, path)) = id.zip(path) else { continue };
+        for Flagged { path, flag, id } in self.flagged()? {
+            if path.is_within(except) {
+                continue;
+            }
             let gone = !self.root.join(&path).is_file();
             let file = Dirty { path, new: false, gone, flag: Some(flag), part: None };
             match (gone, flag) {
-                (false, _) => present.push((file, id.to_vec())),
+                (false, _) => present.push((file, id)),
                 (true, Flag::AssumeUnchanged) => changed.push(file),
                 // A sparse checkout leaves such files out.
                 (true, Flag::SkipWorktree) => {}
@@ -47,6 +67,28 @@ impl Repo {
             dirty.sort_by(|one, other| one.path.cmp(&other.path));
         }
         Ok(dirty)
+    }
+
+    /// The index seldom changes between two looks, and to list it costs half as much as a look.
+    fn flagged(&self) -> Result<Vec<Flagged>> {
+        static FLAGGED: Known<IndexStamp, Vec<Flagged>> = Known::new();
+        let list = || {
+            let listing = self.git("ls-files").args(["-z", "-v", "--stage"]).run()?;
+            Ok(listing.split(|&byte| byte == 0).filter_map(Flagged::read).collect())
+        };
+        // In a sparse checkout, git takes the flag from each file that it finds on disk.
+        match self.index_stamp().filter(|_| !self.git_dir.join("info/sparse-checkout").exists()) {
+            Some(stamp) => FLAGGED.or_find(stamp, list),
+            None => list(),
+        }
+    }
+
+    /// `None` if there is no index, or git is set to write it without a checksum.
+    fn index_stamp(&self) -> Option<IndexStamp> {
+        let (index, mut checksum) = (std::fs::File::open(self.git_dir.join("index")).ok()?, [0; 20]);
+        let meta = index.metadata().ok()?;
+        index.read_exact_at(&mut checksum, meta.len().checked_sub(20)?).ok()?;
+        (checksum != [0; 20]).then(|| (checksum, meta.ino(), meta.ctime(), meta.ctime_nsec()))
     }
 
     /// Sets the flags that staging has cleared.

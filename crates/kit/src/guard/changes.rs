@@ -1,13 +1,16 @@
 //! The files that the guard compares, read from a repository.
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
 use workhorse_files::{MIB, is_generated_path};
 
 use super::{Change, Finding, Report, compare, is_watched};
 use crate::baseline::Baseline;
 use crate::git::{RepoPath, Result};
+use crate::known::Known;
 use crate::workspace::{CommandKind, Member, NamedRepo, Settings, Workspace};
 
 /// Of a larger file, only the size is compared.
@@ -93,7 +96,24 @@ impl Changes {
 
     /// What they do to the tests.
     pub fn report(&self) -> Report {
-        compare(&self.files, &self.gates)
+        // Each stage of a story asks, and most find the same files.
+        static REPORTS: Known<[u8; 32], Report> = Known::new();
+        let Ok(report) =
+            REPORTS.or_find(self.digest(), || Ok::<_, Infallible>(compare(&self.files, &self.gates)));
+        report
+    }
+
+    fn digest(&self) -> [u8; 32] {
+        let mut digest = Sha256::new_with_prefix(self.files.len().to_le_bytes());
+        let files = self.files.iter().flat_map(|Change { path, old, new }| {
+            let [old, new] = [old, new].map(|text| text.as_deref().map(str::as_bytes));
+            [Some(path.as_os_str().as_encoded_bytes()), old, new]
+        });
+        for part in files.chain(self.gates.iter().map(|gate| Some(gate.as_bytes()))) {
+            digest.update(part.map_or(usize::MAX, <[u8]>::len).to_le_bytes());
+            digest.update(part.unwrap_or_default());
+        }
+        digest.finalize().into()
     }
 
     /// The patch of those of them that are `wanted`.

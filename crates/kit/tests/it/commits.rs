@@ -207,3 +207,23 @@ fn history_is_searched_by_trailer() {
     repo.sh("git branch -m main trunk");
     assert_eq!(unmerged(), 2, "with no trunk that is known, the whole history counts");
 }
+
+#[test]
+fn the_changed_paths_are_those_that_git_names_in_its_order() {
+    let repo = Fixture::new();
+    repo.sh("mkdir -p d e/f same; for f in d/x e/f/x e/y same/x run.sh; do echo 1 > $f; done");
+    repo.sh("git add .; git commit -qm before");
+    repo.sh(
+        "rm -r a.txt b.txt d e/f; mkdir a.txt; echo 1 > a.txt/in; echo 1 > d; echo 1 > e.txt; echo 2 > e/y",
+    );
+    repo.sh("ln -s d b.txt; chmod +x run.sh; git add -A");
+    repo.sh("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),inner; git commit -qm after");
+    for [from, to] in [["HEAD~1", "HEAD"], ["HEAD", "HEAD~2^{tree}"], ["HEAD", "HEAD"]] {
+        let ours: Vec<_> =
+            repo.git().paths_changed(Some(from), to).unwrap().iter().map(ToString::to_string).collect();
+        assert_eq!(
+            ours.join("\n"),
+            repo.sh(&format!("git diff-tree -r --name-only --no-renames '{from}' '{to}'"))
+        );
+    }
+}

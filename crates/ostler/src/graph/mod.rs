@@ -130,6 +130,14 @@ impl Book {
         Graph { unreadable, ..self.graph_of(pages) }
     }
 
+    /// The path of every page from the root. No page is read.
+    pub fn page_paths(&self) -> Vec<String> {
+        documents_under(self.paths.features_root())
+            .into_iter()
+            .map(|path| self.paths.relative(&path))
+            .collect()
+    }
+
     /// Whether a path from the root is that of a page, whether or not it exists.
     pub fn is_page(&self, path: impl AsRef<Path>) -> bool {
         let path = self.paths.root().join(path);

@@ -1,4 +1,5 @@
-//! All that differs between systems: the sandbox, and the process table, which is `/proc` on Linux and `ps` on macOS.
+//! All that differs between systems: the sandbox, hearing of a saved file, and the process table, which is `/proc` on
+//! Linux and `ps` on macOS.
 //!
 //! Both tables are compiled everywhere, and on Linux a test holds them to the same answers. `cargo xtask
 //! check-layout` keeps Linux-only calls out of every other module.
@@ -7,11 +8,13 @@
 mod mounts;
 mod procfs;
 mod ps;
+mod saves;
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "compiled here so that it keeps compiling"))]
 mod seatbelt;
 
 #[cfg(target_os = "linux")]
 pub(crate) use self::mounts::{DENIALS, SCRATCH, confined, disks, sandbox_failure};
+pub use self::saves::Saves;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use self::seatbelt::{DENIALS, SCRATCH, confined, disks, sandbox_failure};
 

@@ -1,6 +1,7 @@
 //! The feature book before and after the change, merged, so that deleting a claim does not escape it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ostler::graph::{CodeRef, Graph};
 use ostler::markdown::Document;
@@ -24,7 +25,21 @@ const ALWAYS_OWED: [&str; 8] = [
 ];
 const LOCATORS: [&str; 7] = ["selector", "role", "name", "keyboard", "route", "entry", "params"];
 
-pub(super) struct Union(BTreeMap<String, Claims>);
+/// The claims of each page of the last book that was read. A story builds its packet several times, and changes
+/// few pages.
+static LAST_READ: Mutex<BTreeMap<String, Page>> = Mutex::new(BTreeMap::new());
+
+pub(super) struct Union(BTreeMap<String, Arc<Claims>>);
+
+/// All that a page claims follows from its path, the features root and its two texts.
+struct Page {
+    features_root: String,
+    texts: Texts,
+    claims: Vec<Arc<Claims>>,
+}
+
+/// A page now and at the base. The second is left out if it is the same.
+type Texts = [Option<Vec<u8>>; 2];
 
 /// What either version of the book says of one node.
 pub(super) struct Claims {
@@ -45,21 +60,40 @@ pub(super) struct Claims {
 
 impl Union {
     pub(super) fn read(book: &Book, changes: &dyn Changes) -> Result<Self, DiffError> {
-        let mut union = Self(BTreeMap::new());
-        for version in [Version::Head, Version::Base] {
-            let folder = book.paths().relative(book.paths().features_root());
-            let files = changes.read_under(version, &folder, &|path| book.is_page(path))?.into_iter();
-            let pages = files.filter_map(|(path, bytes)| {
-                Some((path, Document::parse(String::from_utf8_lossy(&bytes)).ok()?))
-            });
-            union.absorb(&book.graph_of(pages.collect::<Vec<_>>()), version);
+        let features_root = book.paths().relative(book.paths().features_root());
+        let read = |version| changes.read_under(version, &features_root, &|path| book.is_page(path));
+        let present = read(Version::Head)?.into_iter().map(|(path, text)| (path, [Some(text), None]));
+        let mut texts: BTreeMap<String, Texts> = present.collect();
+        for (path, text) in read(Version::Base)? {
+            let [now, was] = texts.entry(path).or_default();
+            *was = Some(text).filter(|text| now.as_ref() != Some(text));
         }
-        Ok(union)
+
+        let mut pages = LAST_READ.lock().unwrap_or_else(PoisonError::into_inner);
+        pages
+            .retain(|path, page| page.features_root == features_root && texts.get(path) == Some(&page.texts));
+        texts.retain(|path, _| !pages.contains_key(path));
+        let mut claims = BTreeMap::new();
+        for (side, version) in [Version::Head, Version::Base].into_iter().enumerate() {
+            let documents = texts.iter().filter_map(|(path, texts)| {
+                Some((path.clone(), Document::parse(String::from_utf8_lossy(texts[side].as_ref()?)).ok()?))
+            });
+            Self::absorb(&mut claims, &book.graph_of(documents), version);
+        }
+        for (path, texts) in texts {
+            pages.insert(path, Page { features_root: features_root.clone(), texts, claims: Vec::new() });
+        }
+        for claims in claims.into_values() {
+            if let Some(page) = pages.get_mut(&claims.page) {
+                page.claims.push(Arc::new(claims));
+            }
+        }
+        Ok(Self(pages.values().flat_map(|page| &page.claims).map(|it| (it.id.clone(), it.clone())).collect()))
     }
 
-    fn absorb(&mut self, graph: &Graph, version: Version) {
+    fn absorb(all: &mut BTreeMap<String, Claims>, graph: &Graph, version: Version) {
         for node in graph.nodes() {
-            let claims = self.0.entry(node.id.clone()).or_insert_with(|| Claims {
+            let claims = all.entry(node.id.clone()).or_insert_with(|| Claims {
                 id: node.id.clone(),
                 surface: node.surface.clone(),
                 parents: BTreeSet::new(),
@@ -89,11 +123,11 @@ impl Union {
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = &Claims> {
-        self.0.values()
+        self.0.values().map(Arc::as_ref)
     }
 
     pub(super) fn get(&self, id: &str) -> Option<&Claims> {
-        self.0.get(id)
+        self.0.get(id).map(Arc::as_ref)
     }
 }
 

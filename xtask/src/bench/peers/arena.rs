@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
+use crate::bench::Programs;
+use crate::bench::usage::last_lines;
 use crate::shell;
 use crate::{demo, tools};
 
@@ -20,6 +22,7 @@ echo '{"type":"result","subtype":"success","is_error":false,"session_id":"stand-
 pub(super) struct Arena {
     pub(super) coder: PathBuf,
     pub(super) counter: PathBuf,
+    pub(super) hello_world: PathBuf,
     pub(super) python_coder: PathBuf,
     /// The interpreters that have these two installed.
     pub(super) langgraph: PathBuf,
@@ -35,8 +38,8 @@ pub(super) struct Place {
 }
 
 impl Arena {
-    pub(super) fn prepare() -> Result<Self> {
-        let built = crate::bench::build_release()?;
+    pub(super) fn prepare(programs: &Programs) -> Result<Self> {
+        let built = programs.of(&["coder", "counter", "hello-world"])?;
 
         // The system's temporary folder may be in memory, where a sync costs nothing.
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(shell::target_dir())?;
@@ -48,6 +51,7 @@ impl Arena {
         Ok(Self {
             coder: built.join("workhorse-coder"),
             counter: built.join("workhorse-counter"),
+            hello_world: built.join("workhorse-hello-world"),
             python_coder: tools::PYTHON_CODER.install()?,
             langgraph: tools::LANGGRAPH.install()?,
             dbos: tools::DBOS.install()?,
@@ -76,9 +80,7 @@ impl Place {
 
     /// Adds the last command's stderr to an error, since the place does not outlive it.
     pub(super) fn explain(&self, error: &anyhow::Error) -> anyhow::Error {
-        let log = fs_err::read_to_string(self.log()).unwrap_or_default();
-        let lines: Vec<_> = log.lines().collect();
-        anyhow!("{error:#}\n{}", lines[lines.len().saturating_sub(20)..].join("\n"))
+        anyhow!("{error:#}\n{}", last_lines(&self.log()))
     }
 
     /// How many turns the stand-in agent has begun.

@@ -1,18 +1,18 @@
 //! Each `workhorse-coder` on the same story, which its agent cannot plan: the wait, and the answer.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::arena::Place;
 use super::{Arena, Row, ratio, time};
-use crate::shell::Run;
 
-const MOST_MEBIBYTES: f64 = 15.0;
-const MOST_DELAY: Duration = Duration::from_secs(1);
+const LEAST_SAVING: f64 = 10.0;
+/// A tenth of what release 0.1.0 took.
+const MOST_DELAY: Duration = Duration::from_millis(44);
 
 const PARAMS: &str = r#"{"mode": "story", "story": "count-words", "operator_mode": "human"}"#;
 /// Long enough for a run to have looked at its gate, and so short that the answer has just missed that look.
@@ -27,26 +27,26 @@ pub(super) fn rows(arena: &Arena) -> Result<Vec<Row>> {
     let (theirs, ours) = (parked(&arena.python_coder)?, parked(&arena.coder)?);
     Ok(vec![
         Row {
-            figure: "Memory at a gate".into(),
+            figure: "Private memory at a gate".into(),
             beside: format!("Python workhorse, {:.1} MiB", theirs.mebibytes),
             ours: format!("{:.1} MiB", ours.mebibytes),
             ratio: ratio(ours.mebibytes, theirs.mebibytes),
-            target: format!("{MOST_MEBIBYTES} MiB"),
-            holds: ours.mebibytes <= MOST_MEBIBYTES,
+            target: format!("{LEAST_SAVING}x less"),
+            holds: ours.mebibytes * LEAST_SAVING <= theirs.mebibytes,
         },
         Row {
             figure: "From an answer to the next turn".into(),
             beside: format!("Python workhorse, {}", time(theirs.delay)),
             ours: time(ours.delay),
             ratio: ratio(ours.delay.as_secs_f64(), theirs.delay.as_secs_f64()),
-            target: format!("{} s", MOST_DELAY.as_secs()),
+            target: time(MOST_DELAY),
             holds: ours.delay <= MOST_DELAY,
         },
     ])
 }
 
 struct Parked {
-    /// Resident memory.
+    /// Private memory.
     mebibytes: f64,
     /// From saving the answer to the agent's start.
     delay: Duration,
@@ -58,7 +58,7 @@ impl Parked {
         let mut run = Running(command.args(["run", "--params", PARAMS]).stdout(Stdio::null()).spawn()?);
         let gate = run.until("wait at a gate", || gate_in(&place.repo.join(".agents/runs")))?;
         std::thread::sleep(SETTLE);
-        let resident = Command::new("ps").args(["-o", "rss=", "-p", &run.0.id().to_string()]).read()?;
+        let mebibytes = private_mebibytes(run.0.id())?;
 
         let turns = place.turns();
         let asked = fs_err::read_to_string(&gate)?.replacen("AWAITING_OPERATOR", "ANSWERED", 1);
@@ -68,8 +68,15 @@ impl Parked {
         let delay = saved.elapsed();
         // By then no agent is left to outlive the run.
         std::thread::sleep(SETTLE);
-        Ok(Self { mebibytes: resident.trim().parse::<f64>()? / 1024.0, delay })
+        Ok(Self { mebibytes, delay })
     }
+}
+
+/// The resident memory that no file backs, and that the kernel can thus neither share among runs nor drop.
+fn private_mebibytes(pid: u32) -> Result<f64> {
+    let status = fs_err::read_to_string(format!("/proc/{pid}/status"))?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
+    Ok(kibibytes.context("the kernel does not report `RssAnon`")?.trim().parse::<f64>()? / 1024.0)
 }
 
 /// The gate that a checkpoint under `runs` waits at, however deep.

@@ -27,8 +27,8 @@ struct Row {
 }
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]
-pub(crate) fn run() -> Result<()> {
-    let arena = Arena::prepare()?;
+pub(super) fn run(programs: &super::Programs) -> Result<()> {
+    let arena = Arena::prepare(programs)?;
     println!("| Figure | Beside | Ours | Ratio | Target | Holds |");
     println!("|---|---|---|---|---|---|");
     let mut missed = Vec::new();
@@ -77,7 +77,7 @@ fn ratio(ours: f64, theirs: f64) -> String {
 }
 
 /// A time, to two or three digits.
-fn time(time: Duration) -> String {
+pub(super) fn time(time: Duration) -> String {
     match time.as_secs_f64() * 1000.0 {
         millis @ ..10.0 => format!("{millis:.2} ms"),
         millis @ ..100.0 => format!("{millis:.1} ms"),

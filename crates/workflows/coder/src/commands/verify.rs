@@ -7,7 +7,7 @@ use clap::Parser;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation, Printed};
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::qa::receipt::{FILE, Receipt, WithoutIt};
+use workhorse_kit::qa::receipt::{Code, FILE, Receipt, WithoutIt};
 use workhorse_kit::workspace::Workspace;
 
 use crate::shared::changes::take_baseline;
@@ -89,7 +89,9 @@ fn run(call: &Invocation) -> Result<Printed> {
     at.docs_path = given(&args.docs_path).or(at.docs_path);
     at.workspace_file = given(&args.workspace_file).or(at.workspace_file);
     let stories = stories(&at, args.story.as_deref())?;
-    let stories: Vec<_> = stories.iter().map(|story| verify(&at, story, &args)).collect::<Result<_>>()?;
+    let mut tree = None;
+    let stories: Vec<_> =
+        stories.iter().map(|story| verify(&at, story, &args, &mut tree)).collect::<Result<_>>()?;
     let ok = !stories.iter().any(|row| matches!(row.finding, Finding::Failed(_)));
     let results = Results { version: 1, ok, stories };
     let text = if args.json { serde_json::to_string_pretty(&results)? } else { results.to_string() };
@@ -123,7 +125,20 @@ fn stories(at: &Paths, only: Option<&str>) -> Result<Vec<Story>> {
     Ok(passed)
 }
 
-fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
+/// The working tree before a plan runs. It serves story after story, until a plan changes a file.
+struct Tree {
+    before: Baseline,
+    code: Code,
+}
+
+impl Tree {
+    fn now(at: &Paths) -> Result<Self> {
+        let before = take_baseline().run(at)?;
+        Ok(Self { code: present_code(at, &before)?, before })
+    }
+}
+
+fn verify(at: &Paths, story: &Story, args: &Args, known: &mut Option<Tree>) -> Result<Row> {
     let (spec, (_, entry)) = (story.spec(at), story.in_book(at)?);
     let row = |finding| Row {
         story: story.slug.clone(),
@@ -152,14 +167,14 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
     }
 
     info!("verifying `{}`", story.slug);
-    let (room, before) = (Room::new()?, take_baseline().run(at)?);
+    let room = Room::new()?;
     let at = &mut at.clone();
     at.run_dir = room.path();
-    let code = present_code(at, &before)?;
+    let tree = known.take().map_or_else(|| Tree::now(at), Ok)?;
     let ground = Ground::users(at, spec.repo())?;
     let outcome =
         if args.reissue { accept(&ground, story, &room)? } else { check(&ground, story, &spec, &room)? };
-    let (touched, mut evidence) = (touched(at, &before)?, None);
+    let (touched, mut evidence) = (touched(at, &tree.before)?, None);
     let finding = match outcome {
         Ok(receipt) if args.reissue => {
             let code = present_code(at, &Baseline::default())?;
@@ -169,13 +184,14 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
         }
         Ok(receipt) => Finding::Passed {
             criteria: receipt.criteria.len(),
-            same_code: code.digest == receipt.code.digest && code.uncommitted_files == 0,
+            same_code: tree.code.digest == receipt.code.digest && tree.code.uncommitted_files == 0,
         },
         Err(failed) => {
             evidence = room.keep();
             Finding::Failed(failed)
         }
     };
+    *known = touched.is_empty().then_some(tree);
     Ok(Row { evidence, touched, ..row(finding) })
 }
 

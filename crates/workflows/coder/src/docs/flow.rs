@@ -3,6 +3,7 @@ use std::fmt;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::findings::Findings;
 use workhorse_kit::repair::Attempts;
 
 use super::grounding::{Survey, check_grounding, survey};
@@ -15,6 +16,8 @@ use crate::shared::story::Story;
 
 const GROUNDING_REPAIRS: u32 = 3;
 const REVIEW_REPAIRS: u32 = 3;
+/// How many findings one turn is given.
+const MOST_FINDINGS: usize = 200;
 
 /// Merges a story's change into the feature book, and checks the book against the code. Commits nothing.
 #[flow]
@@ -106,10 +109,10 @@ impl Docs {
         }
         if self.failures >= before && !self.grounding_laps.take(GROUNDING_REPAIRS) {
             return done(DocsEnd::Blocked {
-                notes: format!("The book still fails its check:\n\n{findings}"),
+                notes: format!("The book still fails its check:\n\n{}", first_of(findings)),
             });
         }
-        goto!(document { gate_notes: findings.to_string(), review_notes: String::new() })
+        goto!(document { gate_notes: first_of(findings), review_notes: String::new() })
     }
 
     async fn review(&mut self, cx: &mut Cx, work: &Work) -> Next<Self> {
@@ -133,6 +136,13 @@ impl Docs {
 
     fn labels(&self) -> Labels {
         [("work_id", self.story.clone())].into()
+    }
+}
+
+fn first_of(mut findings: Findings) -> String {
+    match findings.0.drain(findings.0.len().min(MOST_FINDINGS)..).count() {
+        0 => findings.to_string(),
+        more => format!("{findings}\n- and {more} more, which the next check will name"),
     }
 }
 

@@ -18,9 +18,8 @@ pub(crate) async fn confine(cx: &mut Cx, scope: &Scope, list: List) -> Result<Un
 fn list_off_limits(at: &Paths, scope: &Scope, list: List) -> Result<OffLimits> {
     let (book, mut off_limits) = (open_book(at)?, OffLimits::default());
     let place = |path: &Path| at.portable(&scope.locate(at, path));
-    let graph = book.graph();
-    let pages = graph.pages().iter().filter(|page| scope.holds(&page.path));
-    let digests = pages.map(|page| Digests::file(page.path.as_ref()));
+    let pages = book.page_paths().into_iter().filter(|page| scope.holds(page));
+    let digests = pages.map(|page| Digests::file(page.as_ref()));
     let records = [scope.waivers.clone(), scope.coverage(), scope.screens_seen()].map(PathBuf::from);
     off_limits.files =
         digests.chain(records).chain([book.paths().doctor_waivers()]).map(|file| place(&file)).collect();

@@ -66,10 +66,12 @@ pub(crate) fn pick_item(
 /// Takes up to `most` more items that can be written at the same time as `first`, each on a page of its own.
 #[node]
 pub(crate) fn pick_alongside(at: &Paths, scope: &Scope, first: &Item, most: u32) -> Result<Vec<Item>> {
-    let mut worklist = Worklist::load(at, scope, List::Build)?;
     let (mut pages, mut picked) = (Vec::from_iter(first.own_page()), Vec::new());
-    let candidates = if pages.is_empty() { 0 } else { worklist.entries.len() };
-    for position in 0..candidates {
+    if pages.is_empty() || most == 0 {
+        return Ok(picked);
+    }
+    let mut worklist = Worklist::load(at, scope, List::Build)?;
+    for position in 0..worklist.entries.len() {
         let entry = &worklist.entries[position];
         let page = entry.item.own_page().filter(|page| !entry.is_closed() && !pages.contains(page));
         if let Some(page) = page.filter(|_| picked.len() < most as usize) {

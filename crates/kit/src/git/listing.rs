@@ -1,0 +1,86 @@
+//! The files of a tree, and those in which two trees differ.
+
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+use super::store::{Entry, EntryKind, Store};
+use super::{Repo, RepoPath, Result, Sha, operand};
+use crate::known::Known;
+
+/// A tree of a repository, less what lies at or under some paths.
+pub(crate) struct Listing<'a> {
+    repo: &'a Repo,
+    tree: Sha,
+    except: Vec<RepoPath>,
+}
+
+impl Listing<'_> {
+    /// The SHA-256 of `git ls-tree -rz` over them all.
+    pub(crate) fn digest(listings: &[Self]) -> Result<String> {
+        static DIGESTS: Known<Vec<(Sha, Vec<RepoPath>)>, String> = Known::new();
+        DIGESTS.or_find(listings.iter().map(|it| (it.tree.clone(), it.except.clone())).collect(), || {
+            let mut digest = Sha256::new();
+            for Self { repo, tree, except } in listings {
+                let entries = repo.entries(tree)?;
+                entries
+                    .iter()
+                    .filter(|(path, _)| !path.is_within(except))
+                    .for_each(|(_, it)| digest.update(it));
+            }
+            Ok(hex::encode(digest.finalize()))
+        })
+    }
+}
+
+impl Repo {
+    pub(crate) fn listing(&self, tree: Sha, except: Vec<RepoPath>) -> Listing<'_> {
+        Listing { repo: self, tree, except }
+    }
+
+    /// Each file of a commit or a tree, with its record in `git ls-tree -rz`.
+    pub(crate) fn entries(&self, tree: &Sha) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+        let entry = |record: &[u8]| {
+            let name = record.strip_suffix(b"\0")?.splitn(2, |&byte| byte == b'\t').nth(1)?;
+            Some((RepoPath::from_bytes(name), record.to_vec()))
+        };
+        let listing = self.git("ls-tree").args(["-r", "-z", tree]).run()?;
+        Ok(listing.split_inclusive(|&byte| byte == 0).filter_map(entry).collect())
+    }
+
+    /// The paths that differ between two revisions; with no `from`, every path of `to`.
+    pub fn paths_changed(&self, from: Option<&str>, to: &str) -> Result<Vec<RepoPath>> {
+        let store = self.stored();
+        if let Some((from, to)) = from.and_then(|from| store.tree_at_hand(from)).zip(store.tree_at_hand(to)) {
+            return differing(&store, from, to);
+        }
+        let diff = self.git("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
+        diff.args([&self.or_empty_tree(from)?, operand(to)?, "--"]).path_list()
+    }
+}
+
+/// In git's order. Only the folders that differ are read.
+fn differing(store: &Store, from: Sha, to: Sha) -> Result<Vec<RepoPath>> {
+    let is_folder = |entry: &&Entry| entry.kind == EntryKind::Folder;
+    let (mut pending, mut paths) = (vec![(PathBuf::new(), [Some(from), Some(to)])], Vec::new());
+    while let Some((folder, trees)) = pending.pop() {
+        let [old, new] = trees.map(|tree| tree.map(|tree| store.folder(&tree)).transpose());
+        let (old, new) = (old?.unwrap_or_default(), new?.unwrap_or_default());
+        for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
+            let sides = [old.get(name), new.get(name)];
+            if sides[0] == sides[1] {
+                continue;
+            }
+            // A file may have taken a folder's place, and then both count.
+            if sides.iter().flatten().any(|side| !is_folder(side)) {
+                paths.push(RepoPath::of(&folder.join(name)));
+            }
+            if sides.iter().flatten().any(is_folder) {
+                let trees = sides.map(|side| side.filter(is_folder).map(|it| it.id.clone()));
+                pending.push((folder.join(name), trees));
+            }
+        }
+    }
+    paths.sort_by(|one, other| one.as_bytes().cmp(other.as_bytes()));
+    Ok(paths)
+}
