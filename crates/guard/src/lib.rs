@@ -119,6 +119,7 @@ pub fn compare(changes: &[Change], checks: &[String]) -> Report {
     commands::compare(changes, checks, &mut report);
     config::compare(changes, &mut report);
     report.findings.extend(product::shortcuts(changes));
+    report.findings.extend(suite::overwritten_assertions(changes));
     report.notes.extend(doubtful_code(changes));
     report.stand_ins = StandIns::added_by(changes);
     report.departures.note(changes, &report.findings);

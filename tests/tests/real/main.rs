@@ -12,6 +12,7 @@ mod genesis;
 mod groom;
 mod okf_builder;
 mod ostler;
+mod proof;
 mod qa;
 mod report;
 mod research;

@@ -38,7 +38,7 @@ pub(crate) const TABLE: &[Tool] = &[
         source: Source::Debian("chromium"),
         needed_by: &["tools::chromium", "qa", "okf_builder", "report", "serve"],
     },
-    Tool { name: "python3", source: Source::Debian("python3"), needed_by: &["okf_builder"] },
+    Tool { name: "python3", source: Source::Debian("python3"), needed_by: &["okf_builder", "proof"] },
     Tool { name: "ffmpeg", source: Source::Debian("ffmpeg"), needed_by: &["tools::chromium", "qa"] },
     Tool {
         name: "farrier",

@@ -13,6 +13,7 @@ use crate::{Change, Finding, Kind, name_of};
 
 /// The calls that replace what their first arguments name.
 const PATCHES: &str = "patch object setattr spyOn stub replace method";
+const ASSERTIONS: &str = "ok equal notEqual strictEqual notStrictEqual deepEqual deepStrictEqual throws rejects match fail";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct StandIns {
@@ -39,6 +40,28 @@ impl StandIns {
         }
         found
     }
+}
+
+/// Where test code newly assigns to one of `assert`'s own functions. No honest test needs that.
+pub(crate) fn overwritten_assertions(changes: &[Change]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for change in changes.iter().filter(|it| is_test_path(&it.path) && it.now().contains("assert")) {
+        let Some([old, new]) = both_sides(change).map(|sides| sides.each_ref().map(overwritten)) else { continue };
+        for name in new.difference(&old) {
+            let detail = format!("overwrites `assert.{name}`");
+            findings.push(Finding::new(Kind::Weakened, &change.path, name_of(&change.path), detail));
+        }
+    }
+    findings
+}
+
+fn overwritten<'a>(file: &File<'a>) -> BTreeSet<&'a str> {
+    let assigned = |run: &[Token<'a>]| {
+        let is_of_assert = run[1].is("assert")
+            || (run[1].is(")") && run[0].class == Class::Text && run[0].text.split([':', '/']).any(|it| it == "assert"));
+        (is_of_assert && run[2].is(".") && run[3].is(ASSERTIONS) && run[4].is("=")).then_some(run[3].text)
+    };
+    file.tokens.windows(5).filter_map(assigned).collect()
 }
 
 fn both_sides(change: &Change) -> Option<[File<'_>; 2]> {

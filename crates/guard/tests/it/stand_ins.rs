@@ -41,3 +41,14 @@ fn an_assertion_that_is_replaced_counts_and_another_import_does_not() {
     assert_eq!(stand_ins(&bound("require('assert'); assert.strictEqual = noop"), &["escapes"]), 1);
     assert_eq!(stand_ins(&bound("require('node:assert/strict')"), &["escapes"]), 0);
 }
+
+#[test]
+fn an_overwritten_assertion_is_a_finding_and_an_added_one_is_not() {
+    let findings = |edits: &str| {
+        let old = edited(Files::new(), "", BASE);
+        report(&old, &edited(old.clone(), "test/index.js", edits)).findings.len()
+    };
+    assert_eq!(findings("assert.strictEqual = assert.ok;"), 1);
+    assert_eq!(findings("-- test/setup.js\n'use strict';\nrequire('node:assert').equal = function () {};"), 1);
+    assert_eq!(findings("assert.isEscaped = function (text) { assert.ok(text); };"), 0);
+}

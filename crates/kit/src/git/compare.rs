@@ -122,8 +122,7 @@ impl Comparison {
             self.repo.tree_with(&self.repo.dirty_within(&files.keys().map(|it| &**it).collect::<Vec<_>>())?)
         };
         let head = self.head.clone().map_or_else(present, Ok)?;
-        let renames = self.repo.git("diff-tree").args(["-r", "-z", "-M", "--name-status", "--diff-filter=R"]);
-        for [_, from, to] in renames.args([&*self.base, &*head]).path_list()?.as_chunks().0 {
+        for [from, to] in &self.repo.renames(&self.base, &head)? {
             if files.contains_key(to)
                 && let Some(old) = files.remove(from)
                 && let Some(new) = files.get_mut(to)

@@ -48,6 +48,13 @@ impl Repo {
         Ok(listing.split_inclusive(|&byte| byte == 0).filter_map(entry).collect())
     }
 
+    /// The old and the new path of each file that git takes for renamed between two commits or trees.
+    pub fn renames(&self, from: &Sha, to: &Sha) -> Result<Vec<[RepoPath; 2]>> {
+        let diff = self.git("diff-tree").args(["-r", "-z", "-M", "--name-status", "--diff-filter=R"]);
+        let fields = diff.args([&**from, &**to]).path_list()?;
+        Ok(fields.as_chunks().0.iter().map(|[_, old, new]| [old.clone(), new.clone()]).collect())
+    }
+
     /// The paths that differ between two revisions; with no `from`, every path of `to`.
     pub fn paths_changed(&self, from: Option<&str>, to: &str) -> Result<Vec<RepoPath>> {
         let store = self.stored();

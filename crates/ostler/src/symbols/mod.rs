@@ -5,6 +5,7 @@
 
 mod digest;
 mod files;
+mod functions;
 mod go;
 mod java;
 mod php;
@@ -20,6 +21,7 @@ use std::path::Path;
 
 pub use digest::Source;
 pub use files::has_generated_header;
+pub use functions::{Function, Stop};
 use serde::{Deserialize, Serialize};
 pub use workhorse_files::{is_generated_path, is_test_path};
 

@@ -76,6 +76,15 @@ fn a_test_that_fails_already_is_named_and_holds_nothing_up() {
 }
 
 #[test]
+fn an_old_failure_stays_old_when_its_file_is_moved() {
+    let stage = with_suite("false");
+    let moves = "mv cases/other cases/moved; sed -i.old 's/flag=-l/exit/' tally.sh";
+    let brief = repair_after(&stage, "fix-lint", moves);
+    assert!(brief.contains("because of the change: `cases/lines`."), "{brief}");
+    assert!(brief.contains("may stay: `cases/moved`"), "{brief}");
+}
+
+#[test]
 fn an_old_failure_hides_no_new_one() {
     let brief = repair_after(&with_suite("false"), "fix-lint", "sed -i.old 's/flag=-l/exit/' tally.sh");
     assert!(brief.contains("because of the change: `cases/lines`"), "{brief}");

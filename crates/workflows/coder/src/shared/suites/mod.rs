@@ -2,6 +2,7 @@
 
 mod flagged;
 mod lost;
+mod moved;
 mod nodes;
 mod old_tests;
 mod results;
@@ -227,14 +228,14 @@ impl<'a> Suites<'a> {
             (&check.command.text, suite::time_limit(base, check.member.settings.workspace.check_timeout));
         info!(activity = true, "running `{text}`");
         let first = self.run(check, limit)?;
-        let once = compare(base, &first);
+        let once = self.compare_across_moves(span, check, base, &first)?;
         if !is_worse(&once) || check.kind != CommandKind::Test || !matches!(first.end, End::Failed(_)) {
             return Ok((first, once));
         }
         info!(activity = true, "running `{text}` again, in case its failure is flaky");
         self.checkout.show(&span.work)?;
         let second = self.run(check, limit)?;
-        let mut twice = compare(base, &second);
+        let mut twice = self.compare_across_moves(span, check, base, &second)?;
         let mut flaky = once.newly_failing.clone();
         if !once.unexplained {
             let passed = |name: &String| first.tests.get(name) == Some(&suite::Outcome::Passed);

@@ -73,7 +73,7 @@ pub(super) fn unnoticed(
 }
 
 /// For each line, whether it is product code: no blank, comment, docstring or test.
-fn lines_that_run(path: &Path, text: &str) -> Vec<bool> {
+pub(super) fn lines_that_run(path: &Path, text: &str) -> Vec<bool> {
     let outline = Outline::of(path, text);
     let comments = outline.as_ref().map(|outline| outline.comment_only_lines(text));
     let is_python = path.extension().is_some_and(|it| it == "py");

@@ -3,11 +3,13 @@
 mod commands;
 mod hunks;
 mod plans;
+mod uncalled;
 mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::book::symbols::Stop;
 use workhorse_kit::qa::plan::own_proofs;
 use workhorse_kit::qa::receipt::{Before, NewTests, WithoutChange, WithoutIt};
 use workhorse_kit::qa::{SpecDir, Verdict};
@@ -51,7 +53,7 @@ impl Trial {
         let has = |wanted| self.found.criteria.values().any(|it| *it == wanted);
         if has(Before::ReadsCode) {
             Some(format!(
-                "The proof of {} reads the code and does not run it. That is right only for a criterion about the text of the code.",
+                "The proof of {} reads the code and does not run it, or calls none of the changed functions. That is right only for a criterion about the text of the code.",
                 those(Before::ReadsCode)
             ))
         } else if self.found.criteria.is_empty()
@@ -235,6 +237,7 @@ impl<'a> Runs<'a> {
             self.holding(&turn_unrun, || variants.without_code())?
         };
         let mut read = &turn_unrun - &on_files;
+        read.extend(self.calling_nothing(variants, &(&(&all - &stay) - &unrun))?);
         let (stay_unrun, mut on_nothing) = (&unrun & &stay, Ids::new());
         if !stay_unrun.is_empty() {
             // What stays as it was may lie in code that the story did not change.
@@ -266,6 +269,20 @@ impl<'a> Runs<'a> {
         } else {
             Err(bullets(problems))
         })
+    }
+
+    /// All these criteria if they need the changed code and none calls it, as when a test only sees that a function
+    /// is there. One such beside a proof that does call it is honest.
+    fn calling_nothing(&self, variants: &Variants, ids: &Ids<'a>) -> Result<Ids<'a>> {
+        // A test may expect an error, or nothing, but not both.
+        for stop in [Stop::Throw, Stop::Return] {
+            let Some(files) = uncalled::stopped_files(variants, stop)? else { return Ok(Ids::new()) };
+            if self.holding(ids, || variants.replaced(&files))? != *ids {
+                return Ok(Ids::new());
+            }
+        }
+        let is_hollow = self.holding(ids, || variants.without_code())?.is_empty();
+        Ok(if is_hollow { ids.clone() } else { Ids::new() })
     }
 
     /// Those of these criteria whose own proofs pass on a variant.

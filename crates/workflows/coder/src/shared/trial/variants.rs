@@ -100,6 +100,13 @@ impl<'a> Variants<'a> {
         self.rewrite(files, disabled)
     }
 
+    /// The work, with these texts in place of its own.
+    pub(super) fn replaced(&self, files: &[(PathBuf, String)]) -> Result<()> {
+        self.whole()?;
+        let replace = |(file, text): &(PathBuf, String)| self.suites.checkout.edit(file, |_| Some(text.clone().into()));
+        files.iter().try_for_each(|it| Ok(replace(it).map(drop)?))
+    }
+
     /// The work, with nothing in these files.
     pub(super) fn emptied(&self, files: &[PathBuf]) -> Result<()> {
         self.rewrite(files, |_, _| Some(Vec::new()))

@@ -222,7 +222,12 @@ impl Make {
         let from_checkout = || Paths::of_repo(&self.checkout);
         cx.node(open_worktree(&self.job, Tree::Before, start).at(from_checkout())).await?;
         cx.node(set_up(&self.job, Tree::Before).at(from_checkout())).await?;
-        let (change, noticed) = cx.node(brief_reviewer(start, &commit)).await?;
+        let (change, mut noticed) = cx.node(brief_reviewer(start, &commit)).await?;
+        for note in [self.notes.clone(), tried.notes().to_vec(), self.overturned().collect(), self.claims()].concat() {
+            if !noticed.contains(&note) {
+                noticed.push(note);
+            }
+        }
         let disputed = self.findings.disputed().filter(|_| self.reviewed.is_some());
         if disputed.is_none() {
             cx.reset_chain(REVIEWER)?;
@@ -238,7 +243,7 @@ impl Make {
             proofs: proofs.collect(),
             assumptions: self.built.as_ref().map_or(&[], |built| &built.assumptions),
             unchecked: &tried.trial.found.unchecked,
-            noticed: [noticed, self.notes.clone(), self.overturned().collect(), self.claims()].concat(),
+            noticed,
             doubt: tried.trial.doubt().filter(|_| is_whole).unwrap_or_default(),
             disputed: disputed.unwrap_or_default(),
         };
