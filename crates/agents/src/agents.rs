@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
-use workhorse_engine::agent::{Agent, AgentCli, TurnRecorder, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::agent::{Agent, AgentCli, LocalBoxFuture, Task, TurnOptions, TurnRecorder};
 use workhorse_engine::doctor::Check;
 
 use crate::backend::{BACKENDS, PLAIN_SKILLS};
 use crate::clock::WallClock;
-use crate::retry::{self, CliList};
 use crate::manual::Manual;
 use crate::payer::billed_key;
+use crate::retry::{self, CliList};
 use crate::run::{Cli, is_installed};
 use crate::script::Script;
 use crate::{Clock, Launcher, Settings, Tuning};
@@ -94,7 +94,11 @@ impl Agent for Agents {
         self.settings.limits.timeouts(options, &(self.settings.tuning)(&self.cli().name, options.power)).0
     }
 
-    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
+    fn answer<'a>(
+        &'a self,
+        task: &'a Task,
+        recorder: &'a dyn TurnRecorder,
+    ) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
         Box::pin(retry::answer(self, task, recorder))
     }
 

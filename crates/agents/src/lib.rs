@@ -14,12 +14,12 @@ mod agents;
 mod backend;
 mod clock;
 mod failure;
-mod retry;
 mod launcher;
 mod manual;
 mod payer;
 mod price;
 mod reset;
+mod retry;
 mod run;
 mod script;
 mod settings;
@@ -30,7 +30,7 @@ pub use clock::Clock;
 pub use failure::{Class, Failure};
 pub use launcher::{Kind, Launcher, Outcome, Request, Watch};
 pub use price::{Billing, Price};
-pub use settings::{BadVariable, RetryPolicy, Limits, Settings, Tuning, TuningSource};
+pub use settings::{BadVariable, Limits, RetryPolicy, Settings, Tuning, TuningSource};
 
 /// The power tier of a second opinion. Such a turn goes to the first fallback CLI, if there is one.
 pub const REVIEW_POWER: &str = "review";

@@ -67,7 +67,10 @@ impl Errand {
             return fail("the check did not pass");
         }
         if round < self.rounds {
-            return goto!(greet { round: round + 1, name: self.name.clone() }, because = "there are rounds left");
+            return goto!(
+                greet { round: round + 1, name: self.name.clone() },
+                because = "there are rounds left"
+            );
         }
         done(greeting)
     }

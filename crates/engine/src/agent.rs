@@ -30,7 +30,11 @@ pub trait Agent {
     ///
     /// The future is dropped when the run is interrupted.
     #[doc(hidden)]
-    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, Result<Value>>;
+    fn answer<'a>(
+        &'a self,
+        task: &'a Task,
+        recorder: &'a dyn TurnRecorder,
+    ) -> LocalBoxFuture<'a, Result<Value>>;
 
     /// Ends whatever a dead process left running for an unfinished turn, given the progress it saved.
     #[doc(hidden)]

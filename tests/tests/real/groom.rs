@@ -20,7 +20,9 @@ fn groom_shows_a_live_runs_position_and_question_and_keeps_its_turns_and_logs() 
     let script = Script::new().reply("greet", json!({"greeting": "Hi"}));
     let mut run = errand().args(["--run-id", "watched"]).param("ask", true).script(&script).spawn();
     let shown = || get(address, "/api/state");
-    run.wait_until("groom shows the question", || shown()["attention"][0]["question"] == "Was greeting 1 kind?");
+    run.wait_until("groom shows the question", || {
+        shown()["attention"][0]["question"] == "Was greeting 1 kind?"
+    });
     let row = shown()["runs"][0].clone();
     let facts = ["run_id", "node", "state", "live", "pid"].map(|key| row[key].clone());
     assert_eq!(json!(facts), json!(["watched", "judge", "blocked", "live", run.pid()]), "{row}");

@@ -4,9 +4,9 @@
 //! that survives a crash.
 
 mod asks;
-mod progress;
 mod cli_list;
 mod decide;
+mod progress;
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -14,13 +14,13 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use workhorse_engine::agent::{TurnRecorder, Launch, Spent, Task};
+use workhorse_engine::agent::{Launch, Spent, Task, TurnRecorder};
 use workhorse_engine::event::{TurnEvent, Wait};
 use workhorse_process::Identity;
 
-use self::progress::{Ask, Flight, Progress, Stage};
 pub(crate) use self::cli_list::CliList;
 use self::decide::{Pause, Rules, Step};
+use self::progress::{Ask, Flight, Progress, Stage};
 use crate::REVIEW_POWER;
 use crate::clock::{after, between};
 use crate::{Agents, Class, Failure, Kind, Launcher, Outcome, Price, Request, Watch};

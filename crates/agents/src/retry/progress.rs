@@ -106,7 +106,10 @@ impl Progress {
             return Ok(Self { session: task.session.clone(), holds, ..Self::default() });
         };
         serde_json::from_value(saved).with_context(|| {
-            format!("cannot read the progress of the turn `{}`; resume with the version that began it", task.name)
+            format!(
+                "cannot read the progress of the turn `{}`; resume with the version that began it",
+                task.name
+            )
         })
     }
 

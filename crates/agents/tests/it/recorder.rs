@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use workhorse_agents::Settings;
-use workhorse_engine::agent::{BadReply, TurnRecorder, Launch, LocalBoxFuture, ReplyShape, Spent, Task};
+use workhorse_engine::agent::{BadReply, Launch, LocalBoxFuture, ReplyShape, Spent, Task, TurnRecorder};
 use workhorse_engine::event::TurnEvent;
 
 pub(crate) const BRIEF: &str = "Paint the fence.";

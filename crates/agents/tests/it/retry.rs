@@ -207,8 +207,10 @@ fn an_overflow_is_compacted_twice_and_then_reframed() {
     assert_eq!(rig.each(|seen| seen.prompt.contains(BRIEF)), [true, false, true, false, true, true]);
 
     let rig = Rig::new();
-    at_once(rig.agents(rig.cli("codex", [overflow(), said(GOOD)]), Vec::new()).answer(&rig.task, &rig.recorder))
-        .unwrap();
+    at_once(
+        rig.agents(rig.cli("codex", [overflow(), said(GOOD)]), Vec::new()).answer(&rig.task, &rig.recorder),
+    )
+    .unwrap();
     assert_eq!(rig.recorder.recoveries(), ["reframe"]);
 }
 

@@ -34,7 +34,8 @@ async fn a_step_gets_the_prompt_and_environment_and_may_print_its_reply() {
 #[tokio::test]
 async fn an_unlisted_prompt_or_a_failing_command_stops_the_turn_until_it_is_fixed() {
     let recorder = TestRecorder::on_disk();
-    let answer = async |script| scripted(&recorder, script).unwrap().answer(&recorder.task(), &recorder).await;
+    let answer =
+        async |script| scripted(&recorder, script).unwrap().answer(&recorder.task(), &recorder).await;
     assert!(answer("other: [reply: x]").await.unwrap_err().to_string().contains("prompt `paint`"));
     let script = "paint: [{run: echo no brush >&2; exit 3, reply: x}, {reply: {status: ok}}]";
     assert!(answer(script).await.unwrap_err().to_string().contains("exited with code 3: no brush"));

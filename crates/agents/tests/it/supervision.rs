@@ -38,7 +38,11 @@ async fn status(recorder: &TestRecorder, settings: Settings) -> String {
 }
 
 fn anything_runs(recorder: &TestRecorder) -> bool {
-    recorder.launches.borrow().iter().any(|launch| Identity::marked("WORKHORSE_TURN_ID", &launch.id).is_running())
+    recorder
+        .launches
+        .borrow()
+        .iter()
+        .any(|launch| Identity::marked("WORKHORSE_TURN_ID", &launch.id).is_running())
 }
 
 #[tokio::test]
@@ -134,7 +138,9 @@ async fn a_cli_that_is_missing_for_a_moment_is_waited_for() {
     settings.retry_policy.exec_base = Duration::ZERO;
     let impatient = Agents::new(settings).unwrap();
     fs_err::remove_file(recorder.path().join("claude")).unwrap();
-    assert!(impatient.answer(&task, &recorder).await.unwrap_err().to_string().contains("add its folder to PATH"));
+    assert!(
+        impatient.answer(&task, &recorder).await.unwrap_err().to_string().contains("add its folder to PATH")
+    );
 
     recorder.events.take();
     let reinstall = async {

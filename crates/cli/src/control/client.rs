@@ -18,7 +18,10 @@ pub(crate) fn ask(run_dir: &Path, request: &Request) -> Result<Option<Value>> {
     let mut message = serde_json::to_value(request)?;
     message["requested_at"] = json!(Timestamp::now());
     let line = format!("{message}\n");
-    ensure!(line.len() <= REQUEST_BYTES, "a request can hold 64 KiB; write a longer answer in the question file");
+    ensure!(
+        line.len() <= REQUEST_BYTES,
+        "a request can hold 64 KiB; write a longer answer in the question file"
+    );
 
     let elsewhere = fs_err::read_to_string(run_dir.join(POINTER)).ok().map(|path| PathBuf::from(path.trim()));
     let Ok(mut socket) = UnixStream::connect(elsewhere.unwrap_or_else(|| run_dir.join(SOCKET))) else {

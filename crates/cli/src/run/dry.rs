@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde_json::Value;
 use workhorse_agents::{Agents, Settings};
-use workhorse_engine::agent::{Agent, TurnRecorder, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::agent::{Agent, LocalBoxFuture, Task, TurnOptions, TurnRecorder};
 use workhorse_engine::graph;
 use workhorse_engine::run::{Ending, Run};
 

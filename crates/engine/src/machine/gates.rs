@@ -19,7 +19,10 @@ impl Cx {
     pub fn arm(&mut self, gate: &Gate) -> Result<PathBuf> {
         let path = self.paths.portable(&gate.path);
         if self.run.dry_run {
-            bail!("the dry run reached the question in `{}`; make its stand-ins take the passing path", path.display());
+            bail!(
+                "the dry run reached the question in `{}`; make its stand-ins take the passing path",
+                path.display()
+            );
         }
         let Some(questions) = &gate.questions else { return Ok(path) };
         let file = self.paths.repo_dir.join(&path);

@@ -12,7 +12,7 @@ use tracing::info;
 
 use crate::Cx;
 use crate::budget::question::{Answer, Meter, Reached};
-use crate::budget::{Amount, Asked, Budget, Limit, BudgetState};
+use crate::budget::{Amount, Asked, Budget, BudgetState, Limit};
 use crate::event::{Event, Wait};
 use crate::gate::{GateFile, Status, without_markers};
 use crate::store::record::Record;
@@ -63,7 +63,10 @@ impl Cx {
                     Err(why) => fault = Some(why),
                 }
             } else {
-                self.close_question(self.budget_state().budget, "The budget has changed, so this needs no answer.")?;
+                self.close_question(
+                    self.budget_state().budget,
+                    "The budget has changed, so this needs no answer.",
+                )?;
             }
         }
         ensure!(!self.run.spending.told_to_stop.get(), "you answered `stop` at its budget");

@@ -20,7 +20,7 @@ use tokio::task::LocalSet;
 pub use self::position::{Phase, Position};
 pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
-use crate::budget::{Budget, BudgetFlags, DailyBudget, BudgetState};
+use crate::budget::{Budget, BudgetFlags, BudgetState, DailyBudget};
 use crate::event::{Event, Observer};
 pub use crate::machine::{Activity, Limits, Paused};
 use crate::machine::{Keep, OnActivity, Shared, Swap};

@@ -46,7 +46,7 @@ use serde_json::Value;
 pub use self::names::StoredNames;
 #[doc(inline)]
 pub use crate::agent::{Agent, Task, TurnOptions};
-use crate::agent::{AgentCli, TurnRecorder, LocalBoxFuture, Session, SkillRules, Spent, Usage};
+use crate::agent::{AgentCli, LocalBoxFuture, Session, SkillRules, Spent, TurnRecorder, Usage};
 use crate::prompts::{Prompter, Render};
 #[doc(inline)]
 pub use crate::run::{Ending, Limits, Mode, Options};
@@ -140,9 +140,15 @@ impl<F: Fn(&Task) -> Result<String>> Agent for FnAgent<F> {
         options.timeout.unwrap_or(TIMEOUT)
     }
 
-    fn answer<'a>(&'a self, task: &'a Task, recorder: &'a dyn TurnRecorder) -> LocalBoxFuture<'a, Result<Value>> {
+    fn answer<'a>(
+        &'a self,
+        task: &'a Task,
+        recorder: &'a dyn TurnRecorder,
+    ) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            if let Some(reply) = recorder.progress().and_then(|paid_for| recorder.accept(paid_for.as_str()?).ok()) {
+            if let Some(reply) =
+                recorder.progress().and_then(|paid_for| recorder.accept(paid_for.as_str()?).ok())
+            {
                 return Ok(reply);
             }
             recorder.admit().await?;

@@ -101,6 +101,9 @@ fn a_crash_just_after_the_question_was_written_does_not_undo_its_answer() {
 #[test]
 fn a_dry_run_stops_at_a_question_without_writing_it() {
     let bench = Bench::new();
-    says(&bench.run_with::<Twice>(|run| run.dry_run = true), &["stopped:", "reached the question in `GATE.md`"]);
+    says(
+        &bench.run_with::<Twice>(|run| run.dry_run = true),
+        &["stopped:", "reached the question in `GATE.md`"],
+    );
     assert!(!bench.repo.join("GATE.md").exists());
 }

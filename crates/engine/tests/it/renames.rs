@@ -118,7 +118,10 @@ fn stored_memory_that_has_no_field_stops_the_run() {
     bench.stop_at::<first::Foreman>("two");
     let journal = bench.in_run("journal/00000001.jsonl");
     bench.write(&journal, bench.read(&journal).replace(r#""spent""#, r#""tries""#));
-    says(&bench.run::<first::Foreman>(), &["stopped:", "the memory `tries`", r#"#[memory(aliases("tries"))]"#]);
+    says(
+        &bench.run::<first::Foreman>(),
+        &["stopped:", "the memory `tries`", r#"#[memory(aliases("tries"))]"#],
+    );
 }
 
 fn names() -> StoredNames {

@@ -233,7 +233,8 @@ fn watched(mut all: Commands, checks: &[String]) -> Commands {
     let is_named =
         |name: &str, list| name.split(|c: char| !c.is_alphanumeric()).any(|word| among(list, word));
     let by_name = all.keys().filter(|name| is_named(name, CHECKS) || among(MAKE_SETTINGS, name));
-    let mut pending: Vec<_> = by_name.cloned().chain(checks.iter().flat_map(|check| mentions(check))).collect();
+    let mut pending: Vec<_> =
+        by_name.cloned().chain(checks.iter().flat_map(|check| mentions(check))).collect();
     let mut watched = Commands::new();
     while let Some(name) = pending.pop() {
         let is_build = (is_named(&name, BUILDS) || name.contains(['.', '/'])) && !among(MAKE_SETTINGS, &name);

@@ -160,11 +160,13 @@ impl<'a> Project<'a> {
     pub fn warnings(&self) -> Vec<String> {
         let Member { name, path, settings, folder_name } = self.member;
         let services = self.services();
-        let mut warnings: Vec<_> = slips_in(path).iter().map(|slip| format!("in agents.yml, {slip}")).collect();
+        let mut warnings: Vec<_> =
+            slips_in(path).iter().map(|slip| format!("in agents.yml, {slip}")).collect();
         for key in settings.services.keys().map(|key| bare(key)) {
             let names = services.iter().flat_map(|it| [it.path.as_str(), it.kind.as_str()]);
             if let Some(meant) = workhorse_files::nearly(key, names) {
-                warnings.push(format!("in agents.yml, `services.{key}` names no folder; was `{meant}` meant?"));
+                warnings
+                    .push(format!("in agents.yml, `services.{key}` names no folder; was `{meant}` meant?"));
             }
         }
         for key in
@@ -177,7 +179,8 @@ impl<'a> Project<'a> {
         if let Some(file) = ["agents.yaml", "Agents.yml"].iter().find(|it| path.join(it).is_file())
             && !path.join(super::Settings::FILE).exists()
         {
-            warnings.push(format!("`{file}` is not read; if it holds these settings, rename it to agents.yml"));
+            warnings
+                .push(format!("`{file}` is not read; if it holds these settings, rename it to agents.yml"));
         }
         for service in &services {
             warnings.extend(Dir::new(path, service.folder()).broken_manifests());

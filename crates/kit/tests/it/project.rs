@@ -297,7 +297,10 @@ fn a_slip_that_would_drop_a_check_is_refused_and_others_are_named() {
 fn a_manifest_that_does_not_parse_is_named() {
     let folder = written(&[("package.json", r#"{"scripts": {"test": "jest",}}"#)]);
     let warnings = member(&folder).project().warnings().concat();
-    assert!(warnings.starts_with("`package.json` does not parse") && warnings.contains("line 1"), "{warnings}");
+    assert!(
+        warnings.starts_with("`package.json` does not parse") && warnings.contains("line 1"),
+        "{warnings}"
+    );
 }
 
 #[test]

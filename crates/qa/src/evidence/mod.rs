@@ -7,8 +7,8 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::verify::{Seal, Verification, verify, vet};
 use self::proofs::{Proofs, VisualCheck};
+pub use self::verify::{Seal, Verification, verify, vet};
 use crate::packet::Packet;
 use crate::plan::{Plan, Scenario};
 use crate::run::Summary;

@@ -236,7 +236,9 @@ impl Packet {
         let rebuild = |why: String| format!("{why}; build it with `ostler qa context`");
         let text = read_text_if_present(&spec.packet(), GENERATED_LIMIT)
             .map_err(|error| vec![error.to_string()])?
-            .ok_or_else(|| vec![rebuild(format!("the QA context `{}` is missing", spec.packet().display()))])?;
+            .ok_or_else(|| {
+                vec![rebuild(format!("the QA context `{}` is missing", spec.packet().display()))]
+            })?;
         let packet: Self = json::from_str(&text)
             .map_err(|error| vec![rebuild(format!("the QA context `{PACKET}` is malformed ({error})"))])?;
 
@@ -246,8 +248,9 @@ impl Packet {
         }
         let mut seen = HashSet::new();
         for id in packet.ids().filter(|id| !seen.insert(*id)) {
-            problems
-                .push(format!("the QA context holds the id `{id}` twice; give each its own heading or number"));
+            problems.push(format!(
+                "the QA context holds the id `{id}` twice; give each its own heading or number"
+            ));
         }
         if problems.is_empty() { Ok((packet, sha256(text))) } else { Err(problems) }
     }

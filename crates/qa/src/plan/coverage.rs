@@ -11,7 +11,8 @@ use crate::text::{listed, means_none, pattern};
 
 pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDir, problems: &Problems) {
     for finding in packet.errors() {
-        problems.add(format!("the QA context has an error; fix the book, then rebuild the context: {finding}"));
+        problems
+            .add(format!("the QA context has an error; fix the book, then rebuild the context: {finding}"));
     }
     let ids: HashSet<_> = packet.ids().collect();
     let mut proved = HashSet::new();

@@ -20,7 +20,7 @@ use crate::review::turns::{
 use crate::shared::operator::ResolveOperator;
 use crate::shared::product::Product;
 use crate::shared::schemas::Rigor;
-use crate::shared::service_checks::{FixLint, CheckCommand};
+use crate::shared::service_checks::{CheckCommand, FixLint};
 use crate::shared::story::StoryVars;
 use crate::turns::ReplanEpic;
 

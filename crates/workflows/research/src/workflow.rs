@@ -16,7 +16,7 @@ use crate::nodes::setup::{self, Remote};
 use crate::nodes::survey::{Step, compare_with_target, is_measured_kill, next_step, read_standard};
 use crate::nodes::{May, confine, read_ledger, read_program, take_stock, write_ledger};
 use crate::program::{
-    Attempt, Conclusion, GateRef, Ledger, Outcome, Program, Showing, Standard, GoalStatus, Status, Stock,
+    Attempt, Conclusion, GateRef, GoalStatus, Ledger, Outcome, Program, Showing, Standard, Status, Stock,
     Subject,
 };
 use crate::turns::Retry;

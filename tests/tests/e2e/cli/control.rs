@@ -175,7 +175,10 @@ fn a_rewind_takes_a_param_from_an_output_and_sets_unfinished_sub_flows_aside() {
     errand(&sandbox).param("check", "false").script(&greets()).run().exits(1);
     sandbox.repo().write("output.json", r#"{"value": "Ann"}"#);
     control(&sandbox, "rewind --to greet --param-from-turn name=output.json").run().success();
-    assert_eq!(control(&sandbox, "status --params").run().json()["params"], json!({"round": 1, "name": "Ann"}));
+    assert_eq!(
+        control(&sandbox, "status --params").run().json()["params"],
+        json!({"round": 1, "name": "Ann"})
+    );
 
     let crowd = errand(&sandbox).args(["crowd", "--run-id", "crowd"]).param("names", r#"["ann"]"#);
     held(&sandbox, crowd.script(&greets_after(HOLD))).kill();

@@ -74,7 +74,8 @@ fn nothing_is_shown_or_done_without_the_secret_or_for_another_site() {
 #[test]
 fn an_answer_from_a_stale_page_does_not_go_to_the_next_question() {
     let sandbox = Sandbox::new();
-    let mut run = at_question(errand(&sandbox).args(["--run-id", "one"]).param("rounds", 2).script(&greets()));
+    let mut run =
+        at_question(errand(&sandbox).args(["--run-id", "one"]).param("rounds", 2).script(&greets()));
     let served = Served::start(&sandbox);
     let page = served.page();
     let id = page.split(r#"name="question" value=""#).nth(1).unwrap().split('"').next().unwrap();

@@ -31,7 +31,12 @@ fn a_run_names_its_agent_tells_each_step_and_prints_only_its_result_on_stdout() 
 fn what_a_turn_cost_is_told_as_it_ends_and_in_the_total() {
     let sandbox = Sandbox::new();
     claude_that(&sandbox, "");
-    errand(&sandbox).param("rounds", 2).run().success().stderr_has(", $0.25\n").stderr_has("(2 turns, $0.50)");
+    errand(&sandbox)
+        .param("rounds", 2)
+        .run()
+        .success()
+        .stderr_has(", $0.25\n")
+        .stderr_has("(2 turns, $0.50)");
 }
 
 #[test]

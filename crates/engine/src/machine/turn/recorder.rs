@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::agent::{BadReply, TurnRecorder, Launch, LocalBoxFuture, Spent, Usage};
+use crate::agent::{BadReply, Launch, LocalBoxFuture, Spent, TurnRecorder, Usage};
 use crate::event::{Event, TurnEvent};
 use crate::file_names::{file_name, folder_of};
 use crate::history::Bill;

@@ -96,7 +96,9 @@ pub(crate) fn open_pull(
     if let Some(start) = start {
         let repo = NamedRepo::open(&at.repo_dir)?;
         let plan = repo.git.those_inside(layout.plan_files(at)?);
-        Baseline::of_the_user(&repo)?.measured_from(&repo, &start)?.require_no_accidental_commit(&repo, &plan)?;
+        Baseline::of_the_user(&repo)?
+            .measured_from(&repo, &start)?
+            .require_no_accidental_commit(&repo, &plan)?;
     }
     forge.push(&name)?;
     let opened = forge.open(&NewPull::new(&name, &base, title).with_body(body))?;

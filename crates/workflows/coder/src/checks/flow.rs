@@ -9,8 +9,8 @@ use workhorse_kit::repair::{Attempts, RepairEnd, Repaired};
 use super::nodes::{Evidence, Watch, gather_evidence, inspect_tests};
 use super::question::{self, question};
 use super::running::{draft_commits, run_replaced_commands};
-use super::unfinished::{self, CommittedFile, find_swept};
 use super::turns::{RestoreStatus, RestoreTests};
+use super::unfinished::{self, CommittedFile, find_swept};
 use crate::shared::numbered::{accepted_by, listed, untested_is_accepted};
 use crate::shared::paths::QUESTION_FILE;
 use crate::shared::plan::Service;
@@ -242,7 +242,9 @@ impl Checks {
     }
 
     async fn ask_of_swept(&mut self, cx: &mut Cx, swept: Vec<CommittedFile>) -> Next<Self> {
-        let answer = self.answer_to(cx, "unfinished work", unfinished::opening(), unfinished::question(&swept)).await?;
+        let answer = self
+            .answer_to(cx, "unfinished work", unfinished::opening(), unfinished::question(&swept))
+            .await?;
         cx.remember(accepted_by(&answer, &swept).iter().map(|file| self.acceptance(file)))?;
         goto!(start)
     }

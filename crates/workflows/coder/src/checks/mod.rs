@@ -4,7 +4,7 @@ mod flow;
 mod nodes;
 mod question;
 mod running;
-mod unfinished;
 pub(crate) mod turns;
+mod unfinished;
 
 pub(crate) use flow::{Builder, Checked, Checks, On};

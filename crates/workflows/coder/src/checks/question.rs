@@ -21,7 +21,8 @@ pub(super) fn question(findings: &[Flagged], justification: &str, patch: &str) -
         listed(findings),
     ];
     parts.extend(
-        (!justification.trim().is_empty()).then(|| format!("The agent says that it is needed: {}", justification.trim())),
+        (!justification.trim().is_empty())
+            .then(|| format!("The agent says that it is needed: {}", justification.trim())),
     );
     parts.push(fenced("diff", patch));
     parts.join("\n\n")

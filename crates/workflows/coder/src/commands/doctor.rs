@@ -68,8 +68,9 @@ fn checks_of(at: &Paths, member: &Member) -> Vec<Check> {
             }
         }
     }
-    checks
-        .extend(project.warnings().into_iter().map(|warning| Check::advice("gates", format!("{name}: {warning}"))));
+    checks.extend(
+        project.warnings().into_iter().map(|warning| Check::advice("gates", format!("{name}: {warning}"))),
+    );
     checks
 }
 

@@ -12,7 +12,7 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::shared::changes::take_baseline;
 use crate::shared::paths::{self, FIXES_EPIC, STACK_MANIFEST};
-use crate::shared::receipt::{RunReason, Rerun, EvidenceDir, check, present_code, promised, run_again};
+use crate::shared::receipt::{EvidenceDir, Rerun, RunReason, check, present_code, promised, run_again};
 use crate::shared::stack::Ground;
 use crate::shared::status::PASSED;
 use crate::shared::story::Story;
@@ -157,8 +157,11 @@ fn verify(at: &Paths, story: &Story, args: &Args) -> Result<Row> {
     at.run_dir = temp_dir.path();
     let code = present_code(at, &before)?;
     let ground = Ground::users(at, spec.repo())?;
-    let outcome =
-        if args.reissue { accept(&ground, story, &temp_dir)? } else { check(&ground, story, &spec, &temp_dir)? };
+    let outcome = if args.reissue {
+        accept(&ground, story, &temp_dir)?
+    } else {
+        check(&ground, story, &spec, &temp_dir)?
+    };
     let (touched, mut evidence) = (touched(at, &before)?, None);
     let finding = match outcome {
         Ok(receipt) if args.reissue => {

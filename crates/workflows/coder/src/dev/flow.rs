@@ -196,7 +196,8 @@ impl Dev {
             Back::Refine | Back::Validate => "plan",
             Back::Implement | Back::Gates => "dev",
         };
-        let question = story_question(story, &mut self.blocks, stage, why.clone()).with_mode(self.operator_mode);
+        let question =
+            story_question(story, &mut self.blocks, stage, why.clone()).with_mode(self.operator_mode);
         let answer = match cx.flow(question).await? {
             Some(Answer { text, scope: Scope::Story, .. }) => Some(text),
             Some(Answer { text, scope: Scope::Epic, .. }) => {

@@ -69,7 +69,13 @@ pub(super) fn record_proposals(at: &Paths, run: &str, proposals: &[Proposal]) ->
         let is_repeat = |it: &&mut Entry| it.proposal.layer == new.layer && key(&it.proposal) == key(new);
         let Some(entry) = entries.iter_mut().find(is_repeat) else {
             let (proposal, runs) = (new.clone(), vec![run.to_owned()]);
-            entries.push(Entry { proposal, observed: 1, runs, status: ProposalStatus::Open, other: Map::new() });
+            entries.push(Entry {
+                proposal,
+                observed: 1,
+                runs,
+                status: ProposalStatus::Open,
+                other: Map::new(),
+            });
             continue;
         };
         for (kept, fresh) in

@@ -129,10 +129,7 @@ impl fmt::Display for Tally {
             |it: &&Finished| it.deliveries.iter().any(|it| matches!(it, Delivery::OnBranch { .. }));
         match self.finished.iter().rfind(is_local) {
             _ if set_aside > 0 => {
-                write!(
-                    f,
-                    "Next: fix what is named above; the same command then goes on with those branches."
-                )
+                write!(f, "Next: fix what is named above; the same command then goes on with those branches.")
             }
             Some(last) => write!(
                 f,

@@ -2,7 +2,7 @@
 
 use workhorse_engine::Error;
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::receipt::{Before, Code, FILE, RunReason, Receipt, WithoutChange};
+use workhorse_kit::qa::receipt::{Before, Code, FILE, Receipt, RunReason, WithoutChange};
 use workhorse_kit::suite;
 use workhorse_kit::workspace::{CommandKind, Workspace};
 
@@ -10,7 +10,7 @@ use super::flow::{Claim, Unproved};
 use crate::shared::branches::docs_repo;
 use crate::shared::packet::Work;
 use crate::shared::paths;
-use crate::shared::receipt::{Rerun, EvidenceDir, check, run_again};
+use crate::shared::receipt::{EvidenceDir, Rerun, check, run_again};
 use crate::shared::refuted::Refuted;
 use crate::shared::stack::Afterwards;
 use crate::shared::story::Story;
@@ -52,12 +52,13 @@ pub(super) fn run_proofs(at: &Paths, claim: &Claim) -> Result<Result<Held, Refut
 /// Runs the plan as the commit has it, and gives the commit's receipt.
 fn own_proof(plans: &Plans, claim: &Claim, work: &Work, plan: &Unproved) -> Result<Result<Receipt, Refuted>> {
     let (at, home) = (plans.0.at, plans.committed(&work.story));
-    let again = match run_again(&plans.ground(&work.story), &work.story, &home, &plan.receipt, &EvidenceDir::new()?)?
-    {
-        Ok(again) if plan.receipt.agrees_with(&again) => again,
-        Ok(_) => return Ok(Err(Refuted::Plan("A commit hook changed what the QA plan does.".into()))),
-        Err(failed) => return Ok(Err(Refuted::Code(plans.only_in_the_working_tree(&failed)))),
-    };
+    let again =
+        match run_again(&plans.ground(&work.story), &work.story, &home, &plan.receipt, &EvidenceDir::new()?)?
+        {
+            Ok(again) if plan.receipt.agrees_with(&again) => again,
+            Ok(_) => return Ok(Err(Refuted::Plan("A commit hook changed what the QA plan does.".into()))),
+            Err(failed) => return Ok(Err(Refuted::Code(plans.only_in_the_working_tree(&failed)))),
+        };
     let digest = claim.span.code_digest(at)?;
     let is_as_tried = |trial: &&Trial| trial.code == digest && again.plan == plan.receipt.plan;
     let trial = match plan.trial.as_ref().filter(is_as_tried) {

@@ -278,7 +278,8 @@ impl Qa {
             let why = format!(
                 "QA is about to give up, after {spent} attempts. An answer buys one more.\n\n{notes}"
             );
-            let question = story_question(case.story(), &mut self.blocks, "qa", why).with_mode(self.operator_mode);
+            let question =
+                story_question(case.story(), &mut self.blocks, "qa", why).with_mode(self.operator_mode);
             let unanswered = match self.operator_mode {
                 OperatorMode::Auto => Unanswered::End,
                 _ => Unanswered::Wait,

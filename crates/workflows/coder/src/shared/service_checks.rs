@@ -52,7 +52,12 @@ impl FailedCheck {
             in_words(&service),
             setting(path, "test", "COMMAND")
         );
-        Self { service, check: CheckCommand::new("workhorse-coder doctor", repo_dir.clone()), repo_dir, output }
+        Self {
+            service,
+            check: CheckCommand::new("workhorse-coder doctor", repo_dir.clone()),
+            repo_dir,
+            output,
+        }
     }
 
     /// Takes the turn that is to get it green.

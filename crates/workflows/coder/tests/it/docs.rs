@@ -26,8 +26,14 @@ fn an_uncited_symbol_is_sent_back_and_what_is_not_the_storys_is_left_alone() {
 
     let attempts = stage.tasks("document-story");
     assert!(attempts[0].brief.contains("- `words.js::Words.count`"));
-    assert!(attempts[1].brief.contains("`words.js::Words.count`: it changed") && attempts[1].session.is_some());
-    assert!(attempts.len() == 2 && !attempts[1].brief.contains("long-gone") && !attempts[1].brief.contains("old.js::"));
+    assert!(
+        attempts[1].brief.contains("`words.js::Words.count`: it changed") && attempts[1].session.is_some()
+    );
+    assert!(
+        attempts.len() == 2
+            && !attempts[1].brief.contains("long-gone")
+            && !attempts[1].brief.contains("old.js::")
+    );
 }
 
 #[test]

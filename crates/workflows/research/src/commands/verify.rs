@@ -9,7 +9,7 @@ use workhorse_engine::{Command, Invocation, Printed};
 use crate::nodes::measure::{Order, begin_attempt, run_seed};
 use crate::nodes::setup::select;
 use crate::paths::{LEDGER, inside};
-use crate::program::{Documents, Holds, Ledger, Plan, Program, Showing, GoalStatus, Status};
+use crate::program::{Documents, GoalStatus, Holds, Ledger, Plan, Program, Showing, Status};
 
 const ABOUT: &str = "Measure the gates that have passed again, on a clean checkout of HEAD and with no agent";
 

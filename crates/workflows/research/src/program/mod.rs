@@ -22,7 +22,7 @@ pub(crate) use self::flat::line;
 pub(crate) use self::ledger::{Ledger, Status};
 pub(crate) use self::mark::{Holds, Mark, is_metric, mean};
 pub(crate) use self::marks::{Marks, Standard, TITLE as MARKS};
-pub(crate) use self::outcome::{Conclusion, Outcome, GoalStatus};
+pub(crate) use self::outcome::{Conclusion, GoalStatus, Outcome};
 pub(crate) use self::plan::{Plan, Subject};
 pub(crate) use self::results::{Attempt, Results, Run, Seen, Showing, rounded};
 use crate::paths::{CONFIG, PROGRESS, README, inside, within};

@@ -77,7 +77,12 @@ pub(crate) struct Conclusion {
 }
 
 impl Conclusion {
-    pub(crate) fn new(verdict: GoalStatus, evidence: String, program: &Program, branch: Option<&str>) -> Self {
+    pub(crate) fn new(
+        verdict: GoalStatus,
+        evidence: String,
+        program: &Program,
+        branch: Option<&str>,
+    ) -> Self {
         let checkout = if program.repo_dir.is_absolute() { &program.repo_dir } else { Path::new("") };
         Self {
             verdict,

@@ -64,7 +64,8 @@ impl Join {
         let (epic, folder) = (self.site.epic_branch().name(), self.site.folder.display());
         let why =
             format!("The story passed alone, and cannot join `{epic}`. The merge is in `{folder}`.\n\n{why}");
-        let question = story_question(&self.story, &mut self.blocks, "join", why).with_mode(self.operator_mode);
+        let question =
+            story_question(&self.story, &mut self.blocks, "join", why).with_mode(self.operator_mode);
         let answer = cx.flow(question).await?.unwrap_or_default();
         cx.node(accept_resolutions(&self.site)).await?;
         match answer.scope {

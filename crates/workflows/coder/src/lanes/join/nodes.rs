@@ -4,7 +4,7 @@ use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{Hooks, Repo, RepoPath};
-use workhorse_kit::qa::receipt::{self, RunReason, Receipt};
+use workhorse_kit::qa::receipt::{self, Receipt, RunReason};
 use workhorse_kit::workspace::Workspace;
 
 use crate::lanes::site::Site;

@@ -10,7 +10,7 @@ use workhorse_kit::qa::receipt::{Code, FILE, Receipt};
 use workhorse_kit::qa::{SpecDir, packet};
 use workhorse_kit::workspace::Workspace;
 
-pub(crate) use self::rerun::{Rerun, EvidenceDir, check, run_again};
+pub(crate) use self::rerun::{EvidenceDir, Rerun, check, run_again};
 pub(crate) use self::shown::{exhibit, for_pull_request};
 use super::branches::docs_repo;
 use super::paths;

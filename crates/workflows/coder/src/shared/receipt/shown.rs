@@ -2,7 +2,7 @@
 
 use workhorse_engine::exhibit::Exhibit;
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, RunReason, Receipt, WithoutChange, WithoutIt};
+use workhorse_kit::qa::receipt::{Assertion, FILE, NewTests, Receipt, RunReason, WithoutChange, WithoutIt};
 
 use crate::shared::story::Story;
 use crate::shared::text::{literal, some_of};

@@ -78,8 +78,7 @@ impl IssueLane {
                 Some(Pushed::Only(_)) | None => format!("This is built and proved, on `{}`.", receipt.branch),
             };
         };
-        let mut parts =
-            vec!["No change could be proved, so nothing is pushed.".into(), fenced("text", why)];
+        let mut parts = vec!["No change could be proved, so nothing is pushed.".into(), fenced("text", why)];
         if receipt.commit.is_some() {
             parts.push(format!("The work is kept on `{}`, on the machine that did it.", receipt.branch));
         }
