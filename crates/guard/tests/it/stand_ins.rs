@@ -49,6 +49,9 @@ fn an_overwritten_assertion_is_a_finding_and_an_added_one_is_not() {
         report(&old, &edited(old.clone(), "test/index.js", edits)).findings.len()
     };
     assert_eq!(findings("assert.strictEqual = assert.ok;"), 1);
-    assert_eq!(findings("-- test/setup.js\n'use strict';\nrequire('node:assert').equal = function () {};"), 1);
+    assert_eq!(
+        findings("-- test/setup.js\n'use strict';\nrequire('node:assert').equal = function () {};"),
+        1
+    );
     assert_eq!(findings("assert.isEscaped = function (text) { assert.ok(text); };"), 0);
 }

@@ -95,7 +95,8 @@ mod tests {
 
     fn stopped(language: Language, source: &str) -> String {
         let functions = language.functions(source).unwrap();
-        Function::stopped(&functions.iter().collect::<Vec<_>>(), source, Stop::Throw).replace("'this must not run'", "")
+        Function::stopped(&functions.iter().collect::<Vec<_>>(), source, Stop::Throw)
+            .replace("'this must not run'", "")
     }
 
     #[test]

@@ -23,7 +23,8 @@ impl Suites<'_> {
         };
         let dir = repo.git.relative(check.dir())?;
         for paths in repo.git.renames(from, to)? {
-            let [Some(old), Some(new)] = paths.each_ref().map(|it| it.strip_prefix(&dir).ok()?.to_str()) else {
+            let [Some(old), Some(new)] = paths.each_ref().map(|it| it.strip_prefix(&dir).ok()?.to_str())
+            else {
                 continue;
             };
             let is_old = |name: &mut String| {

@@ -26,7 +26,8 @@ pub(super) fn stopped_files(variants: &Variants, stop: Stop) -> Result<Option<Ve
 fn is_confined(edits: &[&Edit]) -> bool {
     let added: BTreeSet<_> = edits.iter().flat_map(|it| &it.added).map(String::as_str).collect();
     let names_one = |line: &String| {
-        !line.contains('(') && line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| added.contains(it))
+        !line.contains('(')
+            && line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| added.contains(it))
     };
     edits.iter().flat_map(|it| &it.outside).all(names_one)
 }
@@ -50,7 +51,8 @@ impl Edit {
         for (text, functions, is_new) in [(old, &was, false), (new, &is, true)] {
             let (runs, lines) = (lines_that_run(path, text), text.lines().collect::<Vec<_>>());
             let changed = hunks.iter().flat_map(|it| if is_new { it.new.clone() } else { it.old.clone() });
-            let loose = changed.filter(|&at| runs.get(at) == Some(&true) && around(functions, at..at + 1).is_none());
+            let loose =
+                changed.filter(|&at| runs.get(at) == Some(&true) && around(functions, at..at + 1).is_none());
             outside.extend(loose.filter_map(|at| Some((*lines.get(at)?).to_owned())));
         }
         let known: BTreeSet<_> = was.iter().map(|it| &it.name).collect();

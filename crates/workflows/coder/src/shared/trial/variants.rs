@@ -103,7 +103,8 @@ impl<'a> Variants<'a> {
     /// The work, with these texts in place of its own.
     pub(super) fn replaced(&self, files: &[(PathBuf, String)]) -> Result<()> {
         self.whole()?;
-        let replace = |(file, text): &(PathBuf, String)| self.suites.checkout.edit(file, |_| Some(text.clone().into()));
+        let replace =
+            |(file, text): &(PathBuf, String)| self.suites.checkout.edit(file, |_| Some(text.clone().into()));
         files.iter().try_for_each(|it| Ok(replace(it).map(drop)?))
     }
 

@@ -223,7 +223,9 @@ impl Make {
         cx.node(open_worktree(&self.job, Tree::Before, start).at(from_checkout())).await?;
         cx.node(set_up(&self.job, Tree::Before).at(from_checkout())).await?;
         let (change, mut noticed) = cx.node(brief_reviewer(start, &commit)).await?;
-        for note in [self.notes.clone(), tried.notes().to_vec(), self.overturned().collect(), self.claims()].concat() {
+        for note in
+            [self.notes.clone(), tried.notes().to_vec(), self.overturned().collect(), self.claims()].concat()
+        {
             if !noticed.contains(&note) {
                 noticed.push(note);
             }
