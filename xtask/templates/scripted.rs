@@ -12,7 +12,7 @@ fn run(args: &[&str]) -> (Option<i32>, String) {
     let output = Command::new(COMMAND)
         .current_dir(&repo)
         .env_clear()
-        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "WORKHORSE_SANDBOX"))
         .env("AGENT_REPO_DIR", repo.path())
         .args(["--cli", "script", "--script", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/script.yml")])
         .args(["--param", "check=test -f done.txt"])
