@@ -103,8 +103,9 @@ fn odd_names_survive_the_journal_and_the_commit() {
     let mut odd: Vec<std::ffi::OsString> =
         ["-rf", "*", ":(top)x", "two\nlines", "\"quoted\" ", "日本", "[ab].txt"].map(Into::into).to_vec();
     // Other systems' file names must be UTF-8.
-    #[cfg(target_os = "linux")]
-    odd.push(std::os::unix::ffi::OsStringExt::from_vec(b"caf\xe9".to_vec()));
+    if cfg!(target_os = "linux") {
+        odd.push(std::os::unix::ffi::OsStringExt::from_vec(b"caf\xe9".to_vec()));
+    }
     for name in &odd {
         repo.write(std::path::Path::new("theirs").join(name), "mine");
     }
