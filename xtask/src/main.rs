@@ -8,6 +8,7 @@ mod check;
 mod commands;
 mod demo;
 mod dist;
+mod lint_ci;
 mod manual;
 mod new_workflow;
 mod shell;
@@ -42,15 +43,19 @@ enum Task {
     CheckLayout,
     /// Run a workflow on a small sample repository, with a scripted agent.
     Demo(demo::Args),
-    /// Build an archive of the commands, with their completions, man pages and licences.
+    /// Build an archive or a wheel of the commands, with their completions, man pages and licences.
     Dist(dist::Args),
+    /// Install every outside program that the tests need, which each task otherwise does for itself.
+    InstallTools,
+    /// Check the files in .github/workflows with actionlint.
+    LintCi,
     /// Write a working workflow to start from.
     NewWorkflow(new_workflow::Args),
     /// Write the command and param references, and each workflow's graph.
     Reference(manual::reference::Args),
     /// Rewrite docs/serve.png, the served page in Chromium after a scripted night.
     Screenshot,
-    /// Crash each workflow's demo at every journal write, and check that it resumes.
+    /// Crash each workflow's demo at every journal write and check that it resumes, and run a long survey.
     Soak,
     /// Install the commands in each way that users do, and run their demos outside the checkout.
     TestInstall(test_install::Args),
@@ -68,7 +73,9 @@ fn main() -> ExitCode {
         Task::CheckPrompts => check::run(&[check::PROMPTS]),
         Task::CheckLayout => check::run(&[check::LAYOUT]),
         Task::Demo(args) => demo::run(&args),
-        Task::Dist(args) => dist::run(&args).map(drop),
+        Task::Dist(args) => dist::run(&args),
+        Task::InstallTools => tools::install_for_tests(),
+        Task::LintCi => lint_ci::run(),
         Task::NewWorkflow(args) => new_workflow::run(&args),
         Task::Reference(args) => manual::reference::run(&args),
         Task::Screenshot => test_real::screenshot(),

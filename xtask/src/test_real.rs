@@ -23,9 +23,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     run_with(args, &[])
 }
 
-/// The crash tests, at every journal write and not at a sample.
+/// The tests that are otherwise cut short, at full length: the survey of many units, and a crash at every journal write.
 pub(crate) fn soak() -> Result<()> {
-    let args = Args { filter: Some("crash::".into()), workspace: false, libtest: vec!["--nocapture".into()] };
+    let survey = ["test", "--workspace", "--test=e2e", "--", "author::survey::"];
+    let listing = shell::cargo().args(survey).arg("--list").read()?;
+    ensure!(listing.contains(": test"), "tests/tests/e2e has no `author::survey` any more");
+    shell::cargo().args(survey).env("WORKHORSE_SOAK", "1").run()?;
+
+    let args = Args { filter: Some("crash::".into()), workspace: true, libtest: vec!["--nocapture".into()] };
     run_with(&args, &[("WORKHORSE_SOAK", "1")])
 }
 

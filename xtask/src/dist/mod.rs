@@ -1,20 +1,32 @@
-//! `cargo xtask dist`: an archive of the commands, laid out to be unpacked over a prefix such as `~/.local`.
+//! `cargo xtask dist`: the files of a release, for the system that it runs on.
 
+pub(crate) mod archive;
 mod notices;
+mod prefix;
+pub(crate) mod wheel;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
+pub(crate) use self::prefix::{NOTICES, Prefix, completions};
 use crate::commands;
-use crate::manual::{Manual, man};
 use crate::shell::{self, Run};
 
-/// Where the licences of the linked crates are, under a prefix.
-pub(crate) const NOTICES: &str = "share/doc/workhorse/THIRD-PARTY-LICENSES";
-
 #[derive(clap::Args)]
+#[group(skip)]
 pub(crate) struct Args {
+    /// Also write a wheel, for `uv` and `pipx`. This needs Python 3.12 or micromamba.
+    #[arg(long)]
+    wheel: bool,
+    #[command(flatten)]
+    build: Build,
+}
+
+/// Which commands to build, and how.
+#[derive(clap::Args)]
+pub(crate) struct Build {
     /// The workflows whose commands to take, such as `coder`. Default: all.
     #[arg(value_name = "WORKFLOW")]
     only: Vec<String>,
@@ -23,7 +35,7 @@ pub(crate) struct Args {
     pub(crate) dev: bool,
 }
 
-impl Args {
+impl Build {
     pub(crate) fn workflows(&self) -> Result<Vec<String>> {
         let mut workflows = commands::workflows()?;
         for name in &self.only {
@@ -38,68 +50,54 @@ impl Args {
     }
 }
 
-/// Where each shell looks for a command's completions, under a prefix.
-pub(crate) fn completions(command: &str) -> [(&'static str, String); 3] {
-    [
-        ("bash", format!("share/bash-completion/completions/{command}")),
-        ("zsh", format!("share/zsh/site-functions/_{command}")),
-        ("fish", format!("share/fish/vendor_completions.d/{command}.fish")),
-    ]
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let prefix = Prefix::build(&args.build)?;
+    archive::write(&prefix)?;
+    if args.wheel {
+        wheel::write(&prefix)?;
+    }
+    Ok(())
 }
 
-/// Gives the archive's path.
-pub(crate) fn run(args: &Args) -> Result<PathBuf> {
-    let workflows = args.workflows()?;
-    let (host, sysroot) = (rustc_says("host-tuple")?, rustc_says("sysroot")?);
-    // In a dev build each command has the features of all.
-    let linking = if args.dev { &commands::workflows()? } else { &workflows };
-    let notices = notices::of(linking, &host)?;
-    let build = if args.dev { commands::build_as_tested } else { commands::build_as_installed };
-    let programs = build(&workflows)?;
-
-    let profile = if args.dev { "-dev" } else { "" };
-    let name = format!("workhorse-{}{profile}-{host}", env!("CARGO_PKG_VERSION"));
-    let folder = shell::target_dir().join("dist");
-    fs_err::create_dir_all(&folder)?;
-    let stage = tempfile::tempdir_in(&folder)?;
-    let prefix = stage.path().join(&name);
-
-    let docs = prefix.join("share/doc/workhorse");
-    fs_err::create_dir_all(&docs)?;
-    shell::command("cp").args(["-R", "LICENSE", "README.md", "docs"]).arg(&docs).run()?;
-    shell::write(&prefix.join(NOTICES), &notices)?;
-    // A distribution's Rust may keep it elsewhere.
-    let of_std = Path::new(&sysroot).join("share/doc/rust/COPYRIGHT-library.html");
-    if of_std.is_file() {
-        fs_err::copy(of_std, docs.join("RUST-LIBRARY-LICENSES.html"))?;
-    }
-    fs_err::create_dir_all(prefix.join("bin"))?;
-    for ((workflow, program), manual) in workflows.iter().zip(&programs).zip(Manual::of_each(&programs)?) {
-        let command = &commands::name(workflow);
-        fs_err::copy(program, prefix.join("bin").join(command))?;
-        for (shell, file) in completions(command) {
-            shell::write(&prefix.join(file), &shell::command(program).args(["completions", shell]).read()?)?;
-        }
-        for (file, text) in man::pages(&manual) {
-            shell::write(&prefix.join("share/man/man1").join(file), &text)?;
-        }
-    }
-
-    // Compressing would be most of the time that a dev archive takes.
-    let (flags, extension) = if args.dev { ("-cf", "tar") } else { ("-czf", "tar.gz") };
-    let archive = folder.join(format!("{name}.{extension}"));
-    shell::command("tar").arg(flags).arg(&archive).arg("-C").arg(stage.path()).arg(name).run()?;
-    eprintln!("Wrote {}", archive.display());
-    Ok(archive)
+/// Writes `FILE.sha256` beside a file, as `sha256sum --check` reads it.
+fn write_checksum(file: &Path) -> Result<()> {
+    let name = file.file_name().context("a checksum needs a file")?;
+    let line = sha256sum_beside(file).arg(name).read()?;
+    shell::write(&file.with_added_extension("sha256"), &line)?;
+    eprintln!("Wrote {}, with its checksum", file.display());
+    Ok(())
 }
 
-fn rustc_says(what: &str) -> Result<String> {
-    Ok(shell::command("rustc").args(["--print", what]).read()?.trim_end().to_owned())
+/// Checks a file against its checksum, as a user would.
+pub(crate) fn verify_checksum(file: &Path) -> Result<()> {
+    sha256sum_beside(file).arg("-c").arg(file.with_added_extension("sha256")).read().map(drop)
+}
+
+fn sha256sum_beside(file: &Path) -> Command {
+    // Older macOS has only `shasum`.
+    let (program, args): (_, &[&str]) =
+        if shell::which("sha256sum").is_some() { ("sha256sum", &[]) } else { ("shasum", &["-a", "256"]) };
+    let mut command = shell::command(program);
+    command.args(args).current_dir(file.with_file_name(""));
+    command
 }
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use super::*;
+
+    #[test]
+    fn a_changed_file_fails_its_checksum() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a.tar.gz");
+        fs_err::write(&file, "one").unwrap();
+        write_checksum(&file).unwrap();
+        verify_checksum(&file).unwrap();
+        fs_err::write(&file, "two").unwrap();
+        verify_checksum(&file).unwrap_err();
+    }
 
     #[test]
     fn every_crate_that_can_be_published_carries_the_licence() {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-pub(crate) use table::{DBOS, IP, LANGGRAPH, PYTHON_CODER, TABLE};
+pub(crate) use table::{ACTIONLINT, DBOS, IP, LANGGRAPH, PYTHON_CODER, TABLE, UV, WHEEL};
 
 use crate::shell::{self, Run};
 
@@ -54,6 +54,11 @@ impl Tool {
         ensure!(program.is_file(), "the install left no {}", program.display());
         Ok(program)
     }
+}
+
+/// Installs what `test-real` and `test-install` need.
+pub(crate) fn install_for_tests() -> Result<()> {
+    TABLE.iter().chain([&IP, &WHEEL, &UV]).try_for_each(|tool| tool.install().map(drop))
 }
 
 /// Fills the folder for `recipe` unless an earlier call finished doing so. Other processes wait their turn.

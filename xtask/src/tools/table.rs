@@ -1,4 +1,4 @@
-//! Every outside program that a test or a benchmark uses, at its pinned version.
+//! Every outside program that a test, a release or a benchmark uses, at its pinned version.
 
 use super::{Source, Tool};
 
@@ -47,7 +47,7 @@ pub(crate) const TABLE: &[Tool] = &[
     },
     Tool { name: "temporal", source: Source::Conda("temporalio-cli=1.7.0"), needed_by: &["temporal"] },
     Tool { name: "gitea", source: Source::Conda("gitea=1.25.5"), needed_by: &["forge::gitea"] },
-    Tool { name: "actionlint", source: Source::Conda("actionlint=1.7.12"), needed_by: &["forge::manual"] },
+    ACTIONLINT,
     Tool {
         name: "github-openapi",
         source: Source::NpmFile("@octokit/openapi@24.0.0", "@octokit/openapi/generated/api.github.com.json"),
@@ -62,6 +62,16 @@ pub(crate) const TABLE: &[Tool] = &[
     Tool { name: "pytest", source: Source::PyPi(&["pytest==9.2.0"]), needed_by: &["suite::pytest"] },
     Tool { name: "mocha", source: Source::Npm("mocha@12.0.3"), needed_by: &["suite::mocha"] },
 ];
+
+pub(crate) const ACTIONLINT: Tool =
+    Tool { name: "actionlint", source: Source::Conda("actionlint=1.7.12"), needed_by: &["forge::manual"] };
+
+/// Packs the wheel.
+pub(crate) const WHEEL: Tool =
+    Tool { name: "wheel", source: Source::PyPi(&["wheel==0.48.0"]), needed_by: &[] };
+
+/// Installs the wheel, in `cargo xtask test-install`.
+pub(crate) const UV: Tool = Tool { name: "uv", source: Source::PyPi(&["uv==0.13.15"]), needed_by: &[] };
 
 /// Brings loopback up in the tests' network namespace.
 pub(crate) const IP: Tool = Tool { name: "ip", source: Source::Debian("iproute2"), needed_by: &[] };

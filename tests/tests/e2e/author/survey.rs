@@ -20,13 +20,16 @@ fn survey(sandbox: &Sandbox, units: usize, first: &str) -> Script {
     )
 }
 
+/// With `WORKHORSE_SOAK` set, as by `cargo xtask soak`, there are ten times as many.
 #[test]
-fn two_thousand_units_are_each_assessed_once_across_a_kill() {
+fn many_units_are_each_assessed_once_across_a_kill() {
+    let units = if std::env::var_os("WORKHORSE_SOAK").is_some() { 2000 } else { 200 };
+    let half = units / 2;
     let sandbox = Sandbox::new();
     let script = survey(
         &sandbox,
-        2000,
-        "if [ $unit = unit-1000 ] && [ ! -e stalled ]; then : > stalled; sleep 600; fi",
+        units,
+        &format!("if [ $unit = unit-{half} ] && [ ! -e stalled ]; then : > stalled; sleep 600; fi"),
     );
     let repo = sandbox.repo();
     // Each turn looks at every uncommitted file, and a debug build is slow at that.
@@ -39,10 +42,10 @@ fn two_thousand_units_are_each_assessed_once_across_a_kill() {
         run
     };
 
-    let mut run = start(0, 1000);
+    let mut run = start(0, half);
     run.wait_until("the middle of the list", || repo.has("stalled"));
     run.kill();
-    start(1000, 2000).wait().success().stdout_has("Surveyed 2000 units");
+    start(half, units).wait().success().stdout_has(&format!("Surveyed {units} units"));
     assert_eq!(repo.read("assessed").trim_end(), repo.read("units"));
     assert_eq!(sandbox.processes(), []);
 }
