@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::Failure;
 use crate::agent::{Session, Usage};
-use crate::budget::Purse;
+use crate::budget::BudgetState;
 use crate::declared::Object;
 use crate::event::CallKind;
 
@@ -29,14 +29,15 @@ pub(crate) enum Record {
     /// The operator chose another profile for the live run.
     Profile(String),
     /// The budget changed, or its question opened or closed.
-    Purse(Purse),
+    #[serde(rename = "purse")]
+    BudgetState(BudgetState),
     /// A flow began, or an operator put it somewhere else.
     Frame { scope: String, frame: Box<Frame> },
     /// The top flow's inputs changed under it: its repository moved, or a param was retired.
     Inputs(Object),
     /// A transition.
     Enter { scope: String, checkpoint: Checkpoint },
-    /// The gate before the state was answered.
+    /// The question before the state was answered.
     Answered { scope: String },
     /// A call finished.
     Call { scope: String, position: u32, call: Call },
@@ -98,8 +99,8 @@ pub(crate) struct RunState {
     #[serde(default)]
     pub(crate) free_launches: u64,
     pub(crate) used: Usage,
-    #[serde(default)]
-    pub(crate) purse: Purse,
+    #[serde(default, rename = "purse")]
+    pub(crate) budget_state: BudgetState,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) remembered: BTreeSet<String>,
     /// The flows in progress. The top one has the empty scope.
@@ -118,7 +119,7 @@ pub(crate) struct Frame {
     /// It is a lane only so as to outlive that state, and nothing drives it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_parked: bool,
-    /// Where its gate file belongs, while it is parked and waits at a copy.
+    /// Where its question file belongs, while it is parked and waits at a copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) own_gate: Option<PathBuf>,
     pub(crate) inputs: Object,
@@ -142,7 +143,7 @@ pub(crate) struct Checkpoint {
     pub(crate) state: String,
     pub(crate) params: Object,
     pub(crate) memory: Object,
-    /// The gate to wait at before the state runs, from the top flow's repository.
+    /// The question file to wait on before the state runs, from the top flow's repository.
     pub(crate) waiting_on: Option<PathBuf>,
 }
 

@@ -4,7 +4,7 @@ use std::time::UNIX_EPOCH;
 
 use workhorse_tests::{Cmd, Outcome, Running, Sandbox, Script, json};
 
-use super::{HOLD, at_gate, claude_that, errand, greets, greets_after, held, release};
+use super::{HOLD, at_question, claude_that, errand, greets, greets_after, held, release};
 
 const CONFIG: &str = "home/.config/stablemate/config.toml";
 
@@ -22,7 +22,7 @@ fn quick(sandbox: &Sandbox) -> Cmd<'_> {
 
 /// Six turns at 40 cents each.
 fn spender(sandbox: &Sandbox) -> Cmd<'_> {
-    quick(sandbox).param("laps", 6).script(&greets().costing(0.4))
+    quick(sandbox).param("rounds", 6).script(&greets().costing(0.4))
 }
 
 fn paused(command: Cmd, at: &str) -> Running {
@@ -145,14 +145,14 @@ fn a_crash_between_the_ledger_and_the_journal_charges_once_and_holds_no_paid_rep
     let sandbox = at_noon();
     sandbox.write(CONFIG, "daily_budget_usd = 0.25");
     claude_that(&sandbox, "trap 'sleep 0.3' EXIT");
-    at_gate(errand(&sandbox)).kill();
+    at_question(errand(&sandbox)).kill();
     let run_dir = sandbox.repo().run_dir();
     let segment = run_dir.root().join("journal/00000001.jsonl");
     let journal = fs_err::read_to_string(&segment).unwrap();
     fs_err::write(segment, &journal[..journal.find(r#"{"closed""#).unwrap()]).unwrap();
     fs_err::remove_file(run_dir.root().join("checkpoint.json")).unwrap();
 
-    at_gate(errand(&sandbox)).kill().stderr_has("Was greeting 1 kind?");
+    at_question(errand(&sandbox)).kill().stderr_has("Was greeting 1 kind?");
     assert_eq!(turns(&sandbox), 1);
     sandbox.sh("grep -c launch ~/.local/state/workhorse/spend/*").run().stdout_has("2");
     errand(&sandbox).arg("doctor").run().stdout_has("$0.25 of today's $0.25 is spent");
@@ -163,7 +163,7 @@ fn an_agent_that_stops_telling_its_cost_stops_the_run() {
     let sandbox = Sandbox::new();
     let result = json!({"type": "result", "result": r#"{"greeting": "Hi"}"#, "usage": {"input_tokens": 9}});
     claude_that(&sandbox, &format!("cat <<'END'\n{result}\nEND\nexit"));
-    let run = quick(&sandbox).param("laps", 6).args(["--budget-usd", "5"]).run();
+    let run = quick(&sandbox).param("rounds", 6).args(["--budget-usd", "5"]).run();
     run.exits(1).stderr_has("`claude` reports no cost");
     assert_eq!(turns(&sandbox), 1);
 }
@@ -173,7 +173,7 @@ fn tokens_are_priced_from_the_config_and_without_a_price_money_is_refused() {
     let sandbox = Sandbox::new();
     let counter = || {
         let script = greets().using_tokens(100_000, 10_000);
-        quick(&sandbox).param("laps", 6).args(["--budget-usd", "0.5"]).script(&script)
+        quick(&sandbox).param("rounds", 6).args(["--budget-usd", "0.5"]).script(&script)
     };
     counter().run().exits(1).stderr_has("names no model");
     counter().env("AGENT_MODEL", "m-1.5").run().exits(1).stderr_has(r#"add `[prices."m-1.5"]`"#);

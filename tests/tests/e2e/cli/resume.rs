@@ -2,12 +2,12 @@
 
 use workhorse_tests::{Cmd, Sandbox, Script, Value, json};
 
-use super::{HOLD, at_gate, errand, greets, greets_after, held, release};
+use super::{HOLD, at_question, errand, greets, greets_after, held, release};
 
 #[test]
 fn a_failed_run_starts_over_unless_it_is_resumed_by_name() {
     let sandbox = Sandbox::new();
-    let run = |script: &Script| errand(&sandbox).param("check", "test -e mended").script(script);
+    let run = |script: &Script| errand(&sandbox).param("check", "test -e fixed").script(script);
     run(&greets())
         .run()
         .exits(1)
@@ -21,7 +21,7 @@ fn a_failed_run_starts_over_unless_it_is_resumed_by_name() {
     release(&sandbox);
     second.wait().exits(1);
 
-    sandbox.repo().write("mended", "");
+    sandbox.repo().write("fixed", "");
     let resumed =
         errand(&sandbox).arg("--resume-run").arg(dir.root()).script(&greets()).current_dir("..").run();
     resumed.success().stderr_has("resumes at `judge`").never_says("warning");
@@ -38,18 +38,18 @@ fn the_time_limit_stops_a_run_in_its_next_state_with_that_states_params() {
     let dir = sandbox.repo().run_dir();
     assert_eq!(dir.json("run.json")["terminal"], Value::Null);
     assert_eq!(dir.json("checkpoint.json")["state"], "judge");
-    assert_eq!(dir.json("checkpoint.json")["params"], json!({"lap": 1, "greeting": "Hi there"}));
+    assert_eq!(dir.json("checkpoint.json")["params"], json!({"round": 1, "greeting": "Hi there"}));
 }
 
 #[test]
 fn the_line_that_a_stop_prints_resumes_the_run_from_any_folder() {
     let sandbox = Sandbox::new();
     sandbox.link_program("workhorse-errand", workhorse_tests::example("workhorse-cli", "errand"));
-    let script = greets_after("test -e mended");
+    let script = greets_after("test -e fixed");
     let stopped = errand(&sandbox).args(["--run-id", "it's mine"]).script(&script).run();
     let line = stopped.exits(1).stderr.lines().last().unwrap();
 
-    sandbox.repo().write("mended", "");
+    sandbox.repo().write("fixed", "");
     sandbox
         .sh(line)
         .current_dir("..")
@@ -59,9 +59,9 @@ fn the_line_that_a_stop_prints_resumes_the_run_from_any_folder() {
         .stdout_has("Hi there");
 }
 
-/// A run that was killed at its gate, after one turn, and whose gate has been answered since.
+/// A run that was killed at its question, after one turn, and whose question has been answered since.
 fn killed_and_answered<'a>(sandbox: &'a Sandbox) -> impl Fn() -> Cmd<'a> {
-    at_gate(errand(sandbox).script(&greets())).kill();
+    at_question(errand(sandbox).script(&greets())).kill();
     fs_err::write(sandbox.repo().run_dir().root().join("gate.md"), "STATUS: answered\n").unwrap();
     || errand(sandbox).param("ask", true).script(&greets())
 }
@@ -96,19 +96,19 @@ fn an_edited_checkpoint_is_obeyed_if_it_fits_and_named_if_it_does_not() {
     };
 
     edit("nowhere", json!({})).exits(1).stderr_has("`nowhere`");
-    edit("greet", json!({"lap": 1, "name": "Ann", "mood": 1})).exits(1).stderr_has("mood");
+    edit("greet", json!({"round": 1, "name": "Ann", "mood": 1})).exits(1).stderr_has("mood");
     assert_eq!(dir.asked(), ["greet"]);
 
-    let obeyed = edit("salute", json!({"lap": 1, "name": "Ann"}));
+    let obeyed = edit("salute", json!({"round": 1, "name": "Ann"}));
     obeyed.success().stderr_has("`retired` is no longer a param").stderr_has("the given true is ignored");
     assert!(dir.turns()[1].prompt().contains("Ann"));
 }
 
 #[test]
-fn a_run_killed_at_a_gate_waits_again_without_asking_twice() {
+fn a_run_killed_at_a_question_waits_again_without_asking_twice() {
     let sandbox = Sandbox::new();
-    at_gate(errand(&sandbox).script(&greets())).kill();
-    let resumed = at_gate(errand(&sandbox).script(&greets()));
+    at_question(errand(&sandbox).script(&greets())).kill();
+    let resumed = at_question(errand(&sandbox).script(&greets()));
 
     let gate = sandbox.repo().run_dir().root().join("gate.md");
     let text = fs_err::read_to_string(&gate).unwrap();
@@ -123,10 +123,10 @@ fn after_a_kill_the_same_command_ends_the_orphaned_agent_and_repeats_no_finished
     let sandbox = Sandbox::new();
     let lingering = format!("setsid sleep 600 & {HOLD}");
     let script = greets().step("greet", &lingering, json!({"greeting": "Never"}));
-    held(&sandbox, errand(&sandbox).param("laps", 2).script(&script)).kill();
+    held(&sandbox, errand(&sandbox).param("rounds", 2).script(&script)).kill();
     assert!(!sandbox.processes().is_empty());
 
-    errand(&sandbox).param("laps", 2).script(&greets()).run().success();
+    errand(&sandbox).param("rounds", 2).script(&greets()).run().success();
     assert_eq!(sandbox.processes(), []);
     let prompts: Vec<String> =
         sandbox.repo().run_dir().turns().iter().map(workhorse_tests::Turn::prompt).collect();

@@ -66,7 +66,7 @@ fn pinned_rules_are_expanded_in_order_with_no_planner() {
 }
 
 #[test]
-fn rules_that_cannot_be_used_are_bounded_by_the_gate() {
+fn rules_that_cannot_be_used_are_bounded_by_the_operators_question() {
     let bad = [
         ("rules: []", "lists no rule"),
         ("rules: [{kind: files, glob: x}]", "unknown variant"),
@@ -149,13 +149,13 @@ fn an_inventory_that_disagrees_with_the_records_is_not_believed() {
             &stage.wait_in(&survey(), GATE),
             &["status-mismatch", "bad-status", "malformed-unit", "missing-record"],
         );
-        stage.write(INVENTORY, "{").answer(GATE, "Mended.");
+        stage.write(INVENTORY, "{").answer(GATE, "Fixed.");
         assert_has(&stage.stop(&survey()), &["inventory.json"]);
     });
 }
 
 #[test]
-fn a_partition_that_loses_a_unit_is_sent_back_and_then_gated() {
+fn a_partition_that_loses_a_unit_is_sent_back_and_then_asked_about() {
     with_files(&["src/a", "src/b"], |stage| {
         stage.on(ASSESS, |scene| scene.record("assessed", "")).always(RESOLVE, answers("Again."));
         stage.on(PARTITION, |scene| scene.partition(&[json!("src/a"), json!("src/z")]));
@@ -195,7 +195,7 @@ fn clusters_become_ordered_items_and_a_repeat_changes_no_byte() {
 fn survey_mode_plans_what_it_finds() {
     with_files(&["src/a"], |stage| {
         stage.on(ASSESS, |scene| scene.record("assessed", "")).finish(&json!({"mode": "survey"}));
-        assert!(stage.story("survey-mend").is_authored());
+        assert!(stage.story("survey-fix").is_authored());
         assert_eq!(stage.subject(), "author: survey intake and epic backlog authoring");
         assert_has(&stage.read(BACKLOG), &["fence -->\n<!-- surveyor:end -->"]);
         stage.assert_clean();

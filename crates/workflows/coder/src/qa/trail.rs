@@ -18,7 +18,7 @@ pub(crate) struct Trail {
     pub(super) reviews: Attempts,
     /// New drafts after a run.
     pub(super) replans: Attempts,
-    /// What the next draft must mend.
+    /// What the next draft must fix.
     pub(super) open: Option<String>,
     /// Every refusal by the plan's reviewer, so that no draft brings an old fault back.
     pub(super) refusals: Vec<String>,
@@ -61,7 +61,7 @@ impl fmt::Display for Check {
             Self::Validation => "The plan's validation",
             Self::Review => "The plan's review",
             Self::Assessment => "The assessment of the run",
-            Self::Evidence => "The evidence gate",
+            Self::Evidence => "The evidence check",
             Self::Trial => "Running the plan with and without the change",
             Self::Audit => "The audit",
         })

@@ -26,15 +26,15 @@ impl Stall {
     }
 }
 
-/// Accepts the faults that only a change to the source can mend, each with a backlog item for that
+/// Accepts the faults that only a change to the source can fix, each with a backlog item for that
 /// change. If any other fault stands, nothing is accepted and those others are returned.
 #[node]
 pub(crate) fn waive_defects(at: &Paths, scope: &Scope, recheck_command: &str) -> Result<Vec<String>> {
     let findings = latest_findings(at, scope, List::Build)?;
-    let standing = findings.iter().filter(|finding| source_fix(finding.code).is_none());
-    let standing: Vec<_> = standing.map(Finding::to_string).collect();
-    if !standing.is_empty() {
-        return Ok(standing);
+    let remaining = findings.iter().filter(|finding| source_fix(finding.code).is_none());
+    let remaining: Vec<_> = remaining.map(Finding::to_string).collect();
+    if !remaining.is_empty() {
+        return Ok(remaining);
     }
 
     let book = open_book(at)?;
@@ -54,7 +54,7 @@ pub(crate) fn waive_defects(at: &Paths, scope: &Scope, recheck_command: &str) ->
             book.backlog_add(&id, &text, Some(BACKLOG_SECTION))?;
             id
         };
-        let reason = "only a change to the source can mend it".to_owned();
+        let reason = "only a change to the source can fix it".to_owned();
         book.add_waiver(&Waiver { code: code.to_string(), reference, reason, backlog })?;
     }
     Ok(Vec::new())
