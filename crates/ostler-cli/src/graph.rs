@@ -66,7 +66,7 @@ pub(crate) struct Select {
     /// At the end of these TYPE:TITLE steps, joined by / (descendant) or > (child)
     #[arg(long, value_name = "EXPR")]
     path: Option<String>,
-    /// That nothing in the surface links to
+    /// That nothing in the surface links to; a link from another page to a section counts for its page
     #[arg(long)]
     orphans: bool,
     /// Print an indented outline (the default)

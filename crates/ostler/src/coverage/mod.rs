@@ -58,14 +58,17 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// A unit is covered if a node of `surface` cites it exactly and explains it, if it is waived, or if it is a
-    /// file that has symbols and all of them are explained. An empty `surface` means every page.
+    /// A unit is covered if a node of `surface` cites it exactly and explains it, or if it is waived. A file is
+    /// also covered by all of its public symbols or, if it has none, by a private one. An empty `surface` means
+    /// every page.
     pub fn of(paths: &Paths, inventory: &Inventory, graph: &Graph, surface: &str, waivers: &Waivers) -> Self {
         let nodes: Vec<_> =
             graph.nodes().iter().filter(|node| surface.is_empty() || node.surface == surface).collect();
         let cited: HashSet<String> =
             nodes.iter().copied().flat_map(Node::code_refs).map(|code| code.to_string()).collect();
-        let explained = explained::explained(graph, &nodes);
+        let references = explained::explained(graph, &nodes);
+        let explained: HashSet<_> = references.iter().map(ToString::to_string).collect();
+        let files: HashSet<_> = references.iter().map(|code| &code.path).collect();
 
         let mut all_symbols_explained = HashMap::new();
         for symbol in inventory.units.iter().filter(|unit| unit.kind == UnitKind::Symbol) {
@@ -73,7 +76,9 @@ impl Coverage {
         }
         let is_documented = |unit: &Unit| {
             explained.contains(&unit.code)
-                || unit.kind == UnitKind::Module && all_symbols_explained.get(&unit.path) == Some(&true)
+                || unit.kind == UnitKind::Module
+                    && files.contains(&unit.path)
+                    && all_symbols_explained.get(&unit.path) != Some(&false)
         };
         let undocumented = inventory.units.iter().filter(|unit| !is_documented(unit));
         let (waived, missing): (Vec<_>, Vec<_>) = undocumented.partition(|unit| waivers.covers(&unit.code));

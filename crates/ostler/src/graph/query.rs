@@ -23,7 +23,7 @@ pub struct NodeFilter {
     pub depth: Option<usize>,
     /// `type:title` steps, joined by `/` (descendant) or `>` (child), that end at it.
     pub path: Option<String>,
-    /// That no node of the surface links to it.
+    /// That no node of the surface links to it. A link from another page to a section is one to its page too.
     pub orphans: bool,
 }
 
@@ -32,8 +32,13 @@ impl Graph {
     pub fn select(&self, filter: &NodeFilter) -> Vec<&Node> {
         let on_surface =
             |node: &&Node| filter.surface.as_ref().is_none_or(|surface| node.surface == *surface);
-        let edges = self.nodes.iter().filter(on_surface).flat_map(|node| &node.edges);
-        let linked: HashSet<_> = edges.filter(|_| filter.orphans).map(|edge| &edge.to).collect();
+        let mut linked = HashSet::new();
+        for node in self.nodes.iter().filter(on_surface).filter(|_| filter.orphans) {
+            for edge in &node.edges {
+                let page = edge.to.split('#').next().filter(|page| *page != node.path);
+                linked.extend(page.into_iter().chain([edge.to.as_str()]));
+            }
+        }
         let steps = filter.path.as_deref().map(Step::all_in);
         let has_field = |node: &Node, (label, part): &(String, String)| {
             let label = label.trim().to_lowercase();
@@ -48,7 +53,7 @@ impl Graph {
                 && filter.links_to.as_ref().is_none_or(|id| node.edges.iter().any(|edge| edge.to == *id))
                 && filter.under.as_ref().is_none_or(|id| above.any(|ancestor| ancestor.id == *id))
                 && steps.as_ref().is_none_or(|steps| self.ends_at(steps, node))
-                && !linked.contains(&node.id)
+                && !linked.contains(node.id.as_str())
         };
         self.nodes.iter().filter(on_surface).filter(passes).collect()
     }

@@ -6,6 +6,7 @@ mod bullet;
 mod edit;
 mod front;
 mod parse;
+mod prose;
 mod section;
 mod statements;
 
@@ -16,6 +17,7 @@ pub use bullet::{Bullet, Fields};
 pub use edit::{Edit, one_line};
 pub use front::FrontMatter;
 pub(crate) use front::{front_matter_block, scalar_text};
+pub use prose::prose;
 pub use section::{Section, Table, anchor};
 pub(crate) use statements::{Statement, unticked};
 #[doc(hidden)]

@@ -1,12 +1,14 @@
 //! A digest of what a piece of code does, which a formatter or a comment does not change.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use tree_sitter::{Node, Tree};
 
+use super::imports::{Import, imports};
 use super::{Declaration, Language, Outline, identifiers};
 
 /// What formatters add and drop. The tree keeps what they mean.
@@ -20,6 +22,7 @@ pub struct Source {
     text: String,
     tree: Option<Tree>,
     outline: Outline,
+    imports: BTreeSet<Import>,
 }
 
 impl Source {
@@ -27,10 +30,12 @@ impl Source {
     pub fn new(path: impl AsRef<Path>, text: &str) -> Self {
         let (language, text) = (Language::of(path), workhorse_files::without_bom(text).replace("\r\n", "\n"));
         let outline = language.map(|language| language.outline(&text)).unwrap_or_default();
-        Self { tree: language.and_then(|language| language.parse(&text)), outline, text }
+        let tree = language.and_then(|language| language.parse(&text));
+        let imports = tree.as_ref().map(|tree| imports(tree, &outline, &text)).unwrap_or_default();
+        Self { text, tree, outline, imports }
     }
 
-    /// The digest of a symbol and of the private declarations of this file that it uses.
+    /// The digest of a symbol and of the imports and private declarations of this file that it uses.
     ///
     /// With no symbol it is that of the file apart from its public declarations, which have their own. For a
     /// symbol that is no declaration, such as a field, it is that of the whole file.
@@ -42,11 +47,11 @@ impl Source {
                 self.tokens(&whole, &public)
             }
             Some(named) if named.is_empty() => self.tokens(&whole, &[]),
-            Some(named) => self.with_helpers(named),
+            Some(named) => self.with_imports(self.with_helpers(named)),
         };
         let mut digest = Sha256::new();
         for token in tokens {
-            digest.update(token);
+            digest.update(token.as_bytes());
             digest.update([0]);
         }
         format!(
@@ -63,13 +68,22 @@ impl Source {
         if exact.is_empty() { all.iter().filter(ends_so).collect() } else { exact }
     }
 
-    fn with_helpers<'a>(&'a self, mut used: Vec<&'a Declaration>) -> Vec<&'a str> {
+    fn with_imports<'a>(&'a self, mut tokens: Vec<Cow<'a, str>>) -> Vec<Cow<'a, str>> {
+        let words: HashSet<&str> = tokens.iter().map(AsRef::as_ref).collect();
+        let used = self.imports.iter().filter(|import| words.contains(import.name.as_str()));
+        let origins: Vec<_> = used.map(|import| Cow::from(&import.origin)).collect();
+        tokens.extend(origins);
+        tokens
+    }
+
+    fn with_helpers<'a>(&'a self, mut used: Vec<&'a Declaration>) -> Vec<Cow<'a, str>> {
         let all = self.outline.declarations();
         let public: HashSet<_> = all.iter().filter(|it| it.public).map(|it| &it.name).collect();
         let (mut tokens, mut next) = (Vec::new(), 0);
         while let Some(&user) = used.get(next) {
             let own = self.tokens(&user.span, &[]);
-            let (words, owner) = (own.iter().copied().collect::<HashSet<_>>(), parts(&user.name).0);
+            let words: HashSet<&str> = own.iter().map(AsRef::as_ref).collect();
+            let owner = parts(&user.name).0;
             for helper in all
                 .iter()
                 .filter(|it| !public.contains(&it.name) && !self.outline.is_test_line(*it.lines.start()))
@@ -91,18 +105,20 @@ impl Source {
     }
 
     /// The tokens within `span` and outside `holes`, with brackets for the shape of the tree.
-    fn tokens(&self, span: &Range<usize>, holes: &[Range<usize>]) -> Vec<&str> {
+    fn tokens(&self, span: &Range<usize>, holes: &[Range<usize>]) -> Vec<Cow<'_, str>> {
         let text = |range: Range<usize>| self.text.get(range).unwrap_or_default();
         let Some(tree) = &self.tree else {
             let kept = text(span.clone()).char_indices().filter(|(_, c)| !c.is_whitespace());
-            return kept.map(|(at, c)| text(span.start + at..span.start + at + c.len_utf8())).collect();
+            return kept
+                .map(|(at, c)| text(span.start + at..span.start + at + c.len_utf8()).into())
+                .collect();
         };
-        let mut tokens = Vec::new();
+        let mut tokens = Vec::<Cow<str>>::new();
         // `None` closes a bracket.
         let mut pending = vec![Some(tree.root_node())];
         while let Some(entry) = pending.pop() {
             let Some(node) = entry else {
-                tokens.push("\u{2}");
+                tokens.push("\u{2}".into());
                 continue;
             };
             let (range, kind) = (node.byte_range(), node.kind());
@@ -117,24 +133,46 @@ impl Source {
             if is_outside || holes.iter().any(is_hole) || is_remark(node) {
                 continue;
             }
+            if let Some(joined) = self.joined(node) {
+                // The tokens of one literal with that content.
+                tokens.extend(["\u{1}".into(), "".into(), joined.into(), "".into(), "\u{2}".into()]);
+                continue;
+            }
             if node.child_count() == 0 || kind == "string_content" {
                 match (kind, text(range)) {
-                    ("string_start" | "string_end", quote) => tokens.push(quote.trim_matches(['"', '\''])),
-                    ("jsx_text", words) => tokens.extend(words.split_whitespace()),
-                    (_, token) if node.is_named() || !PUNCTUATION.contains(&token) => tokens.push(token),
+                    ("string_start" | "string_end", quote) => {
+                        tokens.push(quote.trim_matches(['"', '\'']).into());
+                    }
+                    ("jsx_text", words) => tokens.extend(words.split_whitespace().map(Cow::from)),
+                    (_, token) if node.is_named() || !PUNCTUATION.contains(&token) => {
+                        tokens.push(token.into())
+                    }
                     _ => {}
                 }
                 continue;
             }
             let is_inside = span.start <= range.start && range.end <= span.end && range != *span;
             if is_inside && node != tree.root_node() && !WRAPPERS.contains(&kind) {
-                tokens.push("\u{1}");
+                tokens.push("\u{1}".into());
                 pending.push(None);
             }
             let children: Vec<_> = node.children(&mut node.walk()).collect();
             pending.extend(children.into_iter().rev().map(Some));
         }
         tokens
+    }
+
+    /// The content of Python's adjacent string literals, if none has a prefix such as `f`.
+    fn joined(&self, node: Node) -> Option<String> {
+        if node.kind() != "concatenated_string" {
+            return None;
+        }
+        let content = |literal: Node| {
+            let (open, close) = (literal.child(0)?, literal.children(&mut literal.walk()).last()?);
+            let is_plain = self.text.get(open.byte_range())?.starts_with(['"', '\'']);
+            self.text.get(open.end_byte()..close.start_byte()).filter(|_| is_plain)
+        };
+        node.children(&mut node.walk()).filter(|child| !is_remark(*child)).map(content).collect()
     }
 }
 

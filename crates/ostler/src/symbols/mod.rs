@@ -6,6 +6,7 @@
 mod digest;
 mod files;
 mod go;
+mod imports;
 mod java;
 mod php;
 mod python;

@@ -151,6 +151,13 @@ fn a_file_is_covered_by_all_of_its_symbols_but_one_without_any_must_be_cited() {
 }
 
 #[test]
+fn a_private_symbol_covers_only_a_file_with_no_public_one() {
+    let repo = Repo::empty();
+    repo.write("src/a.py", "class _A: pass\n").write("src/b.py", "class _B: pass\nclass B: pass\n");
+    assert_eq!(missing(&citing(&repo, "`src/a.py::_A`, `src/b.py::_B`")), ["src/b.py", "src/b.py::B"]);
+}
+
+#[test]
 fn a_waiver_in_any_form_counts_only_with_a_reason_and_survives_an_addition() {
     let list = r#"[{"code": "src/a.py", "reason": "empty"}, {"code": "src/b.py", "reason": " "}]"#;
     for file in
@@ -209,6 +216,10 @@ fn a_citation_covers_a_unit_only_with_words_about_it() {
     };
     let all = format!("- code: {}\n\n", names.map(|name| format!("`src/cart.py::{name}`")).join(", "));
     let prose = "A basket holds what customers choose, until they pay, leave or time out.";
+    let goods = ["apples", "pears", "plums", "figs", "dates", "limes"];
+    let says = |name: &str| {
+        format!("Keeps a TODO list of {}.", goods[names.iter().position(|it| *it == name).unwrap()])
+    };
     for (body, unexplained) in [
         (all.clone(), 6),
         (format!("{all}{prose}"), 6),
@@ -220,7 +231,16 @@ fn a_citation_covers_a_unit_only_with_words_about_it() {
             6,
         ),
         (sections(&|name| format!("\n`{name}` does what its name says.")), 6),
-        (sections(&|name| format!("- returns: a new basket, of size {}", name.as_bytes()[1])), 0),
+        (sections(&|name| format!("\nChanges a customer's basket (v{}).", name.as_bytes()[1])), 6),
+        (sections(&|name| format!("\n<!-- {} -->", says(name))), 6),
+        (sections(&|name| format!("- returns: <!-- {} -->", says(name))), 6),
+        (sections(&|name| format!("\n```python\n# {}\n```", says(name))), 6),
+        (sections(&|name| format!("\n`{}`", says(name))), 6),
+        (sections(&|name| format!("\n[See](<{}>)", says(name))), 6),
+        (sections(&|name| format!("\nTODO: {}", says(name))), 6),
+        (sections(&|name| format!("\nNot {} yet.", ["described", "documented"][name.len() % 2])), 6),
+        (sections(&|name| format!("\n{} <!-- Why? -->\n\nIts limit is TBD.\n\n```\nx\n```", says(name))), 0),
+        (sections(&|name| format!("- returns: {}", says(name))), 0),
     ] {
         assert_eq!(with_page(&repo, &body).unexplained.len(), unexplained, "{body}");
     }
@@ -266,6 +286,71 @@ fn a_digest_changes_with_what_the_code_does_and_not_with_how_it_is_laid_out() {
                 "{from} in {file}"
             );
         }
+    }
+}
+
+#[test]
+fn a_digest_follows_the_imports_that_its_symbol_uses_however_they_are_grouped() {
+    let cases = [
+        (
+            "a.py",
+            "def f(): raise Bad(os.sep)\n",
+            "import os.path\nfrom .exc import Bad, Other\n",
+            "from .exc import (\n  More,  # why\n  Bad,\n)\nimport sys, os.path\n",
+            ["import os.path\nfrom .exc import Worse as Bad\n", "import os.path\nfrom exc import Bad\n"],
+        ),
+        (
+            "a.ts",
+            "export function f() { return bad(all) }\n",
+            "import all, { bad, other } from './a'\n",
+            "import { more, bad } from \"./a\";\nimport all from \"./a\";\n",
+            ["import all, { worse as bad } from './a'\n", "import all, { bad } from './b'\n"],
+        ),
+        (
+            "a.rs",
+            "pub fn f() -> Bad { fmt::a() }\n",
+            "use std::fmt;\nuse crate::exc::Bad;\n",
+            "use crate::{exc::{Bad, Other}, more};\nuse std::fmt::{self, Write};\n",
+            ["use std::fmt;\nuse crate::exc::Worse as Bad;\n", "use core::fmt;\nuse crate::exc::Bad;\n"],
+        ),
+        (
+            "a.go",
+            "func f() { rand.Int() }\n",
+            "package a\nimport \"math/rand\"\n",
+            "package a\nimport (\n\t\"fmt\"\n\t\"math/rand\"\n)\n",
+            ["package a\nimport \"crypto/rand\"\n", "package a\nimport rand \"dice\"\n"],
+        ),
+        (
+            "A.java",
+            "class A { void f() { new Date(); } }\n",
+            "import java.util.Date;\n",
+            "import java.io.File;\nimport java.util.Date;\n",
+            ["import java.sql.Date;\n", ""],
+        ),
+        (
+            "a.php",
+            "function f() { return new Bad(); }\n",
+            "<?php use App\\Bad;\n",
+            "<?php use App\\Other, App\\Bad;\n",
+            ["<?php use Lib\\Bad;\n", "<?php use App\\Worse as Bad;\n"],
+        ),
+    ];
+    for (file, code, imports, regrouped, changes) in cases {
+        let digest = |imports: &str| Source::new(file, &[imports, code].concat()).digest(Some("f"));
+        assert_eq!(digest(imports), digest(regrouped), "{regrouped}");
+        for changed in changes {
+            assert_ne!(digest(imports), digest(changed), "{changed}");
+        }
+    }
+}
+
+#[test]
+fn adjacent_string_literals_have_the_digest_of_their_join() {
+    let digest = |text: &str| Source::new("a.py", &format!("def f(): g({text})\n")).digest(Some("f"));
+    let split = digest("'one\\n'  # why\n  \" two\"");
+    assert_eq!(split, digest("'one\\n two'"));
+    for other in ["'one\\n', ' two'", "'one\\n' 'two'", "r'one\\n' ' two'"] {
+        assert_ne!(split, digest(other), "{other}");
     }
 }
 

@@ -105,3 +105,15 @@ fn filters_combine() {
         ["Convert a distance"]
     );
 }
+
+#[test]
+fn a_page_is_no_orphan_if_another_links_to_one_of_its_sections() {
+    let repo = Repo::empty();
+    for (name, link) in [("cart", "[own](#part) [other](price.md#part)"), ("price", "")] {
+        let text = format!("---\ntype: concept\n---\n# {name}\n\n{link}\n\n## Part\n");
+        repo.write(&format!("docs/features/shop/{name}.md"), text);
+    }
+    let graph = repo.book().graph();
+    let orphans = graph.select(&NodeFilter { orphans: true, ..NodeFilter::default() });
+    assert_eq!(orphans.iter().map(|node| &node.id).collect::<Vec<_>>(), ["docs/features/shop/cart.md"]);
+}

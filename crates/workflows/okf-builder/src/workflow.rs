@@ -251,7 +251,8 @@ impl Build {
                 }
             },
         };
-        let loose_ends = cx.node(find_loose_ends(&job.scope, &job.baseline)).await?;
+        let had_turns = self.progress.closed > 0 || walk.items_walked > 0;
+        let loose_ends = cx.node(find_loose_ends(&job.scope, &job.baseline, had_turns)).await?;
         done(Built {
             book: job.scope.book.clone(),
             coverage,

@@ -40,6 +40,9 @@ pub(crate) struct LooseEnds {
     /// The source whose symbols cannot be read.
     #[serde(default)]
     by_file: Vec<String>,
+    /// No item had a turn, and git sees no change since the run began.
+    #[serde(default)]
+    was_current: bool,
 }
 
 /// The repository as the run found it.
@@ -48,7 +51,12 @@ pub(crate) fn baseline(at: &Paths) -> Result<Baseline> {
 }
 
 #[node]
-pub(crate) fn find_loose_ends(at: &Paths, scope: &Scope, baseline: &Baseline) -> Result<LooseEnds> {
+pub(crate) fn find_loose_ends(
+    at: &Paths,
+    scope: &Scope,
+    baseline: &Baseline,
+    had_turns: bool,
+) -> Result<LooseEnds> {
     let (book, worklist) = (open_book(at)?, Worklist::load(at, scope, List::Build)?);
     // The check has passed since, so a repair that was given up no longer matters.
     let blocked = worklist.items(State::Blocked).filter(|item| !item.kind.is_repair());
@@ -58,24 +66,24 @@ pub(crate) fn find_loose_ends(at: &Paths, scope: &Scope, baseline: &Baseline) ->
     let paths = book.paths();
     let [pages, evidence] = [&scope.book, &scope.specs_root].map(|folder| scope.locate(at, folder));
     let ours = [pages, evidence, paths.backlog().into(), paths.doctor_waivers(), paths.id_registry()];
-    let mut changed_elsewhere = Vec::new();
-    for repo in Workspace::of(at)?.repos()? {
-        let changed = baseline.own_paths(&repo)?.into_iter().map(|path| repo.git.root().join(path));
-        let foreign =
-            changed.filter(|file| !ours.iter().chain([&at.run_dir]).any(|ours| file.starts_with(ours)));
-        changed_elsewhere.extend(foreign.map(|file| paths.relative(file)));
+    let (repos, mut changed) = (Workspace::of(at)?.repos()?, Vec::new());
+    for repo in &repos {
+        changed.extend(baseline.own_paths(repo)?.into_iter().map(|path| repo.git.root().join(path)));
     }
+    changed.retain(|file| !file.starts_with(&at.run_dir));
+    let foreign = changed.iter().filter(|file| !ours.iter().any(|ours| file.starts_with(ours)));
     Ok(LooseEnds {
         blocked: blocked.map(ToString::to_string).collect(),
         waived_errors: waived.map(|finding| format!("{} {}", finding.code, finding.reference)).collect(),
-        changed_elsewhere,
+        changed_elsewhere: foreign.map(|file| paths.relative(file)).collect(),
+        was_current: !had_turns && !repos.is_empty() && changed.is_empty(),
         by_file: Inventory::read(&scope.locate(at, scope.inventory()))?.by_file,
     })
 }
 
 impl fmt::Display for Built {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let LooseEnds { blocked, waived_errors, changed_elsewhere, by_file } = &self.loose_ends;
+        let LooseEnds { blocked, waived_errors, changed_elsewhere, by_file, was_current } = &self.loose_ends;
         writeln!(f, "The book in {} is complete: {}.", self.book, self.coverage)?;
         writeln!(f, "{}", self.walk)?;
         for (heading, entries) in [
@@ -89,6 +97,10 @@ impl fmt::Display for Built {
                 writeln!(f, "{heading}:{}", listed(entries))?;
             }
         }
-        f.write_str("Nothing is committed. Read the pages, then commit them.")
+        f.write_str(if *was_current {
+            "The book is current, so this run changed nothing."
+        } else {
+            "Nothing is committed. Read the pages, then commit them."
+        })
     }
 }

@@ -35,7 +35,7 @@ fn refreshing(names: &[&str]) -> Vec<String> {
 fn a_current_book_costs_no_turn_and_a_changed_function_costs_its_page() {
     let shop = cloned();
     let ran = shop.build(&json!({}), idle);
-    ran.done();
+    assert!(ran.done().1.ends_with("The book is current, so this run changed nothing."), "{}", ran.done().1);
     assert_eq!((ran.tasks.len(), shop.git(&["status", "--porcelain"])), (0, String::new()));
 
     shop.write("shop/cart.py", "# Carts.\ndef add():\n    pass\n\n\ndef total():\n    return 1\n");
@@ -53,6 +53,15 @@ fn a_book_with_no_digests_gains_those_of_the_commit_that_it_was_written_at() {
     commit(&shop);
     assert_eq!(shop.build(&json!({}), idle).items(), refreshing(&["add"]));
     assert_eq!(shop.git(&["status", "--porcelain"]), "?? docs/features/shop/concepts/.digests/\n");
+}
+
+#[test]
+fn a_run_with_no_turn_that_writes_digests_says_to_commit_them() {
+    let shop = cloned();
+    shop.git(&["rm", "-rq", "docs/features/shop/concepts/.digests"]);
+    commit(&shop);
+    let ran = shop.build(&json!({}), idle);
+    assert!(ran.tasks.is_empty() && ran.done().1.ends_with("then commit them."), "{}", ran.done().1);
 }
 
 #[test]
