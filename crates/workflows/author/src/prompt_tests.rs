@@ -3,6 +3,7 @@ use workhorse_engine::{Paths, Turn};
 use workhorse_kit::book::Story;
 
 use crate::epic::turns::{ReviewCoverage, SplitStories, WriteEpic};
+use crate::nodes::whole::Claims;
 use crate::parity::turns::{AssessParityUnit, ParityJob};
 use crate::shared::gate::{Blocks, Planner, ResolveOperator};
 use crate::shared::paths::{EpicJob, Layout, PlanJob, RUBRIC, StoryJob};
@@ -28,10 +29,13 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
 fn planning(gallery: &mut Gallery, at: &Paths, layout: &Layout) {
     let job = &PlanJob::new(layout.clone());
     snapshot(gallery, &DecomposeEpics { job, whole: true, to_root: job.story_to_root() });
-    snapshot(
-        gallery,
-        &ReviewEpics { job, stories: &["docs/epics/0001-reports/stories/export-csv/story.md".into()].into() },
-    );
+    let story = "docs/epics/0001-reports/stories/export-csv/story.md";
+    let claims = &Claims {
+        delivered: [(story.into(), ["[csv] Export CSV".into(), "[pdf] Export PDF".into()].into())].into(),
+        set_aside: [("[fax] Fax it".into(), "no story, since its seed in `0001-reports` is dropped".into())]
+            .into(),
+    };
+    snapshot(gallery, &ReviewEpics { job, stories: &[story.into()].into(), claims });
     snapshot(gallery, &ReworkEpics { job, review_notes: "`export-csv` is in no epic.", whole: true });
     let block = &Blocks::default().next("integrity", &job.context_path, "- `cart` is no seed".into());
     snapshot(gallery, &ResolveIntegrity { layout, block: block.into() });

@@ -6,7 +6,8 @@ use workhorse_kit::gate::{Acceptance, Authority, Block, Decision, Resolution, Re
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 
 use crate::nodes::intake::check_queue;
-use crate::nodes::whole::{Stories, check_whole};
+use crate::nodes::whole::{Claims, Stories, check_whole, read_claims};
+use crate::shared::backlog::guard_backlog;
 use crate::shared::gate::{Blocked, RESOLVER_TURNS};
 use crate::shared::paths::{Layout, PlanJob};
 use crate::shared::reply::{Reply, Work, explained};
@@ -27,6 +28,7 @@ pub(crate) struct ReviewEpics<'a> {
     pub job: &'a PlanJob,
     /// Those that were written along with the epics.
     pub stories: &'a Stories,
+    pub claims: &'a Claims,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +65,7 @@ impl RepairLoop for EpicReview {
     }
 
     async fn repair(&self, cx: &mut Cx, review_notes: &String, _: Option<&str>) -> Result<Repaired> {
-        Ok(cx.turn(ReworkEpics { job: &self.0, review_notes, whole: false }).chain(CHAIN).await?.repaired())
+        rework(cx, ReworkEpics { job: &self.0, review_notes, whole: false }).await
     }
 }
 
@@ -84,8 +86,15 @@ impl RepairLoop for WholeReview {
     }
 
     async fn repair(&self, cx: &mut Cx, review_notes: &String, _: Option<&str>) -> Result<Repaired> {
-        Ok(cx.turn(ReworkEpics { job: &self.job, review_notes, whole: true }).chain(CHAIN).await?.repaired())
+        rework(cx, ReworkEpics { job: &self.job, review_notes, whole: true }).await
     }
+}
+
+async fn rework(cx: &mut Cx, turn: ReworkEpics<'_>) -> Result<Repaired> {
+    let undo = guard_backlog(cx, &turn.job.layout).await?;
+    let reply = cx.turn(turn).chain(CHAIN).await?;
+    undo.end(cx).await?;
+    Ok(reply.repaired())
 }
 
 /// A reviewer is paid only once code has no `findings`.
@@ -98,7 +107,10 @@ async fn review(
     if !findings.is_empty() {
         return Ok(Judgement::Fail(findings.to_string()));
     }
-    let Reply { status, notes } = cx.turn(ReviewEpics { job, stories }).await?;
+    let claims = &cx.node(read_claims(&job.layout, stories)).await?;
+    let undo = guard_backlog(cx, &job.layout).await?;
+    let Reply { status, notes } = cx.turn(ReviewEpics { job, stories, claims }).await?;
+    undo.end(cx).await?;
     Ok(match status {
         Review::Approved => Judgement::Pass,
         Review::NeedsRework => Judgement::Fail(notes),
@@ -134,6 +146,9 @@ impl Resolver for Relinker {
     const FIXES: bool = true;
 
     async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution> {
-        cx.turn(ResolveIntegrity { layout: &self.0, block: block.into() }).await
+        let undo = guard_backlog(cx, &self.0).await?;
+        let resolution = cx.turn(ResolveIntegrity { layout: &self.0, block: block.into() }).await?;
+        undo.end(cx).await?;
+        Ok(resolution)
     }
 }

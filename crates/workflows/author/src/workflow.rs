@@ -16,7 +16,7 @@ use crate::nodes::ship::{Branch, Wording, claim_branch, commit_plan, open_pull};
 use crate::nodes::summary::{Summary, take_stock};
 use crate::nodes::whole::{Stories, prune_whole, written_stories};
 use crate::parity::{self, ParitySurveyor};
-use crate::shared::backlog::prune_backlog;
+use crate::shared::backlog::{guard_backlog, prune_backlog};
 use crate::shared::gate::{Blocks, Planner, first_answered};
 use crate::shared::paths::{self, Layout, PlanJob};
 use crate::shared::survey::Surveyed;
@@ -186,7 +186,10 @@ impl Author {
 
     async fn split_epics(&mut self, cx: &mut Cx, job: &PlanJob) -> Next<Self> {
         let turn = DecomposeEpics { job, whole: self.whole.is_some(), to_root: job.story_to_root() };
-        match cx.turn(turn).await?.objection() {
+        let undo = guard_backlog(cx, &job.layout).await?;
+        let reply = cx.turn(turn).await?;
+        undo.end(cx).await?;
+        match reply.objection() {
             None => goto!(review_epics),
             Some(why) => goto!(ask_about_epics { why }),
         }

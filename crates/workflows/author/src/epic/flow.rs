@@ -4,7 +4,7 @@ use workhorse_kit::repair::{Repair, RepairEnd, Repaired};
 
 use super::nodes::{Pick, check_coverage, epic_exists, pick_story, source_items};
 use super::turns::{Coverage, Seeding, WriteEpic, split};
-use crate::shared::backlog::prune_backlog;
+use crate::shared::backlog::{guard_backlog, prune_backlog};
 use crate::shared::gate::{Blocks, Planner, first_answered};
 use crate::shared::paths::EpicJob;
 use crate::story::{Parked, Story};
@@ -56,7 +56,10 @@ impl Epic {
     }
 
     async fn author_epic(&mut self, cx: &mut Cx) -> Next<Self> {
-        if let Some(why) = cx.turn(WriteEpic { job: &self.job, rework_notes: "" }).await?.objection() {
+        let undo = guard_backlog(cx, &self.job.layout).await?;
+        let reply = cx.turn(WriteEpic { job: &self.job, rework_notes: "" }).await?;
+        undo.end(cx).await?;
+        if let Some(why) = reply.objection() {
             return goto!(ask { stage: Stage::WriteEpic, why });
         }
         match cx.flow(Repair::new(Seeding(self.job.clone()), 3)).await? {

@@ -5,6 +5,7 @@ use workhorse_kit::findings::Findings;
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 
 use super::nodes::{check_coverage, check_epic, note_screenless};
+use crate::shared::backlog::guard_backlog;
 use crate::shared::paths::EpicJob;
 use crate::shared::reply::{Reply, Work, explained};
 
@@ -28,7 +29,10 @@ impl RepairLoop for Seeding {
 
     async fn repair(&self, cx: &mut Cx, findings: &Findings, _: Option<&str>) -> Result<Repaired> {
         let turn = WriteEpic { job: &self.0, rework_notes: &findings.to_string() };
-        Ok(cx.turn(turn).chain(CHAIN).await?.repaired())
+        let undo = guard_backlog(cx, &self.0.layout).await?;
+        let reply = cx.turn(turn).chain(CHAIN).await?;
+        undo.end(cx).await?;
+        Ok(reply.repaired())
     }
 }
 
@@ -71,9 +75,11 @@ impl SplitStories<'_> {
 
 /// Has the epic split, or with `rework_notes` its split corrected.
 pub(super) async fn split(cx: &mut Cx, job: &EpicJob, rework_notes: &str) -> Result<Repaired> {
+    let undo = guard_backlog(cx, &job.layout).await?;
     let turn = cx.turn(SplitStories { job, rework_notes });
     let Split { reply, no_new_screen } =
         if rework_notes.is_empty() { turn } else { turn.chain(CHAIN) }.await?;
+    undo.end(cx).await?;
     Ok(match reply.status {
         Splitting::Complete => {
             cx.node(note_screenless(job, &no_new_screen)).await?;
@@ -117,7 +123,9 @@ impl RepairLoop for Coverage {
         if !findings.is_empty() {
             return Ok(Judgement::Fail(findings.to_string()));
         }
+        let undo = guard_backlog(cx, &self.0.layout).await?;
         let Reply { status, notes } = cx.turn(ReviewCoverage { job: &self.0 }).await?;
+        undo.end(cx).await?;
         Ok(match status {
             Covered::Ok => Judgement::Pass,
             Covered::Gaps => Judgement::Fail(notes),

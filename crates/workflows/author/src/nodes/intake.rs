@@ -5,7 +5,7 @@ use workhorse_kit::book::markdown::one_line;
 use workhorse_kit::book::{Book, Epic, Need, NewSeed, NewStory, SeedStatus};
 use workhorse_kit::findings::Findings;
 
-use crate::shared::backlog::{Backlog, Quote, quotes_of};
+use crate::shared::backlog::{Backlog, Quote, source_of};
 use crate::shared::names::{slug, unused};
 use crate::shared::paths::{EpicJob, Layout, StoryJob};
 
@@ -58,8 +58,8 @@ fn existing_epic(book: &Book, name: &str) -> Result<Epic> {
 pub(crate) fn give_ids(at: &Paths, layout: &Layout) -> Result<usize> {
     let book = layout.book(at)?;
     // An id that an earlier epic took would make a new item look planned already.
-    let quotes = book.epics().iter().flat_map(quotes_of).collect::<Vec<_>>();
-    let taken = quotes.iter().filter_map(|quote| Quote::parse(quote).ok()?.id).collect();
+    let seeds = book.epics().into_iter().flat_map(|epic| epic.seeds);
+    let taken = seeds.filter_map(|seed| source_of(&seed)?.id).collect();
     let backlog = Backlog::read(&book)?;
     backlog.no_work().inspect(|parts| info!("{parts}"));
     backlog.warnings().inspect(|parts| warn!("{parts}"));

@@ -1,11 +1,12 @@
 //! What the operator, and the pull request, are told at the end.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use workhorse_engine::prelude::*;
 
 use super::ship::{Branch, Pull};
-use crate::shared::backlog::Backlog;
+use crate::shared::backlog::{Backlog, set_aside};
 use crate::shared::names::counted;
 use crate::shared::paths::Layout;
 use crate::shared::survey::Surveyed;
@@ -27,6 +28,9 @@ pub(crate) struct Stock {
     /// Each epic's name, and how many stories it has left to build.
     epics: Vec<(String, usize)>,
     open_items: Vec<String>,
+    /// Why some of those have no story.
+    #[serde(default)]
+    set_aside: BTreeMap<String, String>,
 }
 
 #[node]
@@ -41,6 +45,7 @@ pub(crate) fn take_stock(at: &Paths, layout: &Layout) -> Result<Stock> {
         epics_dir: layout.epics_dir.clone(),
         epics: epics.filter(|(_, to_build)| *to_build > 0).collect(),
         open_items: Backlog::read(&book)?.open_items().iter().map(ToString::to_string).collect(),
+        set_aside: set_aside(&book)?,
     })
 }
 
@@ -92,6 +97,9 @@ impl fmt::Display for Stock {
         if !self.open_items.is_empty() {
             writeln!(f, "\n\nStill open in the backlog:")?;
         }
-        self.open_items.iter().try_for_each(|item| write!(f, "\n- {item}"))
+        self.open_items.iter().try_for_each(|item| match self.set_aside.get(item) {
+            Some(why) => write!(f, "\n- {item} ({why})"),
+            None => write!(f, "\n- {item}"),
+        })
     }
 }

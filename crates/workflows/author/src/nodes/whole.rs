@@ -1,6 +1,6 @@
 //! A small backlog, whose epics, seeds and stories one turn writes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::Need;
@@ -8,7 +8,7 @@ use workhorse_kit::findings::Findings;
 
 use super::intake::queued_epics;
 use crate::epic::check_coverage;
-use crate::shared::backlog::{Backlog, Quote, prune_backlog, quotes_of};
+use crate::shared::backlog::{Backlog, prune_backlog, quotes_of, set_aside, source_of};
 use crate::shared::paths::{EpicJob, Layout, StoryJob};
 use crate::story::check_story;
 
@@ -49,7 +49,7 @@ pub(crate) fn check_whole(at: &Paths, layout: &Layout, earlier: &Stories) -> Res
     }
     if !written.is_empty() && epics.iter().all(|epic| book.epic_meets(epic, Need::Author)) {
         let seeds = book.epics().into_iter().flat_map(|epic| epic.seeds);
-        let quotes: Vec<_> = seeds.filter_map(|seed| Quote::parse(seed.field("sourceBullet")).ok()).collect();
+        let quotes: Vec<_> = seeds.filter_map(|seed| source_of(&seed)).collect();
         for item in Backlog::read(&book)?.open_items() {
             if !quotes.iter().any(|quote| quote.names(&item)) {
                 findings.add(
@@ -61,6 +61,27 @@ pub(crate) fn check_whole(at: &Paths, layout: &Layout, earlier: &Stories) -> Res
         }
     }
     Ok((written, findings))
+}
+
+/// What a plan says that it does about the backlog, for its reviewer to check.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Claims {
+    /// For each story's file, the items that its seeds quote.
+    pub delivered: BTreeMap<String, BTreeSet<String>>,
+    /// The items that get no story, and why.
+    pub set_aside: BTreeMap<String, String>,
+}
+
+#[node]
+pub(crate) fn read_claims(at: &Paths, layout: &Layout, stories: &Stories) -> Result<Claims> {
+    let (book, mut delivered) = (layout.book(at)?, BTreeMap::new());
+    for epic in book.epics() {
+        for story in book.stories(&epic).into_iter().filter(|story| stories.contains(&story.path)) {
+            let items = story.covers.iter().filter_map(|seed| source_of(epic.seed(seed)?));
+            delivered.insert(story.path.clone(), items.map(|item| item.to_string()).collect());
+        }
+    }
+    Ok(Claims { delivered, set_aside: set_aside(&book)? })
 }
 
 /// Takes the items of each epic that has been written whole since the `earlier` stories out of the backlog.

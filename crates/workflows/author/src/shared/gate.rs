@@ -6,6 +6,7 @@ use workhorse_engine::gate::GateFile;
 use workhorse_engine::prelude::*;
 use workhorse_kit::gate::{Authority, Block, Resolution, Resolver};
 
+use super::backlog::guard_backlog;
 use super::paths::Layout;
 
 /// How many blocks of one count an agent may try to answer.
@@ -64,7 +65,10 @@ impl Resolver for Planner {
     const AUTHORITY: Authority = Authority::Choose;
 
     async fn resolve(&self, cx: &mut Cx, block: &Block) -> Result<Resolution> {
-        cx.turn(ResolveOperator { planner: self, block: block.into() }).await
+        let undo = guard_backlog(cx, &self.layout).await?;
+        let resolution = cx.turn(ResolveOperator { planner: self, block: block.into() }).await?;
+        undo.end(cx).await?;
+        Ok(resolution)
     }
 }
 

@@ -7,6 +7,7 @@ use workhorse_kit::book::markdown::{Document, anchor};
 use workhorse_kit::book::{Book, Citation, Error, Story};
 use workhorse_kit::findings::Findings;
 
+use super::substance::check_substance;
 use crate::shared::paths::{StoryJob, given};
 
 /// Words that hand a decision on to whoever builds the story, in any case.
@@ -55,7 +56,9 @@ pub(crate) fn check_story(at: &Paths, job: &StoryJob) -> Result<Findings> {
             if let Some(why) = story.status_doubt() {
                 findings.add("doubtful-status", &story.path, why);
             }
-            check_text(&story, &book.story_document(&story)?, &mut findings);
+            let document = book.story_document(&story)?;
+            check_text(&story, &document, &mut findings);
+            check_substance(&book, &story, &document, &mut findings);
             check_grounding(&book, job, &story, &mut findings)?;
         }
         Ok(_) => findings.add("missing-story-file", &job.story_path, "the file is missing"),

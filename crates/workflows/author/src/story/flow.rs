@@ -6,6 +6,7 @@ use workhorse_kit::repair::{Repair, RepairEnd, Repaired};
 use super::checks::{existing_file, story_exists};
 use super::ledger::record_audit;
 use super::turns::{AuditStory, DesignMockup, ReworkStory, StoryChecks, WriteStory, rework};
+use crate::shared::backlog::guard_backlog;
 use crate::shared::gate::{Blocks, Planner};
 use crate::shared::paths::StoryJob;
 
@@ -52,7 +53,10 @@ impl Story {
 
     /// A mockup helps, but a story never waits for one.
     async fn design(&mut self, cx: &mut Cx) -> Next<Self> {
-        if let Some(claimed) = cx.turn(DesignMockup { job: &self.job }).await?.created() {
+        let undo = guard_backlog(cx, &self.job.layout).await?;
+        let mockup = cx.turn(DesignMockup { job: &self.job }).await?;
+        undo.end(cx).await?;
+        if let Some(claimed) = mockup.created() {
             self.mockup = cx.node(existing_file(&claimed)).await?;
         }
         goto!(write)
@@ -60,7 +64,10 @@ impl Story {
 
     async fn write(&mut self, cx: &mut Cx) -> Next<Self> {
         self.audited = None;
-        match cx.turn(WriteStory { job: &self.job() }).await?.objection() {
+        let undo = guard_backlog(cx, &self.job.layout).await?;
+        let reply = cx.turn(WriteStory { job: &self.job() }).await?;
+        undo.end(cx).await?;
+        match reply.objection() {
             None => goto!(check),
             Some(why) => goto!(ask { why }),
         }
@@ -75,7 +82,9 @@ impl Story {
 
     async fn audit(&mut self, cx: &mut Cx) -> Next<Self> {
         let prior_audit_findings = self.audited.as_deref().unwrap_or_default();
+        let undo = guard_backlog(cx, &self.job.layout).await?;
         let audit = cx.turn(AuditStory { job: &self.job(), prior_audit_findings }).await?;
+        undo.end(cx).await?;
         record_audit(cx, &self.job, &audit).await?;
         match audit.defects() {
             None => goto!(take_feedback),
@@ -101,7 +110,9 @@ impl Story {
         self.audited = None;
         let job = &self.job();
         let turn = ReworkStory { job, validation_errors: "", prior_attempts: "", operator_feedback: &note };
+        let undo = guard_backlog(cx, &job.layout).await?;
         let reply = cx.turn(turn).await?;
+        undo.end(cx).await?;
         Self::after_rework(reply.repaired())
     }
 

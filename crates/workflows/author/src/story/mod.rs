@@ -3,6 +3,7 @@
 mod checks;
 mod flow;
 mod ledger;
+mod substance;
 pub(crate) mod turns;
 
 pub(crate) use checks::check_story;

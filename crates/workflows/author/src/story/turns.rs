@@ -9,6 +9,7 @@ use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 
 use super::checks::check_story;
 use super::ledger::record_attempt;
+use crate::shared::backlog::guard_backlog;
 use crate::shared::paths::StoryJob;
 use crate::shared::reply::{Reply, explained};
 
@@ -77,7 +78,10 @@ pub(crate) struct ReworkStory<'a> {
 pub(super) async fn rework(cx: &mut Cx, job: &StoryJob, validation_errors: &str) -> Result<Repaired> {
     let prior_attempts = &record_attempt(cx, job, validation_errors).await?;
     let turn = ReworkStory { job, validation_errors, prior_attempts, operator_feedback: "" };
-    Ok(cx.turn(turn).chain(CHAIN).await?.repaired())
+    let undo = guard_backlog(cx, &job.layout).await?;
+    let reply = cx.turn(turn).chain(CHAIN).await?;
+    undo.end(cx).await?;
+    Ok(reply.repaired())
 }
 
 /// The story must be whole, decided and grounded.

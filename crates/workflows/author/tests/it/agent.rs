@@ -116,8 +116,9 @@ impl Scene<'_> {
         let text = self.read(&path);
         let (head, tail) =
             (text.split("## Context").next().unwrap(), text.split("## Implementation").last().unwrap());
-        let body =
-            format!("## Context\n\n{context}\n\n## Acceptance Criteria\n\n- It works.\n\n## Implementation");
+        let body = format!(
+            "## Context\n\n{context}\n\n## Acceptance Criteria\n\n- The menu offers {slug}.\n\n## Implementation"
+        );
         self.write(&path, &[head, &body, tail].concat());
         says("written", "")
     }

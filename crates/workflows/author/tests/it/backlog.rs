@@ -171,3 +171,29 @@ fn a_dry_run_of_every_mode_changes_nothing() {
         assert_eq!(stage.sh("git branch --show-current && git status --porcelain"), "main");
     });
 }
+
+#[test]
+fn no_planning_turn_can_change_the_backlog() {
+    let prompts = [
+        "decompose-epics",
+        "review-epics",
+        "write-epic",
+        "split-stories",
+        "review-coverage",
+        "write-story",
+        "rework-story",
+        "audit-story",
+    ];
+    with_backlog("## Reports\n\n- Export CSV\n\n## Filed by coder\n\n- [kept] Mine\n", |stage| {
+        for prompt in prompts {
+            stage.on(prompt, move |scene| {
+                let reply = if prompt == "write-story" { scene.tell("TBD") } else { scene.usual() };
+                scene.edit(BACKLOG, "- [kept] Mine\n", "");
+                reply
+            });
+        }
+        stage.plan();
+        assert_eq!(stage.asked(), prompts);
+        assert_has(&stage.sh("git show HEAD:docs/backlog.md"), &["- [kept] Mine"]);
+    });
+}

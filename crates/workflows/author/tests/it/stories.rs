@@ -126,7 +126,7 @@ fn with_a_book_a_story_must_cite_what_exists() {
             let anchor = ["colums", "columns"][scene.earlier];
             let example = scene.task.brief.split("`[title](").nth(1).unwrap();
             scene.tell(&format!(
-                "See [it]({}web/report.md#{anchor}).",
+                "It adds to [the columns]({}web/report.md#{anchor}).",
                 example.split("page.md").next().unwrap()
             ))
         });
@@ -185,4 +185,27 @@ fn a_feedback_note_buys_one_rework_and_a_fresh_audit() {
         assert!(!stage.briefs("audit-story")[2].contains("A gap."));
         assert_has(&stage.read(&stage.in_story("feedback.md")), &["STATUS: CONSUMED"]);
     });
+}
+
+#[test]
+fn a_story_that_says_nothing_or_copies_another_is_sent_back_before_its_audit() {
+    for (old, new, code) in [
+        ("People need it.", "x", "empty-context"),
+        ("People need it.", "See <!-- what people need -->", "empty-context"),
+        ("The menu offers export-pdf.", "It works.", "empty-criterion"),
+        ("The menu offers export-pdf.", "[ ] The menu  offers export-csv", "same-criteria"),
+    ] {
+        with_backlog("## Reports\n\n- Export CSV\n- Export PDF\n", |stage| {
+            stage.on("write-story", move |scene| {
+                let reply = scene.usual();
+                if scene.subject() == "export-pdf" {
+                    scene.edit(&scene.story("export-pdf").path, old, new);
+                }
+                reply
+            });
+            stage.plan();
+            assert_eq!(stage.asked()[7..], ["write-story", "rework-story", "audit-story"]);
+            assert_has(&stage.briefs("rework-story")[0], &[code]);
+        });
+    }
 }

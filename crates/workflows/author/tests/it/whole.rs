@@ -1,6 +1,7 @@
 //! A small backlog, planned in one turn.
 
 use serde_json::json;
+use workhorse_kit::book::{NewSeed, SeedStatus};
 
 use crate::stage::{BACKLOG, TWO_EPICS, assert_has, with_backlog};
 
@@ -37,6 +38,48 @@ fn a_long_backlog_and_full_rigor_go_stage_by_stage() {
         with_backlog(backlog, |stage| {
             stage.finish(&params);
             assert_has(&stage.briefs("decompose-epics")[0], &["Leave `## Seeds` and `## Stories` empty"]);
+        });
+    }
+}
+
+#[test]
+fn an_item_that_a_turn_ticks_or_deletes_must_still_be_planned() {
+    for edited in ["- [x] [export-pdf] Export PDF\n", ""] {
+        with_backlog("## Reports\n\n- Export CSV\n- Export PDF\n", |stage| {
+            stage.on("decompose-epics", move |scene| {
+                scene.edit(BACKLOG, "- [export-pdf] Export PDF\n", edited);
+                scene.plan_whole(&ITEMS[..1], "People need it.")
+            });
+            stage.on("rework-epics", |scene| scene.plan_whole(&ITEMS, "People need it.")).plan();
+
+            assert_has(&stage.briefs("rework-epics")[0], &["[export-pdf] Export PDF", "unplanned-item"]);
+            assert!(stage.story("export-pdf").is_authored());
+        });
+    }
+}
+
+#[test]
+fn an_item_with_no_story_stays_in_the_backlog_and_the_reviewer_sees_every_claim() {
+    for status in [SeedStatus::Dropped, SeedStatus::Resolved, SeedStatus::Deferred] {
+        with_backlog("## Reports\n\n- Export CSV\n- Export PDF\n- Fax\n", |stage| {
+            stage.on("decompose-epics", move |scene| {
+                let reply = scene.plan_whole(&ITEMS[..1], "People need it.");
+                for (id, status) in [("export-pdf", SeedStatus::Researched), ("fax", status)] {
+                    let source_bullet = format!("[{id}]");
+                    let seed = NewSeed { id: id.into(), status, source_bullet, ..NewSeed::default() };
+                    scene.book().add_seed("reports", &seed).unwrap();
+                }
+                let epic = scene.in_epics("0001-reports/epic.md");
+                scene.edit(&epic, "covers: export-csv", "covers: export-csv, export-pdf");
+                reply
+            });
+            let result = stage.plan();
+
+            let why = format!("no story, since its seed in `0001-reports` is {}", status.as_str());
+            assert_eq!(stage.sh("git show HEAD:docs/backlog.md"), "## Reports\n\n- [fax] Fax");
+            assert_eq!(result["plan"]["set_aside"], json!({"[fax] Fax": why}));
+            let claims = "story.md`\n  - [export-csv] Export CSV\n  - [export-pdf]\n";
+            assert_has(&stage.briefs("review-epics")[0], &[claims, &format!("- [fax] Fax ({why})")]);
         });
     }
 }
