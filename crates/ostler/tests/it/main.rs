@@ -7,6 +7,7 @@
 mod coverage;
 mod criteria;
 #[cfg(feature = "symbols")]
+mod digests;
 mod doctor;
 mod filing;
 mod fmt;
