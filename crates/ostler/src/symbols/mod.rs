@@ -7,6 +7,7 @@ mod digest;
 mod files;
 mod functions;
 mod go;
+mod imports;
 mod java;
 mod php;
 mod python;

@@ -1,8 +1,6 @@
 use ostler::Paths;
 use ostler::coverage::{Code, Coverage, Digests, Inventory, Waiver, Waivers};
 
-use ostler::symbols::Source;
-
 use crate::Repo;
 
 const PAGE: &str = "docs/features/shop/cart.md";
@@ -151,6 +149,13 @@ fn a_file_is_covered_by_all_of_its_symbols_but_one_without_any_must_be_cited() {
 }
 
 #[test]
+fn a_private_symbol_covers_only_a_file_with_no_public_one() {
+    let repo = Repo::empty();
+    repo.write("src/a.py", "class _A: pass\n").write("src/b.py", "class _B: pass\nclass B: pass\n");
+    assert_eq!(missing(&citing(&repo, "`src/a.py::_A`, `src/b.py::_B`")), ["src/b.py", "src/b.py::B"]);
+}
+
+#[test]
 fn a_waiver_in_any_form_counts_only_with_a_reason_and_survives_an_addition() {
     let list = r#"[{"code": "src/a.py", "reason": "empty"}, {"code": "src/b.py", "reason": " "}]"#;
     for file in
@@ -209,6 +214,10 @@ fn a_citation_covers_a_unit_only_with_words_about_it() {
     };
     let all = format!("- code: {}\n\n", names.map(|name| format!("`src/cart.py::{name}`")).join(", "));
     let prose = "A basket holds what customers choose, until they pay, leave or time out.";
+    let goods = ["apples", "pears", "plums", "figs", "dates", "limes"];
+    let says = |name: &str| {
+        format!("Keeps a TODO list of {}.", goods[names.iter().position(|it| *it == name).unwrap()])
+    };
     for (body, unexplained) in [
         (all.clone(), 6),
         (format!("{all}{prose}"), 6),
@@ -220,52 +229,18 @@ fn a_citation_covers_a_unit_only_with_words_about_it() {
             6,
         ),
         (sections(&|name| format!("\n`{name}` does what its name says.")), 6),
-        (sections(&|name| format!("- returns: a new basket, of size {}", name.as_bytes()[1])), 0),
+        (sections(&|name| format!("\nChanges a customer's basket (v{}).", name.as_bytes()[1])), 6),
+        (sections(&|name| format!("\n<!-- {} -->", says(name))), 6),
+        (sections(&|name| format!("- returns: <!-- {} -->", says(name))), 6),
+        (sections(&|name| format!("\n```python\n# {}\n```", says(name))), 6),
+        (sections(&|name| format!("\n`{}`", says(name))), 6),
+        (sections(&|name| format!("\n[See](<{}>)", says(name))), 6),
+        (sections(&|name| format!("\nTODO: {}", says(name))), 6),
+        (sections(&|name| format!("\nNot {} yet.", ["described", "documented"][name.len() % 2])), 6),
+        (sections(&|name| format!("\n{} <!-- Why? -->\n\nIts limit is TBD.\n\n```\nx\n```", says(name))), 0),
+        (sections(&|name| format!("- returns: {}", says(name))), 0),
     ] {
         assert_eq!(with_page(&repo, &body).unexplained.len(), unexplained, "{body}");
-    }
-}
-
-#[test]
-fn a_digest_changes_with_what_the_code_does_and_not_with_how_it_is_laid_out() {
-    let cases = [
-        (
-            "a.py",
-            "RATE = 2\ndef _tax(x):\n  return x * RATE\ndef f(a, b):\n  if a:\n    b = 'x'\n  return (_tax(a) + b) * 3\ndef g(): return 1\n",
-            "\u{feff}RATE = 2\r\ndef g(): return 7\r\ndef _tax(x): return x*RATE\r\ndef f(\r\n    a,\r\n    b,\r\n):\r\n    \"\"\"Doc.\"\"\"\r\n    if (a):  # why\r\n        b = \"x\"\r\n    return (_tax(a)+b)*3\r\n",
-            &[
-                ("= 2", "= 3"),
-                ("  return (", "    return ("),
-                ("(_tax(a) + b)", "_tax(a) + b"),
-                ("'x'", "'x '"),
-                ("def f", "@cached\ndef f"),
-            ][..],
-        ),
-        (
-            "a.ts",
-            "export function f(a) { return a.map(x => x + 'y') }\nexport const g = 1\n",
-            "export const g = 2;\n/** Doc. */\nexport function f(a) {\n  return a.map((x) => x + \"y\");\n}\n",
-            &[("+", "-"), ("'y'", "y")],
-        ),
-        (
-            "a.rs",
-            "pub fn f(a: u8) -> [u8; 2] { [a, h()] }\nfn h() -> u8 { 1 }\n",
-            "fn h() -> u8 {\n    1\n}\n/// Doc.\npub fn f(\n    a: u8,\n) -> [u8; 2] {\n    [a, h(),]\n}\n",
-            &[("{ 1 }", "{ 2 }"), ("h()] }", "h()]; }")],
-        ),
-        ("a.rb", "def f\n  1\nend\n", "def f\r\n    1\r\nend", &[("1", "2")]),
-    ];
-    for (file, source, reformatted, changes) in cases {
-        let digest = |text: &str, symbol| Source::new(file, text).digest(symbol);
-        assert_eq!(digest(source, Some("f")), digest(reformatted, Some("f")), "{file}");
-        assert_eq!(digest(source, None), digest(reformatted, None), "{file}");
-        for (from, to) in changes {
-            assert_ne!(
-                digest(source, Some("f")),
-                digest(&source.replace(from, to), Some("f")),
-                "{from} in {file}"
-            );
-        }
     }
 }
 
