@@ -30,7 +30,8 @@ pub struct Receipt {
     /// The story's slug.
     pub story: String,
     /// Which run of the plan it records.
-    pub occasion: Occasion,
+    #[serde(rename = "occasion")]
+    pub reason: RunReason,
     /// What the assertions ran on.
     pub code: Code,
     /// The SHA-256 of the plan and of each of its inputs, by their names in the spec folder.
@@ -90,7 +91,7 @@ impl fmt::Display for Before {
 /// Why the plan was run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Occasion {
+pub enum RunReason {
     /// This is the run that was audited.
     #[default]
     Qa,
@@ -249,7 +250,7 @@ impl Receipt {
     }
 
     /// Fills in the criteria from the run that left `seal` in `ran`, and pins the plan as `home` has it.
-    /// The run must have got through the [gate](crate::evidence::gate).
+    /// The run must have got through the [evidence check](crate::evidence::verify).
     pub fn of_run(mut self, ran: &SpecDir, seal: &Seal, home: &SpecDir) -> Result<Self, String> {
         let pin = |name: &str| Ok((name.to_owned(), sha256_of_file(&home.join(name))?.0));
         let names = [PLAN].into_iter().chain(seal.inputs.keys().map(String::as_str));

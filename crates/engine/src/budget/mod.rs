@@ -61,7 +61,7 @@ pub struct Today {
 /// A run's budget as the journal holds it. This is a stored format.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Purse {
+pub(crate) struct BudgetState {
     pub(crate) budget: Budget,
     /// The flags last given.
     pub(crate) flags: BudgetFlags,
@@ -71,14 +71,14 @@ pub(crate) struct Purse {
 /// The open question. There is one for the whole run, however many flows wait on it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Asked {
-    /// The gate file, from the repository's root.
+    /// The question file, from the repository's root.
     pub(crate) gate: PathBuf,
     pub(crate) at: Timestamp,
     pub(crate) reached: Reached,
     pub(crate) question: String,
 }
 
-impl Purse {
+impl BudgetState {
     /// Why the open question would be asked again after this answer in this file, if it would.
     pub(crate) fn fault_in(&self, gate: &Path, answer: &str) -> Option<String> {
         self.asked.as_ref().filter(|asked| gate.ends_with(&asked.gate))?.reached.read(answer).err()

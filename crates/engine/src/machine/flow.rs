@@ -84,7 +84,7 @@ pub trait Flow: Remembers + Serialize + DeserializeOwned + 'static {
 }
 
 /// What a state returns: [`goto!`](crate::goto), [`done`], [`fail`](crate::fail), or any other
-/// error, which stops the run so that it can be mended and resumed.
+/// error, which stops the run so that it can be fixed and resumed.
 pub type Next<F> = Result<Step<F>>;
 
 /// A state's decision.
@@ -105,7 +105,7 @@ pub fn done<F: Flow>(output: F::Output) -> Next<F> {
 /// | Form | Does |
 /// |---|---|
 /// | `goto!(review)` | runs the state `review` |
-/// | `goto!(refine { brief, lap: 1 })` | gives it its params |
+/// | `goto!(refine { brief, attempt: 1 })` | gives it its params |
 /// | `goto!(refine, because = "the plan is invalid")` | logs a reason |
 /// | `goto!(consume, after = Gate::ask(file, question))` | first waits for an operator: see [`Gate`] |
 #[macro_export]

@@ -16,10 +16,11 @@ use workhorse_qa::{Host, SpecDir, Validation, Verdict, plan};
 
 use crate::context::{Context, Outcome, verdict};
 
-/// Work out what a change owes, and run the plan that proves it
+/// Work out what QA must prove for a change, and run the plan that proves it
 #[derive(Subcommand)]
 pub(crate) enum Qa {
-    /// Map a change onto the book and write the obligation packet; exit 1 on an error finding
+    /// Map a change onto the book and write the QA context, which lists what QA must prove; exit 1 on an
+    /// error finding
     Context {
         /// The revision that the change starts from
         #[arg(long, value_name = "REV")]
@@ -35,11 +36,11 @@ pub(crate) enum Qa {
         /// A surface and the folder of its code; with any, other changes are left out
         #[arg(long, value_name = "SURFACE=PATH", value_parser = pair)]
         source_root: Vec<(String, String)>,
-        /// The story whose acceptance criteria are owed
+        /// The story whose acceptance criteria must be proved
         #[arg(long, value_name = "FILE")]
         story_file: Option<PathBuf>,
     },
-    /// Check the form of the packet
+    /// Check the form of the QA context
     ContextValidate(Spec),
     /// Report every problem of a plan, and run nothing
     Validate(PlanFile),
@@ -93,7 +94,7 @@ impl Qa {
                     let wrote = format!(
                         "wrote `{}`: {} ids need evidence",
                         book.paths().relative(spec.packet()),
-                        packet.owed().count()
+                        packet.required().count()
                     );
                     [wrote]
                         .into_iter()

@@ -44,14 +44,14 @@ enum Verb {
     Questions,
     /// Answer the run's question
     Answer {
-        /// The gate file, if the run waits at several
+        /// The file of the question to answer, if the run has several
         #[arg(long, value_name = "PATH")]
         gate: Option<PathBuf>,
         /// The answer [default: read from stdin]
         #[arg(long, allow_hyphen_values = true, value_parser = not_blank)]
         text: Option<String>,
     },
-    /// Tell the run something, which every turn from the next one on is given
+    /// Send the run a message, which is added to every later prompt
     Tell {
         /// What to tell it
         #[arg(allow_hyphen_values = true, value_parser = not_blank)]
@@ -209,12 +209,12 @@ impl Subject<'_> {
 
     fn pass_on(&self, words: &str) -> Result<()> {
         let (name, phase) = (self.name(), self.position()?.phase);
-        ensure!(phase != Phase::Done, "{name} is done, so it has no turn left to tell");
+        ensure!(phase != Phase::Done, "{name} is done, so no turn is left to take your message");
         workhorse_engine::told::add(&self.dir, words)?;
         let next = if phase == Phase::Live { String::new() } else { self.is_not_running() };
         self.tell(
             &json!({ "ok": true }),
-            &format!("{name} gives that to each turn that it begins from now on.{next}"),
+            &format!("{name} gives your message to each turn that it begins from now on.{next}"),
         )
     }
 

@@ -37,7 +37,7 @@ pub(crate) struct Fix {
     #[param(default = STACK_MANIFEST.into())]
     qa_stack_manifest: String,
     /// The story or epic whose branch the fixes go on. Default: every repository stays where it is.
-    #[param(default)]
+    #[param(default, internal)]
     branch: Option<Branch>,
 
     /// How many of the items that were open at the start have been looked at.
@@ -48,14 +48,14 @@ pub(crate) struct Fix {
     #[memory]
     baseline: Baseline,
     #[memory]
-    drained: Drained,
+    drained: FixSummary,
 }
 
 /// The ids to work on. They are fixed at the start, so the flow ends even if fixes file more.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Items(Vec<String>);
 
-#[flow(output = Drained, progress("seen"), ambient("docs_path", "workspace_file"))]
+#[flow(output = FixSummary, progress("seen"), ambient("docs_path", "workspace_file"))]
 impl Fix {
     #[stub(Items(vec!["an-item".into()]))]
     fn setup(&self, at: &Paths) -> Result<Items> {
@@ -145,7 +145,7 @@ impl Fix {
     }
 
     fn current(&self) -> Result<&Drawn> {
-        self.current.as_ref().context("no item is drawn; rewind the run to `draw`")
+        self.current.as_ref().context("no backlog item is chosen; rewind the run to `draw`")
     }
 
     fn labels(&self) -> Labels {
@@ -155,7 +155,7 @@ impl Fix {
 
 /// What became of the items.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Drained {
+pub(crate) struct FixSummary {
     fixed: Vec<String>,
     pub(crate) stuck: Vec<Stuck>,
 }
@@ -168,7 +168,7 @@ pub(crate) struct Stuck {
     shelved: Shelved,
 }
 
-impl fmt::Display for Drained {
+impl fmt::Display for FixSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let fixed = self.fixed.iter().map(|id| format!("`{id}` is fixed and committed."));
         let mut lines: Vec<_> = fixed.chain(self.stuck.iter().map(Stuck::to_string)).collect();

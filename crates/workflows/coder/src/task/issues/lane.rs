@@ -9,12 +9,12 @@ use super::nodes::{plan_issue, set_status};
 use crate::shared::branches::Branch;
 use crate::shared::text::fenced;
 use crate::start::StartingPoint;
-use crate::task::host::{relay_questions, start_gate};
+use crate::task::host::{relay_questions, start_question};
 use crate::task::job::Tree;
 use crate::task::one::{Pushed, Task, open_worktree, set_up};
 use crate::task::summary::Outcome;
 
-const WORKING: &str = "Work on this has begun. This comment will say what comes of it.";
+const WORKING: &str = "Work on this has begun. This comment will show the result.";
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,7 +38,7 @@ pub(super) struct IssueLane {
 
 #[flow(output = Option<Outcome>)]
 impl IssueLane {
-    /// A lock is let go at a gate, so an issue that waits for an answer holds up no other.
+    /// A lock is released at a question, so an issue that waits for an answer holds up no other.
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         let Errand::Take { number, seat } = self.errand else {
             cx.sleep(Duration::from_secs(self.poll_seconds.get().into())).await?;
@@ -64,7 +64,7 @@ impl IssueLane {
         cx.node(open_worktree(&job, Tree::Work, &job.start)).await?;
         cx.node(set_up(&job, Tree::Work)).await?;
         let start =
-            StartingPoint::new().with_branch(Some(Branch::Story(job.key()))).with_gate(start_gate(&job));
+            StartingPoint::new().with_branch(Some(Branch::Story(job.key()))).with_gate(start_question(&job));
         cx.flow_at(job.paths(Tree::Work), start.with_checkout(Some(cx.paths().repo_dir.clone()))).await?;
         let outcome = cx.flow(Task::new(job, true)).await?;
         cx.node(set_status(number, &self.last_status(&outcome), true)).await?;
@@ -79,7 +79,7 @@ impl IssueLane {
             };
         };
         let mut parts =
-            vec!["No proved change came of this, so nothing is pushed.".into(), fenced("text", why)];
+            vec!["No change could be proved, so nothing is pushed.".into(), fenced("text", why)];
         if receipt.commit.is_some() {
             parts.push(format!("The work is kept on `{}`, on the machine that did it.", receipt.branch));
         }
