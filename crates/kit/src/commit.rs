@@ -185,6 +185,8 @@ impl<'a> Scope<'a> {
                         sifted.files.push(Dirty { part: Some(text), ..file });
                     }
                     Share::Tangled if !under(&whole, &file.path) => tangled.push(file.path),
+                    // An earlier commit took the edits that it had.
+                    Share::Run if baseline.has_committed(repo, &file.path)? => sifted.files.push(file),
                     Share::Run | Share::User | Share::Both(_) | Share::Tangled | Share::Plan => {
                         mixed.push(file.path.clone());
                         sifted.files.push(file);

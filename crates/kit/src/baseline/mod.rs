@@ -261,6 +261,12 @@ impl Baseline {
         if self.is_complete(repo) { authorship::share(&repo.git, path) } else { Ok(Share::Run) }
     }
 
+    /// Whether a commit since the baseline has changed the file.
+    pub(crate) fn has_committed(&self, repo: &NamedRepo, path: &RepoPath) -> Result<bool> {
+        let at = |commit: Option<Sha>| commit.map_or(Ok(None), |commit| repo.git.file_at(&commit, path));
+        Ok(at(self.diff_base(repo)?)? != at(repo.git.head()?)?)
+    }
+
     /// Adds to what `git status` shows the changes that an index flag hides, where it can be told whose they are.
     pub(crate) fn unhidden(
         &self,

@@ -58,6 +58,11 @@ fn an_inherited_file_that_is_edited_is_committed_whole_and_named() {
     let done = Scope::own(&baseline).commit(&repo.named(), "work").unwrap();
     assert_eq!(names(&done.mixed), ["a.txt"]);
     assert_eq!(repo.sh("git show HEAD:a.txt"), "mine\nours");
+
+    repo.sh("echo more >> a.txt");
+    let later = Scope::own(&baseline).commit(&repo.named(), "more").unwrap();
+    assert_eq!(names(&later.paths), ["a.txt"]);
+    assert!(later.mixed.is_empty());
 }
 
 #[test]
