@@ -33,7 +33,8 @@ fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
     scripted(&sandbox).run().success().stdout_has("reached its goal").stderr_has("is put back");
 
     assert_eq!(repo.branch(), "research-two-choices/auto");
-    assert_eq!(repo.subjects_since(&base), ["two-choices: automated gate update"; 5]);
+    let subjects = ["build G0", "G0 passed", "build G1", "G1 passed", "goal reached"];
+    assert_eq!(repo.subjects_since(&base), subjects.map(|what| format!("two-choices: {what}")));
     assert!(repo.status().is_empty());
     let turns = ["implement-experiment", "gate-check"];
     assert_eq!(asked(&sandbox), [&["restate-marks"][..], &turns, &turns, &["lead-goal-review"]].concat());
@@ -42,7 +43,9 @@ fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
 
     let verify = || sandbox.command("workhorse-research").args(["verify", "--program", PROGRAM, "G0"]).run();
     verify().success().stdout_has("G0: passed");
-    sandbox.sh("echo 'BEGIN { print 9, seed }' > lab/place.awk; git commit -qam break").run().success();
+    repo.write("lab/place.awk", "BEGIN { print 9, seed }");
+    verify().success().stdout_has("without the uncommitted changes to `lab/place.awk`");
+    repo.git(["commit", "-qam", "break"]);
     verify().exits(1).stdout_has("pass `every fullest <= 4`: missed");
 
     scripted(&sandbox).run().exits(1).stderr_has("reauthorize=true");

@@ -61,7 +61,7 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let all = &mut gallery;
     snapshot(all, &RestateMarks { program, subjects, retry: Some(&retry) });
     snapshot(all, &Implement { program, gate, contract: contract() });
-    snapshot(all, &CheckGate::new(program, gate, &attempt));
+    snapshot(all, &CheckGate::new(program, gate, &attempt, &["G1: Recall is hard-coded.".into()]));
     let (rework_count, rework_max) = (1, 3);
     snapshot(
         all,

@@ -9,14 +9,17 @@ use workhorse_kit::repair::{Repair, RepairEnd};
 
 use crate::nodes::bars::put_back;
 use crate::nodes::measure::{Order, begin_attempt, run_seed};
+use crate::nodes::objections::recall_objections;
 use crate::nodes::publish::{Publisher, publish};
-use crate::nodes::record::{record_attempt, record_halt, record_outcome, record_verdict, reopen};
-use crate::nodes::restate::write_marks;
+use crate::nodes::record::{
+    record_attempt, record_halt, record_kept_marks, record_outcome, record_verdict, reopen,
+};
+use crate::nodes::restate::{freeze_seeds, write_marks};
 use crate::nodes::setup::{self, Remote};
 use crate::nodes::survey::{Step, compare_with_target, is_measured_kill, next_step, read_standard};
 use crate::nodes::{May, confine, read_ledger, read_program, take_stock, write_ledger};
 use crate::program::{
-    Attempt, Conclusion, GateRef, Ledger, Outcome, Program, Showing, Standard, GoalStatus, Status, Stock,
+    Attempt, Conclusion, GateRef, GoalStatus, Ledger, Outcome, Program, Showing, Standard, Status, Stock,
     Subject,
 };
 use crate::turns::Retry;
@@ -186,7 +189,8 @@ impl Research {
         let Some(standard) = cx.node(read_standard(&self.current, &self.gate.gate_id)).await? else {
             return goto!(select, because = "its marks must be read again");
         };
-        self.publish(cx, venue).await?;
+        let work = if self.reworks == 0 { "build" } else { "rework" };
+        self.publish(cx, venue, &format!("{work} {}", self.gate.gate_id)).await?;
         let (program, gate) = (&self.current, &self.gate.gate_id);
         let mut attempt = cx.node(begin_attempt(program, gate)).await?;
         for seed in standard.seeds() {
@@ -214,27 +218,40 @@ impl Research {
         attempt: Attempt,
         standard: Standard,
     ) -> Next<Self> {
-        let (program, gate, mut attempt) = (&self.current, &self.gate, attempt);
+        let (program, gate, mut attempt) = (&self.current.clone(), &self.gate.clone(), attempt);
+        let earlier = cx.node(recall_objections(program, &attempt)).await?;
+        if !earlier.standing.is_empty() {
+            let check = GateCheck::standing(&earlier.standing);
+            attempt.objections = Some(earlier.standing);
+            cx.node(record_attempt(program, &attempt)).await?;
+            return goto!(rework { check }, because = "no file has changed since the judge objected");
+        }
         cx.activity(format!("judging the experiment of {}", gate.gate_id));
         let undo = confine(cx, program, May::Read).await?;
-        let mut check = cx.turn(CheckGate::new(program, gate, &attempt)).in_dir(&program.repo_dir).await?;
+        let turn = CheckGate::new(program, gate, &attempt, &earlier.open);
+        let mut check = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
-        let objections = check.objections();
-        let is_sound = objections.is_empty();
-        attempt.objections = Some(objections);
+        (attempt.objections, attempt.notes) = (Some(check.objections()), check.remarks());
         cx.node(record_attempt(program, &attempt)).await?;
+        let answer = match check.question(gate) {
+            Some(question) => Some(self.ask_operator(cx, "marks", &question).await?),
+            None => None,
+        };
         if cx.node(read_standard(program, &gate.gate_id)).await? != Some(standard) {
             return goto!(measure, because = "a person has changed its marks");
         }
+        if let Some(answer) = answer {
+            cx.node(record_kept_marks(program, &gate.gate_id, &answer)).await?;
+        }
         check.failed_criteria.extend(GateCheck::of(&attempt).failed_criteria);
-        if !is_sound {
+        if !attempt.is_sound() {
             return goto!(rework { check });
         }
         if attempt.showing() == Showing::Killed || check.advises_a_kill() {
             return goto!(record_kill { escalation: Escalation::Killed, check });
         }
         cx.node(record_outcome(program, gate, Outcome::Pass, "")).await?;
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, &format!("{} {}", gate.gate_id, Outcome::Pass.in_words())).await?;
         self.is_built = false;
         goto!(start, because = format!("{} passed: {}", self.gate.gate_id, attempt.summary()))
     }
@@ -289,7 +306,7 @@ impl Research {
         let grounds = check.failed_criteria.iter().map(ToString::to_string).chain([check.notes.clone()]);
         let grounds = grounds.collect::<Vec<_>>().join(" ");
         cx.node(record_outcome(&self.current, &self.gate, outcome, &grounds)).await?;
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, &format!("{} {}", self.gate.gate_id, outcome.in_words())).await?;
         self.is_built = false;
         let is_measured_kill = cx.node(is_measured_kill(&self.current, &self.gate.gate_id)).await?;
         let setback = Setback { is_measured_kill, ..Setback::after(escalation, check) };
@@ -306,6 +323,7 @@ impl Research {
         let turn = ReviewSetback { program, gate, setback: &setback, answer: answer.as_deref() };
         let review = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
+        cx.node(freeze_seeds(program)).await?;
         self.before = cx.node(take_stock(program, gate)).await?;
         match review.verdict {
             Course::Impossible => {
@@ -331,7 +349,7 @@ impl Research {
         self.write(cx, Job::ReviveGate { review, setback }).await?;
         cx.node(reopen(&self.current, &self.gate)).await?;
         self.ledger.lead_reviews = self.ledger.lead_reviews.saturating_add(1);
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, &format!("reopen {}", self.gate.gate_id)).await?;
         goto!(start)
     }
 
@@ -339,7 +357,7 @@ impl Research {
     async fn new_direction(&mut self, cx: &mut Cx, venue: &Venue, review: LeadReview) -> Next<Self> {
         self.write(cx, Job::DefineNewDirection { review }).await?;
         self.ledger.lead_reviews = self.ledger.lead_reviews.saturating_add(1);
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, "take a new direction").await?;
         goto!(start)
     }
 
@@ -362,6 +380,9 @@ impl Research {
         let undo = confine(cx, program, May::Read).await?;
         let review = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
+        if review.verdict.conclusion().is_none() {
+            cx.node(freeze_seeds(program)).await?;
+        }
         self.before = cx.node(take_stock(program, &self.gate)).await?;
         match review.verdict.conclusion() {
             Some(standing) => goto!(record_goal { standing, review }),
@@ -377,7 +398,7 @@ impl Research {
     async fn extend(&mut self, cx: &mut Cx, venue: &Venue, review: GoalReview) -> Next<Self> {
         self.write(cx, Job::ExtendProgram { review }).await?;
         self.ledger.extensions = self.ledger.extensions.saturating_add(1);
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, "add a gate").await?;
         goto!(start)
     }
 
@@ -399,7 +420,7 @@ impl Research {
         let grounds: Vec<_> = [reach.numbers].into_iter().chain(review.grounds()).collect();
         cx.node(record_verdict(&self.current, standing.outcome(), &grounds)).await?;
         self.ledger.status = Status::Concluded(standing);
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, standing.outcome().in_words()).await?;
         done(Conclusion::new(standing, evidence, &self.current, venue.publisher.branch()))
     }
 
@@ -417,7 +438,7 @@ impl Research {
         let outcome =
             if setback.is_some() { Outcome::HaltedLeadReviewBudget } else { Outcome::HaltedExtensionBudget };
         cx.node(record_halt(&self.current, outcome, &reason)).await?;
-        self.publish(cx, venue).await?;
+        self.publish(cx, venue, outcome.in_words()).await?;
         let question =
             format!("{reason}\n\nAny answer grants one more, and the lead reads it before deciding again.");
         let answer = Some(self.ask_operator(cx, "budget", &question).await?);
@@ -447,9 +468,9 @@ impl Research {
         }
     }
 
-    async fn publish(&mut self, cx: &mut Cx, venue: &Venue) -> Result<()> {
+    async fn publish(&mut self, cx: &mut Cx, venue: &Venue, what: &str) -> Result<()> {
         cx.node(write_ledger(&self.current, self.ledger)).await?;
-        cx.node(publish(&self.current, &venue.publisher, &std::mem::take(&mut self.reported))).await?;
+        cx.node(publish(&self.current, &venue.publisher, &std::mem::take(&mut self.reported), what)).await?;
         self.before = cx.node(take_stock(&self.current, &self.gate)).await?;
         Ok(())
     }

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation, Printed};
+use workhorse_kit::git::Repo;
 
 use crate::nodes::measure::{Order, begin_attempt, run_seed};
 use crate::nodes::setup::select;
 use crate::paths::{LEDGER, inside};
-use crate::program::{Documents, Holds, Ledger, Plan, Program, Showing, GoalStatus, Status};
+use crate::program::{Documents, GoalStatus, Holds, Ledger, Plan, Program, Showing, Status};
 
+const MOST_NAMED: usize = 5;
 const ABOUT: &str = "Measure the gates that have passed again, on a clean checkout of HEAD and with no agent";
 
 pub(crate) const VERIFY: Command = Command::new("verify", ABOUT, verify);
@@ -45,7 +47,7 @@ fn verify(call: &Invocation) -> Result<Printed> {
     if let Some(gate) = arguments.gates.iter().find(|gate| !crate::program::has_gate(&passed, gate)) {
         bail!("`{gate}` is not among the gates that have passed: {}", passed.join(", "));
     }
-    let last_of_target = plan.gates().filter(|gate| gate.measures_target()).last().map(|gate| &gate.name);
+    let last_of_target = plan.deciding_gate().map(|gate| &gate.name);
     let (mut blocks, mut all_hold) = (Vec::new(), true);
     for gate in if arguments.gates.is_empty() { &passed } else { &arguments.gates } {
         let Some(standard) = plan.standard(gate) else {
@@ -67,5 +69,21 @@ fn verify(call: &Invocation) -> Result<Printed> {
         all_hold &= holds;
         blocks.push(format!("{gate}: {}\n{}", if holds { "passed" } else { "failed" }, attempt.details()));
     }
+    blocks.extend(unmeasured(&root)?);
     Ok(Printed::new(blocks.join("\n\n"), all_hold))
+}
+
+/// Names the uncommitted changes, which a clean checkout does not have.
+fn unmeasured(root: &Path) -> Result<Option<String>> {
+    let Some(repo) = Repo::find(root)? else { return Ok(None) };
+    let dirty = repo.status()?.dirty;
+    let mut names: Vec<_> =
+        dirty.iter().take(MOST_NAMED).map(|it| format!("`{}`", it.path.display())).collect();
+    names.extend((dirty.len() > MOST_NAMED).then(|| format!("and {} more", dirty.len() - MOST_NAMED)));
+    Ok((!names.is_empty()).then(|| {
+        format!(
+            "HEAD was measured, without the uncommitted changes to {}. Commit them to have them measured.",
+            names.join(", ")
+        )
+    }))
 }

@@ -134,8 +134,7 @@ fn read_metrics(file: &Path) -> Result<BTreeMap<String, f64>, String> {
     let object: BTreeMap<String, Value> =
         json::from_str(&text.ok_or("did not write the file `$METRICS`")?)
             .map_err(|error| format!("wrote no JSON object to `$METRICS` ({error})"))?;
-    let number = |value: &Value| value.as_f64().or_else(|| value.as_bool().map(f64::from));
-    let numbers = object.into_iter().filter_map(|(name, value)| Some((name, number(&value)?)));
+    let numbers = object.into_iter().filter_map(|(name, value)| Some((name, value.as_f64()?)));
     let metrics: BTreeMap<_, _> = numbers.filter(|(name, _)| is_metric(name)).collect();
     if metrics.len() > MOST_METRICS {
         return Err(format!("wrote more than {MOST_METRICS} metrics"));

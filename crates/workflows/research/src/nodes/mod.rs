@@ -3,6 +3,7 @@
 pub(crate) mod bars;
 mod experiment;
 pub(crate) mod measure;
+pub(crate) mod objections;
 mod plot;
 pub(crate) mod publish;
 pub(crate) mod record;

@@ -59,13 +59,15 @@ impl Publisher {
     }
 }
 
-/// Commits the program's documents and the run's own experiment code, and pushes the branch.
+/// Commits the program's documents and the run's own experiment code, and pushes the branch. `what` happened
+/// since the last time.
 #[node]
 pub(crate) fn publish(
     at: &Paths,
     program: &Program,
     publisher: &Publisher,
     reported: &BTreeSet<PathBuf>,
+    what: &str,
 ) -> Result<()> {
     let root = program.root(at);
     let (Some(branch), Some(repo)) = (publisher.branch(), open(&root)?) else {
@@ -78,7 +80,7 @@ pub(crate) fn publish(
         root.display()
     );
 
-    let subject = format!("{}: automated gate update", folder_name(&root, &program.program_dir));
+    let subject = format!("{}: {what}", folder_name(&root, &program.program_dir));
     let (own, whole) = scope(at, program, reported)?;
     publisher.baseline.require_no_accidental_commit(
         &repo,

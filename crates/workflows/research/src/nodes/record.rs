@@ -92,6 +92,17 @@ pub(crate) fn record_halt(at: &Paths, program: &Program, outcome: Outcome, reaso
     note_decision(at, program, &format!("{}: {outcome}. {}", today(), one_line(reason)))
 }
 
+/// Writes that the operator has kept marks which a judge found wrong.
+#[node]
+pub(crate) fn record_kept_marks(at: &Paths, program: &Program, gate: &str, answer: &str) -> Result<()> {
+    let line = format!(
+        "{}: The operator kept the marks that the judge of {gate} doubted: {}",
+        today(),
+        one_line(answer)
+    );
+    note_decision(at, program, line.trim_end())
+}
+
 pub(super) fn note_decision(at: &Paths, program: &Program, line: &str) -> Result<()> {
     edit(&program.root(at).join(&program.progress_path), |document| {
         added(document, "Decisions", &format!("- {line}"))

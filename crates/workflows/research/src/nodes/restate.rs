@@ -1,5 +1,7 @@
 //! Turning a turn's restatement of prose into Marks, if the prose bears it out.
 
+use std::path::Path;
+
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::{Document, Edit};
 use workhorse_kit::findings::Findings;
@@ -7,36 +9,10 @@ use workhorse_kit::findings::Findings;
 use super::record::{note_decision, today};
 use crate::paths::{README, inside};
 use crate::program::{
-    DEFINITION, Documents, FROZEN_TARGET, KILL_CRITERIA, MARKS, Mark, Marks, Program, Results, Seen, Subject,
-    section,
+    DEFINITION, Documents, FROZEN_TARGET, KILL_CRITERIA, MARKS, Mark, Marks, Plan, Program, Results, Seen,
+    Subject, Threshold, has_number, listed, section, seeds_in,
 };
 use crate::turns::marks::Restated;
-
-/// Words that stand for a number.
-const WORDS: [(&str, f64); 22] = [
-    ("zero", 0.0),
-    ("no", 0.0),
-    ("none", 0.0),
-    ("never", 0.0),
-    ("positive", 0.0),
-    ("negative", 0.0),
-    ("tenth", 0.1),
-    ("quarter", 0.25),
-    ("half", 0.5),
-    ("one", 1.0),
-    ("all", 1.0),
-    ("two", 2.0),
-    ("twice", 2.0),
-    ("double", 2.0),
-    ("three", 3.0),
-    ("four", 4.0),
-    ("five", 5.0),
-    ("six", 6.0),
-    ("seven", 7.0),
-    ("eight", 8.0),
-    ("nine", 9.0),
-    ("ten", 10.0),
-];
 
 /// Writes all the marks, or else none and says why.
 #[node]
@@ -48,10 +24,13 @@ pub(crate) fn write_marks(
 ) -> Result<Findings> {
     let (root, mut findings, mut accepted) = (program.root(at), Findings::default(), Vec::new());
     let readme = Documents::file(&root.join(program.file(README)))?;
+    let (plan, mut results) = (Plan::read(&Documents::read(at, program)?)?, Results::read(at, program)?);
     for subject in subjects {
         let document = Documents::file(&root.join(&subject.file))?;
         match marks_of(at, program, subject, restated)
             .and_then(|it| borne_out(it, subject, &document, &readme))
+            .and_then(|it| complete(it, subject, &document))
+            .and_then(|it| on_its_seeds(it, subject, &document, &plan))
         {
             Ok(marks) => accepted.push((subject, marks)),
             Err(why) => findings.add("bad-marks", &subject.name, why),
@@ -61,9 +40,20 @@ pub(crate) fn write_marks(
         return Ok(findings);
     }
 
-    let mut results = Results::read(at, program)?;
-    for (subject, marks) in &accepted {
-        let (name, lines) = (&subject.name, marks.lines());
+    for (subject, mut marks) in accepted {
+        let name = &subject.name;
+        let is_new = !results.marks.contains_key(name);
+        if let Some(miss) = results.miss_that_passes(&marks, plan.target_marks()).filter(|_| is_new) {
+            let decision = format!(
+                "{name} must meet the {FROZEN_TARGET}, since its own marks would pass the numbers with which {} \
+                 missed it.",
+                miss.gate
+            );
+            warn!("{decision}");
+            note_decision(at, program, &format!("{}: {decision}", today()))?;
+            marks.pass.extend_from_slice(plan.target_marks());
+        }
+        let lines = marks.lines();
         if let Some(seen) = results.marks.get(name).filter(|seen| seen.lines != lines) {
             let change = seen.change_to(&lines);
             note_decision(
@@ -73,13 +63,29 @@ pub(crate) fn write_marks(
             )?;
         }
         info!("the marks of {name}, now frozen in `{}`: {}", subject.file, lines.join("; "));
-        let file = root.join(&subject.file);
-        let document = Documents::file(&file)?;
-        workhorse_files::replace(&file, document.edited(with_marks(&document, subject, marks)))?;
+        put_marks(&root, subject, &marks)?;
         results.marks.insert(name.clone(), Seen { prose: subject.prose.clone(), lines });
     }
     results.write(at, program)?;
     Ok(findings)
+}
+
+/// Before a lead plans gates: a Frozen target that names no seeds takes those of the gate that decides the goal.
+#[node]
+pub(crate) fn freeze_seeds(at: &Paths, program: &Program) -> Result<()> {
+    let plan = Plan::read(&Documents::read(at, program)?)?;
+    let (Some(target), Some(gate)) = (plan.target(), plan.deciding_gate()) else { return Ok(()) };
+    let (Some(own), Some(theirs)) = (&target.marks, &gate.marks) else { return Ok(()) };
+    if plan.target_seeds.is_some() || theirs.seeds.is_empty() {
+        return Ok(());
+    }
+    let marks = Marks { seeds: theirs.seeds.clone(), ..own.clone() };
+    let decision = format!("The {FROZEN_TARGET} keeps the seeds of {}: {}.", gate.name, listed(&marks.seeds));
+    note_decision(at, program, &format!("{}: {decision}", today()))?;
+    let mut results = Results::read(at, program)?;
+    results.marks.entry(target.name.clone()).and_modify(|seen| seen.lines = marks.lines());
+    results.write(at, program)?;
+    put_marks(&program.root(at), target, &marks)
 }
 
 fn marks_of(at: &Paths, program: &Program, subject: &Subject, restated: &Restated) -> Result<Marks, String> {
@@ -102,7 +108,8 @@ fn marks_of(at: &Paths, program: &Program, subject: &Subject, restated: &Restate
             target: gate.measures_target,
         }
     } else {
-        Marks { pass: parsed(&restated.target)?, ..Marks::default() }
+        let seeds = subject.marks.as_ref().map(|earlier| earlier.seeds.clone()).unwrap_or_default();
+        Marks { pass: parsed(&restated.target)?, seeds, ..Marks::default() }
     };
     marks.check().map(|()| marks)
 }
@@ -114,7 +121,6 @@ fn borne_out(
     document: &Document,
     readme: &Document,
 ) -> Result<Marks, String> {
-    let prose = |document: &Document, title| section(document, title).map(|it| Marks::split(document, it).1);
     let own = prose(document, subject.title()).unwrap_or_default();
     let cited = [(document, "Baseline"), (readme, FROZEN_TARGET), (readme, DEFINITION)];
     let cited = cited.into_iter().filter(|(_, title)| {
@@ -125,10 +131,8 @@ fn borne_out(
     let for_passing = format!("{own} {cited}");
     let for_killing = format!("{} {}", document.text(), prose(readme, KILL_CRITERIA).unwrap_or_default());
     for (marks, text) in [(&marks.pass, for_passing), (&marks.kill, for_killing)] {
-        let known = numbers_in(&text);
-        let is_known = |number: f64| known.iter().any(|known| (known - number.abs()).abs() <= 1e-9 * known);
         for mark in marks {
-            if let Some(number) = mark.numbers().find(|number| !is_known(*number)) {
+            if let Some(number) = mark.numbers().find(|number| !has_number(&text, *number)) {
                 return Err(format!(
                     "`{mark}` has the number {number}, which the text that it restates does not; use the text's own \
                      numbers and units, as in `0.71 + 0.05` or `0.5 * control`"
@@ -139,36 +143,53 @@ fn borne_out(
     Ok(marks)
 }
 
-/// Each number of a text, and what a percentage, a factor or a `k` may stand for.
-fn numbers_in(text: &str) -> Vec<f64> {
-    let lower = text.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphabetic());
-    let mut numbers: Vec<f64> =
-        words.filter_map(|word| Some(WORDS.iter().find(|(known, _)| *known == word)?.1)).collect();
-    let mut rest = lower.as_str();
-    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
-        let start = if rest[..start].ends_with('.') { start - 1 } else { start };
-        rest = &rest[start..];
-        let end = rest.find(|c: char| !c.is_ascii_digit() && !".,".contains(c)).unwrap_or(rest.len());
-        let (digits, after) = (rest[..end].trim_end_matches(['.', ',']), &rest[end..]);
-        let exponent = after.find(|c: char| !c.is_ascii_digit() && !"e+-".contains(c)).unwrap_or(after.len());
-        let spellings =
-            [digits.replace(',', ""), digits.replace(',', "."), [digits, &after[..exponent]].concat()];
-        for number in spellings.iter().filter_map(|spelling| spelling.parse::<f64>().ok()) {
-            numbers.push(number);
-            let unit = after.trim_start();
-            if ["%", "percent", "point", "pp"].iter().any(|sign| unit.starts_with(sign)) {
-                numbers.extend([number / 100.0, 1.0 + number / 100.0, 1.0 - number / 100.0]);
-            } else if after.starts_with('k') {
-                numbers.push(number * 1e3);
-            } else if ["x", "×", "times"].iter().any(|sign| unit.starts_with(sign)) {
-                numbers.push(1.0 / number);
-            }
-        }
-        rest = after;
+/// Each threshold of the text must be a mark. The Frozen target's are those of its Threshold row, if it has one.
+fn complete(marks: Marks, subject: &Subject, document: &Document) -> Result<Marks, String> {
+    let tables = section(document, subject.title()).filter(|_| !subject.is_gate()).map(|it| &it.tables);
+    let cell = tables.into_iter().flatten().flat_map(|table| &table.rows).find_map(|row| match &row[..] {
+        [field, value, ..] if field.to_lowercase().contains("threshold") => Some(value),
+        _ => None,
+    });
+    let stated = match cell {
+        Some(cell) => Threshold::in_cell(cell),
+        None => Threshold::all_in(&prose(document, subject.title()).unwrap_or_default()),
+    };
+    match stated.iter().find(|threshold| !marks.pass.iter().any(|mark| threshold.is_kept_by(mark))) {
+        Some(Threshold { words, .. }) => Err(format!(
+            "the text says \"{words}\", and the `pass` marks do not; give each threshold there a mark, with its \
+             number and its comparison"
+        )),
+        None => Ok(marks),
     }
-    numbers.retain(|number| number.is_finite());
-    numbers
+}
+
+/// A gate runs on the Frozen target's seeds if it measures that, and else on those that its text names.
+fn on_its_seeds(marks: Marks, subject: &Subject, document: &Document, plan: &Plan) -> Result<Marks, String> {
+    if marks.target && plan.target_seeds.is_some() {
+        return match plan.wrong_seeds(&marks.seeds) {
+            Some(why) => Err(format!("{why}; give it those, or set `measures_target` to false")),
+            None => Ok(marks),
+        };
+    }
+    let named = prose(document, subject.title()).and_then(|it| seeds_in(&it));
+    match named.filter(|named| *named != marks.seeds.iter().copied().collect()) {
+        Some(named) if subject.is_gate() => {
+            Err(format!("its text names the seeds {}; give it just those", listed(&named)))
+        }
+        // The target's earlier seeds give way to its new words.
+        Some(_) => Ok(Marks { seeds: Vec::new(), ..marks }),
+        None => Ok(marks),
+    }
+}
+
+fn prose(document: &Document, title: &str) -> Option<String> {
+    section(document, title).map(|it| Marks::split(document, it).1)
+}
+
+fn put_marks(root: &Path, subject: &Subject, marks: &Marks) -> Result<()> {
+    let file = root.join(&subject.file);
+    let document = Documents::file(&file)?;
+    Ok(workhorse_files::replace(&file, document.edited(with_marks(&document, subject, marks)))?)
 }
 
 fn with_marks(document: &Document, subject: &Subject, marks: &Marks) -> Option<Edit> {
@@ -179,19 +200,4 @@ fn with_marks(document: &Document, subject: &Subject, marks: &Marks) -> Option<E
         Some(earlier) => Edit::replace(earlier.span.start..end_of(&earlier.span), list),
         None => Edit::insert(end_of(&parent.span), format!("\n\n{list}")),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::numbers_in;
-
-    #[test]
-    fn numbers_are_found_as_people_write_them() {
-        let found =
-            numbers_in("At least 90% of 50,000, within 1e-3 or .25. Twice as fast; 4× smaller, 2k keys.");
-        for number in [0.9, 90.0, 50_000.0, 0.001, 0.25, 2.0, 4.0, 2000.0] {
-            assert!(found.contains(&number), "{number} is not in {found:?}");
-        }
-        assert!(!found.contains(&0.0) && !found.contains(&9.0));
-    }
 }

@@ -5,7 +5,8 @@ use workhorse_kit::findings::Findings;
 
 use super::record::{note_decision, today};
 use crate::program::{
-    Documents, FROZEN_TARGET, GateRef, Grade, Holds, Plan, Program, Results, Seen, Showing, Standard, Subject,
+    Attempt, Documents, FROZEN_TARGET, GateRef, Grade, Holds, Plan, Program, Results, Seen, Showing,
+    Standard, Subject, listed,
 };
 use crate::turns::experiment::GateCheck;
 use crate::turns::lead::{Escalation, Setback};
@@ -73,22 +74,29 @@ pub(crate) fn read_standard(at: &Paths, program: &Program, gate: &str) -> Result
 #[node(stub = Reach { is_met: true, numbers: String::new() })]
 pub(crate) fn compare_with_target(at: &Paths, program: &Program) -> Result<Reach> {
     let (plan, results) = take_in(at, &Documents::read(at, program)?)?;
-    let Some(target) = plan.target() else {
+    if plan.target().is_none() {
         let numbers = format!("The README has no {FROZEN_TARGET}, so the gates' own marks stand for it.");
         return Ok(Reach { is_met: plan.gates().all(Subject::has_passed), numbers });
-    };
-    let marks = target.marks.as_ref().map(|marks| marks.pass.as_slice()).unwrap_or_default();
+    }
+    let marks = plan.target_marks();
+    let counts = |attempt: &&Attempt| plan.wrong_seeds(&attempt.seeds()).is_none();
     let gates = plan.gates().filter(|gate| gate.has_passed() && gate.measures_target());
     // The latest measurement counts, and not the luckiest.
-    let Some(attempt) = gates.filter_map(|gate| results.sound(&gate.name)).last() else {
-        return Ok(Reach { is_met: false, numbers: format!("No gate has measured the {FROZEN_TARGET}.") });
+    let passed = gates.filter_map(|gate| results.sound(&gate.name)).filter(counts).last();
+    let meets =
+        |it: &Attempt| !marks.is_empty() && marks.iter().all(|mark| mark.holds(&it.runs) == Holds::Yes);
+    // A miss is still told when its gate has left the ladder.
+    let miss = || results.attempts.iter().filter(counts).rfind(|it| !it.target.is_empty() && !meets(it));
+    let Some(attempt) = passed.or_else(miss) else {
+        let seeds = plan.target_seeds.as_ref().map(|seeds| format!(" on its seeds, {}", listed(seeds)));
+        let numbers = format!("No gate has measured the {FROZEN_TARGET}{}.", seeds.unwrap_or_default());
+        return Ok(Reach { is_met: false, numbers });
     };
     let line = |mark: &crate::program::Mark| {
         let word = if mark.holds(&attempt.runs) == Holds::Yes { "met" } else { "did not meet" };
         format!("{} {word} the target `{mark}`: {}.", attempt.gate, attempt.observed(mark))
     };
-    let is_met = !marks.is_empty() && marks.iter().all(|mark| mark.holds(&attempt.runs) == Holds::Yes);
-    Ok(Reach { is_met, numbers: marks.iter().map(line).collect::<Vec<_>>().join("\n") })
+    Ok(Reach { is_met: meets(attempt), numbers: marks.iter().map(line).collect::<Vec<_>>().join("\n") })
 }
 
 /// Reads the marks, and records those that a person has written or changed. No turn's change lasts until now.

@@ -4,7 +4,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::findings::Findings;
 
 use crate::paths::{CONFIG, README};
-use crate::program::{Documents, GateRef, Grade, Plan, Program, Stock, has_gate};
+use crate::program::{Documents, GateRef, Grade, Plan, Program, Results, Stock, has_gate};
 
 /// What the documents must show.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -32,8 +32,9 @@ pub(crate) fn check_written(
     };
     let documents = Documents::read(at, &program)?;
     let now = documents.stock(&GateRef::default())?;
-    let findings = Plan::read(&documents)?.problems;
-    let mut check = Check { documents, before, now, findings };
+    let (mut plan, results) = (Plan::read(&documents)?, Results::read(at, &program)?);
+    let mut check = Check { documents, before, now, findings: std::mem::take(&mut plan.problems) };
+    check.no_new_gate_passes_a_known_miss(&plan, &results);
     check.no_gate_passes_unmeasured();
     match expected {
         Expected::Revival => check.earlier_gates_stay(),
@@ -56,6 +57,19 @@ impl Check<'_> {
         for gate in gates.filter(|gate| self.now.has_passed(gate) && !self.before.has_passed(gate)) {
             let problem = "its row shows a pass that no measurement gave it; set its status back";
             self.findings.add("unearned-pass", gate, problem);
+        }
+    }
+
+    fn no_new_gate_passes_a_known_miss(&mut self, plan: &Plan, results: &Results) {
+        for gate in plan.gates().filter(|gate| !results.marks.contains_key(&gate.name)) {
+            let miss = gate.marks.as_ref().and_then(|it| results.miss_that_passes(it, plan.target_marks()));
+            if let Some(miss) = miss {
+                let problem = format!(
+                    "its Marks would pass the numbers with which {} missed the target; raise them",
+                    miss.gate
+                );
+                self.findings.add("known-result", &gate.file, problem);
+            }
         }
     }
 

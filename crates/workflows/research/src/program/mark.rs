@@ -6,6 +6,7 @@ use std::str::FromStr;
 use workhorse_engine::prelude::*;
 
 use super::Run;
+use super::prose::Side;
 
 const FORM: &str =
     "write it as `[mean|every|any] METRIC <|<=|==|>=|> [NUMBER *] NUMBER-OR-METRIC [+|- NUMBER]`";
@@ -67,6 +68,17 @@ impl Mark {
     pub(crate) fn numbers(&self) -> impl Iterator<Item = f64> {
         let base = if let Base::Number(number) = self.base { Some(number) } else { None };
         [self.factor, base, self.offset].into_iter().flatten()
+    }
+
+    /// Where its metric must lie. `None` for an equality.
+    pub(super) fn side(&self) -> Option<Side> {
+        match self.relation {
+            Relation::Below => Some(Side::BELOW),
+            Relation::AtMost => Some(Side::AT_MOST),
+            Relation::Equal => None,
+            Relation::AtLeast => Some(Side::AT_LEAST),
+            Relation::Above => Some(Side::ABOVE),
+        }
     }
 
     /// Whether one lucky seed satisfies it.

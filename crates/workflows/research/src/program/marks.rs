@@ -12,7 +12,7 @@ pub(crate) const TITLE: &str = "Marks";
 const LABELS: [&str; 8] = ["command", "seeds", "minutes", "data", "report", "pass", "kill", "target"];
 const MINUTES: u32 = 120;
 
-/// How a gate is measured, and what the numbers must be. The Frozen target's has only `pass`.
+/// How a gate is measured, and what the numbers must be. The Frozen target's has only `pass` and `seeds`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Marks {
     pub(crate) command: String,
@@ -104,10 +104,9 @@ impl Marks {
 
     /// The list's items.
     pub(crate) fn lines(&self) -> Vec<String> {
-        let seeds: Vec<_> = self.seeds.iter().map(u64::to_string).collect();
         let mut lines = Vec::new();
         lines.extend((!self.command.is_empty()).then(|| format!("command: `{}`", self.command)));
-        lines.extend((!seeds.is_empty()).then(|| format!("seeds: {}", seeds.join(", "))));
+        lines.extend((!self.seeds.is_empty()).then(|| format!("seeds: {}", listed(&self.seeds))));
         lines.extend(self.minutes.map(|minutes| format!("minutes: {minutes}")));
         lines.extend(self.data.iter().map(|path| format!("data: `{path}`")));
         lines.extend(self.report.iter().map(|name| format!("report: `{name}`")));
@@ -116,6 +115,10 @@ impl Marks {
         lines.extend(self.target.then(|| "target: yes".into()));
         lines
     }
+}
+
+pub(crate) fn listed<'a>(seeds: impl IntoIterator<Item = &'a u64>) -> String {
+    seeds.into_iter().map(u64::to_string).collect::<Vec<_>>().join(", ")
 }
 
 impl fmt::Display for Marks {

@@ -7,6 +7,7 @@ mod mark;
 mod marks;
 mod outcome;
 mod plan;
+mod prose;
 mod results;
 
 use std::path::{Path, PathBuf};
@@ -21,9 +22,10 @@ use self::flat::Flat;
 pub(crate) use self::flat::line;
 pub(crate) use self::ledger::{Ledger, Status};
 pub(crate) use self::mark::{Holds, Mark, is_metric, mean};
-pub(crate) use self::marks::{Marks, Standard, TITLE as MARKS};
-pub(crate) use self::outcome::{Conclusion, Outcome, GoalStatus};
+pub(crate) use self::marks::{Marks, Standard, TITLE as MARKS, listed};
+pub(crate) use self::outcome::{Conclusion, GoalStatus, Outcome};
 pub(crate) use self::plan::{Plan, Subject};
+pub(crate) use self::prose::{Threshold, has_number, seeds_in};
 pub(crate) use self::results::{Attempt, Results, Run, Seen, Showing, rounded};
 use crate::paths::{CONFIG, PROGRESS, README, inside, within};
 

@@ -23,6 +23,20 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
+    /// For a commit's subject, after the gate's id if it is a gate's.
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Pass => "passed",
+            Self::Killed => "was killed",
+            Self::FailMaxReworks | Self::FailBlocked => "failed",
+            Self::GoalReached => "goal reached",
+            Self::GoalBanked => "result banked",
+            Self::GoalImpossible => "goal found impossible",
+            Self::HaltedLeadReviewBudget => "lead reviews spent",
+            Self::HaltedExtensionBudget => "extensions spent",
+        }
+    }
+
     /// How the gate's row shows it. `None` for an outcome of the program.
     pub(crate) fn grade(self) -> Option<Grade> {
         match self {
@@ -77,7 +91,12 @@ pub(crate) struct Conclusion {
 }
 
 impl Conclusion {
-    pub(crate) fn new(verdict: GoalStatus, evidence: String, program: &Program, branch: Option<&str>) -> Self {
+    pub(crate) fn new(
+        verdict: GoalStatus,
+        evidence: String,
+        program: &Program,
+        branch: Option<&str>,
+    ) -> Self {
         let checkout = if program.repo_dir.is_absolute() { &program.repo_dir } else { Path::new("") };
         Self {
             verdict,

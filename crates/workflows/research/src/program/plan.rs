@@ -1,17 +1,24 @@
 //! The ladder's gates and the Frozen target, each with its marks.
 
+use std::collections::BTreeSet;
+
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::markdown::Document;
+use workhorse_kit::book::markdown::{Document, Section};
 use workhorse_kit::findings::Findings;
 
 use super::documents::{KILL_CRITERIA, LADDER, SUCCESS_GATE, digest, substance};
-use super::{Documents, FROZEN_TARGET, GateRef, Grade, Marks, Results, Seen, Standard, section};
+use super::{
+    Documents, FROZEN_TARGET, GateRef, Grade, MARKS, Mark, Marks, Results, Seen, Standard, listed, section,
+    seeds_in,
+};
 use crate::paths::README;
 
 #[derive(Default)]
 pub(crate) struct Plan {
     /// The Frozen target, if there is one, and then the gates in the ladder's order.
     pub(crate) subjects: Vec<Subject>,
+    /// Those in the Frozen target's marks, or else in its prose.
+    pub(crate) target_seeds: Option<BTreeSet<u64>>,
     /// What keeps the program from running.
     pub(crate) problems: Findings,
 }
@@ -74,6 +81,12 @@ impl Plan {
                 }
             }
         }
+        let open = plan.deciding_gate().filter(|gate| !gate.has_passed());
+        let wrong = open.and_then(|it| Some((it.file.clone(), plan.wrong_seeds(&it.marks.as_ref()?.seeds)?)));
+        if let Some((file, why)) = wrong {
+            let problem = format!("{why}; give it those, or take out its `target: yes`");
+            plan.problems.add("wrong-seeds", file, problem);
+        }
         Ok(plan)
     }
 
@@ -82,9 +95,34 @@ impl Plan {
         let Some(parent) = section(document, title) else { return };
         let (list, prose) = Marks::split(document, parent);
         subject.prose = digest(String::from_iter(substance(&format!("{prose}{kill_criteria}"))));
+        let is_stray = |it: &&Section| {
+            it.title.eq_ignore_ascii_case(MARKS)
+                && it.labelled("pass").is_some()
+                && list.is_none_or(|list| it.span != list.span && it.span.start <= parent.span.end)
+        };
+        if let Some(stray) = document.walk_sections().find(is_stray) {
+            let problem = format!(
+                "the `{MARKS}` on line {} is not read; keep one list, within `{title}` and under the heading `{} {MARKS}`",
+                stray.line,
+                "#".repeat(usize::from(parent.level) + 1)
+            );
+            self.problems.add("bad-marks", &subject.file, problem);
+        }
         match list.map(Marks::read) {
             Some(Ok(marks)) if marks.command.is_empty() && subject.is_gate() => {
                 self.problems.add("bad-marks", &subject.file, "its Marks need a `command`");
+            }
+            Some(Ok(marks))
+                if !subject.is_gate()
+                    && marks
+                        != (Marks {
+                            pass: marks.pass.clone(),
+                            seeds: marks.seeds.clone(),
+                            ..Marks::default()
+                        }) =>
+            {
+                let problem = "its Marks take only `pass` and `seeds`; move the rest to a gate";
+                self.problems.add("bad-marks", &subject.file, problem);
             }
             Some(Ok(marks)) => subject.marks = Some(marks),
             Some(Err(why)) => self.problems.add("bad-marks", &subject.file, format!("in its Marks, {why}")),
@@ -97,6 +135,10 @@ impl Plan {
                 );
             }
             None => {}
+        }
+        if !subject.is_gate() {
+            let own = subject.marks.as_ref().map(|marks| &marks.seeds).filter(|seeds| !seeds.is_empty());
+            self.target_seeds = own.map(|seeds| seeds.iter().copied().collect()).or_else(|| seeds_in(&prose));
         }
         self.subjects.push(subject);
     }
@@ -111,8 +153,22 @@ impl Plan {
 
     pub(crate) fn standard(&self, gate: &str) -> Option<Standard> {
         let marks = self.gates().find(|it| it.name.eq_ignore_ascii_case(gate))?.marks.clone()?;
-        let target = self.target().and_then(|it| it.marks.as_ref()).filter(|_| marks.target);
-        Some(Standard { target: target.map(|it| it.pass.clone()).unwrap_or_default(), marks })
+        Some(Standard { target: if marks.target { self.target_marks().into() } else { Vec::new() }, marks })
+    }
+
+    pub(crate) fn target_marks(&self) -> &[Mark] {
+        self.target().and_then(|it| it.marks.as_ref()).map_or(&[], |marks| &marks.pass)
+    }
+
+    /// The last gate that measures the Frozen target.
+    pub(crate) fn deciding_gate(&self) -> Option<&Subject> {
+        self.gates().filter(|gate| gate.measures_target()).last()
+    }
+
+    /// Why a run on these seeds is no measurement of the Frozen target.
+    pub(crate) fn wrong_seeds(&self, seeds: &[u64]) -> Option<String> {
+        let own = self.target_seeds.as_ref().filter(|own| **own != seeds.iter().copied().collect())?;
+        Some(format!("the {FROZEN_TARGET} is measured on the seeds {}", listed(own)))
     }
 }
 

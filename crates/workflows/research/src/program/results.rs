@@ -7,7 +7,7 @@ use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, json, read_text_if_present};
 
 use super::mark::{Holds, Mark, deviation, mean};
-use super::{Program, Standard};
+use super::{Marks, Program, Standard, listed};
 use crate::paths::RESULTS;
 
 const VERSION: u32 = 1;
@@ -48,9 +48,15 @@ pub(crate) struct Attempt {
     pub(crate) pass: Vec<Compared>,
     pub(crate) kill: Vec<Compared>,
     pub(crate) target: Vec<Compared>,
+    /// The metrics that had to be measured, though no mark names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) report: Vec<String>,
     /// What the judge held against the experiment. `None` if no judge saw it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) objections: Option<Vec<String>>,
+    /// What else the judge said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
 }
 
 /// The command's run on one seed.
@@ -106,7 +112,15 @@ impl Results {
 
     /// The gate's last attempt, if a judge found it sound.
     pub(crate) fn sound(&self, gate: &str) -> Option<&Attempt> {
-        self.of_gate(gate).pop().filter(|attempt| attempt.objections.as_ref().is_some_and(Vec::is_empty))
+        self.of_gate(gate).pop().filter(|attempt| attempt.is_sound())
+    }
+
+    /// A measurement that missed the Frozen target, and that a new gate for the target would pass as it is.
+    pub(crate) fn miss_that_passes(&self, gate: &Marks, target: &[Mark]) -> Option<&Attempt> {
+        let meets =
+            |it: &Attempt, marks: &[Mark]| marks.iter().all(|mark| mark.holds(&it.runs) == Holds::Yes);
+        let mut misses = self.attempts.iter().filter(|it| !it.target.is_empty() && !meets(it, target));
+        misses.rfind(|it| gate.target && meets(it, &gate.pass))
     }
 
     /// Adds an attempt, or replaces the same one.
@@ -129,7 +143,17 @@ impl Attempt {
             };
             (self.pass, self.kill, self.target) =
                 (compared(&standard.marks.pass), compared(&standard.marks.kill), compared(&standard.target));
+            self.report.clone_from(&standard.marks.report);
         }
+    }
+
+    /// Whether a judge saw it, and held nothing against it.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.objections.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub(crate) fn seeds(&self) -> Vec<u64> {
+        self.runs.iter().filter_map(|run| run.seed).collect()
     }
 
     fn ignores_its_seed(&self) -> Option<String> {
@@ -176,17 +200,23 @@ impl Attempt {
         mark.metrics().map(|name| format!("{name} {}", self.spread(name))).collect::<Vec<_>>().join("; ")
     }
 
-    /// The means of the metrics that the pass marks name.
+    /// The means of the metrics that the pass marks name, and of those to report.
     pub(crate) fn summary(&self) -> String {
-        let names: BTreeSet<_> = self.pass.iter().flat_map(|it| it.mark.metrics()).collect();
-        names.into_iter().map(|name| format!("{name} {}", self.centre(name))).collect::<Vec<_>>().join("; ")
+        let marked: BTreeSet<_> = self.pass.iter().flat_map(|it| it.mark.metrics()).collect();
+        let others = self.report.iter().map(String::as_str).filter(|name| !marked.contains(name));
+        marked
+            .iter()
+            .copied()
+            .chain(others)
+            .map(|name| format!("{name} {}", self.centre(name)))
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     /// A Markdown list of all that was run and found.
     pub(crate) fn details(&self) -> String {
-        let seeds: Vec<_> = self.runs.iter().filter_map(|run| Some(run.seed?.to_string())).collect();
-        let seeds =
-            if seeds.is_empty() { String::new() } else { format!(", on the seeds {}", seeds.join(", ")) };
+        let seeds = listed(&self.seeds());
+        let seeds = if seeds.is_empty() { seeds } else { format!(", on the seeds {seeds}") };
         let commit = self.commit.as_ref().map_or_else(String::new, |sha| format!(" at commit {sha:.10}"));
         let seconds: f64 = self.runs.iter().map(|run| run.seconds).sum();
         let mut lines = vec![format!("Ran `{}`{commit}{seeds}, in {:.1} s.", self.command, seconds.abs())];
@@ -198,6 +228,7 @@ impl Attempt {
         lines.extend(
             self.objections.iter().flatten().map(|objection| format!("The judge objected: {objection}")),
         );
+        lines.extend(self.notes.iter().map(|note| format!("The judge noted: {note}")));
         lines.iter().map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n")
     }
 
@@ -213,7 +244,7 @@ impl Attempt {
         }
     }
 
-    fn spread(&self, metric: &str) -> String {
+    pub(crate) fn spread(&self, metric: &str) -> String {
         let values: Vec<_> = self.values(metric).into_iter().map(rounded).collect();
         let centre = self.centre(metric);
         if values.len() > 1 { format!("{centre} (by seed: {})", values.join(", ")) } else { centre }

@@ -63,12 +63,18 @@ pub(crate) struct CheckGate<'a> {
     #[serde(flatten)]
     gate: &'a GateRef,
     measurement: String,
+    objections: &'a [String],
 }
 
 impl<'a> CheckGate<'a> {
-    pub(crate) fn new(program: &'a Program, gate: &'a GateRef, attempt: &Attempt) -> Self {
+    pub(crate) fn new(
+        program: &'a Program,
+        gate: &'a GateRef,
+        attempt: &Attempt,
+        objections: &'a [String],
+    ) -> Self {
         let Program { repo_dir, program_dir, code_root, .. } = program;
-        Self { repo_dir, program_dir, code_root, gate, measurement: attempt.details() }
+        Self { repo_dir, program_dir, code_root, gate, measurement: attempt.details(), objections }
     }
 }
 
@@ -116,6 +122,9 @@ pub(crate) struct GateCheck {
     /// Whether zeroing the trained weights made the output worse. If the program has no such test,
     /// write null: false fails the gate.
     zero_weights_changes_output: Option<bool>,
+    /// Each way in which the `Marks` differ from the prose that they restate. Empty if they agree.
+    #[serde(default)]
+    wrong_marks: Vec<String>,
     /// Where each metric is computed, as files and lines, and what you tried.
     #[serde(default)]
     pub(crate) notes: String,
@@ -181,6 +190,38 @@ impl GateCheck {
         Self { failed_criteria: problem.chain(marks).collect(), ..Self::default() }
     }
 
+    /// What the builder is told of objections that its rework has not answered.
+    pub(crate) fn standing(objections: &[String]) -> Self {
+        let expected = "a fix, or an answer in the experiment's spec";
+        let criterion = |it: &String| {
+            Criterion::new(
+                "No file has changed, so the judge's objection stands",
+                expected,
+                it.trim_end_matches('.'),
+            )
+        };
+        Self { failed_criteria: objections.iter().map(criterion).collect(), ..Self::default() }
+    }
+
+    /// What the operator is asked if the judge finds the marks wrong, since no turn can change them.
+    pub(crate) fn question(&self, gate: &GateRef) -> Option<String> {
+        let GateRef { gate_id, gate_doc_path } = gate;
+        let faults = self.wrong_marks.join("\n\n");
+        (!self.wrong_marks.is_empty()).then(|| {
+            format!(
+                "The judge of {gate_id} finds that the marks do not say what the prose says:\n\n{faults}\n\nCorrect \
+                 the `Marks` in `{gate_doc_path}` or in the README, then answer. If you change neither, they stand."
+            )
+        })
+    }
+
+    /// All that the judge said and that is no objection, for the record.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        let minor = self.failed_criteria.iter().filter(|it| it.severity == Severity::Minor);
+        let said = [&self.notes].into_iter().chain(&self.wrong_marks).map(|text| one_line(text));
+        said.filter(|text| !text.is_empty()).chain(minor.map(ToString::to_string)).collect()
+    }
+
     pub(crate) fn advises_a_kill(&self) -> bool {
         self.status == Advice::Killed
     }
@@ -191,8 +232,9 @@ impl GateCheck {
         // Behind a kill, the criteria are what it trips.
         let explained = if self.advises_a_kill() { self.failed_criteria.len() } else { 0 };
         let Shortcuts { lookup_flag, oracle_route_flag, repair_flag, leak_flag } = self.anti_shortcut_flags;
-        let is_unexplained =
-            self.status == Advice::NeedsRework && !self.failed_criteria.iter().any(|it| is_blocking(&it));
+        let is_unexplained = self.status == Advice::NeedsRework
+            && self.wrong_marks.is_empty()
+            && !self.failed_criteria.iter().any(|it| is_blocking(&it));
         let rules = [
             (lookup_flag, "no stored answers", "lookup_flag"),
             (oracle_route_flag, "no oracle", "oracle_route_flag"),

@@ -5,7 +5,7 @@ use std::fmt;
 use workhorse_engine::prelude::*;
 
 use super::experiment::{Criterion, GateCheck};
-use crate::program::{GateRef, Program, GoalStatus};
+use crate::program::{GateRef, GoalStatus, Program};
 
 /// Why a gate goes to the lead.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -38,6 +38,7 @@ fn numbers_that_do_not_earn_a_pass_never_reach_a_judge() {
         (write("fine"), "no JSON object"),
         (write(r#"{"score": 0.9$SEED}"#), "no number for `control`"),
         (write(r#"{"score": "0.99", "control": $SEED}"#), "no number for `score`"),
+        (write(r#"{"score": true, "control": $SEED}"#), "no number for `score`"),
         (write(r#"{"score": 0.99, "control": 0, "seed": $SEED}"#), "the very same numbers"),
         (write(r#"{"score": 0.8$SEED, "control": 0}"#), "missed: score 0.82"),
         (write(r#"{"score": $((SEED - 1)), "control": 0}"#), "within the spread"),
@@ -68,7 +69,7 @@ fn what_a_judge_holds_against_an_experiment_costs_a_rework_whatever_its_status()
     ] {
         let (lab, mut reply) = (Lab::new(), check("approved"));
         *reply.pointer_mut(key).unwrap() = value;
-        lab.replies(CHECK, [reply]).outage(CHECK).run();
+        lab.replies(CHECK, [reply]).builds(REWORK, "G0", "0.94").outage(CHECK).run();
         assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, CHECK, REWORK]);
         says(&lab.briefs(REWORK)[0], &[finding]);
         says(&lab.read("p/results.json"), &[finding]);
@@ -102,7 +103,9 @@ fn no_turn_sets_a_status_moves_a_mark_or_edits_a_result_and_a_judge_changes_no_c
     says(&lab.sh("cat .agents/runs/test/put-back/*/run.sh"), &["# judged"]);
 
     let exhibit = Exhibit::all(&lab.0.join(".agents/runs/test")).remove(0).unwrap();
-    assert_eq!((exhibit.passed, exhibit.rows.len(), exhibit.images.len()), (Some(true), 4, 1));
+    assert_eq!((exhibit.passed, exhibit.rows.len(), exhibit.images.len()), (Some(true), 6, 1));
+    says(&exhibit.rows[2].join("|"), &["1|report control|control 0.1 ± "]);
+    says(&exhibit.images[0].0, &["lowest measured is 0.611, and the highest 0.933."]);
 }
 
 #[test]
@@ -111,6 +114,9 @@ fn after_three_reworks_every_miss_is_published_and_shown_to_the_lead() {
     lab.builds(IMPLEMENT, "G0", POOR).replies(REWORK, vec![json!({ "status": "ok" }); 3]).outage(LEAD).run();
     assert_eq!(lab.asked(), [RESTATE, IMPLEMENT, REWORK, REWORK, REWORK]);
     says(&lab.sh("git show HEAD:p/PROGRESS.md"), &["| G0 | FAIL |", "p/findings/G0_attempt_4.md"]);
+    let exhibit = Exhibit::all(&lab.0.join(".agents/runs/test")).remove(0).unwrap();
+    says(&exhibit.images[0].0, &["the highest 0.613."]);
+    assert_eq!(lab.sh("git log -2 --format=%s"), "p: G0 failed\np: rework G0");
     says(&lab.sh("git show HEAD:p/findings/G0_attempt_4.md"), &["FAIL_MAX_REWORKS", "Attempt 1,", "0.612"]);
 
     lab.reaches_its_goal();
@@ -143,7 +149,7 @@ fn a_gate_waits_for_those_that_it_depends_on_and_a_missing_progress_file_is_made
     lab.sh("rm p/PROGRESS.md");
     lab.reaches_its_goal();
     says(&lab.briefs(IMPLEMENT)[0], &["for gate G1"]);
-    says(&lab.read("p/PROGRESS.md"), &["| G0 | PASS | score 0.932 ± 0.001 | 20"]);
+    says(&lab.read("p/PROGRESS.md"), &["| G0 | PASS | score 0.932 ± 0.001; control 0.1 ± "]);
 }
 
 #[test]

@@ -4,9 +4,11 @@
 #![expect(clippy::unwrap_used, reason = "the lab reports trouble by failing the test")]
 
 mod gates;
+mod judging;
 mod lab;
 mod lead;
 mod marks;
 mod publishing;
 mod scaffold;
 mod setup;
+mod target;

@@ -28,6 +28,47 @@ fn a_restatement_that_the_prose_does_not_bear_out_is_asked_for_again_and_then_th
 }
 
 #[test]
+fn a_restatement_may_not_drop_a_threshold_turn_one_round_or_choose_other_seeds() {
+    for (key, value, finding) in [
+        ("/target", json!(["score > control"]), "the text says \"0.92\""),
+        ("/gates/0/pass", json!(["score > control"]), "the text says \"at least 0.9"),
+        ("/gates/0/pass", json!(["score <= 0.9"]), "the text says \"at least 0.9"),
+        ("/gates/0/seeds", json!([2]), "names the seeds 1, 2, 3"),
+        ("/gates/1/seeds", json!([2]), "is measured on the seeds 1, 2, 3"),
+    ] {
+        let lab = Lab::new();
+        lab.edit("p/G0_test.md", "At least 0.9.", "At least 0.9 on the seeds 1 to 3.");
+        lab.edit("p/README.md", "| Threshold", "| Data | Seeds 1, 2 and 3 |\n| Threshold");
+        lab.on(RESTATE, move |repo| {
+            let mut reply = repo.restated();
+            *reply.pointer_mut(key).unwrap() = value;
+            reply
+        });
+        lab.outage(CHECK).run();
+        assert_eq!(lab.asked(), [RESTATE, RESTATE, IMPLEMENT]);
+        says(&lab.briefs(RESTATE)[1], &[finding]);
+    }
+}
+
+#[test]
+fn marks_that_would_be_ignored_are_refused() {
+    for (file, after, list, why) in [
+        ("p/README.md", "0.92 |\n", "### Marks\n\n- pass: `score >= 0.92`", "heading `#### Marks`"),
+        ("p/G0_test.md", "0.9.\n", "## Marks\n\n- pass: `score >= 0.9`", "heading `### Marks`"),
+        (
+            "p/README.md",
+            "0.92 |\n",
+            "#### Marks\n\n- pass: `a > 1`\n- kill: `a < 0`",
+            "only `pass` and `seeds`",
+        ),
+    ] {
+        let lab = Lab::new();
+        lab.edit(file, after, &format!("{after}\n{list}\n"));
+        says(&lab.run(), &["refused:", file, why]);
+    }
+}
+
+#[test]
 fn marks_that_a_person_wrote_cost_no_turn_and_bring_their_data() {
     let lab = Lab::new();
     lab.write("p/README.md", "## Gate ladder\n\n| Gate |\n|---|\n| G0 |\n");

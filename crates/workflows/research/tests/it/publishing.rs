@@ -63,7 +63,7 @@ fn a_rejected_push_stops_the_run_and_the_same_command_pushes_again() {
     assert_eq!(lab.asked(), turns);
     assert_eq!(
         lab.sh("git -C ../origin.git log --format=%s main..p/auto"),
-        "p: automated gate update\ntheirs\np: automated gate update"
+        "p: G0 passed\ntheirs\np: build G0"
     );
 }
 

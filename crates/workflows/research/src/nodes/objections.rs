@@ -1,0 +1,48 @@
+//! What judges have held against earlier attempts, so that asking again is no way around one.
+
+use workhorse_engine::prelude::*;
+use workhorse_kit::git::Repo;
+
+use crate::paths::{LEDGER, RESULTS};
+use crate::program::{Attempt, Program, Results};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Objections {
+    /// Those to this gate as it still is, since no file has changed.
+    pub(crate) standing: Vec<String>,
+    /// All that no judge has yet seen put right, each with its gate. A new gate may use an old one's code.
+    pub(crate) open: Vec<String>,
+}
+
+#[node]
+pub(crate) fn recall_objections(at: &Paths, program: &Program, attempt: &Attempt) -> Result<Objections> {
+    let (results, mut found) = (Results::read(at, program)?, Objections::default());
+    for earlier in &results.attempts {
+        let Some(objections) = earlier.objections.as_ref().filter(|all| !all.is_empty()) else { continue };
+        let mut later = results.of_gate(&earlier.gate).into_iter().filter(|it| it.number > earlier.number);
+        if later.any(Attempt::is_sound) {
+            continue;
+        }
+        if earlier.gate.eq_ignore_ascii_case(&attempt.gate) && is_unchanged(at, program, earlier, attempt)? {
+            found.standing.clone_from(objections);
+        }
+        for line in objections.iter().map(|objection| format!("{}: {objection}", earlier.gate)) {
+            if !found.open.contains(&line) {
+                found.open.push(line);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Whether two attempts' commits differ only in the run's own records. Outside git that cannot be told.
+fn is_unchanged(at: &Paths, program: &Program, earlier: &Attempt, now: &Attempt) -> Result<bool> {
+    let root = program.root(at);
+    let (Some(repo), Some(from), Some(to)) = (Repo::find(&root)?, &earlier.commit, &now.commit) else {
+        return Ok(false);
+    };
+    let Some(from) = repo.resolve(from)? else { return Ok(false) };
+    let records = [program.file(RESULTS), program.file(LEDGER), program.progress_path.clone()];
+    let records = repo.those_inside(records.map(|file| root.join(file)));
+    Ok(repo.paths_changed(Some(&from), to)?.iter().all(|path| path.is_within(&records)))
+}
