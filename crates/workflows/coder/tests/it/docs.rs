@@ -26,8 +26,14 @@ fn an_uncited_symbol_is_sent_back_and_what_is_not_the_storys_is_left_alone() {
 
     let attempts = stage.tasks("document-story");
     assert!(attempts[0].brief.contains("- `words.js::Words.count`"));
-    assert!(attempts[1].brief.contains("`words.js::Words.count`: it changed") && attempts[1].session.is_some());
-    assert!(attempts.len() == 2 && !attempts[1].brief.contains("long-gone") && !attempts[1].brief.contains("old.js::"));
+    assert!(
+        attempts[1].brief.contains("`words.js::Words.count`: it changed") && attempts[1].session.is_some()
+    );
+    assert!(
+        attempts.len() == 2
+            && !attempts[1].brief.contains("long-gone")
+            && !attempts[1].brief.contains("old.js::")
+    );
 }
 
 #[test]
@@ -65,4 +71,17 @@ fn an_attempt_that_follows_progress_is_free() {
     stage.write("words.js", &names.map(|name| format!("function {name}() {{}}\n")).concat());
     stage.on("document-story", names.map(|name| citing(name, &format!("words.js::{name}"))));
     assert_eq!(stage.finish("docs")["status"], "passed");
+}
+
+#[test]
+fn a_prompt_lists_only_the_first_of_many_uncited_symbols() {
+    let stage = Stage::new();
+    stage
+        .write("words.js", &(0..250).map(|n| format!("function f{n}() {{}}\n")).collect::<Vec<_>>().concat());
+    stage.on("document-story", [nothing_to_do()]).finish("docs");
+
+    let laps = stage.tasks("document-story");
+    let listed =
+        |lap: usize| ["`words.js::f", "- and 50 more"].map(|text| laps[lap].brief.matches(text).count());
+    assert_eq!([listed(0), listed(1)], [[200, 1], [400, 2]]);
 }
