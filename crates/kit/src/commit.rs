@@ -171,6 +171,10 @@ impl<'a> Scope<'a> {
         let under = |scope: &HashSet<RepoPath>, path: &Path| path.ancestors().any(|at| scope.contains(at));
         let in_scope = |path: &Path| under(&whole, path) || under(&narrowed, path);
 
+        let head_has_users_lines = |path: &RepoPath| {
+            git.head()?.map_or(Ok(false), |head| authorship::has_users_lines(git, &head, path))
+        };
+
         let status = git.status()?;
         let mut dirty = baseline.unhidden(repo, status.dirty, &[])?;
         dirty.retain(|file| in_scope(&file.path));
@@ -187,6 +191,9 @@ impl<'a> Scope<'a> {
                     Share::Tangled if !under(&whole, &file.path) => tangled.push(file.path),
                     // An earlier commit took the edits that it had.
                     Share::Run if baseline.has_committed(repo, &file.path)? => sifted.files.push(file),
+                    Share::Tangled if head_has_users_lines(&file.path)? => {
+                        sifted.files.push(file);
+                    }
                     Share::Run | Share::User | Share::Both(_) | Share::Tangled | Share::Plan => {
                         mixed.push(file.path.clone());
                         sifted.files.push(file);

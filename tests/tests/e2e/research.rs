@@ -52,6 +52,15 @@ fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
 }
 
 #[test]
+fn only_the_commit_that_takes_the_users_documents_warns_of_them() {
+    let sandbox = scaffolded();
+    sandbox.sh("git rm -rq --cached research; git commit -qm untrack").run().success();
+    let run = scripted(&sandbox).run();
+    run.success();
+    assert_eq!(run.stderr.matches("committed whole").count(), 1, "{}", run.stderr);
+}
+
+#[test]
 fn a_run_killed_in_a_commit_repeats_no_turn_and_no_commit() {
     let sandbox = scaffolded();
     let (repo, base) = (sandbox.repo(), sandbox.repo().head());
