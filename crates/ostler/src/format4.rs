@@ -1,7 +1,10 @@
 //! Telling a repository in the ostler 4.0 format, which has no version mark, by its shape.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
+use crate::markdown::{Document, SIZE_LIMIT};
 use crate::paths::{EPIC_FILE, STORY_FILE, children, documents_under, story_dir_under};
 use crate::plan::entry_sections;
 use crate::{Book, Error, NodeType, Result};
@@ -15,9 +18,8 @@ impl Book {
             |path: &Path, sign| Err(Error::UnsupportedFormat { path: self.paths.relative(path), sign });
 
         for dir in children(self.paths.epics_root()) {
-            let Some(epic) = read(&dir.join(EPIC_FILE)) else { continue };
-            for entry in entry_sections(&epic).iter().filter(|entry| entry.labelled("depends on").is_none()) {
-                let Ok(file) = story_dir_under(&dir, &entry.title).map(|dir| dir.join(STORY_FILE)) else {
+            for title in entries_without_dependencies(dir.join(EPIC_FILE)) {
+                let Ok(file) = story_dir_under(&dir, &title).map(|dir| dir.join(STORY_FILE)) else {
                     continue;
                 };
                 let sections = ["Dependencies", "Fixtures"];
@@ -48,4 +50,21 @@ impl Book {
         }
         Ok(())
     }
+}
+
+/// The titles of an epic's entries that have no `depends on`. A run opens its book at nearly every step, so an
+/// epic is parsed again only if its text has changed.
+fn entries_without_dependencies(epic: PathBuf) -> Vec<String> {
+    static PARSED: Mutex<BTreeMap<PathBuf, (String, Vec<String>)>> = Mutex::new(BTreeMap::new());
+    let Ok(text) = workhorse_files::read_text(&epic, SIZE_LIMIT) else { return Vec::new() };
+    let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    let (known, titles) = parsed.entry(epic).or_default();
+    if *known != text {
+        let document = Document::parse(text.as_str()).ok();
+        let entries = document.iter().flat_map(entry_sections);
+        *titles =
+            entries.filter(|it| it.labelled("depends on").is_none()).map(|it| it.title.clone()).collect();
+        *known = text;
+    }
+    titles.clone()
 }

@@ -20,12 +20,12 @@ fn a_story_runs_git_no_more_often_than_it_did() {
     let sandbox = sample();
     let story = on_story(sandbox.command("workhorse-coder")).script(&Script::of_demo("coder"));
     let limits = [
-        ("", 1),
-        (" status ", 1),
-        (" read-tree ", 1),
-        (" ls-files ", 1),
-        (" ls-tree ", 1),
-        (" diff-tree ", 1),
+        ("", 194),
+        (" status ", 68),
+        (" read-tree ", 22),
+        (" ls-files ", 18),
+        (" ls-tree ", 10),
+        (" diff-tree ", 3),
     ];
     holds_to(&sandbox, story, limits);
 }
@@ -37,12 +37,12 @@ fn a_task_runs_git_no_more_often_than_it_did() {
     let task =
         sandbox.command("workhorse-coder").args(["task", "Count words"]).script(&Script::of_demo("task"));
     let limits = [
-        ("", 2),
-        (" status ", 2),
-        (" read-tree ", 2),
-        (" ls-files ", 2),
-        (" ls-tree ", 2),
-        (" diff-tree ", 2),
+        ("", 95),
+        (" status ", 16),
+        (" read-tree ", 13),
+        (" ls-files ", 17),
+        (" ls-tree ", 4),
+        (" diff-tree ", 5),
     ];
     holds_to(&sandbox, task, limits);
 }

@@ -90,7 +90,7 @@ pub(super) fn stories(trial: &mut Trial, size: u16) -> Result<()> {
     let command = &mut sample.scripted(&coder, &Epic::script())?;
     let floor =
         &format!("for _ in notes/*; do {LOOK}; git commit --quiet --allow-empty --message=Floor; done");
-    trial.measure(&sample, Call { name: "A queue", command, prints: &format!("story-{size}"), floor })?;
+    trial.measure(&sample, Call { name: "A queue", command, prints: &format!("passed: {size}."), floor })?;
     let (command, prints) = (&mut sample.isolated(&coder)?, &format!("{size} passed."));
     let floor = &format!("for note in notes/*; do cat $note; {LOOK}; done");
     trial.measure(&sample, Call { name: "`verify`", command: command.arg("verify"), prints, floor })
