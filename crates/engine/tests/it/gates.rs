@@ -117,7 +117,9 @@ fn an_answer_is_taken_when_it_is_saved_and_not_at_the_next_look() {
     // On the run's one thread, so each answer comes while the run waits.
     let person = async {
         for is_renamed in [false, true] {
-            while run.holding_gates().iter().all(|gate| GateFile::read(gate).unwrap().is_open()) {
+            while !fs_err::read_to_string(bench.repo.join("GATE.md"))
+                .is_ok_and(|it| it.contains("AWAITING_OPERATOR"))
+            {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
             let (gate, text) =
