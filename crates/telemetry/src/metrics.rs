@@ -102,7 +102,7 @@ impl Reading {
                     waiting.extend(attributes(json!({
                         "wait_kind": kind,
                         "wait_id": format!("{:016x}", span.id),
-                        "question_path": gate,
+                        "gate_path": gate,
                         "gate_question": question,
                     })));
                     self.raised.push(("wait.active", waiting.clone()));

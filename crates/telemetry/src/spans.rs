@@ -98,7 +98,7 @@ impl Recorder {
                 let own = json!({
                     "workhorse.span_kind": "wait",
                     "workhorse.wait_kind": kind,
-                    "workhorse.question_path": gate,
+                    "workhorse.gate_path": gate,
                     "workhorse.gate_question": question,
                 });
                 self.open(scope, Kind::Wait(wait.clone()), format!("wait:{kind}"), own);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
-use workhorse_engine::agent::{Agent, Desk, LocalBoxFuture, Task, TurnOptions};
+use workhorse_engine::agent::{Agent, LocalBoxFuture, Task, TurnOptions, TurnRecorder};
 use workhorse_engine::event::{TurnEvent, Wait};
 use workhorse_engine::prelude::*;
 
@@ -184,15 +184,19 @@ impl Agent for Troubled {
         Duration::from_hours(1)
     }
 
-    fn answer<'a>(&'a self, task: &'a Task, desk: &'a dyn Desk) -> LocalBoxFuture<'a, Result<Value>> {
+    fn answer<'a>(
+        &'a self,
+        task: &'a Task,
+        recorder: &'a dyn TurnRecorder,
+    ) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async move {
             if task.brief.contains("a1") {
-                desk.report(TurnEvent::Waiting(Wait::Cap(jiff::Timestamp::MAX)));
+                recorder.report(TurnEvent::Waiting(Wait::Cap(jiff::Timestamp::MAX)));
                 return std::future::pending().await;
             }
             ensure!(!task.brief.contains("b1"), "the agent is down");
             loop {
-                desk.admit().await?;
+                recorder.admit().await?;
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         })
