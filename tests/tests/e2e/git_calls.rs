@@ -7,7 +7,7 @@ use crate::coder_story::{on_story, sample};
 /// Each kind of call may be made at most this often; the empty text stands for all. Lower a figure when you can.
 fn holds_to(sandbox: &Sandbox, run: Cmd, limits: [(&str, usize); 6]) {
     run.env("GIT_TRACE2", sandbox.path("trace")).env("GIT_TRACE2_BRIEF", "1").run().success();
-    let trace = fs_err::read_to_string(sandbox.path("trace")).unwrap();
+    let trace = fs_err::read_to_string(sandbox.path("trace")).expect("a trace");
     for (words, most) in limits {
         let calls =
             trace.lines().filter(|line| line.starts_with("start git ") && line.contains(words)).count();

@@ -46,7 +46,7 @@ fn by_morning_all_is_done_that_depends_on_no_question_and_no_finished_turn_is_re
     run.wait().success().stdout_has("Stories passed: 30");
     let mut again = night.finished();
     again.retain(|_, times| *times > 1);
-    assert_eq!(Vec::from_iter(again.keys()), ["add-tax implement-plan", "close-account implement-plan"]);
+    assert_eq!(again.keys().collect::<Vec<_>>(), ["add-tax implement-plan", "close-account implement-plan"]);
     assert_eq!(repo.git(["ls-files", "notes"]).lines().count(), 30);
     assert_eq!(repo.git(["status", "--porcelain"]), "?? mine.txt");
 }

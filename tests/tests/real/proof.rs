@@ -14,7 +14,7 @@ fn task(body: &str, proof: &str) -> (bool, String) {
         .reply("task-review", json!({"status": "approved"}));
     sandbox.command("workhorse-coder").args(["task", "Count words"]).script(&script).run();
     let subject = sandbox.repo().git(["log", "-1", "--format=%s", "task/count-words"]);
-    (!subject.contains("NOT PROVED"), sandbox.repo().run_dir().turns().last().unwrap().prompt())
+    (!subject.contains("NOT PROVED"), sandbox.repo().run_dir().turns().last().expect("a turn").prompt())
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn run(sandbox: &Sandbox, folder: &str, command: &str) -> SuiteRun {
     let path = format!("{}:/usr/bin:/bin", sandbox.path("bin").display());
     let vars = [("PATH".into(), path.into()), ("HOME".into(), sandbox.home().into())];
     let runner = Runner::default().inheriting(vars.into());
-    suite::run(&runner, command, &sandbox.path(folder), Duration::from_mins(5)).unwrap()
+    suite::run(&runner, command, &sandbox.path(folder), Duration::from_mins(5)).expect("the suite starts")
 }
 
 /// The base has a failing `old`, a passing `breaks` and a passing `gone`. The work breaks one and drops the other.

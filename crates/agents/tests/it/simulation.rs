@@ -154,8 +154,8 @@ fn simulate(seed: u64) {
     }
 
     let world = world.borrow();
-    let recorded: u64 = recorder.closed.borrow().iter().filter_map(|spent| spent.usage.input_tokens).sum();
-    assert_eq!(recorded, world.billed, "seed {seed}");
+    let counted: u64 = recorder.closed.borrow().iter().filter_map(|spent| spent.usage.input_tokens).sum();
+    assert_eq!(counted, world.billed, "seed {seed}");
     assert!(world.clock.elapsed() > WEEK && crashes > 20, "seed {seed} was too easy");
     assert_eq!(
         Vec::from_iter(world.met.clone()),

@@ -11,6 +11,8 @@ use crate::suite::re;
 /// How many commits are read, and how many of those it takes to show a habit.
 const READ: usize = 200;
 const ENOUGH: usize = 2;
+/// A project may have changed its form, so only the latest commits set it.
+const RECENT: usize = 20;
 const USUAL_WIDTH: usize = 72;
 /// The shortest limit in common use.
 const NARROW_SUBJECT: usize = 50;
@@ -72,7 +74,7 @@ impl Style {
         let mut style = Self::usual(kind, name.to_owned());
         if all.len() >= ENOUGH && !rules.are_conventional() {
             let forms = [Form::Area, Form::Conventional, Form::Plain].into_iter();
-            let count = |form: &Form| all.iter().filter(|sample| sample.form == *form).count();
+            let count = |form: &Form| all.iter().take(RECENT).filter(|sample| sample.form == *form).count();
             style.form = forms.max_by_key(count).unwrap_or(Form::Plain);
         }
         let alike: Vec<_> = all.iter().filter(|sample| sample.form == style.form).collect();

@@ -35,6 +35,7 @@ fn the_history_sets_the_form_the_scope_and_the_case() {
         (&["feat: add a lexer", "fix: A slip", "chore: tidy", "Revert \"x\""], "feat: read a tab"),
         (&["feat(lexer): Add it", "fix(parser): A slip", "chore(docs): Tidy"], "feat(parser): Read a tab"),
         (&["feat(lexer): add it", "fix(cli): a slip"], "feat: read a tab"),
+        (&[["Add it"; 15], ["Tidy up"; 15], ["fix: a slip"; 15]].concat(), "feat: read a tab"),
         (&["lexer: add it", "parser: speed up"], "parser: read a tab"),
         (
             &["Add it\n\nSigned-off-by: A <a@b>", "Tidy up\n\nSigned-off-by: B <b@b>"],

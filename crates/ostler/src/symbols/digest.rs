@@ -145,7 +145,7 @@ impl Source {
                     }
                     ("jsx_text", words) => tokens.extend(words.split_whitespace().map(Cow::from)),
                     (_, token) if node.is_named() || !PUNCTUATION.contains(&token) => {
-                        tokens.push(token.into())
+                        tokens.push(token.into());
                     }
                     _ => {}
                 }

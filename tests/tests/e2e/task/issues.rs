@@ -12,11 +12,11 @@ use super::{done, honest, hosted_sample, task, turns};
 
 /// Runs a command to its end, and kills it before and after each write to the host. Gives the number of kills.
 fn kill_at_each_write<'a>(hub: &Hub, command: impl Fn() -> Cmd<'a>, meanwhile: impl Fn()) -> usize {
-    let ((hold, held), (release, released)) = (mpsc::channel(), mpsc::channel());
+    let ((arrive, held), (release, released)) = (mpsc::channel(), mpsc::channel());
     let released = Mutex::new(released);
     let wait_for_the_kill = Arc::new(move || {
-        if hold.send(()).is_ok() {
-            let _ = released.lock().unwrap().recv();
+        if arrive.send(()).is_ok() {
+            let _ = released.lock().expect("the lock").recv();
         }
     });
     let is_spared = Arc::new(AtomicBool::new(false));
@@ -44,7 +44,7 @@ fn kill_at_each_write<'a>(hub: &Hub, command: impl Fn() -> Cmd<'a>, meanwhile: i
             return kills;
         }
         running.kill();
-        release.send(()).unwrap();
+        release.send(()).expect("the host waits");
         kills += 1;
     }
 }

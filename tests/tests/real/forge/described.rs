@@ -1,4 +1,4 @@
-//! Holds requests and replies to GitHub's OpenAPI description and to its GraphQL schema.
+//! Holds requests and replies to GitHub's `OpenAPI` description and to its `GraphQL` schema.
 //!
 //! The stand-in leaves out the fields that we do not read, so a reply is checked for names, types and values.
 

@@ -29,7 +29,7 @@ const REPAIRS: u32 = 4;
 const BUILDER: &str = "builder";
 const REVIEWER: &str = "reviewer";
 const PUT_THEM_BACK: &str = "Put back what the tests have lost, and fix the code. If the request changes what a test \
-    checked, keep its input and expect the new outcome. If the request leaves no other way, say why in `notes`, and a \
+    checked, keep its input and assert the exact new outcome. If the request leaves no other way, say why in `notes`, and a \
     person decides.";
 
 /// Has a builder make the change, proves it, has it reviewed, and sees the findings settled.
