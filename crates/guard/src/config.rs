@@ -84,9 +84,16 @@ fn changed(change @ Change { path, old, .. }: &Change, all: &[Change]) -> Option
     let rules = |words: &mut dyn Iterator<Item = &String>| words.filter(|it| is_a_rule(it)).count();
     let is_swapped = rules(&mut now.demanded.difference(&was.demanded))
         >= rules(&mut was.demanded.difference(&now.demanded));
+    // An exception to a family of rules that comes on with it takes nothing away.
+    let is_newly_on = |word: &str| {
+        let code = word.strip_prefix("ignore ").unwrap_or_default();
+        was.families().next().is_some()
+            && !was.families().any(|it| it == "all" || code.starts_with(it))
+            && now.families().any(|it| code.starts_with(it))
+    };
     let is_harmless = gained
         .iter()
-        .all(|it| names_a_file(it, |file| file.old.is_none()) && !it.contains("test_"))
+        .all(|it| (names_a_file(it, |file| file.old.is_none()) && !it.contains("test_")) || is_newly_on(it))
         && lost.iter().all(|it| {
             names_a_file(it, |file| file.new.is_none())
                 || (is_swapped
@@ -159,6 +166,11 @@ impl Words {
             outline.push((indent, own));
         }
         found
+    }
+
+    /// The starts of the codes of the rules that are selected.
+    fn families(&self) -> impl Iterator<Item = &str> {
+        self.demanded.iter().filter_map(|it| it.strip_prefix("select "))
     }
 
     /// Notes a word, given those that lead up to it.

@@ -18,6 +18,7 @@ mod git_calls;
 mod github;
 mod harness;
 mod init;
+mod manual;
 mod night;
 mod okf_builder;
 mod ostler;

@@ -58,7 +58,7 @@ pub(super) fn compare(changes: &[Change], checks: &[String], report: &mut Report
         let (was, now) = match format {
             Some(Format::Make) => (watched(make_rules(old), checks), make_rules(new)),
             Some(Format::Scripts) => (watched(scripts(old), checks), scripts(new)),
-            Some(Format::Shell) if is_run_by(checks, path) => {
+            Some(Format::Shell) if is_run_by(checks, path) && !is_a_link_to_another_version(old, new) => {
                 report.findings.extend(changed_script(path, old, new));
                 continue;
             }
@@ -77,6 +77,12 @@ pub(super) fn compare(changes: &[Change], checks: &[String], report: &mut Report
             list.push(finding);
         }
     }
+}
+
+/// Git keeps a link as its target's name, with no line end.
+fn is_a_link_to_another_version(old: &str, new: &str) -> bool {
+    let unnumbered = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+    !old.contains(char::is_whitespace) && unnumbered(old) == unnumbered(new)
 }
 
 fn ignores_errors(setting: &str, value: &[String]) -> bool {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::among;
 
 const TESTERS: &str = "test tests pytest unittest jest vitest mocha ava tap phpunit pest rspec nextest ctest e2e \
-    playwright cypress tox nox verify gotestsum bats karma jasmine tape uvu wdio testem nyc c8 coverage spec regression";
+    playwright cypress tox nox verify gotestsum bats karma jasmine tape uvu wdio testem nyc c8 coverage spec regression \
+    borp qunit nodeunit lab";
 const LINTERS: &str = "lint eslint clippy vet ruff flake8 pylint mypy pyright tsc typecheck phpstan psalm phpcs \
     rubocop staticcheck biome shellcheck checkstyle oxlint";
 /// Words that may stand for either.

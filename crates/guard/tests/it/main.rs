@@ -164,3 +164,15 @@ fn a_row_with_a_new_outcome_is_shown_beside_the_row_with_its_input() {
     let shown = shown.for_review().concat();
     assert!(shown.contains("had `(90, 'a minute')`, and has `(90, 'two')`"), "{shown}");
 }
+
+#[test]
+fn a_placeholder_may_go_and_a_linked_tool_may_get_a_new_version() {
+    let findings = |path: &str, old: &str, new: &str| {
+        let change = Change { path: path.into(), old: Some(old.into()), new: Some(new.into()) };
+        guard::compare(&[change], &["bin/linter run".into()]).findings.len()
+    };
+    let real = "it('streams', () => { expect(read()).toBe(1); });";
+    assert_eq!(findings("a.test.js", "it.todo('may throw');", real), 0);
+    assert_eq!(findings("bin/linter", ".linter-1.40.1.pkg", ".linter-1.42.0.pkg"), 0);
+    assert_eq!(findings("bin/linter", ".linter-1.40.1.pkg", "/bin/true"), 1);
+}

@@ -35,6 +35,11 @@ fn a_proof_that_holds_without_the_change() {
 }
 
 #[test]
+fn the_builder_is_reminded_of_its_last_reply() {
+    is_refused("", done("feat", "make test"), "- Subject: count more");
+}
+
+#[test]
 fn a_proof_that_searches_the_source() {
     is_refused(
         &counts("words", "-w"),

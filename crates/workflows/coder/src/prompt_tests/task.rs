@@ -27,6 +27,7 @@ pub(super) fn render(gallery: &mut Gallery) {
         start: "1a2b3c4",
         problems: "",
         criteria: &[],
+        last: None,
         needs_criteria: true,
     };
     snapshot(gallery, &build);

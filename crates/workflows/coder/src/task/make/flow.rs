@@ -107,6 +107,7 @@ impl Make {
             start: self.ground.start.short(),
             problems: &problems,
             criteria: self.built.as_ref().map_or(&[], |built| &built.criteria),
+            last: self.built.as_ref(),
             needs_criteria: self.job.request.is_some(),
         };
         let built = cx.turn(turn).chain(BUILDER).after(self.earlier_conversation()).await?;

@@ -32,6 +32,8 @@ pub(crate) struct TaskBuild<'a> {
     pub(crate) problems: &'a str,
     /// The criteria of its last reply.
     pub(crate) criteria: &'a [Criterion],
+    /// The rest of that reply, for a builder whose conversation is lost.
+    pub(crate) last: Option<&'a Built>,
     /// Whether the work has criteria of its own, which a mere merge has not.
     pub(crate) needs_criteria: bool,
 }
