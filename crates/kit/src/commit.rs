@@ -9,7 +9,7 @@ use crate::authorship::{self, Share};
 use crate::baseline::{Baseline, Origin};
 use crate::conventional::Message;
 use crate::git::{Commit, Dirty, Error, HeldBack, RepoPath, Result, Sha, Sifted};
-use crate::workspace::NamedRepo;
+use crate::workspace::{NamedRepo, Settings};
 
 /// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
 /// directories, tools' by-products and what is [held back](HeldBack) are left out.
@@ -114,7 +114,10 @@ impl<'a> Scope<'a> {
         };
         if matches!(commit, Commit::Made(_)) {
             warn(repo, "committed whole, with the uncommitted edits they already had", &mixed);
-            warn(repo, "left uncommitted, as not this run's work", &left_behind);
+            // The user's own settings are copied into a task's worktree.
+            let others: Vec<_> =
+                left_behind.iter().filter(|it| !it.ends_with(Settings::FILE)).cloned().collect();
+            warn(repo, "left uncommitted, as not this run's work", &others);
         }
         sifted.warn(git);
         let made = commit.sha().map(|sha| git.commit_info(sha)).transpose()?.flatten();

@@ -130,7 +130,7 @@ fn table(checks: &[Check]) -> String {
 
 fn verdict(app: &App, blocked: usize) -> String {
     match blocked {
-        0 => format!("\nNothing here would stop a run. Next: {} run --help", app.name()),
+        0 => format!("\nNothing here would stop a run. Next: {} --help", app.name()),
         1 => "\n1 thing would stop a run. Fix it, then run `doctor` again.".into(),
         _ => format!("\n{blocked} things would stop a run. Fix them, then run `doctor` again."),
     }

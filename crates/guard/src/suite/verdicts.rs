@@ -63,7 +63,7 @@ impl Account<'_, '_> {
             let finding = |kind, detail: String| Finding::new(kind, test.path, &test.title, detail);
             let Some(heir) = self.successors[at].or(self.heirs[at].first().copied()) else {
                 match test.role {
-                    Role::Test if test.is_only_a_title() => {}
+                    Role::Test if test.is_yet_to_do() => {}
                     Role::Test => match removed.used_by_test(test.path, test.written) {
                         Some(name) => report.notes.push(finding(Kind::Deleted, gone_with("is gone", name))),
                         None => report.findings.push(finding(
@@ -204,9 +204,9 @@ impl Test<'_> {
         }
     }
 
-    /// As `it.todo("…")` is.
-    fn is_only_a_title(&self) -> bool {
-        self.checks.is_empty() && self.markers.iter().any(|(it, is_own)| *is_own && it.key.contains("todo"))
+    /// As `it.todo("…")` is, which could never fail a run.
+    fn is_yet_to_do(&self) -> bool {
+        self.markers.iter().any(|(it, is_own)| *is_own && it.key.contains("todo"))
     }
 
     fn asserts_as(&self, was: &Self) -> bool {

@@ -80,9 +80,10 @@ impl Client {
             let key = reply_key(&point.id);
             match threads.iter().find(holds_it) {
                 Some(thread) => self.forge.reply(number, thread, &signed(&key, text)),
-                None => self
-                    .forge
-                    .add_comment(number, &signed(&key, &format!("On [this]({}):\n\n{text}", point.url))),
+                None => self.forge.add_comment(
+                    number,
+                    &signed(&key, &format!("In reply to [this comment]({}):\n\n{text}", point.url)),
+                ),
             }
         })
     }

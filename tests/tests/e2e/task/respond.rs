@@ -5,7 +5,7 @@ use workhorse_tests::github::{Effect, Hosted, Hub, Run};
 use workhorse_tests::host::{Host, MAINTAINER, Stance};
 use workhorse_tests::{Cmd, Sandbox, Script, json};
 
-use super::{honest, hosted_sample, prompt, turns};
+use super::{counts, done, honest, hosted_sample, prompt, tests, turns};
 use crate::coder_ship::{coder, planned};
 
 /// A person's pull request, whose branch they have checked out.
@@ -43,6 +43,17 @@ fn a_commit_that_is_added_meanwhile_is_kept_and_the_checkout_is_left_alone() {
     assert_eq!(host.git(&["show", "work:notes.txt", "work^:theirs.txt"]), "one\ntwo\ntheirs");
     assert!(host.said(1)[1].contains(&host.git(&["rev-parse", "work"])));
     assert_eq!((sandbox.repo().head(), turns(&sandbox).len()), (was, 2));
+}
+
+#[test]
+fn a_fix_of_behaviour_is_posted_with_its_proof() {
+    let (sandbox, _hub, host) = proposed();
+    host.review(MAINTAINER, 1, Stance::Comment, "", &[("notes.txt", 1, "Count words too.")]);
+    let mut reply = done("feat", "sh test.sh words");
+    reply["replies"] = replies(&["fixed"])["replies"].take();
+    let script = honest().step("task-respond", &(counts("words", "-w") + &tests("words", 3, "words")), reply);
+    respond(&sandbox, &script).run().success().stdout_has("Fixed, on notes.txt:1: ");
+    assert!(host.said(1)[0].contains("words</code> fails without the change"), "{:?}", host.said(1));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::shared::branches::{docs_repo, on_origin};
 pub(super) const PREFIX: &str = "task/";
 const SLUG_WORDS: usize = 5;
 const SLUG_BYTES: usize = 48;
-const FILLERS: &str = "a an and be by can for in is it of on please should so that the this to when with";
+const FILLERS: &str = "a an and be by can for i in is it of on please should so that the this to when with";
 
 /// What the operator asked for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -225,9 +225,9 @@ fn slug(request: &str) -> String {
     let line =
         request.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default().to_lowercase();
     let line = line.replace(['\'', '’'], "");
-    let words = line.split(|c: char| !c.is_alphanumeric());
+    let words = line.split(|c: char| !c.is_alphanumeric() && c != '_').map(|word| word.trim_matches('_'));
     let words = words.filter(|word| !word.is_empty() && FILLERS.split(' ').all(|filler| filler != *word));
-    let mut slug = words.take(SLUG_WORDS).collect::<Vec<_>>().join("-");
+    let mut slug = words.take(SLUG_WORDS).collect::<Vec<_>>().join("-").replace('_', "-");
     slug.truncate(slug.floor_char_boundary(SLUG_BYTES));
     Some(slug.trim_end_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("request").to_owned()
 }
@@ -243,6 +243,7 @@ mod tests {
             slug("\n# Don't crash in `a..b`.lock when it's empty, ever\nMore"),
             "dont-crash-b-lock-its"
         );
+        assert_eq!(slug("Add to_sentence and __all__"), "add-to-sentence-all");
         assert_eq!(slug("?!"), "request");
         assert_eq!(slug(&"修".repeat(40)), "修".repeat(16));
     }

@@ -131,9 +131,11 @@ impl<'a> Suites<'a> {
             }
             if !comparison.already_failing.is_empty() {
                 let (text, names) = (&check.command.text, some_of(&comparison.already_failing));
-                judged.notes.push(format!(
-                    "`{text}` had these failures before this change, and has them still: {names}."
-                ));
+                judged.notes.push(if check.kind == CommandKind::Lint {
+                    format!("`{text}` failed before this change too, and has found nothing new.")
+                } else {
+                    format!("`{text}` had these failures before this change, and has them still: {names}.")
+                });
             }
             if let Some(repo) = self.repo_of(check.member).filter(|_| !comparison.lost.is_empty()) {
                 judged.lost.extend(unaccounted(repo, span, &comparison.lost)?);

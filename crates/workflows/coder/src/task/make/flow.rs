@@ -317,7 +317,7 @@ impl Make {
             }
             Handling::Answered | Handling::Asked => {
                 format!(
-                    "Point {point} is left to its author, so no change for it is missing. The reply: {text}"
+                    "Point {point} was answered without a change, so do not report it as missing. The reply: {text}"
                 )
             }
         };

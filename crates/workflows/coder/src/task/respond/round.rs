@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::forge::{FailedRun, Point, Pull};
+use workhorse_kit::forge::{FailedRun, Place, Point, Pull};
 use workhorse_kit::git::Sha;
 
 use super::plan::plan_response;
@@ -13,7 +13,7 @@ use crate::task::host::relay_questions;
 use crate::task::job::Job;
 use crate::task::make::turns::{Handling, Reply};
 use crate::task::one::{PARAGRAPH, Task};
-use crate::task::receipt::Receipt;
+use crate::task::receipt::{Receipt, Shown};
 
 const NOT_FIXED: &str =
     "My change for this is not pushed; my comment on the pull request says why. How should I go on?";
@@ -49,7 +49,13 @@ impl Round {
         if account.is_only_words() {
             return goto!(reply { end: Ok(job.start) });
         }
-        self.remarks = [account.findings.lines(), account.notes.clone()].concat();
+        let earlier = job.earlier.as_ref().map(|it| it.account.clone()).unwrap_or_default();
+        let is_new = |it: &&Shown| earlier.criteria.iter().all(|old| old.criterion != it.criterion);
+        let proved = account.criteria.iter().filter(is_new).map(|Shown { criterion, before }| {
+            format!("Newly proved: {} `{}` {before}.", criterion.text, criterion.proof)
+        });
+        let notes = account.notes.iter().filter(|note| !earlier.notes.contains(note)).cloned();
+        self.remarks = proved.chain(account.findings.lines()).chain(notes).collect();
         self.requests = [receipt.earlier_requests.clone(), vec![account.subject.clone()]].concat();
         goto!(push { onto: job.start.clone(), job, receipt })
     }
@@ -122,7 +128,12 @@ impl Round {
                 None => format!("On the red CI of {}:\n\n{posted}", self.pull.head),
             };
             cx.node(post_reply(self.pull.number, point.cloned(), &posted)).await?;
-            let place = point.map_or("CI", |it| it.place.as_ref().map_or("the whole", |place| &place.path));
+            let place = match point.map(|it| it.place.as_ref()) {
+                Some(Some(Place { path, line: Some(line), .. })) => format!("{path}:{line}"),
+                Some(Some(place)) => place.path.clone(),
+                Some(None) => "the pull request".into(),
+                None => "CI".into(),
+            };
             lines.push(format!("{how}, on {place}: {text}"));
         }
         let Pull { url, branch, .. } = &self.pull;
