@@ -1,5 +1,6 @@
 //! A running child, and the list of them all that a signal handler ends.
 
+use std::cell::Cell;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -15,6 +16,8 @@ use crate::{Error, Exit, GRACE, Identity};
 
 static LIVE: Mutex<Vec<Identity>> = Mutex::new(Vec::new());
 static STOPPING: AtomicBool = AtomicBool::new(false);
+
+thread_local!(static IS_TIDYING_UP: Cell<bool> = const { Cell::new(false) });
 
 /// A running process and its descendants. Dropping it ends them all; [`detach`](Self::detach) does not.
 ///
@@ -139,7 +142,15 @@ pub fn kill_all() {
 
 /// Whether the run is stopping, so that no command starts any more.
 pub fn is_stopping() -> bool {
-    STOPPING.load(Ordering::SeqCst)
+    STOPPING.load(Ordering::SeqCst) && !IS_TIDYING_UP.get()
+}
+
+/// Lets `work` start commands after [`end_all`], to record what the stop has left.
+pub fn tidying_up<T>(work: impl FnOnce() -> T) -> T {
+    IS_TIDYING_UP.set(true);
+    let result = work();
+    IS_TIDYING_UP.set(false);
+    result
 }
 
 fn stop(grace: Duration) {

@@ -45,7 +45,7 @@ pub use tree::Identity;
 // For the other workhorse crates. These may change in any release.
 #[doc(hidden)]
 pub use {
-    child::{Pipes, end_all, kill_all},
+    child::{Pipes, end_all, kill_all, tidying_up},
     environment::secrets_in,
     exported::{export, export_marker},
     os::Saves,

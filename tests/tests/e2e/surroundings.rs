@@ -1,6 +1,6 @@
 //! What may happen around a story's run, and cost neither a turn nor anybody's work.
 
-use workhorse_tests::{Cmd, Running, Sandbox, Script};
+use workhorse_tests::{Cmd, Running, Sandbox, Script, Signal, json};
 
 const ALL_TURNS: usize = 6;
 
@@ -64,4 +64,20 @@ fn a_second_run_is_refused_and_what_the_user_edits_meanwhile_stays_theirs() {
 
     assert_eq!(repo.git(["show", "HEAD:tally.sh"]), written.trim_end());
     assert_eq!(repo.status(), [" M tally.sh", "?? notes.md"]);
+}
+
+#[test]
+fn what_the_user_does_straight_after_interrupting_a_turn_stays_theirs() {
+    let sandbox = sample();
+    let (repo, began) = (sandbox.repo(), sandbox.path("began"));
+    let stalls = format!("touch '{}'; sleep 600", began.display());
+    let mut run = story(&sandbox, &Script::new().step("plan-story", &stalls, json!({}))).spawn();
+    run.wait_until("the turn has begun", || began.exists());
+    run.signal(Signal::INT);
+    run.wait().exits(130);
+
+    repo.write("tax.py", "def tax(price):\n    return price\n").commit("Add tax");
+    repo.write("notes.md", "mine\n");
+    resume(&sandbox).run().success();
+    assert_eq!(repo.status(), ["?? notes.md"]);
 }

@@ -68,7 +68,8 @@ impl Checkouts {
 
     /// What changes from here on is the user's. Without this, a resume goes by the times of the files.
     pub(super) fn leave(&self) {
-        if let Err(error) = enter(&self.watch, self.worktree.as_deref(), Activity::Waiting) {
+        let snapshot = || enter(&self.watch, self.worktree.as_deref(), Activity::Waiting);
+        if let Err(error) = workhorse_process::tidying_up(snapshot) {
             tracing::debug!("no snapshot at the stop: {error:#}");
         }
     }
