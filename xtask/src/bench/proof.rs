@@ -4,7 +4,7 @@
 //! between the story's last two commits: that of the work, and that of its status.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -22,7 +22,9 @@ const MOST_OVERHEAD: f64 = 1.0;
 pub(super) fn run(programs: &super::Programs) -> Result<()> {
     let program = programs.of(&["coder"])?.join("workhorse-coder");
     let sample = Epic::of_example(EXAMPLE)?;
-    let script = slow_down(&sample)?;
+    // A folder of its own, which the sandbox lets every command write.
+    let notes = tempfile::tempdir()?;
+    let script = slow_down(&sample, notes.path())?;
     measure(sample.scripted(&program, &script)?.args([
         "--param",
         "mode=story",
@@ -30,9 +32,9 @@ pub(super) fn run(programs: &super::Programs) -> Result<()> {
         "story=count-words",
     ]))?;
 
-    let runs = fs_err::read_to_string(sample.scratch().join("runs"))?;
+    let runs = fs_err::read_to_string(notes.path().join("runs"))?;
     let proof = runs.rsplit("commit\n").nth(1).context("the story made no commit")?;
-    let written = |name| fs_err::metadata(sample.scratch().join(name))?.modified();
+    let written = |name| fs_err::metadata(notes.path().join(name))?.modified();
     let wall = written("last")?.duration_since(written("before")?)?.as_secs_f64();
 
     println!("| Runs of | In the commit's proof | At most | In the whole story |");
@@ -51,8 +53,8 @@ pub(super) fn run(programs: &super::Programs) -> Result<()> {
 }
 
 /// Commits the slow checks, installs the hook, and gives the script with the slow scenarios.
-fn slow_down(sample: &Epic) -> Result<PathBuf> {
-    let (scratch, repo) = (sample.scratch().display(), sample.repo());
+fn slow_down(sample: &Epic, notes: &Path) -> Result<PathBuf> {
+    let (scratch, repo) = (notes.display(), sample.repo());
     let slow = |key: &str, name| format!("{key}: echo {name} >> '{scratch}/runs'; sleep {PAUSE}; ");
     let settings = fs_err::read_to_string(repo.join("agents.yml"))?;
     let settings = settings.replace("lint: ", &slow("lint", "lint")).replace("test: ", &slow("test", "test"));

@@ -12,9 +12,12 @@ use crate::bench::usage::last_lines;
 use crate::shell;
 use crate::{demo, tools};
 
-/// The only agent on `PATH`. It counts its turns in a file, and is always blocked.
+/// Git, and what the sample's checks run.
+const TOOLS: [&str; 8] = ["git", "sh", "bash", "make", "wc", "mktemp", "rm", "tr"];
+
+/// The only agent on `PATH`. It counts its turns in a file that the sandbox lets it write, and is always blocked.
 const STAND_IN: &str = r#"#!/bin/sh
-echo >>"$HOME/turns"
+echo >>"$HOME/.claude/turns"
 while read -r _; do :; done
 echo '{"type":"result","subtype":"success","is_error":false,"session_id":"stand-in","result":"{\"status\":\"blocked\",\"summary\":\"What is a word?\"}"}'
 "#;
@@ -45,7 +48,10 @@ impl Arena {
         let scratch = tempfile::Builder::new().prefix("bench").tempdir_in(shell::target_dir())?;
         let bin = scratch.path().join("bin");
         fs_err::create_dir(&bin)?;
-        fs_err::os::unix::fs::symlink(shell::which("git").context("git is not on PATH")?, bin.join("git"))?;
+        for tool in TOOLS {
+            let found = shell::which(tool).with_context(|| format!("{tool} is not on PATH"))?;
+            fs_err::os::unix::fs::symlink(found, bin.join(tool))?;
+        }
         fs_err::write(bin.join("claude"), STAND_IN)?;
         fs_err::set_permissions(bin.join("claude"), std::fs::Permissions::from_mode(0o755))?;
         Ok(Self {
@@ -61,6 +67,7 @@ impl Arena {
 
     pub(super) fn place(&self) -> Result<Place> {
         let home = tempfile::tempdir_in(&self.scratch)?;
+        fs_err::create_dir(home.path().join(".claude"))?;
         let repo = home.path().join("tally");
         demo::make_repo(&shell::root().join("examples/coder/repo"), &repo)?;
         Ok(Place { repo, home, path: self.scratch.path().join("bin") })
@@ -85,7 +92,7 @@ impl Place {
 
     /// How many turns the stand-in agent has begun.
     pub(super) fn turns(&self) -> u64 {
-        self.home.path().join("turns").metadata().map_or(0, |file| file.len())
+        self.home.path().join(".claude/turns").metadata().map_or(0, |file| file.len())
     }
 
     fn log(&self) -> PathBuf {

@@ -27,7 +27,7 @@ pub(super) fn rows(arena: &Arena) -> Result<Vec<Row>> {
     let (theirs, ours) = (parked(&arena.python_coder)?, parked(&arena.coder)?);
     Ok(vec![
         Row {
-            figure: "Private memory at a gate".into(),
+            figure: "Private memory at a question".into(),
             beside: format!("Python workhorse, {:.1} MiB", theirs.mebibytes),
             ours: format!("{:.1} MiB", ours.mebibytes),
             ratio: ratio(ours.mebibytes, theirs.mebibytes),
