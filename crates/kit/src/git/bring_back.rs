@@ -28,7 +28,7 @@ impl Repo {
         }
         // An earlier try may have got as far as these.
         dirty.retain(|file| taken.contains(&file.path));
-        let unlike = self.between_trees(&Scratch::new(self, &dirty)?.tree()?, &tree)?;
+        let unlike = self.paths_changed(Some(&Scratch::new(self, &dirty)?.tree()?), &tree)?;
         left_out.extend(taken.into_iter().filter(|path| unlike.contains(path)));
 
         for paths in free.chunks(PATHS_PER_COMMAND) {
@@ -43,16 +43,13 @@ impl Repo {
         let merged = merge.args(["HEAD", commit]).attempt()?.stdout.bytes;
         let mut fields = merged.split(|&byte| byte == 0).filter(|field| !field.is_empty());
         if let Some(tree) = fields.next().map(|tree| String::from_utf8_lossy(tree).into_owned()) {
-            let paths = self.between_trees("HEAD", &tree)?;
+            let paths = self.paths_changed(Some("HEAD"), &tree)?;
             return Ok((tree, paths, fields.map(RepoPath::from_bytes).collect()));
         }
         // Git before 2.38 cannot merge in memory, so there a file that both sides have changed conflicts.
-        let (paths, mut both) = (self.between_trees(parent, commit)?, self.between_trees(parent, "HEAD")?);
+        let (paths, mut both) =
+            (self.paths_changed(Some(parent), commit)?, self.paths_changed(Some(parent), "HEAD")?);
         both.retain(|path| paths.contains(path));
         Ok((commit.to_string(), paths, both))
-    }
-
-    fn between_trees(&self, from: &str, to: &str) -> Result<Vec<RepoPath>> {
-        self.git("diff-tree").args(["-r", "--name-only", "--no-renames", "-z", from, to]).path_list()
     }
 }

@@ -80,8 +80,9 @@ fn a_prompt_lists_only_the_first_of_many_uncited_symbols() {
         .write("words.js", &(0..250).map(|n| format!("function f{n}() {{}}\n")).collect::<Vec<_>>().concat());
     stage.on("document-story", [nothing_to_do()]).finish("docs");
 
-    let laps = stage.tasks("document-story");
-    let listed =
-        |lap: usize| ["`words.js::f", "- and 50 more"].map(|text| laps[lap].brief.matches(text).count());
+    let attempts = stage.tasks("document-story");
+    let listed = |attempt: usize| {
+        ["`words.js::f", "- and 50 more"].map(|text| attempts[attempt].brief.matches(text).count())
+    };
     assert_eq!([listed(0), listed(1)], [[200, 1], [400, 2]]);
 }

@@ -51,8 +51,8 @@ impl Edit {
         for (text, functions, is_new) in [(old, &was, false), (new, &is, true)] {
             let (runs, lines) = (lines_that_run(path, text), text.lines().collect::<Vec<_>>());
             let changed = hunks.iter().flat_map(|it| if is_new { it.new.clone() } else { it.old.clone() });
-            let loose =
-                changed.filter(|&at| runs.get(at) == Some(&true) && around(functions, at..at + 1).is_none());
+            let loose = changed
+                .filter(|&at| runs.get(at) == Some(&true) && around(functions, at..at + 1).next().is_none());
             outside.extend(loose.filter_map(|at| Some((*lines.get(at)?).to_owned())));
         }
         let known: BTreeSet<_> = was.iter().map(|it| &it.name).collect();
@@ -65,16 +65,15 @@ impl Edit {
             let beside_a_deletion = hunk.new.start.saturating_sub(1)..hunk.new.start;
             hunk.new.clone().map(|at| at..at + 1).chain(hunk.new.is_empty().then_some(beside_a_deletion))
         });
-        let changed: Vec<_> = spans.flat_map(|span| around(&is, span).into_iter().flatten()).collect();
+        let changed: Vec<_> = spans.flat_map(|span| around(&is, span)).collect();
         let added = kept.difference(&known).filter(|it| !it.is_empty()).map(|it| (*it).clone()).collect();
         Ok(Some(Self { stopped: Function::stopped(&changed, new, stop), added, outside }))
     }
 }
 
-/// The functions that hold these lines, if any does.
-fn around(functions: &[Function], lines: Range<usize>) -> Option<Vec<&Function>> {
-    let holds = |it: &&Function| it.lines.start <= lines.start && lines.end <= it.lines.end;
-    Some(functions.iter().filter(holds).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+/// The functions that hold these lines.
+fn around(functions: &[Function], lines: Range<usize>) -> impl Iterator<Item = &Function> {
+    functions.iter().filter(move |it| it.lines.start <= lines.start && lines.end <= it.lines.end)
 }
 
 #[cfg(test)]
