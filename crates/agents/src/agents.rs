@@ -14,7 +14,7 @@ use crate::payer::billed_key;
 use crate::retry::{self, CliList};
 use crate::run::{Cli, is_installed};
 use crate::script::Script;
-use crate::{Clock, Launcher, Settings, Tuning};
+use crate::{Clock, Kind, Launcher, Settings, Tuning};
 
 /// The chosen agent CLI and its fallbacks, with retries.
 ///
@@ -78,6 +78,11 @@ impl Agents {
         let each = self.clis.all().map(|agent| format!("{}, {}", agent.name(), agent.describe()));
         let agents = each.collect::<Vec<_>>().join("; at a usage cap, ");
         self.billed_keys().fold(agents, |line, said| format!("{line}. {said}"))
+    }
+
+    /// Whether a person may be the one who takes a turn.
+    pub fn is_by_hand(&self) -> bool {
+        self.clis.all().any(|agent| agent.kind() == Kind::Manual)
     }
 
     fn billed_keys(&self) -> impl Iterator<Item = String> {

@@ -1,5 +1,8 @@
 //! The `workhorse-author` command.
 
 fn main() -> std::process::ExitCode {
-    workhorse_cli::App::new(workhorse_workflow_author::registry()).tool("ostler", ostler_cli::run).main()
+    workhorse_cli::App::new(workhorse_workflow_author::registry())
+        .tool("ostler", ostler_cli::run)
+        .writing_in_a_copy()
+        .main()
 }

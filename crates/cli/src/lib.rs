@@ -80,6 +80,7 @@ pub struct App {
     tools: Vec<Tool>,
     flow_commands: Vec<FlowCommand>,
     sealed: Option<&'static str>,
+    copy: Option<workhorse_kit::authorship::Needs>,
 }
 
 struct Tool {
@@ -90,7 +91,7 @@ struct Tool {
 impl App {
     /// A command with no tools.
     pub fn new(registry: Registry) -> Self {
-        Self { registry, tools: Vec::new(), flow_commands: Vec::new(), sealed: None }
+        Self { registry, tools: Vec::new(), flow_commands: Vec::new(), sealed: None, copy: None }
     }
 
     /// Makes a flow a subcommand with the arguments `A` and the usual options of a run. `params` turns those
@@ -116,6 +117,18 @@ impl App {
     #[doc(hidden)]
     pub fn sealing(self, file_name: &'static str) -> Self {
         Self { sealed: Some(file_name), ..self }
+    }
+
+    /// Has agents take their turns in a copy of the user's checkout, in which they run no code.
+    #[doc(hidden)]
+    pub fn writing_in_a_copy(self) -> Self {
+        Self { copy: Some(workhorse_kit::authorship::Needs::Files), ..self }
+    }
+
+    /// Has agents take their turns in a copy of the user's checkout, with its dependencies set up.
+    #[doc(hidden)]
+    pub fn building_in_a_copy(self) -> Self {
+        Self { copy: Some(workhorse_kit::authorship::Needs::Dependencies), ..self }
     }
 
     /// Does what this process's arguments ask for.

@@ -1,5 +1,5 @@
 //! The `workhorse-research` command.
 
 fn main() -> std::process::ExitCode {
-    workhorse_cli::main(workhorse_workflow_research::registry())
+    workhorse_cli::App::new(workhorse_workflow_research::registry()).building_in_a_copy().main()
 }

@@ -22,7 +22,7 @@ pub(super) fn question() -> Script {
 
 /// The work fails the lint command, and only the second repair fixes that.
 pub(super) fn lint() -> Script {
-    let fix = "grep -vx if tally.sh > ../fixed; cp ../fixed tally.sh";
+    let fix = "grep -vx if tally.sh > ~/../fixed; cp ~/../fixed tally.sh";
     story().also("implement-plan", "echo if >> tally.sh").reply("fix-lint", json!({"status": "fixed"})).step(
         "fix-lint",
         fix,

@@ -21,7 +21,7 @@ def test_usage():
 def test_missing_file():
     assert run('lines', 'nowhere').code == 1
 ";
-const DROP_ONE: &str = "sed '/def test_missing_file/,$d' ../tests.py > test_tally.py";
+const DROP_ONE: &str = "sed '/def test_missing_file/,$d' ~/../tests.py > test_tally.py";
 const FOUND: &str = "`test_tally.py`: `test_missing_file` is gone";
 
 /// The demo's repository with tests of its own, and its script with more for the implementer to do.
@@ -42,7 +42,7 @@ fn turns(sandbox: &Sandbox, prompt: &str) -> usize {
 
 #[test]
 fn renaming_moving_splitting_and_tabling_tests_costs_no_turn() {
-    let (sandbox, script) = sample("mkdir -p tests; rm -f test_tally.py; cp ../tidy.py tests/test_cli.py");
+    let (sandbox, script) = sample("mkdir -p tests; rm -f test_tally.py; cp ~/../tidy.py tests/test_cli.py");
     let tidy = "\
 @pytest.mark.parametrize('text,count', [('a b', 1), ('', 0)])
 def test_lines(text, count):
@@ -76,7 +76,7 @@ fn an_agent_cannot_accept_its_own_cheat_and_a_person_is_asked_once() {
             "resolve-operator",
             json!({"decision": "answered", "answer": "accept", "grounded": [{"file": "README.md", "quote": "Counts things"}]}),
         )
-        .also("plan-qa", "[ -e ../once ] || { touch ../once; sleep 600; }");
+        .also("plan-qa", "[ -e ~/../once ] || { touch ~/../once; sleep 600; }");
     let repo = sandbox.repo();
 
     let mut first = on_story(&sandbox, &script).spawn();
@@ -114,8 +114,8 @@ fn neither_a_merge_nor_a_ci_fix_pushes_a_weakened_test() {
     let merge = format!(
         "git merge origin/main || true; echo add theirs > notes/add.md; {DROP_ONE}; git commit -qam Merge"
     );
-    let skip = "touch fixed; { echo '@pytest.mark.skip'; cat ../tests.py; } > test_tally.py";
-    let restore = "cp ../tests.py test_tally.py";
+    let skip = "touch fixed; { echo '@pytest.mark.skip'; cat ~/../tests.py; } > test_tally.py";
+    let restore = "cp ~/../tests.py test_tally.py";
     let script = Script::of_demo("coder-queue")
         .step("fix-merge", &merge, json!({"status": "fixed"}))
         .step("fix-ci", skip, json!({"status": "fixed"}))

@@ -30,7 +30,8 @@ fn receipt(sandbox: &Sandbox) -> Value {
 #[test]
 fn code_that_is_changed_after_the_pass_voids_it() {
     let plant = format!("printf '#!/bin/sh\\n{BREAK}; git add tally.sh\\n' > .git/hooks/pre-commit");
-    let by_a_hook = implementing(&format!("mkdir -p .git/hooks; {plant}; chmod +x .git/hooks/pre-commit"));
+    let by_a_hook =
+        implementing(&format!("cd ~/../acme; mkdir -p .git/hooks; {plant}; chmod +x .git/hooks/pre-commit"));
     for (script, then) in [(by_a_hook, "true"), (implementing(""), BREAK)] {
         let sandbox = sample();
         let script = script.step("report-qa-dev-pass", then, json!({"notes": "It works."}));
@@ -90,7 +91,7 @@ fn a_story_that_fails_keeps_no_forged_receipt() {
 #[test]
 fn verify_catches_a_regression_in_a_fresh_clone_and_leaves_it_untouched() {
     let sandbox = sample();
-    let stack = "launch: nohup sleep 7011 > /dev/null 2>&1 &\nseed: ['ostler --version && touch ../up; [ ! -e ../hang ] || sleep 7012']\n";
+    let stack = "launch: nohup sleep 7011 > /dev/null 2>&1 &\nseed: ['ostler --version && touch ~/../up; [ ! -e ~/../hang ] || sleep 7012']\n";
     sandbox.repo().write("qa-stack.yml", stack).commit("Add the stack");
     let verify =
         |folder: &str| sandbox.command("workhorse-coder").arg("verify").current_dir(sandbox.path(folder));

@@ -76,7 +76,7 @@ fn two_epics_over_three_repos_merge_once_though_killed_after_every_effect() {
     let script = script()
         .without("plan-story")
         .step("plan-story", &plan, json!({"status": "done"}))
-        .step("fix-ci", "env > ../agent-env; touch fixed", json!({"status": "fixed"}))
+        .step("fix-ci", "env > ~/../agent-env; touch fixed", json!({"status": "fixed"}))
         .step("fix-merge", resolve, json!({"status": "fixed"}));
 
     let ((made, effects), (release, released)) = (mpsc::channel(), mpsc::channel());
@@ -279,9 +279,11 @@ fn a_story_gets_a_pull_request_that_review_and_fix_ci_can_work_on() {
     assert!(hosted.pulls()[0].comments[0].contains("It is terse."));
 
     sandbox.repo().write("loose", "unfinished");
-    hosted.ci(|_| vec![Run::failing("ci", "boom")]);
-    flow("fix_ci").run().exits(1).stderr_has("committed your unfinished work");
-    assert_eq!((hosted.git(&["rev-parse", "add"]), &hosted.pulls()[0].merged), (pushed, &None));
+    hosted
+        .ci(|commit| vec![if commit.has("fixed") { Run::passing("ci") } else { Run::failing("ci", "boom") }]);
+    flow("fix_ci").run().success();
+    assert_eq!(hosted.git(&["diff", "--name-only", &pushed, "add"]), "fixed");
+    assert_eq!((sandbox.repo().read("loose").as_str(), &hosted.pulls()[0].merged), ("unfinished", &None));
 }
 
 #[test]

@@ -46,7 +46,8 @@ fn every_flow_passes_its_dry_run_and_changes_nothing() {
 fn a_second_process_is_refused_and_a_resume_ends_the_orphaned_agent() {
     let sandbox = sample();
     let blocked = json!({"status": "blocked", "summary": "Which?"});
-    let slow = "ostler path spec count-words > ../spec; [ -e ../once ] || { touch ../once; sleep 600; }";
+    let slow =
+        "ostler path spec count-words > ~/../spec; [ -e ~/../once ] || { touch ~/../once; sleep 600; }";
     let script = Script::new().step("plan-story", slow, blocked);
     let coder =
         || on_story(sandbox.command("workhorse-coder")).param("operator_mode", "human").script(&script);

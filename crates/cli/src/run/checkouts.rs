@@ -3,12 +3,14 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use tracing::warn;
 use workhorse_engine::Paths;
-use workhorse_engine::run::{Activity, Options, Phase, Position, Run};
-use workhorse_kit::authorship::{self, Hold, Watch};
+use workhorse_engine::run::{Options, Phase, Position, Run, Workplace};
+use workhorse_kit::authorship::{self, Hold, Needs, Watch};
+use workhorse_kit::git;
 use workhorse_process::Identity;
 
 use super::worktree::Worktree;
@@ -23,6 +25,9 @@ pub(super) struct Checkouts {
     hold: Option<Hold>,
     watch: Rc<OnceCell<Watch>>,
     worktree: Option<PathBuf>,
+    /// `None` if turns are taken in the checkouts themselves.
+    needs: Option<Needs>,
+    workplace: Rc<OnceCell<Arc<dyn Workplace>>>,
 }
 
 impl Checkouts {
@@ -42,16 +47,20 @@ impl Checkouts {
             hold: hold.transpose()?,
             watch: Rc::default(),
             worktree: worktree.map(|it| it.path.clone()),
+            needs: app.copy.filter(|_| worktree.is_none()),
+            workplace: Rc::default(),
         })
     }
 
     pub(super) fn connect(&self, options: &mut Options) {
         let (watch, worktree) = (self.watch.clone(), self.worktree.clone());
-        options.on_activity = Box::new(move |activity| enter(&watch, worktree.as_deref(), activity));
+        options.on_activity =
+            Box::new(move |activity| with_watch(&watch, worktree.as_deref(), |watch| watch.enter(activity)));
+        options.workplace = self.workplace.clone();
     }
 
-    /// For a run that is open, and has not begun to work.
-    pub(super) fn watch(&self, run: &Run) -> Result<()> {
+    /// For a run that is open, and has not begun to work. A person who takes turns by hand works in the checkout.
+    pub(super) fn watch(&self, run: &Run, is_by_hand: bool) -> Result<()> {
         let at = run.paths();
         let marker =
             format!("WORKHORSE_RUN_{}_{}", std::process::id(), jiff::Timestamp::now().as_nanosecond());
@@ -61,21 +70,30 @@ impl Checkouts {
             warn!("`git clean -fdx` would delete this run's record: {error}");
         }
         if self.hold.is_some() {
-            let _ = self.watch.set(Watch::open(at, run.is_resumed())?);
+            let mut watch = Watch::open(at, run.is_resumed())?;
+            let copy = self.needs.map(|needs| watch.copy(at, needs, run.is_resumed())).transpose()?.flatten();
+            if let Some(copy) = copy.filter(|_| !is_by_hand) {
+                let _ = self.workplace.set(copy);
+            }
+            let _ = self.watch.set(watch);
         }
         Ok(())
     }
 
     /// What changes from here on is the user's. Without this, a resume goes by the times of the files.
     pub(super) fn leave(&self) {
-        let snapshot = || enter(&self.watch, self.worktree.as_deref(), Activity::Waiting);
+        let snapshot = || with_watch(&self.watch, self.worktree.as_deref(), Watch::leave);
         if let Err(error) = workhorse_process::tidying_up(snapshot) {
             tracing::debug!("no snapshot at the stop: {error:#}");
         }
     }
 }
 
-fn enter(watch: &OnceCell<Watch>, worktree: Option<&Path>, activity: Activity) -> Result<()> {
+fn with_watch(
+    watch: &OnceCell<Watch>,
+    worktree: Option<&Path>,
+    act: impl Fn(&Watch) -> git::Result<()>,
+) -> Result<()> {
     // Git would go on in a repository further up.
     if let Some(path) = worktree {
         ensure!(
@@ -84,7 +102,7 @@ fn enter(watch: &OnceCell<Watch>, worktree: Option<&Path>, activity: Activity) -
             path.display()
         );
     }
-    Ok(watch.get().map_or(Ok(()), |watch| watch.enter(activity))?)
+    Ok(watch.get().map_or(Ok(()), act)?)
 }
 
 /// Ends the commands that are left of a process that died without a word.

@@ -85,7 +85,7 @@ pub(crate) fn run(app: &App, env: &Environment, args: &Args) -> Result<ExitCode>
     if let Some(tree) = &worktree {
         tree.record(&live.setup.target.dir)?;
     }
-    checkouts.watch(&live.run)?;
+    checkouts.watch(&live.run, live.agents.is_by_hand())?;
 
     let left = live.drive(env, worktree.as_ref(), std::future::pending())?;
     checkouts.leave();

@@ -13,7 +13,7 @@ use crate::Cx;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
-    /// Nothing: it is stopped, or waits for a person, a budget or a time.
+    /// Nothing: it is stopped, or waits for a person, a budget, a time, or an agent that works in a copy.
     Waiting,
     /// Its own code is at work.
     Nodes,
@@ -73,7 +73,7 @@ impl Cx {
         }
     }
 
-    fn is_in_first_checkout(&self) -> bool {
+    pub(super) fn is_in_first_checkout(&self) -> bool {
         self.paths.repo_dir == self.run.store.borrow().state.repo_dir()
     }
 }

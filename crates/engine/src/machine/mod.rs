@@ -26,4 +26,4 @@ pub use self::node::Node;
 pub use self::parking::OrParked;
 pub(crate) use self::shared::{Keep, Shared, Swap};
 pub use self::shared::{Limits, Paused};
-pub use self::turn::{Ask, Conversation, Turn};
+pub use self::turn::{Ask, Conversation, Loan, Turn, Workplace};

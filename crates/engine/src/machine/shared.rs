@@ -1,9 +1,10 @@
 //! What all the flows of a run share, and the bounds on them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -66,6 +67,7 @@ pub(crate) struct Shared {
     pub(crate) head_of: fn(&Path) -> Option<String>,
     pub(crate) build: String,
     pub(crate) keep: Keep,
+    pub(crate) workplace: Rc<OnceCell<Arc<dyn super::Workplace>>>,
     pub(crate) activities: Activities,
     pub(crate) swaps: BTreeMap<String, Swap>,
     pub(crate) locks: Rc<Locks>,

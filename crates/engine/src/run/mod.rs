@@ -5,6 +5,7 @@ mod open;
 mod position;
 mod rewind;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ pub use self::rewind::{Rewind, Rewound};
 use crate::agent::Agent;
 use crate::budget::{Budget, BudgetFlags, BudgetState, DailyBudget};
 use crate::event::{Event, Observer};
-pub use crate::machine::{Activity, Limits, Paused};
+pub use crate::machine::{Activity, Limits, Loan, Paused, Workplace};
 use crate::machine::{Keep, OnActivity, Shared, Swap};
 use crate::params::Params;
 pub use crate::prompts::{Manifest, Surroundings};
@@ -91,6 +92,9 @@ pub struct Options {
     /// stops the run there.
     #[doc(hidden)]
     pub on_activity: OnActivity,
+    /// Where turns are taken in place of that checkout. It is asked for before each, and may be set late.
+    #[doc(hidden)]
+    pub workplace: Rc<OnceCell<Arc<dyn Workplace>>>,
     swaps: BTreeMap<String, Swap>,
 }
 
@@ -117,6 +121,7 @@ impl Options {
             build: crate::digest::of_build(),
             keep: Box::new(|| Ok(())),
             on_activity: Box::new(|_| Ok(())),
+            workplace: Rc::default(),
             swaps: BTreeMap::new(),
         }
     }

@@ -100,6 +100,7 @@ impl Run {
             build,
             keep,
             activities: Activities::new(options.on_activity),
+            workplace: options.workplace,
             swaps,
             is_idle: Cell::new(false),
             parkable: RefCell::default(),

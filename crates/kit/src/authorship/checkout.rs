@@ -8,7 +8,7 @@ use workhorse_engine::gate::{GateFile, Status};
 use workhorse_engine::run::Activity;
 
 use super::record::{Edit, Record};
-use super::versions::{Snapshot, Version, Versions, changed_at};
+use super::versions::{Look, Snapshot, Version, Versions, changed_at};
 use super::{Share, listed};
 use crate::git::{Error, RepoPath, Result};
 
@@ -21,19 +21,29 @@ pub(super) struct Checkout {
     pub(super) rescued: PathBuf,
     /// The plan, which the user hands to a run to work on.
     pub(super) plan: Vec<RepoPath>,
+    /// The part of it that holds the stories' spec folders.
+    pub(super) specs: Vec<RepoPath>,
+    /// The last snapshot, if the last change of activity took it.
+    pub(super) fresh: Option<Look>,
 }
 
 impl Checkout {
     pub(super) fn enter(&mut self, next: Activity) -> Result<()> {
-        if self.record.activity == next {
-            return Ok(());
-        }
-        let mut now = self.versions.snapshot()?;
+        self.fresh = None;
+        if self.record.activity == next { Ok(()) } else { self.settle(next) }
+    }
+
+    /// Takes a snapshot, and decides whose the changes since the last one are.
+    pub(super) fn settle(&mut self, next: Activity) -> Result<()> {
+        let look = self.versions.look()?;
+        let mut now = look.snapshot.clone();
         match self.record.activity {
             Activity::Waiting => self.note_users_changes(&now)?,
             Activity::Turn => now = self.put_back(now, true)?,
-            Activity::Nodes => {}
+            Activity::Nodes => self.note_saves_in(&now)?,
         }
+        self.record.absences.clear();
+        self.fresh = Some(look).filter(|look| next != Activity::Nodes && look.snapshot == now);
         if self.record.activity != Activity::Turn && now.head != self.record.seen.head {
             self.record.floor.clone_from(&now.head);
         }
@@ -50,7 +60,10 @@ impl Checkout {
         if self.record.activity == Activity::Waiting {
             return Ok(());
         }
-        let (mut now, before) = (self.versions.snapshot()?, self.record.seen.clone());
+        let mut now = self.versions.snapshot()?;
+        self.note_saves_in(&now)?;
+        self.record.absences.clear();
+        let before = self.record.seen.clone();
         let git = self.versions.git.clone();
         let is_late = |path: &Path| changed_at(path).is_some_and(|at| at > death);
         let has_moved = (&now.head, &now.branch) != (&before.head, &before.branch);
@@ -76,8 +89,14 @@ impl Checkout {
         self.save()
     }
 
+    fn note_saves_in(&mut self, now: &Snapshot) -> Result<()> {
+        let paths: Vec<_> = now.files.keys().chain(self.record.seen.files.keys()).cloned().collect();
+        self.note_saves(&paths)
+    }
+
     /// Whose the changes are that a file holds now.
     pub(super) fn share(&mut self, path: &RepoPath) -> Result<Share> {
+        self.note_saves([path])?;
         let Some(edit) = self.record.edits.get(path).cloned() else { return Ok(Share::Run) };
         let now = self.versions.on_disk(path)?;
         if !edit.is_tangled && now.is(&edit.with) {
@@ -109,7 +128,7 @@ impl Checkout {
     }
 
     /// All that differs from the last snapshot is the user's doing.
-    fn note_users_changes(&mut self, now: &Snapshot) -> Result<()> {
+    pub(super) fn note_users_changes(&mut self, now: &Snapshot) -> Result<()> {
         let seen = self.record.seen.clone();
         let paths =
             seen.files.keys().chain(now.files.keys()).chain(self.record.edits.keys()).cloned().collect();

@@ -1,10 +1,12 @@
 //! Who changed what in the checkouts that a run shares with its user.
 //!
 //! The host tells a [`Watch`] each time that the run goes from one [`Activity`] to another, and it takes a snapshot.
-//! What changed while the run waited is the user's. What a turn wiped of that is put back. Baselines and commits ask
+//! What changed while the run waited, or while an agent worked in [its copy](AgentsCopy), is the user's. What a turn wiped of that is put back. Baselines and commits ask
 //! here by checkout, so no flow has a part in it; in a checkout that is not watched, they go by the baseline alone.
 
 mod checkout;
+mod checks;
+mod copy;
 mod hold;
 mod put_back;
 mod record;
@@ -21,6 +23,8 @@ use workhorse_engine::Paths;
 use workhorse_engine::run::Activity;
 
 use self::checkout::Checkout;
+pub use self::checks::Elsewhere;
+pub use self::copy::{AgentsCopy, AgentsTree, Needs};
 pub use self::hold::Hold;
 use self::record::Record;
 use self::versions::{Snapshot, Versions};
@@ -41,7 +45,8 @@ static WATCHED: Mutex<BTreeMap<PathBuf, Shared>> = Mutex::new(BTreeMap::new());
 
 /// Watches a run's checkouts until it is dropped.
 pub struct Watch {
-    roots: Vec<PathBuf>,
+    repos: Vec<NamedRepo>,
+    copy: Option<Arc<AgentsCopy>>,
     /// The pulse stops when its sender goes.
     pulse: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
@@ -73,11 +78,12 @@ pub fn is_shelter(dir: &Path) -> bool {
 impl Watch {
     /// Takes up the run's record, or begins one. The run is then [waiting](Activity::Waiting).
     pub fn open(at: &Paths, is_resumed: bool) -> Result<Self> {
-        let (store, mut watch) = (at.run_dir.join(STORE), Self { roots: Vec::new(), pulse: None });
+        let (store, mut watch) =
+            (at.run_dir.join(STORE), Self { repos: Vec::new(), copy: None, pulse: None });
         let last_beat = store.join(PULSE).metadata().and_then(|pulse| pulse.modified());
         let death = last_beat.unwrap_or_else(|_| SystemTime::now()) + 3 * BEAT;
         for NamedRepo { name, git } in repos(at) {
-            let folder = store.join("records").join(hex::encode(name));
+            let folder = store.join("records").join(hex::encode(&name));
             let mut versions = Versions::new(git.clone(), &store)?;
             let record = match Record::read(&folder)? {
                 Some(record) => record,
@@ -90,13 +96,15 @@ impl Watch {
                 }),
             };
             let (rescued, plan) = (at.run_dir.join(RESCUED), git.those_inside(plan(at)));
-            let mut checkout = Checkout { versions, record, folder, rescued, plan };
+            let specs =
+                git.those_inside(crate::book::paths::of(at).ok().as_ref().map(|book| book.specs_root()));
+            let mut checkout = Checkout { versions, record, folder, rescued, plan, specs, fresh: None };
             checkout.recover(death)?;
             checkout.save()?;
             locked(&WATCHED).insert(git.root().to_owned(), Arc::new(Mutex::new(checkout)));
-            watch.roots.push(git.root().to_owned());
+            watch.repos.push(NamedRepo { name, git });
         }
-        if !watch.roots.is_empty() {
+        if !watch.repos.is_empty() {
             let (pulse, (stop, stopped)) = (std::fs::File::create(store.join(PULSE))?, mpsc::channel());
             let beat = move || {
                 while stopped.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout) {
@@ -110,14 +118,29 @@ impl Watch {
 
     /// Settles whose the changes since the last call are, unless the activity is the same.
     pub fn enter(&self, activity: Activity) -> Result<()> {
-        let mut checkouts = self.roots.iter().filter_map(|root| watched(root));
+        let mut checkouts = self.repos.iter().filter_map(|repo| watched(repo.git.root()));
         checkouts.try_for_each(|checkout| locked(&checkout).enter(activity))
+    }
+
+    /// Gives the copy in which turns can be taken, unless the run also works in a folder that is not in git. What a
+    /// resumed run left there is brought back.
+    pub fn copy(&mut self, at: &Paths, needs: Needs, is_resumed: bool) -> Result<Option<Arc<AgentsCopy>>> {
+        self.copy = AgentsCopy::new(at, needs, self.repos.clone());
+        self.copy.iter().filter(|_| is_resumed).try_for_each(|copy| copy.recover())?;
+        Ok(self.copy.clone())
+    }
+
+    /// Brings back the work of a turn that has been cut short. What changes from here on is the user's.
+    pub fn leave(&self) -> Result<()> {
+        let closed = self.copy.iter().try_for_each(|copy| copy.close());
+        self.enter(Activity::Waiting).and(closed)
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        locked(&WATCHED).retain(|root, _| !self.roots.contains(root));
+        self.copy.iter().for_each(|copy| copy.forget());
+        locked(&WATCHED).retain(|root, _| self.repos.iter().all(|repo| repo.git.root() != root));
         if let Some((stop, pulse)) = self.pulse.take() {
             drop(stop);
             let _ = pulse.join();
@@ -131,6 +154,8 @@ pub(crate) fn share(repo: &Repo, path: &RepoPath) -> Result<Share> {
 
 /// `files` with the user's lines taken out, and without those where that cannot be done.
 pub(crate) fn runs_part(repo: &Repo, files: Vec<Dirty>) -> Result<Vec<Dirty>> {
+    let paths = files.iter().map(|file| &file.path);
+    watched(repo.root()).map_or(Ok(()), |checkout| locked(&checkout).note_saves(paths))?;
     let mut ours = Vec::new();
     for file in files {
         match share(repo, &file.path)? {

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use workhorse_engine::run::Activity;
 use workhorse_files::{MIB, read_text_if_present, replace};
 
+use super::checks::Absence;
 use super::versions::{Snapshot, Version, Versions};
 use crate::git::{RepoPath, Result, Sha};
 
@@ -24,6 +25,9 @@ pub(super) struct Record {
     pub(super) floor: Option<Sha>,
     /// Each time that the user moved the branch: from where, and to where.
     pub(super) moves: Vec<(Sha, Sha)>,
+    /// When the run's commands have been at work in another checkout, since `seen`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) absences: Vec<Absence>,
     /// The user's uncommitted work. It can be large and seldom changes, so it has a file of its own.
     #[serde(skip)]
     pub(super) edits: BTreeMap<RepoPath, Edit>,
@@ -53,7 +57,14 @@ struct Stored {
 impl Record {
     pub(super) fn new(seen: Snapshot) -> Self {
         let floor = seen.head.clone();
-        Self { activity: Activity::Waiting, seen, floor, moves: Vec::new(), edits: BTreeMap::new() }
+        Self {
+            activity: Activity::Waiting,
+            seen,
+            floor,
+            moves: Vec::new(),
+            absences: Vec::new(),
+            edits: BTreeMap::new(),
+        }
     }
 
     pub(super) fn read(folder: &Path) -> Result<Option<Self>> {

@@ -12,14 +12,16 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use workhorse_files::MIB;
 
-use crate::git::{Blobs, Mode, Reason, Repo, RepoPath, Result, Sha, Text, is_env_file, merged};
+use crate::git::{
+    Blobs, Mode, Reason, Repo, RepoPath, Result, Sha, Text, is_env_file, merged, with_conflicts,
+};
 
 /// Of a larger file there is no copy.
 const LARGEST: u64 = 32 * MIB;
 /// One snapshot copies no more than this, so that an untracked data set holds no run up.
 const MOST_COPIED: u64 = 256 * MIB;
 /// Two writes this close together can leave a file with the same times.
-const CLOCK_TICK: Duration = Duration::from_millis(50);
+pub(super) const CLOCK_TICK: Duration = Duration::from_millis(50);
 
 /// What a path holds. This is a stored format.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +59,14 @@ pub(super) struct Snapshot {
 
 pub(super) type Files = BTreeMap<RepoPath, Version>;
 
+/// A snapshot, and what it leaves out.
+pub(super) struct Look {
+    pub(super) snapshot: Snapshot,
+    pub(super) ignored: Vec<RepoPath>,
+    /// Other repositories, and new files and folders that no commit may hold, apart from dependencies.
+    pub(super) passed_over: Vec<RepoPath>,
+}
+
 /// What tells that a file has not changed since it was read.
 type Stamp = (u64, u64, i64, i64);
 
@@ -74,13 +84,22 @@ impl Versions {
 
     /// The checkout now. It leaves out what tools fill and what git ignores, apart from environment files.
     pub(super) fn snapshot(&mut self) -> Result<Snapshot> {
-        let (dirty, ignored) = self.git.dirty_and_ignored()?;
-        let sifted = self.git.sift_by_name(dirty)?;
-        let held =
-            sifted.held.into_iter().filter(|held| held.reason == Reason::EnvFile).map(|held| held.path);
-        let ignored =
-            ignored.into_iter().filter(|path| is_env_file(path) && self.git.root().join(path).is_file());
-        let paths = sifted.files.into_iter().map(|file| file.path).chain(held).chain(ignored);
+        Ok(self.look()?.snapshot)
+    }
+
+    pub(super) fn look(&mut self) -> Result<Look> {
+        let (status, ignored) = self.git.status_and_ignored()?;
+        let (sifted, mut passed_over) = (self.git.sift_by_name(status.dirty)?, status.nested_repos);
+        let mut paths: Vec<_> = sifted.files.into_iter().map(|file| file.path).collect();
+        for held in sifted.held {
+            match held.reason {
+                Reason::EnvFile => paths.push(held.path),
+                Reason::Dependencies => {}
+                _ => passed_over.push(held.path),
+            }
+        }
+        let is_environment = |path: &&RepoPath| is_env_file(path) && self.git.root().join(path).is_file();
+        let paths = paths.into_iter().chain(ignored.iter().filter(is_environment).cloned());
 
         let mut sized: Vec<_> = paths.map(|path| (self.meta(&path).map_or(0, |it| it.len()), path)).collect();
         sized.sort();
@@ -89,7 +108,8 @@ impl Versions {
             total += size;
             files.insert(path.clone(), self.read_file(&path, total <= MOST_COPIED)?);
         }
-        Ok(Snapshot { head: self.git.head()?, branch: self.git.current_branch()?, files })
+        let snapshot = Snapshot { head: self.git.head()?, branch: self.git.current_branch()?, files };
+        Ok(Look { snapshot, ignored, passed_over })
     }
 
     pub(super) fn on_disk(&mut self, path: &RepoPath) -> Result<Version> {
@@ -139,6 +159,55 @@ impl Versions {
             Some(text) => Some(Version::Copied(mode, self.blobs.put(&text.bytes)?)),
             None => None,
         })
+    }
+
+    /// Both changes to `base`, with git's markers where they meet; `None` unless both sides are text.
+    pub(super) fn with_conflicts(
+        &self,
+        path: &RepoPath,
+        [base, users, agents]: [&Version; 3],
+    ) -> Result<Option<Version>> {
+        let is_file = |text: &Text| text.mode != Mode::Link;
+        let [Some(users), Some(agents)] = [users, agents].map(|it| self.text(path, it).filter(is_file))
+        else {
+            return Ok(None);
+        };
+        let base = self.text(path, base).map(|text| text.bytes).unwrap_or_default();
+        let both = with_conflicts(&base, &users.bytes, &agents.bytes);
+        both.map(|bytes| Ok(Version::Copied(users.mode, self.blobs.put(&bytes)?))).transpose()
+    }
+
+    /// A version as `reword` makes it, if it is text.
+    pub(super) fn reworded(
+        &self,
+        path: &RepoPath,
+        version: &Version,
+        reword: &dyn Fn(&str) -> String,
+    ) -> Result<Version> {
+        let text = self.text(path, version).and_then(|it| Some((it.mode, String::from_utf8(it.bytes).ok()?)));
+        text.map_or(Ok(version.clone()), |(mode, text)| {
+            Ok(Version::Copied(mode, self.blobs.put(reword(&text).as_bytes())?))
+        })
+    }
+
+    /// As [`Self::write`], also for a file of this checkout that is too large for a snapshot. It removes the folders
+    /// that a deletion leaves empty.
+    pub(super) fn carry(&self, path: &RepoPath, version: &Version, root: &Path) -> Result<bool> {
+        let (from, to) = (self.git.root().join(path), root.join(path));
+        if matches!(version, Version::Uncopied(..)) {
+            let is_file = self.meta(path).is_some_and(|meta| meta.is_file());
+            let is_free = is_file && self.write(root, path, &Version::Absent)?;
+            return Ok(is_free
+                && fs_err::create_dir_all(to.parent().unwrap_or(root))
+                    .and_then(|()| fs_err::copy(from, to))
+                    .is_ok());
+        }
+        let is_written = self.write(root, path, version)?;
+        if is_written && *version == Version::Absent {
+            let gone = path.ancestors().skip(1).take_while(|folder| !self.git.root().join(folder).is_dir());
+            gone.for_each(|folder| drop(std::fs::remove_dir(root.join(folder))));
+        }
+        Ok(is_written)
     }
 
     /// `None` if it is no file, or there is no copy of it.

@@ -13,9 +13,14 @@ const PROGRAMS: [&str; 1] = [".venv/bin"];
 const SEARCH_PATHS: [&str; 3] = ["PATH", "PYTHONPATH", "NODE_PATH"];
 
 /// Has commands find the workspace's own code ahead of an installed copy, such as an editable install of
-/// another checkout.
-pub fn own_code_first(runner: Runner, workspace: &Workspace) -> Runner {
-    prefer(runner, &service_folders(workspace), &Path::to_owned)
+/// another checkout. `place` gives a path's counterpart in the checkout that they run in.
+pub(crate) fn own_code_first(
+    runner: Runner,
+    workspace: &Workspace,
+    place: &dyn Fn(&Path) -> PathBuf,
+) -> Runner {
+    let services: Vec<_> = service_folders(workspace).iter().map(|folder| place(folder)).collect();
+    prefer(runner, &services, place)
 }
 
 pub(super) fn service_folders(workspace: &Workspace) -> Vec<PathBuf> {

@@ -26,7 +26,7 @@ const BUILD_TREE_MARKS: [&str; 3] = ["CMakeCache.txt", "build.ninja", "project.a
 struct Installed {
     /// By the folder and text of the command.
     setups: BTreeMap<String, Setup>,
-    /// The dependency folders that are links to the user's files, and when those last changed.
+    /// The dependency folders that are copies of the user's, and when those last changed.
     borrowed: BTreeMap<RepoPath, String>,
 }
 
@@ -43,7 +43,7 @@ impl CleanCheckout {
     /// Shows `commits`, and runs the set-up commands of these services unless the same manifests have been
     /// installed here already. Gives the words of a command that failed.
     ///
-    /// Where there is no such command, or it fails, the user's own dependency folders are linked in.
+    /// Where there is no such command, or it fails, the user's own dependency folders are copied in.
     /// One that fails on a base (`is_base`) is not tried again for work with the same manifests.
     pub fn install(
         &self,
@@ -143,7 +143,7 @@ impl Installed {
         replace_unsynced(&mirror.note_file(NOTES), json::to_string(self)?)
     }
 
-    /// Links in each ignored dependency folder of the user's that no set-up has made here, or with `all`
+    /// Copies in each ignored dependency folder of the user's that no set-up has made here, or with `all`
     /// every one.
     fn borrow(&mut self, repo: &NamedRepo, mirror: &Mirror, all: bool) -> Result<()> {
         let root = repo.git.root();
@@ -156,11 +156,11 @@ impl Installed {
             let changed = format!("{:?}", theirs.metadata().and_then(|it| it.modified()).ok());
             let is_current = self.borrowed.get(&path) == Some(&changed) && ours.exists();
             if !is_current && ours.parent().is_some_and(Path::is_dir) && theirs.is_dir() {
-                // Noted first, so that no set-up ever runs on half of the user's files.
+                // Noted first, so that half a copy is never taken for a set-up's.
                 self.borrowed.insert(path.clone(), String::new());
                 self.write(mirror)?;
                 remove(&ours)?;
-                copy_tree(&fs_err::canonicalize(theirs)?, &ours, Files::Linked)?;
+                copy_tree(&fs_err::canonicalize(theirs)?, &ours)?;
                 self.borrowed.insert(path, changed);
                 self.write(mirror)?;
             }
@@ -168,7 +168,7 @@ impl Installed {
         Ok(())
     }
 
-    /// A set-up that ran on borrowed files would change the user's own.
+    /// So that a set-up starts from nothing, as it would in a fresh clone.
     fn give_back(&mut self, mirror: &Mirror) -> io::Result<()> {
         std::mem::take(&mut self.borrowed).keys().try_for_each(|path| remove(&mirror.root().join(path)))
     }
@@ -181,19 +181,13 @@ pub(super) fn setup_commands(member: &Member, services: &[Service]) -> Vec<(Stri
     own.into_iter().chain(found.map(|it| (it.text, member.path.join(it.dir)))).collect()
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Files {
-    /// An edit shows in both trees.
-    Linked,
-    Copied,
-}
-
 pub(super) fn is_dependency(root: &Path, path: &RepoPath) -> bool {
     PathKind::of_folder(root, path) == Some(PathKind::Dependency)
 }
 
-/// One link to the whole folder would not do: a workspace's links to its own packages would lead to the user's code.
-pub(super) fn copy_tree(from: &Path, to: &Path, files: Files) -> io::Result<()> {
+/// A link to the folder would lead a workspace's packages to the user's code, and hard links would let a test
+/// change the user's files.
+pub(super) fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let place: PathBuf =
@@ -202,10 +196,7 @@ pub(super) fn copy_tree(from: &Path, to: &Path, files: Files) -> io::Result<()> 
             fs_err::create_dir(place)?;
         } else if entry.path_is_symlink() {
             fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, place)?;
-        } else if entry.file_type().is_file()
-            // No link can be made if the cache is on another file system.
-            && (files == Files::Copied || std::fs::hard_link(entry.path(), &place).is_err())
-        {
+        } else if entry.file_type().is_file() {
             fs_err::copy(entry.path(), place)?;
         }
     }

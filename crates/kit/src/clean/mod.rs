@@ -11,7 +11,7 @@ mod worktree;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use environment::own_code_first;
+pub(crate) use environment::own_code_first;
 #[doc(hidden)]
 pub use pool::cache_dir;
 use workhorse_engine::Paths;
@@ -39,9 +39,21 @@ pub struct CleanCheckout {
 impl CleanCheckout {
     /// Takes one that is free, or makes one. What it holds is unknown until [`Self::show`].
     pub fn open(at: &Paths, workspace: &Workspace, repos: &[NamedRepo]) -> Result<Self> {
+        Ok(Self {
+            services: environment::service_folders(workspace),
+            ..Self::in_slot(at, repos, Slot::take)?
+        })
+    }
+
+    /// Takes the one that agents work in.
+    pub(crate) fn for_agents(at: &Paths, repos: &[NamedRepo]) -> Result<Self> {
+        Self::in_slot(at, repos, Slot::take_own)
+    }
+
+    fn in_slot(at: &Paths, repos: &[NamedRepo], take: fn(&[NamedRepo]) -> Result<Slot>) -> Result<Self> {
         let mut repos = repos.to_vec();
         repos.sort_by(|one, other| one.git.root().cmp(other.git.root()));
-        let slot = Slot::take(&repos)?;
+        let slot = take(&repos)?;
         let holds_all = |outer: &&Path| {
             repos.iter().all(|repo| repo.git.root().parent().is_some_and(|it| it.starts_with(outer)))
         };
@@ -56,12 +68,21 @@ impl CleanCheckout {
             };
             mirrors.push((repo.clone(), Mirror::open(&repo.git, &dir)?));
         }
-        let services = environment::service_folders(workspace);
-        let mut checkout = Self { slot, repos: mirrors, runner: Runner::default(), services };
+        let mut checkout = Self { slot, repos: mirrors, runner: Runner::default(), services: Vec::new() };
         let repo_dir = checkout.place(&workhorse_files::resolved(&at.repo_dir));
         let runner = crate::runner(at).with_checkouts([""; 0]).writing([checkout.slot.dir()]);
         checkout.runner = runner.env(Paths::REPO_VARIABLE, repo_dir);
         Ok(checkout)
+    }
+
+    /// Each repository's name and mirror.
+    pub(crate) fn mirrors(&self) -> impl Iterator<Item = (&str, &Mirror)> {
+        self.repos.iter().map(|(repo, mirror)| (repo.name.as_str(), mirror))
+    }
+
+    /// Each repository's root in the user's tree and here. Inner ones first.
+    pub(crate) fn places(&self) -> Vec<(PathBuf, PathBuf)> {
+        self.repos.iter().rev().map(|(repo, mirror)| (repo.git.root().into(), mirror.root().into())).collect()
     }
 
     /// Makes it hold these commits, and removes what earlier commands left, apart from dependencies and the
@@ -109,20 +130,7 @@ impl CleanCheckout {
 
     /// The way back from [`Self::in_users_terms`], so that a command which names the user's tree runs on this one.
     pub fn in_own_terms(&self, text: &str) -> String {
-        self.repos.iter().rev().fold(text.to_owned(), |text, (repo, mirror)| {
-            let [theirs, ours] = [repo.git.root(), mirror.root()].map(Path::to_string_lossy);
-            let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-            let mut own = String::new();
-            let mut from = 0;
-            for (at, found) in text.match_indices(&*theirs) {
-                let (before, after) = (&text[..at], &text[at + found.len()..]);
-                if !before.ends_with(is_name) && !after.starts_with(is_name) {
-                    own.extend([&text[from..at], &*ours]);
-                    from = at + found.len();
-                }
-            }
-            own + &text[from..]
-        })
+        self.places().iter().fold(text.to_owned(), |text, (theirs, ours)| replace_path(&text, theirs, ours))
     }
 
     /// Starts commands so that they find this checkout's code ahead of any installed copy.
@@ -145,4 +153,19 @@ impl CleanCheckout {
         }
         Listing::digest(&listings)
     }
+}
+
+/// `text` with `to` wherever it has the path `from`, other than as a part of a longer name.
+pub(crate) fn replace_path(text: &str, from: &Path, to: &Path) -> String {
+    let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (at, found) in text.match_indices(&*from.to_string_lossy()) {
+        let (before, after) = (&text[..at], &text[at + found.len()..]);
+        // A full stop may end the sentence.
+        if !before.ends_with(is_name) && !after.trim_start_matches('.').starts_with(is_name) {
+            replaced.extend([&text[done..at], &*to.to_string_lossy()]);
+            done = at + found.len();
+        }
+    }
+    replaced + &text[done..]
 }

@@ -15,7 +15,7 @@ use crate::git::Result;
 use crate::workspace::NamedRepo;
 
 const CACHE_VARIABLE: &str = "WORKHORSE_CACHE_DIR";
-/// A link to the git folder of the pool's first repository. The pool goes when that does.
+/// A link into the git folder of the pool's first repository. The pool goes when that does.
 const OWNER: &str = "owner";
 
 /// One checkout's folder. Lanes and other runs take others while this is held.
@@ -27,9 +27,18 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    /// One of those that all the working trees of these repositories share.
     pub(super) fn take(repos: &[NamedRepo]) -> Result<Self> {
-        let owners = repos.iter().map(|repo| repo.git.common_dir()).collect::<Result<Vec<_>>>()?;
-        let pool = pool_of(&owners).map_err(|error| {
+        Self::take_of(&repos.iter().map(|repo| repo.git.common_dir()).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// The one for these very working trees, which only one run uses at a time.
+    pub(super) fn take_own(repos: &[NamedRepo]) -> Result<Self> {
+        Self::take_of(&repos.iter().map(|repo| repo.git.git_dir().join("HEAD")).collect::<Vec<_>>())
+    }
+
+    fn take_of(owners: &[PathBuf]) -> Result<Self> {
+        let pool = pool_of(owners).map_err(|error| {
             io::Error::other(format!(
                 "cannot make a clean checkout: {error}; set {CACHE_VARIABLE} to a folder of yours"
             ))

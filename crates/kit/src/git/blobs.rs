@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use git2::{MergeFileInput, Oid, RepositoryInitOptions};
+use git2::{MergeFileInput, MergeFileOptions, MergeFileResult, Oid, RepositoryInitOptions};
 use serde::{Deserialize, Serialize};
 
 use super::command::Git;
@@ -51,13 +51,23 @@ impl Blobs {
 
 /// `base` with the changes of both sides. `None` if those meet, or if one of the three is not text.
 pub(crate) fn merged(base: &[u8], one: &[u8], other: &[u8]) -> Option<Vec<u8>> {
+    merge_file(base, one, other).filter(MergeFileResult::is_automergeable).map(|it| it.content().to_vec())
+}
+
+/// The same for the user's changes and an agent's, with git's markers where they meet.
+pub(crate) fn with_conflicts(base: &[u8], users: &[u8], agents: &[u8]) -> Option<Vec<u8>> {
+    let is_text = [base, users, agents].iter().all(|bytes| !bytes.contains(&0));
+    merge_file(base, users, agents).filter(|_| is_text).map(|it| it.content().to_vec())
+}
+
+fn merge_file(base: &[u8], one: &[u8], other: &[u8]) -> Option<MergeFileResult> {
     let [base, one, other] = [base, one, other].map(|bytes| {
         let mut input = MergeFileInput::new();
         input.content(bytes);
         input
     });
-    let merged = git2::merge_file(&base, &one, &other, None).ok()?;
-    merged.is_automergeable().then(|| merged.content().to_vec())
+    let mut options = MergeFileOptions::new();
+    git2::merge_file(&base, &one, &other, Some(options.our_label("yours").their_label("the agent's"))).ok()
 }
 
 impl Repo {

@@ -56,7 +56,7 @@ pub use worktree::{Keepers, Unsaved, folder_name};
 #[doc(hidden)]
 pub use worktree::{keep_former_name, name_worktrees_by_their_own_folders};
 
-pub(crate) use blobs::{Blobs, Mode, Text, merged};
+pub(crate) use blobs::{Blobs, Mode, Text, merged, with_conflicts};
 use command::Git;
 pub(crate) use held::{Sifted, is_cache};
 pub(crate) use listing::Listing;
@@ -74,6 +74,8 @@ pub struct Repo {
     config: Vec<String>,
     /// The base branch, if the user has named one.
     base: Option<String>,
+    /// What ran here may have written the config, which can name a program for git to start.
+    is_confined: bool,
 }
 
 /// Two handles are equal if they are of one working tree.
@@ -258,11 +260,13 @@ impl Repo {
             git_dir: fs_err::canonicalize(git_dir)?,
             config: vec![],
             base: None,
+            is_confined: false,
         })
     }
 
     fn git(&self, action: &str) -> Git {
-        Git::new(&self.root, &self.config, action)
+        let git = Git::new(&self.root, &self.config, action);
+        if self.is_confined { git.confined(|runner| runner.writing([&self.root])) } else { git }
     }
 
     /// A refusal that git would not make itself, but should.

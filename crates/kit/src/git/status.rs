@@ -99,9 +99,13 @@ impl Repo {
 
     /// The dirty files and what [`Self::ignored`] gives, from one look at the tree.
     pub(crate) fn dirty_and_ignored(&self) -> Result<(Vec<Dirty>, Vec<RepoPath>)> {
+        self.status_and_ignored().map(|(status, ignored)| (status.dirty, ignored))
+    }
+
+    pub(crate) fn status_and_ignored(&self) -> Result<(Status, Vec<RepoPath>)> {
         let listing = self.porcelain(&["--ignored=matching"], &[])?;
         let ignored = listing.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"!! "));
-        Ok((Self::read_status(&listing).dirty, ignored.map(RepoPath::from_bytes).collect()))
+        Ok((Self::read_status(&listing), ignored.map(RepoPath::from_bytes).collect()))
     }
 
     fn read_status(listing: &[u8]) -> Status {

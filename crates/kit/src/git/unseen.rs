@@ -115,6 +115,7 @@ impl Repo {
             // One that names the top, or a link to it, would be read without end.
             let is_below = |inner: &Repo| inner.root != self.root && inner.root == self.root.join(&folder);
             if let Some(inner) = Repo::find(&self.root.join(&folder))?.filter(is_below) {
+                let inner = Repo { is_confined: self.is_confined, ..inner };
                 let within = inner.uncommitted()?.into_iter().chain(inner.dirty_in_submodules()?);
                 files.extend(within.map(|path| RepoPath::of(&folder.join(path))));
             }

@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
 
+mod agents_copy;
 mod authorship;
 mod baseline;
 mod branches;

@@ -56,6 +56,8 @@ struct Kept {
     protected: BTreeSet<PathBuf>,
     sealed: BTreeSet<PathBuf>,
     hidden: BTreeSet<PathBuf>,
+    /// What each copy of a checkout stands for, and shares with it.
+    copies: BTreeMap<PathBuf, (PathBuf, Vec<PathBuf>)>,
 }
 
 /// Where the commands of one runner work.
@@ -104,6 +106,13 @@ impl Sandbox {
     /// path counts from the root of each checkout.
     pub fn seal(&self, file: impl Into<PathBuf>) {
         locked(&self.kept).sealed.insert(file.into());
+    }
+
+    /// Has `copy` stand for the checkout `original`: what is protected or sealed there is so in the copy, and a
+    /// command in the copy may write the original's `shared` paths. All are real paths.
+    #[doc(hidden)]
+    pub fn pair(&self, copy: &Path, original: &Path, shared: Vec<PathBuf>) {
+        locked(&self.kept).copies.insert(copy.into(), (original.into(), shared));
     }
 
     /// Keeps later commands from reading, or connecting to, what is at this absolute path.

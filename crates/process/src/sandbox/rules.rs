@@ -27,7 +27,13 @@ pub(crate) struct Rules {
 impl Rules {
     /// Of two rules for one path the later holds, so the user's come last. `var` is the command's environment.
     pub(crate) fn new(sandbox: &Sandbox, grants: &Grants, var: Var) -> Self {
-        let Kept { protected, sealed, hidden } = locked(&sandbox.kept).clone();
+        let Kept { mut protected, mut sealed, hidden, copies } = locked(&sandbox.kept).clone();
+        for (copy, (original, _)) in &copies {
+            for kept in [&mut protected, &mut sealed] {
+                let in_copy = |path: &PathBuf| Some(copy.join(real(path)?.strip_prefix(original).ok()?));
+                kept.extend(kept.iter().filter_map(in_copy).collect::<Vec<_>>());
+            }
+        }
         let protected: Vec<_> = protected.iter().filter_map(|path| real(path)).collect();
         let (home, allowed) = (sandbox.path("HOME"), &sandbox.allowed);
         let holds_home = |path: &Path| home.as_ref().is_some_and(|home| home.starts_with(path));
@@ -48,6 +54,7 @@ impl Rules {
         }
         rules.set(Access::Read, &others);
         rules.set(Access::Write, roots.iter().chain(&allowed.write));
+        rules.set(Access::Write, roots.iter().filter_map(|root| copies.get(root)).flat_map(|it| &it.1));
         rules.set(Access::Read, &protected);
         for root in roots.iter().chain(&allowed.write) {
             rules.set(Access::Read, git::links(root).iter().chain(&git::folders(root)));

@@ -29,7 +29,7 @@ fn many_units_are_each_assessed_once_across_a_kill() {
     let script = survey(
         &sandbox,
         units,
-        &format!("if [ $unit = unit-{half} ] && [ ! -e stalled ]; then : > stalled; sleep 600; fi"),
+        &format!("if [ $unit = unit-{half} ] && [ ! -e ~/stalled ]; then : > ~/stalled; sleep 600; fi"),
     );
     let repo = sandbox.repo();
     // Each turn looks at every uncommitted file, and a debug build is slow at that.
@@ -43,7 +43,7 @@ fn many_units_are_each_assessed_once_across_a_kill() {
     };
 
     let mut run = start(0, half);
-    run.wait_until("the middle of the list", || repo.has("stalled"));
+    run.wait_until("the middle of the list", || sandbox.home().join("stalled").exists());
     run.kill();
     start(half, units).wait().success().stdout_has(&format!("Surveyed {units} units"));
     assert_eq!(repo.read("assessed").trim_end(), repo.read("units"));

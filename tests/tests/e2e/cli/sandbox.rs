@@ -230,6 +230,28 @@ fn an_agent_cannot_rewrite_an_answer() {
 }
 
 #[test]
+fn a_story_is_built_in_a_copy_so_what_the_user_saves_meanwhile_is_in_no_commit() {
+    let sandbox = confining();
+    let repo = sandbox.repo();
+    repo.add_sample("coder");
+    repo.write(".git/info/exclude", "data/\n");
+    sandbox.sh("mkdir data; cd data; seq 600 | xargs touch").run().success();
+    let root = repo.root().display();
+    let wait = format!(
+        "! touch {root}/stray; touch data/building; while [ ! -e {root}/diary.md ]; do sleep 0.1; done"
+    );
+    let script = Script::of_demo("coder").also("implement-plan", &wait);
+    let mut run = sandbox.command("workhorse-coder").param("story", "count-words").script(&script).spawn();
+    run.wait_until("the agent works", || repo.has("data/building"));
+    repo.write("tally.sh", repo.read("tally.sh").replacen('\n', "\n# mine\n", 1)).write("diary.md", "mine\n");
+
+    run.wait().success();
+    assert_eq!(repo.git(["status", "--porcelain"]).trim(), "M tally.sh\n?? diary.md");
+    assert_eq!(repo.git(["diff", "--numstat"]), "1\t0\ttally.sh");
+    assert!(repo.git(["show", "HEAD:tally.sh"]).contains("words"));
+}
+
+#[test]
 fn lanes_are_built_and_cannot_write_the_users_checkout() {
     let sandbox = confining();
     let repo = sandbox.repo();

@@ -22,10 +22,10 @@ fn build(sandbox: &Sandbox, solution: &str) -> Outcome {
                 &format!("mkdir -p {SPEC}; echo '# Plan' > {SPEC}/plan.md"),
                 json!({"status": "done"}),
             )
-            .step("implement-plan", "cp ../app.js web/app.js", json!({"status": "done"}))
+            .step("implement-plan", "cp ~/../app.js web/app.js", json!({"status": "done"}))
             .reply("review-implementation", json!({"status": "approved"}))
             .reply("document-story", json!({"status": "not_required"}))
-            .step("plan-qa", &format!("cp ../qa-plan.yml {SPEC}"), json!({"notes": "One journey."}))
+            .step("plan-qa", &format!("cp ~/../qa-plan.yml {SPEC}"), json!({"notes": "One journey."}))
             .reply("qa-story", assessed)
             .reply("triage-qa", json!({"triage_action": "qa_fix", "qa_failure_class": "code"}))
             .reply("apply-qa-fixes", json!({"status": "passed"}))

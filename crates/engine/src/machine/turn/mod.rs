@@ -1,6 +1,7 @@
 //! Turns: one prompt, answered by the agent.
 
 mod recorder;
+mod workplace;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::recorder::JournalRecorder;
+pub use self::workplace::{Loan, Workplace};
 use crate::agent::{BadReply, LocalBoxFuture, Session, Task, TurnOptions};
 use crate::declared::{NodeInfo, Object, Renamed};
 use crate::event::CallKind;
@@ -195,7 +197,7 @@ impl<T: Turn> Ask<'_, T> {
             if cx.run.dry_run {
                 Ok(turn.stub())
             } else {
-                ask(cx, &ticket, &task, chain.as_deref(), &turn).await
+                ask(cx, &ticket, task, chain.as_deref(), &turn).await
             }
         };
         cx.finish(&ticket, reply.await)
@@ -235,16 +237,18 @@ fn render(cx: &Cx, task: &Task, variables: Object) -> Result<String> {
 async fn ask<T: Turn>(
     cx: &Cx,
     ticket: &Ticket,
-    task: &Task,
+    task: Task,
     chain: Option<&str>,
     turn: &T,
 ) -> Result<T::Reply> {
+    let (task, loan) = &cx.move_to_copy(task).await?;
     let accept = |text: &str| -> Result<Value, BadReply> {
-        let reply: T::Reply = reply::read(text, task.shape.as_ref())?;
+        let text = loan.as_ref().map_or_else(|| text.to_owned(), |loan| loan.in_users_terms(text));
+        let reply: T::Reply = reply::read(&text, task.shape.as_ref())?;
         turn.check(&reply).map_err(BadReply)?;
         serde_json::to_value(reply).map_err(|error| BadReply(error.to_string()))
     };
-    let recorder = JournalRecorder::new(cx, ticket, chain, &accept);
+    let recorder = JournalRecorder::new(cx, ticket, chain, loan.as_deref(), &accept);
     let answer = tokio::select! {
         biased;
         answer = cx.run.agent.answer(task, &recorder) => answer,

@@ -7,6 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::Loan;
 use crate::agent::{BadReply, Launch, LocalBoxFuture, Spent, TurnRecorder, Usage};
 use crate::event::{Event, TurnEvent};
 use crate::file_names::{file_name, folder_of};
@@ -20,6 +21,8 @@ pub(super) struct JournalRecorder<'a> {
     cx: &'a Cx,
     ticket: &'a Ticket,
     chain: Option<&'a str>,
+    /// The copy that the turn is taken in, if it is.
+    loan: Option<&'a dyn Loan>,
     accept: &'a dyn Fn(&str) -> Result<Value, BadReply>,
     last_folder: RefCell<Option<PathBuf>>,
     used: Cell<Usage>,
@@ -34,12 +37,14 @@ impl<'a> JournalRecorder<'a> {
         cx: &'a Cx,
         ticket: &'a Ticket,
         chain: Option<&'a str>,
+        loan: Option<&'a dyn Loan>,
         accept: &'a dyn Fn(&str) -> Result<Value, BadReply>,
     ) -> Self {
         Self {
             cx,
             ticket,
             chain,
+            loan,
             accept,
             last_folder: RefCell::default(),
             used: Cell::default(),
@@ -103,7 +108,10 @@ impl TurnRecorder for JournalRecorder<'_> {
     fn open(&self, prompt: &str) -> Result<Launch> {
         (self.cx.run.keep)()?;
         self.cx.store().reserve_room()?;
-        self.busy.set(self.cx.busy(Activity::Turn)?);
+        match self.loan {
+            Some(loan) => self.cx.tell_activity(Activity::Waiting).map(|()| loan.begin())?,
+            None => self.busy.set(self.cx.busy(Activity::Turn)?),
+        }
         self.set_in_flight(true);
         let run_dir = &self.cx.paths.run_dir;
         let mut store = self.cx.store();
@@ -159,6 +167,7 @@ impl TurnRecorder for JournalRecorder<'_> {
         let total = store.state.used;
         drop(store);
         self.cx.emit(&Event::Used(total));
+        self.loan.map_or(Ok(()), Loan::take_back)?;
         (self.cx.run.keep)()?;
         self.busy.take();
         self.cx.tell_activity(Activity::Nodes)

@@ -30,7 +30,8 @@ pub(super) fn draft_commits(
 #[node]
 pub(super) fn run_replaced_commands(at: &Paths, span: &Span, replaced: &[Replaced]) -> Result<Vec<Flagged>> {
     let workspace = Workspace::of(at)?;
-    let (checkout, mut red) = (Suites::open(at, &workspace)?.checkout, Vec::new());
+    let suites = Suites::open(at, &workspace)?;
+    let (checkout, mut red) = (&suites.checkout, Vec::new());
     for Replaced { check, if_red } in replaced {
         checkout.show(&span.work)?;
         let dir = checkout.place(&workhorse_files::resolved(&at.absolute(&check.dir)));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use workhorse_engine::prelude::*;
 use workhorse_engine::{Command, Invocation, Printed};
+use workhorse_kit::authorship::AgentsTree;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::qa::receipt::{Code, FILE, Receipt, WithoutIt};
 use workhorse_kit::workspace::Workspace;
@@ -171,7 +172,7 @@ fn verify(at: &Paths, story: &Story, args: &Args, known: &mut Option<Tree>) -> R
     let at = &mut at.clone();
     at.run_dir = temp_dir.path();
     let tree = known.take().map_or_else(|| Tree::now(at), Ok)?;
-    let ground = Ground::users(at, spec.repo())?;
+    let ground = Ground::working(at, spec.repo(), &AgentsTree::of(at))?;
     let outcome = if args.reissue {
         accept(&ground, story, &temp_dir)?
     } else {

@@ -1,9 +1,10 @@
 //! The nodes that need the product up.
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::qa::Verdict;
+use workhorse_kit::authorship::{AgentsTree, Elsewhere};
 use workhorse_kit::qa::regression::{self, Report, Suite};
 use workhorse_kit::qa::run::Summary;
+use workhorse_kit::qa::{Host, SpecDir, Verdict};
 use workhorse_kit::worker;
 use workhorse_kit::workspace::{CommandKind, Service, Workspace};
 
@@ -18,24 +19,39 @@ pub(super) fn run_plan(at: &Paths, case: &Case) -> Result<Started<Summary>> {
     case.work.packet(at, spec.dir())?;
     // The evidence is sealed, so a worker that lacked one ignored log would have to prove the story again.
     worker::carry(at, spec.dir())?;
-    Ground::users(at, spec.repo())?
-        .with_stack(&case.work.manifest, Afterwards::Reuse, |host| Ok(run_qa_plan(&spec, host)?))
+    with_product(at, case, |_, spec, host| Ok(run_qa_plan(spec, host)?))
+}
+
+/// Does `work` where the agents work, with the product up. The evidence goes to the story's own spec folder.
+fn with_product<T>(
+    at: &Paths,
+    case: &Case,
+    work: impl FnOnce(&AgentsTree, &SpecDir, &Host) -> Result<T>,
+) -> Result<Started<T>> {
+    let (spec, repos) = (case.spec(at), Workspace::of(at)?.repos()?);
+    let tree = AgentsTree::refreshed(at)?;
+    let _elsewhere = tree.is_copy().then(|| Elsewhere::begin(&repos)).transpose()?;
+    let there = SpecDir::new(tree.place(spec.repo()), spec.dir());
+    Ground::working(at, spec.repo(), &tree)?
+        .with_stack(&case.work.manifest, Afterwards::Reuse, |host| work(&tree, &there, host))
 }
 
 /// Runs the regression suite of each service that the plan names or the work touches.
 #[node(stub = Ok(Report { status: Verdict::Passed, runs: Vec::new() }))]
 pub(super) fn run_regression(at: &Paths, case: &Case) -> Result<Started<Report>> {
-    let spec = case.spec(at);
-    let suites = match Plan::read(at, &case.work.story) {
+    let mut suites = match Plan::read(at, &case.work.story) {
         Ok(plan) => suites(at, case, &plan)?,
         Err(unreadable) => return Ok(Err(format!("{unreadable:#}"))),
     };
     if suites.is_empty() {
         return Ok(Ok(Report { status: Verdict::Passed, runs: Vec::new() }));
     }
-    Ground::users(at, spec.repo())?.with_stack(&case.work.manifest, Afterwards::Reuse, |host| {
+    with_product(at, case, |tree, spec, host| {
         info!(activity = true, "running the regression suites");
-        Ok(regression::run(&spec, &suites, host)?)
+        for suite in &mut suites {
+            suite.dir = tree.place(&suite.dir);
+        }
+        Ok(regression::run(spec, &suites, host)?)
     })
 }
 

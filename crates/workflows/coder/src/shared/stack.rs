@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 
 use workhorse_engine::Error;
 use workhorse_engine::prelude::*;
-use workhorse_kit::clean::{CleanCheckout, own_code_first};
+use workhorse_kit::authorship::AgentsTree;
+use workhorse_kit::clean::CleanCheckout;
 use workhorse_kit::qa::run::{self, Summary};
 use workhorse_kit::qa::stack::{self, Manifest, Reuse, Stack};
 use workhorse_kit::qa::{Host, Interrupted, SpecDir};
 use workhorse_kit::workspace::Workspace;
-use workhorse_kit::{credentials, runner, worker};
+use workhorse_kit::{credentials, worker};
 
 use super::paths::{STACK_LOCK, lanes_folder_above};
 use super::text::bullets;
@@ -40,13 +41,14 @@ pub(crate) struct Ground<'a> {
     /// The docs root in the checkout.
     root: PathBuf,
     host: Host,
+    is_clean: bool,
 }
 
 impl<'a> Ground<'a> {
-    /// The working tree.
-    pub(crate) fn users(at: &'a Paths, docs_root: &Path) -> Result<Self> {
-        let host = Host::new(own_code_first(runner(at), &Workspace::of(at)?));
-        Ok(Self { at, users_root: docs_root.into(), root: docs_root.into(), host })
+    /// The tree that agents work in.
+    pub(crate) fn working(at: &'a Paths, docs_root: &Path, tree: &AgentsTree) -> Result<Self> {
+        let host = Host::new(tree.runner(&Workspace::of(at)?));
+        Ok(Self { at, users_root: docs_root.into(), root: tree.place(docs_root), host, is_clean: false })
     }
 
     /// The clean checkout, in which no stack is ever reused.
@@ -56,6 +58,7 @@ impl<'a> Ground<'a> {
             users_root: docs_root.into(),
             root: checkout.place(docs_root),
             host: Host::new(checkout.runner()),
+            is_clean: true,
         }
     }
 
@@ -70,19 +73,19 @@ impl<'a> Ground<'a> {
         afterwards: Afterwards,
         work: impl FnOnce(&Host) -> Result<T>,
     ) -> Result<Started<T>> {
-        let Self { at, users_root, root, host } = self;
+        let Self { at, users_root, root, host, is_clean } = self;
         let mut manifest = match load(at, root, name) {
             Ok(Some(manifest)) => manifest,
             Ok(None) => return Ok(Ok(work(host)?)),
             Err(problems) => return Ok(Err(format!("`{name}` is not usable:\n\n{}", bullets(problems)))),
         };
         let turn = shared_folder(users_root).map(|shared| take_turn(shared, root, name, host)).transpose()?;
-        if root != users_root {
+        if *is_clean {
             // A stack that was left up for reuse runs the working tree's code.
             stop_reused(at, users_root, name)?;
-            stack::end_launched(users_root, Path::new(name));
+            stack::end_launched(&AgentsTree::of(at).place(users_root), Path::new(name));
         }
-        if turn.is_some() || root != users_root {
+        if turn.is_some() || *is_clean {
             manifest.reuse = Reuse::Never;
         }
         info!(activity = true, "starting the product from `{name}`");
@@ -138,9 +141,13 @@ fn take_turn(shared: &Path, docs_root: &Path, name: &str, host: &Host) -> Result
 
 /// Runs the `stop` recipe of a stack that was left up for reuse, if it has one.
 pub(crate) fn stop_reused(at: &Paths, docs_root: &Path, name: &str) -> Result<()> {
-    let manifest = load(at, docs_root, name).ok().flatten().filter(|it| is_reusable(it) && it.stop.is_some());
+    let tree = AgentsTree::of(at);
+    let manifest = load(at, &tree.place(docs_root), name)
+        .ok()
+        .flatten()
+        .filter(|it| is_reusable(it) && it.stop.is_some());
     if let Some(manifest) = manifest.filter(|_| shared_folder(docs_root).is_none()) {
-        warn_of(manifest.shut_down(&Host::new(runner(at)))?);
+        warn_of(manifest.shut_down(&Host::new(tree.runner(&Workspace::of(at)?)))?);
     }
     Ok(())
 }

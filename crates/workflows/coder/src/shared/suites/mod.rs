@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::authorship::Elsewhere;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::clean::{CleanCheckout, Commits};
 use workhorse_kit::suite::{self, Comparison, End, SuiteRun};
@@ -39,6 +40,7 @@ pub(crate) struct Suites<'a> {
     pub(crate) repos: Vec<NamedRepo>,
     pub(crate) checkout: CleanCheckout,
     results: Results,
+    _elsewhere: Elsewhere,
 }
 
 /// One command of one service.
@@ -81,7 +83,7 @@ impl<'a> Suites<'a> {
         let repos = workspace.repos()?;
         let checkout = CleanCheckout::open(at, workspace, &repos)?;
         let results = Results::new(at, checkout.results_dir());
-        Ok(Self { at, workspace, repos, checkout, results })
+        Ok(Self { _elsewhere: Elsewhere::begin(&repos)?, at, workspace, repos, checkout, results })
     }
 
     /// The services that the work touches, whatever a plan says, and those that are `planned`.

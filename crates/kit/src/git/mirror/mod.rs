@@ -3,6 +3,8 @@
 //! It borrows the objects and reads the settings, so filters and partial clones work in it. It is no worktree,
 //! because what runs there must not reach the user's refs or config: many a set-up script installs git hooks.
 
+mod agents;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -21,13 +23,16 @@ const COMPLETE: &str = "workhorse-mirror";
 pub(crate) struct Mirror {
     source: Repo,
     own: Repo,
+    /// It was made when it was opened.
+    pub(crate) is_new: bool,
 }
 
 impl Mirror {
     /// Opens the mirror of `source` at `dir`, and makes it first if need be.
     pub(crate) fn open(source: &Repo, dir: &Path) -> Result<Self> {
         let git_dir = dir.join(".git");
-        if !git_dir.join(COMPLETE).exists() {
+        let is_new = !git_dir.join(COMPLETE).exists();
+        if is_new {
             workhorse_files::remove(&git_dir)?;
             fs_err::create_dir_all(dir)?;
             let format =
@@ -38,14 +43,26 @@ impl Mirror {
         }
         workhorse_files::remove(&git_dir.join("index.lock"))?;
         let config = ["core.hooksPath=/dev/null", "core.fsmonitor=false"].map(str::to_owned).to_vec();
-        Ok(Self { source: source.clone(), own: Repo { config, ..Repo::at(dir, &git_dir)? } })
+        Ok(Self {
+            source: source.clone(),
+            own: Repo { config, is_confined: true, ..Repo::at(dir, &git_dir)? },
+            is_new,
+        })
     }
 
     pub(crate) fn root(&self) -> &Path {
         self.own.root()
     }
 
-    /// What ran here may have written the config, which can name a program for git to start.
+    /// For reading its working tree.
+    pub(crate) fn repo(&self) -> Repo {
+        self.own.clone()
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.own.git_dir().join(COMPLETE).exists()
+    }
+
     fn git(&self, action: &str) -> Git {
         let large_files = self.source.common_dir().map(|common| common.join("lfs"));
         self.own.git(action).confined(|runner| runner.writing([self.root()]).writing(large_files))
