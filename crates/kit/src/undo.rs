@@ -2,6 +2,9 @@
 //!
 //! The files are noted just before the turn and put back just after it, or as the run stops. So what a person
 //! changes while the run is stopped is theirs, and stays. Whatever is replaced is first copied to the run directory.
+//!
+//! Where turns are taken in a copy of the checkout, such changes are never brought back from there, and what a person
+//! changes during the turn stays too.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,11 +13,13 @@ use sha2::{Digest, Sha256};
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, is_code, json, read_text_if_present, remove, replace};
 
+use crate::authorship;
 use crate::baseline::Baseline;
 use crate::git::{Repo, RepoPath};
 use crate::workspace::NamedRepo;
 
 const NOTES: &str = "before-turn.json";
+const REFUSALS: &str = "off-limits.json";
 const COPIES: &str = "put-back";
 /// A larger file that git has no copy of is left alone.
 const LARGEST: u64 = 16 * MIB;
@@ -58,7 +63,8 @@ impl Undo {
 /// The run is stopping in the middle of the turn. Later, nobody could tell the agent's changes from a person's.
 impl Drop for Undo {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.at.as_ref().map(|at| put_files_back().run(at)) {
+        let at = self.at.as_ref().filter(|at| !matches!(Refusals::read(at), Ok(Some(_))));
+        if let Some(Err(error)) = at.map(|at| put_files_back().run(at)) {
             warn!("the turn's changes will be put back when the run goes on: {error:#}");
         }
     }
@@ -73,8 +79,53 @@ struct Notes {
     copied: BTreeMap<String, BTreeSet<RepoPath>>,
 }
 
+/// In place of the notes, where the turn is taken in a copy.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Refusals {
+    off_limits: OffLimits,
+    refused: BTreeSet<PathBuf>,
+}
+
+impl Refusals {
+    pub(crate) fn read(at: &Paths) -> Result<Option<Self>> {
+        read(&at.run_dir.join(REFUSALS))
+    }
+
+    /// Whether the turn's change to `file` must stay in the copy, where it is `changed`. If so, that is said and noted.
+    pub(crate) fn refuses(
+        &mut self,
+        at: &Paths,
+        file: &Path,
+        changed: &Path,
+        is_ignored: bool,
+    ) -> Result<bool> {
+        // Most are told apart by their names, which costs no look at the disk.
+        let mut named = self.off_limits.files.iter().filter(|it| it.file_name() == file.file_name());
+        let is_refused = named.any(|it| workhorse_files::resolved(&at.absolute(it)) == file)
+            || !is_ignored && self.off_limits.covers(at, file);
+        if is_refused {
+            self.refused.insert(keep_copy(at, file, changed)?);
+            self.write(at)?;
+        }
+        Ok(is_refused)
+    }
+
+    fn write(&self, at: &Paths) -> Result<()> {
+        Ok(replace(&at.run_dir.join(REFUSALS), json::to_string(self)?)?)
+    }
+}
+
+fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Result<Option<T>> {
+    let read = read_text_if_present(file, 1024 * MIB)?.map(|text| json::from_str(&text)).transpose();
+    read.with_context(|| format!("`{}` is damaged; delete it", file.display()))
+}
+
 #[node]
 fn note_files(at: &Paths, off_limits: &OffLimits) -> Result<()> {
+    if off_limits.is_in_copy(at) {
+        let refused = Refusals::read(at)?.map(|earlier| earlier.refused).unwrap_or_default();
+        return Refusals { off_limits: off_limits.clone(), refused }.write(at);
+    }
     let mut texts = BTreeMap::new();
     for file in &off_limits.files {
         texts.insert(file.clone(), read_text_if_present(&at.absolute(file), LARGEST)?);
@@ -98,16 +149,18 @@ fn note_files(at: &Paths, off_limits: &OffLimits) -> Result<()> {
 /// After a crash the earlier notes are still there, and they hold.
 #[node(volatile)]
 fn note_files_after_a_stop(at: &Paths, off_limits: &OffLimits) -> Result<()> {
-    if at.run_dir.join(NOTES).exists() { Ok(()) } else { note_files(off_limits).run(at) }
+    let is_noted =
+        at.run_dir.join(NOTES).exists() || at.run_dir.join(REFUSALS).exists() && off_limits.is_in_copy(at);
+    if is_noted { Ok(()) } else { note_files(off_limits).run(at) }
 }
 
 #[node]
 fn put_files_back(at: &Paths) -> Result<Vec<PathBuf>> {
     let file = at.run_dir.join(NOTES);
-    let Some(text) = read_text_if_present(&file, 1024 * MIB)? else { return Ok(Vec::new()) };
-    let Notes { off_limits, texts, baseline, copied } =
-        json::from_str(&text).with_context(|| format!("`{}` is damaged; delete it", file.display()))?;
-    let mut undone = Undone { at, files: Vec::new() };
+    let refused = Refusals::read(at)?.map(|it| Vec::from_iter(it.refused)).unwrap_or_default();
+    remove(&at.run_dir.join(REFUSALS))?;
+    let Some(Notes { off_limits, texts, baseline, copied }) = read(&file)? else { return Ok(refused) };
+    let mut undone = Undone { at, files: refused };
     for (file, text) in texts {
         undone.write(&at.absolute(file), text.map(String::into_bytes))?;
     }
@@ -137,6 +190,13 @@ fn put_files_back(at: &Paths) -> Result<Vec<PathBuf>> {
 }
 
 impl OffLimits {
+    fn is_in_copy(&self, at: &Paths) -> bool {
+        let folders: BTreeSet<_> = self.files.iter().filter_map(|file| file.parent()).collect();
+        let mut places =
+            folders.into_iter().chain(self.folders.iter().chain(&self.code_in).map(PathBuf::as_path));
+        authorship::copy_for(at).is_some_and(|copy| places.all(|place| copy.holds(&at.absolute(place))))
+    }
+
     fn repos(&self, at: &Paths) -> Result<Vec<NamedRepo>> {
         let mut repos = BTreeMap::new();
         for folder in self.folders.iter().chain(&self.code_in).map(|folder| at.absolute(folder)) {
@@ -173,21 +233,26 @@ impl Undone<'_> {
     }
 
     fn keep_copy(&mut self, file: &Path) -> Result<()> {
-        let shown = self.at.portable(file);
-        if file.is_file() {
-            let bytes = fs_err::read(file)?;
-            let folder = self.at.run_dir.join(COPIES).join(hex::encode(&Sha256::digest(&bytes)[..4]));
-            let copy = folder.join(file.file_name().unwrap_or_default());
-            replace(&copy, bytes)?;
-            warn!(
-                "`{}` was changed during a turn that may not change it, and is put back; the changed file is `{}`",
-                shown.display(),
-                self.at.portable(&copy).display()
-            );
-        } else {
-            warn!("`{}` was removed during a turn that may not change it, and is put back", shown.display());
-        }
-        self.files.push(shown);
+        self.files.push(keep_copy(self.at, file, file)?);
         Ok(())
     }
+}
+
+/// Saves what a turn has made of `file`, which is at `changed`, and says so. Gives the file as it is shown.
+fn keep_copy(at: &Paths, file: &Path, changed: &Path) -> Result<PathBuf> {
+    let shown = at.portable(file);
+    if changed.is_file() && !changed.is_symlink() {
+        let bytes = fs_err::read(changed)?;
+        let folder = at.run_dir.join(COPIES).join(hex::encode(&Sha256::digest(&bytes)[..4]));
+        let copy = folder.join(file.file_name().unwrap_or_default());
+        replace(&copy, bytes)?;
+        warn!(
+            "`{}` was changed during a turn that may not change it, and is put back; the changed file is `{}`",
+            shown.display(),
+            at.portable(&copy).display()
+        );
+    } else {
+        warn!("`{}` was removed during a turn that may not change it, and is put back", shown.display());
+    }
+    Ok(shown)
 }

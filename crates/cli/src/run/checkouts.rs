@@ -73,7 +73,7 @@ impl Checkouts {
             let mut watch = Watch::open(at, run.is_resumed())?;
             let copy = self.needs.map(|needs| watch.copy(at, needs, run.is_resumed())).transpose()?.flatten();
             if let Some(copy) = copy.filter(|_| !is_by_hand) {
-                let _ = self.workplace.set(copy);
+                let _ = self.workplace.set(copy.take_up());
             }
             let _ = self.watch.set(watch);
         }

@@ -24,6 +24,7 @@ use workhorse_engine::run::Activity;
 
 use self::checkout::Checkout;
 pub use self::checks::Elsewhere;
+pub(crate) use self::copy::copy_for;
 pub use self::copy::{AgentsCopy, AgentsTree, Needs};
 pub use self::hold::Hold;
 use self::record::Record;

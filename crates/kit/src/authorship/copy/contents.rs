@@ -22,6 +22,8 @@ struct Amount {
 pub(super) struct Contents {
     /// With what git does not show: small ignored files, flagged files and the files of submodules.
     pub(super) snapshot: Snapshot,
+    /// Those of its files that git ignores.
+    pub(super) ignored: BTreeSet<RepoPath>,
     /// What is too large to copy, and other repositories; with whether git ignores it.
     pub(super) bulky: BTreeMap<RepoPath, bool>,
 }
@@ -33,7 +35,7 @@ impl Contents {
         let (Look { mut snapshot, passed_over, ignored }, git) = (look, versions.git.clone());
         let flagged = git.with_flagged(Vec::new(), &[])?.into_iter().map(|file| file.path);
         let mut files: Vec<_> = flagged.chain(git.dirty_in_submodules()?).collect();
-        let (mut bulky, mut left) = (BTreeMap::new(), MOST_IN_ALL);
+        let (mut bulky, mut unseen, mut left) = (BTreeMap::new(), BTreeSet::new(), MOST_IN_ALL);
 
         let is_a_tools = |path: &RepoPath| {
             path.ancestors().any(|folder| PathKind::of_folder(git.root(), folder).is_some())
@@ -51,6 +53,7 @@ impl Contents {
             };
             if let Some(found) = files_of(git.root(), &entry, fits) {
                 left = Amount { files: left.files - taken.files, bytes: left.bytes - taken.bytes };
+                unseen.extend(found.iter().filter(|_| is_ignored).cloned());
                 files.extend(found);
             } else {
                 bulky.insert(entry, is_ignored);
@@ -60,7 +63,7 @@ impl Contents {
             let version = versions.on_disk(&path)?;
             snapshot.files.insert(path, version);
         }
-        Ok(Self { snapshot, bulky })
+        Ok(Self { snapshot, ignored: unseen, bulky })
     }
 }
 

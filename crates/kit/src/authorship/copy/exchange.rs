@@ -17,6 +17,9 @@ use crate::git::{Error, Mirror, RepoPath, Result};
 /// In the run's directory: the agent's versions of files that could not be brought back.
 const NOT_TAKEN: &str = "agents-files";
 
+/// Whether a change must stay in the copy, given the user's file, the copy's, and whether git ignores it.
+type Refuses<'a> = &'a mut dyn FnMut(&Path, &Path, bool) -> Result<bool>;
+
 /// What each side held when they last agreed.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Agreed {
@@ -42,12 +45,12 @@ impl Exchange<'_> {
         self.mirror.make_agents()?;
         self.agreed.links.clear();
         self.agreed.users = Snapshot { head: head.head.clone(), ..Snapshot::default() };
-        self.agreed.copy = self.copys_contents()?;
+        self.agreed.copy = self.copys_contents()?.snapshot;
         Ok(())
     }
 
     /// Gives the copy what has changed in the user's checkout, which holds `now`.
-    pub(super) fn lend(&mut self, Contents { snapshot: mut now, mut bulky }: Contents) -> Result<()> {
+    pub(super) fn lend(&mut self, Contents { snapshot: mut now, mut bulky, .. }: Contents) -> Result<()> {
         let (root, copy) = (self.users.versions.git.root().to_owned(), self.mirror.root());
         let mut changed = differences(&self.users.versions, &self.agreed.users, &now)?;
         // What is gone goes first, since a folder may take a file's place.
@@ -83,9 +86,13 @@ impl Exchange<'_> {
 
     /// Gives the user's checkout what has changed in the copy. Gives the files that now hold a conflict.
     /// `reword` is applied to the plan's files.
-    pub(super) fn take_back(&mut self, reword: &dyn Fn(&str) -> String) -> Result<Vec<RepoPath>> {
+    pub(super) fn take_back(
+        &mut self,
+        reword: &dyn Fn(&str) -> String,
+        refuses: Refuses,
+    ) -> Result<Vec<RepoPath>> {
         self.mirror.undo_git_commands()?;
-        let now = self.copys_contents()?;
+        let Contents { snapshot: now, ignored, .. } = self.copys_contents()?;
         let mut changed = differences(self.versions, &self.agreed.copy, &now)?;
         changed.retain(|(path, _)| !self.is_linked(path));
         if changed.is_empty() {
@@ -119,7 +126,9 @@ impl Exchange<'_> {
                 whole =
                     self.users.versions.merge(&path, [&edit.without, &edit.with, &version])?.unwrap_or(whole);
             }
-            if self.take(&path, &whole, is_saved, reword)? {
+            let is_refused =
+                refuses(&git.root().join(&path), &self.mirror.root().join(&path), ignored.contains(&path))?;
+            if !is_refused && self.take(&path, &whole, is_saved, reword)? {
                 conflicts.push(path.clone());
             }
             // So whatever the user's file has beyond this goes to the copy next time.
@@ -202,9 +211,9 @@ impl Exchange<'_> {
         Contents::of(versions, look, plan, &self.agreed.users.files)
     }
 
-    fn copys_contents(&mut self) -> Result<Snapshot> {
+    fn copys_contents(&mut self) -> Result<Contents> {
         let look = self.versions.look()?;
-        Ok(Contents::of(self.versions, look, &self.users.plan, &self.agreed.copy.files)?.snapshot)
+        Contents::of(self.versions, look, &self.users.plan, &self.agreed.copy.files)
     }
 
     fn is_linked(&self, path: &Path) -> bool {

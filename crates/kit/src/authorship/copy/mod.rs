@@ -23,6 +23,7 @@ use super::versions::Versions;
 use super::{STORE, ask_about, locked, watched};
 use crate::clean::{CleanCheckout, Commits, replace_path};
 use crate::git::{Error, Result};
+use crate::undo::Refusals;
 use crate::workspace::{NamedRepo, Workspace};
 
 /// Beside the copy, where no command can write.
@@ -80,9 +81,13 @@ impl AgentsCopy {
     pub(super) fn new(at: &Paths, needs: Needs, repos: Vec<NamedRepo>) -> Option<Arc<Self>> {
         let copy = Self { at: at.clone(), needs, repos, state: Mutex::default() };
         let is_whole = crate::runner(at).checkouts().iter().all(|folder| copy.holds(folder));
-        let copy = is_whole.then(|| Arc::new(copy));
-        locked(&IN_USE).extend(copy.clone());
-        copy
+        is_whole.then(|| Arc::new(copy))
+    }
+
+    /// From now on turns are taken here, and QA runs here.
+    pub fn take_up(self: Arc<Self>) -> Arc<dyn Workplace> {
+        locked(&IN_USE).push(self.clone());
+        self
     }
 
     /// Brings back what the run's last process left in the copy.
@@ -107,9 +112,11 @@ impl AgentsCopy {
         locked(&IN_USE).retain(|copy| !Arc::ptr_eq(copy, self));
     }
 
-    fn holds(&self, folder: &Path) -> bool {
+    /// Whether a folder is in one of its repositories, and in no other within that.
+    pub(crate) fn holds(&self, folder: &Path) -> bool {
         let folder = resolved(folder);
-        self.repos.iter().any(|repo| folder.starts_with(repo.git.root()))
+        let root = folder.ancestors().find(|it| it.join(".git").exists());
+        self.repos.iter().any(|repo| root == Some(repo.git.root()))
     }
 
     fn has_commits(&self) -> bool {
@@ -182,8 +189,13 @@ impl AgentsCopy {
         }
         let (places, mut conflicts) = (place.checkout.places(), Vec::new());
         let reword = |text: &str| in_users_terms(&places, text);
+        let mut refusals = Refusals::read(&self.at).map_err(std::io::Error::other)?;
+        let mut refuses = |file: &Path, changed: &Path, is_ignored| {
+            let refuses = refusals.as_mut().map(|it| it.refuses(&self.at, file, changed, is_ignored));
+            Ok(refuses.transpose().map_err(std::io::Error::other)?.unwrap_or_default())
+        };
         place.each(&self.repos, |_, exchange| {
-            conflicts.push((exchange.users.versions.git.clone(), exchange.take_back(&reword)?));
+            conflicts.push((exchange.users.versions.git.clone(), exchange.take_back(&reword, &mut refuses)?));
             Ok(())
         })?;
         place.save()?;
@@ -240,10 +252,8 @@ impl Workplace for AgentsCopy {
         let checkout = &self.refresh(&mut state)?.checkout;
         let run_dir = resolved(&self.at.run_dir);
         let runs = run_dir.parent().filter(|runs| runs.ends_with(".agents/runs")).unwrap_or(&run_dir);
-        let place = |path: &Path| match resolved(path) {
-            path if path.starts_with(runs) => path,
-            path => checkout.place(&path),
-        };
+        let place =
+            |path: &Path| if self.holds(path) { checkout.place(&resolved(path)) } else { path.to_owned() };
         let brief = replace_path(&task.brief, &self.at.repo_dir, &resolved(&self.at.repo_dir));
         task.brief = replace_path(&checkout.in_own_terms(&brief), &checkout.place(runs), runs);
         (task.repo_dir, task.dir) = (place(&task.repo_dir), place(&task.dir));
@@ -281,6 +291,11 @@ impl Drop for Lent {
     fn drop(&mut self) {
         locked(&self.0.state).loans -= 1;
     }
+}
+
+/// The one in which this flow's turns are taken, if any.
+pub(crate) fn copy_for(at: &Paths) -> Option<Arc<AgentsCopy>> {
+    locked(&IN_USE).iter().find(|copy| copy.at.repo_dir == at.repo_dir && copy.has_commits()).cloned()
 }
 
 fn in_users_terms(places: &[(PathBuf, PathBuf)], text: &str) -> String {

@@ -1,13 +1,12 @@
 //! Running the product where the agent has built it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use workhorse_engine::Paths;
 use workhorse_files::resolved;
 use workhorse_process::Runner;
 
-use super::{AgentsCopy, IN_USE};
+use super::copy_for;
 use crate::authorship::locked;
 use crate::git::Result;
 use crate::workspace::Workspace;
@@ -22,7 +21,7 @@ pub struct AgentsTree {
 impl AgentsTree {
     /// As it stands.
     pub fn of(at: &Paths) -> Self {
-        let copy = Self::copy_for(at);
+        let copy = copy_for(at);
         let places = copy.and_then(|copy| Some(locked(&copy.state).place.as_ref()?.checkout.places()));
         let mut tree = Self { places: places.unwrap_or_default(), runner: crate::runner(at) };
         if tree.is_copy() {
@@ -35,7 +34,7 @@ impl AgentsTree {
 
     /// With what the run's checkouts hold now.
     pub fn refreshed(at: &Paths) -> Result<Self> {
-        if let Some(copy) = Self::copy_for(at) {
+        if let Some(copy) = copy_for(at) {
             copy.refresh(&mut locked(&copy.state))?;
         }
         Ok(Self::of(at))
@@ -58,9 +57,5 @@ impl AgentsTree {
     /// Starts commands here, so that they find this tree's code ahead of any installed copy.
     pub fn runner(&self, workspace: &Workspace) -> Runner {
         crate::clean::own_code_first(self.runner.clone(), workspace, &|path| self.place(path))
-    }
-
-    fn copy_for(at: &Paths) -> Option<Arc<AgentsCopy>> {
-        locked(&IN_USE).iter().find(|copy| copy.at.repo_dir == at.repo_dir && copy.has_commits()).cloned()
     }
 }
