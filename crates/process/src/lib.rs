@@ -48,7 +48,7 @@ pub use {
     child::{Pipes, end_all, kill_all, tidying_up},
     environment::secrets_in,
     exported::{export, export_marker},
-    os::Saves,
+    os::{Changes, Saves},
     redact::Redactor,
     sandbox::{Allowed, Belongings, Denials, Sandbox},
     tree::GRACE,

@@ -11,7 +11,7 @@ use workhorse_files::{MIB, json, read_text, remove, replace_unsynced};
 
 use super::{CleanCheckout, Commits};
 use crate::git::{Mirror, RepoPath, Result, Sha};
-use crate::known::Known;
+use crate::known::Latest;
 use crate::workspace::{CommandKind, Member, NamedRepo, PathKind, Service};
 
 pub(super) const SETUP_LIMIT: Duration = Duration::from_mins(30);
@@ -75,7 +75,7 @@ impl CleanCheckout {
                 setup.inputs =
                     if failure.is_none() || is_base { setup.inputs_at(repo, commit)? } else { String::new() };
                 setup.failure = failure;
-                mirror.show(commit)?;
+                mirror.reset(commit)?;
             }
             problem = problem.or(setup.failure.clone());
             installed.setups.insert(key, setup);
@@ -94,40 +94,41 @@ impl CleanCheckout {
         Ok((!output.success()).then(|| format!("`{text}` {}:\n\n{}", output.exit, said())))
     }
 
-    /// Removes what is not tracked, was not installed, and keeps no build warm.
-    pub(super) fn tidy(&self, mirror: &Mirror) -> Result<()> {
+    /// Shows `commit`, and removes what is not tracked, was not installed, and keeps no build warm.
+    pub(super) fn show_in(&self, mirror: &Mirror, commit: &Sha) -> Result<()> {
         let (installed, root) = (Installed::read(mirror), mirror.root());
         let made = installed.setups.values().flat_map(|setup| &setup.made).chain(installed.borrowed.keys());
         let nested = self.repos.iter().filter_map(|(_, other)| other.root().strip_prefix(root).ok());
         let kept: Vec<&Path> = made.map(|path| &**path).chain(nested).collect();
-        for path in mirror.untracked()? {
+        mirror.show(commit, |path| {
             // Python would take a file of the same size and second for the one that it compiled.
             let is_stale = path.ends_with("__pycache__");
-            let is_warm = PathKind::of_folder(root, &path).is_some()
+            let is_warm = PathKind::of_folder(root, path).is_some()
                 || path.extension().is_some_and(|it| it == "o")
-                || BUILD_TREE_MARKS.iter().any(|mark| root.join(&path).join(mark).exists());
-            if is_stale || !(is_warm || kept.iter().any(|kept| kept.starts_with(&path))) {
-                remove(&root.join(&path))?;
-            }
-        }
-        Ok(())
+                || BUILD_TREE_MARKS.iter().any(|mark| root.join(path).join(mark).exists());
+            !is_stale && (is_warm || kept.iter().any(|kept| kept.starts_with(path)))
+        })
     }
 }
 
 impl Setup {
     fn inputs_at(&self, repo: &NamedRepo, commit: &Sha) -> Result<String> {
-        static INPUTS: Known<(PathBuf, Sha, bool), String> = Known::new();
+        static INPUTS: Latest<(PathBuf, bool), (Sha, String)> = Latest::new();
         let builds = self.made.iter().any(|path| BUILT.iter().any(|name| path.ends_with(name)));
-        INPUTS.or_find((repo.git.root().to_owned(), commit.clone(), builds), || {
-            let mut digest = Sha256::new();
-            for (path, record) in repo.git.entries(commit)? {
-                match PathKind::of(repo.git.root(), &path) {
-                    PathKind::Manifest | PathKind::LockFile => digest.update(record),
-                    PathKind::Source if builds => digest.update(record),
-                    _ => {}
-                }
-            }
-            Ok(hex::encode(digest.finalize()))
+        let is_input = |path: &RepoPath| match PathKind::of(repo.git.root(), path) {
+            PathKind::Manifest | PathKind::LockFile => true,
+            kind => builds && kind == PathKind::Source,
+        };
+        INPUTS.update((repo.git.root().to_owned(), builds), |last| {
+            let is_unchanged = |since: &Sha| {
+                repo.git.paths_changed(Some(since), commit).is_ok_and(|it| !it.iter().any(is_input))
+            };
+            let inputs = if let Some((_, inputs)) = last.filter(|(since, _)| is_unchanged(since)) {
+                inputs
+            } else {
+                hex::encode(repo.git.digest_files(commit, Sha256::new(), is_input)?.finalize())
+            };
+            Ok(((commit.clone(), inputs.clone()), inputs))
         })
     }
 }

@@ -69,8 +69,7 @@ impl CleanCheckout {
     pub fn show(&self, commits: &Commits) -> Result<()> {
         for (repo, mirror) in &self.repos {
             if let Some(commit) = commits.get(&repo.name) {
-                mirror.show(commit)?;
-                self.tidy(mirror)?;
+                self.show_in(mirror, commit)?;
             }
         }
         Ok(())

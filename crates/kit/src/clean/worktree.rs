@@ -37,7 +37,7 @@ pub fn set_up_worktree(at: &Paths, checkout: &Repo) -> Result<(), Error> {
 
     for path in checkout.ignored()?.into_iter().filter(|path| is_dependency(checkout.root(), path)) {
         let (theirs, ours) = (checkout.root().join(&path), tree.root().join(&path));
-        let is_wanted = (has_failed || !ours.exists()) && tree.files_at("HEAD", &path)?.is_empty();
+        let is_wanted = (has_failed || !ours.exists()) && !tree.has_files_at("HEAD", &path)?;
         if is_wanted && theirs.is_dir() && ours.parent().is_some_and(std::path::Path::is_dir) {
             tracing::info!(activity = true, "copying your `{path}` to the worktree");
             remove(&ours)?;

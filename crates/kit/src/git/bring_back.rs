@@ -1,6 +1,6 @@
 //! Bringing work that was [committed aside](Repo::commit_aside) back into the working tree.
 
-use super::commit::{PATHS_PER_COMMAND, Scratch};
+use super::commit::PATHS_PER_COMMAND;
 use super::{Repo, RepoPath, Result, Sha};
 
 impl Repo {
@@ -28,7 +28,7 @@ impl Repo {
         }
         // An earlier try may have got as far as these.
         dirty.retain(|file| taken.contains(&file.path));
-        let unlike = self.paths_changed(Some(&Scratch::new(self, &dirty)?.tree()?), &tree)?;
+        let unlike = self.paths_changed(Some(&self.tree_with(&dirty)?), &tree)?;
         left_out.extend(taken.into_iter().filter(|path| unlike.contains(path)));
 
         for paths in free.chunks(PATHS_PER_COMMAND) {

@@ -3,15 +3,8 @@
 use super::commit::{PATHS_PER_COMMAND, Scratch};
 use super::{Dirty, Repo, RepoPath, Result, Sha};
 
-/// Nobody sees these. They are fixed, so that the same files give the same draft.
-const DRAFT_IDENTITY: [(&str, &str); 6] = [
-    ("GIT_AUTHOR_NAME", "workhorse"),
-    ("GIT_AUTHOR_EMAIL", "workhorse@localhost"),
-    ("GIT_AUTHOR_DATE", "2000-01-01T00:00:00Z"),
-    ("GIT_COMMITTER_NAME", "workhorse"),
-    ("GIT_COMMITTER_EMAIL", "workhorse@localhost"),
-    ("GIT_COMMITTER_DATE", "2000-01-01T00:00:00Z"),
-];
+/// Nobody sees it. It is fixed, so that the same files give the same draft.
+const DRAFT_IDENTITY: &str = "workhorse <workhorse@localhost> 946684800 +0000";
 
 impl Repo {
     /// A commit of HEAD with the changes to `files`, on no branch. No hook runs, and nothing is staged.
@@ -20,10 +13,11 @@ impl Repo {
         if let Some(head) = head.as_ref().filter(|_| files.is_empty()) {
             return Ok(head.clone());
         }
-        let commit = self.git("commit-tree").args(["--no-gpg-sign", "-m", "draft"]);
-        let commit = DRAFT_IDENTITY.iter().fold(commit, |commit, (name, value)| commit.env(name, value));
-        let parent = head.iter().flat_map(|head| ["-p", head]);
-        commit.args(parent).arg(&*Scratch::new(self, files)?.tree()?).text().map(Sha::new)
+        let (tree, parent) =
+            (self.tree_with(files)?, head.map(|it| format!("parent {it}\n")).unwrap_or_default());
+        let text =
+            format!("tree {tree}\n{parent}author {DRAFT_IDENTITY}\ncommitter {DRAFT_IDENTITY}\n\ndraft\n");
+        self.stored().write_commit(&text)
     }
 
     /// Takes `commit`, which was just made, off the branch again. Its changes stay staged. A repository's first

@@ -60,7 +60,7 @@ impl Repo {
         let (head, old) = (self.head()?, self.branch_head(branch)?);
         let sifted = self.sift(crate::authorship::runs_part(self, self.dirty_within(paths)?)?)?;
         sifted.warn(self);
-        let tree = Scratch::new(self, &sifted.files)?.tree()?;
+        let tree = self.tree_with(&sifted.files)?;
         if tree == self.tree_of(head.as_ref())? {
             return self.find_repeat(old.as_deref(), message);
         }
@@ -80,7 +80,7 @@ impl Repo {
         if paths.is_empty() {
             return Ok(String::new());
         }
-        let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;
+        let tree = self.tree_with(&self.dirty_within(paths)?)?;
         let diff = self.git("diff-tree").args(["-p", "-M", &self.or_empty_tree(base)?, &*tree]);
         Ok(String::from_utf8_lossy(&diff.paths(&self.all_relative(paths)?).run()?).into())
     }
@@ -96,7 +96,7 @@ impl Repo {
 
     /// The files at or under `paths` that are not, in the working tree, what they are in `commit`.
     pub fn differing(&self, commit: &Sha, paths: &[RepoPath]) -> Result<Vec<RepoPath>> {
-        let tree = Scratch::new(self, &self.dirty_within(paths)?)?.tree()?;
+        let tree = self.tree_with(&self.dirty_within(paths)?)?;
         let mut files = self.paths_changed(Some(commit), &tree)?;
         files.retain(|file| file.is_within(paths));
         Ok(files)
@@ -113,14 +113,6 @@ impl Repo {
             self.git("restore").args([&source, "--staged", "--worktree"]).paths(paths).run()?;
         }
         Ok(())
-    }
-
-    /// The tree that a commit of the changes to `files` would have.
-    pub(crate) fn tree_with(&self, files: &[Dirty]) -> Result<Sha> {
-        match files {
-            [] => self.tree_of(self.head()?.as_ref()),
-            _ => Scratch::new(self, files)?.tree(),
-        }
     }
 
     pub(crate) fn commit_files(&self, files: &[Dirty], message: &str) -> Result<Commit> {
@@ -206,14 +198,19 @@ impl Repo {
 /// An index of our own that holds HEAD and some files as they are in the working tree.
 pub(super) struct Scratch<'a> {
     repo: &'a Repo,
-    index: PathBuf,
+    pub(super) index: PathBuf,
     _folder: tempfile::TempDir,
 }
 
 impl<'a> Scratch<'a> {
-    pub(super) fn new(repo: &'a Repo, files: &[Dirty]) -> Result<Self> {
+    /// One that holds nothing yet.
+    pub(super) fn empty(repo: &'a Repo) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("workhorse-index-").tempdir_in(&repo.git_dir)?;
-        let scratch = Self { repo, index: folder.path().join("index"), _folder: folder };
+        Ok(Self { repo, index: folder.path().join("index"), _folder: folder })
+    }
+
+    pub(super) fn new(repo: &'a Repo, files: &[Dirty]) -> Result<Self> {
+        let scratch = Self::empty(repo)?;
         // Starting from a copy keeps what git knows of unchanged files, so it need not hash them all again.
         let real = repo.git_dir.join("index");
         if let Ok(written) = real.metadata().and_then(|index| index.modified()) {
@@ -225,7 +222,7 @@ impl<'a> Scratch<'a> {
         Ok(scratch)
     }
 
-    fn git(&self, action: &str) -> Git {
+    pub(super) fn git(&self, action: &str) -> Git {
         self.lend(self.repo.git(action))
     }
 

@@ -9,6 +9,7 @@ use workhorse_qa::diff::{Changes, DiffError, FileDiff, Side, Version, WORKTREE};
 use super::patch::changed_lines;
 use super::store::{Entry, EntryKind, Store, damaged};
 use super::{Error, Repo, RepoPath, Result, Sha};
+use crate::known::Known;
 
 /// Only this much of a file is read; no source file comes near it.
 const READ_LIMIT: usize = 16 * 1024 * 1024;
@@ -155,6 +156,8 @@ impl Comparison {
         folder: &str,
         wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<(String, Vec<u8>)>> {
+        // A story reads its base's book several times.
+        static LAST: Known<Vec<Sha>, Vec<Vec<u8>>> = Known::keeping(1);
         let top = self.store.entry(tree, &self.prefix.join(folder))?;
         let mut pending = Vec::from_iter(top.map(|entry| (PathBuf::from(folder), entry)));
         let (mut paths, mut ids) = (Vec::new(), Vec::new());
@@ -167,8 +170,11 @@ impl Comparison {
                 ids.push(id);
             }
         }
-        let files = paths.into_iter().zip(self.store.read_all(&ids)?).zip(&ids);
-        files.map(|((path, bytes), id)| Ok((path, bytes.ok_or_else(|| damaged(id))?))).collect()
+        let read = || {
+            let all = self.store.read_all(&ids)?.into_iter().zip(&ids);
+            all.map(|(bytes, id)| bytes.ok_or_else(|| damaged(id))).collect::<Result<_>>()
+        };
+        Ok(paths.into_iter().zip(LAST.or_find(ids.clone(), read)?).collect())
     }
 
     fn present_under(&self, folder: &str, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<(String, Vec<u8>)>> {
@@ -248,10 +254,8 @@ impl Changes for Comparison {
 
 /// A regular file's content, if there is one.
 fn on_disk(file: &Path) -> Result<Option<Vec<u8>>> {
-    if !file.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
-        return Ok(None);
-    }
-    let mut bytes = Vec::new();
+    let Some(meta) = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file) else { return Ok(None) };
+    let mut bytes = Vec::with_capacity(usize::try_from(meta.len()).unwrap_or(READ_LIMIT).min(READ_LIMIT));
     fs_err::File::open(file)?.take(READ_LIMIT as u64).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }

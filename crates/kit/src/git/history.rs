@@ -173,15 +173,22 @@ impl Repo {
         self.stored().read(id)
     }
 
+    /// Whether a revision has a file at or under `path`.
+    pub fn has_files_at(&self, rev: &str, path: impl AsRef<Path>) -> Result<bool> {
+        let store = self.stored();
+        let tree = store.tree_id(rev)?.map_or_else(|| self.require(rev), Ok)?;
+        Ok(match store.entry(&tree, &self.relative(path)?)? {
+            Some(entry) if entry.kind == EntryKind::Folder => !store.folder(&entry.id)?.is_empty(),
+            entry => entry.is_some(),
+        })
+    }
+
     /// The files at or under `folder` in a revision.
     pub fn files_at(&self, rev: &str, folder: impl AsRef<Path>) -> Result<Vec<RepoPath>> {
-        let tree = self.stored().tree_id(rev)?;
-        let list = self.git("ls-tree").args([
-            "-r",
-            "-z",
-            "--name-only",
-            &tree.map_or_else(|| self.require(rev), Ok)?,
-        ]);
+        if !self.has_files_at(rev, &folder)? {
+            return Ok(Vec::new());
+        }
+        let list = self.git("ls-tree").args(["-r", "-z", "--name-only", operand(rev)?]);
         list.paths(&[self.relative(folder)?]).path_list()
     }
 

@@ -22,11 +22,7 @@ impl Listing<'_> {
         DIGESTS.or_find(listings.iter().map(|it| (it.tree.clone(), it.except.clone())).collect(), || {
             let mut digest = Sha256::new();
             for Self { repo, tree, except } in listings {
-                let entries = repo.entries(tree)?;
-                entries
-                    .iter()
-                    .filter(|(path, _)| !path.is_within(except))
-                    .for_each(|(_, it)| digest.update(it));
+                digest = repo.digest_files(tree, digest, |path| !path.is_within(except))?;
             }
             Ok(hex::encode(digest.finalize()))
         })
@@ -38,14 +34,20 @@ impl Repo {
         Listing { repo: self, tree, except }
     }
 
-    /// Each file of a commit or a tree, with its record in `git ls-tree -rz`.
-    pub(crate) fn entries(&self, tree: &Sha) -> Result<Vec<(RepoPath, Vec<u8>)>> {
-        let entry = |record: &[u8]| {
-            let name = record.strip_suffix(b"\0")?.splitn(2, |&byte| byte == b'\t').nth(1)?;
-            Some((RepoPath::from_bytes(name), record.to_vec()))
-        };
-        let listing = self.git("ls-tree").args(["-r", "-z", tree]).run()?;
-        Ok(listing.split_inclusive(|&byte| byte == 0).filter_map(entry).collect())
+    /// Adds to `digest` the record in `git ls-tree -rz` of each file of a commit or a tree that `counts`.
+    pub(crate) fn digest_files(
+        &self,
+        tree: &Sha,
+        mut digest: Sha256,
+        counts: impl Fn(&RepoPath) -> bool,
+    ) -> Result<Sha256> {
+        for record in self.git("ls-tree").args(["-r", "-z", tree]).run()?.split_inclusive(|&byte| byte == 0) {
+            let name = record.strip_suffix(b"\0").and_then(|it| it.splitn(2, |&byte| byte == b'\t').nth(1));
+            if name.is_some_and(|name| counts(&RepoPath::from_bytes(name))) {
+                digest.update(record);
+            }
+        }
+        Ok(digest)
     }
 
     /// The old and the new path of each file that git takes for renamed between two commits or trees.

@@ -3,11 +3,15 @@
 //! It borrows the objects and reads the settings, so filters and partial clones work in it. It is no worktree,
 //! because what runs there must not reach the user's refs or config: many a set-up script installs git hooks.
 
+use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
+use super::since::{MOST_PATHS, Since};
+use super::store::EntryKind;
 use super::{Repo, RepoPath, Result, Sha};
+use crate::known::Latest;
 
 /// What a repository keeps beside its objects that a checkout needs.
 const BORROWED: [&str; 4] = ["shallow", "info/attributes", "lfs", "git-crypt"];
@@ -21,6 +25,17 @@ const COMPLETE: &str = "workhorse-mirror";
 pub(crate) struct Mirror {
     source: Repo,
     own: Repo,
+}
+
+/// What this process knows of a mirror's files.
+struct Shown {
+    since: Since,
+    /// What they were made last, unless anything may have changed since.
+    commit: Option<Sha>,
+    /// Where they may differ from that, besides what `since` has to tell.
+    changed: BTreeSet<RepoPath>,
+    /// What is there and not tracked.
+    kept: BTreeSet<RepoPath>,
 }
 
 impl Mirror {
@@ -56,19 +71,87 @@ impl Mirror {
         self.own.git_dir().join(name)
     }
 
+    /// As [`Self::reset`], and removes each [untracked](Self::untracked) path unless it `is_kept`. Git is asked only
+    /// about what has changed since the last call, where that is known.
+    pub(crate) fn show(&self, commit: &Sha, is_kept: impl Fn(&RepoPath) -> bool) -> Result<()> {
+        self.changing(|shown| {
+            let (was, changed) = (shown.commit.replace(commit.clone()), std::mem::take(&mut shown.changed));
+            let is_tidy = was.and_then(|was| self.reset_only(changed, &was, commit));
+            if is_tidy.is_none() {
+                self.reset(commit)?;
+            }
+            if is_tidy != Some(true) {
+                let strays: BTreeSet<_>;
+                (shown.kept, strays) = self.untracked()?.into_iter().partition(is_kept);
+                strays.iter().try_for_each(|path| workhorse_files::remove(&self.root().join(path)))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Notes what others have changed, and then lets `change` have its way. No command runs here meanwhile.
+    fn changing(&self, change: impl FnOnce(&mut Shown) -> Result<()>) -> Result<()> {
+        static SHOWN: Latest<PathBuf, Shown> = Latest::new();
+        SHOWN.update(self.root().to_owned(), |last| {
+            let unknown =
+                || Shown { since: Since::new(&self.own), commit: None, changed: [].into(), kept: [].into() };
+            let mut shown = last.unwrap_or_else(unknown);
+            match shown.since.paths(&self.own, &shown.kept) {
+                Some(paths) => shown.changed.extend(paths),
+                None => shown.commit = None,
+            }
+            change(&mut shown)?;
+            shown.since.pass_over(&self.own, &shown.kept);
+            Ok((shown, ()))
+        })
+    }
+
+    /// As [`Self::reset`], for files that are those of `was` outside `changed`. Says whether the untracked paths are
+    /// surely the same as then. `None` if it takes a whole reset.
+    fn reset_only(&self, mut changed: BTreeSet<RepoPath>, was: &Sha, commit: &Sha) -> Option<bool> {
+        changed.extend(self.source.paths_changed(Some(was), commit).ok()?);
+        if changed.len() > MOST_PATHS
+            || self.has_submodules()
+            || changed.iter().any(|it| it.ends_with(".gitmodules"))
+        {
+            return None;
+        }
+        let store = self.source.stored();
+        let trees = [store.tree_of(was).ok()?, store.tree_of(commit).ok()?];
+        let (mut tracked, mut is_tidy) = (Vec::new(), true);
+        for path in changed {
+            let [old, new] = trees.each_ref().map(|tree| store.entry(tree, &path).ok());
+            let kinds = [old?, new?].map(|entry| entry.map(|it| it.kind));
+            is_tidy &= kinds == [Some(EntryKind::File); 2];
+            if kinds.contains(&Some(EntryKind::Submodule)) {
+                return None;
+            }
+            tracked.extend((kinds != [None, None]).then_some(path));
+        }
+        self.restore(&trees[1], &tracked).and_then(|()| self.detach_at(commit)).ok().map(|()| is_tidy)
+    }
+
     /// Makes the tracked files those of `commit`. Files that are right already keep their times, so that builds
     /// stay incremental. A submodule is shown too, if the source or its main working tree has it checked out.
-    pub(crate) fn show(&self, commit: &Sha) -> Result<()> {
+    pub(crate) fn reset(&self, commit: &Sha) -> Result<()> {
         self.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", commit]).run()?;
-        let head = self.own.git_dir().join("HEAD");
-        // It may have been made a link.
-        workhorse_files::remove(&head)?;
-        fs_err::write(head, format!("{commit}\n"))?;
+        self.detach_at(commit)?;
         self.show_submodules(|_| true)
     }
 
+    fn detach_at(&self, commit: &Sha) -> Result<()> {
+        let head = self.own.git_dir().join("HEAD");
+        // It may have been made a link.
+        workhorse_files::remove(&head)?;
+        Ok(fs_err::write(head, format!("{commit}\n"))?)
+    }
+
+    fn has_submodules(&self) -> bool {
+        self.root().join(".gitmodules").is_file()
+    }
+
     fn show_submodules(&self, is_wanted: impl Fn(&(RepoPath, Sha)) -> bool) -> Result<()> {
-        if !self.root().join(".gitmodules").is_file() {
+        if !self.has_submodules() {
             return Ok(());
         }
         // A new worktree, such as a lane's, has none checked out.
@@ -76,7 +159,7 @@ impl Mirror {
         for (path, commit) in self.submodules()?.into_iter().filter(is_wanted) {
             let mut sources = homes.iter().map(|home| home.join(&path));
             if let Some(source) = sources.find(|it| it.join(".git").exists()) {
-                Self::open(&Repo::open(&source)?, &self.root().join(&path))?.show(&commit)?;
+                Self::open(&Repo::open(&source)?, &self.root().join(&path))?.reset(&commit)?;
             }
         }
         Ok(())
@@ -84,14 +167,24 @@ impl Mirror {
 
     /// Makes these paths what they are in `commit`, absent ones included, until the next [`Self::show`].
     pub(crate) fn take_from(&self, commit: Option<&Sha>, paths: &[RepoPath]) -> Result<()> {
+        self.changing(|shown| {
+            // The index gains those that the shown commit lacks, and only a whole reset takes them out again.
+            if self.source.files_in(shown.commit.as_ref(), paths)?.contains(&None) {
+                shown.commit = None;
+            }
+            shown.changed.extend(paths.iter().cloned());
+            self.restore(&self.source.tree_of(commit)?, paths)?;
+            self.show_submodules(|(path, _)| paths.contains(path))
+        })
+    }
+
+    fn restore(&self, tree: &Sha, paths: &[RepoPath]) -> Result<()> {
         if !paths.is_empty() {
-            let commit = self.source.tree_of(commit)?;
             let restore = self.git("restore").env("GIT_LITERAL_PATHSPECS", "1");
-            let restore = restore.args([&format!("--source={commit}"), "--staged", "--worktree"]);
+            let restore = restore.args([&format!("--source={tree}"), "--staged", "--worktree"]);
             restore.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).listed(paths).run()?;
         }
-        let is_moved = |(path, _): &(RepoPath, Sha)| paths.contains(path);
-        self.show_submodules(is_moved)
+        Ok(())
     }
 
     /// What is there and not tracked, ignored or not. A folder with no tracked file counts as one path.

@@ -15,10 +15,12 @@ mod command;
 mod commit;
 #[cfg(feature = "qa")]
 mod compare;
+mod graft;
 mod held;
 mod history;
 mod hooks;
 mod listing;
+mod look;
 mod mirror;
 mod names;
 mod patch;
@@ -28,6 +30,7 @@ mod rewrite;
 mod secrets;
 mod shelter;
 mod show;
+mod since;
 mod snapshot;
 mod status;
 mod store;
@@ -65,7 +68,7 @@ pub(crate) use remote::local_path;
 pub(crate) use secrets::is_env_file;
 pub(crate) use shelter::shelter;
 
-/// A git working tree: a clone or a linked worktree. It keeps no answer that could change, so it never goes stale.
+/// A git working tree: a clone or a linked worktree. Each answer is as of the call, so it never goes stale.
 #[derive(Debug, Clone)]
 pub struct Repo {
     root: PathBuf,
@@ -259,6 +262,10 @@ impl Repo {
             config: vec![],
             base: None,
         })
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.git_dir.join("info/sparse-checkout").exists()
     }
 
     fn git(&self, action: &str) -> Git {

@@ -52,7 +52,10 @@ pub struct RepoPath(PathBuf);
 impl RepoPath {
     /// Whether this is one of `scope`, or lies under one.
     pub fn is_within(&self, scope: &[RepoPath]) -> bool {
-        scope.iter().any(|folder| self.starts_with(folder))
+        // Most paths differ in their first byte, and to compare whole names takes far longer.
+        let may_hold =
+            |folder: &Self| folder.as_bytes().first().is_none_or(|it| self.as_bytes().first() == Some(it));
+        scope.iter().any(|folder| may_hold(folder) && self.starts_with(folder))
     }
 
     /// A path that is known to lead from the top.

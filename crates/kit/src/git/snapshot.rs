@@ -12,7 +12,6 @@ use std::path::{Component, Path, PathBuf};
 use git2::{ObjectType, Oid};
 use serde::{Deserialize, Serialize};
 
-use super::commit::Scratch;
 use super::held::{SEARCH_LIMIT, Sifted};
 use super::{Dirty, Error, Remote, Repo, RepoPath, Result, Sha, operand};
 
@@ -127,7 +126,7 @@ impl Repo {
         };
         let secret = dirty.extract_if(.., is_withheld).map(|file| file.path);
         let withheld = secret.chain(held.into_iter().map(|held| held.path)).collect();
-        Ok(Some(Work { tree: Oid::from_str(&Scratch::new(self, &dirty)?.tree()?)?, withheld }))
+        Ok(Some(Work { tree: Oid::from_str(&self.tree_with(&dirty)?)?, withheld }))
     }
 
     /// Makes a snapshot.

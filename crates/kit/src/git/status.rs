@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
 
+use super::look::Line;
+use super::since::MOST_PATHS;
 use super::store::{EntryKind, Folder};
 use super::unseen::Flag;
 use super::{Repo, RepoPath, Result, Text};
-
-/// Git compares each file with each path that it is given, so beyond this many, looking everywhere is quicker.
-const MOST_PATHS: usize = 200;
 
 /// Everything that a commit of the whole working tree would change.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -40,18 +39,18 @@ pub struct Dirty {
 impl Repo {
     /// Reads the status without taking a lock or writing anything.
     pub fn status(&self) -> Result<Status> {
-        self.status_of(&[])
+        self.status_of(Vec::new)
     }
 
-    /// The dirty files that lie neither at nor under `except`, at a cost that does not grow with what does.
+    /// The dirty files that lie neither at nor under `except`. What does lie there costs at most one look.
     /// A path that is neither on disk nor in HEAD changes nothing, and may be left out.
     pub(crate) fn dirty_outside(&self, except: &[RepoPath]) -> Result<Vec<Dirty>> {
         // In a sparse checkout, such a path can be a staged addition.
-        let may_skip = !except.is_empty() && !self.git_dir.join("info/sparse-checkout").exists();
+        let may_skip = !except.is_empty() && !self.is_sparse();
         // Git walks the folders that a path excludes, so it is given all the others; failing that, the whole tree.
-        let others = may_skip.then(|| self.others(Path::new(""), except).ok()).flatten();
-        let others = others.filter(|paths| paths.len() <= MOST_PATHS).unwrap_or_default();
-        let mut dirty = self.status_of(&others)?.dirty;
+        let others =
+            || may_skip.then(|| self.others(Path::new(""), except).ok()).flatten().unwrap_or_default();
+        let mut dirty = self.status_of(others)?.dirty;
         dirty.retain(|file| !file.path.is_within(except));
         Ok(dirty)
     }
@@ -92,39 +91,35 @@ impl Repo {
             .map_or(Ok(Rc::default()), |entry| store.folder(&entry.id))
     }
 
-    /// With no `paths`, that of the whole tree.
-    fn status_of(&self, paths: &[RepoPath]) -> Result<Status> {
-        Ok(Self::read_status(&self.porcelain(&[], paths)?))
+    /// It covers at least what `scope` gives, or with no paths the whole tree.
+    fn status_of(&self, scope: impl FnOnce() -> Vec<RepoPath>) -> Result<Status> {
+        let few = || Some(scope()).filter(|paths| paths.len() <= MOST_PATHS).unwrap_or_default();
+        Ok(Self::read_status(&self.look(false, few)?))
     }
 
     /// The dirty files and what [`Self::ignored`] gives, from one look at the tree.
     pub(crate) fn dirty_and_ignored(&self) -> Result<(Vec<Dirty>, Vec<RepoPath>)> {
-        let listing = self.porcelain(&["--ignored=matching"], &[])?;
-        let ignored = listing.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"!! "));
-        Ok((Self::read_status(&listing).dirty, ignored.map(RepoPath::from_bytes).collect()))
+        let lines = self.look(true, Vec::new)?;
+        let mut ignored: Vec<_> =
+            lines.iter().filter(|it| it.is_ignored()).map(|it| it.path.clone()).collect();
+        ignored.sort();
+        Ok((Self::read_status(&lines).dirty, ignored))
     }
 
-    fn read_status(listing: &[u8]) -> Status {
-        let mut dirty = BTreeMap::<RepoPath, Dirty>::new();
+    fn read_status(lines: &[Line]) -> Status {
+        let mut dirty = BTreeMap::<&RepoPath, Dirty>::new();
         let mut nested_repos = vec![];
-        for entry in listing.split(|&byte| byte == 0).filter(|entry| !entry.starts_with(b"!")) {
-            let [index, tree, b' ', name @ ..] = entry else { continue };
-            let path = RepoPath::from_bytes(name);
-            if name.ends_with(b"/") {
-                nested_repos.push(path);
+        for Line { state: [index, tree], path, is_folder } in lines.iter().filter(|line| !line.is_ignored()) {
+            if *is_folder {
+                nested_repos.push(path.clone());
                 continue;
             }
             let (new, gone) =
                 (matches!(index, b'?' | b'A') || *tree == b'A', *index == b'D' || *tree == b'D');
-            // After `git rm --cached` a file is listed twice: as deleted, then as untracked.
-            dirty.entry(path.clone()).and_modify(|seen| seen.gone = gone).or_insert(Dirty {
-                path,
-                new,
-                gone,
-                flag: None,
-                part: None,
-            });
+            let file = Dirty { path: path.clone(), new, gone, flag: None, part: None };
+            dirty.entry(path).and_modify(|seen| seen.gone = gone).or_insert(file);
         }
+        nested_repos.sort();
         Status { dirty: dirty.into_values().collect(), nested_repos }
     }
 
@@ -147,15 +142,9 @@ impl Repo {
     /// The dirty files at or under `paths`.
     pub fn dirty_within(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Dirty>> {
         let paths = self.all_relative(paths)?;
-        let mut dirty = self.status_of(if paths.len() <= MOST_PATHS { &paths } else { &[] })?.dirty;
+        let mut dirty = self.status_of(|| paths.clone())?.dirty;
         let scope: std::collections::HashSet<_> = paths.into_iter().collect();
         dirty.retain(|file| file.path.ancestors().any(|folder| scope.contains(folder)));
         Ok(dirty)
-    }
-
-    fn porcelain(&self, options: &[&str], paths: &[RepoPath]) -> Result<Vec<u8>> {
-        let status = self.git("status").env("GIT_OPTIONAL_LOCKS", "0").args(["--porcelain=v1", "-z"]);
-        let status = status.args(["--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"]);
-        status.args(options).paths(paths).run()
     }
 }

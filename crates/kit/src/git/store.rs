@@ -47,6 +47,24 @@ impl Repo {
 }
 
 impl Store {
+    /// `None` for a repository that only git itself reads.
+    pub(super) fn db(&self) -> Option<&git2::Repository> {
+        self.db.as_ref()
+    }
+
+    /// As [`Self::db`], unless new objects need the permissions that git gives them in a repository of several users.
+    pub(super) fn db_to_write(&self) -> Option<&git2::Repository> {
+        self.db().filter(|db| db.config().is_ok_and(|it| it.get_entry("core.sharedRepository").is_err()))
+    }
+
+    /// Stores a commit with this text.
+    pub(super) fn write_commit(&self, text: &str) -> Result<Sha> {
+        if let Some(db) = self.db_to_write() {
+            return Ok(Sha::new(db.odb()?.write(git2::ObjectType::Commit, text.as_bytes())?));
+        }
+        self.repo.git("hash-object").args(["-w", "-t", "commit", "--stdin"]).stdin(text).text().map(Sha::new)
+    }
+
     /// The commit that a revision names.
     pub(super) fn commit_id(&self, rev: &str) -> Result<Option<Sha>> {
         let Some(db) = &self.db else { return self.parse(rev, "commit") };

@@ -22,7 +22,7 @@ struct Flagged {
 }
 
 /// The end of the index's checksum, its inode, and when that last changed.
-type IndexStamp = ([u8; 20], u64, i64, i64);
+pub(super) type IndexStamp = ([u8; 20], u64, i64, i64);
 
 impl Flagged {
     /// A record is a letter for the flags, a mode, an id and a stage, then a tab and the path.
@@ -77,14 +77,14 @@ impl Repo {
             Ok(listing.split(|&byte| byte == 0).filter_map(Flagged::read).collect())
         };
         // In a sparse checkout, git takes the flag from each file that it finds on disk.
-        match self.index_stamp().filter(|_| !self.git_dir.join("info/sparse-checkout").exists()) {
+        match self.index_stamp().filter(|_| !self.is_sparse()) {
             Some(stamp) => FLAGGED.or_find(stamp, list),
             None => list(),
         }
     }
 
     /// `None` if there is no index, or git is set to write it without a checksum.
-    fn index_stamp(&self) -> Option<IndexStamp> {
+    pub(super) fn index_stamp(&self) -> Option<IndexStamp> {
         let (index, mut checksum) = (std::fs::File::open(self.git_dir.join("index")).ok()?, [0; 20]);
         let meta = index.metadata().ok()?;
         index.read_exact_at(&mut checksum, meta.len().checked_sub(20)?).ok()?;

@@ -58,7 +58,7 @@ impl Changes {
             if path.ends_with("GNUmakefile") || path.ends_with("makefile") {
                 // Make reads these in place of the one that was there.
                 *old = repo.git.file_at(base, folder.join("Makefile"))?.map(text);
-            } else if workhorse_guard::is_settings(path) && !repo.git.files_at(base, folder)?.is_empty() {
+            } else if workhorse_guard::is_settings(path) && repo.git.has_files_at(base, folder)? {
                 // New settings for old code replace the defaults. Those of a new service replace nothing.
                 *old = Some(String::new());
             }

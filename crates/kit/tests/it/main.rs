@@ -16,6 +16,7 @@ mod formats;
 mod guard;
 mod held_back;
 mod hooks;
+mod looks;
 mod loops;
 mod messages;
 mod project;

@@ -1,9 +1,10 @@
-//! All that differs between systems: the sandbox, hearing of a saved file, and the process table, which is `/proc` on
+//! All that differs between systems: the sandbox, hearing of changed files, and the process table, which is `/proc` on
 //! Linux and `ps` on macOS.
 //!
 //! Both tables are compiled everywhere, and on Linux a test holds them to the same answers. `cargo xtask
 //! check-layout` keeps Linux-only calls out of every other module.
 
+mod changes;
 #[cfg(target_os = "linux")]
 mod mounts;
 mod procfs;
@@ -12,6 +13,7 @@ mod saves;
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "compiled here so that it keeps compiling"))]
 mod seatbelt;
 
+pub use self::changes::Changes;
 #[cfg(target_os = "linux")]
 pub(crate) use self::mounts::{DENIALS, SCRATCH, confined, disks, sandbox_failure};
 pub use self::saves::Saves;

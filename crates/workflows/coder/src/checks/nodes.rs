@@ -119,7 +119,7 @@ impl Inspection {
         let Some(base) = baseline.diff_base(repo)?.filter(|_| settings != member.settings) else {
             return Ok(());
         };
-        let is_new = repo.git.files_at(&base, member.path.join(&service.path))?.is_empty();
+        let is_new = !repo.git.has_files_at(&base, member.path.join(&service.path))?;
         if is_new || !baseline.own_paths(repo)?.contains(&file) {
             return Ok(());
         }

@@ -170,7 +170,7 @@ impl<'a> Suites<'a> {
             if let Some(known) = self.results.load(&code, check).filter(is_final) {
                 return Ok(Some(known));
             }
-            if repo.git.files_at(commit, check.dir())?.is_empty() {
+            if !repo.git.has_files_at(commit, check.dir())? {
                 return Ok(None);
             }
             let setup =

@@ -1,0 +1,95 @@
+//! Where a working tree may have changed since it was last looked at, so that the next look goes only there.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use etcetera::BaseStrategy;
+use workhorse_files::{MIB, read_text};
+use workhorse_process::{Changes, Runner};
+
+use super::unseen::IndexStamp;
+use super::{Repo, RepoPath, Sha};
+
+/// Git compares each file with each path that it is given, so beyond this many, looking everywhere is quicker.
+pub(super) const MOST_PATHS: usize = 200;
+/// The whole tree is looked at again after this long, for the sake of what cannot be heard.
+const TRUSTED_FOR: Duration = Duration::from_mins(1);
+/// These change what git makes of the other files in their folder.
+const RULES: [&str; 2] = [".gitignore", ".gitattributes"];
+
+pub(super) struct Since {
+    changes: Changes,
+    /// As of the last look, and when the last whole one began.
+    last: Option<(Stamp, Instant)>,
+}
+
+/// All that git's view of a working tree follows from, apart from the files in it.
+#[derive(PartialEq)]
+struct Stamp {
+    index: IndexStamp,
+    head: Option<Sha>,
+    settings: Vec<Vec<u8>>,
+}
+
+impl Since {
+    pub(super) fn new(repo: &Repo) -> Self {
+        Self { changes: Changes::under(&repo.root), last: None }
+    }
+
+    /// The paths at or under which `repo` may have changed since the last call; `None` for anywhere. Nothing is told
+    /// of what lies inside the folders `left_out`.
+    pub(super) fn paths(&mut self, repo: &Repo, left_out: &BTreeSet<RepoPath>) -> Option<Vec<RepoPath>> {
+        let heard = self.changes.take(&|folder| left_out.contains(folder));
+        let reach = |path: &Path| match path.parent() {
+            Some(folder) if RULES.iter().any(|name| path.ends_with(name)) => RepoPath::of(folder),
+            _ => RepoPath::of(path),
+        };
+        let (paths, stamp): (Vec<_>, _) = (heard.iter().map(|path| reach(path)).collect(), Stamp::of(repo));
+        let is_part = paths.len() <= MOST_PATHS && !paths.contains(&RepoPath::default());
+        let whole = self.last.take().filter(|(last, _)| is_part && Some(last) == stamp.as_ref());
+        let whole = whole.map(|(_, at)| at).filter(|at| at.elapsed() < TRUSTED_FOR);
+        self.last = stamp.map(|stamp| (stamp, whole.unwrap_or_else(Instant::now)));
+        whole.map(|_| paths)
+    }
+
+    /// Takes all that has changed since the last call for the caller's own doing.
+    pub(super) fn pass_over(&mut self, repo: &Repo, left_out: &BTreeSet<RepoPath>) {
+        // The first call finds new folders, and the second begins to listen in them.
+        for _ in 0..2 {
+            self.changes.take(&|folder| left_out.contains(folder));
+        }
+        let whole = self.last.take().map_or_else(Instant::now, |(_, at)| at);
+        self.last = Stamp::of(repo).map(|stamp| (stamp, whole));
+    }
+}
+
+impl Stamp {
+    /// `None` for a repository that only git itself reads.
+    fn of(repo: &Repo) -> Option<Self> {
+        let (store, common) = (repo.stored(), repo.common_dir().ok()?);
+        let (config, mut settings) = (store.db()?.config().ok()?, Vec::new());
+        let note = |entry: &git2::ConfigEntry| {
+            let value = if entry.has_value() { entry.value_bytes() } else { b"true" };
+            settings.push([entry.name_bytes(), b"=", value].concat());
+        };
+        config.entries(None).ok()?.for_each(note).ok()?;
+        settings.extend(repo.config.iter().map(|setting| setting.as_bytes().to_vec()));
+
+        let users = etcetera::choose_base_strategy().ok()?.config_dir().join("git");
+        let named = |key, usual| repo.root.join(config.get_path(key).unwrap_or_else(|_| users.join(usual)));
+        let files = [
+            named("core.excludesFile", "ignore"),
+            named("core.attributesFile", "attributes"),
+            common.join("info/exclude"),
+            common.join("info/attributes"),
+            repo.git_dir.join("info/sparse-checkout"),
+        ];
+        // Git reads this one in place of the user's own, which libgit2 does not know.
+        let global = Runner::default().var("GIT_CONFIG_GLOBAL").map(|file| repo.root.join(file));
+        for file in files.into_iter().chain(global) {
+            settings.push(if file.is_file() { read_text(&file, 16 * MIB).ok()?.into() } else { Vec::new() });
+        }
+        Some(Self { index: repo.index_stamp()?, head: store.tree_at_hand("HEAD"), settings })
+    }
+}
