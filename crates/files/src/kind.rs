@@ -1,30 +1,52 @@
 //! What a path in a repository is, by its name and place.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
-const TEST_FOLDERS: &str = "test tests __tests__";
-const DATA_FOLDERS: &str = "testdata __snapshots__ snapshots fixture fixtures __fixtures__ golden goldens";
-const TEST_ENDINGS: &str = "_test.go _test.py Test.java Tests.java IT.java Test.kt Tests.kt Test.php _test.rb \
-    _spec.rb _test.exs Tests.cs Test.cs Tests.fs _test.dart _test.ts _test.js .bats";
-const CODE: &str = "rs go py js jsx mjs cjs ts tsx mts cts vue svelte java kt kts scala groovy clj php rb ex exs \
-    erl cs fs vb c cc cpp h hpp m swift dart lua pl t sh bash bats zig hs ml";
-const DEPENDENCY_FOLDERS: &str = "node_modules bower_components vendor .venv site-packages .tox .nox";
-const CACHE_FOLDERS: &str = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .nyc_output .gradle .turbo";
-const GENERATED_FOLDERS: &str = "mocks __mocks__ generated";
-const GENERATED_ENDINGS: &str = ".gen.go .generated.go .pb.go .pb.gw.go _pb2.py _pb2_grpc.py .d.ts .gen.ts \
-    .gen.tsx .generated.ts .generated.tsx .min.js .gen.js .generated.js .gen.dart .g.dart .gr.dart .freezed.dart";
-const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum \
-    packages.lock.json gradle.lockfile";
-const MANIFESTS: &str = "package.json pnpm-workspace.yaml Cargo.toml go.mod go.work pyproject.toml setup.cfg \
+static TEST_FOLDERS: Words = Words::new("test tests __tests__");
+static BENCH_FOLDERS: Words = Words::new("benches");
+static SPEC_FOLDERS: Words = Words::new("spec");
+static TEXT_FOLDERS: Words = Words::new("prompts templates");
+static DATA_FOLDERS: Words =
+    Words::new("testdata __snapshots__ snapshots fixture fixtures __fixtures__ golden goldens");
+static TEST_ENDINGS: Words = Words::new(
+    "_test.go _test.py Test.java Tests.java IT.java Test.kt Tests.kt Test.php _test.rb \
+    _spec.rb _test.exs Tests.cs Test.cs Tests.fs _test.dart _test.ts _test.js .bats",
+);
+static CODE: Words = Words::new(
+    "rs go py js jsx mjs cjs ts tsx mts cts vue svelte java kt kts scala groovy clj php rb ex exs \
+    erl cs fs vb c cc cpp h hpp m swift dart lua pl t sh bash bats zig hs ml",
+);
+static DEPENDENCY_FOLDERS: Words =
+    Words::new("node_modules bower_components vendor .venv site-packages .tox .nox");
+static CACHE_FOLDERS: Words =
+    Words::new("__pycache__ .pytest_cache .mypy_cache .ruff_cache .nyc_output .gradle .turbo");
+static GENERATED_FOLDERS: Words = Words::new("mocks __mocks__ generated");
+static GENERATED_ENDINGS: Words = Words::new(
+    ".gen.go .generated.go .pb.go .pb.gw.go _pb2.py _pb2_grpc.py .d.ts .gen.ts \
+    .gen.tsx .generated.ts .generated.tsx .min.js .gen.js .generated.js .gen.dart .g.dart .gr.dart .freezed.dart",
+);
+static LOCK_FILES: Words = Words::new(
+    "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum \
+    packages.lock.json gradle.lockfile",
+);
+static MANIFESTS: Words = Words::new(
+    "package.json pnpm-workspace.yaml Cargo.toml go.mod go.work pyproject.toml setup.cfg \
     setup.py Pipfile pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts composer.json \
-    Gemfile mix.exs pubspec.yaml";
-const CONFIG_FILES: &str = "Makefile GNUmakefile justfile Rakefile Dockerfile .gitignore .gitattributes \
+    Gemfile mix.exs pubspec.yaml",
+);
+static PROJECT_EXTENSIONS: Words = Words::new("csproj fsproj vbproj sln slnx gemspec");
+static CONFIG_FILES: Words = Words::new(
+    "Makefile GNUmakefile justfile Rakefile Dockerfile .gitignore .gitattributes \
     .dockerignore .editorconfig .mockery.yaml tsconfig.json jsconfig.json analysis_options.yaml rust-toolchain \
     rust-toolchain.toml rustfmt.toml clippy.toml gradle.properties gradlew mvnw tox.ini pytest.ini noxfile.py \
-    ruff.toml .flake8 .rspec .rubocop.yml .gitlab-ci.yml";
-const CONFIG_STARTS: &str = "vite.config. vitest.config. jest.config. eslint.config. .eslintrc .prettierrc \
-    .mocharc .golangci. phpunit.xml Pulumi.";
-const CONFIG_FOLDERS: &str = ".github .gitlab .circleci .githooks";
+    ruff.toml .flake8 .rspec .rubocop.yml .gitlab-ci.yml",
+);
+static CONFIG_STARTS: Words = Words::new(
+    "vite.config. vitest.config. jest.config. eslint.config. .eslintrc .prettierrc \
+    .mocharc .golangci. phpunit.xml Pulumi.",
+);
+static CONFIG_FOLDERS: Words = Words::new(".github .gitlab .circleci .githooks");
 /// Folders that a tool fills, and the files that show the tool is in use beside them.
 const BESIDE: [(&str, &str, PathKind); 6] = [
     ("target", "Cargo.toml pom.xml", PathKind::BuildOutput),
@@ -73,29 +95,35 @@ impl PathKind {
     /// The kind of a file that is in no folder that a tool fills. The disk is not asked.
     pub fn by_name(path: &Path) -> Self {
         let (name, extension) = (name_of(path), extension_of(path));
-        let is_named = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(name));
+        let is_named = |names: &Words| names.iter().any(|it| it.eq_ignore_ascii_case(name));
         if is_test_path(path) {
-            if is_code(path) && !is_under(path, DATA_FOLDERS) { Self::Test } else { Self::TestData }
-        } else if extension == "lock" || is_named(LOCK_FILES) {
+            if is_code(path) && !is_under(path, &DATA_FOLDERS) { Self::Test } else { Self::TestData }
+        } else if extension == "lock" || is_named(&LOCK_FILES) {
             Self::LockFile
-        } else if is_named(MANIFESTS)
-            || among("csproj fsproj vbproj sln slnx gemspec", extension)
-            || (name.starts_with("requirements") && extension == "txt")
-        {
+        } else if Self::is_manifest_name(name) {
             Self::Manifest
         } else if is_generated_name(path) {
             Self::Generated
-        } else if among("rst adoc", extension) || (extension == "md" && !is_under(path, "prompts templates"))
-        {
+        } else if among("rst adoc", extension) || (extension == "md" && !is_under(path, &TEXT_FOLDERS)) {
             Self::Docs
-        } else if is_named(CONFIG_FILES)
-            || CONFIG_STARTS.split(' ').any(|start| name.starts_with(start))
-            || CONFIG_FOLDERS.split(' ').any(|folder| path.starts_with(folder))
+        } else if is_named(&CONFIG_FILES)
+            || CONFIG_STARTS.iter().any(|start| name.starts_with(start))
+            || CONFIG_FOLDERS.iter().any(|folder| path.starts_with(folder))
         {
             Self::Config
         } else {
             Self::Source
         }
+    }
+
+    /// Whether a file of this name is a manifest, unless its folder says otherwise.
+    #[doc(hidden)]
+    pub fn is_manifest_name(name: &str) -> bool {
+        let extension = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, it)| it);
+        (MANIFESTS.iter().any(|it| it.eq_ignore_ascii_case(name))
+            || PROJECT_EXTENSIONS.has(extension)
+            || (name.starts_with("requirements") && extension == "txt"))
+            && !is_test_path(name)
     }
 
     /// `Dependency` or `BuildOutput`, if a tool fills this very folder, given from `root`.
@@ -104,9 +132,9 @@ impl PathKind {
         let name = name_of(folder);
         let is_beside =
             |files: &str| files.split(' ').any(|file| root.join(folder.with_file_name(file)).is_file());
-        if among(DEPENDENCY_FOLDERS, name) {
+        if DEPENDENCY_FOLDERS.has(name) {
             Some(Self::Dependency)
-        } else if among(CACHE_FOLDERS, name) || name.ends_with(".egg-info") {
+        } else if CACHE_FOLDERS.has(name) || name.ends_with(".egg-info") {
             Some(Self::BuildOutput)
         } else {
             BESIDE.iter().find(|(names, files, _)| among(names, name) && is_beside(files)).map(|it| it.2)
@@ -116,7 +144,7 @@ impl PathKind {
 
 /// Whether a file is in a programming language, by its extension.
 pub fn is_code(path: &Path) -> bool {
-    among(CODE, extension_of(path))
+    CODE.has(extension_of(path))
 }
 
 /// Whether a path, given from the repository's root, is that of a test or of its data.
@@ -125,16 +153,16 @@ pub fn is_test_path(path: impl AsRef<Path>) -> bool {
     let name = name_of(path);
     let by_language = match extension_of(path) {
         "py" => name.starts_with("test_") || among("conftest.py tests.py", name),
-        "rs" => name == "tests.rs" || is_under(path, "benches"),
-        "rb" => is_under(path, "spec"),
+        "rs" => name == "tests.rs" || is_under(path, &BENCH_FOLDERS),
+        "rb" => is_under(path, &SPEC_FOLDERS),
         "sh" => name.split(['.', '_', '-']).any(|word| word == "test" || word == "tests"),
         "js" | "mjs" | "cjs" | "ts" if path.file_stem().is_some_and(|stem| stem == "test") => true,
         _ => name.contains(".test.") || name.contains(".spec."),
     };
     by_language
-        || TEST_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
-        || is_under(path, TEST_FOLDERS)
-        || is_under(path, DATA_FOLDERS)
+        || TEST_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || is_under(path, &TEST_FOLDERS)
+        || is_under(path, &DATA_FOLDERS)
 }
 
 /// Whether `path`, given from `root`, is a tool's work by its name or place, be it a test or not.
@@ -147,8 +175,8 @@ pub fn is_generated_path(root: &Path, path: impl AsRef<Path>) -> bool {
 fn is_generated_name(path: &Path) -> bool {
     let name = name_of(path).to_lowercase();
     name.contains("_generated.")
-        || GENERATED_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
-        || is_under(path, GENERATED_FOLDERS)
+        || GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || is_under(path, &GENERATED_FOLDERS)
 }
 
 fn name_of(path: &Path) -> &str {
@@ -159,10 +187,27 @@ fn extension_of(path: &Path) -> &str {
     path.extension().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+/// Words with spaces between them. They are split once, since every file of a repository may be held against them.
+struct Words(&'static str, OnceLock<Vec<&'static str>>);
+
+impl Words {
+    const fn new(text: &'static str) -> Self {
+        Self(text, OnceLock::new())
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &'static str> {
+        self.1.get_or_init(|| self.0.split(' ').collect()).iter().copied()
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.iter().any(|it| it == word)
+    }
+}
+
 fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|it| it == word)
 }
 
-fn is_under(path: &Path, folders: &str) -> bool {
-    path.iter().rev().skip(1).any(|folder| folders.split(' ').any(|name| folder.eq_ignore_ascii_case(name)))
+fn is_under(path: &Path, folders: &Words) -> bool {
+    path.iter().rev().skip(1).any(|folder| folders.iter().any(|name| folder.eq_ignore_ascii_case(name)))
 }

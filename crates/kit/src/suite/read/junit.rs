@@ -1,35 +1,55 @@
 //! JUnit XML, and the reports of Maven and Gradle.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
+use workhorse_process::Changes;
 
 use super::super::call::{self, Call};
 use super::{NOT_LOADED, OUTSIDE, Outcome, Report, STOPPED, Step};
+use crate::known::Latest;
+
+/// Marks a folder as a cache.
+const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 /// The files under a folder that may be reports, each with what changes when it is written.
 pub(in super::super) struct Reports(BTreeMap<PathBuf, (u64, i64, i64)>);
 
 impl Reports {
+    /// It searches again only where something has changed since the last call.
     pub(in super::super) fn under(dir: &Path) -> Self {
+        static FOUND: Latest<PathBuf, (Changes, BTreeSet<PathBuf>)> = Latest::new();
         // Dependencies, caches, and the folders into which a build copies the tests' own data.
-        let is_searched = |entry: &DirEntry| {
+        let is_passed_over = |folder: &Path| {
             let others =
                 re!(r"^(\..*|node_modules|vendor|venv|src|(test-)?classes|resources|fixtures|testdata)$");
-            entry.depth() == 0
-                || !entry.file_type().is_dir()
-                || !(others.is_match(&entry.file_name().to_string_lossy())
-                    || entry.path().join("CACHEDIR.TAG").exists())
+            folder.file_name().is_some_and(|name| {
+                others.is_match(&name.to_string_lossy()) || dir.join(folder).join(CACHE_TAG).exists()
+            })
         };
-        let files = WalkDir::new(dir).into_iter().filter_entry(is_searched).flatten();
-        let stamped =
-            files.filter(|file| file.path().extension().is_some_and(|it| it == "xml")).filter_map(|file| {
-                let meta = file.metadata().ok().filter(std::fs::Metadata::is_file)?;
-                Some((file.into_path(), (meta.ino(), meta.ctime(), meta.ctime_nsec())))
+        let is_searched = |entry: &DirEntry| {
+            !entry.file_type().is_dir() || !entry.path().strip_prefix(dir).is_ok_and(is_passed_over)
+        };
+        let Ok(reports) = FOUND.update(dir.to_owned(), |last| {
+            let (mut changes, mut files) = last.unwrap_or_else(|| (Changes::under(dir), BTreeSet::new()));
+            for path in changes.take(&is_passed_over) {
+                let top = if path.ends_with(CACHE_TAG) { path.parent().unwrap_or(&path) } else { &path };
+                let walk = WalkDir::new(dir.join(top)).follow_root_links(false).into_iter();
+                let found = walk.filter_entry(is_searched).flatten().map(DirEntry::into_path);
+                files.extend(found.filter(|file| file.extension().is_some_and(|it| it == "xml")));
+            }
+            let stamped = files.into_iter().filter_map(|file| {
+                let meta = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?;
+                let is_aside = file.strip_prefix(dir).ok()?.ancestors().skip(1).any(is_passed_over);
+                (!is_aside).then(|| (file, (meta.ino(), meta.ctime(), meta.ctime_nsec())))
             });
-        Self(stamped.collect())
+            let reports = Self(stamped.collect());
+            Ok::<_, Infallible>(((changes, reports.0.keys().cloned().collect()), reports))
+        });
+        reports
     }
 }
 

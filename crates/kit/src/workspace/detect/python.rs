@@ -12,10 +12,14 @@ const SETTINGS: &str = "pyproject.toml setup.cfg tox.ini pytest.ini setup.py nox
 
 pub(super) fn stack(dir: &Dir, ci: &Ci) -> Option<Stack> {
     // A folder of scripts with tests beside them needs no manifest.
+    let has_tests_at_hand = || {
+        let others: Vec<_> =
+            dir.list().1.iter().map(|name| dir.join(name)).filter(|it| !it.is_for_tests()).collect();
+        dir.tests(&others.iter().map(|it| it.folder.as_path()).collect::<Vec<_>>())
+            .any(|it| is_test_module(&it))
+    };
     let loose = || {
-        dir.folder
-            .as_os_str()
-            .is_empty()
+        (dir.folder.as_os_str().is_empty() && has_tests_at_hand())
             .then(|| first_test(dir))?
             .filter(|it| it.split_once('/').is_none_or(|(folder, _)| dir.join(folder).is_for_tests()))
     };
@@ -61,10 +65,12 @@ fn first_test(dir: &Dir) -> Option<String> {
         let mut between = file.upwards().skip(1).take_while(|it| it.folder != dir.folder);
         between.all(|it| it.is_for_tests() || it.first("pyproject.toml setup.py manage.py").is_none())
     };
-    dir.tests(&[]).filter(is_own).find(|file| {
-        let name = file.rsplit('/').next().unwrap_or_default();
-        name.strip_suffix(".py").is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
-    })
+    dir.tests(&[]).filter(is_own).find(|file| is_test_module(file))
+}
+
+fn is_test_module(file: &str) -> bool {
+    let name = file.rsplit('/').next().unwrap_or_default();
+    name.strip_suffix(".py").is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
 }
 
 enum Runner {

@@ -82,8 +82,7 @@ impl Survey {
                 .any(|root| dir.upwards().take(2).any(|it| it.folder == self.root.join(root).folder))
                 && settings.workspace.service_markers.iter().any(|marker| dir.has(marker));
             let is_declared = is_marked || declares(member, dir.name());
-            if is_declared || files.iter().any(|name| PathKind::of(&member.path, name) == PathKind::Manifest)
-            {
+            if is_declared || files.iter().any(|name| PathKind::is_manifest_name(name)) {
                 folders.insert(dir.folder, is_declared);
             }
         }
