@@ -48,7 +48,8 @@ pub(super) fn survey(at: &Paths, work: &Work) -> Result<Option<Survey>> {
             packet = local_packet(at, work, &repo, &extent)?;
         }
     }
-    let ungrounded = packet.map(|packet| ungrounded(&book.graph(), &packet)).unwrap_or_default();
+    let ungrounded =
+        packet.map(|packet| ungrounded(&reached_pages(&book, &packet), &packet)).unwrap_or_default();
     Ok(Some(Survey { features_root: at.portable(book.paths().features_root()), changes, ungrounded }))
 }
 
@@ -121,6 +122,12 @@ fn local_packet(at: &Paths, work: &Work, docs: &NamedRepo, extent: &Extent) -> R
         }
     }
     work.packet_of(at, docs, extent, &at.run_dir.join("docs-packet")).map(Some)
+}
+
+/// Every page that cites a changed file is among these.
+fn reached_pages(book: &Book, packet: &Packet) -> Graph {
+    let pages: BTreeSet<_> = packet.obligations.iter().map(|it| &it.source).collect();
+    book.graph_of(pages.into_iter().filter_map(|page| Some((page.clone(), book.document(page).ok()??))))
 }
 
 /// Each changed symbol, or changed file without one, that no node cites.

@@ -1,7 +1,11 @@
 //! Keeping each page's digests, by which a later run knows what has gone stale.
 
+use std::path::Path;
+
 use workhorse_engine::prelude::*;
+use workhorse_kit::book::Book;
 use workhorse_kit::book::coverage::{Code, Digests, Stale};
+use workhorse_kit::book::graph::Graph;
 use workhorse_kit::git::Repo;
 
 use super::coverage::Record;
@@ -30,13 +34,25 @@ pub(crate) fn adopt_digests(at: &Paths, scope: &Scope) -> Result<()> {
     Ok(())
 }
 
-/// Records the code behind each new citation, and behind every citation of the pages that were `refreshed`.
+/// Records the code behind the new citations of each page that was saved after its digests, and behind every citation
+/// of the pages that were `refreshed`. No other page is read.
 #[node]
 pub(crate) fn record_digests(at: &Paths, scope: &Scope, refreshed: &[String]) -> Result<()> {
     let book = open_book(at)?;
-    let (graph, mut now) = (book.graph(), Code::now(book.paths()));
+    let saved = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+    let is_due = |page: &String| {
+        let file = book.paths().root().join(page);
+        scope.holds(page) && (refreshed.contains(page) || saved(&file) >= saved(&Digests::file(&file)))
+    };
+    let pages = book.page_paths().into_iter().filter(is_due);
+    let graph = book.graph_of(pages.filter_map(|page| Some((page.clone(), book.document(page).ok()??))));
+    record(&book, &graph, scope, refreshed)
+}
+
+fn record(book: &Book, graph: &Graph, scope: &Scope, refreshed: &[String]) -> Result<()> {
+    let mut now = Code::now(book.paths());
     for page in graph.pages().iter().filter(|page| scope.holds(&page.path)) {
-        let digests = Digests::of(book.paths(), &graph, &page.path);
+        let digests = Digests::of(book.paths(), graph, &page.path);
         if refreshed.contains(&page.path) {
             digests.renew(&mut now)?;
         } else {
@@ -46,11 +62,13 @@ pub(crate) fn record_digests(at: &Paths, scope: &Scope, refreshed: &[String]) ->
     Ok(())
 }
 
-/// Queues each stale page, and gives them.
+/// Queues each stale page, and gives them. It first records any citation that a file's time has hidden.
 #[node]
 pub(crate) fn queue_stale(at: &Paths, scope: &Scope) -> Result<Vec<Stale>> {
     let book = open_book(at)?;
-    let stale = Stale::all(book.paths(), &book.graph(), &scope.service);
+    let graph = book.graph();
+    record(&book, &graph, scope, &[])?;
+    let stale = Stale::all(book.paths(), &graph, &scope.service);
     let mut worklist = Worklist::load(at, scope, List::Build)?;
     let item = |stale: &Stale| {
         let lines: Vec<_> = stale.code.iter().map(|code| format!("- `{code}`")).collect();
