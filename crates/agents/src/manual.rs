@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use serde_json::Value;
+use workhorse_engine::Answers;
 use workhorse_engine::agent::LocalBoxFuture;
 use workhorse_engine::event::{TurnEvent, Wait};
 use workhorse_files::{read_text_if_present, without_bom};
@@ -43,14 +45,18 @@ impl Launcher for Manual {
                 Ok(text) => text.filter(|text| !without_bom(text).trim().is_empty()).map(Ok),
                 Err(error) => Some(Err(Failure::new(Class::BadReply, &error.to_string()))),
             };
-            // The same on two polls, so that a file still being written is not taken.
-            let mut before = None;
+            // Unless it is one whole JSON object, it must be the same at two looks: it may be half written.
+            let is_whole =
+                |text: &String| serde_json::from_str(without_bom(text)).is_ok_and(|it: Value| it.is_object());
+            let (answers, mut before) = (Answers::to(std::slice::from_ref(&path), POLL), None);
             let reply = loop {
                 match read() {
-                    Some(reply) if before.as_ref() == Some(&reply) => break reply,
+                    Some(reply) if before.as_ref() == Some(&reply) || reply.as_ref().is_ok_and(is_whole) => {
+                        break reply;
+                    }
                     now => before = now,
                 }
-                tokio::time::sleep(POLL).await;
+                answers.next_look().await;
             };
             watch.report(TurnEvent::WaitOver);
             Ok(reply.and_then(|text| run::checked(without_bom(&text))).into())

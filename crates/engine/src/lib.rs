@@ -93,6 +93,8 @@ pub use command::{Command, Invocation, Printed};
 pub use event::Labels;
 pub use failure::{Failure, fail};
 pub use gate::Gate;
+#[doc(hidden)]
+pub use machine::Answers;
 pub use machine::{Ask, Conversation, Cx, Flow, Held, Next, Node, OrParked, Step, Turn, done};
 pub use paths::Paths;
 pub use prompts::fenced;

@@ -18,6 +18,7 @@ mod visit;
 
 pub use self::activity::Activity;
 pub(crate) use self::activity::{Activities, Busy, OnActivity};
+pub use self::answers::Answers;
 pub use self::cx::Cx;
 pub(crate) use self::flow::Decision;
 pub use self::flow::{Flow, Next, Step, done};
