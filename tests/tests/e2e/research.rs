@@ -52,6 +52,18 @@ fn a_program_runs_to_its_verdict_and_a_lowered_threshold_is_put_back() {
 }
 
 #[test]
+fn what_the_user_saves_where_no_agent_may_write_stays_though_a_turn_is_under_way() {
+    let sandbox = scaffolded();
+    let repo = sandbox.repo();
+    let meanwhile = "echo '# agent' >> lab/place.awk; echo '# mine' >> ~/../acme/lab/place.awk";
+    let script = Script::of_demo("research").also("lead-goal-review", meanwhile);
+    let research = sandbox.command("workhorse-research").current_dir(repo.path(PROGRAM));
+    research.script(&script).run().success().stderr_has("`lab/place.awk` was changed during a turn");
+    assert_eq!(repo.git(["diff", "-U0"]).lines().last(), Some("+# mine"));
+    assert!(!repo.read("lab/place.awk").contains("# agent"));
+}
+
+#[test]
 fn only_the_commit_that_takes_the_users_documents_warns_of_them() {
     let sandbox = scaffolded();
     sandbox.sh("git rm -rq --cached research; git commit -qm untrack").run().success();
