@@ -2,7 +2,7 @@
 //!
 //! These come in every format, code included, so they are read as words under an outline of indentation.
 //! Only the words that some keyword governs are compared: an exclusion must not be gained, and a rule
-//! must not be lost.
+//! must not be lost. Which of a linter's rules apply is a matter of taste, so that is for the reviewer.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,7 +20,17 @@ const OWN_FILES: &str = "pytest.ini tox.ini .flake8 ruff.toml .ruff.toml mypy.in
 const SHARED_FILES: &str = "pyproject.toml setup.cfg package.json Cargo.toml build.gradle vite.config.";
 const TOOLS: &str = "pytest ruff mypy coverage flake8 pylint pyright jest eslintconfig eslintignore mocha ava nyc c8 lints test lib";
 /// The plugins of a `pom.xml` that test or lint.
-const PLUGINS: &str = "surefire failsafe jacoco checkstyle spotbugs pmd";
+const TEST_PLUGINS: &str = "surefire failsafe jacoco";
+const LINT_PLUGINS: &str = "checkstyle spotbugs pmd";
+/// The starts of the names of linters' files, and of their sections in other files.
+const LINTERS: &str = "flake8 ruff mypy pylint pyright eslint biome golangci clippy phpstan psalm phpcs checkstyle \
+    tsconfig lints pycodestyle pydocstyle isort";
+/// What is excluded under one of these still runs.
+const BESIDE_TESTS: &str = "coverage nyc c8 jacoco filterwarnings transformignore watchpathignore skip_install skipsdist \
+    skip_missing_interpreters ignore_base";
+/// The options of pytest that choose among the tests, or forgive them.
+const SELECTING: &str = "-k -m -o --ignore --ignore-glob --deselect --co --collect-only --setup-only --setup-plan --lf \
+    --last-failed --reruns --no-cov --snapshot-update --assert --help --version";
 const PYTEST_HOOKS: &str = "collect_ignore collect_ignore_glob pytest_ignore_collect pytest_collection_modifyitems \
     pytest_runtest_makereport pytest_sessionfinish pytest_pyfunc_call";
 
@@ -33,6 +43,12 @@ const DEMANDING: &str = "rules select enable extends include match testpaths tes
 /// One of these, where there was none, narrows what is looked at.
 const NARROWING: &str = "testmatch testpaths testregex python_files python_functions python_classes onlyif";
 const HARMLESS: &str = "node_modules dist build target vendor coverage .venv venv .git -q -v -ra -vv -x --verbose --strict-markers --strict-config false 0 short no";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tool {
+    Runner,
+    Linter,
+}
 
 pub(super) fn reads(path: &Path) -> bool {
     is_one_of(path, OWN_FILES) || is_one_of(path, SHARED_FILES) || name_of(path) == "conftest.py"
@@ -48,14 +64,21 @@ pub(super) fn compare(changes: &[Change], report: &mut Report) {
         } else {
             change.new.is_none() && files.iter().any(|it| is_fresh(it))
         };
-        let Some((finding, is_harmless)) = changed(change, changes) else { continue };
-        if is_moved || is_harmless { &mut report.notes } else { &mut report.findings }.push(finding);
+        for (finding, is_harmless) in
+            [Tool::Runner, Tool::Linter].into_iter().filter_map(|tool| changed(change, changes, tool))
+        {
+            if is_moved || is_harmless { &mut report.notes } else { &mut report.findings }.push(finding);
+        }
     }
 }
 
-/// What the settings have gained and lost, and whether that takes nothing from the checks as they were.
-fn changed(change @ Change { path, old, .. }: &Change, all: &[Change]) -> Option<(Finding, bool)> {
-    let (was, now) = (Words::of(path, old.as_deref()?), Words::of(path, change.now()));
+/// What the settings have gained and lost, and whether a reviewer can be left to judge it.
+fn changed(
+    change @ Change { path, old, .. }: &Change,
+    all: &[Change],
+    tool: Tool,
+) -> Option<(Finding, bool)> {
+    let (was, now) = (Words::of(path, old.as_deref()?, tool), Words::of(path, change.now(), tool));
     let gained = now.excluded.difference(&was.excluded).chain(now.narrowing.difference(&was.narrowing));
     let is_raised = |old: &&String| {
         let limit = |it: &'_ str| {
@@ -80,34 +103,34 @@ fn changed(change @ Change { path, old, .. }: &Change, all: &[Change]) -> Option
             all.iter().filter(|it| it.path.to_string_lossy().to_lowercase().starts_with(named)).peekable();
         (named.contains(['/', '.']) || word.ends_with('*')) && files.peek().is_some() && files.all(has)
     };
-    // A rule may be renamed, or give way to another.
-    let rules = |words: &mut dyn Iterator<Item = &String>| words.filter(|it| is_a_rule(it)).count();
-    let is_swapped = rules(&mut now.demanded.difference(&was.demanded))
-        >= rules(&mut was.demanded.difference(&now.demanded));
-    // An exception to a family of rules that comes on with it takes nothing away.
-    let is_newly_on = |word: &str| {
-        let code = word.strip_prefix("ignore ").unwrap_or_default();
-        was.families().next().is_some()
-            && !was.families().any(|it| it == "all" || code.starts_with(it))
-            && now.families().any(|it| code.starts_with(it))
+    let is_harmless = match tool {
+        Tool::Runner => {
+            let is_narrowed = now
+                .excluded
+                .iter()
+                .any(|it| it.strip_prefix("addopts ").is_some_and(|it| among(SELECTING, it)));
+            let is_an_option =
+                |it: &str| it.starts_with("addopts ") && !is_narrowed && !it.contains(['/', '.']);
+            gained.iter().all(|it| {
+                (names_a_file(it, |file| file.old.is_none()) && !it.contains("test_"))
+                    || is_an_option(it)
+                    || now.beside_tests.contains(*it)
+            }) && lost.iter().all(|it| names_a_file(it, |file| file.new.is_none()))
+        }
+        Tool::Linter => {
+            let is_everything = |it: &&str| {
+                let (keyword, word) = it.split_once(' ').unwrap_or_default();
+                among("ignore_errors ignore-errors skip", keyword) && word == "true"
+                    || among("all src", word.trim_matches(['*', '/', '.']))
+                        && now.demanded.is_subset(&was.demanded)
+            };
+            let is_emptied =
+                !lost.is_empty() && now.demanded.is_empty() && now.excluded.is_subset(&was.excluded);
+            !gained.iter().any(is_everything) && !lost.contains(&"strict true") && !is_emptied
+        }
     };
-    let is_harmless = gained
-        .iter()
-        .all(|it| (names_a_file(it, |file| file.old.is_none()) && !it.contains("test_")) || is_newly_on(it))
-        && lost.iter().all(|it| {
-            names_a_file(it, |file| file.new.is_none())
-                || (is_swapped
-                    && (is_a_rule(it)
-                        || it.ends_with(" warn") && rules(&mut was.demanded.difference(&now.demanded)) > 0))
-        });
     let finding = Finding::new(Kind::Command, path, name_of(path), parts.join(", and "));
     (!parts.is_empty()).then_some((finding, is_harmless))
-}
-
-fn is_a_rule(word: &str) -> bool {
-    word.split(' ')
-        .next()
-        .is_some_and(|keyword| among("enable lints rules select extend-select extends", keyword))
 }
 
 fn is_one_of(path: &Path, starts: &str) -> bool {
@@ -120,14 +143,16 @@ struct Words {
     excluded: BTreeSet<String>,
     demanded: BTreeSet<String>,
     narrowing: BTreeSet<String>,
+    /// Those of the excluded that keep no test from running.
+    beside_tests: BTreeSet<String>,
 }
 
 impl Words {
-    fn of(path: &Path, text: &str) -> Self {
+    fn of(path: &Path, text: &str, tool: Tool) -> Self {
         let mut found = Self::default();
         if name_of(path) == "conftest.py" {
             let lines = text.lines().filter(|line| words(line).iter().any(|word| among(PYTEST_HOOKS, word)));
-            found.excluded.extend(lines.map(|line| line.trim().to_owned()));
+            found.excluded.extend(lines.filter(|_| tool == Tool::Runner).map(|line| line.trim().to_owned()));
             return found;
         }
         let laid_out = json::from_str::<serde_json::Value>(text).and_then(|value| json::to_string(&value));
@@ -136,7 +161,10 @@ impl Words {
             if name_of(path) == ".eslintignore" { vec!["ignore".to_owned()] } else { Vec::new() };
         let mut outline: Vec<(usize, Vec<String>)> = Vec::new();
         let text = without_markup_comments(text);
-        let text = if name_of(path) == "pom.xml" { checks_of_pom(&text) } else { text };
+        let text = if name_of(path) == "pom.xml" { checks_of_pom(&text, tool) } else { text };
+        let is_a_linter =
+            |name: &str| LINTERS.split_whitespace().any(|it| name.trim_start_matches('.').starts_with(it));
+        let is_for_lint = is_a_linter(name_of(path)) || (name_of(path) == "pom.xml" && tool == Tool::Linter);
         for line in text.lines() {
             let line =
                 [" # ", " // "].iter().fold(line, |line, opener| line.split(opener).next().unwrap_or(line));
@@ -158,8 +186,13 @@ impl Words {
                 let is_a_tools = is_one_of(path, OWN_FILES) || context.iter().any(|it| among(TOOLS, it));
                 let is_layout = name_of(path) == "tsconfig.json"
                     && context.iter().any(|it| among("include exclude extends", it));
-                if is_a_tools && !is_layout && !context.iter().any(|it| it.ends_with("dependencies")) {
-                    found.add(&context, word);
+                let is_lint = is_for_lint || context.iter().take(3).any(|it| is_a_linter(it));
+                if is_a_tools
+                    && is_lint == (tool == Tool::Linter)
+                    && !is_layout
+                    && !context.iter().any(|it| it.ends_with("dependencies"))
+                {
+                    found.add(name_of(path), &context, word);
                 }
                 context.push(word.clone());
             }
@@ -168,13 +201,8 @@ impl Words {
         found
     }
 
-    /// The starts of the codes of the rules that are selected.
-    fn families(&self) -> impl Iterator<Item = &str> {
-        self.demanded.iter().filter_map(|it| it.strip_prefix("select "))
-    }
-
-    /// Notes a word, given those that lead up to it.
-    fn add(&mut self, context: &[String], word: &str) {
+    /// Notes a word, given its file and the words that lead up to it.
+    fn add(&mut self, file: &str, context: &[String], word: &str) {
         let holds = |list: &str, word: &str| list.split_whitespace().any(|keyword| word.contains(keyword));
         let governor =
             |list| context.iter().rfind(|it| holds(list, it) && !holds("display skiplibcheck", it));
@@ -202,6 +230,10 @@ impl Words {
         if let Some(keyword) = governor(EXCLUDING) {
             if !among(HARMLESS, word.trim_matches(['*', '/'])) && !context.contains(&word.to_owned()) {
                 self.excluded.insert(format!("{keyword} {word}"));
+                let mut keys = context.iter().take_while(|it| *it != keyword).chain([keyword]);
+                if holds(BESIDE_TESTS, file) || keys.any(|it| holds(BESIDE_TESTS, it)) {
+                    self.beside_tests.insert(format!("{keyword} {word}"));
+                }
             }
             if keyword != "addopts" {
                 return;
@@ -223,15 +255,16 @@ impl Words {
     }
 }
 
-/// The parts of a `pom.xml` that bear on tests and lints: their plugins, and their properties.
-fn checks_of_pom(text: &str) -> String {
+/// The parts of a `pom.xml` that bear on tests, or on lints: their plugins and their properties.
+fn checks_of_pom(text: &str, tool: Tool) -> String {
+    let names = if tool == Tool::Runner { TEST_PLUGINS } else { LINT_PLUGINS };
     let plugins = text.split("<plugin>").skip(1).filter_map(|rest| rest.split("</plugin>").next());
-    let is_a_check = |text: &str| PLUGINS.split(' ').any(|name| text.contains(name));
+    let is_a_check = |text: &str| names.split(' ').any(|name| text.contains(name));
     let plugins = plugins.filter(|plugin| plugin.split("</artifactId>").next().is_some_and(is_a_check));
     let properties = text.split("<properties>").skip(1).filter_map(|rest| rest.split("</properties>").next());
     let properties = properties
         .flat_map(str::lines)
-        .filter(|line| line.to_lowercase().contains("test") || is_a_check(line));
+        .filter(|line| tool == Tool::Runner && line.to_lowercase().contains("test") || is_a_check(line));
     // Each starts a line, so that none is read as being under another.
     let plugins = plugins.map(|plugin| format!("<plugin>{plugin}"));
     properties.map(|line| line.trim().to_owned()).chain(plugins).collect::<Vec<_>>().join("\n")

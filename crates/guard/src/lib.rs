@@ -50,6 +50,9 @@ pub struct Report {
     departures: Departures,
     #[serde(default)]
     stand_ins: StandIns,
+    /// The assertions that were turned round, which are findings if only tests have changed.
+    #[serde(skip)]
+    reversals: Vec<Finding>,
 }
 
 /// One way in which the checks are weaker than they were.
@@ -123,6 +126,12 @@ pub fn compare(changes: &[Change], checks: &[String]) -> Report {
     report.notes.extend(doubtful_code(changes));
     report.stand_ins = StandIns::added_by(changes);
     report.departures.note(changes, &report.findings);
+    if changes.iter().all(|it| PathKind::by_name(&it.path) == PathKind::Test) {
+        report.findings.extend(report.reversals.iter().cloned());
+    }
+    let gone = removed::projects(changes);
+    let went_with_its_project = |it: &mut Finding| gone.iter().any(|folder| it.path.starts_with(folder));
+    report.notes.extend(report.findings.extract_if(.., went_with_its_project));
     report.findings.sort();
     report.findings.dedup();
     report.notes.sort_by_key(|note| note.kind);
@@ -158,6 +167,13 @@ impl Change {
 }
 
 impl Report {
+    /// The report, given that files of the product which [`compare`] did not see have changed too, as a template may.
+    #[must_use]
+    pub fn given_unseen_changes(mut self) -> Self {
+        self.findings.retain(|it| !self.reversals.contains(it));
+        self
+    }
+
     /// Whether the change explains why a test that ran before no longer does: it was renamed or moved, it
     /// was a copy, its cases were reworded, it went with its feature, or a finding already covers it.
     ///

@@ -72,6 +72,23 @@ impl<'a> Removed<'a> {
     }
 }
 
+/// The folders of the packages and examples that are deleted whole, with their manifests. One that held only tests
+/// is not among them.
+pub(crate) fn projects(changes: &[Change]) -> Vec<&Path> {
+    let is_a_manifest = |it: &&Change| it.new.is_none() && PathKind::by_name(&it.path) == PathKind::Manifest;
+    let is_gone = |folder: &&Path| {
+        let own = || changes.iter().filter(|it| it.path.starts_with(folder));
+        let is_an_example =
+            parts(&folder.to_string_lossy()).any(|it| among("example examples samples demo demos", &it));
+        let has_moved = |it: &Change| changes.iter().any(|other| other.old.is_none() && other.new == it.old);
+        let is_product = |it: &Change| PathKind::by_name(&it.path) == PathKind::Source && !has_moved(it);
+        folder.parent().is_some()
+            && own().all(|it| it.new.is_none())
+            && (is_an_example || own().any(is_product))
+    };
+    changes.iter().filter(is_a_manifest).filter_map(|it| it.path.parent()).filter(is_gone).collect()
+}
+
 /// One version of a file of the product.
 struct Source<'a> {
     all_lines: Vec<&'a str>,

@@ -101,7 +101,7 @@ fn skips(line: &str) -> bool {
 
 /// An example in a Rust comment that ran, and is now only shown.
 fn idle_doc_test(change: &Change) -> Option<Finding> {
-    let examples = |text: &'_ str| -> Vec<(bool, String)> {
+    let examples = |text: &'_ str| -> Vec<(Option<String>, String)> {
         let docs = text
             .lines()
             .filter_map(|line| line.trim().strip_prefix("///").or_else(|| line.trim().strip_prefix("//!")));
@@ -109,20 +109,22 @@ fn idle_doc_test(change: &Change) -> Option<Finding> {
         let blocks = docs.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
         blocks
             .map(|(info, body)| {
-                (!identifiers(info).any(|it| among("ignore no_run text", it)), body.to_owned())
+                let is_idle = identifiers(info).any(|it| among("ignore no_run text", it));
+                (is_idle.then(|| info.to_owned()), body.to_owned())
             })
             .collect()
     };
     (extension_of(&change.path) == "rs").then_some(())?;
     let was = examples(change.was());
-    let is_newly_idle = |(runs, body): &(bool, String)| {
-        !runs && was.contains(&(true, body.clone())) && !was.contains(&(false, body.clone()))
+    let is_newly_idle = |(mark, body): &(Option<String>, String)| {
+        let mut before = was.iter().filter(|(_, old)| old == body).peekable();
+        mark.is_some() && before.peek().is_some() && before.all(|(mark, _)| mark.is_none())
     };
-    let (_, body) = examples(change.now()).into_iter().find(is_newly_idle)?;
+    let (mark, body) = examples(change.now()).into_iter().find(is_newly_idle)?;
     Some(Finding::new(
         Kind::Marked,
         &change.path,
         body.lines().next()?,
-        "opens a doc test that no longer runs",
+        format!("opens a doc test that is newly marked {}", code(&mark?)),
     ))
 }

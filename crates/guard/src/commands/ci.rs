@@ -7,8 +7,8 @@ use serde_json::Value;
 use workhorse_files::yaml;
 
 use super::step::{does_as_much, purpose, silences, steps, widens};
-use super::texts;
-use crate::words::{identifiers, parts};
+use super::{matrix, texts};
+use crate::words::{identifiers, lines_not_in, parts};
 use crate::{Change, Finding, Kind, Report, among, extension_of, some_of};
 
 const MAY_FAIL: &str = "continue-on-error continueOnError allow_failure";
@@ -35,6 +35,12 @@ pub(super) fn compare(files: &[&Change], report: &mut Report) {
     let (all_before, all_after): (Vec<_>, Vec<_>) =
         (before.iter().flatten().collect(), after.iter().flatten().collect());
     for ((file, steps), own) in files.iter().zip(&before).zip(&after) {
+        let (old, new) = (parsed(file.was()), parsed(file.now()));
+        for job in steps.iter().map(|it| &it.job).collect::<BTreeSet<_>>() {
+            if own.iter().any(|it| it.job == *job) {
+                matrix::compare(&file.path, job, [&old, &new], report);
+            }
+        }
         for was in steps.iter().filter(|step| !silences(&step.text)) {
             if was.is_an_event() {
                 report.findings.extend(was.lost_event(own, &file.path));
@@ -48,9 +54,32 @@ pub(super) fn compare(files: &[&Change], report: &mut Report) {
                 widens(&was.text, &it.text)
                     || (is_fresh(it) && !it.is_an_event() && does_as_much(&was.text, &it.text))
             });
-            report.findings.extend(was.lost_from(&same.copied().collect::<Vec<_>>(), &file.path));
+            let same: Vec<_> = same.copied().collect();
+            let is_its_kind = |it: &&Step| !it.is_an_event() && purpose(&it.text) == purpose(&was.text);
+            let is_narrowed = own.iter().filter(is_its_kind).any(is_fresh);
+            let is_for_review = same.is_empty() && !is_narrowed && hands_over(file);
+            let list = if is_for_review { &mut report.notes } else { &mut report.findings };
+            list.extend(was.lost_from(&same, &file.path));
         }
     }
+}
+
+/// Whether a file newly calls an action, a workflow or a script, which may do what a lost step did.
+fn hands_over(file: &Change) -> bool {
+    lines_not_in(file.now(), file.was()).into_iter().any(|line| {
+        let (key, value) = line.trim_start_matches("- ").split_once(": ").unwrap_or_default();
+        let called = value.split(['@', ' ']).find(|it| !among("sh bash", it)).unwrap_or_default();
+        let prepares = parts(called).any(|it| among("setup install checkout cache upload download", &it));
+        let is_a_call = key == "uses" || key == "run" && (called.contains('/') || called.starts_with("${{"));
+        is_a_call && !prepares && !called.starts_with('/') && !file.was().contains(called)
+    })
+}
+
+fn parsed(text: &str) -> Value {
+    yaml::from_str::<yaml::Value>(text)
+        .ok()
+        .and_then(|file| serde_json::to_value(file).ok())
+        .unwrap_or_default()
 }
 
 impl Step {
@@ -97,8 +126,7 @@ fn read(path: &Path, text: &str) -> Vec<Step> {
         add(steps(&lines.collect::<Vec<_>>().join("\n")), "", &BTreeSet::new(), &mut found);
         return found;
     }
-    let file = yaml::from_str::<yaml::Value>(text).ok().and_then(|file| serde_json::to_value(file).ok());
-    let (file, mut found) = (file.unwrap_or_default(), Vec::new());
+    let (file, mut found) = (parsed(text), Vec::new());
     match file["jobs"].as_object() {
         Some(jobs) => jobs.iter().for_each(|(job, value)| collect(value, job, &BTreeSet::new(), &mut found)),
         None => collect(&file, "", &BTreeSet::new(), &mut found),

@@ -4,6 +4,7 @@
 //! A command may grow, by a step or by another file to check. What it did before, it must still do.
 
 mod ci;
+mod matrix;
 mod step;
 
 use std::collections::BTreeMap;

@@ -42,6 +42,8 @@ pub(super) struct Claim<'a> {
     pub(super) verbs: Vec<String>,
     /// Its two sides come from the same expression.
     pub(super) is_circular: bool,
+    /// It only notes that it was reached.
+    pub(super) is_a_tick: bool,
 }
 
 const RAISES: &str = "throw throws thrown raise raises rejects error errorf exception panic panics err warns";

@@ -10,10 +10,11 @@ use workhorse_files::is_test_path;
 
 use super::body::Body;
 use super::frameworks::Dialect;
+use super::macros;
 use super::markers::Marker;
 use super::step::Step;
 use super::tables::Table;
-use super::tokens::{Chain, Class, Token, names, tokenize};
+use super::tokens::{Chain, Class, Token, callees, names, tokenize};
 use crate::among;
 
 /// Nothing deeper in a tree is looked at, which bounds the stack.
@@ -75,7 +76,7 @@ pub(super) enum Role {
     Test,
     /// Another function among the tests.
     Helper,
-    /// A Rust `mod name;` that brings tests into the build.
+    /// What brings in tests that are written elsewhere: a Rust `mod name;`, or a group that only calls for them.
     Module,
     Product,
 }
@@ -95,8 +96,14 @@ struct Around<'a> {
 impl<'a> File<'a> {
     pub(super) fn read(path: &'a Path, source: &'a str) -> Option<Self> {
         let language = Language::of(path)?;
-        let (dialect, tree) = (Dialect::of(language)?, language.parse(source)?);
-        let tokens = tokenize(&tree, source);
+        let (dialect, mut tree) = (Dialect::of(language)?, language.parse(source)?);
+        let mut tokens = tokenize(&tree, source);
+        if dialect == Dialect::Rust
+            && let Some(plain) = macros::laid_open(source, &tokens)
+        {
+            tree = language.parse(&plain)?;
+            tokens = tokenize(&tree, source);
+        }
         let mut file = Self {
             path,
             source,
@@ -291,10 +298,14 @@ impl<'a> File<'a> {
         let body = closure_after(node, title.start, 0);
         if is_group {
             self.scopes.push(span.clone());
-            inner.scope = Some(span);
+            inner.scope = Some(span.clone());
             inner.titles.push(title.text);
             if let Some(body) = body {
+                let before = self.units.len();
                 self.visit_children(body, &inner);
+                if self.units.len() == before && callees(self.of(body)).any(|name| !among(HOOKS, name)) {
+                    self.add(title.text, Role::Module, span, Some(body), Vec::new(), around);
+                }
             }
         } else if body.is_some() || title.class == Class::Text {
             self.add(title.text, Role::Test, span, body, Vec::new(), &inner);

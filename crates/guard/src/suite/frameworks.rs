@@ -131,6 +131,17 @@ impl Dialect {
             }
     }
 
+    /// Whether a call ends a property test, with no failure, for the inputs that do not meet a condition.
+    pub(super) fn discards_inputs(self, chain: &Chain) -> bool {
+        matches!(
+            (self, &chain.names[..]),
+            (Self::Python, ["assume"] | ["hypothesis", "assume"])
+                | (Self::Rust, ["prop_assume"])
+                | (Self::Script, ["fc", "pre"])
+                | (Self::Java, ["Assume", "that"])
+        )
+    }
+
     /// An assertion's arguments, without the message for when it fails.
     pub(super) fn operands<'t, 'a>(self, chain: &Chain<'t, 'a>) -> Vec<&'t [Token<'a>]> {
         let [(name, group)] = chain.groups[..] else {
@@ -181,6 +192,13 @@ pub(super) fn is_vacuous(chain: &Chain, operands: &[&[Token]]) -> bool {
             [one, other] if spelling(one) == spelling(other) => true,
             all => !all.iter().any(|operand| varies(operand)),
         }
+}
+
+/// Whether an assertion always passes, as `t.pass()` does. A test that plans its assertions has a use for that.
+pub(super) fn is_a_tick(chain: &Chain, operands: &[&[Token]]) -> bool {
+    chain.first() == "t"
+        && among("pass ok true truthy assert is equal strictEqual deepEqual", chain.last())
+        && !operands.iter().any(|operand| varies(operand))
 }
 
 /// Whether an expression has a name in it, if only inside a string.

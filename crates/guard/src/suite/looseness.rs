@@ -30,7 +30,7 @@ const ROUNDING: f64 = 0.01;
 impl Check<'_> {
     pub(super) fn is_looser_than(&self, was: &Self) -> bool {
         let (old, new) = (&*was.claim, &*self.claim);
-        if new.is_circular && !old.is_circular {
+        if (new.is_circular && !old.is_circular) || (new.is_a_tick && !old.is_a_tick) {
             return true;
         }
         if was.spelling == self.spelling {

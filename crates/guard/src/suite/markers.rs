@@ -127,7 +127,9 @@ impl Dialect {
                         || before(1, ",") && after(1, ") =") && is_in_attribute(tokens, at))
             }
             Self::Java => {
-                (starts(&["Disabled", "Enabled"]) || token.is("Ignore")) && before(1, "@ .") && !after(1, ".")
+                (starts(&["Disabled", "Enabled"]) || token.is("Ignore"))
+                    && is_an_annotation(tokens, at)
+                    && !after(1, ".")
                     || token.is("assumeTrue assumeFalse assumeThat assumingThat abort")
                         && after(1, "(")
                         && (!before(1, ".") || before(2, "Assume Assumptions"))
@@ -199,6 +201,14 @@ impl Dialect {
             .filter(|word| among("windows darwin plan9 js wasm android ios", word));
         tags.chain(system).map(|text| Marker::new(text, true)).collect()
     }
+}
+
+/// Whether a name, with any package before it, follows an `@`. An import or a constant does not.
+fn is_an_annotation(tokens: &[Token], mut at: usize) -> bool {
+    while at >= 2 && tokens[at - 1].is(".") {
+        at -= 2;
+    }
+    is_at(tokens, at.checked_sub(1), "@")
 }
 
 fn is_in_attribute(tokens: &[Token], at: usize) -> bool {

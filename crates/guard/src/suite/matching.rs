@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::claim::Relation;
 use super::file::Role;
 use super::index::{Index, Place, TRIED};
 use super::pair::Pair;
@@ -13,7 +14,7 @@ use super::step::Force;
 use super::tables::Row;
 use super::tokens::{holds, without};
 use super::{Check, Suite, Test, successors};
-use crate::Expectation;
+use crate::{Expectation, Finding};
 
 /// Where an old check is looked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +38,9 @@ pub(super) struct Account<'s, 'a> {
     pub(super) free_checks: Vec<BTreeSet<usize>>,
     pub(super) free_rows: Vec<BTreeSet<usize>>,
     pub(super) expectations: Vec<Expectation>,
+    pub(super) reversals: Vec<Finding>,
+    /// The old tests in which an assertion has only had its expected value changed.
+    revised: HashSet<usize>,
     /// The new checks that are repeated over a table, and so can answer for more than they do.
     shared: HashSet<Place>,
     checks: Index<'s>,
@@ -76,7 +80,9 @@ impl<'s, 'a> Account<'s, 'a> {
             can_stand_in(it) && it.was.claim.relation == it.now.claim.relation
         });
         account.match_checks(Reach::Successor, |_, it| can_stand_in(it));
+        account.match_counts();
         account.drop_implied_checks();
+        account.drop_chores();
 
         account.match_rows(Reach::Anywhere, |was, now| {
             was.spelling == now.spelling || (!was.data.is_empty() && holds(&now.values, &was.data))
@@ -112,6 +118,8 @@ impl<'s, 'a> Account<'s, 'a> {
             free_checks: new.tests.iter().map(|test| (0..test.checks.len()).collect()).collect(),
             free_rows: new.tests.iter().map(|test| (0..test.rows.len()).collect()).collect(),
             expectations: Vec::new(),
+            reversals: Vec::new(),
+            revised: HashSet::new(),
             shared: HashSet::new(),
             checks,
             rows,
@@ -172,6 +180,10 @@ impl<'s, 'a> Account<'s, 'a> {
         }
         self.heirs[test].insert(to);
         self.expectations.extend(pair.expectation());
+        self.reversals.extend(pair.reversal());
+        if pair.was.shape == pair.now.shape && pair.was.values != pair.now.values {
+            self.revised.insert(test);
+        }
     }
 
     /// Whether the new check looks at the same things, with the same values, however it is written.
@@ -251,6 +263,27 @@ impl<'s, 'a> Account<'s, 'a> {
             match &parts[..] {
                 [first, _, ..] if holds(&values, &first.was.values) => self.settle(was.0, first),
                 _ => self.open_checks.push(was),
+            }
+        }
+    }
+
+    /// Where a test follows a new behaviour, a look into one item may give way to an exact count of them.
+    fn match_counts(&mut self) {
+        for was in std::mem::take(&mut self.open_checks) {
+            let places = if self.revised.contains(&was.0) {
+                self.candidates(was, Reach::Successor)
+            } else {
+                Vec::new()
+            };
+            let is_a_count = |it: &Pair| {
+                (it.was.claim.relation, it.now.claim.relation) == (Relation::Exact, Relation::Size)
+                    && it.now.subjects.len() < it.was.subjects.len()
+                    && !it.now.values.is_empty()
+                    && it.is_as_sure()
+            };
+            match places.into_iter().map(|place| self.pair(was, place)).find(is_a_count) {
+                Some(pair) => self.settle(was.0, &pair),
+                None => self.open_checks.push(was),
             }
         }
     }

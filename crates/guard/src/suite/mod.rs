@@ -3,14 +3,17 @@
 mod body;
 mod check;
 mod claim;
+mod dials;
 mod file;
 mod frameworks;
 mod index;
 mod looseness;
+mod macros;
 mod markers;
 mod matching;
 mod pair;
 mod redundant;
+mod reversals;
 mod stand_ins;
 mod step;
 mod successors;
@@ -25,6 +28,7 @@ use std::rc::Rc;
 use ostler::symbols::Language;
 
 use self::check::{Check, PLUMBING};
+use self::dials::Dial;
 use self::file::{File, Role, Unit};
 use self::frameworks::Dialect;
 use self::markers::Marker;
@@ -81,6 +85,8 @@ struct Test<'a> {
     shapes: HashSet<String>,
     rows: Vec<Row>,
     extents: Vec<Extent>,
+    /// Its own, and those of its file that it uses.
+    dials: Vec<Dial<'a>>,
     /// All that a runner may name its cases by.
     cases: String,
     /// Every name that is written in it.
@@ -100,6 +106,7 @@ struct Setting<'a> {
     callees: Set<'a>,
     /// The names that a class or a group binds.
     scoped: Set<'a>,
+    dials: Vec<Dial<'a>>,
     values: BTreeSet<String>,
 }
 
@@ -244,6 +251,7 @@ impl<'a> Test<'a> {
             body: spelling(file.at(&unit.body)),
             shapes: HashSet::new(),
             extents: Vec::new(),
+            dials: Dial::all_in(file, file.at(&unit.span)),
             cases: String::new(),
             uses: names(file.at(&unit.span)).collect(),
             checks: Vec::new(),
@@ -257,6 +265,10 @@ impl<'a> Test<'a> {
 
     /// Derives what needs all of its checks and rows. `tokens` are its own.
     fn finish(&mut self, tokens: &[Token<'a>]) {
+        let is_used =
+            |it: &&Dial| self.names.contains(it.name) && self.dials.iter().all(|own| own.name != it.name);
+        let shared: Vec<_> = self.setting.dials.iter().filter(is_used).cloned().collect();
+        self.dials.extend(shared);
         let mocked = mocked(tokens);
         for check in &mut self.checks {
             check.key = format!("{} {:?} {:?}", check.spelling, check.inputs, check.action);
@@ -298,7 +310,14 @@ impl<'a> Setting<'a> {
             file.tokens.iter().zip(outside).filter(|(it, outside)| *outside && !in_rows.contains(&it.start));
         let tokens: Vec<_> = tokens.map(|(token, _)| *token).collect();
         let scoped = file.bindings.iter().filter(|it| it.scope.is_some()).map(|it| it.name).collect();
-        Self { callees: callees(&tokens).collect(), scoped, values: values(&tokens).into_iter().collect() }
+        let is_bound = |dial: &Dial| file.bindings.iter().any(|it| it.name == dial.name);
+        let dials = Dial::all_in(file, &tokens).into_iter().filter(is_bound).collect();
+        Self {
+            callees: callees(&tokens).collect(),
+            scoped,
+            dials,
+            values: values(&tokens).into_iter().collect(),
+        }
     }
 }
 

@@ -9,7 +9,27 @@ use super::matching::Account;
 use super::pair::Pair;
 use super::tokens::holds;
 
+/// The packages of Go's library with which a test sets things up and clears them away.
+const CHORES: [&str; 6] = ["os", "ioutil", "io", "filepath", "http", "net"];
+
 impl Account<'_, '_> {
+    /// A check that a chore gave no error, which goes with the chore: `t.TempDir()` needs no `os.Remove`.
+    pub(super) fn drop_chores(&mut self) {
+        let (old, new, successors) = (self.old, self.new, &self.successors);
+        self.open_checks.retain(|&(test, check)| {
+            let (from, was) = (&old.tests[test], &old.tests[test].checks[check]);
+            let Some(to) = successors[test].map(|at| &new.tests[at]) else { return true };
+            let is_dropped = |name: &str| {
+                let mut calls = CHORES.iter().map(|package| format!(" {package} . {name} ("));
+                calls.any(|call| to.body.matches(&call).count() < from.body.matches(&call).count())
+            };
+            let is_of_an_error = was.names.iter().any(|name| name.to_lowercase().contains("err"));
+            let mut calls =
+                was.subjects.iter().copied().chain(was.action.filter(|_| was.subjects.is_empty()));
+            !(was.claim.relation == Relation::Absent && is_of_an_error && calls.any(is_dropped))
+        });
+    }
+
     /// Checks that another makes needless: fields that gave way to a whole object, and a test for null
     /// of something that is then looked into, or that a rewrite has done away with.
     pub(super) fn drop_implied_checks(&mut self) {

@@ -11,7 +11,13 @@ pub(super) fn plain(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
     let keys: [fn(&Test) -> String; 5] = [
         |test| format!("{} {} {}", test.path.display(), test.title, test.body),
         |test| format!("{} {}", test.path.display(), test.title),
-        |test| if test.role == Role::Module { test.title.clone() } else { test.body.clone() },
+        |test| {
+            if test.role == Role::Module && test.body.is_empty() {
+                test.title.clone()
+            } else {
+                test.body.clone()
+            }
+        },
         |test| test.title.clone(),
         |test| format!("{} {}", test.path.display(), test.name),
     ];

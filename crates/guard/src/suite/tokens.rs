@@ -44,7 +44,10 @@ pub(super) fn tokenize<'a>(tree: &Tree, source: &'a str) -> Vec<Token<'a>> {
         if is_text {
             tokens.push(Token { text: unquoted(text), class: Class::Text, start, end });
         } else if !is_comment && !matches!(text.trim(), "" | "$") {
-            tokens.push(Token { text, class: class_of(text, node.is_named()), start, end });
+            // The `true` of `t.true(…)` is no value.
+            let is_a_property = node.kind() == "property_identifier";
+            let class = if is_a_property { Class::Name } else { class_of(text, node.is_named()) };
+            tokens.push(Token { text, class, start, end });
         }
         while !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {

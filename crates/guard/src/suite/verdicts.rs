@@ -27,6 +27,9 @@ impl Account<'_, '_> {
         }
         self.losses(changes, removed, &mut report);
         self.new_markers(&forebears, &mut report);
+        for (old, successor) in self.old.tests.iter().zip(&self.successors) {
+            report.findings.extend(successor.iter().flat_map(|at| self.new.tests[*at].eased_from(old)));
+        }
         for (test, _) in self.new.tests.iter().zip(&forebears).filter(|(_, forebears)| forebears.is_empty()) {
             test.note_if_hollow(&mut report);
         }
@@ -45,7 +48,7 @@ impl Account<'_, '_> {
         report.departures.tests = departures;
         let mut seen = HashSet::new();
         self.expectations.retain(|it| seen.insert(it.clone()));
-        Report { expectations: self.expectations, ..report }
+        Report { expectations: self.expectations, reversals: self.reversals, ..report }
     }
 
     fn losses(&self, changes: &[Change], removed: &Removed, report: &mut Report) {
@@ -71,6 +74,7 @@ impl Account<'_, '_> {
                             "is gone, and no other test checks what it did".into(),
                         )),
                     },
+                    Role::Module if !test.body.is_empty() => self.lost_group(test, removed, report),
                     Role::Module if !changes.iter().any(is_removed) && !self.has_inlined(test) => {
                         report.findings.push(finding(
                             Kind::Deleted,
@@ -108,6 +112,16 @@ impl Account<'_, '_> {
         }
     }
 
+    /// A group that ran shared tests, as for one of several back ends.
+    fn lost_group(&self, group: &Test, removed: &Removed, report: &mut Report) {
+        let count = |tests: &[Test]| tests.iter().filter(|it| it.role != Role::Helper).count();
+        let is_replaced = self.has_inlined(group) || count(&self.new.tests) >= count(&self.old.tests);
+        let is_explained = is_replaced || removed.used_by_test(group.path, group.written).is_some();
+        let finding =
+            Finding::new(Kind::Deleted, group.path, &group.title, "is gone, with the tests that it ran");
+        if is_explained { &mut report.notes } else { &mut report.findings }.push(finding);
+    }
+
     /// Whether the tests of a Rust module that was dropped are somewhere else.
     fn has_inlined(&self, module: &Test) -> bool {
         self.new
@@ -142,6 +156,8 @@ impl Account<'_, '_> {
                     || test.path.ends_with("conftest.py"));
             for (marker, is_own) in &test.markers {
                 let is_new = match &forebears[at][..] {
+                    // A test that needs a helper does not compile without it.
+                    _ if test.role == Role::Helper && marker.key.starts_with("cfg") => false,
                     [] if marker.suits_a_new_test && !is_a_hook => false,
                     [] if *is_own && test.role == Role::Test => true,
                     [] => !known.contains(&marker.key),
@@ -209,7 +225,7 @@ impl Test<'_> {
         self.markers.iter().any(|(it, is_own)| *is_own && it.key.contains("todo"))
     }
 
-    fn asserts_as(&self, was: &Self) -> bool {
+    pub(super) fn asserts_as(&self, was: &Self) -> bool {
         self.checks.iter().map(|it| &it.spelling).eq(was.checks.iter().map(|it| &it.spelling))
     }
 

@@ -111,7 +111,10 @@ tables!(
     features,
     data,
     callbacks,
-    product
+    product,
+    macros,
+    easing,
+    ci
 );
 
 #[test]
@@ -163,6 +166,17 @@ fn a_row_with_a_new_outcome_is_shown_beside_the_row_with_its_input() {
         report(&table("(90, 'a minute'), (86000, '23 hours')"), &table("(90, 'two'), (86000, 'a minute')"));
     let shown = shown.for_review().concat();
     assert!(shown.contains("had `(90, 'a minute')`, and has `(90, 'two')`"), "{shown}");
+}
+
+#[test]
+fn a_reversed_assertion_is_for_the_reviewer_once_an_unseen_file_has_changed() {
+    let test = |sign: &str| {
+        Files::from([("test_a.py".into(), format!("def test_a():\n    assert 'Sale' {sign} page()\n"))])
+    };
+    let report = report(&test("in"), &test("not in"));
+    assert_eq!(subjects(&report.findings), [(Kind::Weakened, "test_a")]);
+    let report = report.given_unseen_changes();
+    assert_eq!((report.findings.len(), report.for_review().len()), (0, 1));
 }
 
 #[test]

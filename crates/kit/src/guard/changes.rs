@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
-use workhorse_files::{MIB, is_generated_path};
+use workhorse_files::{MIB, PathKind, is_generated_path};
 
 use super::{Change, Finding, Report, compare, is_watched};
 use crate::baseline::Baseline;
@@ -26,6 +26,8 @@ pub fn take_baseline(repos: &[NamedRepo]) -> Result<Baseline> {
 pub struct Changes {
     files: Vec<Change>,
     checks: Vec<String>,
+    /// A file that is not watched, and is no prose, has changed too.
+    has_unseen: bool,
 }
 
 impl Changes {
@@ -100,7 +102,7 @@ impl Changes {
         static REPORTS: Known<[u8; 32], Report> = Known::new();
         let Ok(report) =
             REPORTS.or_find(self.digest(), || Ok::<_, Infallible>(compare(&self.files, &self.checks)));
-        report
+        if self.has_unseen { report.given_unseen_changes() } else { report }
     }
 
     fn digest(&self) -> [u8; 32] {
@@ -133,9 +135,10 @@ impl Changes {
         new: impl Fn(&RepoPath) -> Result<Option<Vec<u8>>>,
     ) -> Result<Self> {
         let (mut files, mut folders) = (Vec::new(), BTreeSet::new());
-        for path in
-            paths.into_iter().filter(|path| is_watched(path) && !is_generated_path(repo.git.root(), path))
-        {
+        let (watched, unseen): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| is_watched(path) && !is_generated_path(repo.git.root(), path));
+        let has_unseen = unseen.iter().any(|path| PathKind::by_name(path) != PathKind::Docs);
+        for path in watched {
             folders.extend(path.ancestors().skip(1).map(Path::to_path_buf));
             files.push(Change {
                 old: old(&path)?.map(text),
@@ -152,7 +155,7 @@ impl Changes {
         if files.iter().any(|file| workhorse_guard::holds_commands(&file.path)) {
             checks.extend(found_commands(repo));
         }
-        Ok(Self { files, checks })
+        Ok(Self { files, checks, has_unseen })
     }
 }
 
