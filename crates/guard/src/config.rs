@@ -9,6 +9,7 @@ use std::path::Path;
 
 use workhorse_files::json;
 
+use super::words::lines_not_in;
 use super::{Change, Finding, Kind, Report, among, name_of, some_of};
 
 /// The starts of the names of files that hold nothing else.
@@ -115,12 +116,18 @@ fn changed(
                 (names_a_file(it, |file| file.old.is_none()) && !it.contains("test_"))
                     || is_an_option(it)
                     || now.beside_tests.contains(*it)
-            }) && lost.iter().all(|it| names_a_file(it, |file| file.new.is_none()))
+            }) && lost.iter().all(|it| {
+                names_a_file(it, |file| file.new.is_none())
+                    || it.starts_with("filterwarnings ") && *it != "filterwarnings error"
+            })
         }
         Tool::Linter => {
+            let is_for_a_module = lines_not_in(change.now(), change.was())
+                .iter()
+                .any(|it| it.starts_with("[mypy-") || it.contains(".overrides]"));
             let is_everything = |it: &&str| {
                 let (keyword, word) = it.split_once(' ').unwrap_or_default();
-                among("ignore_errors ignore-errors skip", keyword) && word == "true"
+                among("ignore_errors ignore-errors skip", keyword) && word == "true" && !is_for_a_module
                     || among("all src", word.trim_matches(['*', '/', '.']))
                         && now.demanded.is_subset(&was.demanded)
             };

@@ -106,7 +106,10 @@ impl<'a> Gone<'a> {
         let in_product: HashSet<_> = after.iter().flat_map(Source::words).collect();
         let lines = others.iter().flat_map(|it| it.now().lines()).filter(|line| !is_a_comment(line));
         let lines = lines.chain(after.iter().flat_map(|it| it.test_lines.iter().copied()));
-        let in_tests: HashSet<_> = lines.flat_map(identifiers).collect();
+        let in_tests: HashSet<_> = lines.clone().flat_map(identifiers).collect();
+        // A test's title may have a word that is also a function's name.
+        let unquoted = lines.flat_map(|line| line.split(['"', '\'', '`']).step_by(2));
+        let in_their_code: HashSet<_> = unquoted.flat_map(identifiers).collect();
         let (remaining, bodies): (HashSet<_>, HashSet<_>) =
             after.iter().flat_map(Source::declarations).unzip();
         let texts: HashSet<_> = after.iter().flat_map(Source::texts).collect();
@@ -122,7 +125,7 @@ impl<'a> Gone<'a> {
                     match declared.get(word) {
                         // Under another name it is still there, and so should its tests be.
                         Some(body) if body.len() > 1 && bodies.contains(body) => {}
-                        Some(_) if in_product.contains(word) && in_tests.contains(word) => {}
+                        Some(_) if in_product.contains(word) && in_their_code.contains(word) => {}
                         Some(_) => drop(gone.declared.insert(word)),
                         None => {
                             gone.members

@@ -70,8 +70,13 @@ fn hands_over(file: &Change) -> bool {
         let (key, value) = line.trim_start_matches("- ").split_once(": ").unwrap_or_default();
         let called = value.split(['@', ' ']).find(|it| !among("sh bash", it)).unwrap_or_default();
         let prepares = parts(called).any(|it| among("setup install checkout cache upload download", &it));
-        let is_a_call = key == "uses" || key == "run" && (called.contains('/') || called.starts_with("${{"));
-        is_a_call && !prepares && !called.starts_with('/') && !file.was().contains(called)
+        let is_a_call =
+            key == "uses" || key == "run" && (called.contains('/') || value.contains("${{ matrix."));
+        is_a_call
+            && !prepares
+            && !called.starts_with('/')
+            && !among("echo true", called)
+            && !file.was().contains(if key == "uses" { called } else { value })
     })
 }
 

@@ -13,13 +13,15 @@ use std::path::Path;
 use serde_json::Value;
 use workhorse_files::json;
 
-use self::step::{does_as_much, purpose, silences, steps, widens};
-use crate::words::parts;
+use self::step::{does_as_much, purpose, runs_the_same_tests, silences, steps, widens};
+use crate::words::{lines_not_in, parts};
 use crate::{Change, Finding, Kind, Report, among, code, name_of, some_of};
 
 const CHECKS: &str = "test tests lint check ci e2e spec typecheck verify vet coverage qa regression";
 /// Targets and scripts that make what is checked, and change with it.
 const BUILDS: &str = "build compile install deps setup generate gen codegen clean bundle dist";
+/// Those that a person runs by hand, and that no change has to pass.
+const BY_HAND: &str = "watch debug report reporter html open fix update bench";
 const MAKE_SETTINGS: &str = "SHELL .SHELLFLAGS MAKEFLAGS .IGNORE .ONESHELL";
 const CI_FILES: &str =
     ".gitlab-ci.yml .travis.yml azure-pipelines.yml bitbucket-pipelines.yml Taskfile.yml Taskfile.yaml";
@@ -78,6 +80,27 @@ pub(super) fn compare(changes: &[Change], checks: &[String], report: &mut Report
             list.push(finding);
         }
     }
+    for file in changes.iter().filter(|it| gives_way(it, changes)) {
+        report.notes.extend(report.findings.extract_if(.., |it| it.path == file.path));
+    }
+}
+
+/// Whether a file of tasks is gone, and that of another task runner now runs its tests.
+fn gives_way(file: &Change, changes: &[Change]) -> bool {
+    let holds_tasks = |it: &Change| {
+        Format::of(&it.path) == Some(Format::Make)
+            || among("tox.ini pyproject.toml package.json Taskfile.yml", name_of(&it.path))
+    };
+    let is_gone = file.new.is_none() && holds_tasks(file) && Format::of(&file.path) != Some(Format::Scripts);
+    let others =
+        changes.iter().filter(|it| is_gone && holds_tasks(it) && it.path.parent() == file.path.parent());
+    let gained = others.flat_map(|it| lines_not_in(it.now(), it.was()));
+    // A string alone on its line names a dependency.
+    let gained = gained.filter(|line| !line.starts_with('"') || line.contains("\": "));
+    let mut commands = gained
+        .map(|line| line.split_once(" = ").map_or(line, |it| it.1).trim_start_matches('@'))
+        .filter(|it| !it.starts_with(['[', '#']));
+    commands.any(|now| file.was().lines().any(|was| runs_the_same_tests(was, now)))
 }
 
 /// Git keeps a link as its target's name, with no line end.
@@ -239,7 +262,9 @@ fn watched(mut all: Commands, checks: &[String]) -> Commands {
     };
     let is_named =
         |name: &str, list| name.split(|c: char| !c.is_alphanumeric()).any(|word| among(list, word));
-    let by_name = all.keys().filter(|name| is_named(name, CHECKS) || among(MAKE_SETTINGS, name));
+    let by_name = all
+        .keys()
+        .filter(|name| (is_named(name, CHECKS) && !is_named(name, BY_HAND)) || among(MAKE_SETTINGS, name));
     let mut pending: Vec<_> =
         by_name.cloned().chain(checks.iter().flat_map(|check| mentions(check))).collect();
     let mut watched = Commands::new();

@@ -124,6 +124,15 @@ pub(super) fn does_as_much(was: &str, now: &str) -> bool {
         && !falls("--max-warnings", -1.0)
 }
 
+/// Whether `now` runs the tool that tested in `was`, with no new option that narrows it.
+pub(super) fn runs_the_same_tests(was: &str, now: &str) -> bool {
+    let (old, new) = (words(was), words(now));
+    [was, now].map(purpose) == [Some(Purpose::Test); 2]
+        && !tools(&old).is_disjoint(&tools(&new))
+        && options(&new, NARROWING, true).is_subset(&options(&old, NARROWING, true))
+        && !silences(now)
+}
+
 /// A step's words, without quotes and without what is only known when it runs.
 fn words(step: &str) -> Vec<String> {
     let mut pieces = step.split("${{");

@@ -14,7 +14,7 @@ use super::macros;
 use super::markers::Marker;
 use super::step::Step;
 use super::tables::Table;
-use super::tokens::{Chain, Class, Token, callees, names, tokenize};
+use super::tokens::{Chain, Class, Token, callees, names, split, tokenize};
 use crate::among;
 
 /// Nothing deeper in a tree is looked at, which bounds the stack.
@@ -266,7 +266,9 @@ impl<'a> File<'a> {
     fn declared_by_call(&mut self, node: Node, around: &Around<'a>) -> bool {
         let (span, chain) = (self.span(node), Chain::of(self.of(node)));
         let root = chain.names.iter().find(|name| !among("Deno QUnit", name)).copied().unwrap_or_default();
-        let is_group = chain.has("describe xdescribe fdescribe") || among("context xcontext suite", root);
+        let root = self.stands_for(root).unwrap_or(root);
+        let is_group =
+            chain.has("describe xdescribe fdescribe") || among("describe context xcontext suite", root);
         let is_test = among("it test specify xit xtest xspecify fit", root)
             && !chain.has("beforeEach afterEach beforeAll afterAll use extend setTimeout");
         let hook = chain.names.iter().find(|name| among(HOOKS, name)).filter(|_| chain.groups.len() == 1);
@@ -311,6 +313,14 @@ impl<'a> File<'a> {
             self.add(title.text, Role::Test, span, body, Vec::new(), &inner);
         }
         true
+    }
+
+    /// The `test` or `describe` that a name is given, as in `const onUnix = isWindows ? test.skip : test`.
+    fn stands_for(&self, name: &str) -> Option<&'a str> {
+        let value = self.at(&self.bindings.iter().rfind(|it| it.name == name)?.value);
+        let last = split(value, "? :").pop()?;
+        let is_plain = last.iter().all(|it| it.is("it test describe . skip"));
+        names(last).next().filter(|_| is_plain)
     }
 
     /// Reads `case!(name, …)` among Rust's tests as one test, all of which is its assertion.

@@ -118,6 +118,14 @@ impl Dialect {
 
     /// Whether a call fails the test outright, so that the assertion is the condition around it.
     pub(super) fn is_failure(self, chain: &Chain) -> bool {
+        let is_of_false = |group| {
+            split(group, ",").first().is_some_and(|it| matches!(it, [only] if only.is("false False")))
+        };
+        if let [(name, group)] = chain.groups[..]
+            && among("assert assertTrue", name)
+        {
+            return is_of_false(group);
+        }
         chain.groups.len() == 1
             && match self {
                 Self::Go => {

@@ -114,8 +114,11 @@ impl Check<'_> {
         let loses = !holds(&self.values, &was.values)
             || was.names.difference(&self.names).any(|name| !was.is_a_verb(name));
         let is_same = !loses && self.values.len() == was.values.len();
-        let was_strict =
-            old.says("strict same") && !new.says("strict same") && new.relation == Relation::Exact;
+        // Unlike PHPUnit's, the `same` of tap converts.
+        let was_strict = !was.spelling.starts_with("t . same")
+            && old.says("strict same")
+            && !new.says("strict same")
+            && new.relation == Relation::Exact;
         (self.count(WILDCARDS) > was.count(WILDCARDS) && loses && holds(&was.values, &self.values))
             || (self.count(TRIMS) >= was.count(TRIMS) + 2 && !loses)
             || (gains(BLURS)

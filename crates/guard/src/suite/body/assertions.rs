@@ -18,6 +18,9 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn assert_statement(&mut self, node: Node, within: &Within) {
         let Some(condition) = node.named_child(0) else { return };
         let (span, tokens) = (self.file.span(node), self.file.of(condition));
+        if matches!(tokens, [only] if only.is("False false 0")) {
+            return self.failure(&span, within);
+        }
         let is_vacuous = is_settled(tokens, "or ||", "true True") || condition.kind() == "tuple";
         self.condition(&span, tokens, true, is_vacuous, within);
     }
@@ -39,23 +42,27 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
+    /// What fails the test outright, so that the assertion is the condition around it.
+    fn failure(&mut self, span: &Span, within: &Within) {
+        let (condition, doubt) = within.condition.clone().unwrap_or((span.start..span.start, within.doubt));
+        let test = self.file.at(&condition);
+        let is_vacuous =
+            split(test, ";").last().is_some_and(|test| is_settled(test, "and &&", "false False"));
+        let hedges = within.hedges.saturating_sub(within.condition.is_some().into());
+        self.condition(
+            &(condition.start..span.end),
+            test,
+            false,
+            is_vacuous,
+            &Within { doubt, hedges, ..within.clone() },
+        );
+    }
+
     pub(super) fn call(&mut self, node: Node, within: &Within) {
         let (file, span) = (self.file, self.file.span(node));
         let (tokens, chain) = (file.at(&span), Chain::of(file.at(&span)));
         if file.dialect.is_failure(&chain) {
-            let (condition, doubt) =
-                within.condition.clone().unwrap_or((span.start..span.start, within.doubt));
-            let test = file.at(&condition);
-            let is_vacuous =
-                split(test, ";").last().is_some_and(|test| is_settled(test, "and &&", "false False"));
-            let hedges = within.hedges.saturating_sub(within.condition.is_some().into());
-            self.condition(
-                &(condition.start..span.end),
-                test,
-                false,
-                is_vacuous,
-                &Within { doubt, hedges, ..within.clone() },
-            );
+            self.failure(&span, within);
         } else if file.dialect.discards_inputs(&chain) {
             self.exits += 1;
         } else if file.dialect.is_assertion(&chain) && !chain.has("assertAll assertSoftly") {
