@@ -21,8 +21,8 @@ pub(super) fn compare(path: &Path, job: &str, [was, now]: [&Value; 2], report: &
             |it: &&str| new.iter().any(|kept| follows(kept, it)) || now.to_string().contains(*it);
         let is_harmless = has_entries || is_replaced || lost.iter().all(is_outdated);
         let detail = format!("has lost {} from {} in its matrix", some_of(lost), code(axis));
-        let list = if is_harmless { &mut report.notes } else { &mut report.findings };
-        list.push(Finding::new(Kind::Command, path, job, detail));
+        let into = if is_harmless { &mut report.notes } else { &mut report.findings };
+        into.push(Finding::new(Kind::Command, path, job, detail));
     }
     let (old, new) = (items(&was["exclude"]), items(&now["exclude"]));
     if was.is_object() && new.len() > old.len() {

@@ -64,7 +64,8 @@ impl Test<'_> {
     pub(super) fn eased_from(&self, was: &Self) -> Vec<Finding> {
         let eased = was.dials.iter().filter_map(|old| {
             let (old, new) = (was.dial(old.name)?, self.dial(old.name)?);
-            let pairs = || old.numbers.iter().zip(&new.numbers).filter(|(was, now)| was != now);
+            let pairs =
+                || old.numbers.iter().zip(&new.numbers).filter(|(was, now)| was.total_cmp(now).is_ne());
             let is_a_limit = self.checks.iter().any(|check| {
                 matches!(check.claim.relation, Relation::Bound | Relation::Near)
                     && check.names.contains(new.name)
