@@ -189,7 +189,9 @@ impl<'s, 'a> Account<'s, 'a> {
     /// Whether the new check looks at the same things, with the same values, however it is written.
     fn checks_the_same(&self, pair: &Pair) -> bool {
         let Pair { was, now, to, place: (test, check), .. } = *pair;
-        if !self.has_subjects(pair) {
+        // The call that must fail holds many values, and may have a limit's by chance.
+        let is_by_chance = (was.claim.relation, now.claim.relation) == (Relation::Bound, Relation::Raises);
+        if is_by_chance || !self.has_subjects(pair) {
             return false;
         }
         let is_set_up = |value: &&String| to.values.contains(*value) || to.setting.values.contains(*value);
