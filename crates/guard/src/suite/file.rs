@@ -154,6 +154,12 @@ impl<'a> File<'a> {
         self.of(node).windows(2).any(|it| it[0].is("assert expect") || it[0].is("t") && it[1].is("."))
     }
 
+    /// Whether a function declares tests. A parameter called `test`, or a call of it with no title, does not.
+    fn makes_tests(&self, node: Node) -> bool {
+        let declares = |it: &[Token]| it[0].is("it test") && it[1].is("( .") && !it[2].is(")");
+        self.of(node).windows(3).any(declares)
+    }
+
     /// The name and value of an assignment or a declaration.
     pub(super) fn binding<'n>(&self, node: Node<'n>) -> Option<(&'a str, Node<'n>)> {
         let field = |fields: &[&str]| fields.iter().find_map(|field| node.child_by_field_name(field));
@@ -212,7 +218,7 @@ impl<'a> File<'a> {
             self.container(node, span, around);
         } else if let Some((name, value)) = self.binding(node) {
             self.bindings.push(Binding { name, value: self.span(value), scope: around.scope.clone() });
-            if among(CLOSURES, value.kind()) && !names(self.of(value)).any(|name| among("it test", name)) {
+            if among(CLOSURES, value.kind()) && !self.makes_tests(value) {
                 self.add(name, around.other_role(), span, Some(value), Vec::new(), around);
             } else {
                 self.visit_children(node, around);
@@ -235,7 +241,7 @@ impl<'a> File<'a> {
         let is_test = around.is_collected && self.dialect.is_test(name, head, doc);
         let role = if is_test { Role::Test } else { around.other_role() };
         let tables = if role == Role::Product { Vec::new() } else { Table::in_attributes(name, head, doc) };
-        if self.dialect == Dialect::Script && names(self.of(node)).any(|name| among("it test", name)) {
+        if self.dialect == Dialect::Script && self.makes_tests(node) {
             // It makes tests, and is no test itself.
             return self.visit_children(node, around);
         }
