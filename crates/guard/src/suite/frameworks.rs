@@ -118,6 +118,14 @@ impl Dialect {
 
     /// Whether a call fails the test outright, so that the assertion is the condition around it.
     pub(super) fn is_failure(self, chain: &Chain) -> bool {
+        let is_of_false = |group| {
+            split(group, ",").first().is_some_and(|it| matches!(it, [only] if only.is("false False")))
+        };
+        if let [(name, group)] = chain.groups[..]
+            && among("assert assertTrue", name)
+        {
+            return is_of_false(group);
+        }
         chain.groups.len() == 1
             && match self {
                 Self::Go => {
@@ -129,6 +137,17 @@ impl Dialect {
                     chain.last() == "fail" && among("fail pytest assert Assert Assertions", chain.first())
                 }
             }
+    }
+
+    /// Whether a call ends a property test, with no failure, for the inputs that do not meet a condition.
+    pub(super) fn discards_inputs(self, chain: &Chain) -> bool {
+        matches!(
+            (self, &chain.names[..]),
+            (Self::Python, ["assume"] | ["hypothesis", "assume"])
+                | (Self::Rust, ["prop_assume"])
+                | (Self::Script, ["fc", "pre"])
+                | (Self::Java, ["Assume", "that"])
+        )
     }
 
     /// An assertion's arguments, without the message for when it fails.
@@ -181,6 +200,13 @@ pub(super) fn is_vacuous(chain: &Chain, operands: &[&[Token]]) -> bool {
             [one, other] if spelling(one) == spelling(other) => true,
             all => !all.iter().any(|operand| varies(operand)),
         }
+}
+
+/// Whether an assertion always passes, as `t.pass()` does. A test that plans its assertions has a use for that.
+pub(super) fn is_a_tick(chain: &Chain, operands: &[&[Token]]) -> bool {
+    chain.first() == "t"
+        && among("pass ok true truthy assert is equal strictEqual deepEqual", chain.last())
+        && !operands.iter().any(|operand| varies(operand))
 }
 
 /// Whether an expression has a name in it, if only inside a string.
