@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use workhorse_files::{MIB, json, read_text, remove, replace_unsynced};
+use workhorse_process::Sandbox;
 
 use super::{CleanCheckout, Commits};
 use crate::git::{Mirror, RepoPath, Result, Sha};
@@ -157,11 +158,13 @@ impl Installed {
             let changed = format!("{:?}", theirs.metadata().and_then(|it| it.modified()).ok());
             let is_current = self.borrowed.get(&path) == Some(&changed) && ours.exists();
             if !is_current && ours.parent().is_some_and(Path::is_dir) && theirs.is_dir() {
-                // Noted first, so that half a copy is never taken for a set-up's.
+                // Noted first, so that no set-up ever runs on half of the user's files.
                 self.borrowed.insert(path.clone(), String::new());
                 self.write(mirror)?;
                 remove(&ours)?;
-                copy_tree(&fs_err::canonicalize(theirs)?, &ours)?;
+                // Through a hard link, a command in the sandbox could write the user's files.
+                let files = if Sandbox::installed().is_some() { Files::Copied } else { Files::Linked };
+                copy_tree(&fs_err::canonicalize(theirs)?, &ours, files)?;
                 self.borrowed.insert(path, changed);
                 self.write(mirror)?;
             }
@@ -169,7 +172,7 @@ impl Installed {
         Ok(())
     }
 
-    /// So that a set-up starts from nothing, as it would in a fresh clone.
+    /// A set-up that ran on linked files would change the user's own.
     fn give_back(&mut self, mirror: &Mirror) -> io::Result<()> {
         std::mem::take(&mut self.borrowed).keys().try_for_each(|path| remove(&mirror.root().join(path)))
     }
@@ -186,9 +189,15 @@ pub(super) fn is_dependency(root: &Path, path: &RepoPath) -> bool {
     PathKind::of_folder(root, path) == Some(PathKind::Dependency)
 }
 
-/// A link to the folder would lead a workspace's packages to the user's code, and hard links would let a test
-/// change the user's files.
-pub(super) fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Files {
+    /// An edit shows in both trees.
+    Linked,
+    Copied,
+}
+
+/// One link to the whole folder would not do: a workspace's links to its own packages would lead to the user's code.
+pub(super) fn copy_tree(from: &Path, to: &Path, files: Files) -> io::Result<()> {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let place: PathBuf =
@@ -197,7 +206,10 @@ pub(super) fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
             fs_err::create_dir(place)?;
         } else if entry.path_is_symlink() {
             fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, place)?;
-        } else if entry.file_type().is_file() {
+        } else if entry.file_type().is_file()
+            // No link can be made if the cache is on another file system.
+            && (files == Files::Copied || std::fs::hard_link(entry.path(), &place).is_err())
+        {
             fs_err::copy(entry.path(), place)?;
         }
     }

@@ -3,7 +3,7 @@
 use workhorse_engine::Paths;
 use workhorse_files::{remove, replace_unsynced};
 
-use super::install::{SETUP_LIMIT, copy_tree, is_dependency, setup_commands};
+use super::install::{Files, SETUP_LIMIT, copy_tree, is_dependency, setup_commands};
 use crate::credentials::token_variables;
 use crate::git::Repo;
 use crate::workspace::{Error, Settings, Workspace};
@@ -41,7 +41,7 @@ pub fn set_up_worktree(at: &Paths, checkout: &Repo) -> Result<(), Error> {
         if is_wanted && theirs.is_dir() && ours.parent().is_some_and(std::path::Path::is_dir) {
             tracing::info!(activity = true, "copying your `{path}` to the worktree");
             remove(&ours)?;
-            copy_tree(&fs_err::canonicalize(theirs)?, &ours)?;
+            copy_tree(&fs_err::canonicalize(theirs)?, &ours, Files::Copied)?;
         }
     }
     Ok(())

@@ -78,6 +78,7 @@ pub fn between(repo: &Repo, since: &Sha, until: &Sha) -> Result<Vec<Remark>> {
 
     let unfit = repo.unfit_in(repo.resolve(since)?.as_slice(), until)?;
     let mut remarks: Vec<_> = unfit.into_iter().map(Remark::Unfit).collect();
+    #[cfg(feature = "symbols")]
     remarks.extend(doubtful_code(&code));
     remarks.extend(new_dependencies(&manifests));
     remarks.extend(silenced_lints(&code));
@@ -86,6 +87,7 @@ pub fn between(repo: &Repo, since: &Sha, until: &Sha) -> Result<Vec<Remark>> {
     Ok(remarks)
 }
 
+#[cfg(feature = "symbols")]
 fn doubtful_code(files: &[Rewritten]) -> Vec<Remark> {
     let change = |file: &Rewritten| workhorse_guard::Change {
         path: file.path.to_path_buf(),

@@ -158,7 +158,7 @@ fn small_ignored_files_go_both_ways_large_ones_are_linked_and_dependencies_are_a
          git update-index --skip-worktree b.txt; echo local > b.txt",
     );
     let agent = "cat app.log b.txt node_modules/x.js; test -L data; git status --short
-                 echo new > app.log; echo made > qa.log; echo ours > node_modules/x.js";
+                 echo new > app.log; echo made > qa.log; rm node_modules/x.js";
     assert_eq!(run.turn(agent, "").unwrap(), "old\nlocal\ntheirs\n M b.txt");
     assert_eq!(run.repo.sh("cat app.log qa.log node_modules/x.js"), "new\nmade\ntheirs");
     run.turn("rm app.log qa.log data", "").unwrap();
@@ -193,12 +193,16 @@ fn the_copy_follows_the_users_commits_and_is_made_again_if_it_is_deleted() {
 fn the_prompt_names_the_copy_and_the_reply_the_checkout() {
     let run = Run::start("");
     let root = run.repo.root.display();
-    let brief = format!("Edit {root}/a.txt in {root}. Read {root}/.agents/runs/one/log and {root}-old.");
+    let brief = format!(
+        "Edit {root}/a.txt in {root}. Read {root}/.agents/runs/one/log and {root}-old. Run {root}/.git/hooks/x."
+    );
     let (task, loan) = run.lend(&brief);
     let copy = task.dir.display();
     assert_eq!(
         task.brief,
-        format!("Edit {copy}/a.txt in {copy}. Read {root}/.agents/runs/one/log and {root}-old.")
+        format!(
+            "Edit {copy}/a.txt in {copy}. Read {root}/.agents/runs/one/log and {root}-old. Run {root}/.git/hooks/x."
+        )
     );
     assert_eq!(loan.in_users_terms(&task.brief), brief);
 }

@@ -234,11 +234,11 @@ fn a_story_is_built_in_a_copy_so_what_the_user_saves_meanwhile_is_in_no_commit()
     let sandbox = confining();
     let repo = sandbox.repo();
     repo.add_sample("coder");
-    repo.write(".git/info/exclude", "data/\n");
+    repo.write(".git/info/exclude", "data/\nnode_modules/\n").write("node_modules/x.js", "mine");
     sandbox.sh("mkdir data; cd data; seq 600 | xargs touch").run().success();
     let root = repo.root().display();
     let wait = format!(
-        "! touch {root}/stray; touch data/building; while [ ! -e {root}/diary.md ]; do sleep 0.1; done"
+        "! touch {root}/stray; echo ours > node_modules/x.js; touch data/building; while [ ! -e {root}/diary.md ]; do sleep 0.1; done"
     );
     let script = Script::of_demo("coder").also("implement-plan", &wait);
     let mut run = sandbox.command("workhorse-coder").param("story", "count-words").script(&script).spawn();
@@ -249,6 +249,21 @@ fn a_story_is_built_in_a_copy_so_what_the_user_saves_meanwhile_is_in_no_commit()
     assert_eq!(repo.git(["status", "--porcelain"]).trim(), "M tally.sh\n?? diary.md");
     assert_eq!(repo.git(["diff", "--numstat"]), "1\t0\ttally.sh");
     assert!(repo.git(["show", "HEAD:tally.sh"]).contains("words"));
+    assert_eq!(repo.read("node_modules/x.js"), "mine");
+}
+
+#[test]
+fn a_hook_that_needs_a_new_dependency_in_the_users_checkout_gets_it_without_a_question() {
+    let sandbox = confining();
+    let repo = sandbox.repo();
+    repo.add_sample("coder");
+    repo.write(".git/info/exclude", "node_modules/\n");
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\nls node_modules/new\n");
+    sandbox.sh("chmod +x .git/hooks/pre-commit").run().success();
+    let install = "mkdir -p node_modules/new";
+    let script = Script::of_demo("coder").step("fix-lint", install, json!({"status": "fixed"}));
+    sandbox.command("workhorse-coder").param("story", "count-words").script(&script).run().success();
+    assert_eq!(repo.run_dir().asked().iter().filter(|turn| *turn == "fix-lint").count(), 2);
 }
 
 #[test]

@@ -91,6 +91,7 @@ impl Cx {
             chain: None,
             earlier: None,
             power: None,
+            is_in_place: false,
         }
     }
 
@@ -131,6 +132,7 @@ pub struct Ask<'a, T> {
     chain: Option<String>,
     earlier: Option<Conversation>,
     power: Option<&'static str>,
+    is_in_place: bool,
 }
 
 impl<T: Turn> Ask<'_, T> {
@@ -161,8 +163,14 @@ impl<T: Turn> Ask<'_, T> {
         Self { power: Some(tier), ..self }
     }
 
+    /// Has it taken in the run's checkout itself, even if the host has a copy for turns.
+    #[doc(hidden)]
+    pub fn in_place(self, is_in_place: bool) -> Self {
+        Self { is_in_place, ..self }
+    }
+
     async fn take(self) -> Result<T::Reply> {
-        let Self { cx, turn, dir, extra_dirs, chain, earlier, power } = self;
+        let Self { cx, turn, dir, extra_dirs, chain, earlier, power, is_in_place } = self;
         let spellings = digest::spellings(params::to_object(&turn)?, T::RENAMED);
         let calls =
             spellings.iter().map(|variables| serde_json::to_value((variables, cx.paths.portable(&dir))));
@@ -197,7 +205,8 @@ impl<T: Turn> Ask<'_, T> {
             if cx.run.dry_run {
                 Ok(turn.stub())
             } else {
-                ask(cx, &ticket, task, chain.as_deref(), &turn).await
+                let (task, loan) = if is_in_place { (task, None) } else { cx.move_to_copy(task).await? };
+                ask(cx, &ticket, &task, loan.as_deref(), chain.as_deref(), &turn).await
             }
         };
         cx.finish(&ticket, reply.await)
@@ -237,18 +246,18 @@ fn render(cx: &Cx, task: &Task, variables: Object) -> Result<String> {
 async fn ask<T: Turn>(
     cx: &Cx,
     ticket: &Ticket,
-    task: Task,
+    task: &Task,
+    loan: Option<&dyn Loan>,
     chain: Option<&str>,
     turn: &T,
 ) -> Result<T::Reply> {
-    let (task, loan) = &cx.move_to_copy(task).await?;
     let accept = |text: &str| -> Result<Value, BadReply> {
-        let text = loan.as_ref().map_or_else(|| text.to_owned(), |loan| loan.in_users_terms(text));
+        let text = loan.map_or_else(|| text.to_owned(), |loan| loan.in_users_terms(text));
         let reply: T::Reply = reply::read(&text, task.shape.as_ref())?;
         turn.check(&reply).map_err(BadReply)?;
         serde_json::to_value(reply).map_err(|error| BadReply(error.to_string()))
     };
-    let recorder = JournalRecorder::new(cx, ticket, chain, loan.as_deref(), &accept);
+    let recorder = JournalRecorder::new(cx, ticket, chain, loan, &accept);
     let answer = tokio::select! {
         biased;
         answer = cx.run.agent.answer(task, &recorder) => answer,

@@ -240,11 +240,8 @@ impl Place {
 }
 
 impl Workplace for AgentsCopy {
-    /// A turn that is given a `.git` works on a merge, which only the user's checkout has.
     fn fits(&self, task: &Task) -> bool {
-        self.holds(&task.dir)
-            && self.has_commits()
-            && !task.extra_dirs.iter().any(|dir| dir.ends_with(".git"))
+        self.holds(&task.dir) && self.has_commits()
     }
 
     fn lend(self: Arc<Self>, task: &mut Task) -> workhorse_engine::Result<Box<dyn Loan>> {
@@ -255,7 +252,10 @@ impl Workplace for AgentsCopy {
         let place =
             |path: &Path| if self.holds(path) { checkout.place(&resolved(path)) } else { path.to_owned() };
         let brief = replace_path(&task.brief, &self.at.repo_dir, &resolved(&self.at.repo_dir));
-        task.brief = replace_path(&checkout.in_own_terms(&brief), &checkout.place(runs), runs);
+        let git_dirs = self.repos.iter().map(|repo| repo.git.root().join(".git"));
+        task.brief = git_dirs.chain([runs.to_owned()]).fold(checkout.in_own_terms(&brief), |brief, stays| {
+            replace_path(&brief, &checkout.place(&stays), &stays)
+        });
         (task.repo_dir, task.dir) = (place(&task.repo_dir), place(&task.dir));
         fs_err::create_dir_all(&task.dir)?;
 

@@ -73,9 +73,13 @@ impl RepairForHook {
             operator_context: &after.answer,
             is_hook: true,
         };
+        // The hook runs in the user's checkout, which may lack a dependency that the work adds.
+        let is_last = !after.attempts.clone().take(REPAIRS);
         let fix = match &self.story {
-            Some(story) => story.turn_with(cx, turn, |ask| ask.in_dir(dir).chain(CHAIN)).await?,
-            None => cx.turn(turn).in_dir(dir).chain(CHAIN).await?,
+            Some(story) => {
+                story.turn_with(cx, turn, |ask| ask.in_dir(dir).chain(CHAIN).in_place(is_last)).await?
+            }
+            None => cx.turn(turn).in_dir(dir).chain(CHAIN).in_place(is_last).await?,
         };
         match fix.repaired() {
             Repaired::GaveUp(notes) => goto!(ask { notes }),

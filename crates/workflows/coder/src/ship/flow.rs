@@ -261,7 +261,7 @@ impl Ship {
         let turn = FixMerge { ci_branch: &branch, ci_epic, ci_base: &base, conflicts, unfinished };
         // This agent commits the merge itself, so the sandbox must let it use git.
         let dir = &conflict.before.dir;
-        let fix = cx.turn(turn).in_dir(dir).with_dirs([dir.join(".git")]).await?;
+        let fix = cx.turn(turn).in_dir(dir).with_dirs([dir.join(".git")]).in_place(true).await?;
         let problem = cx.node(check_merge(&repo, &conflict)).await?;
         if problem.is_none() {
             let checks = Checks::new(conflict.before.baseline.clone()).with_repo(repo.clone());

@@ -3,6 +3,7 @@ use std::fmt;
 use std::path::Path;
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::authorship::AgentsTree;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::clean::set_up_worktree;
 use workhorse_kit::conventional::{Kind, Message};
@@ -57,7 +58,12 @@ pub(super) fn check_starting_point(
 
     let mut checks = checks(&all, &[CommandKind::Lint, CommandKind::Test]);
     checks.retain(|check| !accepted.contains(&Obstacle::of_check(check)));
-    let results = suites.on_base(&base_of(&suites.repos, &Baseline::default(), story)?, &checks, true)?;
+    let base = base_of(&suites.repos, &Baseline::default(), story)?;
+    let results = std::thread::scope(|scope| {
+        // The agent's copy is set up meanwhile. If that fails, the first turn tries again and says why.
+        scope.spawn(|| drop(AgentsTree::refreshed(at)));
+        suites.on_base(&base, &checks, true)
+    })?;
     let submodules = missing_submodules(&suites)?;
     for (check, base) in checks.iter().zip(results).filter_map(|(check, base)| Some((check, base?))) {
         let (text, failed) = (&check.command.text, base.run.failed());
