@@ -74,7 +74,7 @@ impl RepairForHook {
             is_hook: true,
         };
         // The hook runs in the user's checkout, which may lack a dependency that the work adds.
-        let is_last = !after.attempts.clone().take(REPAIRS);
+        let is_last = !after.attempts.has_left(REPAIRS);
         let fix = match &self.story {
             Some(story) => {
                 story.turn_with(cx, turn, |ask| ask.in_dir(dir).chain(CHAIN).in_place(is_last)).await?
