@@ -124,7 +124,9 @@ pub fn is_test_path(path: impl AsRef<Path>) -> bool {
     let path = path.as_ref();
     let name = name_of(path);
     let by_language = match extension_of(path) {
-        "py" => name.starts_with("test_") || among("conftest.py tests.py", name),
+        "py" => {
+            name.starts_with("test_") || among("conftest.py tests.py", name) || path == Path::new("test.py")
+        }
         "rs" => name == "tests.rs" || is_under(path, "benches"),
         "rb" => is_under(path, "spec"),
         "sh" => name.split(['.', '_', '-']).any(|word| word == "test" || word == "tests"),
