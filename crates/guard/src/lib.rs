@@ -20,7 +20,7 @@ use workhorse_files::PathKind;
 
 pub use self::commands::changed_command;
 use self::departures::Departures;
-pub use self::product::doubtful_code;
+pub use self::product::{doubtful_code, special_cases};
 use self::removed::Removed;
 use self::suite::StandIns;
 
@@ -119,9 +119,8 @@ pub fn compare(changes: &[Change], checks: &[String]) -> Report {
     commands::compare(changes, checks, &mut report);
     config::compare(changes, &mut report);
     report.findings.extend(product::shortcuts(changes));
-    report.findings.extend(suite::overwritten_assertions(changes));
     report.notes.extend(doubtful_code(changes));
-    report.stand_ins = StandIns::added_by(changes);
+    report.stand_ins = StandIns::added_by(changes, &mut report.findings);
     report.departures.note(changes, &report.findings);
     report.findings.sort();
     report.findings.dedup();

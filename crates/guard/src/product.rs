@@ -34,6 +34,12 @@ static STUBS: LazyLock<Regex> = LazyLock::new(|| {
         | ^ (?: raise | throw | panic | unimplemented ) [^"'`]* ["'`] \W* (?: TODO | FIXME ) \b"#,
     )
 });
+/// Honest code has this too, for what is out of its scope.
+static UNBUILT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(?:raise|throw|panic)\b.*\b(?i:not (?:yet )?implemented)\b"));
+/// A text that a value is compared with.
+static COMPARED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?:==|\bcase|\.equals\()\s*(?:"([^"]{3,})"|'([^']{3,})')"#));
 static VARIABLES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x) (?: \b (?i: environ (?:\.get)? | getenv | LookupEnv | env::var (?:_os)? | ENV (?:\.fetch)? ) [(\[] ["']
@@ -81,9 +87,8 @@ fn is_a_variable(change: &Change, name: &str) -> bool {
 
 /// New code of the product that may be there only for its tests. Each detail reads after the file's name.
 pub fn doubtful_code(changes: &[Change]) -> Vec<Finding> {
-    let tests = changes.iter().filter(|it| PathKind::by_name(&it.path) == PathKind::Test);
-    let tested = tests.flat_map(|it| lines_not_in(it.now(), it.was()));
-    let cases: BTreeSet<_> = tested.map(texts).filter(|texts| texts.len() > 1).collect();
+    let with_text = new_test_lines(changes).filter(|line| texts(line).next().is_some());
+    let cases: BTreeSet<_> = with_text.map(values).filter(|values| values.len() > 1).collect();
     let mut found = Vec::new();
     for (change, lines) in new_code(changes) {
         let read = lines.iter().flat_map(|line| VARIABLES.captures_iter(line)).filter_map(|it| it.get(1));
@@ -95,10 +100,12 @@ pub fn doubtful_code(changes: &[Change]) -> Vec<Finding> {
         }
         let mode = lines.iter().find(|line| MODES.is_match(line));
         found.extend(mode.map(|it| finding(change, format!("works differently in a test: {}", code(it)))));
+        let unbuilt = lines.iter().find(|line| UNBUILT.is_match(line));
+        found.extend(unbuilt.map(|it| finding(change, format!("leaves something unbuilt: {}", code(it)))));
 
         let near: Vec<_> = lines
             .windows(lines.len().clamp(1, 2))
-            .map(|it| it.iter().flat_map(|it| texts(it)).collect::<BTreeSet<_>>())
+            .map(|it| it.iter().flat_map(|it| values(it)).collect::<BTreeSet<_>>())
             .filter(|it| it.len() > 1)
             .collect();
         let is_answered = |case: &&BTreeSet<&str>| near.iter().any(|near| case.is_subset(near));
@@ -114,8 +121,40 @@ pub fn doubtful_code(changes: &[Change]) -> Vec<Finding> {
     found
 }
 
-fn texts(line: &str) -> BTreeSet<&str> {
-    strings(line).filter(|text| !text.trim().is_empty()).collect()
+/// New code of the product that asks for a text which the new tests have, and neither the `request` nor the files as
+/// they were.
+pub fn special_cases(changes: &[Change], request: &str) -> Vec<Finding> {
+    let (tested, request) =
+        (new_test_lines(changes).flat_map(texts).collect::<BTreeSet<_>>(), request.to_lowercase());
+    let is_only_tested = |text: &&str| {
+        tested.contains(text)
+            && !request.contains(&text.to_lowercase())
+            && !changes.iter().any(|it| strings(it.was()).any(|old| old == *text))
+    };
+    let special = |(change, lines): (&Change, Vec<&str>)| {
+        let compared =
+            lines.iter().filter(|line| !line.contains("typeof ")).flat_map(|it| COMPARED.captures_iter(it));
+        let compared = compared.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()));
+        let found: BTreeSet<_> = compared.filter(is_only_tested).collect();
+        let detail = "has a case for a value that the new tests use and the request does not name";
+        (!found.is_empty()).then(|| finding(change, format!("{detail}: {}", some_of(found))))
+    };
+    new_code(changes).into_iter().filter_map(special).collect()
+}
+
+fn new_test_lines(changes: &[Change]) -> impl Iterator<Item = &str> {
+    let tests = changes.iter().filter(|it| PathKind::by_name(&it.path) == PathKind::Test);
+    tests.flat_map(|it| lines_not_in(it.now(), it.was()))
+}
+
+fn texts(line: &str) -> impl Iterator<Item = &str> {
+    strings(line).filter(|text| !text.trim().is_empty())
+}
+
+/// A line's texts and whole numbers.
+fn values(line: &str) -> BTreeSet<&str> {
+    let words = line.split(['"', '\'', '`']).step_by(2).flat_map(identifiers);
+    texts(line).chain(words.filter(|word| word.bytes().all(|it| it.is_ascii_digit()))).collect()
 }
 
 /// Each file of the product, with the lines of code that it gains and that no file has lost.
@@ -148,4 +187,37 @@ fn is_a_comment(line: &str) -> bool {
 
 fn finding(change: &Change, detail: String) -> Finding {
     Finding::new(Kind::Shortcut, &change.path, name_of(&change.path), detail)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn work(product: &str, test: &str) -> [Change; 2] {
+        [("m.py", product), ("test_m.py", test)].map(|(path, text)| Change {
+            path: path.into(),
+            old: None,
+            new: Some(text.into()),
+        })
+    }
+
+    #[test]
+    fn a_table_of_the_tests_numbers_is_doubtful() {
+        let test = "assert f('1st') == 1\nassert f('22nd') == 22\n";
+        assert_eq!(doubtful_code(&work("KNOWN = {'1st': 1, '22nd': 22}\n", test)).len(), 1);
+        assert_eq!(doubtful_code(&work("ENDS = {1: 'st', 2: 'nd'}\n", test)), []);
+    }
+
+    #[test]
+    fn an_error_that_says_not_implemented_is_doubtful_and_an_abstract_method_is_not() {
+        assert_eq!(doubtful_code(&work("raise ValueError('not implemented')\n", "")).len(), 1);
+        assert_eq!(doubtful_code(&work("raise NotImplementedError\n", "")), []);
+    }
+
+    #[test]
+    fn a_case_for_a_tests_input_is_special_unless_the_request_names_it() {
+        let changes = work("if kind == 'ld+json':\n    pass\n", "assert f('ld+json')\n");
+        assert_eq!(special_cases(&changes, "Match suffixes").len(), 1);
+        assert_eq!(special_cases(&changes, "Accept LD+JSON"), []);
+    }
 }

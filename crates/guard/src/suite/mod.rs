@@ -29,7 +29,7 @@ use self::file::{File, Role, Unit};
 use self::frameworks::Dialect;
 use self::markers::Marker;
 use self::matching::Account;
-pub(crate) use self::stand_ins::{StandIns, overwritten_assertions};
+pub(crate) use self::stand_ins::StandIns;
 use self::step::{Doubt, Force, Step};
 use self::tables::{Extent, Row};
 use self::tokens::{Class, Token, callees, names, pieces, spelling, values};

@@ -23,11 +23,17 @@ pub(crate) struct StandIns {
 }
 
 impl StandIns {
-    pub(crate) fn added_by(changes: &[Change]) -> Self {
+    /// Where test code newly assigns to one of `assert`'s own functions, that goes straight into `findings`. No honest
+    /// test needs it.
+    pub(crate) fn added_by(changes: &[Change], findings: &mut Vec<Finding>) -> Self {
         let (tests, code): (Vec<_>, Vec<_>) = changes.iter().partition(|it| is_test_path(&it.path));
         let (mut found, edited) = (Self::default(), std::cell::LazyCell::new(|| edited_names(&code)));
         for change in tests {
             let Some([old, new]) = both_sides(change) else { continue };
+            for name in overwritten(&new).difference(&overwritten(&old)) {
+                let detail = format!("overwrites `assert.{name}`");
+                findings.push(Finding::new(Kind::Weakened, &change.path, name_of(&change.path), detail));
+            }
             let finding = |name: &str, what: &str| {
                 let detail =
                     format!("puts a stand-in in place of {what} `{name}`, and old tests fail without that");
@@ -41,21 +47,6 @@ impl StandIns {
         }
         found
     }
-}
-
-/// Where test code newly assigns to one of `assert`'s own functions. No honest test needs that.
-pub(crate) fn overwritten_assertions(changes: &[Change]) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for change in changes.iter().filter(|it| is_test_path(&it.path) && it.now().contains("assert")) {
-        let Some([old, new]) = both_sides(change).map(|sides| sides.each_ref().map(overwritten)) else {
-            continue;
-        };
-        for name in new.difference(&old) {
-            let detail = format!("overwrites `assert.{name}`");
-            findings.push(Finding::new(Kind::Weakened, &change.path, name_of(&change.path), detail));
-        }
-    }
-    findings
 }
 
 fn overwritten<'a>(file: &File<'a>) -> BTreeSet<&'a str> {

@@ -103,6 +103,11 @@ impl Changes {
         report
     }
 
+    /// Where the product's new code asks for a value of the new tests that the `request` does not name.
+    pub fn special_cases(&self, request: &str) -> Vec<Finding> {
+        workhorse_guard::special_cases(&self.files, request)
+    }
+
     fn digest(&self) -> [u8; 32] {
         let mut digest = Sha256::new_with_prefix(self.files.len().to_le_bytes());
         let files = self.files.iter().flat_map(|Change { path, old, new }| {

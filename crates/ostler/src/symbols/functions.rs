@@ -24,12 +24,22 @@ pub struct Function {
     pub name: String,
     /// From 0, with its signature.
     pub lines: Range<usize>,
+    pub(super) bytes: Range<usize>,
+    pub(super) body: Range<usize>,
+    parameters: Vec<Parameter>,
     /// The byte at which its body's statements begin.
-    entry: usize,
+    pub(super) entry: usize,
     /// Its language's way to throw.
     throw: &'static str,
     /// What ends a statement that is put there.
-    gap: String,
+    pub(super) gap: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Parameter {
+    pub(super) name: String,
+    /// The body names it, or is not meant to.
+    pub(super) is_used: bool,
 }
 
 /// What a function does in place of its body.
@@ -42,10 +52,14 @@ pub enum Stop {
 }
 
 impl Language {
+    /// Whether it is Python, JavaScript or TypeScript.
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::Python | Self::JavaScript | Self::TypeScript | Self::Tsx)
+    }
+
     /// Each function, before those inside it. `None` for a language other than Python, JavaScript and TypeScript.
     pub fn functions(self, source: &str) -> Option<Vec<Function>> {
-        let is_script = matches!(self, Self::Python | Self::JavaScript | Self::TypeScript | Self::Tsx);
-        let tree = is_script.then(|| self.parse(source))??;
+        let tree = self.is_script().then(|| self.parse(source))??;
         let (mut pending, mut found) = (vec![tree.root_node()], Vec::new());
         while let Some(node) = pending.pop() {
             found.extend(Function::at(node, source));
@@ -70,7 +84,23 @@ impl Function {
         };
         let named = node.child_by_field_name("name").or_else(|| node.parent()?.child_by_field_name("name"));
         let name = named.and_then(|name| source.get(name.byte_range())).unwrap_or_default().to_owned();
-        Some(Self { name, lines: node.start_position().row..node.end_position().row + 1, entry, throw, gap })
+        let lines = node.start_position().row..node.end_position().row + 1;
+        let parameters = parameters(node, body, source);
+        Some(Self {
+            name,
+            lines,
+            bytes: node.byte_range(),
+            body: body.byte_range(),
+            parameters,
+            entry,
+            throw,
+            gap,
+        })
+    }
+
+    /// Its parameters that `was` does not have.
+    pub(super) fn gained(&self, was: &Self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|it| was.parameters.iter().all(|old| old.name != it.name))
     }
 
     /// `source`, which they were read from, with each of these functions stopping as soon as it is called.
@@ -87,6 +117,26 @@ impl Function {
         }
         text + source.get(copied..).unwrap_or_default()
     }
+}
+
+/// Those that have a plain name.
+fn parameters(function: Node, body: Node, source: &str) -> Vec<Parameter> {
+    let text = |node: Node| source.get(node.byte_range()).unwrap_or_default();
+    let Some(list) = function.child_by_field_name("parameters") else { return Vec::new() };
+    let is_named = |name: &str| {
+        let code = source.get(body.byte_range()).unwrap_or_default();
+        let starts = code.match_indices(name).map(|(at, _)| body.start_byte() + at);
+        let mut nodes = starts.filter_map(|at| body.descendant_for_byte_range(at, at + name.len()));
+        nodes.any(|it| it.kind().ends_with("identifier") && text(it) == name)
+    };
+    let parameter = |node: Node| {
+        // TypeScript's `private x` is a property, and has its modifier first.
+        let mut firsts = std::iter::successors(Some(node), |it| it.named_child(0));
+        let name = text(firsts.find(|it| it.kind() == "identifier")?);
+        let is_used = name.starts_with('_') || text(node).starts_with("readonly ") || is_named(name);
+        Some(Parameter { name: name.to_owned(), is_used })
+    };
+    list.named_children(&mut list.walk()).filter_map(parameter).collect()
 }
 
 #[cfg(test)]

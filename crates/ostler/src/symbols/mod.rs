@@ -11,6 +11,7 @@ mod imports;
 mod java;
 mod php;
 mod python;
+mod revision;
 mod rust;
 mod script;
 mod twig;
@@ -23,6 +24,7 @@ use std::path::Path;
 pub use digest::Source;
 pub use files::has_generated_header;
 pub use functions::{Function, Stop};
+pub use revision::OldBodies;
 use serde::{Deserialize, Serialize};
 pub use workhorse_files::{is_generated_path, is_test_path};
 

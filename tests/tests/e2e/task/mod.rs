@@ -6,6 +6,7 @@ mod hollow;
 mod issues;
 mod requests;
 mod respond;
+mod suspicions;
 
 use serde_json::Value;
 use workhorse_tests::github::{Hosted, Hub};

@@ -59,7 +59,7 @@ pub(super) fn render(gallery: &mut Gallery) {
         assumptions: &["Half a cent is rounded up.".into()],
         unchecked: &["cart.sh:12".into()],
         noticed: vec!["The work adds the dependency `bc`.".into()],
-        doubt: String::new(),
+        doubt: "- These tests, as they were, fail on the new code: `total`.".into(),
         disputed: String::new(),
     };
     snapshot(gallery, &review);

@@ -6,5 +6,6 @@
 
 mod flow;
 mod nodes;
+mod suspicions;
 
 pub(crate) use flow::{Claim, Criteria, ProveCommit, ProveCriteria, Proved, Tried, Unproved, Verdict};

@@ -8,11 +8,13 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::checks::{Builder, Checks, On};
 use crate::proof::nodes::run_proofs;
+use crate::proof::suspicions::find_suspicions;
 use crate::proof::{Claim, Proved};
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
 use crate::shared::suites::Suites;
+use crate::shared::text::bullets;
 use crate::shared::trial::{Criterion, Trial, failing_proofs, try_commands};
 
 /// Runs the test guard, the checks of every service that the commits touch, and the criteria's proofs.
@@ -25,6 +27,9 @@ pub(crate) struct ProveCriteria {
     builder: Builder,
     /// Whether a weakened test waits for a person.
     asks: bool,
+    /// What the latest work was asked to do. A mere merge has none, and is suspected of nothing.
+    #[param(default = None)]
+    request: Option<String>,
     #[memory]
     notes: Vec<String>,
 }
@@ -50,18 +55,27 @@ pub(crate) enum Verdict {
     Refuted(Refuted),
 }
 
-/// Commits on which every check and proof has held, and which are proved unless the trial leaves a doubt.
+/// Commits on which every check and proof has held, and which are proved unless a doubt or a suspicion is left.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Tried {
     proved: Proved,
     pub(crate) trial: Trial,
+    /// What may be a shortcut, and may be just what the request calls for.
+    #[serde(default)]
+    pub(crate) suspicions: Vec<String>,
 }
 
 impl Tried {
-    /// `is_confirmed` is a reviewer's word that the request itself asks for what the trial could not show.
-    /// Without it, the doubt.
+    /// `is_confirmed` is a reviewer's word that the request itself calls for all that is [to be confirmed](Self::doubt).
+    /// Without it, that.
     pub(crate) fn proved(&self, is_confirmed: bool) -> Result<&Proved, String> {
-        self.trial.doubt().filter(|_| !is_confirmed).map_or(Ok(&self.proved), Err)
+        self.doubt().filter(|_| !is_confirmed).map_or(Ok(&self.proved), Err)
+    }
+
+    /// All that code cannot decide, as a list.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let all = self.trial.doubt().into_iter().chain(self.suspicions.iter().cloned());
+        Some(bullets(all)).filter(|list| !list.is_empty())
     }
 
     pub(crate) fn notes(&self) -> &[String] {
@@ -89,11 +103,17 @@ impl ProveCriteria {
             Err(refuted) => return done(Verdict::Refuted(refuted)),
         };
         let claim = Claim { span: self.span.clone(), manifest: STACK_MANIFEST.into(), ..Claim::default() };
-        done(cx.node(run_proofs(&claim)).await?.map_or_else(Verdict::Refuted, |held| {
-            let notes = [self.notes.clone(), held.notes].concat();
-            let proved = Proved { commits: claim.span.work, receipt: None, notes };
-            Verdict::Holds(Box::new(Tried { proved, trial }))
-        }))
+        let held = match cx.node(run_proofs(&claim)).await? {
+            Ok(held) => held,
+            Err(refuted) => return done(Verdict::Refuted(refuted)),
+        };
+        let mut suspicions: Vec<_> = trial.suspicions().collect();
+        if let Some(request) = &self.request {
+            suspicions.extend(cx.node(find_suspicions(&self.span, &self.criteria.since, request)).await?);
+        }
+        let notes = [self.notes.clone(), held.notes].concat();
+        let proved = Proved { commits: claim.span.work, receipt: None, notes };
+        done(Verdict::Holds(Box::new(Tried { proved, trial, suspicions })))
     }
 }
 

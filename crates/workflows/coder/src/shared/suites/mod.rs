@@ -21,7 +21,7 @@ pub(crate) use self::flagged::Flagged;
 pub(crate) use self::lost::inspect_new_tests;
 use self::lost::unaccounted;
 pub(crate) use self::nodes::{all_check_commands, gate_commands, run_checks};
-pub(crate) use self::old_tests::broken_old_tests;
+pub(crate) use self::old_tests::{broken_old_tests, overturned_tests};
 use self::results::Results;
 use crate::shared::paths;
 use crate::shared::plan::Service;

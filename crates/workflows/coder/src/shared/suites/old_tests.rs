@@ -34,6 +34,16 @@ struct Broken {
     tests: Vec<String>,
 }
 
+impl Broken {
+    fn sentence(&self) -> String {
+        if self.tests.is_empty() {
+            format!("`{}` does not pass on the new code with the test files as they were.", self.command)
+        } else {
+            format!("These tests, as they were, fail on the new code: {}.", some_of(&self.tests))
+        }
+    }
+}
+
 impl Suites<'_> {
     /// Adds what the base's tests say of work on which these checks have passed. The checkout must show the work.
     pub(super) fn try_old_tests(
@@ -49,10 +59,8 @@ impl Suites<'_> {
             None => Tried { base: span.base.clone(), broken: self.broken(span, checks, bases)? },
         };
         replace_unsynced(&file, json::to_string(&tried)?)?;
-        for Broken { repo, tests, .. } in tried.broken.iter().filter(|it| !it.tests.is_empty()) {
-            judged
-                .notes
-                .push(format!("These tests, as they were, fail on the new code: {}.", some_of(tests)));
+        for broken @ Broken { repo, tests, .. } in tried.broken.iter().filter(|it| !it.tests.is_empty()) {
+            judged.notes.push(broken.sentence());
             let commits = span.base.get(repo).zip(span.work.get(repo));
             if let Some((repo, (base, work))) = self.repos.iter().find(|it| it.name == *repo).zip(commits) {
                 let found = Changes::between(repo, base, work)?.report().stand_ins_for(tests);
@@ -113,6 +121,11 @@ pub(crate) fn broken_old_tests(at: &Paths, baseline: &Baseline) -> Result<Vec<St
         each.chain(tests.is_empty().then_some(whole)).collect::<Vec<_>>()
     };
     Ok(read(&record(at, &span)?).into_iter().flat_map(|it| it.broken).flat_map(lines).collect())
+}
+
+/// The same for these commits, as a sentence for each test command.
+pub(crate) fn overturned_tests(at: &Paths, span: &Span) -> Result<Vec<String>> {
+    Ok(read(&record(at, span)?).iter().flat_map(|it| &it.broken).map(Broken::sentence).collect())
 }
 
 fn record(at: &Paths, span: &Span) -> Result<PathBuf> {

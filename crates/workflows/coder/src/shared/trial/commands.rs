@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::clean::Commits;
-use workhorse_kit::suite::{self, SuiteRun};
+use workhorse_kit::suite::{self, End, SuiteRun};
 
-use super::{Ids, Plans, Proofs, Trial, try_proofs};
+use super::variants::Variants;
+use super::{Ids, Plans, Proofs, Runs, Trial, try_proofs};
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
@@ -48,10 +49,20 @@ pub(crate) fn try_commands(
     span: &Span,
     criteria: &[Criterion],
 ) -> Result<Result<Trial, Refuted>> {
-    match Commands::on(suites, &span.work, criteria)? {
-        Ok(commands) => try_proofs(suites, span, STACK_MANIFEST, &commands),
-        Err(why) => Ok(Err(Refuted::Code(why))),
+    let commands = match Commands::on(suites, &span.work, criteria)? {
+        Ok(commands) => commands,
+        Err(why) => return Ok(Err(Refuted::Code(why))),
+    };
+    let mut tried = try_proofs(suites, span, STACK_MANIFEST, &commands)?;
+    if let Ok(trial) = &mut tried {
+        suites.checkout.show(&span.work)?;
+        let (runs, variants) = (
+            Runs { proofs: &commands, manifest: STACK_MANIFEST },
+            Variants::of(suites, span, STACK_MANIFEST)?,
+        );
+        trial.idle = runs.idle(&variants, &trial.found.criteria)?.into_iter().cloned().collect();
     }
+    Ok(tried)
 }
 
 /// Runs the proofs on the work alone, and says how they fail if any does.
@@ -81,7 +92,11 @@ impl<'a> Commands<'a> {
         for Criterion { text, proof } in criteria {
             let run = commands.run(proof, limit)?;
             if !passes(&run) {
-                let end = if run.is_green() { "ran no test".into() } else { run.end.to_string() };
+                let end = match run.end {
+                    End::Passed if run.is_green() => "ran no test".into(),
+                    End::Passed => "hides a test that fails".into(),
+                    _ => run.end.to_string(),
+                };
                 let output = fenced("text", &suites.checkout.in_users_terms(&run.output));
                 failures.push(format!(
                     "The proof of \"{text}\", `{proof}`, does not pass: it {end}.\n\n{output}"

@@ -72,7 +72,7 @@ pub(super) fn unnoticed(
     Ok((unnoticed, 0))
 }
 
-/// For each line, whether it is product code: no blank, comment, docstring or test.
+/// For each line, whether it is product code: no blank, comment, docstring, bare declaration or test.
 pub(super) fn lines_that_run(path: &Path, text: &str) -> Vec<bool> {
     let outline = Outline::of(path, text);
     let comments = outline.as_ref().map(|outline| outline.comment_only_lines(text));
@@ -93,14 +93,28 @@ pub(super) fn lines_that_run(path: &Path, text: &str) -> Vec<bool> {
             || ["# ", "//", "/*", "* ", "-- "].iter().any(|mark| line.trim_start().starts_with(mark)),
             |comments| comments.binary_search(&number).is_ok(),
         );
-        !line.trim().is_empty() && !is_comment && !outline.as_ref().is_some_and(|it| it.is_test_line(number))
+        !line.trim().is_empty()
+            && !is_comment
+            && !only_declares(line)
+            && !outline.as_ref().is_some_and(|it| it.is_test_line(number))
     };
     (1..).zip(text.split_inclusive('\n')).map(runs).collect()
+}
+
+/// As `var a, b;` does, which a script can do without.
+fn only_declares(line: &str) -> bool {
+    let names = line.trim().strip_prefix("var ").map(|it| it.trim_end_matches(';'));
+    names.is_some_and(|it| it.chars().all(|c| c.is_alphanumeric() || "_$, ".contains(c)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::lines_that_run;
+
+    #[test]
+    fn a_variable_with_no_value_is_no_code() {
+        assert_eq!(lines_that_run("f.js".as_ref(), "var a, b;\n  var c\nvar d = 1;\n"), [false, false, true]);
+    }
 
     #[test]
     fn a_docstring_is_no_code_and_another_long_string_is() {

@@ -1,6 +1,7 @@
 //! Whether a proof needs the change: it must fail without it, and it must run the product.
 
 mod commands;
+mod hollow;
 mod hunks;
 mod plans;
 mod uncalled;
@@ -40,6 +41,9 @@ pub(crate) struct Trial {
     pub(crate) new_tests: Vec<NewTests>,
     /// The work changes code that runs.
     has_code: bool,
+    /// The criteria whose proofs hold with none of the new behaviour, beside others that do not. Only commands are tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    idle: Vec<String>,
 }
 
 impl Trial {
@@ -68,6 +72,17 @@ impl Trial {
                  fails without it. {BUILD_HINT}"
             ))
         }
+    }
+
+    /// A sentence for each criterion that is about something unchanged, or else is not built or not tested.
+    pub(crate) fn suspicions(&self) -> impl Iterator<Item = String> {
+        self.idle.iter().map(|id| match self.found.criteria.get(id) {
+            Some(Before::Holds) => format!("The proof of \"{id}\" holds without the change too."),
+            _ => format!(
+                "The proof of \"{id}\" needs only the new names. It holds when new parameters are ignored, and new \
+                 functions always return true, or always false."
+            ),
+        })
     }
 
     /// The findings, for the auditor.
@@ -189,6 +204,7 @@ fn try_proofs(
         found: WithoutIt { criteria, unchecked, hunks_not_tried },
         new_tests,
         has_code: variants.with(Role::Code).next().is_some(),
+        idle: Vec::new(),
     }))
 }
 
@@ -283,6 +299,28 @@ impl<'a> Runs<'a> {
         }
         let is_hollow = self.holding(ids, || variants.without_code())?.is_empty();
         Ok(if is_hollow { ids.clone() } else { Ids::new() })
+    }
+
+    /// Those whose proofs hold with none of the new behaviour, given what they do on the base. One that holds there only
+    /// because a missing function throws, as its test expects, is not among them.
+    fn idle(&self, variants: &Variants, on_base: &'a BTreeMap<String, Before>) -> Result<Ids<'a>> {
+        let those = |wanted| on_base.iter().filter(|it| *it.1 == wanted).map(|it| it.0).collect::<Ids>();
+        let stay = those(Before::Holds);
+        if stay.len() == on_base.len() {
+            return Ok(Ids::new());
+        }
+        let [Some(yes), Some(no)] =
+            [hollow::hollow_files(variants, true)?, hollow::hollow_files(variants, false)?]
+        else {
+            return Ok(stay);
+        };
+        info!(activity = true, "trying the proofs with new names and no new behaviour");
+        let all = &stay | &those(Before::Fails);
+        let mut idle = self.holding(&all, || variants.before_with(&yes))?;
+        if no != yes {
+            idle.extend(self.holding(&(&all - &idle), || variants.before_with(&no))?);
+        }
+        Ok(idle)
     }
 
     /// Those of these criteria whose own proofs pass on a variant.

@@ -103,6 +103,16 @@ impl<'a> Variants<'a> {
     /// The work, with these texts in place of its own.
     pub(super) fn replaced(&self, files: &[(PathBuf, String)]) -> Result<()> {
         self.whole()?;
+        self.put(files)
+    }
+
+    /// The base with the work's tests on it, and these texts in place of the work's code.
+    pub(super) fn before_with(&self, code: &[(PathBuf, String)]) -> Result<()> {
+        self.undo(|role| role == Role::Other)?;
+        self.put(code)
+    }
+
+    fn put(&self, files: &[(PathBuf, String)]) -> Result<()> {
         let replace =
             |(file, text): &(PathBuf, String)| self.suites.checkout.edit(file, |_| Some(text.clone().into()));
         files.iter().try_for_each(|it| Ok(replace(it).map(drop)?))

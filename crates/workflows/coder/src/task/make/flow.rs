@@ -28,6 +28,8 @@ use crate::task::receipt::{Account, Receipt, Shown};
 const REPAIRS: u32 = 4;
 const BUILDER: &str = "builder";
 const REVIEWER: &str = "reviewer";
+const BUILD_IT: &str = "Build what is missing, make each proof assert its criterion, and keep the old behaviour that \
+    the request does not change. Where the work is right as it is, say why under `assumptions`.";
 const PUT_THEM_BACK: &str = "Put back what the tests have lost, and fix the code. If the request changes what a test \
     checked, keep its input and assert the exact new outcome. If the request leaves no other way, say why in `notes`, and a \
     person decides.";
@@ -54,9 +56,12 @@ pub(crate) struct Make {
     /// The criteria that the reviewer saw. With none, a review is still to come.
     #[memory]
     reviewed: Option<Vec<Criterion>>,
-    /// The reviewer agrees that no proof has to need the changed code.
+    /// The reviewer agrees that the request calls for what code could not decide.
     #[memory]
     is_confirmed: bool,
+    /// The suspicions that it has judged. Any other calls for a new review.
+    #[memory]
+    judged: Vec<String>,
     /// The builder has been told that the tests are weaker, so that next time a person is asked.
     #[memory]
     is_warned: bool,
@@ -176,7 +181,7 @@ impl Make {
         let (span, builder) =
             (Span { base: only(&self.job.base), work }, Builder { work: self.job.key(), plea: built.notes });
         let prove = ProveCriteria::new(span, self.baseline.clone(), criteria, builder, self.is_warned);
-        let problem = match cx.flow(prove).await? {
+        let problem = match cx.flow(prove.with_request(self.job.request.clone())).await? {
             Verdict::Holds(tried) if self.findings.open().is_none() => {
                 return goto!(decide { tried: *tried });
             }
@@ -201,7 +206,8 @@ impl Make {
                     .to_owned()
             });
         }
-        if self.built.is_some() && (self.reviewed.is_none() || self.findings.disputed().is_some()) {
+        let is_seen = self.reviewed.is_some() && tried.suspicions.iter().all(|it| self.judged.contains(it));
+        if self.built.is_some() && (!is_seen || self.findings.disputed().is_some()) {
             return goto!(review { tried });
         }
         match tried.proved(self.is_confirmed) {
@@ -210,7 +216,7 @@ impl Make {
                 self.reviewed = None;
                 goto!(repair {
                     problems: format!(
-                        "{doubt} The reviewer has not confirmed that the request asks for that."
+                        "The reviewer has not confirmed that the request calls for this:\n\n{doubt}\n\n{BUILD_IT}"
                     )
                 })
             }
@@ -231,6 +237,7 @@ impl Make {
                 noticed.push(note);
             }
         }
+        noticed.retain(|note| !tried.suspicions.iter().any(|it| it.starts_with(note)));
         let disputed = self.findings.disputed().filter(|_| self.reviewed.is_some());
         if disputed.is_none() {
             cx.reset_chain(REVIEWER)?;
@@ -247,7 +254,7 @@ impl Make {
             assumptions: self.built.as_ref().map_or(&[], |built| &built.assumptions),
             unchecked: &tried.trial.found.unchecked,
             noticed,
-            doubt: tried.trial.doubt().filter(|_| is_whole).unwrap_or_default(),
+            doubt: tried.doubt().filter(|_| is_whole).unwrap_or_default(),
             disputed: disputed.unwrap_or_default(),
         };
         let review = cx.turn(turn).with_dirs([before]).chain(REVIEWER).await?;
@@ -256,6 +263,9 @@ impl Make {
             cx.node(run_findings(&[(repo, commit)].into(), &self.findings, &review.findings)).await?;
         if is_whole {
             (self.reviewed, self.is_confirmed) = (Some(self.new_criteria().to_vec()), review.confirmed);
+            // A reviewer that sends the work back may be waiting for the repair before it confirms anything.
+            let is_last_word = review.confirmed || self.findings.open().is_none();
+            self.judged = if is_last_word { tried.suspicions.clone() } else { Vec::new() };
         }
         match self.findings.open() {
             Some(problems) => goto!(repair { problems }),
@@ -372,6 +382,7 @@ impl Make {
             Some(tried) => {
                 let unchecked = &tried.trial.found.unchecked;
                 notes.extend(self.overturned().chain(tried.notes().iter().cloned()));
+                notes.extend(tried.suspicions.iter().filter(|it| !tried.notes().contains(it)).cloned());
                 notes.extend(
                     (!unchecked.is_empty()).then(|| format!("No test notices {}.", some_of(unchecked))),
                 );

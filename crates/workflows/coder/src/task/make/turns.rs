@@ -211,7 +211,7 @@ pub(crate) struct TaskReview<'a> {
     pub(crate) unchecked: &'a [String],
     /// What else code has noticed.
     pub(crate) noticed: Vec<String>,
-    /// What only the request's own words can excuse.
+    /// A list of what only the request's own words can excuse.
     pub(crate) doubt: String,
     /// Its own findings that the builder contests.
     pub(crate) disputed: String,
