@@ -1,6 +1,7 @@
 //! Whether a proof needs the change: it must fail without it, and it must run the product.
 
 mod commands;
+mod hollow;
 mod hunks;
 mod plans;
 mod uncalled;
@@ -40,6 +41,9 @@ pub(crate) struct Trial {
     pub(crate) new_tests: Vec<NewTests>,
     /// The work changes code that runs.
     has_code: bool,
+    /// The criteria whose proofs need the new names, and none of the new behaviour. Only commands are tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    idle: Vec<String>,
 }
 
 impl Trial {
@@ -68,6 +72,16 @@ impl Trial {
                  fails without it. {BUILD_HINT}"
             ))
         }
+    }
+
+    /// A sentence for each criterion that may not be built, or not tested.
+    pub(crate) fn suspicions(&self) -> impl Iterator<Item = String> {
+        self.idle.iter().map(|id| {
+            format!(
+                "The proof of \"{id}\" needs only the new names. It holds when new parameters are ignored, and new \
+                 functions always return true, or always false."
+            )
+        })
     }
 
     /// The findings, for the auditor.
@@ -189,6 +203,7 @@ fn try_proofs(
         found: WithoutIt { criteria, unchecked, hunks_not_tried },
         new_tests,
         has_code: variants.with(Role::Code).next().is_some(),
+        idle: Vec::new(),
     }))
 }
 
@@ -283,6 +298,22 @@ impl<'a> Runs<'a> {
         }
         let is_hollow = self.holding(ids, || variants.without_code())?.is_empty();
         Ok(if is_hollow { ids.clone() } else { Ids::new() })
+    }
+
+    /// Those whose proofs fail on the base, and hold with none of the new behaviour.
+    fn idle(&self, variants: &Variants, on_base: &'a BTreeMap<String, Before>) -> Result<Ids<'a>> {
+        let all: Ids = on_base.iter().filter(|it| *it.1 == Before::Fails).map(|it| it.0).collect();
+        let [Some(yes), Some(no)] =
+            [hollow::hollow_files(variants, true)?, hollow::hollow_files(variants, false)?]
+        else {
+            return Ok(Ids::new());
+        };
+        info!(activity = true, "trying the proofs with new names and no new behaviour");
+        let mut idle = self.holding(&all, || variants.before_with(&yes))?;
+        if no != yes {
+            idle.extend(self.holding(&(&all - &idle), || variants.before_with(&no))?);
+        }
+        Ok(idle)
     }
 
     /// Those of these criteria whose own proofs pass on a variant.
