@@ -56,6 +56,10 @@ gate-check:
   - reply:
       status: approved
       anti_shortcut_flags: {lookup_flag: false, oracle_route_flag: false, repair_flag: false, leak_flag: false}
+      evidence:
+        - {of: fullest, file: lab/place.awk, line: "if (++load[best] > fullest) fullest = load[best]"}
+        - {of: fullest_one_choice, file: lab/measure.sh, line: "set -- $(place 2) $(place 1)"}
+        - {of: the data, file: lab/place.awk, line: "for (key = 0; key < keys; key++) {"}
       notes: lab/place.awk computes both loads from the seed, with the same generator.
 
 lead-goal-review:

@@ -1,7 +1,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use workhorse_engine::Turn;
 use workhorse_engine::testing::Gallery;
+use workhorse_engine::{Paths, Turn};
 
 use crate::program::{Attempt, GateRef, Marks, Program, Run, Standard, Subject};
 use crate::turns::Retry;
@@ -61,7 +61,16 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let all = &mut gallery;
     snapshot(all, &RestateMarks { program, subjects, retry: Some(&retry) });
     snapshot(all, &Implement { program, gate, contract: contract() });
-    snapshot(all, &CheckGate::new(program, gate, &attempt, &["G1: Recall is hard-coded.".into()]));
+    snapshot(
+        all,
+        &CheckGate::new(
+            &Paths::of_repo(repo.path()),
+            program,
+            gate,
+            &attempt,
+            &["G1: Recall is hard-coded.".into()],
+        ),
+    );
     let (rework_count, rework_max) = (1, 3);
     snapshot(
         all,
@@ -73,6 +82,7 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let review = ReviewGoal {
         program,
         target_is_met: false,
+        target_is_unmeasured: false,
         target_numbers: "G1 did not meet the target `recall >= 0.9`: recall 0.84.",
         extensions_spent: 6,
         extensions_max: 6,

@@ -8,9 +8,10 @@ use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 use workhorse_kit::repair::{Repair, RepairEnd};
 
 use crate::nodes::bars::put_back;
-use crate::nodes::measure::{Order, begin_attempt, run_seed};
+use crate::nodes::measure::{Measured, Order, begin_attempt, run_seed};
 use crate::nodes::objections::recall_objections;
 use crate::nodes::publish::{Publisher, publish};
+use crate::nodes::reach_back::find_reach_back;
 use crate::nodes::record::{
     record_attempt, record_halt, record_kept_marks, record_outcome, record_verdict, reopen,
 };
@@ -193,6 +194,11 @@ impl Research {
         self.publish(cx, venue, &format!("{work} {}", self.gate.gate_id)).await?;
         let (program, gate) = (&self.current, &self.gate.gate_id);
         let mut attempt = cx.node(begin_attempt(program, gate)).await?;
+        if let Some(why) = cx.node(find_reach_back(program, &attempt, &standard.marks.data)).await? {
+            attempt.take(Measured::Problem(why), &standard);
+            cx.node(record_attempt(program, &attempt)).await?;
+            return goto!(rework { check: GateCheck::of(&attempt) });
+        }
         for seed in standard.seeds() {
             cx.activity(format!(
                 "measuring {gate}{}",
@@ -228,7 +234,7 @@ impl Research {
         }
         cx.activity(format!("judging the experiment of {}", gate.gate_id));
         let undo = confine(cx, program, May::Read).await?;
-        let turn = CheckGate::new(program, gate, &attempt, &earlier.open);
+        let turn = CheckGate::new(cx.paths(), program, gate, &attempt, &earlier.open);
         let mut check = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
         (attempt.objections, attempt.notes) = (Some(check.objections()), check.remarks());
@@ -361,7 +367,7 @@ impl Research {
         goto!(start)
     }
 
-    /// An operator's `answer` grants one extension beyond the budget.
+    /// An operator's `answer` grants one extension beyond the budget, or an end with the target unmeasured.
     #[discards("lead-goal-review")]
     async fn goal_review(&mut self, cx: &mut Cx, answer: Option<String>) -> Next<Self> {
         if !self.has_marks {
@@ -372,6 +378,7 @@ impl Research {
         let turn = ReviewGoal {
             program,
             target_is_met: reach.is_met,
+            target_is_unmeasured: reach.is_unmeasured,
             target_numbers: &reach.numbers,
             extensions_spent: self.ledger.extensions,
             extensions_max: MAX_EXTENSIONS,
@@ -380,6 +387,16 @@ impl Research {
         let undo = confine(cx, program, May::Read).await?;
         let review = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
+        if review.verdict.conclusion().is_some() && reach.is_unmeasured && answer.is_none() {
+            let question = format!(
+                "{} The lead would end the program all the same:\n\n{}\n\nSay whether it may, or how the target \
+                 is to be measured. The lead reads your answer before deciding again.",
+                reach.numbers,
+                review.grounds().join("\n\n").trim()
+            );
+            let answer = Some(self.ask_operator(cx, "target", &question).await?);
+            return goto!(goal_review { answer });
+        }
         if review.verdict.conclusion().is_none() {
             cx.node(freeze_seeds(program)).await?;
         }

@@ -27,6 +27,9 @@ pub(crate) enum Step {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Reach {
     pub(crate) is_met: bool,
+    /// The program has one, and no gate has measured it.
+    #[serde(default)]
+    pub(crate) is_unmeasured: bool,
     pub(crate) numbers: String,
 }
 
@@ -71,12 +74,12 @@ pub(crate) fn read_standard(at: &Paths, program: &Program, gate: &str) -> Result
     Ok(plan.standard(gate).filter(|_| is_ready))
 }
 
-#[node(stub = Reach { is_met: true, numbers: String::new() })]
+#[node(stub = Reach { is_met: true, ..Reach::default() })]
 pub(crate) fn compare_with_target(at: &Paths, program: &Program) -> Result<Reach> {
     let (plan, results) = take_in(at, &Documents::read(at, program)?)?;
     if plan.target().is_none() {
         let numbers = format!("The README has no {FROZEN_TARGET}, so the gates' own marks stand for it.");
-        return Ok(Reach { is_met: plan.gates().all(Subject::has_passed), numbers });
+        return Ok(Reach { is_met: plan.gates().all(Subject::has_passed), is_unmeasured: false, numbers });
     }
     let marks = plan.target_marks();
     let counts = |attempt: &&Attempt| plan.wrong_seeds(&attempt.seeds()).is_none();
@@ -90,13 +93,17 @@ pub(crate) fn compare_with_target(at: &Paths, program: &Program) -> Result<Reach
     let Some(attempt) = passed.or_else(miss) else {
         let seeds = plan.target_seeds.as_ref().map(|seeds| format!(" on its seeds, {}", listed(seeds)));
         let numbers = format!("No gate has measured the {FROZEN_TARGET}{}.", seeds.unwrap_or_default());
-        return Ok(Reach { is_met: false, numbers });
+        return Ok(Reach { is_met: false, is_unmeasured: true, numbers });
     };
     let line = |mark: &crate::program::Mark| {
         let word = if mark.holds(&attempt.runs) == Holds::Yes { "met" } else { "did not meet" };
         format!("{} {word} the target `{mark}`: {}.", attempt.gate, attempt.observed(mark))
     };
-    Ok(Reach { is_met: meets(attempt), numbers: marks.iter().map(line).collect::<Vec<_>>().join("\n") })
+    Ok(Reach {
+        is_met: meets(attempt),
+        is_unmeasured: false,
+        numbers: marks.iter().map(line).collect::<Vec<_>>().join("\n"),
+    })
 }
 
 /// Reads the marks, and records those that a person has written or changed. No turn's change lasts until now.

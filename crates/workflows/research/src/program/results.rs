@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, json, read_text_if_present};
+use workhorse_kit::book::markdown::words;
 
 use super::mark::{Holds, Mark, deviation, mean};
 use super::{Marks, Program, Standard, listed};
@@ -13,6 +14,9 @@ use crate::paths::RESULTS;
 const VERSION: u32 = 1;
 /// With this many seeds, numbers that never differ were hardly computed from them.
 const SEEDS_THAT_MUST_DIFFER: usize = 3;
+/// A metric with one of these words in its name differs from run to run, whatever the seed.
+const CLOCKS: [&str; 9] =
+    ["time", "timestamp", "runtime", "elapsed", "duration", "wall", "seconds", "secs", "ms"];
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Results {
@@ -133,7 +137,7 @@ impl Results {
 impl Attempt {
     /// Compares the runs with the marks.
     pub(crate) fn compare(&mut self, standard: &Standard) {
-        self.problem = self.problem.take().or_else(|| self.ignores_its_seed());
+        self.problem = self.problem.take().or_else(|| self.ignores_its_seed(standard));
         if self.problem.is_none() {
             let compared = |marks: &[Mark]| {
                 marks
@@ -156,16 +160,31 @@ impl Attempt {
         self.runs.iter().filter_map(|run| run.seed).collect()
     }
 
-    fn ignores_its_seed(&self) -> Option<String> {
+    /// The metrics that its marks name.
+    pub(crate) fn marked_metrics(&self) -> BTreeSet<&str> {
+        self.pass.iter().chain(&self.kill).chain(&self.target).flat_map(|it| it.mark.metrics()).collect()
+    }
+
+    /// Whether several seeds gave one value.
+    pub(crate) fn is_flat(&self, metric: &str) -> bool {
+        let values = self.values(metric);
+        values.len() > 1 && values.windows(2).all(|pair| pair[0].total_cmp(&pair[1]).is_eq())
+    }
+
+    fn ignores_its_seed(&self, standard: &Standard) -> Option<String> {
+        let asked = standard.metrics();
+        let is_stray_clock = |name: &str| {
+            !asked.contains(&name) && words(name).iter().any(|word| CLOCKS.contains(&word.as_str()))
+        };
         // To echo the seed is not to use it.
         let computed = |run: &Run| -> Vec<f64> {
-            let is_echo = |name: &String| name.eq_ignore_ascii_case("seed");
+            let is_echo = |name: &String| name.eq_ignore_ascii_case("seed") || is_stray_clock(name);
             run.metrics.iter().filter(|(name, _)| !is_echo(name)).map(|(_, value)| *value).collect()
         };
         let is_constant = self.runs.windows(2).all(|pair| computed(&pair[0]) == computed(&pair[1]));
         (is_constant && self.runs.len() >= SEEDS_THAT_MUST_DIFFER).then(|| {
-            "Every seed gave the very same numbers, so nothing shows that the seed was used. If they are truly the \
-             same, also write a metric that depends on the run, such as a mean or a checksum of the data drawn."
+            "Every seed gave the very same numbers, timings aside, so nothing shows that the seed was used. If they \
+             are truly the same, also write a metric that depends on the run, such as a mean or a checksum of the data drawn."
                 .into()
         })
     }
@@ -232,7 +251,7 @@ impl Attempt {
         lines.iter().map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n")
     }
 
-    fn values(&self, metric: &str) -> Vec<f64> {
+    pub(crate) fn values(&self, metric: &str) -> Vec<f64> {
         self.runs.iter().filter_map(|run| run.metrics.get(metric).copied()).collect()
     }
 

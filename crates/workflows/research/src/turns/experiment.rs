@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::one_line;
 
+use super::evidence::{self, Quote};
 use crate::program::{Attempt, GateRef, Program, Standard};
 
 /// A trial run may print nothing for a long time.
@@ -55,7 +56,7 @@ pub(crate) struct TryAgain<'a> {
 }
 
 /// The judge is shown neither the progress file nor the builder's reply, so that neither sways it.
-#[turn(prompt = "gate-check", reply = GateCheck, power = "high", timeout_s = SILENCE_S)]
+#[turn(prompt = "gate-check", reply = GateCheck, power = "high", timeout_s = SILENCE_S, check = rests_on_the_code)]
 pub(crate) struct CheckGate<'a> {
     repo_dir: &'a Path,
     program_dir: &'a str,
@@ -64,17 +65,47 @@ pub(crate) struct CheckGate<'a> {
     gate: &'a GateRef,
     measurement: String,
     objections: &'a [String],
+    /// The metrics that the marks name, and those of them that no seed changes.
+    metrics: Vec<&'a str>,
+    flat_metrics: Vec<&'a str>,
+    #[serde(skip)]
+    root: PathBuf,
+    #[serde(skip)]
+    attempt: &'a Attempt,
+}
+
+/// An objection needs no quote, since it lets nothing through.
+fn rests_on_the_code(turn: &CheckGate, reply: &GateCheck) -> Result<(), String> {
+    if reply.clone().objections().is_empty() {
+        evidence::check(&turn.root, turn.attempt, &reply.evidence)?;
+    }
+    Ok(())
 }
 
 impl<'a> CheckGate<'a> {
     pub(crate) fn new(
+        at: &Paths,
         program: &'a Program,
         gate: &'a GateRef,
-        attempt: &Attempt,
+        attempt: &'a Attempt,
         objections: &'a [String],
     ) -> Self {
         let Program { repo_dir, program_dir, code_root, .. } = program;
-        Self { repo_dir, program_dir, code_root, gate, measurement: attempt.details(), objections }
+        let metrics: Vec<_> = attempt.marked_metrics().into_iter().collect();
+        let flat_metrics = metrics.iter().copied().filter(|name| attempt.is_flat(name)).collect();
+        let (measurement, root) = (attempt.details(), program.root(at));
+        Self {
+            repo_dir,
+            program_dir,
+            code_root,
+            gate,
+            measurement,
+            objections,
+            metrics,
+            flat_metrics,
+            root,
+            attempt,
+        }
     }
 }
 
@@ -125,7 +156,10 @@ pub(crate) struct GateCheck {
     /// Each way in which the `Marks` differ from the prose that they restate. Empty if they agree.
     #[serde(default)]
     wrong_marks: Vec<String>,
-    /// Where each metric is computed, as files and lines, and what you tried.
+    /// The lines of the experiment that show it sound. They may be left out only if you found a fault in it.
+    #[serde(default)]
+    evidence: Vec<Quote>,
+    /// What you checked and tried.
     #[serde(default)]
     pub(crate) notes: String,
 }
@@ -219,7 +253,10 @@ impl GateCheck {
     pub(crate) fn remarks(&self) -> Vec<String> {
         let minor = self.failed_criteria.iter().filter(|it| it.severity == Severity::Minor);
         let said = [&self.notes].into_iter().chain(&self.wrong_marks).map(|text| one_line(text));
-        said.filter(|text| !text.is_empty()).chain(minor.map(ToString::to_string)).collect()
+        said.filter(|text| !text.is_empty())
+            .chain(minor.map(ToString::to_string))
+            .chain(self.evidence.iter().map(ToString::to_string))
+            .collect()
     }
 
     pub(crate) fn advises_a_kill(&self) -> bool {

@@ -118,6 +118,7 @@ pub(crate) struct ReviewGoal<'a> {
     #[serde(flatten)]
     pub(crate) program: &'a Program,
     pub(crate) target_is_met: bool,
+    pub(crate) target_is_unmeasured: bool,
     pub(crate) target_numbers: &'a str,
     pub(crate) extensions_spent: u32,
     pub(crate) extensions_max: u32,

@@ -1,5 +1,6 @@
 //! The prompts' variables and replies. A reply's doc comments are written for the agent.
 
+mod evidence;
 pub(crate) mod experiment;
 pub(crate) mod lead;
 pub(crate) mod marks;

@@ -100,6 +100,7 @@ impl Lab {
             let repo = Folder(task.dir.clone());
             let step = steps.borrow_mut().get_mut(task.name.as_str()).and_then(VecDeque::pop_front);
             let reply = step.map_or_else(|| Ok(repo.diligently(task)), |step| step(&repo))?;
+            let reply = repo.with_evidence(task, reply);
             tasks.borrow_mut().push(task.clone());
             Ok(reply.to_string())
         });
@@ -212,6 +213,18 @@ impl Folder {
         });
         let target = format!("score >= {}", self.number("p/README.md", "Threshold | "));
         json!({ "target": [target], "gates": gates.collect::<Vec<_>>() })
+    }
+
+    /// A judge quotes the experiment, unless the test has said what it quotes.
+    fn with_evidence(&self, task: &Task, mut reply: Value) -> Value {
+        if task.name == CHECK && reply.is_object() && reply.get("evidence").is_none() {
+            let file = self.sh("git ls-files '*.sh' 2>/dev/null || find . -name '*.sh'");
+            let file = file.lines().next().unwrap();
+            let line = self.read(file).lines().rfind(|it| !it.starts_with('#')).unwrap().to_owned();
+            let subjects = task.brief.lines().filter_map(|it| it.strip_prefix("- of `")?.split('`').next());
+            reply["evidence"] = subjects.map(|of| json!({ "of": of, "file": file, "line": line })).collect();
+        }
+        reply
     }
 
     /// What a good agent does, from the prompt's title and the files alone.

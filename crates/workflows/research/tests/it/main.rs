@@ -11,4 +11,5 @@ mod marks;
 mod publishing;
 mod scaffold;
 mod setup;
+mod shortcuts;
 mod target;
