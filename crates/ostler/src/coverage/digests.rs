@@ -48,14 +48,12 @@ impl<'a> Code<'a> {
 
     /// `None` if there is no such text file.
     pub fn digest(&mut self, code: &CodeRef) -> Option<String> {
-        let parse = || Some(Source::new(&code.path, &(self.read)(&code.path)?));
-        Some(
-            self.sources
-                .entry(code.path.clone())
-                .or_insert_with(parse)
-                .as_ref()?
-                .digest(code.symbol.as_deref()),
-        )
+        Some(self.source(&code.path)?.digest(code.symbol.as_deref()))
+    }
+
+    pub(super) fn source(&mut self, path: &str) -> Option<&Source> {
+        let parse = || Some(Source::new(path, &(self.read)(path)?));
+        self.sources.entry(path.to_owned()).or_insert_with(parse).as_ref()
     }
 }
 

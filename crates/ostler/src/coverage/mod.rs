@@ -4,6 +4,7 @@
 //! references and its [`Waivers`], and its pages with their [`Digests`].
 
 mod digests;
+mod doubts;
 mod explained;
 mod inventory;
 mod operational;
@@ -13,6 +14,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 pub use digests::{Code, Digests, Stale};
+pub use doubts::Claim;
 pub use inventory::{Inventory, Unit, UnitKind};
 pub use operational::{Operational, OperationalKind};
 use serde::{Deserialize, Serialize};

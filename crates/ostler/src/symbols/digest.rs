@@ -60,6 +60,12 @@ impl Source {
         )
     }
 
+    /// The lines that declare a symbol, without the blank ones.
+    pub(crate) fn lines_of(&self, symbol: &str) -> Vec<String> {
+        let texts = self.named(symbol).into_iter().filter_map(|it| self.text.get(it.span.clone()));
+        texts.flat_map(str::lines).map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect()
+    }
+
     fn named(&self, symbol: &str) -> Vec<&Declaration> {
         let (all, wanted) = (self.outline.declarations(), identifiers(symbol).collect::<Vec<_>>());
         let exact: Vec<_> =

@@ -1,6 +1,7 @@
 use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
 
+use crate::nodes::reading::CheckExplanations;
 use crate::shared::brief::Brief;
 use crate::shared::investigate::{Investigate, Sources};
 use crate::shared::item::{Item, Kind};
@@ -51,6 +52,11 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
         rechecks_left: 5,
     };
     snapshot(&mut gallery, "", &recheck);
+    let claims = serde_json::json!([
+        {"code": "shop/cart.ext::total", "pages": ["cart.md"], "said": "", "source": [], "is_doubtful": true},
+    ]);
+    let claims: Vec<_> = serde_json::from_value(claims).unwrap();
+    snapshot(&mut gallery, "", &CheckExplanations { sources: sources(), claims: &claims });
     let screen = item(Kind::Screen, "cart.md", "`cart.md` is its page.");
     let walk = WalkthroughWeb {
         brief: brief(),

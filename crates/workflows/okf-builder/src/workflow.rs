@@ -2,11 +2,12 @@
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
-use workhorse_kit::book::coverage::Inventory;
+use workhorse_kit::book::coverage::{Claim, Inventory};
 
 use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory, was_complete};
 use crate::nodes::digests::{adopt_digests, queue_stale, record_digests};
 use crate::nodes::queue::{adopt_worklist, queue_gaps, queue_surfaces};
+use crate::nodes::reading::{CheckExplanations, Readings, find_doubts};
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
@@ -62,6 +63,8 @@ pub(crate) struct Build {
     /// The stale pages that were queued.
     #[memory]
     refreshed: Vec<String>,
+    #[memory]
+    readings: Readings,
 }
 
 /// What is settled before the first state.
@@ -216,8 +219,30 @@ impl Build {
             self.asked_for_guides = true;
             goto!(recheck { scan }, because = "the book lacks a journey or a runbook")
         } else {
-            goto!(walkthrough { coverage: tally })
+            match cx.node(find_doubts(&job.scope, &job.baseline, &self.readings)).await? {
+                claims if claims.is_empty() => goto!(walkthrough { coverage: tally }),
+                claims => goto!(second_reading { claims }, because = "some explanations are in doubt"),
+            }
         }
+    }
+
+    async fn second_reading(&mut self, cx: &mut Cx, job: &Job, claims: Vec<Claim>) -> Next<Self> {
+        let turn = CheckExplanations { sources: self.sources(cx, job), claims: &claims };
+        let undo = confine(cx, &job.scope, List::Build).await?;
+        let verdicts = cx.turn(turn).in_dir(&job.scope.root).await?;
+        undo.end(cx).await?;
+        let faults = self.readings.note(&claims, &verdicts);
+        cx.node(queue_gaps(&job.scope, &faults)).await?;
+        if self.readings.is_stuck() {
+            let faults: Vec<_> = faults.into_iter().map(|it| it.context).collect();
+            let command = self.recheck_command(cx.paths());
+            let why = format!(
+                "rewriting does not put these right:{}\ncorrect them, then run `{command}`",
+                listed(&faults)
+            );
+            return Err(failure(cx, job, "incomplete", why, &job.scope.worklist(List::Build)));
+        }
+        goto!(select)
     }
 
     async fn recheck(&mut self, cx: &mut Cx, job: &Job, scan: Scan) -> Next<Self> {

@@ -3,5 +3,6 @@
 pub(crate) mod coverage;
 pub(crate) mod digests;
 pub(crate) mod queue;
+pub(crate) mod reading;
 pub(crate) mod stall;
 pub(crate) mod summary;

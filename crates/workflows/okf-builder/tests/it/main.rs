@@ -4,6 +4,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that cannot set up its test should fail it")]
 
 mod coverage;
+mod reading;
 mod repairs;
 mod shop;
 mod stale;
