@@ -73,4 +73,11 @@ write-story:
     reply: {status: written, notes: Two criteria.}
 
 audit-story:
-  - reply: {findings: [], notes: Checked against the seed and tally.sh.}
+  - reply:
+      findings: []
+      delivered:
+        - {key: count-words, criterion: "`sh tally.sh words FILE` prints `3` for a file that holds `one two three`."}
+        - {key: count-words.1, criterion: "It prints `0` for an empty file."}
+        - {key: count-bytes, criterion: "`sh tally.sh bytes FILE` prints `4` for a file that holds `abc` and a line break."}
+        - {key: read-standard-input, criterion: "`echo one two | sh tally.sh words` prints `2`."}
+      notes: Checked against the seed and tally.sh.

@@ -5,6 +5,7 @@ use workhorse_kit::book::Story;
 use crate::epic::turns::{ReviewCoverage, SplitStories, WriteEpic};
 use crate::nodes::whole::Claims;
 use crate::parity::turns::{AssessParityUnit, ParityJob};
+use crate::shared::demands::Demand;
 use crate::shared::gate::{Blocks, Planner, ResolveOperator};
 use crate::shared::paths::{EpicJob, Layout, PlanJob, RUBRIC, StoryJob};
 use crate::story::turns::{AuditStory, DesignMockup, ReworkStory, WriteStory};
@@ -35,7 +36,18 @@ fn planning(gallery: &mut Gallery, at: &Paths, layout: &Layout) {
         set_aside: [("[fax] Fax it".into(), "no story, since its seed in `0001-reports` is dropped".into())]
             .into(),
     };
-    snapshot(gallery, &ReviewEpics { job, stories: &[story.into()].into(), claims });
+    let demand = |key: &str, text: &str, needs_a_criterion| Demand {
+        key: key.into(),
+        text: text.into(),
+        needs_a_criterion,
+        criteria: Vec::new(),
+    };
+    let demands = &[
+        demand("csv", "Export CSV", true),
+        demand("csv.1", "dates in UTC", false),
+        Demand::set_aside("[fax] Fax it"),
+    ];
+    snapshot(gallery, &ReviewEpics { job, stories: &[story.into()].into(), claims, demands });
     snapshot(gallery, &ReworkEpics { job, review_notes: "`export-csv` is in no epic.", whole: true });
     let block = &Blocks::default().next("integrity", &job.context_path, "- `cart` is no seed".into());
     snapshot(gallery, &ResolveIntegrity { layout, block: block.into() });
@@ -55,7 +67,7 @@ fn planning(gallery: &mut Gallery, at: &Paths, layout: &Layout) {
     snapshot(gallery, &DesignMockup { job });
     let drawn = StoryJob { mockup_path: format!("{}/local/export.html", layout.mockup_dir), ..job.clone() };
     snapshot(gallery, &WriteStory { job: &drawn });
-    snapshot(gallery, &AuditStory { job, prior_audit_findings: "" });
+    snapshot(gallery, &AuditStory { job, prior_audit_findings: "", demands: &demands[..2] });
     let validation_errors = "- A1 (unobservable), at \"is fast\": No limit is given. Repair: Give one.";
     let prior_attempts = &format!("# Attempts ledger\n\n## Attempt 0\n\nFailed:\n{validation_errors}\n");
     snapshot(gallery, &ReworkStory { job, validation_errors, prior_attempts, operator_feedback: "" });

@@ -8,6 +8,7 @@ use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 use crate::nodes::intake::check_queue;
 use crate::nodes::whole::{Claims, Stories, check_whole, read_claims};
 use crate::shared::backlog::guard_backlog;
+use crate::shared::demands::{Delivery, Demand, check_deliveries, list_demands};
 use crate::shared::gate::{Blocked, RESOLVER_TURNS};
 use crate::shared::paths::{Layout, PlanJob};
 use crate::shared::reply::{Reply, Work, explained};
@@ -22,13 +23,31 @@ pub(crate) struct DecomposeEpics<'a> {
     pub to_root: String,
 }
 
-#[turn(prompt = "review-epics", reply = Reply<Review>, power = "high", check = explained, stub = Reply::default())]
+#[turn(prompt = "review-epics", reply = Reviewed, power = "high", check = rests_on_criteria, stub = Reviewed::default())]
 pub(crate) struct ReviewEpics<'a> {
     #[serde(flatten)]
     pub job: &'a PlanJob,
     /// Those that were written along with the epics.
     pub stories: &'a Stories,
     pub claims: &'a Claims,
+    pub demands: &'a [Demand],
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Reviewed {
+    #[serde(flatten)]
+    reply: Reply<Review>,
+    /// To approve stories: one for each entry in the list of what the backlog asks.
+    #[serde(default)]
+    delivered: Vec<Delivery>,
+}
+
+fn rests_on_criteria(turn: &ReviewEpics, Reviewed { reply, delivered }: &Reviewed) -> Result<(), String> {
+    if reply.status == Review::Approved {
+        check_deliveries(turn.demands, delivered)
+    } else {
+        explained(turn, reply)
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -108,8 +127,12 @@ async fn review(
         return Ok(Judgement::Fail(findings.to_string()));
     }
     let claims = &cx.node(read_claims(&job.layout, stories)).await?;
+    let demands = &mut cx.node(list_demands(&job.layout, stories)).await?;
+    if !stories.is_empty() {
+        demands.extend(claims.set_aside.keys().map(|item| Demand::set_aside(item)));
+    }
     let undo = guard_backlog(cx, &job.layout).await?;
-    let Reply { status, notes } = cx.turn(ReviewEpics { job, stories, claims }).await?;
+    let Reply { status, notes } = cx.turn(ReviewEpics { job, stories, claims, demands }).await?.reply;
     undo.end(cx).await?;
     Ok(match status {
         Review::Approved => Judgement::Pass,

@@ -1,6 +1,7 @@
 //! What two or more machines use.
 
 pub(crate) mod backlog;
+pub(crate) mod demands;
 pub(crate) mod gate;
 pub(crate) mod names;
 pub(crate) mod paths;

@@ -7,6 +7,7 @@ use super::checks::{existing_file, story_exists};
 use super::ledger::record_audit;
 use super::turns::{AuditStory, DesignMockup, ReworkStory, StoryChecks, WriteStory, rework};
 use crate::shared::backlog::guard_backlog;
+use crate::shared::demands::list_demands;
 use crate::shared::gate::{Blocks, Planner};
 use crate::shared::paths::StoryJob;
 
@@ -82,8 +83,9 @@ impl Story {
 
     async fn audit(&mut self, cx: &mut Cx) -> Next<Self> {
         let prior_audit_findings = self.audited.as_deref().unwrap_or_default();
+        let demands = &cx.node(list_demands(&self.job.layout, &[self.job.story_path.clone()].into())).await?;
         let undo = guard_backlog(cx, &self.job.layout).await?;
-        let audit = cx.turn(AuditStory { job: &self.job(), prior_audit_findings }).await?;
+        let audit = cx.turn(AuditStory { job: &self.job(), prior_audit_findings, demands }).await?;
         undo.end(cx).await?;
         record_audit(cx, &self.job, &audit).await?;
         match audit.defects() {

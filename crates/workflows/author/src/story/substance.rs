@@ -6,6 +6,8 @@ use workhorse_kit::book::markdown::{Document, prose, words};
 use workhorse_kit::book::{Book, Criterion, Story, StorySection};
 use workhorse_kit::findings::Findings;
 
+use crate::shared::backlog::Item;
+
 /// Counted in letters, since not every language has spaces between its words.
 const SHORTEST_CONTEXT: usize = 10;
 const SHORTEST_CRITERION: usize = 5;
@@ -22,6 +24,7 @@ const FILLERS: &[&str] = &[
     "a", "all", "and", "are", "as", "be", "behaves", "by", "change", "code", "everything", "feature", "in", "is", "it",
     "item", "must", "new", "now", "see", "should", "story", "the", "this", "well",
 ];
+const ABILITY: &[&str] = &["able", "can", "possible", "supported", "supports", "to", "user", "users", "you"];
 
 /// Reports a context or a criterion that says nothing, and criteria that another story has already.
 pub(super) fn check_substance(book: &Book, story: &Story, document: &Document, findings: &mut Findings) {
@@ -54,6 +57,33 @@ pub(super) fn check_substance(book: &Book, story: &Story, document: &Document, f
     }
 }
 
+/// Reports a story with too few criteria for the items that it claims, or with none that says more than an item.
+pub(super) fn check_claims(story: &Story, document: &Document, items: &[&Item], findings: &mut Findings) {
+    let own = criteria(document);
+    let needed = items.iter().filter(|item| !item.is_parent).count();
+    if own.is_empty() {
+        return;
+    }
+    if own.len() < needed {
+        let message =
+            format!("it claims {needed} backlog items; give each a criterion of its own, or another story");
+        findings.add("too-few-criteria", &story.path, message);
+    }
+    if own.iter().all(|text| items.iter().any(|item| echoes(text, item.quote.words()))) {
+        let message =
+            "its criteria only repeat the backlog; say what a user does, with real values, and then sees";
+        findings.add("echoed-item", &story.path, message);
+    }
+}
+
+/// Whether a criterion says only that the item can be done. An item with real values may be a criterion as it is.
+fn echoes(criterion: &str, item: &str) -> bool {
+    let (mut said, item) = (words(criterion), words(item));
+    said.retain(|word| !item.contains(word) && !FILLERS.contains(&word.as_str()));
+    let has_values = criterion.contains(|c: char| c.is_numeric() || "`\"".contains(c));
+    !has_values && !said.is_empty() && said.iter().all(|word| ABILITY.contains(&word.as_str()))
+}
+
 fn criteria(story: &Document) -> BTreeSet<String> {
     let text = |criterion: &Criterion| {
         criterion.unticked_parts().flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
@@ -73,7 +103,15 @@ fn says_nothing(text: &str, shortest: usize, name: &[String]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{SHORTEST_CRITERION, says_nothing};
+    use super::{SHORTEST_CRITERION, echoes, says_nothing};
+
+    #[test]
+    fn an_item_said_again_is_an_echo_unless_it_can_be_tested_as_it_is() {
+        assert!(echoes("The user is able to count words", "Count words"));
+        assert!(!echoes("The Save button is blue", "The Save button is blue"));
+        assert!(!echoes("Users can pass `-v`", "Pass `-v`"));
+        assert!(!echoes("A user can count words in an empty file", "Count words"));
+    }
 
     #[test]
     fn a_stock_phrase_says_nothing_and_a_short_outcome_does() {

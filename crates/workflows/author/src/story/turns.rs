@@ -10,6 +10,7 @@ use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 use super::checks::check_story;
 use super::ledger::record_attempt;
 use crate::shared::backlog::guard_backlog;
+use crate::shared::demands::{Delivery, Demand, check_deliveries};
 use crate::shared::paths::StoryJob;
 use crate::shared::reply::{Reply, explained};
 
@@ -105,12 +106,16 @@ pub(crate) struct AuditStory<'a> {
     #[serde(flatten)]
     pub job: &'a StoryJob,
     pub prior_audit_findings: &'a str,
+    pub demands: &'a [Demand],
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Audit {
     /// Every defect. An empty list passes the story.
     findings: Vec<Defect>,
+    /// To pass the story: one for each entry in the list of what the backlog asks.
+    #[serde(default)]
+    delivered: Vec<Delivery>,
     /// What you checked the story against, in a sentence or two.
     #[serde(default)]
     notes: String,
@@ -138,7 +143,10 @@ enum DefectKind {
     Journey,
 }
 
-fn actionable(_: &AuditStory, audit: &Audit) -> Result<(), String> {
+fn actionable(turn: &AuditStory, audit: &Audit) -> Result<(), String> {
+    if audit.findings.is_empty() {
+        return check_deliveries(turn.demands, &audit.delivered);
+    }
     let mut texts = audit.findings.iter().flat_map(|it| [&it.id, &it.target, &it.issue, &it.repair]);
     if texts.any(|text| text.trim().is_empty()) {
         return Err("each finding needs an `id`, a `target`, an `issue` and a `repair`".into());

@@ -30,19 +30,33 @@ impl Scene<'_> {
     pub(crate) fn usual(&self) -> Value {
         match self.task.name.as_str() {
             "decompose-epics" | "rework-epics" => self.decompose(),
-            "review-epics" => says("approved", ""),
+            "review-epics" => json!({"status": "approved", "delivered": self.delivered()}),
             "write-epic" => self.seed(),
             "split-stories" => self.split(),
             "review-coverage" => says("ok", ""),
             "design-mockup" => says("skipped", ""),
             "write-story" | "rework-story" => self.tell("People need it."),
-            "audit-story" => json!({"findings": []}),
+            "audit-story" => json!({"findings": [], "delivered": self.delivered()}),
             "surveyor/plan-units" => self.plan_units("src/*"),
             "surveyor/assess-unit" | "surveyor/assess-parity-unit" => self.record("clean", ""),
             "surveyor/fix-record" => says("fixed", ""),
             "surveyor/partition-findings" => self.partition(&self.assessed_units()),
             _ => json!({"decision": "escalated", "answer": "Please decide."}),
         }
+    }
+
+    /// For each key of a review, the criterion that [`Self::tell`] gives the story under audit or of that name.
+    fn delivered(&self) -> Value {
+        let delivery = |line: &str| {
+            let key = line.strip_prefix("- key `")?.split('`').next()?;
+            let slug = if self.task.name == "audit-story" { self.subject() } else { key };
+            Some(if line.ends_with("(a reason may do)") {
+                json!({"key": key, "reason": "It asks for nothing."})
+            } else {
+                json!({"key": key, "criterion": format!("The menu offers {slug}.")})
+            })
+        };
+        self.task.brief.lines().filter_map(delivery).collect()
     }
 
     /// The epic, story or unit: the first thing that the prompt names.
@@ -73,12 +87,17 @@ impl Scene<'_> {
     pub(crate) fn plan_whole(&self, ids: &[&str], context: &str) -> Value {
         self.decompose();
         for (epic, id, text) in self.items().filter(|(_, id, _)| ids.contains(&id.as_str())) {
-            let source_bullet = format!("[{id}] {text}");
-            let seed = NewSeed { source_bullet, id: id.clone(), summary: text, ..NewSeed::default() };
-            self.book().add_seed(&epic, &seed).unwrap();
-            self.add_story(&epic, &id, &id);
-            self.tell_of(&id, context);
+            self.plan_item(&epic, &id, &text, context);
         }
+        says("complete", "")
+    }
+
+    pub(crate) fn plan_item(&self, epic: &str, id: &str, text: &str, context: &str) -> Value {
+        let source_bullet = format!("[{id}] {text}");
+        let seed = NewSeed { source_bullet, id: id.into(), summary: text.into(), ..NewSeed::default() };
+        self.book().add_seed(epic, &seed).unwrap();
+        self.add_story(epic, id, id);
+        self.tell_of(id, context);
         says("complete", "")
     }
 

@@ -8,6 +8,7 @@ mod backlog;
 mod closing;
 mod epics;
 mod parity;
+mod shortcuts;
 mod stage;
 mod stories;
 mod story_mode;

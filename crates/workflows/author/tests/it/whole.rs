@@ -50,7 +50,10 @@ fn an_item_that_a_turn_ticks_or_deletes_must_still_be_planned() {
                 scene.edit(BACKLOG, "- [export-pdf] Export PDF\n", edited);
                 scene.plan_whole(&ITEMS[..1], "People need it.")
             });
-            stage.on("rework-epics", |scene| scene.plan_whole(&ITEMS, "People need it.")).plan();
+            stage.on("rework-epics", |scene| {
+                scene.plan_item("reports", "export-pdf", "Export PDF", "People need it.")
+            });
+            stage.plan();
 
             assert_has(&stage.briefs("rework-epics")[0], &["[export-pdf] Export PDF", "unplanned-item"]);
             assert!(stage.story("export-pdf").is_authored());
@@ -71,6 +74,11 @@ fn an_item_with_no_story_stays_in_the_backlog_and_the_reviewer_sees_every_claim(
                 }
                 let epic = scene.in_epics("0001-reports/epic.md");
                 scene.edit(&epic, "covers: export-csv", "covers: export-csv, export-pdf");
+                scene.edit(
+                    &scene.in_story("story.md"),
+                    "- The menu",
+                    "- The menu offers export-pdf.\n- The menu",
+                );
                 reply
             });
             let result = stage.plan();

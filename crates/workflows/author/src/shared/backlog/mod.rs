@@ -3,20 +3,21 @@
 mod finished;
 mod outline;
 mod quote;
+mod watch;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{read_text_if_present, replace};
-use workhorse_kit::book::markdown::{Document, Edit, SIZE_LIMIT};
+use workhorse_kit::book::markdown::{Document, Edit, SIZE_LIMIT, one_line};
 use workhorse_kit::book::{Book, Epic, Seed, SeedStatus};
-use workhorse_kit::undo::{OffLimits, Undo};
 
 use self::finished::is_finished;
 use self::outline::{Entry, GROUP_MARK, Outline};
 use self::quote::Parts;
 pub(crate) use self::quote::Quote;
+pub(crate) use self::watch::{Item, guard_backlog, items_to_plan, lost_items};
 use super::names::{slug, unused};
 use super::paths::{Layout, taken_items};
 
@@ -54,6 +55,17 @@ impl Backlog {
     pub(crate) fn open_items(&self) -> Vec<Quote> {
         let entries = self.outline.work.iter().flat_map(Entry::walk);
         entries.filter(|entry| self.is_open_item(entry)).map(|entry| self.quote(&entry.text)).collect()
+    }
+
+    /// The open items, each with the bullets directly under it that are no items themselves.
+    fn with_notes(&self) -> Vec<Item> {
+        let is_note = |it: &&Entry| self.parts(&it.text).id.is_none() && !is_finished(&it.text);
+        let item = |entry: &Entry| Item {
+            quote: self.quote(&entry.text),
+            notes: entry.children.iter().filter(is_note).map(|it| one_line(&it.text)).collect(),
+            is_parent: entry.children.iter().flat_map(Entry::walk).any(|it| self.is_open_item(it)),
+        };
+        self.outline.work.iter().flat_map(Entry::walk).filter(|it| self.is_open_item(it)).map(item).collect()
     }
 
     /// What is plainly no work, a line each. `None` if there is nothing.
@@ -166,13 +178,6 @@ impl Backlog {
 fn ids_in(backlog: &Document) -> impl Iterator<Item = &str> {
     let texts = backlog.walk_bullets().map(|it| &it.text).chain(backlog.walk_sections().map(|it| &it.title));
     texts.filter_map(|text| Parts::of(text).id)
-}
-
-/// Has the backlog put back after the next turn. It says what the plan must hold, so no turn may change it.
-pub(crate) async fn guard_backlog(cx: &mut Cx, layout: &Layout) -> Result<Undo> {
-    let mut off_limits = OffLimits::default();
-    off_limits.files.push(PathBuf::from(&layout.backlog));
-    Undo::begin(cx, &off_limits).await
 }
 
 /// The backlog item that a seed came from.

@@ -6,6 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::{Document, one_line};
 
 /// An item, or somebody's words for one.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Quote {
     pub id: Option<String>,
     text: String,
