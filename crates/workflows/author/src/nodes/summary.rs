@@ -6,7 +6,7 @@ use std::fmt;
 use workhorse_engine::prelude::*;
 
 use super::ship::{Branch, Pull};
-use crate::shared::backlog::{Backlog, lost_items, set_aside};
+use crate::shared::backlog::{Backlog, set_aside};
 use crate::shared::names::counted;
 use crate::shared::paths::Layout;
 use crate::shared::survey::Surveyed;
@@ -31,9 +31,6 @@ pub(crate) struct Stock {
     /// Why some of those have no story.
     #[serde(default)]
     set_aside: BTreeMap<String, String>,
-    /// The items that left the backlog during a turn, and have no story.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    lost_items: Vec<String>,
 }
 
 #[node]
@@ -49,7 +46,6 @@ pub(crate) fn take_stock(at: &Paths, layout: &Layout) -> Result<Stock> {
         epics: epics.filter(|(_, to_build)| *to_build > 0).collect(),
         open_items: Backlog::read(&book)?.open_items().iter().map(ToString::to_string).collect(),
         set_aside: set_aside(&book)?,
-        lost_items: lost_items(at, layout)?,
     })
 }
 
@@ -97,13 +93,6 @@ impl fmt::Display for Stock {
             for (name, stories) in &self.epics {
                 write!(f, "\n- `{name}`: {}", counted(*stories, "story", "stories"))?;
             }
-        }
-        if !self.lost_items.is_empty() {
-            writeln!(
-                f,
-                "\n\nTaken out of the backlog during a turn, with no story; if that was not you, put them back:"
-            )?;
-            self.lost_items.iter().try_for_each(|item| write!(f, "\n- {item}"))?;
         }
         if !self.open_items.is_empty() {
             writeln!(f, "\n\nStill open in the backlog:")?;

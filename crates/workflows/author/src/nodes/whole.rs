@@ -8,7 +8,7 @@ use workhorse_kit::findings::Findings;
 
 use super::intake::queued_epics;
 use crate::epic::check_coverage;
-use crate::shared::backlog::{items_to_plan, prune_backlog, quotes_of, set_aside, source_of};
+use crate::shared::backlog::{Backlog, prune_backlog, quotes_of, set_aside, source_of};
 use crate::shared::paths::{EpicJob, Layout, StoryJob};
 use crate::story::check_story;
 
@@ -50,7 +50,7 @@ pub(crate) fn check_whole(at: &Paths, layout: &Layout, earlier: &Stories) -> Res
     if !written.is_empty() && epics.iter().all(|epic| book.epic_meets(epic, Need::Author)) {
         let seeds = book.epics().into_iter().flat_map(|epic| epic.seeds);
         let quotes: Vec<_> = seeds.filter_map(|seed| source_of(&seed)).collect();
-        for item in items_to_plan(at, layout)?.into_iter().map(|item| item.quote) {
+        for item in Backlog::read(&book)?.open_items() {
             if !quotes.iter().any(|quote| quote.names(&item)) {
                 findings.add(
                     "unplanned-item",

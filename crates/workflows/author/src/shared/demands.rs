@@ -6,7 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::words;
 use workhorse_kit::book::{Book, Criterion, Epic, Story};
 
-use super::backlog::{Item, Quote, items_to_plan, source_of};
+use super::backlog::{Backlog, Item, Quote, source_of};
 use super::paths::Layout;
 
 /// A quote with this many letters stands for a criterion of any length.
@@ -42,7 +42,8 @@ pub(crate) fn list_demands(at: &Paths, layout: &Layout, stories: &BTreeSet<Strin
     if stories.is_empty() {
         return Ok(Vec::new());
     }
-    let (book, items) = (layout.book(at)?, items_to_plan(at, layout)?);
+    let book = layout.book(at)?;
+    let items = Backlog::read(&book)?.with_notes();
     let mut claimed = BTreeMap::<_, (&Item, Vec<String>)>::new();
     for epic in book.epics() {
         for story in book.stories(&epic).iter().filter(|story| stories.contains(&story.path)) {

@@ -8,7 +8,7 @@ use workhorse_kit::book::{Book, Citation, Error, Story};
 use workhorse_kit::findings::Findings;
 
 use super::substance::{check_claims, check_substance};
-use crate::shared::backlog::items_to_plan;
+use crate::shared::backlog::Backlog;
 use crate::shared::demands::claimed_by;
 use crate::shared::paths::{StoryJob, given};
 
@@ -61,7 +61,8 @@ pub(crate) fn check_story(at: &Paths, job: &StoryJob) -> Result<Findings> {
             let document = book.story_document(&story)?;
             check_text(&story, &document, &mut findings);
             check_substance(&book, &story, &document, &mut findings);
-            let (epic, items) = (book.epic(&job.epic)?.unwrap_or_default(), items_to_plan(at, &job.layout)?);
+            let (epic, items) =
+                (book.epic(&job.epic)?.unwrap_or_default(), Backlog::read(&book)?.with_notes());
             check_claims(&story, &document, &claimed_by(&epic, &story, &items), &mut findings);
             check_grounding(&book, job, &story, &mut findings)?;
         }

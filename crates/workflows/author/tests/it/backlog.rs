@@ -173,7 +173,7 @@ fn a_dry_run_of_every_mode_changes_nothing() {
 }
 
 #[test]
-fn an_edit_during_any_planning_turn_stays() {
+fn no_planning_turn_can_change_the_backlog() {
     let prompts = [
         "decompose-epics",
         "review-epics",
@@ -184,38 +184,16 @@ fn an_edit_during_any_planning_turn_stays() {
         "rework-story",
         "audit-story",
     ];
-    with_backlog("## Reports\n\n- Export CSV\n\n## Later\n\n", |stage| {
+    with_backlog("## Reports\n\n- Export CSV\n\n## Filed by coder\n\n- [kept] Mine\n", |stage| {
         for prompt in prompts {
             stage.on(prompt, move |scene| {
                 let reply = if prompt == "write-story" { scene.tell("TBD") } else { scene.usual() };
-                scene.write(BACKLOG, &format!("{}- [x] During {prompt}\n", scene.read(BACKLOG)));
+                scene.edit(BACKLOG, "- [kept] Mine\n", "");
                 reply
             });
         }
         stage.plan();
         assert_eq!(stage.asked(), prompts);
-        assert_has(&stage.sh("git show HEAD:docs/backlog.md"), &prompts);
+        assert_has(&stage.sh("git show HEAD:docs/backlog.md"), &["- [kept] Mine"]);
     });
-}
-
-#[test]
-fn an_item_that_leaves_during_a_turn_is_named_and_one_removed_while_the_run_is_stopped_is_not() {
-    for is_during in [true, false] {
-        with_backlog("## Reports\n\n- Export CSV\n- Export PDF\n", |stage| {
-            let item = "- [export-pdf] Export PDF\n";
-            stage.first("decompose-epics", move |scene| {
-                if is_during {
-                    scene.edit(BACKLOG, item, "");
-                }
-                Value::Null
-            });
-            stage.stop(&json!({}));
-            if !is_during {
-                stage.edit(BACKLOG, item, "");
-            }
-            let lost = if is_during { json!(["[export-pdf] Export PDF"]) } else { Value::Null };
-            assert_eq!(stage.plan()["plan"]["lost_items"], lost);
-            assert!(!stage.read(BACKLOG).contains("PDF"));
-        });
-    }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, json, read_text_if_present, remove};
+use workhorse_kit::authorship::Elsewhere;
 use workhorse_kit::clean::{CleanCheckout, Commits};
 use workhorse_kit::git::{Repo, Sha};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
@@ -154,6 +155,7 @@ struct Clean {
     workspace: Workspace,
     commit: Sha,
     commits: Commits,
+    _elsewhere: Elsewhere,
 }
 
 impl Bench {
@@ -164,11 +166,13 @@ impl Bench {
         let (repo, workspace) = (NamedRepo::open(&at.repo_dir)?, Workspace::of(&at)?);
         let commit = repo.git.require(commit)?;
         let commits = Commits::from([(repo.name.clone(), commit.clone())]);
-        let checkout = CleanCheckout::open(&at, &workspace, &[repo])?;
+        let repos = [repo];
+        let (checkout, _elsewhere) =
+            (CleanCheckout::open(&at, &workspace, &repos)?, Elsewhere::begin(&repos)?);
         Ok(Self {
             dir: checkout.place(&at.repo_dir),
             at,
-            clean: Some(Clean { checkout, workspace, commit, commits }),
+            clean: Some(Clean { checkout, workspace, commit, commits, _elsewhere }),
         })
     }
 

@@ -3,7 +3,6 @@
 mod finished;
 mod outline;
 mod quote;
-mod watch;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -12,12 +11,12 @@ use workhorse_engine::prelude::*;
 use workhorse_files::{read_text_if_present, replace};
 use workhorse_kit::book::markdown::{Document, Edit, SIZE_LIMIT, one_line};
 use workhorse_kit::book::{Book, Epic, Seed, SeedStatus};
+use workhorse_kit::undo::{OffLimits, Undo};
 
 use self::finished::is_finished;
 use self::outline::{Entry, GROUP_MARK, Outline};
 use self::quote::Parts;
 pub(crate) use self::quote::Quote;
-pub(crate) use self::watch::{Item, guard_backlog, items_to_plan, lost_items};
 use super::names::{slug, unused};
 use super::paths::{Layout, taken_items};
 
@@ -58,7 +57,7 @@ impl Backlog {
     }
 
     /// The open items, each with the bullets directly under it that are no items themselves.
-    fn with_notes(&self) -> Vec<Item> {
+    pub(crate) fn with_notes(&self) -> Vec<Item> {
         let is_note = |it: &&Entry| self.parts(&it.text).id.is_none() && !is_finished(&it.text);
         let item = |entry: &Entry| Item {
             quote: self.quote(&entry.text),
@@ -178,6 +177,21 @@ impl Backlog {
 fn ids_in(backlog: &Document) -> impl Iterator<Item = &str> {
     let texts = backlog.walk_bullets().map(|it| &it.text).chain(backlog.walk_sections().map(|it| &it.title));
     texts.filter_map(|text| Parts::of(text).id)
+}
+
+/// An open item.
+pub(crate) struct Item {
+    pub quote: Quote,
+    pub notes: Vec<String>,
+    /// Whether other open items are nested in it.
+    pub is_parent: bool,
+}
+
+/// Has the backlog put back after the next turn. It says what the plan must hold, so no turn may change it.
+pub(crate) async fn guard_backlog(cx: &mut Cx, layout: &Layout) -> Result<Undo> {
+    let mut off_limits = OffLimits::default();
+    off_limits.files.push(PathBuf::from(&layout.backlog));
+    Undo::begin(cx, &off_limits).await
 }
 
 /// The backlog item that a seed came from.
