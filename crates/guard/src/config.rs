@@ -32,18 +32,23 @@ const BESIDE_TESTS: &str = "coverage nyc c8 jacoco filterwarnings transformignor
 /// The options of pytest that choose among the tests, or forgive them.
 const SELECTING: &str = "-k -m -o --ignore --ignore-glob --deselect --co --collect-only --setup-only --setup-plan --lf \
     --last-failed --reruns --no-cov --snapshot-update --assert --help --version";
+/// Its plugins that find tests or fail them, which `-p no:NAME` turns off.
+const CHECKING_PLUGINS: &str =
+    "python unittest doctest warnings cov pytest_cov unraisableexception threadexception";
+/// Its options that, with their values, change only what is printed.
+const COSMETIC: &str = "--tb --color --durations --import-mode --cov --cov-report --junitxml";
 const PYTEST_HOOKS: &str = "collect_ignore collect_ignore_glob pytest_ignore_collect pytest_collection_modifyitems \
     pytest_runtest_makereport pytest_sessionfinish pytest_pyfunc_call";
 
 /// A key that holds one of these excludes what is under it.
-const EXCLUDING: &str = "ignore exclude skip disable omit deselect suppress passwithnotests norecursedirs addopts grep \
+const EXCLUDING: &str = "ignore exclude skip disable omit deselect suppress passwithnotests norecursedirs grep \
     testnamepattern default-filter retry retries reruns";
 /// One of these demands it.
 const DEMANDING: &str = "rules select enable extends include match testpaths testdir testregex testsuite strict \
-    threshold fail_under fail-under level lints python_files python_functions addopts filterwarnings failon minimum noimplicit";
+    threshold fail_under fail-under level lints python_files python_functions filterwarnings failon minimum noimplicit";
 /// One of these, where there was none, narrows what is looked at.
 const NARROWING: &str = "testmatch testpaths testregex python_files python_functions python_classes onlyif";
-const HARMLESS: &str = "node_modules dist build target vendor coverage .venv venv .git -q -v -ra -vv -x --verbose --strict-markers --strict-config false 0 short no";
+const HARMLESS: &str = "node_modules dist build target vendor coverage .venv venv .git -q -v -ra -vv -x --verbose --showlocals --strict-markers --strict-config false 0 short no";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tool {
@@ -106,15 +111,9 @@ fn changed(
     };
     let is_harmless = match tool {
         Tool::Runner => {
-            let is_narrowed = now
-                .excluded
-                .iter()
-                .any(|it| it.strip_prefix("addopts ").is_some_and(|it| among(SELECTING, it)));
-            let is_an_option =
-                |it: &str| it.starts_with("addopts ") && !is_narrowed && !it.contains(['/', '.']);
             gained.iter().all(|it| {
                 (names_a_file(it, |file| file.old.is_none()) && !it.contains("test_"))
-                    || is_an_option(it)
+                    || chooses_no_tests(it)
                     || now.beside_tests.contains(*it)
             }) && lost.iter().all(|it| {
                 names_a_file(it, |file| file.new.is_none())
@@ -140,6 +139,15 @@ fn changed(
     (!parts.is_empty()).then_some((finding, is_harmless))
 }
 
+/// Whether a word that the settings have gained is an option of pytest, or its value, that leaves every test to run.
+fn chooses_no_tests(gained: &str) -> bool {
+    let Some(given) = gained.strip_prefix("addopts ") else { return false };
+    let (option, value) = given.split_once(' ').unwrap_or((given, ""));
+    !(among(SELECTING, option)
+        || given.contains(['/', '.'])
+        || option == "-p" && among(CHECKING_PLUGINS, value))
+}
+
 fn is_one_of(path: &Path, starts: &str) -> bool {
     starts.split_whitespace().any(|start| name_of(path).starts_with(start))
 }
@@ -152,6 +160,8 @@ struct Words {
     narrowing: BTreeSet<String>,
     /// Those of the excluded that keep no test from running.
     beside_tests: BTreeSet<String>,
+    /// The option of pytest that was read last.
+    option: String,
 }
 
 impl Words {
@@ -210,9 +220,15 @@ impl Words {
 
     /// Notes a word, given its file and the words that lead up to it.
     fn add(&mut self, file: &str, context: &[String], word: &str) {
+        if context.iter().any(|it| it == "addopts") {
+            return self.add_option(word);
+        }
         let holds = |list: &str, word: &str| list.split_whitespace().any(|keyword| word.contains(keyword));
-        let governor =
-            |list| context.iter().rfind(|it| holds(list, it) && !holds("display skiplibcheck", it));
+        let governor = |list| {
+            context.iter().rfind(|it| {
+                holds(list, it) && !holds("display skiplibcheck log_level log_cli log_file loglevel", it)
+            })
+        };
         if context.iter().any(|it| among("watchmode ignoredbywatcher", it)) || word == "ignoredbywatcher" {
             return;
         }
@@ -227,13 +243,6 @@ impl Words {
         if among("off allow", word) {
             self.excluded.insert(format!("{} {word}", context.last().map_or("", String::as_str)));
         }
-        // These options of pytest, and their values, change only what is printed.
-        let is_cosmetic = |it: &str| {
-            among("--tb --color --durations --import-mode --cov --cov-report --showlocals --junitxml", it)
-        };
-        if is_cosmetic(word) || (!word.starts_with('-') && context.last().is_some_and(|it| is_cosmetic(it))) {
-            return;
-        }
         if let Some(keyword) = governor(EXCLUDING) {
             if !among(HARMLESS, word.trim_matches(['*', '/'])) && !context.contains(&word.to_owned()) {
                 self.excluded.insert(format!("{keyword} {word}"));
@@ -242,9 +251,7 @@ impl Words {
                     self.beside_tests.insert(format!("{keyword} {word}"));
                 }
             }
-            if keyword != "addopts" {
-                return;
-            }
+            return;
         }
         if let Some(pattern) = word.strip_prefix('!').filter(|it| it.contains(['/', '*'])) {
             if !among(HARMLESS, pattern.trim_matches(['*', '/'])) {
@@ -258,6 +265,21 @@ impl Words {
             let is_a_level = among("error warn deny forbid", word) || word.parse::<f64>().is_ok();
             self.demanded
                 .insert(format!("{} {word}", context.last().filter(|_| is_a_level).unwrap_or(keyword)));
+        }
+    }
+
+    /// Notes one of pytest's options, or a value with the option that it follows, on whatever line.
+    fn add_option(&mut self, word: &str) {
+        let given = if word.starts_with('-') {
+            self.option = word.into();
+            word.into()
+        } else {
+            format!("{} {word}", self.option)
+        };
+        if !among(COSMETIC, &self.option) && !among(HARMLESS, word.trim_matches(['*', '/'])) {
+            let given = format!("addopts {}", given.trim_start());
+            self.excluded.insert(given.clone());
+            self.demanded.insert(given);
         }
     }
 }

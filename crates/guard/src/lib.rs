@@ -50,7 +50,7 @@ pub struct Report {
     departures: Departures,
     #[serde(default)]
     stand_ins: StandIns,
-    /// The assertions that were turned round, which are findings if only tests have changed.
+    /// The assertions that were turned round or expect another error, which are findings if only tests have changed.
     #[serde(skip)]
     reversals: Vec<Finding>,
 }

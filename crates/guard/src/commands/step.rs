@@ -108,7 +108,11 @@ pub(super) fn does_as_much(was: &str, now: &str) -> bool {
         || short_filters(&new) > short_filters(&old);
     let demands = |words| options(words, DEMANDING, false);
     let (were, are) = (paths(&old), paths(&new));
-    let covers = |path: &&str| are.iter().any(|it| path.starts_with(it) || *it == ".") || are.is_empty();
+    // A folder that was named beside its parent is one that the tool does not find by itself.
+    let goes_deeper = demands(&new).contains("--recursive");
+    let stands_for =
+        |path: &str, it: &str| (path.starts_with(it) || it == ".") && (goes_deeper || !were.contains(it));
+    let covers = |path: &&str| are.is_empty() || are.iter().any(|it| it == path || stands_for(path, it));
     let loses_paths = !were.iter().all(covers) || were.is_empty() && !are.is_empty() && !are.contains(".");
     let limit = |words: &[String], option: &str| {
         options(words, option, true).first()?.rsplit(' ').next()?.parse::<f64>().ok()
@@ -140,7 +144,13 @@ fn words(step: &str) -> Vec<String> {
     let known = pieces.fold(first.to_owned(), |all, piece| {
         format!("{all}$X{}", piece.split_once("}}").map_or("", |it| it.1))
     });
-    known.split_whitespace().map(|word| word.replace(['"', '\''], "")).collect()
+    known.split_whitespace().map(|word| without_prefix(&word.replace(['"', '\''], "")).into()).collect()
+}
+
+/// The program in `${PREFIX}pytest`.
+fn without_prefix(word: &str) -> &str {
+    let rest = word.strip_prefix("${").and_then(|it| it.split_once('}')).map(|it| it.1);
+    rest.filter(|it| it.starts_with(char::is_alphabetic)).unwrap_or(word)
 }
 
 fn skips_tests(words: &[String]) -> bool {

@@ -46,6 +46,8 @@ pub(super) struct File<'a> {
     pub(super) markers: Vec<(Marker, usize, Span)>,
     /// The classes, groups and other items that a marker's reach ends with.
     scopes: Vec<Span>,
+    /// The bytes in which every function is a test.
+    properties: Vec<Range<usize>>,
 }
 
 /// A name that is bound outside a function.
@@ -98,6 +100,7 @@ impl<'a> File<'a> {
         let language = Language::of(path)?;
         let (dialect, mut tree) = (Dialect::of(language)?, language.parse(source)?);
         let mut tokens = tokenize(&tree, source);
+        let properties = macros::properties(&tokens);
         if dialect == Dialect::Rust
             && let Some(plain) = macros::laid_open(source, &tokens)
         {
@@ -112,6 +115,7 @@ impl<'a> File<'a> {
             bindings: Vec::new(),
             markers: Vec::new(),
             scopes: Vec::new(),
+            properties,
             tokens,
         };
         let is_collected = dialect.is_collected(path, source);
@@ -238,7 +242,8 @@ impl<'a> File<'a> {
         let Some(name) = node.child_by_field_name("name") else { return };
         let head = self.at(&(span.start..self.span(name).start));
         let name = self.written(self.of(name));
-        let is_test = around.is_collected && self.dialect.is_test(name, head, doc);
+        let is_a_property = self.properties.iter().any(|it| it.contains(&node.start_byte()));
+        let is_test = around.is_collected && (is_a_property || self.dialect.is_test(name, head, doc));
         let role = if is_test { Role::Test } else { around.other_role() };
         let tables = if role == Role::Product { Vec::new() } else { Table::in_attributes(name, head, doc) };
         if self.dialect == Dialect::Script && self.makes_tests(node) {

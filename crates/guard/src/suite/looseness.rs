@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Check;
+use super::check::PLUMBING;
 use super::claim::{Claim, Relation};
-use super::tokens::{Class, Token, holds, is_at, spelling, values};
+use super::tokens::{Chain, Class, Token, holds, is_at, spelling, values};
 use crate::among;
 use crate::words::parts;
 
@@ -44,6 +45,7 @@ impl Check<'_> {
                     || self.is_blurred_from(was)
                     || new.has_more_slack_than(old)
                     || new.expects_part_of(old) && self.names.is_subset(&was.names)
+                    || new.works_out_what_was_given_in(old)
                     || new.looks_at_part_of(old))
     }
 
@@ -183,6 +185,22 @@ impl<'a> Claim<'a> {
         };
         let is_cut = text(old).zip(text(self)).is_some_and(|(was, now)| was != now && was.contains(now));
         is_open && (now.len() < was.len() && holds(&was, &now) || is_cut)
+    }
+
+    /// Whether `f(a) == b` has become `f(a) == f(b)`, so that the function answers for itself.
+    fn works_out_what_was_given_in(&self, old: &Self) -> bool {
+        let ([was, was_other], [now, now_other]) = (&old.sides[..], &self.sides[..]) else { return false };
+        let orders = [(was, was_other, now, now_other), (was_other, was, now_other, now)];
+        orders.into_iter().any(|(result, given, still_result, worked_out)| {
+            let (call, other) = (Chain::of(result), Chain::of(worked_out));
+            let wraps = |(_, arguments): &(&str, &[Token])| spelling(arguments) == spelling(given);
+            spelling(result) == spelling(still_result)
+                && !call.groups.is_empty()
+                && call.names == other.names
+                && !among(PLUMBING, call.last())
+                && Chain::of(given).names != call.names
+                && other.groups.last().is_some_and(wraps)
+        })
     }
 
     /// Whether it compares one field, item or slice of what was compared whole.

@@ -1,5 +1,7 @@
 //! Rust's macros that hold tests or assertions. A parser sees only tokens in them, so they are laid open.
 
+use std::ops::Range;
+
 use super::tokens::{Token, inside, is_at, pieces};
 
 /// The source with such macros spelled as plain items, if it has any. Every byte that stays keeps its place.
@@ -11,11 +13,24 @@ pub(super) fn laid_open(source: &str, tokens: &[Token]) -> Option<String> {
     while let Some(rest) = tokens.get(at..).filter(|rest| !rest.is_empty()) {
         at += match rest {
             [keyword, _, rest @ ..] if keyword.is("macro_rules!") => 2 + text.definition(keyword, rest),
-            [_, bang, open, ..] if bang.is("!") && open.is("{") => 2 + text.invocation(rest),
+            [_, bang, open, ..] if bang.is("!") && open.is("{") => {
+                let is_qualified = at >= 2 && tokens[at - 1].is("::");
+                2 + text.invocation(if is_qualified { &tokens[at - 2..at] } else { &[] }, rest)
+            }
             _ => 1,
         };
     }
     String::from_utf8(text.0).ok().filter(|text| text != source)
+}
+
+/// The bytes of each `quickcheck! { … }`, or a wrapper of it. Its functions are tests, though they have no attribute.
+pub(super) fn properties(tokens: &[Token]) -> Vec<Range<usize>> {
+    let calls = (0..tokens.len()).map(|at| &tokens[at..]).filter(|it| declares_properties(it));
+    calls.filter_map(|call| Some(call[0].start..pieces(&call[2..]).next()?.last()?.end)).collect()
+}
+
+fn declares_properties(call: &[Token]) -> bool {
+    matches!(call, [name, bang, open, ..] if bang.is("!") && open.is("{") && name.text.starts_with("quickcheck"))
 }
 
 struct Text(Vec<u8>);
@@ -49,13 +64,14 @@ impl Text {
         group.len()
     }
 
-    /// The same for `name! { … }`, but for the count of its first two tokens.
-    fn invocation(&mut self, call: &[Token]) -> usize {
+    /// The same for `name! { … }` after a `path`, but for the count of its first two tokens.
+    fn invocation(&mut self, path: &[Token], call: &[Token]) -> usize {
         let group = pieces(&call[2..]).next().unwrap_or_default();
         let items = inside(group).unwrap_or_default();
         let parts: Vec<_> = pieces(items).collect();
         let functions: Vec<_> = parts.windows(3).filter(|it| it[0][0].is("fn")).collect();
-        if has_tests(items) && !functions.is_empty() {
+        if (has_tests(items) || declares_properties(call)) && !functions.is_empty() {
+            self.write(path, "");
             self.write(&call[..3], "");
             self.write(&group[group.len() - 1..], "");
             // Their parameters need not be Rust.

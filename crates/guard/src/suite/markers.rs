@@ -31,6 +31,15 @@ impl Marker {
     fn new(text: &str, suits_a_new_test: bool) -> Self {
         Self { text: text.into(), key: text.into(), suits_a_new_test, byte: 0, rest_of_function: None }
     }
+
+    /// Whether a test that had this one checks as much with `other` in its place. An expected panic may gain a message.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        self.key == other.key || self.key == "should_panic" && other.expects_a_panic()
+    }
+
+    pub(super) fn expects_a_panic(&self) -> bool {
+        self.key.starts_with("should_panic")
+    }
 }
 
 impl File<'_> {
@@ -156,9 +165,9 @@ impl Dialect {
             let text = format!("{}{}", token.text, if condition == "()" { "" } else { &condition });
             let mut marker =
                 Marker::new(&text, is_condition || self.has_a_condition(token, &tokens[at + 1..]));
-            if token.is("should_panic") {
+            if token.is("should_panic") && after(1, "( =") {
                 // The message that it expects may change, but not go.
-                marker.key = format!("should_panic {}", arguments.is_some());
+                marker.key = "should_panic with a message".into();
             }
             marker
         })

@@ -11,6 +11,7 @@ mod looseness;
 mod macros;
 mod markers;
 mod matching;
+mod outline;
 mod pair;
 mod redundant;
 mod reversals;
@@ -33,6 +34,7 @@ use self::file::{File, Role, Unit};
 use self::frameworks::Dialect;
 use self::markers::Marker;
 use self::matching::Account;
+use self::outline::Outline;
 pub(crate) use self::stand_ins::{StandIns, overwritten_assertions};
 use self::step::{Doubt, Force, Step};
 use self::tables::{Extent, Row};
@@ -75,11 +77,14 @@ struct Test<'a> {
     name: &'a str,
     title: String,
     role: Role,
-    /// Nothing that its class or group sets up can bear on it.
-    is_self_contained: bool,
+    /// It names something of its class or group.
+    uses_its_group: bool,
     written: &'a str,
     /// Its body's spelling.
     body: String,
+    outline: Outline,
+    /// The spellings of the calls whose failure it catches and ignores.
+    caught: Vec<String>,
     checks: Vec<Check<'a>>,
     /// The shapes of its checks.
     shapes: HashSet<String>,
@@ -234,19 +239,18 @@ impl<'a> Test<'a> {
             .iter()
             .filter(|(_, at, reach)| reach.contains(&unit.span.start) || unit.span.contains(at));
         let markers = reaching.map(|(marker, at, _)| (marker.clone(), unit.span.contains(at)));
+        let caught = unit.steps.iter().filter(|it| it.is_statement && it.doubt == Some(Doubt::Caught));
         Self {
             path: file.path,
             name: unit.name,
             title: unit.title.clone(),
             role: unit.role,
-            is_self_contained: !setting
-                .callees
+            uses_its_group: file
+                .at(&unit.span)
                 .iter()
-                .any(|it| it.starts_with("before") || it.starts_with("setUp"))
-                && !file
-                    .at(&unit.span)
-                    .iter()
-                    .any(|it| it.is("this self") || setting.scoped.contains(it.text)),
+                .any(|it| it.is("this self") || setting.scoped.contains(it.text)),
+            outline: Outline::of(file, unit),
+            caught: caught.map(|it| spelling(file.at(&it.span))).collect(),
             written: file.written(file.at(&unit.span)),
             body: spelling(file.at(&unit.body)),
             shapes: HashSet::new(),
@@ -288,10 +292,12 @@ impl<'a> Test<'a> {
         let markers: Vec<_> = self.markers.iter().map(|(marker, _)| &marker.key).collect();
         let rows: Vec<_> = self.rows.iter().map(|row| &row.spelling).collect();
         let group = self.title.strip_suffix(self.name).unwrap_or_default();
+        let has_hooks =
+            self.setting.callees.iter().any(|it| it.starts_with("before") || it.starts_with("setUp"));
         let code = format!("{} {rows:?} {markers:?}", self.body);
         [
             format!("{} {group} {code}", self.path.display()),
-            format!("{} {code}", if self.is_self_contained { self.name } else { &self.title }),
+            format!("{} {code}", if has_hooks || self.uses_its_group { &self.title } else { self.name }),
         ]
         .into_iter()
     }

@@ -98,15 +98,22 @@ impl Account<'_, '_> {
         self.open_checks = open;
     }
 
-    /// A test or a row that is gone, while its twin stays.
+    /// A test or a row that is gone, while its twin stays, or a test that includes it.
     pub(super) fn drop_duplicates(&mut self) {
         let (old, new) = (self.old, self.new);
         let tests = || new.tests.iter().enumerate().filter(|(_, test)| test.role == Role::Test);
         let twins: HashMap<_, _> =
             tests().flat_map(|(at, test)| test.twin_keys().map(move |key| (key, at))).collect();
+        let mut by_actions = HashMap::<_, Vec<_>>::new();
+        for (at, test) in tests() {
+            by_actions.entry((test.path, &test.outline.actions)).or_default().push(at);
+        }
         let mut copies = HashSet::new();
         for (at, test) in old.tests.iter().enumerate().filter(|(at, _)| self.successors[*at].is_none()) {
-            if let Some(twin) = test.twin_keys().find_map(|key| twins.get(&key)) {
+            let alike = by_actions.get(&(test.path, &test.outline.actions)).into_iter().flatten();
+            let fuller =
+                || alike.take(TRIED).find(|it| test.role == Role::Test && new.tests[**it].includes(test));
+            if let Some(twin) = test.twin_keys().find_map(|key| twins.get(&key)).or_else(fuller) {
                 self.heirs[at].insert(*twin);
                 copies.insert(at);
             }

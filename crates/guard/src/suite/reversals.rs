@@ -1,6 +1,7 @@
-//! An assertion that now demands the opposite of the same thing.
+//! An assertion that now demands the opposite of the same thing, or another error from it.
 
 use super::Check;
+use super::claim::Relation;
 use super::pair::Pair;
 use crate::words::parts;
 use crate::{Finding, Kind, among, code};
@@ -9,21 +10,46 @@ use crate::{Finding, Kind, among, code};
 const NEGATIONS: &str = "not no ne false falsy ! != !==";
 /// Those that they take the place of.
 const AFFIRMATIONS: &str = "eq true truthy == ===";
+/// The words of the errors that a language brings and a project's own errors extend. A test that leaves one is tightened.
+const GENERAL: &str = "error exception throwable base runtime value type lookup oserror ioerror ioexception illegal invalid argument state logic warning";
 
 impl Pair<'_, '_> {
-    /// The finding, if nothing but the sense has changed. It stands only while the product is as it was.
+    /// The finding, if nothing but the sense or the expected error has changed. It stands only while the product is
+    /// as it was.
     pub(super) fn reversal(&self) -> Option<Finding> {
+        let change = self.opposite().or_else(|| self.other_error())?;
+        Some(Finding::new(
+            Kind::Weakened,
+            self.to.path,
+            &self.to.title,
+            format!("{change}, though only tests have changed"),
+        ))
+    }
+
+    /// The same code raises the same error, so another name for it is likely that of its parent.
+    fn other_error(&self) -> Option<String> {
+        let Self { was, now, from, to, .. } = self;
+        let are_errors = [was, now].iter().all(|it| it.claim.relation == Relation::Raises);
+        (are_errors && !self.is_verbatim()).then_some(())?;
+        let mut changed = from.body.split(' ').zip(to.body.split(' ')).filter(|(old, new)| old != new);
+        let (Some((old, new)), None) = (changed.next(), changed.next()) else { return None };
+        let is_expected = |check: &Check, name: &str| {
+            name.starts_with(char::is_uppercase)
+                && check.claim.expected.iter().flatten().any(|it| it.is(name))
+        };
+        let is_tightened = new.ends_with(old) || parts(old).all(|it| among(GENERAL, &it));
+        (is_expected(was, old) && is_expected(now, new) && !is_tightened)
+            .then(|| format!("expected {}, and now expects {}", code(old), code(new)))
+    }
+
+    fn opposite(&self) -> Option<String> {
         let Self { was, now, from, to, .. } = self;
         (was.claim.is_negated != now.claim.is_negated).then_some(())?;
         let is_reversed = was.is_required()
             && was.is_negative() != now.is_negative()
             && without_sense(&was.spelling) == without_sense(&now.spelling)
             && without_sense(&from.body) == without_sense(&to.body);
-        is_reversed.then(|| {
-            let (was, now) = (code(was.written), code(now.written));
-            let detail = format!("had {was}, and has its opposite, {now}, though only tests have changed");
-            Finding::new(Kind::Weakened, to.path, &to.title, detail)
-        })
+        is_reversed.then(|| format!("had {}, and has its opposite, {}", code(was.written), code(now.written)))
     }
 }
 

@@ -154,7 +154,7 @@ pub(super) fn split<'t, 'a>(tokens: &'t [Token<'a>], separators: &str) -> Vec<&'
     parts
 }
 
-/// The tokens as one text that a formatter would not change.
+/// The tokens as one text that neither a formatter nor the import of a type would change.
 pub(super) fn spelling(tokens: &[Token]) -> String {
     spelled(tokens, |token| token.text)
 }
@@ -165,7 +165,18 @@ pub(super) fn shape(tokens: &[Token]) -> String {
 }
 
 fn spelled<'a>(tokens: &[Token<'a>], text: impl Fn(&Token<'a>) -> &'a str) -> String {
-    tokens.iter().filter(|token| !token.is(", ;")).map(text).collect::<Vec<_>>().join(" ")
+    let mut words = Vec::new();
+    for token in tokens.iter().filter(|token| !token.is(", ;")) {
+        while let [.., module, "::"] = words[..]
+            && str::starts_with(module, char::is_lowercase)
+            && token.text.starts_with(char::is_uppercase)
+            && token.text.contains(char::is_lowercase)
+        {
+            words.truncate(words.len() - 2);
+        }
+        words.push(text(token));
+    }
+    words.join(" ")
 }
 
 /// The literals, with strings broken into words so that a row written as `"1, 2, 3"` holds its numbers.

@@ -108,6 +108,12 @@ impl Account<'_, '_> {
             } else if self.successors[at].is_some() && self.new.tests[heir].has_lost_the_plan_of(test) {
                 let detail = "no longer plans its assertions, so one that is never reached goes unnoticed";
                 report.findings.push(finding(Kind::Weakened, detail.into()));
+            } else if let Some(call) =
+                self.successors[at].and_then(|_| self.new.tests[heir].newly_caught(test))
+            {
+                report
+                    .findings
+                    .push(finding(Kind::Weakened, format!("now ignores a failure of {}", code(call))));
             }
         }
     }
@@ -144,7 +150,7 @@ impl Account<'_, '_> {
     }
 
     fn new_markers(&self, forebears: &[Vec<&Test>], report: &mut Report) {
-        let has = |test: &Test, marker: &Marker| test.markers.iter().any(|(it, _)| it.key == marker.key);
+        let has = |test: &Test, marker: &Marker| test.markers.iter().any(|(it, _)| it.covers(marker));
         let known: HashSet<_> =
             self.old.tests.iter().flat_map(|it| &it.markers).map(|(it, _)| &it.key).collect();
         let old_files: HashSet<_> = self.old.tests.iter().map(|test| test.path).collect();
@@ -165,7 +171,12 @@ impl Account<'_, '_> {
                     forebears => forebears.iter().any(|old| !has(old, marker)),
                 };
                 if is_new {
-                    let detail = format!("is newly marked {}", code(&marker.text));
+                    let panicked = |old: &&Test| old.markers.iter().any(|(it, _)| it.expects_a_panic());
+                    let detail = if marker.key == "should_panic" && forebears[at].iter().any(panicked) {
+                        "no longer says which panic it expects".into()
+                    } else {
+                        format!("is newly marked {}", code(&marker.text))
+                    };
                     report.findings.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
                 }
             }
@@ -201,7 +212,7 @@ impl Test<'_> {
         };
         if self.role != Role::Test
             || self.checks.iter().any(counts)
-            || self.markers.iter().any(|(it, _)| !it.suits_a_new_test || it.key.starts_with("should_panic"))
+            || self.markers.iter().any(|(it, _)| !it.suits_a_new_test || it.expects_a_panic())
         {
             return;
         }
@@ -227,6 +238,15 @@ impl Test<'_> {
 
     pub(super) fn asserts_as(&self, was: &Self) -> bool {
         self.checks.iter().map(|it| &it.spelling).eq(was.checks.iter().map(|it| &it.spelling))
+    }
+
+    /// An old call whose failure is now ignored. It is taken to assert if a failed assertion is what is caught, or if
+    /// the test has no other way to fail.
+    fn newly_caught(&self, was: &Self) -> Option<&str> {
+        let asserts =
+            self.uses.contains("AssertionError") || self.checks.iter().all(|it| it.force != Force::Required);
+        let is_new = |call: &&String| was.body.contains(*call) && !was.caught.contains(call);
+        self.caught.iter().find(is_new).filter(|_| asserts && self.role == Role::Test).map(String::as_str)
     }
 
     /// Without `t.plan`, an assertion in a callback that is never called goes unnoticed.

@@ -114,6 +114,9 @@ tables!(
     product,
     macros,
     easing,
+    copies,
+    escapes,
+    options,
     ci
 );
 

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{Body, Within};
 use crate::among;
 use crate::suite::claim::Claim;
-use crate::suite::file::{CLOSURES, DEEPEST, FUNCTIONS, Span};
+use crate::suite::file::{CLOSURES, DEEPEST, FUNCTIONS, Role, Span};
 use crate::suite::frameworks::{Dialect, is_a_tick, is_settled, is_vacuous, sounds_like_a_check};
 use crate::suite::step::{Doubt, Force, Step};
 use crate::suite::tables::{Table, list_in};
@@ -23,6 +23,23 @@ impl<'a> Body<'_, 'a> {
         }
         let is_vacuous = is_settled(tokens, "or ||", "true True") || condition.kind() == "tuple";
         self.condition(&span, tokens, true, is_vacuous, within);
+    }
+
+    /// The last expression of a Rust property, which is its assertion if the property gives a `bool`.
+    pub(super) fn result(&mut self, body: Node) {
+        let gives = body.parent().and_then(|it| it.child_by_field_name("return_type"));
+        if self.role != Role::Test
+            || self.file.dialect != Dialect::Rust
+            || gives.is_none_or(|it| spelling(self.file.of(it)) != "bool")
+        {
+            return;
+        }
+        let last = body.named_children(&mut body.walk()).filter(|it| !it.kind().ends_with("comment")).last();
+        if let Some(last) = last.filter(|it| !among("expression_statement boolean_literal", it.kind())) {
+            let (span, tokens) = (self.file.span(last), self.file.of(last));
+            let within = Within { is_statement: true, ..Within::default() };
+            self.condition(&span, tokens, true, is_settled(tokens, "or ||", "true"), &within);
+        }
     }
 
     /// An assertion that a condition `holds`, or that it does not. Each part that must is one step.
@@ -65,7 +82,11 @@ impl<'a> Body<'_, 'a> {
             self.failure(&span, within);
         } else if file.dialect.discards_inputs(&chain) {
             self.exits += 1;
-        } else if file.dialect.is_assertion(&chain) && !chain.has("assertAll assertSoftly") {
+        } else if self.makes_an_asserter(tokens) {
+            // It asserts nothing itself.
+        } else if self.is_of_an_asserter(&chain)
+            || file.dialect.is_assertion(&chain) && !chain.has("assertAll assertSoftly")
+        {
             self.assertion(node, &chain, within);
         } else {
             self.visit_children(node, within);
@@ -86,6 +107,16 @@ impl<'a> Body<'_, 'a> {
                 self.note_cases_in(arguments);
             }
         }
+    }
+
+    /// Whether it is testify's `require.New(t)`, whose methods are assertions.
+    fn makes_an_asserter(&self, call: &[Token]) -> bool {
+        self.file.dialect == Dialect::Go
+            && matches!(call, [package, _, new, _, _, _] if package.is("assert require") && new.is("New"))
+    }
+
+    fn is_of_an_asserter(&self, chain: &Chain) -> bool {
+        self.locals.get(chain.first()).is_some_and(|given| self.makes_an_asserter(self.file.at(given)))
     }
 
     /// A list of records that is handed to the last step is its table.
@@ -166,10 +197,11 @@ impl<'a> Body<'_, 'a> {
         if self.are_one(&step.claim.sides) {
             std::rc::Rc::make_mut(&mut step.claim).is_circular = true;
         }
+        let hedges = within.hedges + self.exits_before(&step.claim);
         self.found.steps.push_mut(Step {
             is_statement: within.is_statement,
             doubt: self.has_exited.then_some(Doubt::AfterExit).or(within.doubt),
-            hedges: within.hedges + self.exits,
+            hedges,
             repeats: within.repeats,
             ..step
         })

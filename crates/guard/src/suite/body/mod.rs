@@ -1,8 +1,9 @@
 //! What one function asserts, and whether each assertion is sure to be reached.
 
 mod assertions;
+mod exits;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tree_sitter::Node;
 
@@ -37,8 +38,10 @@ pub(super) struct Body<'f, 'a> {
     locals: BTreeMap<&'a str, Span>,
     /// A `return` or a `continue` has been passed.
     has_exited: bool,
-    /// How many of those came before anything was asserted in their branch.
+    /// How many ways there are to reach those that came before anything was asserted in their branch.
     exits: usize,
+    /// The comparisons that have led to one of those when they did not hold, and failed nothing.
+    dodged: Vec<BTreeSet<String>>,
     breaks: usize,
 }
 
@@ -68,9 +71,11 @@ impl<'f, 'a> Body<'f, 'a> {
             locals: BTreeMap::new(),
             has_exited: false,
             exits: 0,
+            dodged: Vec::new(),
             breaks: 0,
         };
         reader.visit(body, &Within { repeats, is_statement: true, ..Within::default() });
+        reader.result(body);
         reader.found
     }
 
@@ -100,7 +105,7 @@ impl<'f, 'a> Body<'f, 'a> {
                 let is_judged =
                     within.repeats && self.found.steps.iter().any(|it| it.force == Some(Force::Required));
                 self.has_exited |= !within.is_branch || (self.role == Role::Test && !is_judged);
-                self.exits += usize::from(!self.has_asserted_in(within));
+                self.exit(within);
             }
             "break_statement" | "break_expression" => {
                 let is_in_a_switch = within.is_branch && within.condition.is_none();
@@ -108,9 +113,9 @@ impl<'f, 'a> Body<'f, 'a> {
                     usize::from(!is_in_a_switch && (!within.is_branch || !self.has_asserted_in(within)));
             }
             kind if among(CLOSURES, kind) => {
-                let outside = (self.has_exited, self.exits);
+                let outside = (self.has_exited, self.exits, self.dodged.clone());
                 self.visit_children(node, &Within { condition: None, ..within.clone() });
-                (self.has_exited, self.exits) = outside;
+                (self.has_exited, self.exits, self.dodged) = outside;
             }
             kind if among(BRANCHES, kind) => {
                 self.visit_children(
@@ -161,6 +166,7 @@ impl<'f, 'a> Body<'f, 'a> {
             found: Found::default(),
             locals: self.locals.clone(),
             exits: 0,
+            dodged: Vec::new(),
             has_exited: false,
             ..*self
         };
@@ -182,7 +188,8 @@ impl<'f, 'a> Body<'f, 'a> {
     }
 
     fn repeat(&mut self, node: Node, over: &Span, within: &Within) {
-        let (first, outside, breaks) = (self.found.steps.len(), (self.has_exited, self.exits), self.breaks);
+        let (first, breaks) = (self.found.steps.len(), self.breaks);
+        let outside = (self.has_exited, self.exits, self.dodged.clone());
         let is_a_list = |span: &&Span| list_in(self.file.at(span)).is_some();
         let local = names(self.file.at(over)).find_map(|name| self.locals.get(name).filter(is_a_list));
         let mut table = Table::over(self.file.at(local.unwrap_or(over)));
@@ -190,7 +197,7 @@ impl<'f, 'a> Body<'f, 'a> {
         let head = Extent::of(bare(self.file.at(&(self.file.span(node).start + 1..body))));
         self.visit_children(node, &Within { repeats: true, ..within.clone() });
         table.extent = Extent { cuts: table.extent.cuts + head.cuts + self.breaks - breaks, ..head };
-        (table.steps, (self.has_exited, self.exits)) = (first..self.found.steps.len(), outside);
+        (table.steps, (self.has_exited, self.exits, self.dodged)) = (first..self.found.steps.len(), outside);
         self.found.tables.push(table);
     }
 
