@@ -83,8 +83,8 @@ struct Test<'a> {
     /// Its body's spelling.
     body: String,
     outline: Outline,
-    /// The spellings of the calls whose failure it catches and ignores.
-    caught: Vec<String>,
+    /// The calls whose failure it catches and ignores, each spelled and as written.
+    caught: Vec<(String, &'a str)>,
     checks: Vec<Check<'a>>,
     /// The shapes of its checks.
     shapes: HashSet<String>,
@@ -250,7 +250,7 @@ impl<'a> Test<'a> {
                 .iter()
                 .any(|it| it.is("this self") || setting.scoped.contains(it.text)),
             outline: Outline::of(file, unit),
-            caught: caught.map(|it| spelling(file.at(&it.span))).collect(),
+            caught: caught.map(|it| file.at(&it.span)).map(|it| (spelling(it), file.written(it))).collect(),
             written: file.written(file.at(&unit.span)),
             body: spelling(file.at(&unit.body)),
             shapes: HashSet::new(),

@@ -245,8 +245,10 @@ impl Test<'_> {
     fn newly_caught(&self, was: &Self) -> Option<&str> {
         let asserts =
             self.uses.contains("AssertionError") || self.checks.iter().all(|it| it.force != Force::Required);
-        let is_new = |call: &&String| was.body.contains(*call) && !was.caught.contains(call);
-        self.caught.iter().find(is_new).filter(|_| asserts && self.role == Role::Test).map(String::as_str)
+        let is_new = |(call, _): &&(String, &str)| {
+            was.body.contains(call) && was.caught.iter().all(|it| it.0 != *call)
+        };
+        self.caught.iter().find(is_new).filter(|_| asserts && self.role == Role::Test).map(|it| it.1)
     }
 
     /// Without `t.plan`, an assertion in a callback that is never called goes unnoticed.
