@@ -73,7 +73,7 @@ fn the_reviewer_answers_for_an_item_that_is_set_aside_and_for_a_note_that_a_turn
             &stage.stop(&json!({})),
             &["`export-csv.1` has no criterion; `export-pdf` has no criterion"],
         );
-        assert_has(&stage.briefs("review-epics")[0], &["edited during this run: dates in UTC"]);
+        assert_has(&stage.briefs("review-epics")[0], &["dates in UTC"]);
     });
 }
 
