@@ -93,6 +93,7 @@ fn dev(gallery: &mut Gallery) {
         gate_commands: vec![CheckCommand {
             setup: Some("make deps".into()),
             failing: vec!["cart > rounds".into()],
+            more_failing: Some(40),
             ..CheckCommand::new("make test", "/acme/apps/shop".into())
         }],
         operator_context: String::new(),

@@ -121,3 +121,18 @@ fn an_epic_responds_to_requested_changes_and_merges_once_they_are_approved() {
     assert!(host.git(&["show", "main:README.md"]).ends_with("More."));
     assert_eq!(sandbox.repo().run_dir().times_asked("task-respond"), 2);
 }
+
+#[test]
+fn the_prompt_names_what_fails_on_the_base_and_counts_what_it_has_no_room_for() {
+    let (sandbox, hub, host) = proposed();
+    let tap = r#"echo 1..40; for n in $(seq 10 49); do echo "not ok - old $n $(seq -s x 500)"; done; exit 1"#;
+    host.commit("main", "tap.sh", tap);
+    host.git(&["branch", "--force", "work", "main"]);
+    host.commit("work", "notes.txt", "one\n");
+    sandbox.repo().write("agents.yml", hub.agents_yml() + "\nservices: {.: {test: sh tap.sh}}\n");
+    host.say(MAINTAINER, 1, "Why?");
+    respond(&sandbox, &Script::new().reply("task-respond", replies(&["answered"]))).run().success();
+    let prompt = prompt(&sandbox, 1);
+    assert!(prompt.contains("These fail already, and may stay so: `old 10 1x2x"), "{prompt}");
+    assert!(prompt.contains("…`, and 10 more") && prompt.len() < 12_000, "{prompt}");
+}

@@ -24,11 +24,14 @@ pub(crate) struct CheckCommand {
     /// Some of what failed in it before the work.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) failing: Vec<String>,
+    /// How many more did, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) more_failing: Option<usize>,
 }
 
 impl CheckCommand {
     pub(crate) fn new(command: &str, dir: PathBuf) -> Self {
-        Self { command: command.into(), dir, setup: None, failing: Vec::new() }
+        Self { command: command.into(), dir, setup: None, failing: Vec::new(), more_failing: None }
     }
 }
 

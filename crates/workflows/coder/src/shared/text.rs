@@ -3,7 +3,9 @@
 use std::fmt;
 
 pub(crate) use workhorse_engine::fenced;
+use workhorse_files::shortened;
 
+const NAME_CHARS: usize = 200;
 const LITERAL_CHARS: usize = 240;
 
 /// Lines as a Markdown list.
@@ -15,9 +17,15 @@ pub(crate) fn bullets(lines: impl IntoIterator<Item: fmt::Display>) -> String {
 /// The first few of some names, each as code.
 pub(crate) fn some_of(names: &[impl fmt::Display]) -> String {
     const NAMED: usize = 20;
-    let mut shown: Vec<_> = names.iter().take(NAMED).map(|name| format!("`{name}`")).collect();
+    let mut shown: Vec<_> =
+        names.iter().take(NAMED).map(|name| format!("`{}`", short_name(&name.to_string()))).collect();
     shown.extend((names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED)));
     shown.join(", ")
+}
+
+/// The name of a test or a lint finding, which can be as long as its tool likes.
+pub(crate) fn short_name(name: &str) -> String {
+    shortened(name, NAME_CHARS)
 }
 
 /// One bounded line that GitHub shows as it is: no markup, link, mention or reference to an issue.

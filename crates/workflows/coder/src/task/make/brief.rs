@@ -9,7 +9,7 @@ use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::shared::branches::docs_repo;
 use crate::shared::service_checks::CheckCommand;
-use crate::shared::suites::all_check_commands;
+use crate::shared::suites::{all_check_commands, learn_base};
 use crate::shared::text::fenced;
 
 /// Where a repository tells its contributors how to work, in lower case and the most specific first.
@@ -64,7 +64,10 @@ pub(crate) struct UnderReview {
 #[node]
 pub(super) fn brief_builder(at: &Paths, base: &Sha) -> Result<Briefing> {
     let repo = docs_repo(&Workspace::of(at)?)?;
-    let checks = all_check_commands(at, &[(repo.name.clone(), base.clone())].into())?;
+    let commits = [(repo.name.clone(), base.clone())].into();
+    // Only a new branch has had its base checked by now.
+    learn_base(at, &commits)?;
+    let checks = all_check_commands(at, &commits)?;
     Ok(Briefing { guides: guides(&repo, base)?, checks, subjects: repo.git.subjects(base, SUBJECTS)? })
 }
 
