@@ -19,14 +19,16 @@ const MOST_RUNS_WITH_WORK: usize = 5;
 pub fn describe(runs: &[Summary], launch_dir: &Path) -> String {
     let needs =
         runs.iter().flat_map(|run| questions(run, launch_dir).into_iter().chain(advice(run, launch_dir)));
-    let ready = runs.iter().filter_map(ready).take(MOST_RUNS_WITH_WORK);
+    let with_work: Vec<_> =
+        runs.iter().filter(|run| !run.work.is_empty()).take(MOST_RUNS_WITH_WORK).collect();
+    let ready = with_work.iter().filter_map(|run| ready(run, &with_work));
     let notes = needs.chain(ready).map(|note| Some(note.replace('\n', "\n  ")));
     words::joined([Some(table(runs))].into_iter().chain(notes), "\n\n")
 }
 
 /// What is ready of a run that its process is leaving, and what waits.
 pub fn outcome(run: &Summary, launch_dir: &Path) -> Vec<String> {
-    ready(run).into_iter().chain(questions(run, launch_dir)).collect()
+    ready(run, &[]).into_iter().chain(questions(run, launch_dir)).collect()
 }
 
 /// A line for each run, and one more for each further flow that it has at work.
@@ -56,7 +58,14 @@ fn table(runs: &[Summary]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn ready(run: &Summary) -> Option<String> {
+/// A pull request is named by the first of the runs that have worked on it, and not again by a response.
+fn ready(run: &Summary, listed: &[&Summary]) -> Option<String> {
+    let earlier_work = || listed.iter().filter(|it| it.started_at < run.started_at).flat_map(|it| &it.work);
+    let is_named = |pull: &String| earlier_work().any(|work| work.pull_requests.contains(pull));
+    let is_news = |work: &&Work| {
+        !work.ready || work.pull_requests.is_empty() || !work.pull_requests.iter().all(is_named)
+    };
+    let work: Vec<_> = run.work.iter().filter(is_news).collect();
     let line = |work: &Work| {
         let size = FileDiff::size(&FileDiff::all_in(&work.exhibit.diff)).map(|size| format!("({size})"));
         let place = match (&work.pull_requests[..], &work.branch) {
@@ -66,8 +75,8 @@ fn ready(run: &Summary) -> Option<String> {
         let verdict = if work.ready { "ready" } else { "did not pass" };
         Some(one_line(&words::joined([Some(format!("{verdict}: {}", work.title)), size, place], " ")))
     };
-    let earlier = run.work.len().saturating_sub(MOST_WORK);
-    let lines = words::any_of(run.work[earlier..].iter().map(line), "\n")?;
+    let earlier = work.len().saturating_sub(MOST_WORK);
+    let lines = words::any_of(work[earlier..].iter().copied().map(line), "\n")?;
     let more = if earlier > 0 { format!("\nand {earlier} more") } else { String::new() };
     let name = one_line(&run.name);
     Some(format!("{name} has work for you:\n{lines}{more}\nRead it with: {} serve", program(run)))

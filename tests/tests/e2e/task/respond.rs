@@ -5,7 +5,7 @@ use workhorse_tests::github::{Effect, Hosted, Hub, Run};
 use workhorse_tests::host::{Host, MAINTAINER, Stance};
 use workhorse_tests::{Cmd, Sandbox, Script, json};
 
-use super::{counts, done, honest, hosted_sample, prompt, tests, turns};
+use super::{REQUEST, counts, done, honest, hosted_sample, prompt, task, tests, turns};
 use crate::coder_ship::{coder, planned};
 
 /// A person's pull request, whose branch they have checked out.
@@ -135,4 +135,16 @@ fn the_prompt_names_what_fails_on_the_base_and_counts_what_it_has_no_room_for() 
     let prompt = prompt(&sandbox, 1);
     assert!(prompt.contains("These fail already, and may stay so: `old 10 1x2x"), "{prompt}");
     assert!(prompt.contains("…`, and 10 more") && prompt.len() < 12_000, "{prompt}");
+}
+
+#[test]
+fn status_names_a_pull_request_once_though_two_runs_have_worked_on_it() {
+    let (sandbox, _hub, host) = hosted_sample();
+    task(&sandbox, &honest()).args([REQUEST, "--pr"]).run().success();
+    host.say(MAINTAINER, 1, "Say more.");
+    let script = honest().step("task-respond", "echo More. >> README.md", replies(&["fixed"]));
+    respond(&sandbox, &script).arg("1").run().success().stderr_has("ready: ");
+    let status = sandbox.command("workhorse-coder").arg("status").run();
+    assert_eq!(status.stdout().matches("ready: ").count(), 1, "{}", status.stdout());
+    status.stdout_has("count words");
 }
