@@ -83,6 +83,9 @@ impl Talk {
             Kind::Inline { path, line, commit, answers, .. } => {
                 if let Some(first) = answers {
                     post["in_reply_to_id"] = json!(first);
+                } else {
+                    let reviews = self.ids(*on, |kind| matches!(kind, Kind::Review(_)));
+                    post["pull_request_review_id"] = json!(reviews.into_iter().rfind(|review| *review < id));
                 }
                 json!({"path": path, "original_line": line, "side": "RIGHT", "original_commit_id": commit, "diff_hunk": "@@ -1 +1 @@"})
             }

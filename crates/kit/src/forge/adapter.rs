@@ -51,6 +51,9 @@ pub(super) trait Forge: Send + Sync {
 
     fn threads(&self, number: u64) -> Result<Vec<Thread>>;
 
+    /// Whether a reply is shown below what it answers. If not, it has to quote that.
+    fn nests_replies(&self) -> bool;
+
     fn reply(&self, number: u64, thread: &Thread, body: &str) -> Result<()>;
 
     /// The latest moment at which an issue's title or text may have changed.
@@ -152,6 +155,9 @@ pub(super) struct Post {
     body: Option<String>,
     pub(super) html_url: String,
     pub(super) updated_at: Option<Timestamp>,
+    /// For a comment on a line, the review that it came with.
+    #[serde(rename = "pull_request_review_id")]
+    pub(super) review: Option<u64>,
 }
 
 impl Post {

@@ -59,7 +59,8 @@ fn a_fix_of_behaviour_is_posted_with_its_proof() {
 #[test]
 fn every_point_needs_a_reply_and_what_is_not_proved_is_not_pushed() {
     let (sandbox, hub, host) = proposed();
-    host.review(MAINTAINER, 1, Stance::RequestChanges, "Why?", &[("notes.txt", 1, "Drop it.")]);
+    host.review(MAINTAINER, 1, Stance::RequestChanges, "", &[("notes.txt", 1, "Drop it.")]);
+    host.say(MAINTAINER, 1, "Why?");
     let script = Script::new()
         .reply("task-respond", replies(&["fixed"]))
         .reply("task-respond", replies(&["fixed", "answered"]))
@@ -147,4 +148,18 @@ fn status_names_a_pull_request_once_though_two_runs_have_worked_on_it() {
     let status = sandbox.command("workhorse-coder").arg("status").run();
     assert_eq!(status.stdout().matches("ready: ").count(), 1, "{}", status.stdout());
     status.stdout_has("count words");
+}
+
+#[test]
+fn a_cover_note_needs_no_reply_of_its_own_unless_it_stands_alone() {
+    let (sandbox, _hub, host) = proposed();
+    host.review(MAINTAINER, 1, Stance::Comment, "One question.", &[("notes.txt", 1, "Why?")]);
+    let script = Script::new().reply("task-respond", replies(&["answered"]));
+    respond(&sandbox, &script).run().success();
+    assert_eq!((host.said(1).len(), host.said_at(1, "notes.txt", 1).len()), (0, 2));
+    respond(&sandbox, &script).run().success().stdout_has("nothing that awaits a reply");
+
+    host.review(MAINTAINER, 1, Stance::Comment, "And why now?", &[]);
+    respond(&sandbox, &script).run().success();
+    assert!(host.said(1)[0].ends_with("> maintainer: And why now?\n\nAs I see it."), "{:?}", host.said(1));
 }

@@ -189,9 +189,14 @@ fn each_point_of_a_review_gets_one_reply(world: &World) {
         client.reply(number, point, "Done.").unwrap();
     }
     assert_eq!(client.points(number).unwrap(), []);
+    let covers: Vec<_> = points.iter().filter(|it| it.is_cover_note).map(|it| &it.text[12..]).collect();
+    assert_eq!(covers, ["Nearly."]);
+    let is_nested = points[0].url.contains("github");
     for line in 1..=3 {
         let thread = host.said_at(number, "search.txt", line);
         assert!(thread.len() == 2 && thread[1].ends_with("Done."), "{thread:?}");
+        assert_eq!(thread[1].contains(&format!("\n> {}\n", thread[0])), !is_nested, "{thread:?}");
     }
+    assert!(host.said(number).iter().any(|it| it.ends_with("> maintainer: And the docs.\n\nDone.")));
     assert_eq!(host.said(number).len(), 7);
 }

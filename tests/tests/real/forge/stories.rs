@@ -56,7 +56,6 @@ fn a_labelled_issue_becomes_a_pull_request_whose_review_is_answered(sandbox: &Sa
         reply(1, "fixed", "It says so."),
         reply(2, "answered", "POSIX has -w."),
         reply(3, "fixed", "Added."),
-        reply(4, "answered", "See the threads."),
     ];
     let script = Script::of_demo("task").step(
         "task-respond",
@@ -87,7 +86,7 @@ fn a_labelled_issue_becomes_a_pull_request_whose_review_is_answered(sandbox: &Sa
         let thread = host.said_at(number, file, *line);
         assert!(thread.len() == 2 && thread[1].ends_with(&end), "{thread:?}");
     }
-    assert_eq!(host.said(number).iter().filter(|it| it.ends_with("See the threads.")).count(), 1);
+    assert!(!host.said(number).iter().any(|it| it.contains("Nearly.")), "a cover note needs no reply");
     assert_eq!(["again", "idle", "review", "later"].map(|run| prompts(sandbox, run).len()), [0, 0, 2, 0]);
     assert!(prompts(sandbox, "review")[0].contains("Proof: `sh test.sh three-words`"));
 }

@@ -118,6 +118,10 @@ impl Forge for Gitea {
         self.read_threads(number)
     }
 
+    fn nests_replies(&self) -> bool {
+        false
+    }
+
     fn reply(&self, number: u64, thread: &Thread, body: &str) -> Result<()> {
         self.review_the_same_line(number, thread, body)
     }

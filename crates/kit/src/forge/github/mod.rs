@@ -134,6 +134,10 @@ impl Forge for GitHub {
         self.read_threads(number)
     }
 
+    fn nests_replies(&self) -> bool {
+        true
+    }
+
     fn reply(&self, number: u64, thread: &Thread, body: &str) -> Result<()> {
         let first = thread.posts.first().map_or(0, |post| post.id);
         let path = format!("/pulls/{number}/comments/{first}/replies");

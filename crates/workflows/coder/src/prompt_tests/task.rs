@@ -42,6 +42,7 @@ pub(super) fn render(gallery: &mut Gallery) {
         problems: "",
         criteria: &[],
         points: 2,
+        cover_notes: &[],
     };
     snapshot(gallery, &respond);
     let review = TaskReview {

@@ -36,8 +36,11 @@ pub(crate) struct Job {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Points {
-    /// They are numbered from 1, and each needs a reply.
+    /// They are numbered from 1.
     pub(super) count: usize,
+    /// The numbers of those that may go without a reply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) cover_notes: Vec<usize>,
     /// The folder of the CI logs that they name.
     pub(super) logs: Option<PathBuf>,
 }

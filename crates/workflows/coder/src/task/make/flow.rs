@@ -133,6 +133,7 @@ impl Make {
             problems: &problems,
             criteria: self.built.as_ref().map_or(&[], |built| &built.criteria),
             points: points.count,
+            cover_notes: &points.cover_notes,
         };
         let turn = cx.turn(turn).with_dirs(points.logs).chain(BUILDER).after(self.earlier_conversation());
         let (replies, built) = turn.await?.into_parts();

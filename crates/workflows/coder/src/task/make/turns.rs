@@ -119,12 +119,16 @@ pub(crate) struct TaskRespond<'a> {
     pub(crate) criteria: &'a [Criterion],
     /// How many the request lists.
     pub(crate) points: usize,
+    /// The numbers of those that may go without a reply.
+    #[serde(skip)]
+    pub(crate) cover_notes: &'a [usize],
 }
 
 impl TaskRespond<'_> {
     fn is_whole(&self, responded: &Responded) -> Result<(), String> {
         let Responded { replies, kind, subject, criteria, .. } = responded;
         let mut numbers: Vec<_> = replies.iter().map(|reply| reply.point).collect();
+        numbers.extend(self.cover_notes.iter().filter(|note| replies.iter().all(|it| it.point != **note)));
         numbers.sort_unstable();
         if !numbers.into_iter().eq(1..=self.points) {
             Err(format!("give exactly one of `replies` for each point from 1 to {}", self.points))
@@ -144,7 +148,7 @@ impl TaskRespond<'_> {
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Responded {
-    /// One for each point.
+    /// One for each point. A cover note may go without.
     replies: Vec<Reply>,
     /// The kind of change. This and all below are only for when a point is `fixed`.
     #[serde(default)]

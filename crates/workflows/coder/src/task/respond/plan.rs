@@ -38,6 +38,8 @@ pub(super) fn plan_response(at: &Paths, pull: &Pull, points: &[Point], red: &[Fa
     if !red.is_empty() {
         parts.push(format!("Point {}: CI fails.\n\n{}", parts.len() + 1, failures(at, &hosted.forge, red)?));
     }
+    let cover_notes =
+        (1..).zip(points).filter(|(_, it)| it.is_cover_note).map(|(number, _)| number).collect();
     let logs = Some(at.run_dir.join(CI_LOGS)).filter(|logs| logs.is_dir());
     let branch =
         free_name(&git, &format!("{PREFIX}review-{}-{}", pull.number, start.short()), |_| Ok(false))?;
@@ -52,11 +54,17 @@ pub(super) fn plan_response(at: &Paths, pull: &Pull, points: &[Point], red: &[Fa
         inside,
         issue: earlier.as_ref().and_then(|it| it.issue),
         earlier,
-        review: Some(Points { count: parts.len(), logs }),
+        review: Some(Points { count: parts.len(), cover_notes, logs }),
     })
 }
 
-fn described(number: usize, Point { place, text, .. }: &Point) -> String {
+fn described(number: usize, Point { place, text, is_cover_note, .. }: &Point) -> String {
+    if *is_cover_note {
+        return format!(
+            "Point {number}, a review's cover note. Leave it out of `replies` unless it asks for something that no \
+             other point does:\n\n{text}"
+        );
+    }
     let Some(place) = place else {
         return format!("Point {number}, on the pull request as a whole:\n\n{text}");
     };

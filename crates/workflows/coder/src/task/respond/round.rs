@@ -115,8 +115,8 @@ impl Round {
             cx.node(post_reply(self.pull.number, None, note)).await?;
         }
         let mut lines = Vec::new();
-        for (at, Reply { handling, text, .. }) in self.replies.iter().enumerate() {
-            let (words, point) = (literal_up_to(text, PARAGRAPH), self.points.get(at));
+        for Reply { point, handling, text } in &self.replies {
+            let (words, point) = (literal_up_to(text, PARAGRAPH), self.points.get(point.saturating_sub(1)));
             let (how, posted) = match (handling, &end) {
                 (Handling::Fixed, Ok(head)) => ("Fixed", format!("Fixed in {head}. {words}")),
                 (Handling::Fixed, Err(_)) => ("Not fixed", NOT_FIXED.to_owned()),
