@@ -8,6 +8,9 @@ use workhorse_engine::prelude::*;
 use super::{Acceptance, Answer, Authority, Block, Decision, Resolution, Scope};
 
 const ANSWERS_HEADING: &str = "## Your answers";
+/// Under a heading, since only who reads the file needs it.
+const HOW_TO_ANSWER: &str = "## How to answer\n\n\
+    Write a choice's word or your own answer at the end, then set the first line to `STATUS: ANSWERED`.";
 
 /// The question for a person, ending with the heading to write under.
 pub(super) fn question(
@@ -18,8 +21,8 @@ pub(super) fn question(
     at: &Paths,
 ) -> String {
     let is_all_said = opening.question == block.reason.trim();
-    let mut parts =
-        vec![opening.to_string(), if is_all_said { format!("{}.", place(block)) } else { statement(block) }];
+    let mut parts = vec![opening.to_string()];
+    parts.extend(if is_all_said { place(block).map(|place| place + ".") } else { Some(statement(block)) });
     if let Some(Resolution { decision, answer, tried, .. }) = attempt {
         parts.push(match decision {
             Decision::Answered => {
@@ -32,18 +35,20 @@ pub(super) fn question(
     }
     let work = block.file.parent().map(|folder| at.repo_dir.join(folder)).unwrap_or_default();
     let [work, run] = [&work, &at.run_dir].map(|path| Path::new(".").join(at.portable(path)));
-    parts.push(if work == run {
-        format!("The run's records are in `{}`.", run.display())
-    } else {
-        format!("The work is in `{}`, and the run's records are in `{}`.", work.display(), run.display())
-    });
-    let mut how =
-        "Write a choice's word or your own answer at the end, then set the first line to `STATUS: ANSWERED`."
-            .to_owned();
-    if replans {
-        how.push_str(" If it changes the whole epic, add the line `SCOPE: epic` to have that planned again.");
+    if work != run {
+        parts.push(format!(
+            "The work is in `{}`, and the run's records are in `{}`.",
+            work.display(),
+            run.display()
+        ));
     }
-    parts.extend([how, ANSWERS_HEADING.into()]);
+    if replans {
+        parts.push(
+            "If your answer changes the whole epic, add the line `SCOPE: epic` to have that planned again."
+                .into(),
+        );
+    }
+    parts.extend([HOW_TO_ANSWER, ANSWERS_HEADING].map(str::to_owned));
     parts.join("\n\n")
 }
 
@@ -108,11 +113,11 @@ pub(super) fn mark_consumed(at: &Paths, file: &Path) -> Result<()> {
 }
 
 fn statement(block: &Block) -> String {
-    format!("{}:\n\n{}", place(block), quoted(&block.reason))
+    format!("{}:\n\n{}", place(block).as_deref().unwrap_or("In full"), quoted(&block.reason))
 }
 
-fn place(Block { number, stage, .. }: &Block) -> String {
-    format!("Block {number}, in the `{stage}` stage")
+fn place(block: &Block) -> Option<String> {
+    (!block.is_question()).then(|| format!("Block {}, in the `{}` stage", block.number, block.stage))
 }
 
 /// As a block quote, so that no line of an agent's or a tool's text can pass for a status or a heading.

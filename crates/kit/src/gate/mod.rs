@@ -61,7 +61,7 @@ pub struct Block {
     /// Counts from 1 within one resolver budget. The caller keeps the count and never resets it, or
     /// repairs and answers would feed each other for ever.
     pub number: u32,
-    /// The stage that is blocked.
+    /// The stage that is blocked. A plain question has none.
     pub stage: String,
     /// What stands in the way.
     pub reason: String,
@@ -73,6 +73,15 @@ impl Block {
     /// The block with this `number`, to be asked about in `file`.
     pub fn new(number: u32, stage: &str, reason: impl Into<String>, file: impl Into<PathBuf>) -> Self {
         Self { number, stage: stage.into(), reason: reason.into(), file: file.into() }
+    }
+
+    /// A plain question, where nothing is broken. It is shown with no number, and offers no `retry`.
+    pub fn question(number: u32, question: impl Into<String>, file: impl Into<PathBuf>) -> Self {
+        Self::new(number, "", question, file)
+    }
+
+    fn is_question(&self) -> bool {
+        self.stage.is_empty()
     }
 }
 

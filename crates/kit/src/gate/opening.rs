@@ -1,6 +1,7 @@
 //! What a person is asked first, where the caller has no words of its own for that.
 
 use workhorse_engine::gate::Opening;
+use workhorse_files::shortened;
 
 use super::{Block, Decision, Resolution};
 
@@ -16,22 +17,18 @@ pub(super) fn opening(block: &Block, attempt: Option<&Resolution>) -> Opening {
         return choices.fold(opening.recommend(word, best), |all, (word, other)| all.offer(word, other));
     }
     let proposal = attempt.filter(|it| it.decision == Decision::Answered && !it.answer.trim().is_empty());
-    match proposal {
+    let opening = match proposal {
         Some(proposal) => opening.recommend("yes", &proposal.answer),
         None => opening.offer(
             "decide",
             "Decide this yourself. Take the simplest way that keeps all that is promised, and say what you assumed.",
         ),
-    }
-    .offer("retry", "The cause is removed. Try again.")
+    };
+    if block.is_question() { opening } else { opening.offer("retry", "The cause is removed. Try again.") }
 }
 
 /// The first paragraph, or as much of it as a glance takes in.
 fn beginning(text: &str) -> String {
     let first = text.trim().split("\n\n").next().filter(|first| !first.is_empty());
-    let first = first.unwrap_or("How should the work go on?");
-    match first.char_indices().nth(LONGEST_QUESTION) {
-        Some((end, _)) => format!("{}…", &first[..end]),
-        None => first.to_owned(),
-    }
+    shortened(first.unwrap_or("How should the work go on?"), LONGEST_QUESTION)
 }

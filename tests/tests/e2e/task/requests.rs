@@ -67,7 +67,13 @@ fn a_question_waits_and_its_answer_reaches_both_agents() {
     running.wait_for_stderr("Is a dash a word?");
     sandbox.command("workhorse-coder").args(["control", "answer", "--text", "Yes, it is."]).run().success();
 
-    running.wait().success();
+    let ran = running.wait();
+    let asked: Vec<_> =
+        ran.success().stderr().lines().filter_map(|line| line.strip_prefix("    | ")).collect();
+    assert!(
+        matches!(asked[..], ["> Is a dash a word?", "", choice] if choice.starts_with("- `decide`")),
+        "{asked:?}"
+    );
     assert!(prompt(&sandbox, 2).contains("Yes, it is.") && prompt(&sandbox, 3).contains("Yes, it is."));
 }
 

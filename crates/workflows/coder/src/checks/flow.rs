@@ -18,6 +18,7 @@ use crate::shared::service_checks::FailedCheck;
 use crate::shared::span::Span;
 use crate::shared::story::Story;
 use crate::shared::suites::{Flagged, Judged, inspect_new_tests, run_checks};
+use crate::shared::topic::Topic;
 
 const RESTORES: u32 = 2;
 const RESTORE_CHAIN: &str = "restore";
@@ -257,12 +258,9 @@ impl Checks {
         question: String,
     ) -> Result<String> {
         self.blocks += 1;
-        // With no story's folder to ask in, the file must not end up in the fix's commit.
-        let file = if let Some(story) = &self.story {
-            story.file.with_file_name(QUESTION_FILE)
-        } else {
-            let work = self.builder.as_ref().map(|it| format!("{}-", it.work)).unwrap_or_default();
-            cx.paths().portable(&cx.paths().run_dir.join(format!("{work}test-guard-{QUESTION_FILE}")))
+        let file = match &self.story {
+            Some(story) => story.file.with_file_name(QUESTION_FILE),
+            None => Topic::TestGuard.file(cx.paths(), self.builder.as_ref().map_or("", |it| &it.work)),
         };
         let gate = OperatorGate::new(Block::new(self.blocks, stage, question, file), Nobody);
         Ok(cx.flow(gate.with_opening(Some(opening))).await?.unwrap_or_default().text)

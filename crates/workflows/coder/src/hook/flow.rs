@@ -9,6 +9,7 @@ use crate::shared::paths::QUESTION_FILE;
 use crate::shared::service_checks::FixLint;
 use crate::shared::story::Story;
 use crate::shared::text::fenced;
+use crate::shared::topic::Topic;
 
 const REPAIRS: u32 = 2;
 const CHAIN: &str = "hook";
@@ -94,7 +95,7 @@ impl RepairForHook {
         );
         let file = match &self.story {
             Some(story) => story.file.with_file_name(QUESTION_FILE),
-            None => cx.paths().portable(&cx.paths().run_dir.join(format!("hook-{QUESTION_FILE}"))),
+            None => Topic::Hook.file(cx.paths(), ""),
         };
         let gate = OperatorGate::new(Block::new(after.questions, "commit", reason, file), Nobody);
         let opening = Opening::new("A hook refuses the commit, and the agent cannot satisfy it. What now?")

@@ -28,4 +28,5 @@ pub(crate) mod status;
 pub(crate) mod story;
 pub(crate) mod suites;
 pub(crate) mod text;
+pub(crate) mod topic;
 pub(crate) mod trial;

@@ -6,7 +6,7 @@ use workhorse_kit::gate::{Block, Nobody, Opening, OperatorGate};
 use super::nodes::{Obstacle, check_starting_point, take_settings};
 use crate::shared::branches::Branch;
 use crate::shared::numbered::{AT_THE_START, accepted_by, listed};
-use crate::shared::paths::QUESTION_FILE;
+use crate::shared::topic::{Topic, file_named};
 
 /// Runs the checks on the code as it is committed, and asks about whatever would make their verdict on the
 /// work worthless. It comes before the baseline is taken, so what a person fixes meanwhile stays theirs.
@@ -22,7 +22,7 @@ pub(crate) struct StartingPoint {
     #[param(default)]
     checkout: Option<PathBuf>,
     /// How the question's file is named, where several of these run at once.
-    #[param(default = "start".into())]
+    #[param(default = Topic::Start.name(""))]
     gate: String,
     #[memory]
     blocks: u32,
@@ -48,7 +48,7 @@ impl StartingPoint {
              on as each point says.",
             listed(&obstacles)
         );
-        let file = cx.paths().portable(&cx.paths().run_dir.join(format!("{}-{QUESTION_FILE}", self.gate)));
+        let file = file_named(cx.paths(), &self.gate);
         let gate = OperatorGate::new(Block::new(self.blocks, "starting point", question, file), Nobody);
         let opening = Opening::new("Something is in the way before any work has begun. Will you fix it?")
             .recommend("done", "I have fixed it. Look again.")

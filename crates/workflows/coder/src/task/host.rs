@@ -10,8 +10,8 @@ use workhorse_kit::workspace::Workspace;
 use super::job::Job;
 use crate::shared::branches::docs_repo;
 use crate::shared::lookout::Lookout;
-use crate::shared::paths::QUESTION_FILE;
 use crate::shared::pulls::Hosted;
+use crate::shared::topic::Topic;
 
 pub(super) const POLL_SECONDS: NonZeroU32 = NonZeroU32::new(30).expect("30 is not 0");
 const HOW_TO_ANSWER: &str = "Answer in a comment here. It counts if you have write access.";
@@ -26,17 +26,17 @@ pub(super) fn is_outage(error: &workhorse_engine::Error) -> bool {
     matches!(error.downcast_ref(), Some(forge::Error::Unavailable { .. }))
 }
 
-/// Names the file in which a task is asked about the code that it starts from.
-pub(super) fn start_question(job: &Job) -> String {
-    format!("{}-start", job.key())
-}
-
 /// While these last, each question of the task is also put to this issue or pull request, and is answered from there.
-pub(super) fn relay_questions(at: &Paths, job: &Job, number: u64, seconds: NonZeroU32) -> [Lookout; 3] {
-    [job.key(), format!("{}-test-guard", job.key()), start_question(job)].map(|gate| {
-        let (file, folder) = (at.run_dir.join(format!("{gate}-{QUESTION_FILE}")), job.folder.clone());
+pub(super) fn relay_questions(
+    at: &Paths,
+    job: &Job,
+    number: u64,
+    seconds: NonZeroU32,
+) -> [Lookout; Topic::ALL.len()] {
+    Topic::ALL.map(|topic| {
+        let (file, gate, folder) = (topic.file(at, &job.key()), topic.name(&job.key()), job.folder.clone());
         Lookout::post(at, &file, seconds.get(), move |at, file| {
-            // The rest of the round tells an operator how to edit the file.
+            // The choices and the paths around the quotes are for who sits at this machine.
             let round = file.open_question();
             let quoted = round.lines().filter_map(|line| line.strip_prefix('>'));
             let question: Vec<_> = quoted.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();

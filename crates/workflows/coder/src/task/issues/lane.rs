@@ -8,8 +8,9 @@ use workhorse_engine::prelude::*;
 use super::nodes::{plan_issue, set_status};
 use crate::shared::branches::Branch;
 use crate::shared::text::fenced;
+use crate::shared::topic::Topic;
 use crate::start::StartingPoint;
-use crate::task::host::{relay_questions, start_question};
+use crate::task::host::relay_questions;
 use crate::task::job::Tree;
 use crate::task::one::{Pushed, Task, open_worktree, set_up};
 use crate::task::summary::Outcome;
@@ -63,8 +64,9 @@ impl IssueLane {
         let _questions = relay_questions(cx.paths(), &job, number, self.poll_seconds);
         cx.node(open_worktree(&job, Tree::Work, &job.start)).await?;
         cx.node(set_up(&job, Tree::Work)).await?;
-        let start =
-            StartingPoint::new().with_branch(Some(Branch::Story(job.key()))).with_gate(start_question(&job));
+        let start = StartingPoint::new()
+            .with_branch(Some(Branch::Story(job.key())))
+            .with_gate(Topic::Start.name(&job.key()));
         cx.flow_at(job.paths(Tree::Work), start.with_checkout(Some(cx.paths().repo_dir.clone()))).await?;
         let outcome = cx.flow(Task::new(job, true)).await?;
         cx.node(set_status(number, &self.last_status(&outcome), true)).await?;

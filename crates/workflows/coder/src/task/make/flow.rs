@@ -15,10 +15,10 @@ use super::turns::{BuildStatus, Built, Handling, Reply, TaskBuild, TaskRespond, 
 use crate::checks::Builder;
 use crate::proof::{Criteria, ProveCriteria, Proved, Tried, Verdict};
 use crate::shared::findings::{Findings, run_findings, settle_findings};
-use crate::shared::paths::QUESTION_FILE;
 use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
 use crate::shared::text::some_of;
+use crate::shared::topic::Topic;
 use crate::shared::trial::Criterion;
 use crate::task::job::{Job, Points, Tree};
 use crate::task::one::{Ground, open_worktree, set_up};
@@ -146,8 +146,8 @@ impl Make {
     }
 
     async fn ask(&mut self, cx: &mut Cx, question: String, problems: String) -> Next<Self> {
-        let file = cx.paths().run_dir.join(format!("{}-{QUESTION_FILE}", self.job.key()));
-        let block = Block::new(u32::try_from(self.answers.len())? + 1, &self.job.branch, &question, file);
+        let file = Topic::Request.file(cx.paths(), &self.job.key());
+        let block = Block::question(u32::try_from(self.answers.len())? + 1, &question, file);
         let answer = cx.flow(OperatorGate::new(block, Nobody)).await?.unwrap_or_default().text;
         self.answers.push(format!("Asked \"{}\", they answered: {answer}", question.trim()));
         goto!(build { problems })
