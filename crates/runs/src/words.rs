@@ -53,13 +53,15 @@ pub fn cost(usage: &Usage) -> Option<String> {
 }
 
 /// Such as `4 turns, $0.52` or `4 of 10 turns, $0.52 of $5.00`; nothing before the first turn of a run with no
-/// budget.
+/// budget. Where turns have no dollars, it says why.
 pub fn spent(turns: u64, usage: &Usage, budget: Budget) -> Option<String> {
     let bounded_turns = budget.turns.map(|limit| format!("{turns} of {}", limit.shown()));
     let dollars = usage.total_cost_usd.unwrap_or(0.0);
     let bounded_cost = budget.usd.map(|limit| format!("{} of {}", dollars.shown(), limit.shown()));
+    let why = if tokens(usage).is_some() { "no price in the config" } else { "the agent reports no cost" };
+    let why = (turns > 0 && usage.total_cost_usd.is_none()).then(|| why.to_owned());
     let turns = bounded_turns.or_else(|| (turns > 0).then(|| turns.shown()));
-    any_of([turns, bounded_cost.or_else(|| cost(usage))], ", ")
+    any_of([turns, bounded_cost.or_else(|| cost(usage)), why], ", ")
 }
 
 /// What a flow's labels say that it works on, such as `ACME-7 (2/5)`.
@@ -137,6 +139,14 @@ mod tests {
         assert_eq!(said(Some(5.0), None), "1 turn, $0.52 of $5.00");
         assert_eq!(said(None, Some(1)), "1 of 1 turn, $0.52");
         assert_eq!(spent(0, &Usage::default(), Budget::default()), None);
+    }
+
+    #[test]
+    fn turns_with_no_dollars_say_why() {
+        let said =
+            |input_tokens| spent(2, &Usage { input_tokens, ..Usage::default() }, Budget::default()).unwrap();
+        assert_eq!(said(Some(900)), "2 turns, 900 tokens, no price in the config");
+        assert_eq!(said(None), "2 turns, the agent reports no cost");
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Tells the run's events as lines. On a terminal the fleeting ones go to the footer instead.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +23,8 @@ pub(crate) struct Narrator {
     control: String,
     has_footer: bool,
     names_prompts: bool,
+    /// The work items that have had their line.
+    named: RefCell<HashSet<String>>,
 }
 
 impl Narrator {
@@ -28,7 +32,13 @@ impl Narrator {
         let is_capable = env.text("TERM").is_some_and(|name| name != "dumb");
         let has_footer = is_capable && std::io::stderr().is_terminal();
         let names_prompts = env.flag("WORKHORSE_PRINT_PROMPT").unwrap_or(!has_footer);
-        Self { launch_dir: env.launch_dir.clone(), control, has_footer, names_prompts }
+        Self {
+            launch_dir: env.launch_dir.clone(),
+            control,
+            has_footer,
+            names_prompts,
+            named: RefCell::default(),
+        }
     }
 
     pub(crate) fn show_footer(&self) {
@@ -90,6 +100,10 @@ impl Narrator {
         }
     }
 
+    fn is_new(&self, work: &str) -> bool {
+        self.named.borrow_mut().insert(work.to_owned())
+    }
+
     fn shown(&self, path: &Path) -> String {
         shown(path, &self.launch_dir)
     }
@@ -100,12 +114,17 @@ impl Observer for Narrator {
         board().apply(scope, event);
         let is_chatty = tracing::enabled!(Level::INFO);
         match event {
-            Event::State { state, labels, because, .. }
-                if is_chatty && (because.is_some() || !self.has_footer) =>
-            {
+            Event::State { state, labels, because, .. } if is_chatty => {
                 let (work, stage) = board::place(scope, state, labels);
-                let place = joined([work, Some(format!("→ {stage}"))], " ");
-                say(joined([Some(place), because.clone()], ": "));
+                if tracing::enabled!(Level::DEBUG) {
+                    say(joined([work.clone(), Some(format!("→ {stage}"))], " "));
+                }
+                if let Some(work) = work.as_ref().filter(|work| !self.has_footer && self.is_new(work)) {
+                    say(format!("working on {work}"));
+                }
+                if because.is_some() {
+                    say(joined([work, because.clone()], ": "));
+                }
             }
             Event::Activity(line) if is_chatty && !self.has_footer => say(line),
             Event::Waiting(wait) if !matches!(wait, Wait::Budget { repeat: true, .. }) => {

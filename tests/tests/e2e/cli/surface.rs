@@ -19,12 +19,25 @@ fn a_run_names_its_agent_tells_each_step_and_prints_only_its_result_on_stdout() 
     [workhorse] hello-world starts; its record is .agents/runs/hello-world-[RUN]
     [workhorse] agent: script, a scripted stand-in: no model runs, and replies come from [SANDBOX]/script.yml
     [workhorse] sandbox: off; the agent and its code can read and change all that you can
-    [workhorse] → start
-    [workhorse] → greet
     [greet] asking script; the prompt is .agents/runs/hello-world-[RUN]/turns/001-00001-greet/prompt.md
     [greet] answered after [DURATION]
-    [workhorse] done after [DURATION] (1 turn)
+    [workhorse] done after [DURATION] (1 turn, the agent reports no cost)
     ");
+}
+
+#[test]
+fn the_work_item_is_named_once_and_the_states_only_for_debugging() {
+    let sandbox = Sandbox::new();
+    let run = |level| {
+        errand(&sandbox).env("WORKHORSE_LOG_LEVEL", level).args(["--run-id", level]).script(&greets()).run()
+    };
+    let plain = run("info");
+    assert!(
+        plain.stderr().matches("] working on ").count() == 1 && !plain.stderr().contains('→'),
+        "{}",
+        plain.stderr()
+    );
+    run("debug").stderr_has("→ judge");
 }
 
 #[test]
