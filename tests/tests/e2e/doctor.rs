@@ -75,6 +75,22 @@ fn only_what_would_stop_a_run_fails_it() {
 }
 
 #[test]
+fn a_missing_package_manager_comes_with_a_command_that_does_without_it() {
+    let sandbox = Sandbox::new();
+    let settings = "services: {a: {setup: uv sync, test: uv run --frozen --extra t python -m pytest}, b: {test: yarn test}}";
+    sandbox.repo().write("agents.yml", settings);
+    let gates = about(&sandbox, "coder", "gates");
+    for way in [
+        "pipx install uv",
+        r#"{setup: ""}"#,
+        r#"{test: "python3 -m pytest"}"#,
+        r#"{test: "npx --yes yarn test"}"#,
+    ] {
+        assert!(gates.contains(way), "{gates}");
+    }
+}
+
+#[test]
 fn a_makefiles_targets_are_checks_unless_agents_yml_names_others() {
     let sandbox = Sandbox::new();
     let gates = || about(&sandbox, "coder", "gates");

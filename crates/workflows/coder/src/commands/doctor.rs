@@ -1,12 +1,12 @@
 //! Coder's own part of `doctor`.
 
-use std::time::Duration;
-
 use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
 use workhorse_kit::workspace::{CommandKind, Lookup, Member, Service, Source, Workspace};
 
+use super::missing_program::advice;
 use crate::shared::branches::docs_repo;
+use crate::shared::service_checks::setting;
 use crate::shared::{paths, queue};
 
 /// Whether there is work, and a repository to record it in.
@@ -39,7 +39,7 @@ fn checks_of(at: &Paths, member: &Member) -> Vec<Check> {
                 Lookup::Found(command) => {
                     let description =
                         format!("{name}: {kind} of `{path}` is `{}`, from {}", command.text, command.source);
-                    checks.push(runnable(at, description, &command.text));
+                    checks.push(runnable(description, advice(at, path, kind, &command.text)));
                     shown.push((kind, command));
                 }
                 Lookup::TurnedOff => {
@@ -64,7 +64,7 @@ fn checks_of(at: &Paths, member: &Member) -> Vec<Check> {
             {
                 let description =
                     format!("{name}: {kind} of a planned service called `{key}` is `{text}`, from {source}");
-                checks.push(runnable(at, description, text));
+                checks.push(runnable(description, advice(at, key, kind, text)));
             }
         }
     }
@@ -77,28 +77,13 @@ fn checks_of(at: &Paths, member: &Member) -> Vec<Check> {
 /// What to tell of a service with no test command.
 pub(super) fn no_test_command(member: &Member, Service { path, .. }: &Service, has_tests: bool) -> String {
     let news = if has_tests { "has tests, but" } else { "has no tests, and" };
-    let next = format!("add `services: {{{path:?}: {{test: COMMAND}}}}` to agents.yml");
+    let next = format!("add `{}` to agents.yml", setting(path, "test", "COMMAND"));
     format!("{}: `{path}` {news} no test command was found; {next}", member.name)
 }
 
-fn runnable(at: &Paths, description: String, command: &str) -> Check {
-    match missing_program(at, command) {
-        Some(program) => {
-            Check::advice("gates", format!("{description}, but `{program}` is not on PATH; install it"))
-        }
+fn runnable(description: String, trouble: Option<String>) -> Check {
+    match trouble {
+        Some(trouble) => Check::advice("gates", format!("{description}, but {trouble}")),
         None => Check::ready("gates", description),
     }
-}
-
-/// The command's first word after its variables, if that is a plain name that the shell does not find.
-fn missing_program<'a>(at: &Paths, command: &'a str) -> Option<&'a str> {
-    let mut words = command.split_whitespace().peekable();
-    if words.next_if_eq(&"env").is_some() {
-        while words.next_if_eq(&"-u").and_then(|_| words.next()).is_some() {}
-    }
-    let word = words.find(|word| !word.contains('=') || word.starts_with("PATH="))?;
-    let is_name = word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    let ask = workhorse_kit::runner(at).shell(r#"command -v -- "$1""#, &at.repo_dir).arg(word);
-    let is_unknown = || ask.run(Duration::from_mins(1)).is_ok_and(|found| !found.success());
-    (is_name && is_unknown()).then_some(word)
 }
