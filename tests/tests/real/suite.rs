@@ -50,6 +50,15 @@ fn mocha_runs_to_its_end_though_it_is_set_to_bail() {
 }
 
 #[test]
+fn jests_tests_do_not_see_our_options() {
+    let sandbox = real::sandbox(&["jest"]);
+    sandbox.write("work/package.json", "{}");
+    sandbox.write("work/a.test.js", "it('sees', () => expect(process.argv.slice(2)).toEqual(['-i']));");
+    let run = run(&sandbox, "work", "jest -i");
+    assert!(run.is_green() && run.lists_passing && run.ran == Some(1), "{run:#?}");
+}
+
+#[test]
 fn nodes_own_runner_is_read() {
     let sandbox = real::sandbox(&[]);
     let old = "const it = require('node:test'), fail = () => { throw new Error('no') }; it('old', fail);";

@@ -60,6 +60,7 @@ pub(crate) const TABLE: &[Tool] = &[
     },
     Tool { name: "make", source: Source::Debian("make"), needed_by: &["genesis", "suite::pytest"] },
     Tool { name: "pytest", source: Source::PyPi(&["pytest==9.2.0"]), needed_by: &["suite::pytest"] },
+    Tool { name: "jest", source: Source::Npm("jest@30.5.2"), needed_by: &["suite::jest"] },
     Tool { name: "mocha", source: Source::Npm("mocha@12.0.3"), needed_by: &["suite::mocha"] },
 ];
 

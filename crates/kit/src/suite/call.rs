@@ -93,7 +93,10 @@ impl Site<'_> {
         // If there is no temporary folder, the report goes nowhere and the output is read.
         let folder = command.contains(tool::REPORT).then(tempfile::tempdir).and_then(Result::ok);
         let file = folder.as_ref().map_or_else(|| "/dev/null".into(), |folder| folder.path().join("report"));
-        let script = format!("{}={}; {command}", tool::REPORT, shell_word(&file.to_string_lossy()));
+        let is_jest = is_asked && plan.steps.last().is_some_and(|step| step.tool() == Some(Tool::Jest));
+        let hiding =
+            folder.as_ref().filter(|_| is_jest).and_then(|it| hiding_options(it.path())).unwrap_or_default();
+        let script = format!("{}={}; {hiding}{command}", tool::REPORT, shell_word(&file.to_string_lossy()));
         let reads_junit = plan.is_open() || plan.uses(Tool::Maven) || plan.uses(Tool::Gradle);
         let earlier = reads_junit.then(|| Reports::under(self.dir));
         let job = self.runner.shell(script, self.dir).envs(ENVIRONMENT).merged().keep_last(OUTPUT);
@@ -107,6 +110,14 @@ impl Site<'_> {
             earlier,
         })
     }
+}
+
+/// Shell text after which Jest's tests do not see the options that we give it. It needs a file in `folder`.
+fn hiding_options(folder: &Path) -> Option<String> {
+    let file = folder.join("hide_options.cjs");
+    fs_err::write(&file, include_str!("hide_options.cjs")).ok()?;
+    let option = format!(" --require {}", serde_json::to_string(&file).ok()?);
+    Some(format!(r#"export NODE_OPTIONS="${{NODE_OPTIONS-}}"{}; "#, shell_word(&option)))
 }
 
 /// The text of a report file, unless it is missing, empty or too large.
