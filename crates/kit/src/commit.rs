@@ -9,7 +9,7 @@ use crate::authorship::{self, Share};
 use crate::baseline::{Baseline, Origin};
 use crate::conventional::Message;
 use crate::git::{Commit, Dirty, Error, HeldBack, RepoPath, Result, Sha, Sifted};
-use crate::workspace::{NamedRepo, Settings};
+use crate::workspace::NamedRepo;
 
 /// What to commit. Whatever else is staged, modified or untracked stays exactly as it is, and run
 /// directories, tools' by-products and what is [held back](HeldBack) are left out.
@@ -30,6 +30,8 @@ pub struct Scope<'a> {
     /// The own changes at or under these.
     narrowed: Vec<PathBuf>,
     baseline: Option<&'a Baseline>,
+    /// Nobody is warned that these stay uncommitted.
+    expected: Vec<PathBuf>,
 }
 
 /// What a scoped commit did.
@@ -81,6 +83,12 @@ impl<'a> Scope<'a> {
         self
     }
 
+    /// Gives no warning if these `paths` are left uncommitted, since the caller has put them there.
+    pub fn expecting(mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.expected.extend(owned(paths));
+        self
+    }
+
     /// Makes the commit, if anything in the scope has changed. Repeating it after a crash finds the
     /// commit that was made ([`Commit::Already`]). A refusal is an error that carries git's message.
     ///
@@ -114,9 +122,8 @@ impl<'a> Scope<'a> {
         };
         if matches!(commit, Commit::Made(_)) {
             warn(repo, "committed whole, with the uncommitted edits they already had", &mixed);
-            // The user's own settings are copied into a task's worktree.
-            let others: Vec<_> =
-                left_behind.iter().filter(|it| !it.ends_with(Settings::FILE)).cloned().collect();
+            let expected = git.all_relative(&self.expected)?;
+            let others: Vec<_> = left_behind.iter().filter(|it| !expected.contains(it)).cloned().collect();
             warn(repo, "left uncommitted, as not this run's work", &others);
         }
         sifted.warn(git);

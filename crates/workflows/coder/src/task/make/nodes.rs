@@ -7,7 +7,7 @@ use workhorse_kit::conventional::{Kind, Message};
 use workhorse_kit::forge::harmless;
 use workhorse_kit::git::{self, Sha};
 use workhorse_kit::guard::{Changes, Kind as GuardKind};
-use workhorse_kit::workspace::Workspace;
+use workhorse_kit::workspace::{Settings, Workspace};
 
 use super::turns::Built;
 use crate::shared::branches::docs_repo;
@@ -55,7 +55,9 @@ pub(super) fn commit_work(
         if !unresolved.is_empty() {
             return Ok(Err(format!("These still have conflict markers: {}.", some_of(&unresolved))));
         }
-        let committed = match Scope::own(baseline).commit_styled(&repo, &message(job, built)) {
+        // The user's own settings are copied into the worktree.
+        let scope = Scope::own(baseline).expecting([at.repo_dir.join(Settings::FILE)]);
+        let committed = match scope.commit_styled(&repo, &message(job, built)) {
             Err(git::Error::Objection(objection)) => return Ok(Err(refusal(&objection.output))),
             Err(git::Error::Refused { action, message, .. }) if action == "commit" => {
                 return Ok(Err(refusal(&message)));
