@@ -33,9 +33,9 @@ fn the_work_item_is_named_once_and_the_states_only_for_debugging() {
     };
     let plain = run("info");
     assert!(
-        plain.stderr().matches("] working on ").count() == 1 && !plain.stderr().contains('→'),
+        plain.stderr.matches("] working on ").count() == 1 && !plain.stderr.contains('→'),
         "{}",
-        plain.stderr()
+        plain.stderr
     );
     run("debug").stderr_has("→ judge");
 }

@@ -68,8 +68,7 @@ fn a_question_waits_and_its_answer_reaches_both_agents() {
     sandbox.command("workhorse-coder").args(["control", "answer", "--text", "Yes, it is."]).run().success();
 
     let ran = running.wait();
-    let asked: Vec<_> =
-        ran.success().stderr().lines().filter_map(|line| line.strip_prefix("    | ")).collect();
+    let asked: Vec<_> = ran.success().stderr.lines().filter_map(|line| line.strip_prefix("    | ")).collect();
     assert!(
         matches!(asked[..], ["> Is a dash a word?", "", choice] if choice.starts_with("- `decide`")),
         "{asked:?}"
