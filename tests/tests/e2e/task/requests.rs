@@ -56,6 +56,15 @@ fn what_cannot_work_is_refused_before_any_turn() {
 }
 
 #[test]
+fn uncommitted_settings_are_used_and_stay_out_of_the_commit_without_a_warning() {
+    let sandbox = sample();
+    sandbox.repo().write("agents.yml", "services: {.: {lint: echo linted}}\n");
+    let ran = task(&sandbox, &super::honest()).arg(REQUEST).run();
+    ran.success().stderr_has("`echo linted`");
+    assert!(!ran.stderr.contains("left uncommitted") && !ran.stdout.contains("agents.yml"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_question_waits_and_its_answer_reaches_both_agents() {
     let sandbox = sample();
     let asks = Script::new().reply("task-build", json!({"status": "question", "notes": "Is a dash a word?"}));

@@ -147,7 +147,7 @@ fn status_names_a_pull_request_once_though_two_runs_have_worked_on_it() {
     respond(&sandbox, &script).arg("1").run().success().stderr_has("ready: ");
     let status = sandbox.command("workhorse-coder").arg("status").run();
     assert_eq!(status.stdout.matches("ready: ").count(), 1, "{}", status.stdout);
-    status.stdout_has("count words");
+    status.stdout_has("ready: Count words");
 }
 
 #[test]
