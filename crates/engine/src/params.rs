@@ -8,6 +8,7 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use workhorse_files::phrase;
 
 use crate::declared::ParamInfo;
 use crate::digest;
@@ -127,8 +128,7 @@ pub(crate) fn to_object(fields: &impl Serialize) -> Result<Params> {
 
 /// `` `a`, `b` `` for a message.
 pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    if names.is_empty() { "none".into() } else { names.join(", ") }
+    Some(phrase::listed(names)).filter(|list| !list.is_empty()).unwrap_or_else(|| "none".into())
 }
 
 /// A type's JSON Schema, with no references.

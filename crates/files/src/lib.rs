@@ -19,7 +19,8 @@ pub mod json;
 mod kind;
 mod names;
 mod path;
-mod shortened;
+#[doc(hidden)]
+pub mod phrase;
 mod text;
 pub mod yaml;
 mod yaml_editor;
@@ -28,7 +29,6 @@ pub use front::{FrontMatter, front_matter};
 pub use kind::{PathKind, is_code, is_generated_path, is_test_path};
 pub use names::nearly;
 pub use path::{remove, resolved};
-pub use shortened::shortened;
 pub use text::{read_text, read_text_if_present, replace, replace_unsynced, without_bom};
 
 /// One mebibyte, the unit that size limits are given in.

@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::time::Duration;
 
+use workhorse_files::phrase::listed;
 use workhorse_files::yaml::{self, Mapping, Value};
-
-use crate::text::listed;
 
 const LONGEST_WAIT: f64 = 7.0 * 24.0 * 3600.0;
 

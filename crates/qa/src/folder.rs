@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::io;
 use std::time::Duration;
 
+use workhorse_files::phrase::listed;
+
 use crate::SpecDir;
 use crate::evidence::Manifest;
 use crate::spec_dir::{LOG, MANIFEST};
-use crate::text::{listed, pattern};
+use crate::text::pattern;
 
 /// Lists what a run's commands wrote outside the places that the runner itself writes to.
 const OTHER_FILES: &str = "qa/qa-other-files.json";

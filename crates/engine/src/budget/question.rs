@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use workhorse_files::phrase::single_spaced;
 
 use super::{Amount, Limit};
 
@@ -78,7 +79,7 @@ impl Reached {
     /// An error says what is wrong with the answer. Prose is never searched for a figure: "no, 20 is too
     /// much" has one.
     pub(crate) fn read(self, answer: &str) -> Result<Answer, String> {
-        let answer = answer.split_whitespace().collect::<Vec<_>>().join(" ");
+        let answer = single_spaced(answer);
         let lower = answer.to_lowercase();
         let mut words = lower.trim_end_matches(['.', '!']).trim_matches('`');
         for lead in ["raise ", "it ", "the budget ", "to "] {

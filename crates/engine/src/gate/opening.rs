@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use workhorse_files::phrase::single_spaced;
+
 const RECOMMENDED: &str = " (recommended)";
 
 /// What is asked, and the answers that take one word.
@@ -29,7 +31,7 @@ pub struct Choice {
 impl Opening {
     /// A question with no choices yet.
     pub fn new(question: &str) -> Self {
-        Self { question: one_line(question), choices: Vec::new() }
+        Self { question: single_spaced(question), choices: Vec::new() }
     }
 
     /// Adds the choice that the asker would make.
@@ -65,7 +67,11 @@ impl Opening {
     }
 
     fn with(mut self, word: &str, meaning: &str, is_recommended: bool) -> Self {
-        self.choices.push(Choice { word: one_line(word), meaning: one_line(meaning), is_recommended });
+        self.choices.push(Choice {
+            word: single_spaced(word),
+            meaning: single_spaced(meaning),
+            is_recommended,
+        });
         self
     }
 }
@@ -78,10 +84,6 @@ impl fmt::Display for Opening {
             write!(f, "\n- `{word}`{}: {meaning}", if *is_recommended { RECOMMENDED } else { "" })
         })
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -156,10 +156,8 @@ fn shown(path: &Path, dir: &Path) -> String {
 
 /// A list of tags, or one text with commas.
 fn tags(value: &Value) -> Vec<String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items
-        .iter()
-        .filter_map(Value::as_str)
+    workhorse_files::json::strings(value)
+        .into_iter()
         .flat_map(|text| text.split(','))
         .map(|tag| tag.trim().to_lowercase())
         .collect()

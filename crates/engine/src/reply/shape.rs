@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use schemars::JsonSchema;
 use serde_json::{Value, json};
+use workhorse_files::phrase::single_spaced;
 
 use crate::agent::ReplyShape;
 use crate::params::{choices, required_keys, schema_of, without_null};
@@ -70,24 +71,22 @@ fn explain(schema: &Value, depth: usize, out: &mut String) {
     let schema = schema.get("items").unwrap_or(schema);
     for (word, meaning) in choices(schema) {
         if !meaning.is_empty() {
-            let _ = writeln!(out, "{indent}- `\"{word}\"`: {}", one_line(meaning));
+            let _ = writeln!(out, "{indent}- `\"{word}\"`: {}", single_spaced(meaning));
         }
     }
     let required = required_keys(schema);
     for (key, field) in schema["properties"].as_object().into_iter().flatten() {
         let optional = if required.contains(&key.as_str()) { "" } else { " (optional)" };
-        let meaning =
-            field["description"].as_str().map(|text| format!(": {}", one_line(text))).unwrap_or_default();
+        let meaning = field["description"]
+            .as_str()
+            .map(|text| format!(": {}", single_spaced(text)))
+            .unwrap_or_default();
         let mut inner = String::new();
         explain(field, depth + 1, &mut inner);
         if [optional, &meaning, &inner].iter().any(|part| !part.is_empty()) {
             let _ = write!(out, "{indent}- `{key}`{optional}{meaning}\n{inner}");
         }
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

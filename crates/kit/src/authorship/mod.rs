@@ -237,11 +237,5 @@ fn plan(at: &Paths) -> Vec<PathBuf> {
 
 /// The first few paths, for a message.
 pub(crate) fn listed<'a>(paths: impl IntoIterator<Item = &'a RepoPath>) -> String {
-    const NAMED: usize = 10;
-    let mut names: Vec<_> = paths.into_iter().map(|path| format!("`{path}`")).collect();
-    if names.len() > NAMED {
-        let more = format!("and {} more", names.split_off(NAMED).len());
-        names.push(more);
-    }
-    names.join(", ")
+    workhorse_files::phrase::some_listed(paths, 10)
 }

@@ -1,5 +1,6 @@
 //! Anybody's text, made fit for a commit message.
 
+use workhorse_files::phrase::single_spaced;
 use workhorse_process::redact;
 
 use crate::suite::{plain, re};
@@ -15,7 +16,7 @@ pub(super) fn cleaned(text: &str) -> String {
 }
 
 pub(super) fn one_line(text: &str) -> String {
-    cleaned(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    single_spaced(&cleaned(text))
 }
 
 /// A body in lines of at most `width`, none of which git or a release tool would obey. An address stays whole.

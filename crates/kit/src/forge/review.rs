@@ -1,7 +1,7 @@
 //! What reviewers have said on a pull request and have had no reply to.
 
 use serde::{Deserialize, Serialize};
-use workhorse_files::shortened;
+use workhorse_files::phrase::{shortened, single_spaced};
 
 use super::adapter::{Post, Stance, Thread};
 use super::posts::signed;
@@ -141,7 +141,7 @@ impl Client {
 
 /// The start of somebody's words, as a block quote of one line.
 fn quoted(words: &str) -> String {
-    format!("> {}", shortened(&words.split_whitespace().collect::<Vec<_>>().join(" "), QUOTED_CHARS))
+    format!("> {}", shortened(&single_spaced(words), QUOTED_CHARS))
 }
 
 pub(super) fn id_of(kind: &str, post: &Post) -> String {

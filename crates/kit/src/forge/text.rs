@@ -1,11 +1,12 @@
 //! Text on its way from a host to an agent, and from us to a host.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Parser, Tag};
-use regex::{Captures, Regex};
+use regex::Captures;
 use workhorse_process::redact;
+
+use crate::suite::re;
 
 /// GitHub refuses a longer body or comment, and Gitea cuts a longer title.
 pub(super) const TEXT_LIMIT: usize = 65_536;
@@ -15,17 +16,11 @@ pub(super) const TITLE_LIMIT: usize = 255;
 const JOINER: char = '\u{2060}';
 const CLOSING: &str = r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)\b[*_:\s]*";
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is fixed")
-}
-
 /// Markdown without what its reader on the host does not see: comments, unused link definitions and
 /// invisible characters.
 pub fn visible(text: &str) -> String {
-    static INVISIBLE: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}--[\n\t]]"));
-    static HIDDEN: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?s)<!--.*?(?:-->|\z)|<\?.*?(?:\?>|\z)|<![A-Za-z\[][^>]*>?"));
+    let invisible = re!(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}--[\n\t]]");
+    let hiding = re!(r"(?s)<!--.*?(?:-->|\z)|<\?.*?(?:\?>|\z)|<![A-Za-z\[][^>]*>?");
 
     // What is hidden is decided on the text as the host has it, where an invisible character can undo a fence.
     let parser = Parser::new(text).into_offset_iter();
@@ -44,32 +39,28 @@ pub fn visible(text: &str) -> String {
     }
     let mut hidden: Vec<_> = definitions.into_iter().map(|(span, _)| span).collect();
     let mut from = 0;
-    while let Some(found) = HIDDEN.find_at(text, from) {
+    while let Some(found) = hiding.find_at(text, from) {
         let is_shown = shown.iter().any(|range| range.contains(&found.start()));
         from = if is_shown { found.start() + 1 } else { found.end() };
         hidden.extend((!is_shown).then(|| found.range()));
     }
     let kept = text.char_indices().filter(|(at, _)| !hidden.iter().any(|range| range.contains(at)));
-    INVISIBLE.replace_all(&kept.map(|(_, c)| c).collect::<String>(), "").trim().to_owned()
+    invisible.replace_all(&kept.map(|(_, c)| c).collect::<String>(), "").trim().to_owned()
 }
 
 /// Text for a comment, a pull request or a commit message, with no secret in it. It reads the same, and
 /// notifies nobody, closes no issue and skips no CI.
 pub fn harmless(text: &str) -> String {
-    static MENTION: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?:^|[^A-Za-z0-9])(@|&#0*64;|&commat;)[A-Za-z0-9]"));
-    static CLOSES: LazyLock<Regex> =
-        LazyLock::new(|| regex(&format!(r"{CLOSING}(?:\S*[#!]|GH-|\S+/(?:issues|pulls?)/)\d")));
-    static SKIPS: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]|(skip-checks): ?true")
-    });
+    let mention = re!(r"(?:^|[^A-Za-z0-9])(@|&#0*64;|&commat;)[A-Za-z0-9]");
+    let closes = re!(&format!(r"{CLOSING}(?:\S*[#!]|GH-|\S+/(?:issues|pulls?)/)\d"));
+    let skips = re!(r"(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]|(skip-checks): ?true");
 
     let text = redact(text);
     let code = code_in(&text);
-    let mentions = MENTION.captures_iter(&text).filter_map(|found| found.get(1)).map(|sign| sign.end());
+    let mentions = mention.captures_iter(&text).filter_map(|found| found.get(1)).map(|sign| sign.end());
     let mentions = mentions.filter(|at| !code.iter().any(|range| range.contains(at)));
     // A squash makes a commit message of the text, and there code is no shelter.
-    let mut breaks: Vec<_> = mentions.chain(CLOSES.find_iter(&text).map(|found| found.start() + 1)).collect();
+    let mut breaks: Vec<_> = mentions.chain(closes.find_iter(&text).map(|found| found.start() + 1)).collect();
     breaks.sort_unstable();
     let mut text = text.into_owned();
     for at in breaks.into_iter().rev() {
@@ -77,13 +68,13 @@ pub fn harmless(text: &str) -> String {
     }
     let in_brackets =
         |found: &Captures| format!("({})", found.get(1).or(found.get(2)).map_or("", |it| it.as_str()));
-    SKIPS.replace_all(&text, in_brackets).into_owned()
+    skips.replace_all(&text, in_brackets).into_owned()
 }
 
 /// The issues of its own repo that a pull request's description closes.
 pub(super) fn closed_by(body: &str) -> Vec<u64> {
-    static CLOSES: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"{CLOSING}#(\d+)")));
-    CLOSES.captures_iter(&visible(&body.replace(JOINER, "-"))).filter_map(|it| it[1].parse().ok()).collect()
+    let closes = re!(&format!(r"{CLOSING}#(\d+)"));
+    closes.captures_iter(&visible(&body.replace(JOINER, "-"))).filter_map(|it| it[1].parse().ok()).collect()
 }
 
 pub(super) fn cut(text: &str, limit: usize) -> String {

@@ -2,6 +2,7 @@
 
 use regex::Regex;
 use serde_json::Value;
+use workhorse_files::json::strings;
 use workhorse_files::{without_bom, yaml};
 
 /// A pull request, as far as a trigger's filters look at it.
@@ -89,15 +90,6 @@ fn pattern(text: &str) -> Option<Regex> {
         rest = &rest[length..];
     }
     Regex::new(&format!("^{regex}$")).ok()
-}
-
-fn strings(value: &Value) -> Vec<&str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
-        .collect()
 }
 
 #[cfg(test)]

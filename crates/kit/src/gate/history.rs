@@ -4,6 +4,7 @@ use std::path::Path;
 
 use workhorse_engine::gate::{GateFile, Opening, QUESTIONS_HEADING, Status, without_markers};
 use workhorse_engine::prelude::*;
+use workhorse_files::phrase::single_spaced;
 
 use super::{Acceptance, Answer, Authority, Block, Decision, Resolution, Scope};
 
@@ -126,7 +127,6 @@ fn quoted(text: &str) -> String {
 }
 
 fn listed(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
-    let items: Vec<String> =
-        items.map(|item| format!("- {}", item.split_whitespace().collect::<Vec<_>>().join(" "))).collect();
+    let items: Vec<String> = items.map(|item| format!("- {}", single_spaced(&item))).collect();
     (!items.is_empty()).then(|| format!("{title}\n\n{}", items.join("\n")))
 }

@@ -1,7 +1,7 @@
 //! What a person is asked first, where the caller has no words of its own for that.
 
 use workhorse_engine::gate::Opening;
-use workhorse_files::shortened;
+use workhorse_files::phrase::shortened;
 
 use super::{Block, Decision, Resolution};
 

@@ -83,7 +83,7 @@ pub enum Refusal {
     Foreign { branch: String },
     #[error(
         "branch `{branch}` conflicts with {tip} in {}; merge that commit into it by hand",
-        paths.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ")
+        workhorse_files::phrase::listed(paths)
     )]
     Conflict { branch: String, tip: Sha, paths: Vec<RepoPath> },
 }

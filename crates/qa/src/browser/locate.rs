@@ -7,9 +7,9 @@ use chromiumoxide::cdp::js_protocol::runtime::{
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use workhorse_files::phrase::single_spaced;
 
 use super::page::{require, result_of, value_of};
-use super::tree::squeezed;
 use super::{Error, Node, Page};
 use crate::plan::{Check, Locator, Presence, UrlCheck};
 use crate::text::first_chars;
@@ -89,8 +89,9 @@ impl Page {
     pub(super) fn only(&mut self, at: &Locator) -> Result<Element, Error> {
         let mut found = self.matches(at)?;
         if found.len() > 1 {
-            let describe =
-                |state: State| format!("<{}> \"{}\"", state.tag, first_chars(&squeezed(&state.text), 60));
+            let describe = |state: State| {
+                format!("<{}> \"{}\"", state.tag, first_chars(&single_spaced(&state.text), 60))
+            };
             let first = found
                 .iter()
                 .take(MOST_CANDIDATES)
@@ -150,9 +151,9 @@ impl Page {
             Check::Selected => (state()?.selected, "it is not selected".to_owned()),
             Check::Checked => (state()?.checked, "it is not checked".to_owned()),
             Check::Text(wanted) => {
-                let text = squeezed(&state()?.text);
+                let text = single_spaced(&state()?.text);
                 (
-                    text == squeezed(wanted),
+                    text == single_spaced(wanted),
                     format!("its whole text is \"{}\", not \"{wanted}\"", first_chars(&text, 4000)),
                 )
             }
@@ -212,9 +213,9 @@ fn named<'a>(at: &Locator, nodes: &'a [Node]) -> Vec<&'a Node> {
     match at {
         Locator::Role { role, name } => pick(&|node| {
             node.role.eq_ignore_ascii_case(role)
-                && name.as_ref().is_none_or(|name| node.name == squeezed(name))
+                && name.as_ref().is_none_or(|name| node.name == single_spaced(name))
         }),
-        Locator::Label(label) => match pick(&|node| node.labelled && node.name == squeezed(label)) {
+        Locator::Label(label) => match pick(&|node| node.labelled && node.name == single_spaced(label)) {
             whole if whole.is_empty() => {
                 pick(&|node| node.labelled && node.name.to_lowercase().contains(&label.to_lowercase()))
             }

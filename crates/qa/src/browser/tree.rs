@@ -6,6 +6,7 @@ use std::fmt;
 use chromiumoxide::cdp::browser_protocol::accessibility::GetFullAxTreeParams;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use workhorse_files::phrase::single_spaced;
 
 use super::{Error, Page};
 
@@ -75,7 +76,7 @@ impl Page {
 impl Raw {
     fn read(&self, depth: usize) -> Option<Node> {
         let text = |field: &Value| match &field["value"] {
-            Value::String(text) => squeezed(text),
+            Value::String(text) => single_spaced(text),
             Value::Null => String::new(),
             other => other.to_string(),
         };
@@ -110,11 +111,6 @@ impl Raw {
             dom: self.dom,
         })
     }
-}
-
-/// The text with each run of white space as one space.
-pub(super) fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 impl fmt::Display for Node {

@@ -1,9 +1,9 @@
 //! The packet as a page, for people and for agents.
 
 use ostler::markdown::one_line;
+use workhorse_files::phrase::listed;
 
 use super::{Packet, Severity};
-use crate::text::listed;
 
 pub(super) fn page(packet: &Packet) -> String {
     let changes = packet.changed_code.iter().map(|file| {

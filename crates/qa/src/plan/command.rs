@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use workhorse_files::phrase::listed;
+
 use super::Mechanism;
 use super::read::operation;
 use super::tokens::Tokens;
 use crate::SpecDir;
 use crate::fields::Fields;
 use crate::spec_dir::{LOG, MANIFEST};
-use crate::text::{listed, pattern};
+use crate::text::pattern;
 
 const ASSERTIONS: [&str; 3] = ["assert_contains", "expect_http", "assert_count"];
 

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use workhorse_files::phrase::listed;
+
 use super::tokens::Tokens;
 use super::{Body, Command, Driver, Locator, Op, Plan, Scenario, UiAction};
 use crate::SpecDir;
 use crate::fields::Problems;
 use crate::packet::{Obligation, Packet};
-use crate::text::{listed, means_none, pattern};
+use crate::text::{means_none, pattern};
 
 pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDir, problems: &Problems) {
     for finding in packet.errors() {

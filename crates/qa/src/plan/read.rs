@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use workhorse_files::phrase::listed;
 use workhorse_files::read_text;
 use workhorse_files::yaml::{Mapping, Value};
 
@@ -14,7 +15,7 @@ use crate::SpecDir;
 use crate::fields::{self, Fields, Problems, scalar};
 use crate::packet::Packet;
 use crate::spec_dir::{PLAN, WRITTEN_LIMIT, resolve};
-use crate::text::{listed, pattern, sha256};
+use crate::text::{pattern, sha256};
 
 pub(super) const NEEDS_VERSION_2: &str = "the plan: `version` must be 2; write `version: 2` with `targets` and `scenarios`, which alone leave evidence";
 

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::time::Duration;
 
+use workhorse_files::phrase::listed;
+
 use super::read::operation;
 use super::{Device, Driver};
 use crate::fields::Fields;
-use crate::text::listed;
 
 /// What a driver offers.
 struct Vocabulary {

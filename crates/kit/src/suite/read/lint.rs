@@ -1,5 +1,7 @@
 //! The findings of linters, type checkers and formatters, each named by its file and its rule or message.
 
+use workhorse_files::phrase::single_spaced;
+
 use super::{MISCOUNTED, Outcome, Report, Step, number};
 
 const UNCHECKED: &str = "some code could not be parsed or compiled, so it was not checked";
@@ -73,6 +75,6 @@ pub(in super::super) fn findings(output: &str, step: &Step, is_whole: bool) -> R
 fn add(report: &mut Report, file: &str, message: &str) {
     let message = re!(r"\[(\*|Correctable)\] ").replace_all(message, "");
     let message = re!(r"\b\d+(\.\d+)?\b").replace_all(&message, "N");
-    let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = single_spaced(&message);
     report.add(format!("{}: {message}", file.trim_start_matches("./")), Outcome::Failed);
 }

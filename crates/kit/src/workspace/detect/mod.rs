@@ -14,7 +14,6 @@ mod venv;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use workhorse_process::shell_word as word;
 
 use self::ci::Ci;
@@ -177,14 +176,4 @@ fn mentions(text: &str, name: &str) -> bool {
         && text.match_indices(name).any(|(at, _)| {
             !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
         })
-}
-
-/// A string, or the strings of a list.
-fn strings(value: &Value) -> Vec<&str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
-        .collect()
 }

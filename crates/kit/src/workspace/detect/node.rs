@@ -1,10 +1,11 @@
 //! npm, pnpm, Yarn and Bun.
 
 use serde_json::Value;
+use workhorse_files::json::strings;
 use workhorse_files::yaml;
 
 use super::shell::Step;
-use super::{Ci, Command, Dir, Reach, Stack, among, fittest, found, is_in_ci, mentions, strings, word};
+use super::{Ci, Command, Dir, Reach, Stack, among, fittest, found, is_in_ci, mentions, word};
 
 const TESTS: &str = "test test:ci test-ci ci:test test:run test:once test:unit test-unit unit tests test:all \
     jest vitest mocha spec";

@@ -1,9 +1,10 @@
 //! A Python environment of uv, Poetry or pip that lies inside the checkout, and runs the checkout's own code.
 
 use serde_json::Value;
+use workhorse_files::json::strings;
 
 use super::python::{MANIFESTS, tox_setting};
-use super::{Command, Dir, found, mentions, strings, word};
+use super::{Command, Dir, found, mentions, word};
 
 /// What the extras, groups and requirement files for tests are called, best first.
 const FOR_TESTS: [&str; 5] = ["test", "tests", "testing", "dev", "development"];

@@ -5,12 +5,12 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use workhorse_files::phrase::listed;
 
 use crate::host::pause;
 use crate::http;
 use crate::plan::NO_CLOUDWATCH;
 use crate::run::context::Halt;
-use crate::text::listed;
 
 /// What a session can assert.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

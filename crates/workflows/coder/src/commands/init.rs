@@ -13,6 +13,7 @@ use workhorse_kit::suite::{self, End, SuiteRun};
 use workhorse_kit::workspace::{self, CommandKind, Lookup, Member, Service, Settings, Source, Workspace};
 
 use super::doctor::no_test_command;
+use crate::shared::text::some_of;
 
 const ABOUT: &str =
     "Run each service's set-up, lint and test commands, and write those that work into agents.yml";
@@ -115,8 +116,7 @@ impl Trial {
         let (run, failed) = (&self.run, self.run.failed());
         let indented = |lines: &[&str]| lines.iter().flat_map(|line| ["\n    ", line]).collect::<String>();
         if !self.rewritten.is_empty() {
-            let files: Vec<_> = self.rewritten.iter().map(|path| format!("`{path}`")).collect();
-            Err(format!("does not work: it changed {}; see `git diff`", files.join(", ")))
+            Err(format!("does not work: it changed {}; see `git diff`", some_of(&self.rewritten)))
         } else if !run.is_explained() || (kind == CommandKind::Setup && run.end != End::Passed) {
             let output: Vec<_> = run.output.lines().collect();
             let end = &output[output.len().saturating_sub(MOST_LINES_SHOWN)..];

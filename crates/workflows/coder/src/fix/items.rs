@@ -1,6 +1,7 @@
 //! A backlog item, and the story of one criterion that it becomes.
 
 use workhorse_engine::prelude::*;
+use workhorse_files::phrase::shortened;
 use workhorse_kit::book::markdown::{Bullet, one_line};
 use workhorse_kit::book::{self, BacklogItem, Book, NewItem, NewSeed, NewStory, SeedStatus, StorySection};
 
@@ -123,11 +124,7 @@ pub(super) fn remove_item(at: &Paths, id: &str) -> Result<()> {
 #[node]
 pub(super) fn mark_blocked(at: &Paths, item: &Drawn, why: &str) -> Result<String> {
     let (book, why) = (paths::book(at)?, one_line(why.trim()));
-    let reason = match why.char_indices().nth(REASON_CHARS) {
-        Some((cut, _)) => format!("{}…", &why[..cut]),
-        None if why.is_empty() => "no reason was given".into(),
-        None => why,
-    };
+    let reason = if why.is_empty() { "no reason was given".into() } else { shortened(&why, REASON_CHARS) };
     let listed = book.backlog()?.into_iter().find(|it| it.id == item.id);
     // A turn may have struck it off, believing it fixed.
     if listed.is_none() {

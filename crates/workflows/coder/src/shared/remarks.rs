@@ -3,6 +3,7 @@
 use std::fmt;
 
 use workhorse_engine::prelude::*;
+use workhorse_files::phrase::first_few;
 use workhorse_kit::remarks;
 
 use super::branches::named_repo;
@@ -30,8 +31,7 @@ impl Remarks {
     }
 
     fn lines(&self) -> impl Iterator<Item = String> {
-        let more = (self.0.len() > SHOWN).then(|| format!("and {} more", self.0.len() - SHOWN));
-        self.0.iter().take(SHOWN).map(|line| line.replace(char::is_control, " ")).chain(more)
+        first_few(self.0.iter().map(|line| line.replace(char::is_control, " ")), SHOWN).into_iter()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 pub(crate) use workhorse_engine::fenced;
-use workhorse_files::shortened;
+use workhorse_files::phrase::{shortened, single_spaced, some_listed};
 
 const NAME_CHARS: usize = 200;
 const LITERAL_CHARS: usize = 240;
@@ -17,10 +17,7 @@ pub(crate) fn bullets(lines: impl IntoIterator<Item: fmt::Display>) -> String {
 /// The first few of some names, each as code.
 pub(crate) fn some_of(names: &[impl fmt::Display]) -> String {
     const NAMED: usize = 20;
-    let mut shown: Vec<_> =
-        names.iter().take(NAMED).map(|name| format!("`{}`", short_name(&name.to_string()))).collect();
-    shown.extend((names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED)));
-    shown.join(", ")
+    some_listed(names.iter().map(|name| short_name(&name.to_string())), NAMED)
 }
 
 /// The name of a test or a lint finding, which can be as long as its tool likes.
@@ -36,7 +33,7 @@ pub(crate) fn literal(text: &str) -> String {
 
 /// As [`literal`], with another bound.
 pub(crate) fn literal_up_to(text: &str, chars: usize) -> String {
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = single_spaced(text);
     let pairs = words.matches('`').count() % 2 == 0;
     let (mut line, mut in_code) = (String::new(), false);
     for c in words.chars().filter(|c| !c.is_control()).take(chars) {
