@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use workhorse_engine::Registry;
+use workhorse_kit::workspace::Settings;
 use workhorse_process::{Secret, secrets_in};
+use workhorse_remote::Machine;
 use workhorse_runs::{Runs, paths};
 
 pub(crate) struct Environment {
@@ -85,7 +87,7 @@ impl Environment {
     pub(crate) fn repo_dir(&self) -> PathBuf {
         // A run's directory has a `.git` too.
         let is_repo = |dir: &Path| dir.join(".git").exists() && !workhorse_kit::authorship::is_shelter(dir);
-        let is_root = |dir: &&Path| dir.join("agents.yml").is_file() || is_repo(dir);
+        let is_root = |dir: &&Path| dir.join(Settings::FILE).is_file() || is_repo(dir);
         let nearest = || self.absolute(self.launch_dir.ancestors().find(is_root).unwrap_or(&self.launch_dir));
         self.path("AGENT_REPO_DIR").unwrap_or_else(nearest)
     }
@@ -105,5 +107,19 @@ impl Environment {
     /// A path as the operator would type it here.
     pub(crate) fn shown(&self, path: &Path) -> String {
         paths::shown(path, &self.launch_dir)
+    }
+}
+
+impl Machine for Environment {
+    fn launch_dir(&self) -> &Path {
+        &self.launch_dir
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.text(name)
+    }
+
+    fn secrets(&self) -> &[Secret] {
+        &self.secrets
     }
 }

@@ -36,7 +36,6 @@ mod control;
 mod environment;
 mod ledger;
 mod logging;
-mod machine;
 mod run;
 mod spelling;
 

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use super::flow::Decision;
+use super::transitions::Transitions;
 use super::visit::Visit;
 use crate::declared::{FlowInfo, Object, StateInfo};
 use crate::event::Event;
@@ -20,7 +21,7 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
     let (mut flow, ctx) = restore::<F>(&*cx.frame()?)?;
     let frozen = params::to_object(&flow)?;
     let callers_labels = cx.labels.clone();
-    let mut budget = Budget::new(F::INFO, cx.run.limits.max_transitions);
+    let mut transitions = Transitions::new(F::INFO, cx.run.limits.max_transitions);
     let mut reason = None;
     cx.announce_parked();
     loop {
@@ -28,10 +29,10 @@ async fn walk<F: Flow>(cx: &mut Cx) -> Result<F::Output> {
         let checkpoint = cx.frame()?.checkpoint.clone();
         let (info, state) = state_of::<F>(&checkpoint)?;
         cx.check_boundary()?;
-        if budget.refill(&checkpoint) {
+        if transitions.note_progress(&checkpoint) {
             cx.emit(&Event::Progressed);
         }
-        budget.spend(&checkpoint)?;
+        transitions.count(&checkpoint)?;
 
         let place = format!("the state `{}` of `{}`", info.name, F::INFO.name);
         cx.visit = Visit::begin(&cx.run.store.borrow().state, &cx.scope, &cx.run.build, place, info.discards);
@@ -175,43 +176,4 @@ fn locate(mut error: anyhow::Error, scope: &str, state: &str) -> anyhow::Error {
         failure.origin.get_or_insert_with(|| (scope.to_owned(), state.to_owned()));
     }
     error
-}
-
-/// Tells a long queue from an endless loop: progress refills it.
-struct Budget {
-    flow: &'static FlowInfo,
-    limit: u32,
-    spent: u32,
-    progress: Object,
-}
-
-impl Budget {
-    fn new(flow: &'static FlowInfo, default: u32) -> Self {
-        Self { flow, limit: flow.transitions.unwrap_or(default), spent: 0, progress: Object::new() }
-    }
-
-    /// Tells whether the checkpoint shows progress.
-    fn refill(&mut self, checkpoint: &Checkpoint) -> bool {
-        let mut progressed = false;
-        for &name in self.flow.progress {
-            if let Some(now) = checkpoint.params.get(name).or(checkpoint.memory.get(name))
-                && self.progress.insert(name.to_owned(), now.clone()).is_none_or(|before| before != *now)
-            {
-                (self.spent, progressed) = (0, true);
-            }
-        }
-        progressed
-    }
-
-    fn spend(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        ensure!(
-            self.spent <= self.limit,
-            "`{}` made {} transitions without progress and is at `{}`; see what loops in events.jsonl, then resume",
-            self.flow.name,
-            self.limit,
-            checkpoint.state,
-        );
-        self.spent += 1;
-        Ok(())
-    }
 }

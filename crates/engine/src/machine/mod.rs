@@ -13,6 +13,7 @@ mod parking;
 mod pause;
 mod shared;
 mod subflow;
+mod transitions;
 mod turn;
 mod visit;
 

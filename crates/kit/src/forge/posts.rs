@@ -25,11 +25,6 @@ impl Client {
         })
     }
 
-    /// Whether somebody has write access to the repo.
-    pub fn may_write(&self, login: &str) -> Result<bool> {
-        self.retrying(|| self.is_writer(login))
-    }
-
     pub(super) fn is_writer(&self, login: &str) -> Result<bool> {
         let mut known = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains_key(login) {

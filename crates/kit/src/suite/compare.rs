@@ -22,13 +22,6 @@ pub struct Comparison {
     pub unexplained: bool,
 }
 
-impl Comparison {
-    /// Whether nothing is worse than on the base.
-    pub fn is_no_worse(&self) -> bool {
-        self.newly_failing.is_empty() && self.lost.is_empty() && !self.unexplained
-    }
-}
-
 /// Compares two runs of one command.
 pub fn compare(base: &SuiteRun, now: &SuiteRun) -> Comparison {
     let failed = now.named(Outcome::Failed).map(str::to_owned);

@@ -233,7 +233,7 @@ impl Edge {
     }
 
     /// Whether it is written in a field whose links are relations between nodes, such as `on` or `leads-to`.
-    pub fn is_relation(&self) -> bool {
+    pub(crate) fn is_relation(&self) -> bool {
         self.field.as_deref().is_some_and(|field| types::RELATIONS.contains(&field))
     }
 

@@ -98,7 +98,7 @@ impl Graph {
     }
 
     /// Each surface, with the ways between its own screens.
-    pub fn navigations(&self) -> impl Iterator<Item = (&str, Navigation<'_>)> {
+    pub(crate) fn navigations(&self) -> impl Iterator<Item = (&str, Navigation<'_>)> {
         let surfaces = self.nodes.chunk_by(|a, b| a.surface == b.surface);
         surfaces.map(|nodes| (nodes[0].surface.as_str(), self.navigation_among(nodes.iter())))
     }

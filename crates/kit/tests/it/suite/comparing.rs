@@ -13,6 +13,10 @@ fn tap(results: &[&str]) -> SuiteRun {
     Project::new().write("results", &text).run(&format!("cat results; exit {code}"))
 }
 
+fn is_no_worse(found: &workhorse_kit::suite::Comparison) -> bool {
+    found.newly_failing.is_empty() && found.lost.is_empty() && !found.unexplained
+}
+
 #[test]
 fn old_new_and_lost_tests_are_told_apart() {
     let base = tap(&["not ok 1 old", "ok 2 breaks", "ok 3 removed", "ok 4 skipped", "not ok 5 fixed"]);
@@ -33,19 +37,19 @@ fn two_tests_of_one_name_do_not_hide_each_other() {
 
 #[test]
 fn the_same_failures_in_another_folder_are_no_worse() {
-    assert!(compare(&replay("jest", "jest", 1), &replay("jest", "jest", 1)).is_no_worse());
+    assert!(is_no_worse(&compare(&replay("jest", "jest", 1), &replay("jest", "jest", 1))));
 }
 
 #[test]
 fn an_address_is_no_part_of_a_name() {
     let found = compare(&tap(&["not ok 1 <A at 0x7f12ab34cd56>"]), &tap(&["not ok 1 <A at 0x7f99ab34cd00>"]));
-    assert!(found.is_no_worse());
+    assert!(is_no_worse(&found));
 }
 
 #[test]
 fn nothing_is_lost_where_only_failures_are_named() {
     let found = compare(&replay("go test", "go-json", 1), &replay("go test", "go-plain", 1));
-    assert!(found.is_no_worse(), "{found:?}");
+    assert!(is_no_worse(&found), "{found:?}");
 }
 
 #[test]

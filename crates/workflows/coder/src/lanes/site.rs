@@ -1,6 +1,5 @@
 //! Where a lane works: a worktree of each repository, laid out as the checkouts are.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
@@ -11,9 +10,6 @@ use workhorse_kit::workspace::Workspace;
 use crate::shared::branches::{Branch, docs_repo};
 use crate::shared::paths::{LANE_WORKSPACE_FILE, lanes_folder};
 use crate::shared::story::Story;
-
-/// A commit of each repository, by its name.
-pub(crate) type Heads = BTreeMap<String, Sha>;
 
 /// Its paths are absolute, as those that link a worktree to its repository are.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

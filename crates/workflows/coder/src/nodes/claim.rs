@@ -13,7 +13,7 @@ use crate::shared::queue;
 /// Each repository's base and first tip. `story` is the branch of story mode.
 ///
 /// The tip is HEAD, unless that is the branch of an epic that has yet to be finished or, where there
-/// is a GitHub to merge it, shipped.
+/// is a code host to merge it, shipped.
 #[node]
 pub(crate) fn find_homes(at: &Paths, story: Option<String>) -> Result<Homes> {
     let (workspace, book) = (Workspace::of(at)?, paths::book(at)?);
@@ -135,8 +135,8 @@ fn claim(at: &Paths, repo: &NamedRepo, home: &Home, branch: &Branch) -> Result<C
     {
         ensure!(
             repo.git.is_ancestor(&theirs, "HEAD")?,
-            "`{name}` of `{}` starts afresh here, and GitHub's has other commits, so its push would be \
-             refused; if those were merged, delete the branch on GitHub, and if not, merge `origin/{name}` here",
+            "`{name}` of `{}` starts afresh here, and the host's has other commits, so its push would be \
+             refused; if those were merged, delete the branch on the host, and if not, merge `origin/{name}` here",
             repo.name
         );
     }

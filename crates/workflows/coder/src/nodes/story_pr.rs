@@ -89,11 +89,7 @@ fn describe(
     parts.extend(remarks.for_pull_request());
     parts.extend(gallery(&images(at, story, docs)?, docs, repo)?);
     parts.extend(for_pull_request(at, std::slice::from_ref(story)));
-    Ok(parts.join(
-        "
-
-",
-    ))
+    Ok(parts.join("\n\n"))
 }
 
 /// The first two paragraphs of the plan's summary.
@@ -126,12 +122,7 @@ fn gallery(images: &[RepoPath], docs: &NamedRepo, repo: &NamedRepo) -> Result<Op
     }
     if repo != docs {
         let names = bullets(images.iter().map(|path| literal(&path.to_string())));
-        return Ok(Some(format!(
-            "QA's images are in {}:
-
-{names}",
-            literal(&docs.name)
-        )));
+        return Ok(Some(format!("QA's images are in {}:\n\n{names}", literal(&docs.name))));
     }
     // The host resolves such a link from the pull request's page. A commit outlives its branch.
     let head = docs.git.require("HEAD")?;
@@ -139,15 +130,7 @@ fn gallery(images: &[RepoPath], docs: &NamedRepo, repo: &NamedRepo) -> Result<Op
         let name = literal(&path.file_stem().unwrap_or_default().to_string_lossy());
         format!("![{name}](../blob/{head}/{}?raw=true)", in_url(path))
     });
-    Ok(Some(format!(
-        "QA's images:
-
-{}",
-        shown.collect::<Vec<_>>().join(
-            "
-"
-        )
-    )))
+    Ok(Some(format!("QA's images:\n\n{}", shown.collect::<Vec<_>>().join("\n"))))
 }
 
 fn in_url(path: &Path) -> String {

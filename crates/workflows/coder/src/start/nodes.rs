@@ -14,7 +14,7 @@ use crate::shared::branches::{Branch, signed};
 use crate::shared::numbered::{AT_THE_START, untested_is_accepted};
 use crate::shared::service_checks::{in_words, setting};
 use crate::shared::span::base_of;
-use crate::shared::suites::{Check, Chosen, OnBase, Suites, checks};
+use crate::shared::suites::{Check, OnBase, Suites, checks, every_service};
 use crate::shared::text::{fenced, some_of};
 
 /// A reason not to start.
@@ -47,8 +47,7 @@ pub(super) fn check_starting_point(
 ) -> Result<Vec<Obstacle>> {
     let workspace = Workspace::of(at)?;
     let suites = Suites::open(at, &workspace)?;
-    let all: Chosen =
-        workspace.members().iter().map(|member| (member, member.project().services())).collect();
+    let all = every_service(&workspace);
     let mut obstacles = Vec::new();
     for check in suites.untested(&all) {
         let text = format!("{}\n\nIf you accept this, no test of it is run.", check.output);

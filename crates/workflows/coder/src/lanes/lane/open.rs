@@ -7,11 +7,12 @@ use serde_json::json;
 use workhorse_engine::prelude::*;
 use workhorse_files::replace;
 use workhorse_kit::baseline::Baseline;
+use workhorse_kit::clean::Commits;
 use workhorse_kit::credentials::token_variables;
 use workhorse_kit::git::{Hooks, Repo, Sha};
 use workhorse_kit::workspace::{Settings, Workspace};
 
-use crate::lanes::site::{Heads, Site, Tree};
+use crate::lanes::site::{Site, Tree};
 use crate::shared::branches::STORY_TRAILER;
 use crate::shared::paths::LANE_FENCE;
 use crate::shared::story::Story;
@@ -25,10 +26,10 @@ const FENCE: &str = "This file keeps git from taking a folder below it for part 
 
 /// Sees that each worktree is there, and gives the epic's tips.
 #[node(volatile)]
-pub(super) fn open_site(at: &Paths, site: &Site, story: &Story) -> Result<Heads> {
+pub(super) fn open_site(at: &Paths, site: &Site, story: &Story) -> Result<Commits> {
     let fence = site.folder.with_file_name(LANE_FENCE);
     replace(&fence, FENCE).context("cannot make the lanes' folder; name another place with `lanes_dir`")?;
-    let mut tips = Heads::new();
+    let mut tips = Commits::new();
     for tree in &site.trees {
         let tip = site.tip(tree)?;
         if tree.holds_book {
@@ -130,7 +131,7 @@ fn run_set_up(site: &Site, command: &str, main: &Path, here: &Path) -> Result<()
 /// Brings the lane up to the epic's tips, and gives the baseline by which all else that it holds is the
 /// story's work. Where an earlier attempt conflicts the epic wins, since the story is about to be built again.
 #[node]
-pub(super) fn catch_up(site: &Site, tips: &Heads) -> Result<Baseline> {
+pub(super) fn catch_up(site: &Site, tips: &Commits) -> Result<Baseline> {
     for (tree, tip) in site.trees.iter().filter_map(|tree| Some((tree, tips.get(&tree.name)?))) {
         let git = tree.git()?;
         if git.merging()?.as_ref() != Some(tip) {

@@ -21,7 +21,7 @@ use workhorse_kit::workspace::{self, CommandKind, Lookup, Member, NamedRepo, Sou
 pub(crate) use self::flagged::Flagged;
 pub(crate) use self::lost::inspect_new_tests;
 use self::lost::unaccounted;
-pub(crate) use self::nodes::{all_check_commands, gate_commands, learn_base, run_checks};
+pub(crate) use self::nodes::{all_check_commands, every_service, gate_commands, learn_base, run_checks};
 pub(crate) use self::old_tests::broken_old_tests;
 use self::results::Results;
 use crate::shared::paths;

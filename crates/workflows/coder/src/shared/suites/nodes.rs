@@ -52,7 +52,7 @@ pub(crate) fn learn_base(at: &Paths, base: &Commits) -> Result<()> {
     Suites::open(at, &workspace)?.on_base(base, &checks, false).map(drop)
 }
 
-fn every_service(workspace: &Workspace) -> Chosen<'_> {
+pub(crate) fn every_service(workspace: &Workspace) -> Chosen<'_> {
     workspace.members().iter().map(|member| (member, member.project().services())).collect()
 }
 
