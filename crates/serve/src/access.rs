@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::Site;
+use crate::PageState;
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -49,8 +49,8 @@ impl Key {
     }
 }
 
-pub(crate) async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
-    let has_key = Query::<Given>::try_from_uri(request.uri()).is_ok_and(|given| site.key.is(&given.key));
+pub(crate) async fn guard(State(state): State<Arc<PageState>>, request: Request, next: Next) -> Response {
+    let has_key = Query::<Given>::try_from_uri(request.uri()).is_ok_and(|given| state.key.is(&given.key));
     let mut response = if has_key && !is_from_another_site(request.headers()) {
         next.run(request).await
     } else {

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use workhorse_process::Exec;
 use workhorse_runs::{Question, Summary};
 
-use crate::Site;
+use crate::PageState;
 
 /// Longer than `control resume` waits for a run to come up.
 const PATIENCE: Duration = Duration::from_mins(3);
@@ -44,12 +44,12 @@ pub(crate) fn id_of(run: &Summary, question: &Question) -> String {
 
 impl Action {
     /// Gives what to tell the user.
-    pub(crate) fn apply(&self, site: &Site) -> Result<String> {
-        let run = site.run(&self.run)?;
+    pub(crate) fn apply(&self, state: &PageState) -> Result<String> {
+        let run = state.run(&self.run)?;
         let text = self.text.trim().replace("\r\n", "\n");
         let needs_text = !matches!(self.verb, Verb::Pause | Verb::Stop | Verb::Resume);
         ensure!(!needs_text || !text.is_empty(), "The box is empty.");
-        let control = |args: &[&str], input: &str| control(site, &run, args, input);
+        let control = |args: &[&str], input: &str| control(state, &run, args, input);
         let news = match self.verb {
             Verb::Answer => {
                 let question = run.questions.iter().find(|question| id_of(&run, question) == self.question);
@@ -78,9 +78,9 @@ impl Action {
     }
 }
 
-fn control(site: &Site, run: &Summary, args: &[&str], input: &str) -> Result<()> {
+fn control(state: &PageState, run: &Summary, args: &[&str], input: &str) -> Result<()> {
     #[expect(clippy::disallowed_methods, reason = "our own executable")]
-    let command = Exec::new(&site.program).args(["control", "--run", &run.dir]).args(args);
+    let command = Exec::new(&state.program).args(["control", "--run", &run.dir]).args(args);
     let output = command.stdin(input).timeout(PATIENCE).run()?;
     ensure!(output.success(), "{}", output.stderr.text().trim().trim_start_matches("error: "));
     Ok(())

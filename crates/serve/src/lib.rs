@@ -21,10 +21,10 @@ use self::page::Template;
 /// A port that is bound, and what is served on it.
 pub struct Server {
     listener: TcpListener,
-    site: Site,
+    state: PageState,
 }
 
-struct Site {
+struct PageState {
     key: Key,
     runs: Runs,
     /// The repository's name.
@@ -40,24 +40,29 @@ impl Server {
             .with_context(|| format!("cannot listen on port {port}; `--port 0` picks a free one"))?;
         listener.set_nonblocking(true)?;
         let name = repo_dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let site =
-            Site { key: Key::new()?, runs, name, program: program.to_owned(), template: Template::new()? };
-        Ok(Self { listener, site })
+        let state = PageState {
+            key: Key::new()?,
+            runs,
+            name,
+            program: program.to_owned(),
+            template: Template::new()?,
+        };
+        Ok(Self { listener, state })
     }
 
     /// The page's address, with the secret that opens it.
     pub fn address(&self) -> Result<String> {
-        Ok(format!("http://{}/?key={}", self.listener.local_addr()?, self.site.key.as_str()))
+        Ok(format!("http://{}/?key={}", self.listener.local_addr()?, self.state.key.as_str()))
     }
 
     /// Answers requests until the process ends. It needs a Tokio runtime.
     pub async fn serve(self) -> Result<()> {
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
-        Ok(axum::serve(listener, routes::all(Arc::new(self.site))).await?)
+        Ok(axum::serve(listener, routes::all(Arc::new(self.state))).await?)
     }
 }
 
-impl Site {
+impl PageState {
     /// The directories of this machine's runs.
     fn dirs(&self) -> Result<impl Iterator<Item = PathBuf>> {
         Ok(self.runs.of_every_workflow()?.into_iter().filter(|dir| !is_submitted(dir)))

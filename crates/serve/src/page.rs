@@ -11,7 +11,7 @@ use workhorse_engine::budget::Amount;
 use workhorse_engine::gate::Opening;
 use workhorse_runs::{FileDiff, Question, Status, Summary, Work, words};
 
-use crate::{Site, act};
+use crate::{PageState, act};
 
 /// Its ending is what turns escaping on.
 const NAME: &str = "page.html";
@@ -28,8 +28,8 @@ impl Template {
     }
 }
 
-pub(crate) fn render(site: &Site) -> Result<String> {
-    let mut runs: Vec<_> = site.dirs()?.filter_map(|dir| Summary::read(&dir, false)).collect();
+pub(crate) fn render(state: &PageState) -> Result<String> {
+    let mut runs: Vec<_> = state.dirs()?.filter_map(|dir| Summary::read(&dir, false)).collect();
     // By a time that does not change, so that nothing jumps while it is being read.
     runs.sort_by_key(|run| Reverse(run.started_at));
     let mut ended = 0;
@@ -47,7 +47,7 @@ pub(crate) fn render(site: &Site) -> Result<String> {
     let replies = runs.iter().flat_map(|run| &run.stages).filter_map(|stage| stage.reply_file.as_ref());
     let work = runs.iter().flat_map(|run| run.work.iter().map(move |work| work_of(run, work)));
     let mut shown = json!({
-        "name": site.name,
+        "name": state.name,
         "questions": questions.collect::<Vec<_>>(),
         "replies": replies.collect::<Vec<_>>(),
         "halted": those(&[Status::Dead, Status::Stopped, Status::Failed, Status::Damaged]),
@@ -57,8 +57,8 @@ pub(crate) fn render(site: &Site) -> Result<String> {
         "older": ended.saturating_sub(MOST_ENDED),
     });
     mask(&mut shown);
-    shown["key"] = site.key.as_str().into();
-    Ok(site.template.0.render(NAME, &tera::Context::from_serialize(&shown)?)?)
+    shown["key"] = state.key.as_str().into();
+    Ok(state.template.0.render(NAME, &tera::Context::from_serialize(&shown)?)?)
 }
 
 fn question_of(run: &Summary, question: &Question) -> Value {

@@ -13,9 +13,9 @@ use workhorse_engine::exhibit::Image;
 use workhorse_runs::{STYLE, words};
 
 use crate::act::Action;
-use crate::{Site, access, page};
+use crate::{PageState, access, page};
 
-pub(crate) fn all(site: Arc<Site>) -> Router {
+pub(crate) fn all(state: Arc<PageState>) -> Router {
     let asset = |kind: &'static str, text: String| get(async move || ([(header::CONTENT_TYPE, kind)], text));
     Router::new()
         .route("/", get(show))
@@ -23,16 +23,16 @@ pub(crate) fn all(site: Arc<Site>) -> Router {
         .route("/act", post(act))
         .route("/page.css", asset("text/css; charset=utf-8", [STYLE, include_str!("page.css")].concat()))
         .route("/page.js", asset("text/javascript; charset=utf-8", include_str!("page.js").into()))
-        .layer(middleware::from_fn_with_state(site.clone(), access::guard))
-        .with_state(site)
+        .layer(middleware::from_fn_with_state(state.clone(), access::guard))
+        .with_state(state)
 }
 
-async fn show(State(site): State<Arc<Site>>) -> Response {
-    answer(StatusCode::INTERNAL_SERVER_ERROR, move || page::render(&site).map(Html)).await
+async fn show(State(state): State<Arc<PageState>>) -> Response {
+    answer(StatusCode::INTERNAL_SERVER_ERROR, move || page::render(&state).map(Html)).await
 }
 
-async fn act(State(site): State<Arc<Site>>, Form(action): Form<Action>) -> Response {
-    answer(StatusCode::CONFLICT, move || action.apply(&site)).await
+async fn act(State(state): State<Arc<PageState>>, Form(action): Form<Action>) -> Response {
+    answer(StatusCode::CONFLICT, move || action.apply(&state)).await
 }
 
 #[derive(Deserialize)]
@@ -42,9 +42,9 @@ struct Picture {
 }
 
 /// Only a file that one of the run's exhibits lists.
-async fn image(State(site): State<Arc<Site>>, Query(wanted): Query<Picture>) -> Response {
+async fn image(State(state): State<Arc<PageState>>, Query(wanted): Query<Picture>) -> Response {
     answer(StatusCode::NOT_FOUND, move || {
-        let run = site.run(&wanted.run)?;
+        let run = state.run(&wanted.run)?;
         let mut files = run.work.iter().flat_map(|work| &work.exhibit.images).map(|(_, file)| file);
         let file = files.find(|file| file.file_name().is_some_and(|name| *name == *wanted.name));
         let Image { format, bytes } = Image::read(file.context("the run has no such image")?)?;

@@ -17,7 +17,7 @@ mod merge;
 mod posts;
 mod pulls;
 mod review;
-mod site;
+mod server;
 mod template;
 mod text;
 mod transport;
@@ -41,7 +41,7 @@ use crate::git::{self, Remote, Repo, Sha, Synced};
 use crate::workspace::{MergeMethod, Settings};
 use adapter::Forge;
 use api::Api;
-use site::{Kind, Site};
+use server::{Kind, Server};
 
 /// One repo on its host, with its checkout. The methods block, so call them from a node, not from async code.
 pub struct Client {
@@ -60,7 +60,7 @@ pub struct Client {
 impl Client {
     /// The hosted repo behind the checkout at `repo_dir`, or why there is none. It sends no request.
     pub fn connect(repo_dir: &Path) -> Result<Result<Self, Offline>> {
-        Self::connect_by(repo_dir, |site| site.token(repo_dir))
+        Self::connect_by(repo_dir, |server| server.token(repo_dir))
     }
 
     /// As [`connect`](Self::connect), with a token of the caller's.
@@ -70,25 +70,25 @@ impl Client {
 
     fn connect_by(
         repo_dir: &Path,
-        token: impl FnOnce(&Site) -> Option<Token>,
+        token: impl FnOnce(&Server) -> Option<Token>,
     ) -> Result<Result<Self, Offline>> {
         let Some(repo) = Repo::find(repo_dir)? else { return Ok(Err(Offline::NoRepo)) };
         let Some(origin) = upstream_url(&repo)? else { return Ok(Err(Offline::NoOrigin)) };
         let settings = Settings::load(repo_dir)?.workflow;
-        let sites = Site::all(&settings).map_err(Error::Setup)?;
-        let Some((site, slug)) = site::locate(&sites, &repo, &origin)? else {
-            return Ok(Err(Offline::OtherHost { host: sites[0].name().to_owned() }));
+        let servers = Server::all(&settings).map_err(Error::Setup)?;
+        let Some((server, slug)) = server::locate(&servers, &repo, &origin)? else {
+            return Ok(Err(Offline::OtherHost { host: servers[0].name().to_owned() }));
         };
-        let Some(token) = token(site) else {
-            let variables = credentials::variables(repo_dir, site.usual_variables());
+        let Some(token) = token(server) else {
+            let variables = credentials::variables(repo_dir, server.usual_variables());
             return Ok(Err(Offline::NoToken { variables }));
         };
-        let api = Api::new(&site.api, &slug, &token)?;
-        let forge: Box<dyn Forge> = match site.kind {
+        let api = Api::new(&server.api, &slug, &token)?;
+        let forge: Box<dyn Forge> = match server.kind {
             Kind::GitHub => Box::new(github::GitHub::new(api, &slug)),
             Kind::Gitea => Box::new(gitea::Gitea::new(api)),
         };
-        let page = site.page(&slug);
+        let page = server.page(&slug);
         Ok(Ok(Self {
             forge,
             repo,

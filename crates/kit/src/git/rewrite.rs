@@ -17,12 +17,12 @@ impl Repo {
         self.git("commit-tree").arg(&*tree).args(parents).stdin(self.signed(message)?).text().map(Sha::new)
     }
 
-    /// Replays the commits up to `tip` on `base`, and leaves HEAD detached at the result. If they do not apply, it
-    /// gives `None` and HEAD is at `tip`.
-    pub fn rebase_detached(&self, tip: &Sha, base: &Sha) -> Result<Option<Sha>> {
+    /// Replays the commits up to `head` on `base`, and leaves HEAD detached at the result. If they do not apply, it
+    /// gives `None` and HEAD is at `head`.
+    pub fn rebase_detached(&self, head: &Sha, base: &Sha) -> Result<Option<Sha>> {
         let start_over = || {
             self.git("rebase").arg("--quit").attempt_once()?;
-            self.git("checkout").args(["--quiet", "--force", "--detach", tip]).run()
+            self.git("checkout").args(["--quiet", "--force", "--detach", head]).run()
         };
         start_over()?;
         // The user's settings must not move other branches, or fold commits together.
@@ -34,10 +34,11 @@ impl Repo {
         }
     }
 
-    /// Whether a remote has any of the commits up to `tip` that `base` lacks, as last fetched or pushed.
-    pub fn has_pushed_between(&self, base: &Sha, tip: &Sha) -> Result<bool> {
-        let count =
-            |also: Option<&str>| self.git("rev-list").args(["--count", tip, "--not", base]).args(also).text();
+    /// Whether a remote has any of the commits up to `head` that `base` lacks, as last fetched or pushed.
+    pub fn has_pushed_between(&self, base: &Sha, head: &Sha) -> Result<bool> {
+        let count = |also: Option<&str>| {
+            self.git("rev-list").args(["--count", head, "--not", base]).args(also).text()
+        };
         Ok(count(None)? != count(Some("--remotes"))?)
     }
 

@@ -4,17 +4,17 @@ use super::{Error, Repo, RepoPath, Result, Sha};
 use crate::authorship::listed;
 
 impl Repo {
-    /// The last commit of `tip`'s history that the remote's `base` has. `theirs` is that branch's head, just fetched.
+    /// The last commit of `rev`'s history that the remote's `base` has. `theirs` is that branch's head, just fetched.
     ///
     /// It is refused if the commits after it change something at or under `needed`, or if there is no such commit.
     pub fn pushed_start(
         &self,
-        tip: &str,
+        rev: &str,
         base: &str,
         theirs: Option<&Sha>,
         needed: &[RepoPath],
     ) -> Result<Sha> {
-        let (head, place) = (self.require(tip)?, self.root.display());
+        let (head, place) = (self.require(rev)?, self.root.display());
         let fork = theirs.map(|theirs| self.merge_base(&head, theirs)).transpose()?.flatten();
         let Some(fork) = fork else {
             return Err(Error::UsersWork(format!(

@@ -19,7 +19,7 @@ const ENVIRONMENT: [(&str, &str); 3] =
     [("CI", "true"), ("CARGO_TERM_COLOR", "never"), ("DOTNET_CLI_UI_LANGUAGE", "en")];
 
 /// Where commands run, and how long they may take together.
-pub(super) struct Site<'a> {
+pub(super) struct Caller<'a> {
     pub(super) runner: &'a Runner,
     pub(super) dir: &'a Path,
     pub(super) started: Instant,
@@ -40,7 +40,7 @@ pub(super) struct Call {
     pub(super) earlier: Option<Reports>,
 }
 
-impl Site<'_> {
+impl Caller<'_> {
     pub(super) fn time_left(&self) -> Duration {
         self.limit.saturating_sub(self.started.elapsed())
     }

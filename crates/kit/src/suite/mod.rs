@@ -144,8 +144,8 @@ impl fmt::Display for End {
 /// Runs the shell command `command` in `dir`, for at most `limit`. The only error is [`Error::Interrupted`].
 pub fn run(runner: &Runner, command: &str, dir: &Path, limit: Duration) -> Result<SuiteRun, Error> {
     let started = Instant::now();
-    let site = call::Site { runner, dir, started, limit };
-    let mut run = match site.run(command) {
+    let caller = call::Caller { runner, dir, started, limit };
+    let mut run = match caller.run(command) {
         Ok(run) => run,
         Err(error @ Error::Interrupted { .. }) => return Err(error),
         Err(error) => SuiteRun::unread(End::CannotStart, text::excerpt(&error.to_string())),

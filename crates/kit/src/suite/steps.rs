@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use workhorse_process::{Output, shell_word};
 
-use super::call::Site;
+use super::call::Caller;
 use super::shell;
 use super::tool::Tool;
 
@@ -67,9 +67,9 @@ impl Step {
 }
 
 impl Plan {
-    pub(super) fn of(command: &str, site: &Site<'_>) -> Self {
-        let plan = Resolver { site, scripts: 0 }.text(command, Some(site.dir.to_owned()));
-        plan.or_own_report(command, "sh", site.dir)
+    pub(super) fn of(command: &str, caller: &Caller<'_>) -> Self {
+        let plan = Resolver { caller, scripts: 0 }.text(command, Some(caller.dir.to_owned()));
+        plan.or_own_report(command, "sh", caller.dir)
     }
 
     pub(super) fn uses(&self, tool: Tool) -> bool {
@@ -106,7 +106,7 @@ impl Plan {
 }
 
 struct Resolver<'a> {
-    site: &'a Site<'a>,
+    caller: &'a Caller<'a>,
     scripts: usize,
 }
 
@@ -224,14 +224,14 @@ impl Resolver<'_> {
         if args.iter().any(|arg| arg.contains(['$', '`'])) {
             return None;
         }
-        let job = self.site.runner.program(program, dir).arg("--dry-run");
+        let job = self.caller.runner.program(program, dir).arg("--dry-run");
         let job = if base_name(program) == "just" {
             job.merged()
         } else {
             job.args(["-s", "--no-print-directory"])
         };
         let output =
-            job.args(args).complete(1 << 20).run(self.site.time_left()).ok().filter(Output::success)?;
+            job.args(args).complete(1 << 20).run(self.caller.time_left()).ok().filter(Output::success)?;
         let folder = args.iter().skip_while(|arg| *arg != "-C").nth(1);
         let dir = folder.map_or_else(|| dir.to_owned(), |folder| dir.join(folder));
         let lines = output.stdout.text().replace("\\\n", " ");

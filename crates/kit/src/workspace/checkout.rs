@@ -39,7 +39,7 @@ pub enum SourceMode {
 pub enum Prepared {
     /// It was absent and is now there.
     Created,
-    /// It is a clone, now at the remote's tip.
+    /// It is a clone, now at the remote's head.
     Updated,
     /// It has no URL, or is a worktree that exists.
     Untouched,
@@ -93,14 +93,14 @@ impl<'a> Checkout<'a> {
 
 fn refresh(clone: &Repo, remote: Remote, branch: &str) -> git::Result<Prepared> {
     clone.set_origin(remote.url)?;
-    let tip = clone.fetch_existing(remote, branch)?;
+    let head = clone.fetch_existing(remote, branch)?;
     if !clone.is_clean()? {
         return Ok(Prepared::KeptUncommitted);
     }
     if let Some(other) = clone.current_branch()?.filter(|current| current != branch) {
         return Ok(Prepared::KeptOnBranch(other));
     }
-    if !clone.is_ancestor("HEAD", &tip)?
+    if !clone.is_ancestor("HEAD", &head)?
         || matches!(clone.sync_base(remote, branch)?, Synced::Diverged { .. })
     {
         return Ok(Prepared::KeptUnpushed);

@@ -32,15 +32,15 @@ pub(crate) fn claim_branch(at: &Paths) -> Result<Option<Branch>> {
         // There is nothing to branch from, so the plan becomes the first commit.
         return Ok(repo.current_branch()?.map(|name| Branch { base: name.clone(), name, start: None }));
     }
-    let mut tip = repo.require("HEAD")?;
+    let mut start = repo.require("HEAD")?;
     if let Ok(forge) = Client::connect(&at.repo_dir)?
         && repo.current_branch()?.as_ref() != Some(&name)
     {
         let theirs = repo.fetch(forge.remote(), &base)?;
-        tip = repo.pushed_start(&tip, &base, theirs.as_ref(), &repo.those_inside(inputs(at)?))?;
+        start = repo.pushed_start(&start, &base, theirs.as_ref(), &repo.those_inside(inputs(at)?))?;
     }
     let mut claim = Claim::new(&name, &base, Owned::ByName);
-    claim.tip = &tip;
+    claim.tip = &start;
     let _ = repo.claim(&claim)?.granted()?;
     Ok(Some(Branch { name, base, start: repo.head()? }))
 }

@@ -7,7 +7,7 @@ use workhorse_kit::repair::{Repair, RepairEnd};
 
 use super::nodes::{commit_setup, configure, init_book, init_repo, install_packs, make_skeleton, scaffold};
 use super::readiness::{Readiness, list_warnings};
-use super::site::{Scaffold, Site, listed};
+use super::target::{Scaffold, Target, listed};
 use super::turns::{Applied, ApplyConventions};
 
 const REPAIRS: u32 = 2;
@@ -55,12 +55,12 @@ pub(crate) struct Genesis {
 
 #[flow(output = Ready)]
 impl Genesis {
-    #[stub(Site::default())]
-    fn setup(&self, at: &Paths) -> Result<Site> {
+    #[stub(Target::default())]
+    fn setup(&self, at: &Paths) -> Result<Target> {
         ensure!(!self.target.trim().is_empty(), "name the directory to prepare with --param target=DIR");
         let or =
             |given: &str, usual: &str| if given.trim().is_empty() { usual } else { given }.trim().to_owned();
-        let site = Site {
+        let site = Target {
             dir: at.absolute(&self.launch_dir).join(self.target.trim()),
             service_root: or(&self.service_root, &self.service),
             init_cmd: self.init_cmd.trim().into(),
@@ -70,19 +70,19 @@ impl Genesis {
             scaffolds: listed(&self.scaffolds).iter().map(|item| Scaffold::from(item.as_str())).collect(),
             workflows: listed(&self.workflows),
             assistants: listed(&self.assistants),
-            ..Site::default()
+            ..Target::default()
         };
         site.surveyed()
     }
 
     // The repository comes first, or the book would bind to one that encloses the target.
-    async fn start(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         self.baseline = cx.node(init_repo(site)).await?;
         if site.needs_skeleton { goto!(skeleton) } else { goto!(config) }
     }
 
     // Before anything else is written, since generators refuse a folder that holds files.
-    async fn skeleton(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn skeleton(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         if cx.node(make_skeleton(site)).await? {
             return goto!(config);
         }
@@ -93,12 +93,12 @@ impl Genesis {
         ))
     }
 
-    async fn config(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn config(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         cx.node(configure(site)).await?;
         goto!(farrier)
     }
 
-    async fn farrier(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn farrier(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         cx.node(install_packs(&site.dir)).await?;
         for item in &site.scaffolds {
             cx.node(scaffold(&site.dir, item)).await?;
@@ -107,7 +107,7 @@ impl Genesis {
         if site.needs_skeleton { goto!(conventions) } else { goto!(verify) }
     }
 
-    async fn conventions(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn conventions(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         let turn = ApplyConventions {
             target_dir: &site.dir,
             service_root: site.service_dir(),
@@ -120,7 +120,7 @@ impl Genesis {
         goto!(verify)
     }
 
-    async fn verify(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn verify(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         match cx.flow(Repair::new(Readiness(site.clone()), REPAIRS)).await? {
             RepairEnd::Passed => goto!(commit),
             RepairEnd::Spent(why) | RepairEnd::Blocked(why) => fail(format!(
@@ -130,7 +130,7 @@ impl Genesis {
         }
     }
 
-    async fn commit(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn commit(&mut self, cx: &mut Cx, site: &Target) -> Next<Self> {
         let (commit, uncommitted) = cx.node(commit_setup(site, &self.baseline)).await?;
         let warnings = cx.node(list_warnings(site)).await?;
         let backlog = cx.node(init_book(&site.dir)).await?;

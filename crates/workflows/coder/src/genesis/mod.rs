@@ -3,7 +3,7 @@
 mod flow;
 mod nodes;
 mod readiness;
-mod site;
+mod target;
 pub(crate) mod turns;
 
 pub(crate) use flow::Genesis;

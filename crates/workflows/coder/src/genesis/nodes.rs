@@ -10,7 +10,7 @@ use workhorse_kit::runner;
 use workhorse_process::{self as process, Job};
 
 use super::readiness::has_packs;
-use super::site::{SETTINGS, Scaffold, Site};
+use super::target::{SETTINGS, Scaffold, Target};
 use crate::shared::paths;
 
 const README: &str = "README.md";
@@ -20,7 +20,7 @@ const OUTPUT_CHARS: usize = 4000;
 
 /// Gives the target a repository of its own, with a commit. Every other file in it is inherited.
 #[node]
-pub(super) fn init_repo(site: &Site) -> Result<Baseline> {
+pub(super) fn init_repo(site: &Target) -> Result<Baseline> {
     Repo::init(&site.dir)?;
     let repo = site.repo()?;
     if repo.git.head()?.is_none() {
@@ -35,7 +35,7 @@ pub(super) fn init_repo(site: &Site) -> Result<Baseline> {
 
 /// Runs `init_cmd`, unless an interrupted call got as far as the marker. Says whether that exists.
 #[node(stub = true)]
-pub(super) fn make_skeleton(site: &Site) -> Result<bool> {
+pub(super) fn make_skeleton(site: &Target) -> Result<bool> {
     if !site.marker_path().exists() {
         fs_err::create_dir_all(site.service_dir())?;
         let command = runner(&Paths::of_repo(&site.dir)).shell(&site.init_cmd, site.service_dir());
@@ -45,7 +45,7 @@ pub(super) fn make_skeleton(site: &Site) -> Result<bool> {
 }
 
 #[node]
-pub(super) fn configure(site: &Site) -> Result<()> {
+pub(super) fn configure(site: &Target) -> Result<()> {
     if let Some(text) = site.settings()? {
         workhorse_files::replace(&site.dir.join(SETTINGS), text)?;
     }
@@ -75,7 +75,7 @@ pub(super) fn init_book(dir: &Path) -> Result<String> {
 
 /// Commits what this run wrote. Gives the commit, and the number of files that it left to their owner.
 #[node]
-pub(super) fn commit_setup(site: &Site, baseline: &Baseline) -> Result<(Option<String>, usize)> {
+pub(super) fn commit_setup(site: &Target, baseline: &Baseline) -> Result<(Option<String>, usize)> {
     let repo = site.repo()?;
     let what = if site.service_root.is_empty() { "the repository" } else { &site.service_root };
     let message = Message::new(Kind::Chore, &repo.name, &format!("set up {what} for the workflows"));

@@ -10,7 +10,7 @@ use workhorse_kit::git::Repo;
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 use workhorse_kit::workspace::{CommandKind, Lookup, Member, Service, Settings, Workspace};
 
-use super::site::{SETTINGS, Site};
+use super::target::{SETTINGS, Target};
 use super::turns::{FixGenesis, FixStatus};
 use crate::shared::paths;
 use crate::shared::plan::unmarked;
@@ -18,7 +18,7 @@ use crate::shared::plan::unmarked;
 const MANIFEST: &str = ".agents/agents-context.json";
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Readiness(pub(super) Site);
+pub(super) struct Readiness(pub(super) Target);
 
 impl RepairLoop for Readiness {
     type Report = Findings;
@@ -44,7 +44,7 @@ impl RepairLoop for Readiness {
 }
 
 #[node]
-fn check_site(site: &Site) -> Result<Findings> {
+fn check_site(site: &Target) -> Result<Findings> {
     let mut findings = Findings::default();
     match Repo::find(&site.dir)?.filter(|repo| repo.root() == site.dir) {
         Some(repo) if repo.head()?.is_some() => {}
@@ -88,7 +88,7 @@ fn check_site(site: &Site) -> Result<Findings> {
 
 /// What the workflows can do without, at a cost.
 #[node]
-pub(super) fn list_warnings(site: &Site) -> Result<Vec<String>> {
+pub(super) fn list_warnings(site: &Target) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     if has_packs(&site.dir).is_ok_and(|has| !has) {
         warnings.push("no packs are declared, so agents get no skills from `farrier`".into());

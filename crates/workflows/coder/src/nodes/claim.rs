@@ -5,14 +5,14 @@ use workhorse_kit::book::markdown::one_line;
 use workhorse_kit::git::{Claimed, Refusal};
 use workhorse_kit::workspace::{NamedRepo, Settings, Workspace};
 
-use crate::shared::branches::{Branch, Home, Homes, Tip, docs_repo};
+use crate::shared::branches::{Branch, Home, Homes, Start, docs_repo};
 use crate::shared::paths::{self, epic_branch, epic_name};
 use crate::shared::pulls::Hosted;
 use crate::shared::queue;
 
-/// Each repository's base and first tip. `story` is the branch of story mode.
+/// Each repository's base and starting point. `story` is the branch of story mode.
 ///
-/// The tip is HEAD, unless that is the branch of an epic that has yet to be finished or, where there
+/// The starting point is HEAD, unless that is the branch of an epic that has yet to be finished or, where there
 /// is a code host to merge it, shipped.
 #[node]
 pub(crate) fn find_homes(at: &Paths, story: Option<String>) -> Result<Homes> {
@@ -24,18 +24,18 @@ pub(crate) fn find_homes(at: &Paths, story: Option<String>) -> Result<Homes> {
     let mut homes = Homes::new();
     for repo in workspace.repos()? {
         let base = repo.git.base_branch(story.as_deref())?;
-        let tip = match repo.git.current_branch()? {
-            None => Tip::Commit(repo.git.require("HEAD")?),
-            Some(here) if queued.iter().any(|epic| epic_branch(epic) == here) => Tip::Branch(base.clone()),
+        let start = match repo.git.current_branch()? {
+            None => Start::Commit(repo.git.require("HEAD")?),
+            Some(here) if queued.iter().any(|epic| epic_branch(epic) == here) => Start::Branch(base.clone()),
             Some(here)
                 if known.iter().any(|folder| epic_branch(&epic_name(folder)) == here)
                     && Hosted::connect(at, &repo.name)?.is_ok() =>
             {
-                Tip::Branch(base.clone())
+                Start::Branch(base.clone())
             }
-            Some(here) => Tip::Branch(here),
+            Some(here) => Start::Branch(here),
         };
-        homes.insert(repo.name, Home { base, tip });
+        homes.insert(repo.name, Home { base, start });
     }
     Ok(homes)
 }
@@ -48,12 +48,12 @@ pub(crate) fn find_queue(at: &Paths, homes: &Homes) -> Result<()> {
     if queue::queued(&paths::book(at)?)?.iter().any(|epic| Some(epic_branch(epic)) == here) {
         return Ok(());
     }
-    Home::of(homes, &docs.name)?.tip.check_out(&docs.git)
+    Home::of(homes, &docs.name)?.start.check_out(&docs.git)
 }
 
 /// Puts the book's repository on the branch, or says why it cannot be had.
 ///
-/// The others take it up now only if an earlier run left it there. The rest wait at their tips until
+/// The others take it up now only if an earlier run left it there. The rest wait at their starting points until
 /// a plan names them, so a story's baseline holds whenever they join.
 #[node(stub = None)]
 pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result<Option<Refusal>> {
@@ -69,14 +69,14 @@ pub(crate) fn claim_branch(at: &Paths, branch: &Branch, homes: &Homes) -> Result
         match claimed.transpose()? {
             Some(Claimed::Cut | Claimed::Continued) => {}
             // A stranger's branch is in the way only once a plan names this repository.
-            None | Some(Claimed::Refused(Refusal::Foreign { .. })) => home.tip.check_out(&repo.git)?,
+            None | Some(Claimed::Refused(Refusal::Foreign { .. })) => home.start.check_out(&repo.git)?,
             Some(Claimed::Refused(refusal)) => bail!("cannot work in `{}`: {refusal}", repo.name),
         }
     }
     Ok(None)
 }
 
-/// As [`claim_branch`], for an epic that this run has left. If the tip cannot be merged in, it goes on without,
+/// As [`claim_branch`], for an epic that this run has left. If the starting point cannot be merged in, it goes on without,
 /// as it would have had it never been left, and this gives a note of that.
 #[node(stub = Ok(None))]
 pub(crate) fn reclaim_branch(
@@ -94,28 +94,28 @@ pub(crate) fn reclaim_branch(
         if let Some(home) = own.get_mut(&repo.name)
             && repo.git.has_branch(&name)?
         {
-            home.tip = Tip::Branch(name.clone());
+            home.start = Start::Branch(name.clone());
         }
     }
     let note = format!("`{name}` lacks what was finished while it waited: {}", one_line(&why));
     Ok(claim_branch(branch, &own).run(at)?.map_or(Ok(Some(note)), Err))
 }
 
-/// A repository's home. Where the branch will be pushed, the tip leaves out what the remote's base lacks.
+/// A repository's home. Where the branch will be pushed, the starting point leaves out what the remote's base lacks.
 fn pushed_home(at: &Paths, repo: &NamedRepo, homes: &Homes, branch: &Branch) -> Result<Home> {
     let home = Home::of(homes, &repo.name)?.clone();
-    let (Ok(hosted), Some(tip)) = (Hosted::connect(at, &repo.name)?, home.tip.commit(&repo.git)?) else {
+    let (Ok(hosted), Some(start)) = (Hosted::connect(at, &repo.name)?, home.start.commit(&repo.git)?) else {
         return Ok(home);
     };
-    if home.tip == Tip::Branch(branch.name()) {
+    if home.start == Start::Branch(branch.name()) {
         return Ok(home);
     }
     // With no base there, nothing is pushed.
     let Some(theirs) = hosted.fetch(&home.base)? else { return Ok(home) };
     let mut needed = paths::documents(&paths::book(at)?);
     needed.push(repo.git.root().join(Settings::FILE));
-    let start = repo.git.pushed_start(&tip, &home.base, Some(&theirs), &repo.git.those_inside(needed))?;
-    Ok(if start == tip { home } else { Home { tip: Tip::Commit(start), ..home } })
+    let pushed = repo.git.pushed_start(&start, &home.base, Some(&theirs), &repo.git.those_inside(needed))?;
+    Ok(if pushed == start { home } else { Home { start: Start::Commit(pushed), ..home } })
 }
 
 /// Takes up a branch that a run in another checkout has pushed. Says whether it now exists here.

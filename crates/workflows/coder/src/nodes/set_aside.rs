@@ -25,7 +25,7 @@ pub(crate) fn commit_leftovers(at: &Paths, baseline: &Baseline, branch: &Branch)
     Ok(has_work)
 }
 
-/// Lists the epics in the run's folder, and returns every repository to its tip.
+/// Lists the epics in the run's folder, and returns every repository to its starting point.
 #[node]
 pub(crate) fn leave_epic(at: &Paths, set_aside: &[SetAside], homes: &Homes) -> Result<()> {
     let lines: Vec<_> =
@@ -37,7 +37,7 @@ pub(crate) fn leave_epic(at: &Paths, set_aside: &[SetAside], homes: &Homes) -> R
 #[node]
 pub(crate) fn return_to_tips(at: &Paths, homes: &Homes) -> Result<()> {
     for repo in Workspace::of(at)?.repos()? {
-        Home::of(homes, &repo.name)?.tip.check_out(&repo.git)?;
+        Home::of(homes, &repo.name)?.start.check_out(&repo.git)?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
-use crate::shared::branches::{Home, Homes, STORY_TRAILER, Tip};
+use crate::shared::branches::{Home, Homes, STORY_TRAILER, Start};
 use crate::shared::span::base_of;
 use crate::shared::story::Story;
 
@@ -26,7 +26,7 @@ pub(crate) fn leave_other_story(at: &Paths, story: &Story, homes: &Homes) -> Res
             return Ok((homes.clone(), Some(note)));
         }
         info!("`{}` starts from `{base}`, and not from the branch of `{other}`", story.slug);
-        apart.insert(repo.name, Home { tip: Tip::Branch(base.clone()), base });
+        apart.insert(repo.name, Home { start: Start::Branch(base.clone()), base });
     }
     Ok((apart, None))
 }

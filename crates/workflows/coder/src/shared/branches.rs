@@ -106,14 +106,15 @@ pub(crate) type Homes = BTreeMap<String, Home>;
 pub(crate) struct Home {
     /// The branch that pull requests are merged into.
     pub(crate) base: String,
-    pub(crate) tip: Tip,
+    #[serde(rename = "tip")]
+    pub(crate) start: Start,
 }
 
 /// The point that the next branch is cut from. It is never a branch that was set aside, whose
 /// rejected work would ride into the next pull request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Tip {
+pub(crate) enum Start {
     Branch(String),
     Commit(Sha),
 }
@@ -126,20 +127,20 @@ impl Home {
         })
     }
 
-    /// Checks the branch out: a new one at the tip, or an earlier run's with the tip merged in.
+    /// Checks the branch out: a new one at the starting point, or an earlier run's with the starting point merged in.
     pub(crate) fn claim(&self, git: &Repo, branch: &Branch) -> Result<Claimed> {
-        let (name, (key, value), tip) = (branch.name(), branch.mark(), self.tip.commit(git)?);
-        let tip = tip.as_deref().unwrap_or("HEAD");
+        let (name, (key, value), start) = (branch.name(), branch.mark(), self.start.commit(git)?);
+        let start = start.as_deref().unwrap_or("HEAD");
         // A branch that was left before its first commit has no trailer, and holds nobody's work.
-        let is_empty = git.is_ancestor(&format!("refs/heads/{name}"), tip)?;
+        let is_empty = git.is_ancestor(&format!("refs/heads/{name}"), start)?;
         let owned = if is_empty { Owned::ByName } else { Owned::ByTrailer(key, value) };
         let mut claim = Claim::new(&name, &self.base, owned);
-        claim.tip = tip;
+        claim.tip = start;
         Ok(git.claim(&claim)?)
     }
 }
 
-impl Tip {
+impl Start {
     /// Checks it out; detached, if another worktree has its branch.
     pub(crate) fn check_out(&self, git: &Repo) -> Result<()> {
         match (self, self.commit(git)?) {

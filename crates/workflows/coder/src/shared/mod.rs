@@ -1,11 +1,11 @@
 //! What two or more of coder's machines use.
 
+pub(crate) mod answer_watch;
 pub(crate) mod backlog;
 pub(crate) mod branch_fix;
 pub(crate) mod branches;
 pub(crate) mod changes;
 pub(crate) mod findings;
-pub(crate) mod lookout;
 pub(crate) mod numbered;
 pub(crate) mod operator;
 mod other_stories;

@@ -14,10 +14,10 @@ use super::turns::FixMerge;
 use crate::checks::Checks;
 use crate::fix_ci::{CiStatus, FixCi, Judged, NOT_RUN_AGAIN};
 use crate::proof::{ProveCommit, Proved};
+use crate::shared::answer_watch::AnswerWatch;
 use crate::shared::branch_fix::BranchFixStatus;
-use crate::shared::branches::{Home, Homes, Tip};
+use crate::shared::branches::{Home, Homes, Start};
 use crate::shared::changes::take_baseline;
-use crate::shared::lookout::Lookout;
 use crate::shared::operator::{ask_a_person, place_gate};
 use crate::shared::paths::{STACK_MANIFEST, bare_slug, epic_branch};
 use crate::shared::pulls::{Proposed, comment, repos_on};
@@ -28,7 +28,7 @@ const MERGE_FIXES: u32 = 2;
 /// How often the host is asked to merge a pull request that looks ready, or to take it into its queue.
 const SUBMISSIONS: usize = 2;
 
-/// Opens, checks and merges a finished epic's pull requests, then leaves each repository at its new tip.
+/// Opens, checks and merges a finished epic's pull requests, then leaves each repository at its new starting point.
 ///
 /// Whatever may have changed a branch leads back to `open_pr`, so every merge follows a fresh verdict
 /// on the very commit that it merges.
@@ -287,7 +287,7 @@ impl Ship {
              on by itself when the pull request turns green or is merged. If you answer, it pushes the branch \
              and looks at everything again."
         );
-        let _lookout = self.post_lookout(cx, gate, repo).await?;
+        let _watch = self.watch_for_answer(cx, gate, repo).await?;
         ask_a_person(cx, gate, &self.epic, &mut self.blocks, reason).await?;
         self.merge_fixes.clear();
         for (repo, pull) in self.open_pulls() {
@@ -304,8 +304,8 @@ impl Ship {
             let mut home = Home::of(&homes, &repo)?.clone();
             match self.proposed.get(&repo).cloned() {
                 Some(Proposed::Merged(Pull { url, .. })) => {
-                    home.tip = match cx.node(sync_base(&repo, &home.base)).await? {
-                        Ok(tip) => tip,
+                    home.start = match cx.node(sync_base(&repo, &home.base)).await? {
+                        Ok(start) => start,
                         Err(unpushed) => return goto!(diverged { repo, base: home.base, unpushed }),
                     };
                     let without_ci = self.unchecked.contains(&repo);
@@ -313,7 +313,7 @@ impl Ship {
                     deliveries.push(Delivery::Merged { repo: repo.clone(), url, without_ci, green });
                 }
                 Some(Proposed::Offline(offline)) => {
-                    home.tip = Tip::Branch(self.branch());
+                    home.start = Start::Branch(self.branch());
                     deliveries.push(Delivery::OnBranch { repo: repo.clone(), offline });
                 }
                 Some(Proposed::NothingNew | Proposed::Open(_)) | None => {}
@@ -335,14 +335,14 @@ impl Ship {
     }
 
     /// Has the question answered when the pull request no longer needs a person.
-    async fn post_lookout(&self, cx: &mut Cx, gate: &str, repo: String) -> Result<Option<Lookout>> {
+    async fn watch_for_answer(&self, cx: &mut Cx, gate: &str, repo: String) -> Result<Option<AnswerWatch>> {
         let Some((_, pull)) = self.open_pulls().into_iter().find(|(name, _)| *name == repo) else {
             return Ok(None);
         };
         let first =
             if self.needs_a_change { Some(cx.node(look_at_pull(&repo, pull.number)).await?) } else { None };
         let file = cx.node(place_gate(gate, &self.epic)).await?;
-        Ok(Some(Lookout::post(cx.paths(), &file, self.ci_poll_seconds, move |at, _| {
+        Ok(Some(AnswerWatch::start(cx.paths(), &file, self.ci_poll_seconds, move |at, _| {
             let now = look_at_pull(&repo, pull.number).run(at)?;
             let is_news = now.awaits_response || (now.lets_go_on() && first.as_ref() != Some(&now));
             Ok(is_news.then(|| format!("Answered by the run, of {}: {}.", pull.url, now.readiness)))

@@ -11,7 +11,7 @@ use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::proof::{Claim, Proved};
 use crate::shared::branch_fix::Before;
-use crate::shared::branches::{Branch, Home, Homes, Tip, docs_repo, named_repo, on_origin};
+use crate::shared::branches::{Branch, Home, Homes, Start, docs_repo, named_repo, on_origin};
 use crate::shared::paths::{self, bare_slug, epic_branch};
 use crate::shared::pulls::{self, Hosted, Proposed};
 use crate::shared::queue;
@@ -194,17 +194,17 @@ pub(super) fn commit_rest(at: &Paths, repo: &str, conflict: &Conflict) -> Result
     Ok(())
 }
 
-/// Moves the local base to the host's and gives the new tip; or, if it has commits that the host's lacks, how many.
-#[node(stub = Ok(Tip::Branch(base.to_owned())))]
-pub(super) fn sync_base(at: &Paths, repo: &str, base: &str) -> Result<Result<Tip, usize>> {
+/// Moves the local base to the host's and gives the new starting point; or, if it has commits that the host's lacks, how many.
+#[node(stub = Ok(Start::Branch(base.to_owned())))]
+pub(super) fn sync_base(at: &Paths, repo: &str, base: &str) -> Result<Result<Start, usize>> {
     Ok(match Hosted::require(at, repo)?.forge.sync_base(base)? {
-        Synced::Moved(_) => Ok(Tip::Branch(base.into())),
-        Synced::HeldElsewhere(head) => Ok(Tip::Commit(head)),
+        Synced::Moved(_) => Ok(Start::Branch(base.into())),
+        Synced::HeldElsewhere(head) => Ok(Start::Commit(head)),
         Synced::Diverged { unpushed } => Err(unpushed),
     })
 }
 
 #[node]
 pub(super) fn go_home(at: &Paths, repo: &str, home: &Home) -> Result<()> {
-    home.tip.check_out(&named_repo(at, repo)?.git)
+    home.start.check_out(&named_repo(at, repo)?.git)
 }

@@ -66,7 +66,7 @@ impl Tasks {
         if let Some(source) = self.source() {
             return goto!(take_issues { source });
         }
-        if let Some(job) = jobs.first().filter(|job| job.tip.is_none()) {
+        if let Some(job) = jobs.first().filter(|job| job.head.is_none()) {
             cx.node(open_worktree(job, Tree::Work, &job.start)).await?;
             cx.node(set_up(job, Tree::Work)).await?;
             let start = StartingPoint::new().with_branch(Some(Branch::Story(job.key())));

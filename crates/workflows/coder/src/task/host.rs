@@ -8,8 +8,8 @@ use workhorse_kit::forge;
 use workhorse_kit::workspace::Workspace;
 
 use super::job::Job;
+use crate::shared::answer_watch::AnswerWatch;
 use crate::shared::branches::docs_repo;
-use crate::shared::lookout::Lookout;
 use crate::shared::pulls::Hosted;
 use crate::shared::topic::Topic;
 
@@ -32,10 +32,10 @@ pub(super) fn relay_questions(
     job: &Job,
     number: u64,
     seconds: NonZeroU32,
-) -> [Lookout; Topic::ALL.len()] {
+) -> [AnswerWatch; Topic::ALL.len()] {
     Topic::ALL.map(|topic| {
         let (file, gate, folder) = (topic.file(at, &job.key()), topic.name(&job.key()), job.folder.clone());
-        Lookout::post(at, &file, seconds.get(), move |at, file| {
+        AnswerWatch::start(at, &file, seconds.get(), move |at, file| {
             // The choices and the paths around the quotes are for who sits at this machine.
             let round = file.open_question();
             let quoted = round.lines().filter_map(|line| line.strip_prefix('>'));

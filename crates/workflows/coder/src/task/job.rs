@@ -13,12 +13,13 @@ pub(crate) struct Job {
     pub(super) request: Option<String>,
     pub(super) branch: String,
     /// Where that branch is, if it exists.
-    pub(super) tip: Option<Sha>,
+    #[serde(rename = "tip")]
+    pub(super) head: Option<Sha>,
     /// The branch that it is to be merged into.
     pub(super) base_branch: String,
     /// The commit whose checks and tests the result is held against.
     pub(super) base: Sha,
-    /// The commit that the new one goes on. If that is not the tip, the tip is unproved work that the new one replaces.
+    /// The commit that the new one goes on. If that is not the head, the head is unproved work that the new one replaces.
     pub(super) start: Sha,
     /// Holds its worktrees, and nothing else.
     pub(super) folder: PathBuf,
@@ -75,7 +76,7 @@ impl Job {
         Self {
             request: Some("A request".into()),
             branch: "task/request".into(),
-            tip: None,
+            head: None,
             base_branch: "main".into(),
             base: commit.clone(),
             start: commit,

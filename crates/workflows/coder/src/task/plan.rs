@@ -67,7 +67,7 @@ pub(super) fn plan(at: &Paths, order: &Order) -> Result<Vec<Job>> {
             request: Some(request.clone()),
             folder: new_folder(&branch)?,
             branch,
-            tip: None,
+            head: None,
             base_branch: base_branch.clone(),
             base: base.clone(),
             start: base.clone(),
@@ -100,8 +100,8 @@ pub(super) fn issue_prefix(number: u64) -> String {
 
 fn continued(at: &Paths, git: &Repo, order: &Order, inside: PathBuf) -> Result<Job> {
     let branch = order.continued.clone();
-    let tip = git.branch_head(&branch)?;
-    let tip = tip.with_context(|| {
+    let head = git.branch_head(&branch)?;
+    let head = head.with_context(|| {
         format!("there is no branch `{branch}`; `git branch --list 'task/*'` shows those of tasks")
     })?;
     if let Some(holder) = git.branch_owner(&branch)? {
@@ -113,26 +113,26 @@ fn continued(at: &Paths, git: &Repo, order: &Order, inside: PathBuf) -> Result<J
     let earlier = Receipt::latest(at, &branch);
     let base_branch = if order.on.is_empty() { base_branch_of(at, &branch)? } else { order.on.clone() };
     let latest = base_commit(at, git, &base_branch, order.pr)?;
-    let fork = git.merge_base(&tip, &latest)?;
+    let fork = git.merge_base(&head, &latest)?;
     let fork = fork.with_context(|| {
         format!("`{branch}` shares no commit with `{base_branch}`; name its base with --on")
     })?;
 
-    let (mut request, mut base, mut start) = (order.requests.first().cloned(), fork, tip.clone());
+    let (mut request, mut base, mut start) = (order.requests.first().cloned(), fork, head.clone());
     match &earlier {
         Some(unproved) if unproved.failure.is_some() => {
             // What it broke must not count as broken from the start, so the base stays where it was.
             let whole: Vec<_> = unproved.request.iter().cloned().chain(request).collect();
             request = (!whole.is_empty()).then(|| whole.join("\n\n"));
-            if unproved.commit.as_ref() == Some(&tip) && !git.has_pushed_between(&unproved.start, &tip)? {
+            if unproved.commit.as_ref() == Some(&head) && !git.has_pushed_between(&unproved.start, &head)? {
                 start = unproved.start.clone();
             }
         }
-        Some(proved) if proved.commit.as_ref() == Some(&tip) => base = tip.clone(),
+        Some(proved) if proved.commit.as_ref() == Some(&head) => base = head.clone(),
         _ => {}
     }
     if request.is_none() {
-        ensure!(!git.is_ancestor(&tip, &latest)?, "`{base_branch}` has all of `{branch}` already");
+        ensure!(!git.is_ancestor(&head, &latest)?, "`{base_branch}` has all of `{branch}` already");
         base = latest;
     }
     let (folder, issue) =
@@ -140,7 +140,7 @@ fn continued(at: &Paths, git: &Repo, order: &Order, inside: PathBuf) -> Result<J
     Ok(Job {
         request,
         branch,
-        tip: Some(tip),
+        head: Some(head),
         base_branch,
         base,
         start,

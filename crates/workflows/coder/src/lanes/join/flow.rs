@@ -10,7 +10,7 @@ use super::nodes::{accept_resolutions, commit_merges, merge_with_epic, move_epic
 use super::turns::RepairJoin;
 use crate::checks::Checks;
 use crate::lanes::CHECKOUT_LOCK;
-use crate::lanes::site::Site;
+use crate::lanes::worktrees::Worktrees;
 use crate::proof::ProveCommit;
 use crate::shared::branch_fix::BranchFixStatus;
 use crate::shared::operator::story_question;
@@ -25,7 +25,7 @@ const MERGES: u32 = 4;
 /// Gets a story that has passed in its lane onto the epic's branch.
 #[flow]
 pub(crate) struct Join {
-    site: Site,
+    site: Worktrees,
     story: Story,
     operator_mode: OperatorMode,
     /// A join that the first release began has none.
@@ -78,7 +78,7 @@ impl Join {
 /// Merges, proves the result with no agent, and on a pass moves the epic.
 #[derive(Serialize, Deserialize)]
 struct Joining {
-    site: Site,
+    site: Worktrees,
     story: Story,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     manifest: Option<String>,

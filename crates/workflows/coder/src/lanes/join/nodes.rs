@@ -7,7 +7,7 @@ use workhorse_kit::git::{Hooks, Repo, RepoPath};
 use workhorse_kit::qa::receipt::{self, Receipt, RunReason};
 use workhorse_kit::workspace::Workspace;
 
-use crate::lanes::site::Site;
+use crate::lanes::worktrees::Worktrees;
 use crate::proof::{Claim, Proved};
 use crate::shared::packet::Work;
 use crate::shared::paths;
@@ -15,21 +15,21 @@ use crate::shared::receipt::present_code;
 use crate::shared::span::Span;
 use crate::shared::story::Story;
 
-/// Leaves each worktree at the epic's tip with the lane merged in, uncommitted. Gives the files that conflict.
+/// Leaves each worktree at the epic's head with the lane merged in, uncommitted. Gives the files that conflict.
 #[node]
-pub(super) fn merge_with_epic(at: &Paths, site: &Site) -> Result<Vec<PathBuf>> {
+pub(super) fn merge_with_epic(at: &Paths, site: &Worktrees) -> Result<Vec<PathBuf>> {
     let mut conflicts = Vec::new();
     for tree in &site.trees {
-        let (git, tip) = (tree.git()?, site.tip(tree)?);
-        let is_begun =
-            git.merging()?.is_some() && (git.head()?.as_ref() == Some(&tip) || !git.unresolved()?.is_empty());
+        let (git, epic_head) = (tree.git()?, site.epic_head(tree)?);
+        let is_begun = git.merging()?.is_some()
+            && (git.head()?.as_ref() == Some(&epic_head) || !git.unresolved()?.is_empty());
         if !is_begun {
             let head = site.keep_work(tree)?;
-            if git.is_ancestor(&head, &tip)? {
-                git.fast_forward(&tip)?;
+            if git.is_ancestor(&head, &epic_head)? {
+                git.fast_forward(&epic_head)?;
                 continue;
             }
-            git.detach(&tip)?;
+            git.detach(&epic_head)?;
             git.begin_merge(&head)?;
         }
         let mut unresolved = git.unresolved()?;
@@ -53,15 +53,20 @@ fn merge_lists(at: &Paths, git: &Repo, unresolved: &[RepoPath]) -> Result<Vec<Re
 
 /// Takes each conflict that has lost its markers as resolved.
 #[node]
-pub(super) fn accept_resolutions(site: &Site) -> Result<()> {
+pub(super) fn accept_resolutions(site: &Worktrees) -> Result<()> {
     site.trees.iter().try_for_each(|tree| Ok(tree.git()?.accept_resolutions()?))
 }
 
 /// Concludes the merges on the lane's branch, with the story's receipt renamed for their code. Gives what is
 /// to be proved, unless a hook has changed that code.
 #[node(stub = Some(Claim::default()))]
-pub(super) fn commit_merges(at: &Paths, site: &Site, story: &Story, manifest: &str) -> Result<Option<Claim>> {
-    // HEAD is the epic's tip, so the story and its repairs are all that is uncommitted.
+pub(super) fn commit_merges(
+    at: &Paths,
+    site: &Worktrees,
+    story: &Story,
+    manifest: &str,
+) -> Result<Option<Claim>> {
+    // HEAD is the epic's head, so the story and its repairs are all that is uncommitted.
     let (repos, spec) = (Workspace::of(at)?.repos()?, story.spec(at));
     let code = present_code(at, &Baseline::default())?;
     // One that cannot be read fails the proof.
@@ -74,8 +79,9 @@ pub(super) fn commit_merges(at: &Paths, site: &Site, story: &Story, manifest: &s
             restore_other_receipts(at, &tree.git()?, story)?;
         }
         let head = site.commit(tree, &format!("join {}", site.slug), Hooks::Run)?;
-        span.base
-            .extend(tree.git()?.merge_base(&head, &site.tip(tree)?)?.map(|base| (tree.name.clone(), base)));
+        span.base.extend(
+            tree.git()?.merge_base(&head, &site.epic_head(tree)?)?.map(|base| (tree.name.clone(), base)),
+        );
         span.work.insert(tree.name.clone(), head);
     }
     let mut baseline = Baseline::default();
@@ -99,13 +105,13 @@ fn restore_other_receipts(at: &Paths, git: &Repo, story: &Story) -> Result<()> {
 
 /// Moves the epic to the proved commits, and says so. If it has moved elsewhere since, it stays.
 #[node(stub = true)]
-pub(super) fn move_epic(at: &Paths, site: &Site, proved: &Proved) -> Result<bool> {
+pub(super) fn move_epic(at: &Paths, site: &Worktrees, proved: &Proved) -> Result<bool> {
     let (mut moves, mut is_behind) = (Vec::new(), false);
     for (tree, head) in site.trees.iter().filter_map(|tree| Some((tree, proved.commits().get(&tree.name)?))) {
-        let (git, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
-        match git.merge_base(head, &tip)? {
-            _ if *head == tip => {}
-            Some(base) if base == tip => moves.push((git, head)),
+        let (git, epic_head) = (Repo::open(&tree.main)?, site.epic_head(tree)?);
+        match git.merge_base(head, &epic_head)? {
+            _ if *head == epic_head => {}
+            Some(base) if base == epic_head => moves.push((git, head)),
             Some(base) if base == *head => is_behind = true,
             _ => return Ok(false),
         }

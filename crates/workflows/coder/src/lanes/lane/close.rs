@@ -5,13 +5,13 @@ use std::path::Path;
 use workhorse_engine::prelude::*;
 use workhorse_kit::git::{Keepers, Repo};
 
-use crate::lanes::site::Site;
+use crate::lanes::worktrees::Worktrees;
 use crate::shared::paths::{LANE_FENCE, QA_DIR, STACK_LOCK};
 use crate::shared::story::Story;
 
 /// Commits the lane's work on its branch, where the story's next lane finds it.
 #[node]
-pub(super) fn keep_site(site: &Site) -> Result<()> {
+pub(super) fn keep_site(site: &Worktrees) -> Result<()> {
     for tree in site.trees.iter().filter(|tree| tree.exists()) {
         site.keep_work(tree)?;
     }
@@ -21,10 +21,10 @@ pub(super) fn keep_site(site: &Site) -> Result<()> {
 
 /// Removes the worktrees and branches of a lane that has joined.
 #[node]
-pub(super) fn close_site(at: &Paths, site: &Site, story: &Story) -> Result<()> {
+pub(super) fn close_site(at: &Paths, site: &Worktrees, story: &Story) -> Result<()> {
     for tree in &site.trees {
-        let (main, tip) = (Repo::open(&tree.main)?, site.tip(tree)?);
-        if let Some(why) = main.unsaved_in(&tree.path, &site.branch().name(), Keepers::new(&[&tip]))? {
+        let (main, epic_head) = (Repo::open(&tree.main)?, site.epic_head(tree)?);
+        if let Some(why) = main.unsaved_in(&tree.path, &site.branch().name(), Keepers::new(&[&epic_head]))? {
             warn!("`{}` is kept, since it holds work that the epic lacks: {why}", tree.path.display());
             return Ok(());
         }

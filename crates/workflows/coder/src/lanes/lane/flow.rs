@@ -7,10 +7,10 @@ use super::open::{catch_up, is_lost, open_site, set_up_site};
 use crate::build::{BuildEnd, Terms};
 use crate::lanes::CHECKOUT_LOCK;
 use crate::lanes::join::{Join, JoinEnd};
-use crate::lanes::site::Site;
+use crate::lanes::worktrees::Worktrees;
 use crate::shared::story::{Story, find_story};
 
-/// Held from a story's merge until the epic has moved, so that no repair is made against a stale tip.
+/// Held from a story's merge until the epic has moved, so that no repair is made against a stale head.
 const JOIN_LOCK: &str = "join";
 const LOST: &str = "its worktree is gone, and is made again";
 
@@ -46,12 +46,12 @@ pub(crate) enum LaneEnd {
 
 #[flow(output = LaneEnd, forgets("is_idle"))]
 impl Lane {
-    #[stub(Site::default())]
-    fn setup(&self, at: &Paths) -> Result<Site> {
-        Site::plan(at, &self.terms.lanes_dir, &self.story)
+    #[stub(Worktrees::default())]
+    fn setup(&self, at: &Paths) -> Result<Worktrees> {
+        Worktrees::plan(at, &self.terms.lanes_dir, &self.story)
     }
 
-    async fn start(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn start(&mut self, cx: &mut Cx, site: &Worktrees) -> Next<Self> {
         let checkout = cx.lock(CHECKOUT_LOCK).await;
         let tips = cx.node(open_site(site, &self.story)).await?;
         drop(checkout);
@@ -62,7 +62,7 @@ impl Lane {
         goto!(build { baseline: cx.node(catch_up(site, &tips)).await? })
     }
 
-    async fn build(&mut self, cx: &mut Cx, site: &Site, baseline: Baseline) -> Next<Self> {
+    async fn build(&mut self, cx: &mut Cx, site: &Worktrees, baseline: Baseline) -> Next<Self> {
         if cx.node(is_lost(site)).await? {
             return goto!(start, because = LOST);
         }
@@ -83,7 +83,7 @@ impl Lane {
         }
     }
 
-    async fn join(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn join(&mut self, cx: &mut Cx, site: &Worktrees) -> Next<Self> {
         if cx.node(is_lost(site)).await? {
             return goto!(start, because = LOST);
         }
@@ -96,19 +96,19 @@ impl Lane {
         }
     }
 
-    async fn close(&mut self, cx: &mut Cx, site: &Site) -> Next<Self> {
+    async fn close(&mut self, cx: &mut Cx, site: &Worktrees) -> Next<Self> {
         let _checkout = cx.lock(CHECKOUT_LOCK).await;
         cx.node(close_site(site, &self.story)).await?;
         done(LaneEnd::Joined { notes: self.notes.clone() })
     }
 
-    async fn replan(&mut self, cx: &mut Cx, site: &Site, operator_notes: String) -> Next<Self> {
+    async fn replan(&mut self, cx: &mut Cx, site: &Worktrees, operator_notes: String) -> Next<Self> {
         cx.node(keep_site(site)).await?;
         done(LaneEnd::Replan { operator_notes })
     }
 
     /// The story with the paths that it has in the lane.
-    async fn story_in(&self, cx: &mut Cx, site: &Site) -> Result<Story> {
+    async fn story_in(&self, cx: &mut Cx, site: &Worktrees) -> Result<Story> {
         cx.node(find_story(&self.story.slug, &self.story.epic).at(site.paths())).await
     }
 
@@ -118,7 +118,7 @@ impl Lane {
 }
 
 /// Runs a flow in the lane. A worktree that vanishes under it shows as any kind of error, so that is named.
-async fn work_at<F: Flow>(cx: &mut Cx, site: &Site, flow: F) -> Result<F::Output> {
+async fn work_at<F: Flow>(cx: &mut Cx, site: &Worktrees, flow: F) -> Result<F::Output> {
     cx.flow_at(site.paths(), flow).await.map_err(|error| {
         match site.trees.iter().find(|tree| !tree.exists()) {
             Some(lost) => error.context(format!(

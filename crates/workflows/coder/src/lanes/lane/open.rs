@@ -12,7 +12,7 @@ use workhorse_kit::credentials::token_variables;
 use workhorse_kit::git::{Hooks, Repo, Sha};
 use workhorse_kit::workspace::{Settings, Workspace};
 
-use crate::lanes::site::{Site, Tree};
+use crate::lanes::worktrees::{Tree, Worktrees};
 use crate::shared::branches::STORY_TRAILER;
 use crate::shared::paths::LANE_FENCE;
 use crate::shared::story::Story;
@@ -24,21 +24,21 @@ const SET_UP_MARK: &str = "workhorse-set-up";
 /// Git gives up at a `.git` file that it cannot read, whoever runs it.
 const FENCE: &str = "This file keeps git from taking a folder below it for part of a repository above it.\n";
 
-/// Sees that each worktree is there, and gives the epic's tips.
+/// Sees that each worktree is there, and gives the epic's heads.
 #[node(volatile)]
-pub(super) fn open_site(at: &Paths, site: &Site, story: &Story) -> Result<Commits> {
+pub(super) fn open_site(at: &Paths, site: &Worktrees, story: &Story) -> Result<Commits> {
     let fence = site.folder.with_file_name(LANE_FENCE);
     replace(&fence, FENCE).context("cannot make the lanes' folder; name another place with `lanes_dir`")?;
     let mut tips = Commits::new();
     for tree in &site.trees {
-        let tip = site.tip(tree)?;
+        let epic_head = site.epic_head(tree)?;
         if tree.holds_book {
             require_committed(at, tree, story)?;
         }
         if !tree.exists() {
-            add_worktree(site, tree, &tip)?;
+            add_worktree(site, tree, &epic_head)?;
         }
-        tips.insert(tree.name.clone(), tip);
+        tips.insert(tree.name.clone(), epic_head);
     }
 
     let paths = site.paths();
@@ -61,11 +61,11 @@ fn require_committed(at: &Paths, tree: &Tree, story: &Story) -> Result<()> {
     Ok(())
 }
 
-fn add_worktree(site: &Site, tree: &Tree, tip: &Sha) -> Result<()> {
+fn add_worktree(site: &Worktrees, tree: &Tree, epic_head: &Sha) -> Result<()> {
     let (git, branch) = (Repo::open(&tree.main)?, site.branch().name());
     if let Some(head) = git.branch_head(&branch)? {
-        let is_ours = git.is_ancestor(&head, tip)?
-            || !git.commits_with_trailer(Some(tip), &head, STORY_TRAILER, &site.slug)?.is_empty();
+        let is_ours = git.is_ancestor(&head, epic_head)?
+            || !git.commits_with_trailer(Some(epic_head), &head, STORY_TRAILER, &site.slug)?.is_empty();
         ensure!(
             is_ours,
             "`{branch}` in `{}` holds someone else's commits; rename it, then resume",
@@ -82,13 +82,13 @@ fn add_worktree(site: &Site, tree: &Tree, tip: &Sha) -> Result<()> {
             aside.display()
         );
     }
-    git.add_worktree(&tree.path, Some(&branch), tip)?;
+    git.add_worktree(&tree.path, Some(&branch), epic_head)?;
     Ok(())
 }
 
 /// Runs the `lane_setup` commands in each worktree that is new.
 #[node(volatile)]
-pub(super) fn set_up_site(site: &Site) -> Result<()> {
+pub(super) fn set_up_site(site: &Worktrees) -> Result<()> {
     for tree in &site.trees {
         let git = tree.git()?;
         let mark = git.git_dir().join(SET_UP_MARK);
@@ -113,7 +113,7 @@ pub(super) fn set_up_site(site: &Site) -> Result<()> {
     Ok(())
 }
 
-fn run_set_up(site: &Site, command: &str, main: &Path, here: &Path) -> Result<()> {
+fn run_set_up(site: &Worktrees, command: &str, main: &Path, here: &Path) -> Result<()> {
     info!(activity = true, "setting up the lane of `{}`", site.slug);
     let checkouts = site.members.iter().map(|(_, main, _)| main);
     let runner = workhorse_kit::runner(&site.paths()).withhold(token_variables(checkouts));
@@ -128,36 +128,36 @@ fn run_set_up(site: &Site, command: &str, main: &Path, here: &Path) -> Result<()
     Ok(())
 }
 
-/// Brings the lane up to the epic's tips, and gives the baseline by which all else that it holds is the
+/// Brings the lane up to the epic's heads, and gives the baseline by which all else that it holds is the
 /// story's work. Where an earlier attempt conflicts the epic wins, since the story is about to be built again.
 #[node]
-pub(super) fn catch_up(site: &Site, tips: &Commits) -> Result<Baseline> {
-    for (tree, tip) in site.trees.iter().filter_map(|tree| Some((tree, tips.get(&tree.name)?))) {
+pub(super) fn catch_up(site: &Worktrees, tips: &Commits) -> Result<Baseline> {
+    for (tree, epic_head) in site.trees.iter().filter_map(|tree| Some((tree, tips.get(&tree.name)?))) {
         let git = tree.git()?;
-        if git.merging()?.as_ref() != Some(tip) {
+        if git.merging()?.as_ref() != Some(epic_head) {
             let head = site.keep_work(tree)?;
-            if head == *tip || git.is_ancestor(&head, tip)? {
-                git.fast_forward(tip)?;
+            if head == *epic_head || git.is_ancestor(&head, epic_head)? {
+                git.fast_forward(epic_head)?;
                 continue;
             }
-            git.begin_merge(tip)?;
+            git.begin_merge(epic_head)?;
         }
         for path in git.unresolved()? {
             warn!("an earlier attempt at `{}` conflicts in `{path}`; the epic's version is taken", site.slug);
-            git.take_from(tip, &path)?;
+            git.take_from(epic_head, &path)?;
         }
         site.commit(tree, &format!("bring {} up to date", site.slug), Hooks::Skip)?;
     }
     let repos = Workspace::of(&site.paths())?.repos()?;
     let mut baseline = Baseline::take(&repos)?;
-    for (repo, tip) in repos.iter().filter_map(|repo| Some((repo, tips.get(&repo.name)?))) {
-        baseline = baseline.measured_from(repo, tip)?;
+    for (repo, epic_head) in repos.iter().filter_map(|repo| Some((repo, tips.get(&repo.name)?))) {
+        baseline = baseline.measured_from(repo, epic_head)?;
     }
     Ok(baseline)
 }
 
 /// Asked again by every resume.
 #[node(volatile)]
-pub(super) fn is_lost(site: &Site) -> Result<bool> {
+pub(super) fn is_lost(site: &Worktrees) -> Result<bool> {
     Ok(!site.trees.iter().all(Tree::exists))
 }

@@ -44,7 +44,7 @@ pub(super) fn lay_out(at: &Paths, job: &Job, ground: &Ground) -> Result<()> {
     let git = Repo::open(&at.repo_dir)?;
     if !ground.conflicts.is_empty() && git.merging()?.is_none() {
         git.begin_merge(&job.base)?;
-    } else if job.tip.as_ref().is_some_and(|tip| *tip != job.start) {
+    } else if job.head.as_ref().is_some_and(|head| *head != job.start) {
         git.reset_head(&job.start)?;
     }
     Ok(())

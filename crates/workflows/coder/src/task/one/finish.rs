@@ -100,7 +100,7 @@ fn record(at: &Paths, git: &Repo, job: &Job, mut receipt: Receipt) -> Result<Out
             .push(format!("`{wanted}` was changed or checked out meanwhile, so this is on `{taken}`."));
     }
     receipt.write(at, &job.key())?;
-    let was = job.tip.clone().filter(|_| receipt.branch == job.branch);
+    let was = job.head.clone().filter(|_| receipt.branch == job.branch);
     let outcome = Outcome { receipt, was, stat, remote: git.main_remote()?, pushed: None };
     exhibit(&outcome.receipt, diff).leave(at, &format!("task-{}", job.key()));
     Ok(outcome)
@@ -109,7 +109,7 @@ fn record(at: &Paths, git: &Repo, job: &Job, mut receipt: Receipt) -> Result<Out
 /// Gives the branch that has the commit: the task's own, unless somebody has done something with that.
 fn put_on_branch(git: &Repo, job: &Job, commit: &Sha) -> Result<String> {
     for name in numbered(&job.branch) {
-        if git.move_branch(&name, job.tip.as_ref().filter(|_| name == job.branch), commit)? {
+        if git.move_branch(&name, job.head.as_ref().filter(|_| name == job.branch), commit)? {
             return Ok(name);
         }
     }

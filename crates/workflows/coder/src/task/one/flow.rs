@@ -20,7 +20,7 @@ pub(crate) struct Task {
 impl Task {
     async fn start(&mut self, cx: &mut Cx) -> Next<Self> {
         let (job, there) = (&self.job, || self.job.paths(Tree::Work));
-        cx.node(open_worktree(job, Tree::Work, job.tip.as_ref().unwrap_or(&job.start))).await?;
+        cx.node(open_worktree(job, Tree::Work, job.head.as_ref().unwrap_or(&job.start))).await?;
         let ground = match job.request {
             Some(_) => Ground { start: job.start.clone(), conflicts: Vec::new() },
             None => cx.node(catch_up(job).at(there())).await?,

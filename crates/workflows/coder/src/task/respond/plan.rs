@@ -47,7 +47,7 @@ pub(super) fn plan_response(at: &Paths, pull: &Pull, points: &[Point], red: &[Fa
         request: Some(parts.join("\n\n")),
         folder: folder_after(earlier.as_ref(), &branch)?,
         branch,
-        tip: None,
+        head: None,
         base_branch: pull.base.clone(),
         base,
         start,

@@ -78,7 +78,7 @@ impl Round {
                     request: None,
                     review: None,
                     branch: receipt.branch.clone(),
-                    tip: Some(commit.clone()),
+                    head: Some(commit.clone()),
                     start: commit,
                     base_branch: self.pull.branch.clone(),
                     base: theirs.clone(),

@@ -8,14 +8,14 @@ use workhorse_engine::gate::{GateFile, Status};
 use workhorse_engine::prelude::*;
 
 /// Stands where an operator does: outside the run, with only the question's file to write in. So nothing that it
-/// sees is journaled, a long wait stores nothing, and a resume simply posts a new one. It leaves when dropped.
-pub(crate) struct Lookout {
-    _leaves_on_drop: mpsc::Sender<()>,
+/// sees is journaled, a long wait stores nothing, and a resume simply starts a new one. It ends when dropped.
+pub(crate) struct AnswerWatch {
+    _ends_on_drop: mpsc::Sender<()>,
 }
 
-impl Lookout {
+impl AnswerWatch {
     /// While the question in `file` is open, calls `look` every few seconds until that gives an answer.
-    pub(crate) fn post(
+    pub(crate) fn start(
         at: &Paths,
         file: &Path,
         seconds: u32,
@@ -49,6 +49,6 @@ impl Lookout {
                 last = trouble;
             }
         });
-        Self { _leaves_on_drop: sender }
+        Self { _ends_on_drop: sender }
     }
 }

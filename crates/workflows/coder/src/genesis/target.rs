@@ -14,7 +14,7 @@ pub(super) const SETTINGS: &str = Settings::FILE;
 const ASSISTANTS: [&str; 3] = ["claude", "codex", "copilot"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Site {
+pub(crate) struct Target {
     /// Absolute, since it need not be in the run's own repository.
     pub(super) dir: PathBuf,
     /// The repository's name.
@@ -37,7 +37,7 @@ pub(super) struct Scaffold {
     pub(super) dir: Option<String>,
 }
 
-impl Site {
+impl Target {
     /// Completes the request from what is on disk. One that cannot succeed is refused, with nothing changed.
     pub(super) fn surveyed(mut self) -> Result<Self> {
         self.dir = workhorse_files::resolved(&self.dir);

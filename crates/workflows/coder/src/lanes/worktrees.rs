@@ -13,7 +13,7 @@ use crate::shared::story::Story;
 
 /// Its paths are absolute, as those that link a worktree to its repository are.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Site {
+pub(crate) struct Worktrees {
     pub(super) slug: String,
     epic: String,
     /// Holds all of this lane, and nothing else.
@@ -39,10 +39,10 @@ pub(super) struct Tree {
 
 /// Refuses a workspace that cannot be built in lanes.
 pub(crate) fn check_workspace(at: &Paths, lanes_dir: &str) -> Result<()> {
-    Site::plan(at, lanes_dir, &Story::stub()).map(drop)
+    Worktrees::plan(at, lanes_dir, &Story::stub()).map(drop)
 }
 
-impl Site {
+impl Worktrees {
     /// Makes nothing yet.
     pub(super) fn plan(at: &Paths, lanes_dir: &str, story: &Story) -> Result<Self> {
         let (workspace, repo_dir) = (Workspace::of(at)?, fs_err::canonicalize(&at.repo_dir)?);
@@ -112,8 +112,8 @@ impl Site {
         Branch::Epic(self.epic.clone())
     }
 
-    /// Where the epic stands in a repository. One that no story has changed is still at its own tip.
-    pub(super) fn tip(&self, tree: &Tree) -> Result<Sha> {
+    /// Where the epic stands in a repository. One that no story has changed is still at its own head.
+    pub(super) fn epic_head(&self, tree: &Tree) -> Result<Sha> {
         let (git, epic) = (Repo::open(&tree.main)?, self.epic_branch());
         let (name, (key, value)) = (epic.name(), epic.mark());
         let has_work = || -> Result<bool> {
@@ -167,7 +167,7 @@ impl Site {
             if git.merging()?.as_ref() != Some(&was) && !git.is_ancestor(&was, "HEAD")? {
                 // A join was cut short before its merge began, or that merge was aborted.
                 ensure!(
-                    git.uncommitted()?.is_empty() && git.is_ancestor("HEAD", &self.tip(tree)?)?,
+                    git.uncommitted()?.is_empty() && git.is_ancestor("HEAD", &self.epic_head(tree)?)?,
                     "`{}` has left `{branch}` and holds other work; get that onto the branch, then resume",
                     tree.path.display()
                 );

@@ -20,19 +20,19 @@ pub(super) enum Kind {
 }
 
 /// The two base URLs of one host.
-pub(super) struct Site {
+pub(super) struct Server {
     pub(super) kind: Kind,
     web: Url,
     pub(super) api: Url,
 }
 
-/// The site that `origin` is on, and the repo's `owner/name`. Git's and SSH's short names are followed.
+/// The server that `origin` is on, and the repo's `owner/name`. Git's and SSH's short names are followed.
 pub(super) fn locate<'a>(
-    sites: &'a [Site],
+    servers: &'a [Server],
     repo: &Repo,
     origin: &str,
-) -> git::Result<Option<(&'a Site, String)>> {
-    let find = |url: &Url| sites.iter().find_map(|site| Some((site, site.slug(url)?)));
+) -> git::Result<Option<(&'a Server, String)>> {
+    let find = |url: &Url| servers.iter().find_map(|server| Some((server, server.slug(url)?)));
     if let Some(found) = as_url(origin).as_ref().and_then(find) {
         return Ok(Some(found));
     }
@@ -58,7 +58,7 @@ fn behind_alias(mut url: Url, repo: &Repo) -> Option<Url> {
     Some(url)
 }
 
-impl Site {
+impl Server {
     /// Those that `origin` may be on, the most likely first. `agents.yml` comes with the repo, so it may send
     /// the token only to the host that `origin` names, which is the user's choice, and never in the clear.
     pub(super) fn all(settings: &WorkflowSettings) -> Result<Vec<Self>, String> {
@@ -150,8 +150,8 @@ fn parse(key: &str, text: &str) -> Result<Url, String> {
 mod tests {
     use super::*;
 
-    fn host(settings: &str) -> Result<Site, String> {
-        Site::all(&workhorse_files::yaml::from_str(settings).unwrap()).map(|mut all| all.remove(0))
+    fn host(settings: &str) -> Result<Server, String> {
+        Server::all(&workhorse_files::yaml::from_str(settings).unwrap()).map(|mut all| all.remove(0))
     }
 
     #[test]
