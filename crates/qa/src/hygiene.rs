@@ -69,13 +69,13 @@ fn placeholders_in(file: &Side) -> Vec<Placeholder> {
 
 /// Moves the screenshots that QA left at the repository's root into `qa/`. Returns their names.
 ///
-/// Such an image is one of the `own` files, is untracked, was written since QA built its packet, and is named
+/// Such an image is one of the `own` files, is untracked, was written since QA built its QA context, and is named
 /// by no file outside the spec folder. Any other is part of the work. This never fails a story.
 pub fn move_stray_images(changes: &dyn Changes, spec: &SpecDir, own: &[String]) -> Vec<String> {
     let repo = changes.root();
     let written =
         |file: &Path| file.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?.modified().ok();
-    let Some(began) = written(&spec.packet()) else { return Vec::new() };
+    let Some(began) = written(&spec.qa_context()) else { return Vec::new() };
     let is_evidence = |file: &String| repo.join(file).starts_with(spec.dir());
     let is_stray = |name: &&String| {
         pattern!(r"(?i)^[^/]+\.(png|jpe?g|webp|gif)$").is_match(name)

@@ -2,7 +2,7 @@
 //!
 //! A story passes in five steps, none of which asks an agent:
 //!
-//! 1. [`packet`] maps the change onto the feature book and says what must be proved.
+//! 1. [`qa_context`] maps the change onto the feature book and says what must be proved.
 //! 2. [`plan::validate`] refuses a plan that does not cover it.
 //! 3. [`stack::ensure`] brings the app up.
 //! 4. [`run::run`] executes the plan, writes the evidence and returns a [`Seal`](evidence::Seal) over it.
@@ -27,12 +27,12 @@ pub mod browser;
 pub mod diff;
 pub mod evidence;
 pub mod hygiene;
-pub mod packet;
 #[cfg_attr(
     not(feature = "browser"),
     expect(dead_code, unused_imports, reason = "only that driver reads them")
 )]
 pub mod plan;
+pub mod qa_context;
 pub mod receipt;
 pub mod regression;
 pub mod run;

@@ -12,7 +12,7 @@ use workhorse_files::{MIB, json, read_text_if_present};
 
 use crate::SpecDir;
 use crate::evidence::{Manifest, Seal};
-use crate::packet::{self, Packet};
+use crate::qa_context::{self, QaContext};
 use crate::run::record::{Entry, Mark, read_log};
 use crate::spec_dir::{MANIFEST, PLAN};
 use crate::text::{pattern, sha256, sha256_of_file};
@@ -209,7 +209,7 @@ impl Receipt {
     }
 
     /// The ways in which the folder's plan, or a story with these criteria, is not what was proved.
-    pub fn mismatches(&self, spec: &SpecDir, promised: &[packet::Criterion]) -> Vec<String> {
+    pub fn mismatches(&self, spec: &SpecDir, promised: &[qa_context::Criterion]) -> Vec<String> {
         let mut found = Vec::new();
         if !self.plan.contains_key(PLAN) {
             found.push(format!("the receipt does not name `{PLAN}`"));
@@ -228,14 +228,14 @@ impl Receipt {
     }
 
     /// Whether its criteria are these, ticked or not.
-    pub fn proves(&self, promised: &[packet::Criterion]) -> bool {
+    pub fn proves(&self, promised: &[qa_context::Criterion]) -> bool {
         let promised =
             promised.iter().filter(|it| self.speaks_of(it)).map(|it| (&it.id, unticked(&it.requirement)));
         promised.eq(self.criteria.iter().map(|it| (&it.id, it.text.clone())))
     }
 
     /// Whether a criterion is in a form that was read when the receipt was written.
-    pub fn speaks_of(&self, criterion: &packet::Criterion) -> bool {
+    pub fn speaks_of(&self, criterion: &qa_context::Criterion) -> bool {
         self.all_forms || !criterion.is_unlisted
     }
 
@@ -271,7 +271,7 @@ fn has_digest(file: &Path, recorded: &str) -> io::Result<bool> {
 }
 
 fn criteria(ran: &SpecDir) -> Result<Vec<Criterion>, String> {
-    let packet = Packet::load(ran).map_err(|problems| problems.join("\n"))?;
+    let qa_context = QaContext::load(ran).map_err(|problems| problems.join("\n"))?;
     let manifest: Manifest = ran.read_json(MANIFEST)?;
     let (mut commands, mut held) = (HashMap::new(), Vec::new());
     for line in read_log(ran)? {
@@ -281,7 +281,7 @@ fn criteria(ran: &SpecDir) -> Result<Vec<Criterion>, String> {
             held.extend((assertion.result == Mark::Pass).then_some(assertion));
         }
     }
-    let proved = |criterion: &packet::Criterion| {
+    let proved = |criterion: &qa_context::Criterion| {
         let covering: Vec<_> = held.iter().filter(|it| it.covers.contains(&criterion.id)).collect();
         let screenshots = manifest.artifacts.iter().filter(|artifact| {
             artifact.kind == "screenshot" && covering.iter().any(|it| it.scenario == artifact.scenario)
@@ -299,7 +299,7 @@ fn criteria(ran: &SpecDir) -> Result<Vec<Criterion>, String> {
             screenshots: screenshots.map(|artifact| artifact.path.clone()).collect(),
         }
     };
-    Ok(packet.acceptance_criteria.iter().map(proved).collect())
+    Ok(qa_context.acceptance_criteria.iter().map(proved).collect())
 }
 
 fn unticked(requirement: &str) -> String {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use workhorse_process::{Output, redact};
 
 use crate::host::{Mark, unless_interrupted};
-use crate::packet::VerificationRef;
+use crate::qa_context::VerificationRef;
 use crate::spec_dir::VERIFICATION_INDEX;
 use crate::text::{file_stem, last_lines, pattern};
 use crate::{Host, Interrupted, SpecDir, Verdict};

@@ -8,7 +8,7 @@ pub(crate) use workhorse_files::resolved as resolve;
 use workhorse_files::{MIB, json, read_text};
 
 pub(crate) const PLAN: &str = "qa-plan.yml";
-pub(crate) const PACKET: &str = "qa-okf-context.json";
+pub(crate) const QA_CONTEXT: &str = "qa-okf-context.json";
 pub(crate) const VERIFICATION_INDEX: &str = "qa-okf-verification-index.json";
 pub(crate) const EVIDENCE: &str = "qa-evidence.json";
 pub(crate) const LOG: &str = "qa/qa-run.ndjson";
@@ -19,7 +19,7 @@ pub(crate) const WRITTEN_LIMIT: u64 = 4 * MIB;
 /// The limit on a file that a tool generates.
 pub(crate) const GENERATED_LIMIT: u64 = 256 * MIB;
 
-/// Where one story's plan, packet and evidence live, and the repository whose root commands run at.
+/// Where one story's plan, QA context and evidence live, and the repository whose root commands run at.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SpecDir {
     repo: PathBuf,
@@ -53,9 +53,9 @@ impl SpecDir {
         self.join(PLAN)
     }
 
-    /// The obligation packet.
-    pub fn packet(&self) -> PathBuf {
-        self.join(PACKET)
+    /// The QA context.
+    pub fn qa_context(&self) -> PathBuf {
+        self.join(QA_CONTEXT)
     }
 
     /// The evidence file.

@@ -14,7 +14,7 @@ pub enum Verdict {
     Failed,
     /// The environment could not run it.
     Blocked,
-    /// The plan, the packet or the proof is malformed.
+    /// The plan, the QA context or the proof is malformed.
     Invalid,
 }
 

@@ -1,4 +1,4 @@
-//! `qa`: the obligation packet, and checking and running a plan.
+//! `qa`: the QA context, and checking and running a plan.
 
 mod session;
 
@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 use workhorse_kit::git::Comparison;
-use workhorse_qa::packet::{self, Request, SourceRoot, WORKTREE};
+use workhorse_qa::qa_context::{self, Request, SourceRoot, WORKTREE};
 use workhorse_qa::run::{Options, Secret};
 use workhorse_qa::{Host, SpecDir, Validation, Verdict, plan};
 
@@ -84,26 +84,26 @@ impl Qa {
                     .map(|(surface, path)| SourceRoot { surface, path: path.into() })
                     .collect();
                 let spec = spec.dir(cx)?;
-                let packet = packet::build(
+                let qa_context = qa_context::build(
                     &book,
                     &spec,
                     &Request { source_roots, story_file, ..Request::default() },
                     &Comparison::open(book.paths().root(), &base, &head)?,
                 )?;
-                cx.report(&packet, || {
+                cx.report(&qa_context, || {
                     let wrote = format!(
                         "wrote `{}`: {} ids need evidence",
-                        book.paths().relative(spec.packet()),
-                        packet.required().count()
+                        book.paths().relative(spec.qa_context()),
+                        qa_context.required().count()
                     );
                     [wrote]
                         .into_iter()
-                        .chain(packet.errors().map(|finding| format!("error: {finding}")))
+                        .chain(qa_context.errors().map(|finding| format!("error: {finding}")))
                         .collect()
                 })?;
-                Ok(verdict(packet.errors().next().is_none()))
+                Ok(verdict(qa_context.errors().next().is_none()))
             }
-            Self::ContextValidate(spec) => validated(cx, &packet::validate(&spec.dir(cx)?)),
+            Self::ContextValidate(spec) => validated(cx, &qa_context::validate(&spec.dir(cx)?)),
             Self::Validate(plan) => {
                 let (spec, file) = plan.locate(cx)?;
                 validated(cx, &plan::validate_file(&spec, &file))

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use self::proofs::{Proofs, VisualCheck};
 pub use self::verify::{Seal, Verification, verify, vet};
-use crate::packet::Packet;
 use crate::plan::{Plan, Scenario};
+use crate::qa_context::QaContext;
 use crate::run::Summary;
 use crate::run::ledger::Ledger;
 use crate::run::record::Mark;
@@ -115,7 +115,7 @@ pub(crate) fn write(
     spec: &SpecDir,
     ledger: &mut Ledger,
     plan: &Plan,
-    packet: &Packet,
+    qa_context: &QaContext,
     run: &Summary,
 ) -> io::Result<()> {
     let covering = |id: &str| {
@@ -150,7 +150,7 @@ pub(crate) fn write(
         }
     };
     // Context that no scenario looked at has no verdict, and a `Fail` beside it would mislead.
-    let judged = packet.obligations.iter().filter(|o| o.required || !covering(&o.id).is_empty());
+    let judged = qa_context.obligations.iter().filter(|o| o.required || !covering(&o.id).is_empty());
     let evidence = Evidence {
         run_id: plan.run_id.clone(),
         qa_run_log: LOG.to_owned(),
@@ -160,7 +160,7 @@ pub(crate) fn write(
             Verdict::Blocked => Grade::Blocked,
             Verdict::Invalid => Grade::Invalid,
         },
-        criteria: packet
+        criteria: qa_context
             .acceptance_criteria
             .iter()
             .map(|criterion| row(&criterion.id, Some(&criterion.kind)))

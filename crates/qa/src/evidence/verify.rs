@@ -6,16 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Grade, Manifest, Row};
 use crate::SpecDir;
-use crate::packet::Packet;
+use crate::qa_context::QaContext;
 use crate::run::record::{Assertion, Entry, Mark, read_log};
-use crate::spec_dir::{EVIDENCE, LOG, MANIFEST, PACKET, PLAN};
+use crate::spec_dir::{EVIDENCE, LOG, MANIFEST, PLAN, QA_CONTEXT};
 use crate::text::sha256_of_file;
 
 /// The digests of what a run read and wrote. The manifest's digest pins the log, the evidence and every artifact.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seal {
     pub(crate) plan: String,
-    pub(crate) packet: String,
+    #[serde(rename = "packet")]
+    pub(crate) qa_context: String,
     pub(crate) manifest: String,
     /// The plan's inputs, by their names in the spec folder.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -42,7 +43,7 @@ impl Verification {
 /// everything required has a passing row.
 pub fn verify(spec: &SpecDir, seal: &Seal) -> Verification {
     let mut found = Verification::default();
-    let files = [(PLAN, &seal.plan), (PACKET, &seal.packet), (MANIFEST, &seal.manifest)];
+    let files = [(PLAN, &seal.plan), (QA_CONTEXT, &seal.qa_context), (MANIFEST, &seal.manifest)];
     for (name, sealed) in files.into_iter().chain(seal.inputs.iter().map(|(name, it)| (name.as_str(), it))) {
         match sha256_of_file(&spec.join(name)) {
             Ok((found, _)) if found == *sealed => {}
@@ -55,14 +56,14 @@ pub fn verify(spec: &SpecDir, seal: &Seal) -> Verification {
     if evidence.overall != Grade::Pass {
         found.problems.push(format!("the evidence says `{:?}` overall, not `Pass`", evidence.overall));
     }
-    match Packet::load(spec) {
-        Ok(packet) => {
-            if packet.acceptance_criteria.is_empty() {
+    match QaContext::load(spec) {
+        Ok(qa_context) => {
+            if qa_context.acceptance_criteria.is_empty() {
                 let next = "write them in the story, then run `ostler qa context --story-file`";
-                found.problems.push(format!("`{PACKET}` has no acceptance criteria to prove; {next}"));
+                found.problems.push(format!("`{QA_CONTEXT}` has no acceptance criteria to prove; {next}"));
             }
             let proved: HashSet<_> = evidence.passing_rows().map(|row| row.id.as_str()).collect();
-            let unproved = packet.required().filter(|id| !proved.contains(id));
+            let unproved = qa_context.required().filter(|id| !proved.contains(id));
             found.problems.extend(unproved.map(|id| format!("`{id}` is required and has no `Pass` row")));
         }
         Err(problems) => found.problems.extend(problems),

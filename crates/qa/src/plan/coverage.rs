@@ -1,4 +1,4 @@
-//! Holds a plan against its packet: what it must cover, and how the book says to find things.
+//! Holds a plan against its QA context: what it must cover, and how the book says to find things.
 
 use std::collections::HashSet;
 
@@ -8,20 +8,26 @@ use super::tokens::Tokens;
 use super::{Body, Command, Driver, Locator, Op, Plan, Scenario, UiAction};
 use crate::SpecDir;
 use crate::fields::Problems;
-use crate::packet::{Obligation, Packet};
+use crate::qa_context::{Obligation, QaContext};
 use crate::text::{means_none, pattern};
 
-pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDir, problems: &Problems) {
-    for finding in packet.errors() {
+pub(super) fn check(
+    plan: &Plan,
+    qa_context: &QaContext,
+    tokens: &Tokens,
+    spec: &SpecDir,
+    problems: &Problems,
+) {
+    for finding in qa_context.errors() {
         problems
             .add(format!("the QA context has an error; fix the book, then rebuild the context: {finding}"));
     }
-    let ids: HashSet<_> = packet.ids().collect();
+    let ids: HashSet<_> = qa_context.ids().collect();
     let mut proved = HashSet::new();
     for scenario in &plan.scenarios {
         let report = |problem: String| problems.add(format!("scenario `{}`{problem}", scenario.id));
         for id in scenario.covers.iter().filter(|id| !ids.contains(id.as_str())) {
-            report(format!(": {}", not_coverable(id, packet, spec)));
+            report(format!(": {}", not_coverable(id, qa_context, spec)));
         }
         if asserts(&scenario.body) {
             proved.extend(scenario.covers.iter().map(String::as_str));
@@ -32,10 +38,10 @@ pub(super) fn check(plan: &Plan, packet: &Packet, tokens: &Tokens, spec: &SpecDi
             plan.targets.iter().any(|t| t.name == name && matches!(t.driver, Driver::Browser(_)))
         };
         if let (Body::Ui(actions), true) = (&scenario.body, in_browser(&scenario.target)) {
-            follows_the_book(scenario, actions, packet, tokens).into_iter().for_each(report);
+            follows_the_book(scenario, actions, qa_context, tokens).into_iter().for_each(report);
         }
     }
-    for id in packet.required().filter(|id| !proved.contains(id)) {
+    for id in qa_context.required().filter(|id| !proved.contains(id)) {
         problems.add(format!("`{id}` is not proved; add it to the `covers` of a scenario that asserts it"));
     }
 }
@@ -62,7 +68,7 @@ fn how_to_assert(body: &Body) -> &'static str {
     }
 }
 
-fn not_coverable(id: &str, packet: &Packet, spec: &SpecDir) -> String {
+fn not_coverable(id: &str, qa_context: &QaContext, spec: &SpecDir) -> String {
     let page = pattern!(r"^okf:([^#]+?\.md)(#|:)").captures(id).map(|found| spec.repo().join(&found[1]));
     let reached = |node: &str| {
         id.strip_prefix("okf:")
@@ -70,12 +76,12 @@ fn not_coverable(id: &str, packet: &Packet, spec: &SpecDir) -> String {
             .is_some_and(|rest| rest.starts_with(':'))
     };
     let documented =
-        page.is_some_and(|page| page.is_file()) && !packet.obligations.iter().any(|o| reached(&o.node));
+        page.is_some_and(|page| page.is_file()) && !qa_context.obligations.iter().any(|o| reached(&o.node));
     let why = if documented { "is documented but not required by this change" } else { "is unknown" };
 
     let mut seen = HashSet::new();
     let coverable: Vec<_> =
-        packet.required().chain(packet.ids()).filter(|id| seen.insert(*id)).take(12).collect();
+        qa_context.required().chain(qa_context.ids()).filter(|id| seen.insert(*id)).take(12).collect();
     if coverable.is_empty() {
         return format!("`{id}` {why}; remove it from `covers`, as this change requires no evidence");
     }
@@ -89,18 +95,19 @@ fn not_coverable(id: &str, packet: &Packet, spec: &SpecDir) -> String {
 fn follows_the_book(
     scenario: &Scenario,
     actions: &[UiAction],
-    packet: &Packet,
+    qa_context: &QaContext,
     tokens: &Tokens,
 ) -> Vec<String> {
     let covered: Vec<_> =
-        scenario.covers.iter().map(|id| packet.obligations.iter().find(|o| o.id == *id)).collect();
+        scenario.covers.iter().map(|id| qa_context.obligations.iter().find(|o| o.id == *id)).collect();
     let of_covered =
         |key| distinct(covered.iter().flatten().flat_map(|obligation| documented(obligation, key)));
     let roles = of_covered("role");
     let locatable = |o: &Obligation| documented(o, "role").chain(documented(o, "selector")).next().is_some();
     let text_is_needless = !roles.is_empty() && covered.iter().all(|o| o.is_some_and(locatable));
     // A journey may start on any documented screen, not only on one that it covers.
-    let routes = distinct(packet.obligations.iter().flat_map(|obligation| documented(obligation, "route")));
+    let routes =
+        distinct(qa_context.obligations.iter().flat_map(|obligation| documented(obligation, "route")));
     let covers_a_screen = !of_covered("route").is_empty();
 
     let mut problems = Vec::new();

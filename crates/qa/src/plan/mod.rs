@@ -23,15 +23,15 @@ pub(crate) use self::targets::{
 };
 pub use self::ui::Locator;
 pub(crate) use self::ui::{Check, Op, Presence, UiAction, UrlCheck};
-use crate::packet::Packet;
+use crate::qa_context::QaContext;
 use crate::{SpecDir, Validation};
 
-/// Checks the story's plan against its packet, as a workflow must before running it.
+/// Checks the story's plan against its QA context, as a workflow must before running it.
 ///
 /// A version 1 plan is refused here, because it leaves no evidence.
 pub fn validate(spec: &SpecDir) -> Validation {
     match Plan::load(spec, &spec.plan()) {
-        Ok(Plan { packet: None, .. }) => vec![read::NEEDS_VERSION_2.to_owned()],
+        Ok(Plan { qa_context: None, .. }) => vec![read::NEEDS_VERSION_2.to_owned()],
         Ok(_) => Vec::new(),
         Err(problems) => problems,
     }
@@ -74,8 +74,8 @@ pub(crate) struct Plan {
     pub scenarios: Vec<Scenario>,
     /// The digest of the very text that was read.
     pub digest: String,
-    /// The packet it was checked against, and that file's digest. Version 1 has none.
-    pub packet: Option<(Packet, String)>,
+    /// The QA context it was checked against, and that file's digest. Version 1 has none.
+    pub qa_context: Option<(QaContext, String)>,
 }
 
 #[derive(Debug)]

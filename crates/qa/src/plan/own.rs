@@ -18,7 +18,7 @@ pub struct OwnProof {
 /// criteria holds, and neither can two copies of it.
 pub fn own_proofs(spec: &SpecDir) -> Result<BTreeMap<String, OwnProof>, Vec<String>> {
     let plan = Plan::load(spec, &spec.plan())?;
-    let all: Vec<_> = plan.packet.iter().flat_map(|it| &it.0.acceptance_criteria).collect();
+    let all: Vec<_> = plan.qa_context.iter().flat_map(|it| &it.0.acceptance_criteria).collect();
     let criteria: Vec<_> = all.iter().map(|it| &it.id).collect();
     let (mut proofs, mut problems, mut taken) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
     for (id, criterion) in criteria.iter().zip(all) {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::SpecDir;
 use crate::fields::{self, Fields, Problems, scalar};
-use crate::packet::Packet;
+use crate::qa_context::QaContext;
 use crate::spec_dir::{PLAN, WRITTEN_LIMIT, resolve};
 use crate::text::{pattern, sha256};
 
@@ -57,7 +57,7 @@ impl Plan {
             background: Vec::new(),
             scenarios: Vec::new(),
             digest,
-            packet: None,
+            qa_context: None,
         };
         let mut reader =
             Reader { spec, tokens: Tokens::without_secrets(&plan, spec), action_ids: HashSet::new() };
@@ -69,10 +69,10 @@ impl Plan {
             plan.scenarios = reader.steps(&top);
         } else {
             plan.scenarios = reader.scenarios(&top, &plan.targets);
-            match Packet::load_with_digest(spec) {
+            match QaContext::load_with_digest(spec) {
                 Ok(loaded) => {
                     coverage::check(&plan, &loaded.0, &reader.tokens, spec, &problems);
-                    plan.packet = Some(loaded);
+                    plan.qa_context = Some(loaded);
                 }
                 Err(all) => all.into_iter().for_each(|problem| problems.add(problem)),
             }

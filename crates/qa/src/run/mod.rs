@@ -302,17 +302,17 @@ impl Runner<'_> {
 
         let Self { cx: Context { spec, mut ledger, notes, not_found, .. }, plan, mut summary, .. } = self;
         ledger.settle()?;
-        if let Some((packet, _)) = &plan.packet {
-            evidence::write(spec, &mut ledger, plan, packet, &summary)?;
+        if let Some((qa_context, _)) = &plan.qa_context {
+            evidence::write(spec, &mut ledger, plan, qa_context, &summary)?;
         }
         summary.counts = ledger.counts();
         (summary.failures, summary.not_found) = (ledger.failures(), not_found);
         summary.notes = notes.iter().map(|note| ledger.redact(note)).collect();
         let manifest = ledger.close(&plan.run_id, summary.status)?;
         let pinned = |input: &PathBuf| Some((spec.name_of(input)?, sha256_of_file(input).ok()?.0));
-        summary.seal = plan.packet.as_ref().map(|(_, packet)| Seal {
+        summary.seal = plan.qa_context.as_ref().map(|(_, qa_context)| Seal {
             plan: plan.digest.clone(),
-            packet: packet.clone(),
+            qa_context: qa_context.clone(),
             manifest,
             inputs: plan.inputs.values().filter_map(pinned).collect(),
         });

@@ -80,7 +80,7 @@ fn any_file_changed_or_removed_after_the_run_is_named() {
 }
 
 #[test]
-fn a_command_that_shrinks_the_packet_during_the_run_is_caught() {
+fn a_command_that_shrinks_the_qa_context_during_the_run_is_caught() {
     let (project, seal) =
         ran(&[PASSES, r#"cmd: 'echo ''{"version": 1}'' > {{qa_dir}}/../qa-okf-context.json'"#]);
     assert_says(&verify(&project.spec, &seal).problems, &["qa-okf-context.json", "has changed"]);
@@ -108,7 +108,7 @@ fn a_row_must_cite_real_assertions_and_listed_files() {
 #[test]
 fn a_run_that_requires_nothing_still_needs_one_passing_assertion() {
     let project = Project::new();
-    project.packet(&json!({"obligations": [{"id": "okf:style", "required": false}]}));
+    project.qa_context(&json!({"obligations": [{"id": "okf:style", "required": false}]}));
     let vetted = |action: &str| {
         project.plan(&format!("targets: {{c: {{driver: command}}}}\nscenarios: [{{id: s, target: c, mechanism: live, actions: [{{do: command, {action}}}]}}]"));
         project.run();

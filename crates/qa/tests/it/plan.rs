@@ -89,22 +89,22 @@ fn a_cover_that_is_not_required_is_told_from_one_that_is_unknown() {
 }
 
 #[test]
-fn a_plan_needs_a_sound_packet() {
+fn a_plan_needs_a_sound_qa_context() {
     let project = Project::new();
     project.commands("", &["cmd: x, assert_count: 1"]);
-    project.packet(&json!({"acceptanceCriteria": [{"id": "ac:1"}],
+    project.qa_context(&json!({"acceptanceCriteria": [{"id": "ac:1"}],
         "healthFindings": [{"kind": "unmapped-change", "severity": "error", "path": "a.py"}]}));
     assert_says(&project.problems(), &["unmapped-change", "a.py"]);
     project.write(&format!("{SPEC}/qa-okf-context.json"), r#"{"version": 2}"#);
     assert_says(&project.problems(), &["version 2"]);
-    fs_err::remove_file(project.spec.packet()).unwrap();
+    fs_err::remove_file(project.spec.qa_context()).unwrap();
     assert_says(&project.problems(), &["ostler qa context"]);
 }
 
 #[test]
 fn a_browser_scenario_must_use_the_books_roles_and_routes() {
     let project = Project::new();
-    project.packet(&json!({"obligations": [{"id": "okf:save", "locators": {"role": ["`button` (native)"], "route": ["/notes/:id"]}}]}));
+    project.qa_context(&json!({"obligations": [{"id": "okf:save", "locators": {"role": ["`button` (native)"], "route": ["/notes/:id"]}}]}));
     let plan = |url: &str, locator: &str| {
         project.plan(&format!(
             "targets: {{web: {{driver: playwright, base_url: 'http://127.0.0.1'}}}}\nscenarios:\n  - {{id: s, target: web, mechanism: live, \
@@ -121,9 +121,9 @@ fn a_browser_scenario_must_use_the_books_roles_and_routes() {
 }
 
 #[test]
-fn a_version_1_plan_runs_without_a_packet_but_no_workflow_accepts_it() {
+fn a_version_1_plan_runs_without_a_qa_context_but_no_workflow_accepts_it() {
     let project = Project::new();
-    fs_err::remove_file(project.spec.packet()).unwrap();
+    fs_err::remove_file(project.spec.qa_context()).unwrap();
     let steps = r#"
 run_id: r1
 story: greet

@@ -19,11 +19,11 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    /// Its packet requires `ac:1` and nothing else.
+    /// Its QA context requires `ac:1` and nothing else.
     pub(crate) fn new() -> Self {
         let dir = tempfile::Builder::new().prefix("it's a repo ").tempdir().unwrap();
         let project = Self { spec: SpecDir::new(dir.path(), SPEC), _dir: dir, host: Host::default() };
-        project.packet(&json!({"acceptanceCriteria": [{"id": "ac:1"}]}));
+        project.qa_context(&json!({"acceptanceCriteria": [{"id": "ac:1"}]}));
         project
     }
 
@@ -46,10 +46,10 @@ impl Project {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
-    pub(crate) fn packet(&self, content: &Value) {
-        let mut packet = content.clone();
-        packet["version"] = 1.into();
-        self.write(&format!("{SPEC}/qa-okf-context.json"), packet.to_string());
+    pub(crate) fn qa_context(&self, content: &Value) {
+        let mut qa_context = content.clone();
+        qa_context["version"] = 1.into();
+        self.write(&format!("{SPEC}/qa-okf-context.json"), qa_context.to_string());
     }
 
     /// Writes a version 2 plan; `rest` holds everything after its first three keys.

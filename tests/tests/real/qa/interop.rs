@@ -1,4 +1,4 @@
-//! Packets, plans and evidence pass both ways between us and Python ostler 0.2.0.
+//! QA contexts, plans and evidence pass both ways between us and Python ostler 0.2.0.
 
 use workhorse_tests::{Cmd, Sandbox, Value, fixture, json, real};
 
@@ -34,9 +34,11 @@ fn changed_sample() -> Sandbox {
 const CONTEXT: [&str; 10] =
     ["qa", "context", "--base", "HEAD", "--spec", SPEC, "--story-file", STORY, "--source-root", "unitconv=."];
 
-fn write_plan(sandbox: &Sandbox, packet: &Value, expected: &str) -> String {
-    let rows =
-        ["acceptanceCriteria", "obligations"].into_iter().filter_map(|key| packet[key].as_array()).flatten();
+fn write_plan(sandbox: &Sandbox, qa_context: &Value, expected: &str) -> String {
+    let rows = ["acceptanceCriteria", "obligations"]
+        .into_iter()
+        .filter_map(|key| qa_context[key].as_array())
+        .flatten();
     let covers: Vec<_> = rows.filter(|row| row["required"] != false).map(|row| &row["id"]).collect();
     let (file, covers) = (format!("{SPEC}/qa-plan.yml"), json!(covers));
     let plan = format!(
@@ -71,8 +73,8 @@ fn both_map_a_change_to_the_same_nodes_and_obligations() {
     for key in ["changedCode", "contracts", "journeys", "verificationRefs", "acceptanceCriteria"] {
         assert_eq!(ours[key], theirs[key], "{key}");
     }
-    let claims = |packet: &Value| -> Vec<_> {
-        let all = packet["obligations"].as_array().into_iter().flatten();
+    let claims = |qa_context: &Value| -> Vec<_> {
+        let all = qa_context["obligations"].as_array().into_iter().flatten();
         all.map(|claim| ["id", "kind", "node", "source", "requirement"].map(|key| claim[key].clone()))
             .collect()
     };
@@ -86,9 +88,9 @@ fn a_plan_runs_alike_under_both_and_each_finds_the_others_evidence_clean() {
     let vet = ["artifact", "vet", "qa-evidence", "--spec", SPEC];
     for builder in both(&sandbox) {
         drop(fs_err::remove_file(sandbox.repo().path("up")));
-        let packet = builder(&CONTEXT).run().success().json();
+        let qa_context = builder(&CONTEXT).run().success().json();
         for (expected, status) in [("3000 m", "passed"), ("3001 m", "failed")] {
-            let plan = write_plan(&sandbox, &packet, expected);
+            let plan = write_plan(&sandbox, &qa_context, expected);
             let [theirs, ours] = both(&sandbox).map(|runner| {
                 let summary = runner(&["qa", "run", &plan]).run().json();
                 (summary, both(&sandbox).map(|vetter| vetter(&vet).run().json()["status"].clone()))

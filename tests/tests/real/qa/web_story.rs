@@ -28,7 +28,7 @@ impl<'a> App<'a> {
         Self { notes, sandbox }
     }
 
-    /// Builds the packet, and gives the command that runs the plan.
+    /// Builds the QA context, and gives the command that runs the plan.
     pub(super) fn run(&self, plan: &str) -> Cmd<'a> {
         let (ostler, file) = (|| self.sandbox.command("ostler"), format!("{SPEC}/qa-plan.yml"));
         ostler()

@@ -2,8 +2,8 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::qa::evidence;
 use workhorse_kit::qa::receipt::Receipt;
 
-use crate::shared::packet::Work;
 use crate::shared::text::bullets;
+use crate::shared::work::Work;
 
 /// Makes the receipt from the sealed evidence, or says why the pass is void. It stays in the journal until its
 /// commit is proved.

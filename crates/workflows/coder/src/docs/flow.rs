@@ -9,10 +9,10 @@ use workhorse_kit::repair::Attempts;
 use super::grounding::{Survey, check_grounding, survey};
 use super::turns::{BookVars, DocumentStory, Documented, Opinion, ReviewDocumentation, Writing};
 use crate::shared::changes::{code_digest, given_baseline};
-use crate::shared::packet::Work;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::schemas::Rigor;
 use crate::shared::story::Story;
+use crate::shared::work::Work;
 
 const GROUNDING_REPAIRS: u32 = 3;
 const REVIEW_REPAIRS: u32 = 3;

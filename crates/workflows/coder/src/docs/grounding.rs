@@ -8,14 +8,14 @@ use workhorse_kit::book::doctor::Code;
 use workhorse_kit::book::graph::{CodeRef, Graph, Node};
 use workhorse_kit::book::{Book, markdown};
 use workhorse_kit::findings::Findings;
-use workhorse_kit::qa::packet::{Change, Packet};
+use workhorse_kit::qa::qa_context::{Change, QaContext};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use super::turns::RepoWork;
 use crate::shared::changes::code_digest;
-use crate::shared::packet::{Extent, Work};
 use crate::shared::paths;
 use crate::shared::plan::Plan;
+use crate::shared::work::{Extent, Work};
 
 /// What a writer would otherwise have to search for.
 #[derive(Default, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub(super) fn survey(at: &Paths, work: &Work) -> Result<Option<Survey>> {
         return Ok(None);
     }
     let workspace = Workspace::of(at)?;
-    let (docs, mut changes, mut packet) = (workspace.docs_repo()?, Vec::new(), None);
+    let (docs, mut changes, mut qa_context) = (workspace.docs_repo()?, Vec::new(), None);
     for repo in workspace.repos()? {
         let extent = work.extent(at, &repo)?;
         let changed: Vec<_> = extent.own.iter().map(ToString::to_string).collect();
@@ -45,10 +45,10 @@ pub(super) fn survey(at: &Paths, work: &Work) -> Result<Option<Survey>> {
             });
         }
         if docs.as_ref() == Some(&repo) {
-            packet = local_packet(at, work, &repo, &extent)?;
+            qa_context = local_qa_context(at, work, &repo, &extent)?;
         }
     }
-    let ungrounded = packet.map(|packet| ungrounded(&book.graph(), &packet)).unwrap_or_default();
+    let ungrounded = qa_context.map(|qa_context| ungrounded(&book.graph(), &qa_context)).unwrap_or_default();
     Ok(Some(Survey { features_root: at.portable(book.paths().features_root()), changes, ungrounded }))
 }
 
@@ -62,10 +62,10 @@ pub(super) fn check_grounding(
     code: &str,
 ) -> Result<Findings> {
     let book = paths::book(at)?;
-    let (packet, edits) = match Workspace::of(at)?.docs_repo()? {
+    let (qa_context, edits) = match Workspace::of(at)?.docs_repo()? {
         Some(repo) => {
             let extent = work.extent(at, &repo)?;
-            (local_packet(at, work, &repo, &extent)?, Edits::of(&book, repo, &extent))
+            (local_qa_context(at, work, &repo, &extent)?, Edits::of(&book, repo, &extent))
         }
         None => (None, Edits { book: &book, since: None, pages: BTreeSet::new() }),
     };
@@ -79,19 +79,19 @@ pub(super) fn check_grounding(
         let how = "`documented` must name a node that exists, by its page's path from the repository's root";
         findings.add("no-node", "nodes", how);
     }
-    // The packet's own errors are left out. These two checks find those that are the story's.
-    for reference in packet.iter().flat_map(|packet| ungrounded(&graph, packet)) {
+    // The QA context's own errors are left out. These two checks find those that are the story's.
+    for reference in qa_context.iter().flat_map(|qa_context| ungrounded(&graph, qa_context)) {
         findings.add("ungrounded", reference, "it changed, and no node's `code:` cites it");
     }
 
-    let obligations = packet.iter().flat_map(|packet| &packet.obligations);
+    let obligations = qa_context.iter().flat_map(|qa_context| &qa_context.obligations);
     let implicated = obligations.filter(|it| it.required).map(|it| it.node.as_str());
     // Naming a whole page claims only what was edited on it.
     let affected: BTreeSet<_> =
         implicated.chain(named.iter().map(String::as_str).filter(|id| id.contains('#'))).collect();
     for error in book.doctor_pages(&graph)? {
         // Code in another repository cannot be found from the book.
-        let unknowable = packet.is_none()
+        let unknowable = qa_context.is_none()
             && matches!(error.code, Code::DanglingCodeRef | Code::MissingCodeSymbol | Code::MissingTest);
         if !error.is_error() || unknowable {
             continue;
@@ -111,23 +111,23 @@ pub(super) fn check_grounding(
     Ok(findings)
 }
 
-/// The packet, if all the planned code is in the book's repository. It is kept out of the spec folder,
+/// The QA context, if all the planned code is in the book's repository. It is kept out of the spec folder,
 /// where it would replace the one that QA's evidence rests on.
-fn local_packet(at: &Paths, work: &Work, docs: &NamedRepo, extent: &Extent) -> Result<Option<Packet>> {
+fn local_qa_context(at: &Paths, work: &Work, docs: &NamedRepo, extent: &Extent) -> Result<Option<QaContext>> {
     let workspace = Workspace::of(at)?;
     for service in Plan::read(at, &work.story)?.services {
         if workspace.repo(&service.repo)?.as_ref() != Some(docs) {
             return Ok(None);
         }
     }
-    work.packet_of(at, docs, extent, &at.run_dir.join("docs-packet")).map(Some)
+    work.qa_context_of(at, docs, extent, &at.run_dir.join("docs-packet")).map(Some)
 }
 
 /// Each changed symbol, or changed file without one, that no node cites.
-fn ungrounded(graph: &Graph, packet: &Packet) -> Vec<String> {
+fn ungrounded(graph: &Graph, qa_context: &QaContext) -> Vec<String> {
     let cited: Vec<CodeRef> = graph.nodes().iter().flat_map(Node::code_refs).collect();
     let mut missing = Vec::new();
-    for file in packet.changed_code.iter().filter(|file| file.status != Change::Deleted) {
+    for file in qa_context.changed_code.iter().filter(|file| file.status != Change::Deleted) {
         let in_file: Vec<_> =
             cited.iter().filter(|it| it.path.trim_start_matches("./") == file.path).collect();
         let symbols: Vec<_> = file.head_symbols.iter().filter(|it| !is_built_in(&file.path, it)).collect();

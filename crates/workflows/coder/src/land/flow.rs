@@ -13,8 +13,8 @@ use crate::hook::{HookRepairs, Objection};
 use crate::proof::{Claim, ProveCommit, Proved, Unproved};
 use crate::shared::backlog::file_backlog;
 use crate::shared::branches::Branch;
-use crate::shared::packet::Work;
 use crate::shared::refuted::Refuted;
+use crate::shared::work::Work;
 
 /// How often a candidate is made again because the code or the branch changed under it.
 const REMAKES: u32 = 3;

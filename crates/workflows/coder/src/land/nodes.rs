@@ -10,7 +10,6 @@ use super::flow::{Made, Subject};
 use crate::hook::{Objection, objection_in};
 use crate::proof::Proved;
 use crate::shared::branches::{Branch, docs_repo, signed};
-use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::plan::Plan;
 use crate::shared::receipt::{discard_forgeries, mismatches};
@@ -18,6 +17,7 @@ use crate::shared::refuted::Refuted;
 use crate::shared::span::{Span, base_of};
 use crate::shared::story::Story;
 use crate::shared::text::bullets;
+use crate::shared::work::Work;
 
 /// The branch that each repository has checked out, by its name.
 type Branches = BTreeMap<String, Option<String>>;

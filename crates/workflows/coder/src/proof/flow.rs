@@ -8,11 +8,11 @@ use workhorse_kit::repair::RepairEnd;
 pub(crate) use self::criteria::{Criteria, ProveCriteria, Tried, Verdict};
 use super::nodes::run_proofs;
 use crate::checks::{Checks, On};
-use crate::shared::packet::Work;
 use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
 use crate::shared::suites::run_checks;
 use crate::shared::trial::Trial;
+use crate::shared::work::Work;
 
 /// Commits that are said to be good, and what they are held to.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

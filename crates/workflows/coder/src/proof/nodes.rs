@@ -8,7 +8,6 @@ use workhorse_kit::workspace::{CommandKind, Workspace};
 
 use super::flow::{Claim, Unproved};
 use crate::shared::branches::docs_repo;
-use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::receipt::{EvidenceDir, Rerun, check, run_again};
 use crate::shared::refuted::Refuted;
@@ -17,6 +16,7 @@ use crate::shared::story::Story;
 use crate::shared::suites::{Chosen, Suites, checks};
 use crate::shared::text::some_of;
 use crate::shared::trial::{self, Plans, Trial};
+use crate::shared::work::Work;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Held {

@@ -6,12 +6,12 @@ use workhorse_engine::Turn;
 use workhorse_engine::prelude::*;
 use workhorse_kit::qa::SpecDir;
 
-use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::plan::Plan;
 use crate::shared::qa_fixes::QaVars;
 use crate::shared::schemas::TargetEnv;
 use crate::shared::story::Story;
+use crate::shared::work::Work;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Case {

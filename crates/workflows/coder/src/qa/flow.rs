@@ -22,7 +22,6 @@ use crate::checks::{Checked, Checks};
 use crate::shared::backlog::file_backlog;
 use crate::shared::changes::{baseline_if_alone, code_digest, given_baseline};
 use crate::shared::operator::story_question;
-use crate::shared::packet::Work;
 use crate::shared::paths::{FEEDBACK_FILE, QA_DIR, STACK_MANIFEST};
 use crate::shared::plan::read_plan;
 use crate::shared::qa_fixes::apply_qa_fixes;
@@ -30,6 +29,7 @@ use crate::shared::refuted::Refuted;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::status::Spent;
 use crate::shared::story::Story;
+use crate::shared::work::Work;
 
 const RESCOPES: u32 = 2;
 const SETUP_FIXES: u32 = 2;

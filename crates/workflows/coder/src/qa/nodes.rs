@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text_if_present, replace};
 use workhorse_kit::git::{Comparison, HeldBack};
-use workhorse_kit::qa::{hygiene, packet, run};
+use workhorse_kit::qa::{hygiene, qa_context, run};
 use workhorse_kit::workspace::Workspace;
 
 use super::case::Case;
@@ -20,12 +20,13 @@ pub(super) fn clear_evidence(at: &Paths, case: &Case) -> Result<()> {
     Ok(spec.wipe()?)
 }
 
-/// Builds the obligation packet, and gives what makes it unusable.
+/// Builds the QA context, and gives what makes it unusable.
 #[node]
 pub(super) fn build_packet(at: &Paths, case: &Case) -> Result<Option<String>> {
     let spec = case.spec(at);
-    let mut problems: Vec<_> = case.work.packet(at, spec.dir())?.errors().map(ToString::to_string).collect();
-    problems.extend(packet::validate(&spec).problems);
+    let mut problems: Vec<_> =
+        case.work.qa_context(at, spec.dir())?.errors().map(ToString::to_string).collect();
+    problems.extend(qa_context::validate(&spec).problems);
     Ok((!problems.is_empty()).then(|| bullets(problems)))
 }
 
@@ -40,7 +41,7 @@ pub(super) fn check_hygiene(at: &Paths, case: &Case) -> Result<Option<String>> {
         held.extend(work.map(|it| format!("in {}, {it}", repo.name)));
         let extent = case.work.extent(at, &repo)?;
         let own: Vec<_> = extent.own.iter().map(ToString::to_string).collect();
-        let changes = Comparison::open(repo.git.root(), &extent.base, packet::WORKTREE)?;
+        let changes = Comparison::open(repo.git.root(), &extent.base, qa_context::WORKTREE)?;
         for image in hygiene::move_stray_images(&changes, &case.spec(at), &own) {
             info!("moved the stray image `{image}` to the story's evidence");
         }

@@ -15,8 +15,8 @@ use crate::shared::stack::{Afterwards, Ground, Started, run_qa_plan, stop_reused
 #[node(stub = Ok(Summary::new(Verdict::Passed, "", Vec::new())))]
 pub(super) fn run_plan(at: &Paths, case: &Case) -> Result<Started<Summary>> {
     let spec = case.spec(at);
-    // Agents have had the packet within reach since it was built.
-    case.work.packet(at, spec.dir())?;
+    // Agents have had the QA context within reach since it was built.
+    case.work.qa_context(at, spec.dir())?;
     // The evidence is sealed, so a worker that lacked one ignored log would have to prove the story again.
     worker::carry(at, spec.dir())?;
     with_product(at, case, |_, spec, host| Ok(run_qa_plan(spec, host)?))

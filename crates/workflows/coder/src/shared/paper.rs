@@ -12,9 +12,9 @@ use workhorse_kit::workspace::Workspace;
 
 use super::backlog::file_backlog;
 use super::branches::docs_repo;
-use super::packet::Work;
 use super::paths::{PAPER_DIR, QA_DIR, QA_INPUTS_DIR};
 use super::story::Story;
+use super::work::Work;
 
 /// How much of a note the report shows.
 const SHOWN_CHARS: usize = 20_000;

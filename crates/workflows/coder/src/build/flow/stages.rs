@@ -12,10 +12,10 @@ use crate::land::{Land, Made, Subject, fold_status};
 use crate::qa::Qa;
 use crate::review::Review;
 use crate::shared::branches::Branch;
-use crate::shared::packet::Work;
 use crate::shared::paper::put_paper_away;
 use crate::shared::schemas::{Rigor, TargetEnv};
 use crate::shared::story::Story;
+use crate::shared::work::Work;
 
 /// The run's params that every story is built by.
 #[derive(Clone, Default, Serialize, Deserialize)]

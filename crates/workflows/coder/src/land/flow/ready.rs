@@ -7,8 +7,8 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::proof::Proved;
 use crate::shared::branches::Branch;
-use crate::shared::packet::Work;
 use crate::shared::span::{Span, base_of};
+use crate::shared::work::Work;
 use crate::shared::{paths, receipt};
 
 /// The story has passed whatever happens here, so trouble is only a warning.

@@ -8,10 +8,10 @@ use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use crate::proof::Proved;
 use crate::shared::branches::{Branch, docs_repo, signed};
-use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::status::PASSED;
 use crate::shared::text::some_of;
+use crate::shared::work::Work;
 
 /// Sets `QA passed`, and commits that with the receipt and the backlog. It follows the commit of the work, so
 /// that a crash never leaves a done story with none. A refused commit puts the status back.

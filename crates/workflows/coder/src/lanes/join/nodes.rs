@@ -9,11 +9,11 @@ use workhorse_kit::workspace::Workspace;
 
 use crate::lanes::worktrees::Worktrees;
 use crate::proof::{Claim, Proved};
-use crate::shared::packet::Work;
 use crate::shared::paths;
 use crate::shared::receipt::present_code;
 use crate::shared::span::Span;
 use crate::shared::story::Story;
+use crate::shared::work::Work;
 
 /// Leaves each worktree at the epic's head with the lane merged in, uncommitted. Gives the files that conflict.
 #[node]

@@ -20,20 +20,20 @@ pub(super) enum Draft {
     },
 }
 
-/// Validates the plan, against a packet built afresh: the plan's author could have edited the last.
+/// Validates the plan, against a QA context built afresh: the plan's author could have edited the last.
 #[node(stub = Draft::Valid { fingerprint: 0 })]
 pub(super) fn check_draft(at: &Paths, case: &Case) -> Result<Draft> {
     let spec = case.spec(at);
     if !spec.plan().is_file() {
         return Ok(Draft::Missing);
     }
-    let packet = case.work.packet(at, spec.dir())?;
+    let qa_context = case.work.qa_context(at, spec.dir())?;
     let validation = plan::validate(&spec);
     if !validation.passed() {
         return Ok(Draft::Invalid(bullets(validation.problems)));
     }
-    let criteria = packet.acceptance_criteria.iter().map(|it| &it.requirement);
-    let obligations = packet.obligations.iter().filter(|it| it.required).map(|it| &it.requirement);
+    let criteria = qa_context.acceptance_criteria.iter().map(|it| &it.requirement);
+    let obligations = qa_context.obligations.iter().filter(|it| it.required).map(|it| &it.requirement);
     // A new Rust may hash differently, which costs one review.
     let mut hasher = DefaultHasher::new();
     (fs_err::read(spec.plan())?, criteria.chain(obligations).collect::<Vec<_>>()).hash(&mut hasher);

@@ -7,7 +7,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 pub(crate) use workhorse_kit::qa::receipt::RunReason;
 use workhorse_kit::qa::receipt::{Code, FILE, Receipt};
-use workhorse_kit::qa::{SpecDir, packet};
+use workhorse_kit::qa::{SpecDir, qa_context};
 use workhorse_kit::workspace::Workspace;
 
 pub(crate) use self::rerun::{EvidenceDir, Rerun, check, run_again};
@@ -45,8 +45,8 @@ pub(crate) fn mismatches(
 }
 
 /// The story's criteria as they now stand.
-pub(crate) fn promised(at: &Paths, story: &Story) -> Result<Vec<packet::Criterion>> {
-    Ok(packet::criteria(&paths::book(at)?, &at.absolute(&story.file))?)
+pub(crate) fn promised(at: &Paths, story: &Story) -> Result<Vec<qa_context::Criterion>> {
+    Ok(qa_context::criteria(&paths::book(at)?, &at.absolute(&story.file))?)
 }
 
 /// Undoes every uncommitted change that a turn has made to any story's receipt.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 use workhorse_engine::prelude::*;
 use workhorse_kit::qa::receipt::{FILE, Receipt};
-use workhorse_kit::qa::{SpecDir, Verdict, evidence, packet};
+use workhorse_kit::qa::{SpecDir, Verdict, evidence, qa_context};
 
 use super::{mismatches, promised};
 use crate::shared::stack::{Afterwards, Ground, run_qa_plan};
@@ -51,10 +51,10 @@ impl EvidenceDir {
         self.0.path().to_owned()
     }
 
-    /// Copies the plan in `home` here, where it can run. A passed story need not have kept its packet.
+    /// Copies the plan in `home` here, where it can run. A passed story need not have kept its QA context.
     pub(crate) fn take_plan(&self, at: &Paths, story: &Story, home: &SpecDir) -> Result<SpecDir> {
         let copy = home.copy_to(&self.path())?;
-        packet::stand_in(&copy, promised(at, story)?)?;
+        qa_context::stand_in(&copy, promised(at, story)?)?;
         Ok(copy)
     }
 

@@ -20,12 +20,12 @@ pub(crate) use self::commands::{Criterion, check_criteria, failing_proofs, try_c
 pub(crate) use self::plans::Plans;
 use self::plans::Scenarios;
 use self::variants::{Role, Variants};
-use crate::shared::packet::Work;
 use crate::shared::paths::STACK_MANIFEST;
 use crate::shared::refuted::Refuted;
 use crate::shared::span::Span;
 use crate::shared::suites::{Check, Suites, checks, compare, is_worse};
 use crate::shared::text::{bullets, some_of};
+use crate::shared::work::Work;
 
 const NO_CHANGE: &str = "The work has changed nothing outside the plan and the book, so there is nothing to \
     prove. Build it. If the product did all this already, add the tests that show it, or report that you are blocked.";

@@ -11,11 +11,11 @@ use workhorse_kit::qa::run::Summary;
 use workhorse_kit::qa::{SpecDir, Verdict};
 
 use super::{Ids, Proofs};
-use crate::shared::packet::Work;
 use crate::shared::receipt::EvidenceDir;
 use crate::shared::stack::{Afterwards, Ground, Started, run_qa_plan};
 use crate::shared::story::Story;
 use crate::shared::suites::{Chosen, Suites};
+use crate::shared::work::Work;
 
 pub(crate) struct Plans<'a>(pub(crate) &'a Suites<'a>);
 

@@ -6,7 +6,7 @@ use ostler::Book;
 
 use super::{BuildError, Criterion, behavioral};
 
-/// The acceptance criteria of the story in this file, as a packet lists them.
+/// The acceptance criteria of the story in this file, as a QA context lists them.
 pub fn read(book: &Book, story: &Path) -> Result<Vec<Criterion>, BuildError> {
     let document = book.document(story).map_err(|error| BuildError::Story(error.to_string()))?;
     let document = document.ok_or_else(|| BuildError::Story(format!("there is no `{}`", story.display())))?;

@@ -7,7 +7,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::git::{Comparison, RepoPath, Sha};
 use workhorse_kit::qa::SpecDir;
-use workhorse_kit::qa::packet::{self, Packet, Request, SourceRoot};
+use workhorse_kit::qa::qa_context::{self, QaContext, Request, SourceRoot};
 use workhorse_kit::workspace::{NamedRepo, Workspace};
 
 use super::branches::{STORY_TRAILER, docs_repo};
@@ -59,20 +59,20 @@ impl Work {
         Ok(Extent { base, own })
     }
 
-    /// Builds the obligation packet, and writes it into `folder`.
-    pub(crate) fn packet(&self, at: &Paths, folder: &Path) -> Result<Packet> {
+    /// Builds the QA context, and writes it into `folder`.
+    pub(crate) fn qa_context(&self, at: &Paths, folder: &Path) -> Result<QaContext> {
         let repo = docs_repo(&Workspace::of(at)?)?;
-        self.packet_of(at, &repo, &self.extent(at, &repo)?, folder)
+        self.qa_context_of(at, &repo, &self.extent(at, &repo)?, folder)
     }
 
-    /// As [`Self::packet`], given the book's repository and the work's extent in it.
-    pub(crate) fn packet_of(
+    /// As [`Self::qa_context`], given the book's repository and the work's extent in it.
+    pub(crate) fn qa_context_of(
         &self,
         at: &Paths,
         repo: &NamedRepo,
         extent: &Extent,
         folder: &Path,
-    ) -> Result<Packet> {
+    ) -> Result<QaContext> {
         let (book, plan, Extent { base, own }) = (paths::book(at)?, Plan::read(at, &self.story)?, extent);
         // A service's pages are in a folder named after its own, or else after its repo.
         let source_root = |service: &Service| {
@@ -91,7 +91,7 @@ impl Work {
             only: Some(mapped.map(|path| book.paths().relative(repo.git.root().join(path))).collect()),
             stack_manifest: self.manifest.clone(),
         };
-        let changes = Comparison::open(book.paths().root(), base, packet::WORKTREE)?;
-        Ok(packet::build(&book, &SpecDir::new(book.paths().root(), folder), &request, &changes)?)
+        let changes = Comparison::open(book.paths().root(), base, qa_context::WORKTREE)?;
+        Ok(qa_context::build(&book, &SpecDir::new(book.paths().root(), folder), &request, &changes)?)
     }
 }

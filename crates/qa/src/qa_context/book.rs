@@ -25,7 +25,7 @@ const ALWAYS_REQUIRED: [&str; 8] = [
 ];
 const LOCATORS: [&str; 7] = ["selector", "role", "name", "keyboard", "route", "entry", "params"];
 
-/// The claims of each page of the last book that was read. A story builds its packet several times, and changes
+/// The claims of each page of the last book that was read. A story builds its QA context several times, and changes
 /// few pages.
 static LAST_READ: Mutex<BTreeMap<String, Page>> = Mutex::new(BTreeMap::new());
 

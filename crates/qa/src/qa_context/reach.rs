@@ -75,7 +75,7 @@ impl<'a> Reach<'a> {
             let holding = roots.iter().filter(|root| Path::new(&file.path).starts_with(&root.path));
             let surface =
                 holding.max_by_key(|root| root.path.components().count()).map(|root| root.surface.as_str());
-            // One file is reason enough for a whole surface; listing each would swamp the packet.
+            // One file is reason enough for a whole surface; listing each would swamp the QA context.
             let owned = surface.is_some_and(|surface| {
                 *surfaces.entry(surface).or_insert_with(|| reach.add_surface(surface, &file.path))
             });

@@ -1,4 +1,4 @@
-//! Builds the packet from a diff and the two versions of the book.
+//! Builds the QA context from a diff and the two versions of the book.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -10,11 +10,11 @@ use ostler::symbols::{Outline, has_generated_header};
 use super::book::{Claims, Union};
 use super::reach::Reach;
 use super::{
-    Change, ChangedFile, Finding, Packet, Reached, Severity, VERSION, VerificationRef, criteria, owned,
+    Change, ChangedFile, Finding, QaContext, Reached, Severity, VERSION, VerificationRef, criteria, owned,
     render,
 };
 use crate::diff::{Changes, FileDiff, Side, Version};
-use crate::spec_dir::{PACKET, VERIFICATION_INDEX, resolve};
+use crate::spec_dir::{QA_CONTEXT, VERIFICATION_INDEX, resolve};
 use crate::{DiffError, SpecDir};
 
 /// Which part of a change to map onto the book.
@@ -51,7 +51,7 @@ pub struct SourceRoot {
     pub path: PathBuf,
 }
 
-/// Why no packet could be built. A packet with error findings is not one of these.
+/// Why no QA context could be built. A QA context with error findings is not one of these.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
@@ -61,20 +61,20 @@ pub enum BuildError {
     /// The story could not be read.
     #[error("cannot read the story's criteria: {0}")]
     Story(String),
-    /// The packet could not be written.
+    /// The QA context could not be written.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
 
-/// Builds the packet and writes it into the spec folder, as JSON and as a page, beside the verification index.
+/// Builds the QA context and writes it into the spec folder, as JSON and as a page, beside the verification index.
 ///
-/// The `changes` are those of the book's root. The packet is usable if it has no [`errors`](Packet::errors).
+/// The `changes` are those of the book's root. The QA context is usable if it has no [`errors`](QaContext::errors).
 pub fn build(
     book: &Book,
     spec: &SpecDir,
     request: &Request,
     changes: &dyn Changes,
-) -> Result<Packet, BuildError> {
+) -> Result<QaContext, BuildError> {
     let (roots, mut findings) = local_roots(book.paths().root(), &request.source_roots);
     let in_scope = |path: &str| {
         request.source_roots.is_empty() || roots.iter().any(|root| Path::new(path).starts_with(&root.path))
@@ -107,7 +107,7 @@ pub fn build(
             .map(|(node, _)| node.id.clone())
             .collect()
     };
-    let packet = Packet {
+    let qa_context = QaContext {
         version: VERSION,
         available: union.nodes().next().is_some(),
         base: changes.revision(Version::Base).to_owned(),
@@ -134,9 +134,9 @@ pub fn build(
     let index: Vec<_> =
         union.nodes().flat_map(|node| verifications(node, Some(reach.has(&node.id)))).collect();
     spec.write_json(VERIFICATION_INDEX, &index)?;
-    workhorse_files::replace(&spec.packet().with_extension("md"), render::page(&packet))?;
-    spec.write_json(PACKET, &packet)?;
-    Ok(packet)
+    workhorse_files::replace(&spec.qa_context().with_extension("md"), render::page(&qa_context))?;
+    spec.write_json(QA_CONTEXT, &qa_context)?;
+    Ok(qa_context)
 }
 
 /// The roots inside the book's repository, made relative, and a warning for each of the others.

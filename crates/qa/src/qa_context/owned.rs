@@ -1,4 +1,4 @@
-//! Which changed files a page could honestly own. The rest are left out of the packet.
+//! Which changed files a page could honestly own. The rest are left out of the QA context.
 
 use ostler::Paths;
 use workhorse_files::PathKind;

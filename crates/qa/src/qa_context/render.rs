@@ -1,35 +1,35 @@
-//! The packet as a page, for people and for agents.
+//! The QA context as a page, for people and for agents.
 
 use ostler::markdown::one_line;
 use workhorse_files::phrase::listed;
 
-use super::{Packet, Severity};
+use super::{QaContext, Severity};
 
-pub(super) fn page(packet: &Packet) -> String {
-    let changes = packet.changed_code.iter().map(|file| {
+pub(super) fn page(qa_context: &QaContext) -> String {
+    let changes = qa_context.changed_code.iter().map(|file| {
         let symbols: std::collections::BTreeSet<_> =
             file.base_symbols.iter().chain(&file.head_symbols).collect();
         format!("`{}` ({}) {}", file.path, format!("{:?}", file.status).to_lowercase(), listed(symbols))
     });
-    let criteria = packet
+    let criteria = qa_context
         .acceptance_criteria
         .iter()
         .map(|criterion| format!("`{}`: {}", criterion.id, criterion.requirement));
     let obligations = |required| {
-        packet
+        qa_context
             .obligations
             .iter()
             .filter(move |o| o.required == required)
             .map(|o| format!("`{}`: {}", o.id, o.requirement))
     };
-    let findings = packet.health_findings.iter().map(|finding| match finding.severity {
+    let findings = qa_context.health_findings.iter().map(|finding| match finding.severity {
         Severity::Error => format!("**error** {finding}"),
         Severity::Warning => format!("warning {finding}"),
     });
     [
         format!(
             "---\ntype: spec.qa-okf-context\n---\n# What QA must prove\n\nFor the change from `{}` to `{}`.\n",
-            packet.base, packet.head
+            qa_context.base, qa_context.head
         ),
         section("Changed code", changes),
         section("Acceptance criteria", criteria),

@@ -1,16 +1,16 @@
-//! The packet of a plan that has passed, for where the one that it was written against is not kept.
+//! The QA context of a plan that has passed, for where the one that it was written against is not kept.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use super::{Criterion, Obligation, Packet, VERSION};
+use super::{Criterion, Obligation, QaContext, VERSION};
 use crate::SpecDir;
-use crate::spec_dir::PACKET;
+use crate::spec_dir::QA_CONTEXT;
 
-/// Gives a spec folder that has no packet one which requires these criteria. Whatever else the plan covers
+/// Gives a spec folder that has no QA context one which requires these criteria. Whatever else the plan covers
 /// was required when it passed, so it may stay.
 pub fn stand_in(spec: &SpecDir, criteria: Vec<Criterion>) -> io::Result<()> {
-    if spec.packet().exists() {
+    if spec.qa_context().exists() {
         return Ok(());
     }
     let claims: BTreeSet<_> =
@@ -28,7 +28,7 @@ pub fn stand_in(spec: &SpecDir, criteria: Vec<Criterion>) -> io::Result<()> {
     };
     let obligations = claims.into_iter().map(allowed).collect();
     spec.write_json(
-        PACKET,
-        &Packet { version: VERSION, acceptance_criteria: criteria, obligations, ..Packet::default() },
+        QA_CONTEXT,
+        &QaContext { version: VERSION, acceptance_criteria: criteria, obligations, ..QaContext::default() },
     )
 }

@@ -1,4 +1,4 @@
-//! The obligation packet: what a change touched in the feature book, and so what QA must prove.
+//! The QA context: what a change touched in the feature book, and so what QA must prove.
 
 mod book;
 mod build;
@@ -17,7 +17,7 @@ pub use self::build::{BuildError, Request, SourceRoot, build};
 pub use self::criteria::read as criteria;
 pub use self::stand_in::stand_in;
 pub use crate::diff::WORKTREE;
-use crate::spec_dir::{GENERATED_LIMIT, PACKET};
+use crate::spec_dir::{GENERATED_LIMIT, QA_CONTEXT};
 use crate::text::sha256;
 use crate::{SpecDir, Validation};
 
@@ -27,7 +27,7 @@ const VERSION: u32 = 1;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 #[non_exhaustive]
-pub struct Packet {
+pub struct QaContext {
     /// Always 1.
     pub version: u32,
     /// Whether the book has any nodes.
@@ -135,7 +135,7 @@ pub struct VerificationRef {
 pub struct Finding {
     /// `unmapped-change`, `dangling-grounding`, `missing-verification` or `external-source-root`.
     pub kind: String,
-    /// An error makes the packet unusable.
+    /// An error makes the QA context unusable.
     pub severity: Severity,
     /// What is wrong and what to do.
     #[serde(default)]
@@ -177,7 +177,7 @@ pub struct Criterion {
     /// Its text.
     #[serde(default)]
     pub requirement: String,
-    /// `behavioral`, unless another tool wrote the packet.
+    /// `behavioral`, unless another tool wrote the QA context.
     #[serde(default = "behavioral")]
     pub kind: String,
     /// Whether the story has it in another form than a list item. Known only when read from the story.
@@ -226,36 +226,38 @@ fn required() -> bool {
     true
 }
 
-impl Packet {
-    /// Reads the packet and checks its version, its types and that its ids are unique.
+impl QaContext {
+    /// Reads the QA context and checks its version, its types and that its ids are unique.
     pub fn load(spec: &SpecDir) -> Result<Self, Vec<String>> {
-        Self::load_with_digest(spec).map(|(packet, _)| packet)
+        Self::load_with_digest(spec).map(|(qa_context, _)| qa_context)
     }
 
     pub(crate) fn load_with_digest(spec: &SpecDir) -> Result<(Self, String), Vec<String>> {
         let rebuild = |why: String| format!("{why}; build it with `ostler qa context`");
-        let text = read_text_if_present(&spec.packet(), GENERATED_LIMIT)
+        let text = read_text_if_present(&spec.qa_context(), GENERATED_LIMIT)
             .map_err(|error| vec![error.to_string()])?
             .ok_or_else(|| {
-                vec![rebuild(format!("the QA context `{}` is missing", spec.packet().display()))]
+                vec![rebuild(format!("the QA context `{}` is missing", spec.qa_context().display()))]
             })?;
-        let packet: Self = json::from_str(&text)
-            .map_err(|error| vec![rebuild(format!("the QA context `{PACKET}` is malformed ({error})"))])?;
+        let qa_context: Self = json::from_str(&text).map_err(|error| {
+            vec![rebuild(format!("the QA context `{QA_CONTEXT}` is malformed ({error})"))]
+        })?;
 
         let mut problems = Vec::new();
-        if packet.version != VERSION {
-            problems.push(rebuild(format!("the QA context has version {}, not {VERSION}", packet.version)));
+        if qa_context.version != VERSION {
+            problems
+                .push(rebuild(format!("the QA context has version {}, not {VERSION}", qa_context.version)));
         }
         let mut seen = HashSet::new();
-        for id in packet.ids().filter(|id| !seen.insert(*id)) {
+        for id in qa_context.ids().filter(|id| !seen.insert(*id)) {
             problems.push(format!(
                 "the QA context holds the id `{id}` twice; give each its own heading or number"
             ));
         }
-        if problems.is_empty() { Ok((packet, sha256(text))) } else { Err(problems) }
+        if problems.is_empty() { Ok((qa_context, sha256(text))) } else { Err(problems) }
     }
 
-    /// The findings that make the packet unusable.
+    /// The findings that make the QA context unusable.
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.health_findings.iter().filter(|finding| finding.severity == Severity::Error)
     }
@@ -273,7 +275,7 @@ impl Packet {
     }
 }
 
-/// Checks the form of the packet on disk. Its findings are not judged; see [`Packet::errors`].
+/// Checks the form of the QA context on disk. Its findings are not judged; see [`QaContext::errors`].
 pub fn validate(spec: &SpecDir) -> Validation {
-    Packet::load(spec).err().unwrap_or_default().into()
+    QaContext::load(spec).err().unwrap_or_default().into()
 }
