@@ -90,7 +90,10 @@ impl Reach {
         let named = step.after("composer @composer").unwrap_or_default().iter().map(String::as_str);
         for name in named.chain(referred) {
             if self.is_new(dir, "composer", name) {
-                self.shell(dir, &super::strings(&dir.json("composer.json")["scripts"][name]).join("\n"));
+                self.shell(
+                    dir,
+                    &workhorse_files::json::strings(&dir.json("composer.json")["scripts"][name]).join("\n"),
+                );
             }
         }
         let program =

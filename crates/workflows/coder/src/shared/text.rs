@@ -34,7 +34,7 @@ pub(crate) fn literal(text: &str) -> String {
 /// As [`literal`], with another bound.
 pub(crate) fn literal_up_to(text: &str, chars: usize) -> String {
     let words = single_spaced(text);
-    let pairs = words.matches('`').count() % 2 == 0;
+    let pairs = words.matches('`').count().is_multiple_of(2);
     let (mut line, mut in_code) = (String::new(), false);
     for c in words.chars().filter(|c| !c.is_control()).take(chars) {
         match c {
