@@ -8,10 +8,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use workhorse_files::{MIB, json, read_text, remove, replace_unsynced};
+use workhorse_process::Sandbox;
 
 use super::{CleanCheckout, Commits};
 use crate::git::{Mirror, RepoPath, Result, Sha};
-use crate::known::Known;
+use crate::known::Latest;
 use crate::workspace::{CommandKind, Member, NamedRepo, PathKind, Service};
 
 pub(super) const SETUP_LIMIT: Duration = Duration::from_mins(30);
@@ -75,7 +76,7 @@ impl CleanCheckout {
                 setup.inputs =
                     if failure.is_none() || is_base { setup.inputs_at(repo, commit)? } else { String::new() };
                 setup.failure = failure;
-                mirror.show(commit)?;
+                mirror.reset(commit)?;
             }
             problem = problem.or(setup.failure.clone());
             installed.setups.insert(key, setup);
@@ -94,40 +95,41 @@ impl CleanCheckout {
         Ok((!output.success()).then(|| format!("`{text}` {}:\n\n{}", output.exit, said())))
     }
 
-    /// Removes what is not tracked, was not installed, and keeps no build warm.
-    pub(super) fn tidy(&self, mirror: &Mirror) -> Result<()> {
+    /// Shows `commit`, and removes what is not tracked, was not installed, and keeps no build warm.
+    pub(super) fn show_in(&self, mirror: &Mirror, commit: &Sha) -> Result<()> {
         let (installed, root) = (Installed::read(mirror), mirror.root());
         let made = installed.setups.values().flat_map(|setup| &setup.made).chain(installed.borrowed.keys());
         let nested = self.repos.iter().filter_map(|(_, other)| other.root().strip_prefix(root).ok());
         let kept: Vec<&Path> = made.map(|path| &**path).chain(nested).collect();
-        for path in mirror.untracked()? {
+        mirror.show(commit, |path| {
             // Python would take a file of the same size and second for the one that it compiled.
             let is_stale = path.ends_with("__pycache__");
-            let is_warm = PathKind::of_folder(root, &path).is_some()
+            let is_warm = PathKind::of_folder(root, path).is_some()
                 || path.extension().is_some_and(|it| it == "o")
-                || BUILD_TREE_MARKS.iter().any(|mark| root.join(&path).join(mark).exists());
-            if is_stale || !(is_warm || kept.iter().any(|kept| kept.starts_with(&path))) {
-                remove(&root.join(&path))?;
-            }
-        }
-        Ok(())
+                || BUILD_TREE_MARKS.iter().any(|mark| root.join(path).join(mark).exists());
+            !is_stale && (is_warm || kept.iter().any(|kept| kept.starts_with(path)))
+        })
     }
 }
 
 impl Setup {
     fn inputs_at(&self, repo: &NamedRepo, commit: &Sha) -> Result<String> {
-        static INPUTS: Known<(PathBuf, Sha, bool), String> = Known::new();
+        static INPUTS: Latest<(PathBuf, bool), (Sha, String)> = Latest::new();
         let builds = self.made.iter().any(|path| BUILT.iter().any(|name| path.ends_with(name)));
-        INPUTS.or_find((repo.git.root().to_owned(), commit.clone(), builds), || {
-            let mut digest = Sha256::new();
-            for (path, record) in repo.git.entries(commit)? {
-                match PathKind::of(repo.git.root(), &path) {
-                    PathKind::Manifest | PathKind::LockFile => digest.update(record),
-                    PathKind::Source if builds => digest.update(record),
-                    _ => {}
-                }
-            }
-            Ok(hex::encode(digest.finalize()))
+        let is_input = |path: &RepoPath| match PathKind::of(repo.git.root(), path) {
+            PathKind::Manifest | PathKind::LockFile => true,
+            kind => builds && kind == PathKind::Source,
+        };
+        INPUTS.update((repo.git.root().to_owned(), builds), |last| {
+            let is_unchanged = |since: &Sha| {
+                repo.git.paths_changed(Some(since), commit).is_ok_and(|it| !it.iter().any(is_input))
+            };
+            let inputs = if let Some((_, inputs)) = last.filter(|(since, _)| is_unchanged(since)) {
+                inputs
+            } else {
+                hex::encode(repo.git.digest_files(commit, Sha256::new(), is_input)?.finalize())
+            };
+            Ok(((commit.clone(), inputs.clone()), inputs))
         })
     }
 }
@@ -156,11 +158,13 @@ impl Installed {
             let changed = format!("{:?}", theirs.metadata().and_then(|it| it.modified()).ok());
             let is_current = self.borrowed.get(&path) == Some(&changed) && ours.exists();
             if !is_current && ours.parent().is_some_and(Path::is_dir) && theirs.is_dir() {
-                // Noted first, so that half a copy is never taken for a set-up's.
+                // Noted first, so that no set-up ever runs on half of the user's files.
                 self.borrowed.insert(path.clone(), String::new());
                 self.write(mirror)?;
                 remove(&ours)?;
-                copy_tree(&fs_err::canonicalize(theirs)?, &ours)?;
+                // Through a hard link, a command in the sandbox could write the user's files.
+                let files = if Sandbox::installed().is_some() { Files::Copied } else { Files::Linked };
+                copy_tree(&fs_err::canonicalize(theirs)?, &ours, files)?;
                 self.borrowed.insert(path, changed);
                 self.write(mirror)?;
             }
@@ -168,7 +172,7 @@ impl Installed {
         Ok(())
     }
 
-    /// So that a set-up starts from nothing, as it would in a fresh clone.
+    /// A set-up that ran on linked files would change the user's own.
     fn give_back(&mut self, mirror: &Mirror) -> io::Result<()> {
         std::mem::take(&mut self.borrowed).keys().try_for_each(|path| remove(&mirror.root().join(path)))
     }
@@ -185,9 +189,15 @@ pub(super) fn is_dependency(root: &Path, path: &RepoPath) -> bool {
     PathKind::of_folder(root, path) == Some(PathKind::Dependency)
 }
 
-/// A link to the folder would lead a workspace's packages to the user's code, and hard links would let a test
-/// change the user's files.
-pub(super) fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Files {
+    /// An edit shows in both trees.
+    Linked,
+    Copied,
+}
+
+/// One link to the whole folder would not do: a workspace's links to its own packages would lead to the user's code.
+pub(super) fn copy_tree(from: &Path, to: &Path, files: Files) -> io::Result<()> {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let place: PathBuf =
@@ -196,7 +206,10 @@ pub(super) fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
             fs_err::create_dir(place)?;
         } else if entry.path_is_symlink() {
             fs_err::os::unix::fs::symlink(fs_err::read_link(entry.path())?, place)?;
-        } else if entry.file_type().is_file() {
+        } else if entry.file_type().is_file()
+            // No link can be made if the cache is on another file system.
+            && (files == Files::Copied || std::fs::hard_link(entry.path(), &place).is_err())
+        {
             fs_err::copy(entry.path(), place)?;
         }
     }

@@ -48,7 +48,9 @@ pub(super) fn survey(at: &Paths, work: &Work) -> Result<Option<Survey>> {
             qa_context = local_qa_context(at, work, &repo, &extent)?;
         }
     }
-    let ungrounded = qa_context.map(|qa_context| ungrounded(&book.graph(), &qa_context)).unwrap_or_default();
+    let ungrounded = qa_context
+        .map(|qa_context| ungrounded(&reached_pages(&book, &qa_context), &qa_context))
+        .unwrap_or_default();
     Ok(Some(Survey { features_root: at.portable(book.paths().features_root()), changes, ungrounded }))
 }
 
@@ -121,6 +123,12 @@ fn local_qa_context(at: &Paths, work: &Work, docs: &NamedRepo, extent: &Extent) 
         }
     }
     work.qa_context_of(at, docs, extent, &at.run_dir.join("docs-packet")).map(Some)
+}
+
+/// Every page that cites a changed file is among these.
+fn reached_pages(book: &Book, qa_context: &QaContext) -> Graph {
+    let pages: BTreeSet<_> = qa_context.obligations.iter().map(|it| &it.source).collect();
+    book.graph_of(pages.into_iter().filter_map(|page| Some((page.clone(), book.document(page).ok()??))))
 }
 
 /// Each changed symbol, or changed file without one, that no node cites.
