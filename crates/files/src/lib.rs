@@ -19,6 +19,8 @@ pub mod json;
 mod kind;
 mod names;
 mod path;
+#[doc(hidden)]
+pub mod phrase;
 mod text;
 pub mod yaml;
 mod yaml_editor;

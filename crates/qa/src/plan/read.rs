@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use workhorse_files::phrase::listed;
 use workhorse_files::read_text;
 use workhorse_files::yaml::{Mapping, Value};
 
@@ -12,9 +13,9 @@ use super::{
 };
 use crate::SpecDir;
 use crate::fields::{self, Fields, Problems, scalar};
-use crate::packet::Packet;
+use crate::qa_context::QaContext;
 use crate::spec_dir::{PLAN, WRITTEN_LIMIT, resolve};
-use crate::text::{listed, pattern, sha256};
+use crate::text::{pattern, sha256};
 
 pub(super) const NEEDS_VERSION_2: &str = "the plan: `version` must be 2; write `version: 2` with `targets` and `scenarios`, which alone leave evidence";
 
@@ -56,7 +57,7 @@ impl Plan {
             background: Vec::new(),
             scenarios: Vec::new(),
             digest,
-            packet: None,
+            qa_context: None,
         };
         let mut reader =
             Reader { spec, tokens: Tokens::without_secrets(&plan, spec), action_ids: HashSet::new() };
@@ -68,10 +69,10 @@ impl Plan {
             plan.scenarios = reader.steps(&top);
         } else {
             plan.scenarios = reader.scenarios(&top, &plan.targets);
-            match Packet::load_with_digest(spec) {
+            match QaContext::load_with_digest(spec) {
                 Ok(loaded) => {
                     coverage::check(&plan, &loaded.0, &reader.tokens, spec, &problems);
-                    plan.packet = Some(loaded);
+                    plan.qa_context = Some(loaded);
                 }
                 Err(all) => all.into_iter().for_each(|problem| problems.add(problem)),
             }

@@ -5,7 +5,7 @@ use workhorse_tests::github::{Effect, Hosted, Hub, Run};
 use workhorse_tests::host::{Host, MAINTAINER, Stance};
 use workhorse_tests::{Cmd, Sandbox, Script, json};
 
-use super::{counts, done, honest, hosted_sample, prompt, tests, turns};
+use super::{REQUEST, counts, done, honest, hosted_sample, prompt, task, tests, turns};
 use crate::coder_ship::{coder, planned};
 
 /// A person's pull request, whose branch they have checked out.
@@ -59,7 +59,8 @@ fn a_fix_of_behaviour_is_posted_with_its_proof() {
 #[test]
 fn every_point_needs_a_reply_and_what_is_not_proved_is_not_pushed() {
     let (sandbox, hub, host) = proposed();
-    host.review(MAINTAINER, 1, Stance::RequestChanges, "Why?", &[("notes.txt", 1, "Drop it.")]);
+    host.review(MAINTAINER, 1, Stance::RequestChanges, "", &[("notes.txt", 1, "Drop it.")]);
+    host.say(MAINTAINER, 1, "Why?");
     let script = Script::new()
         .reply("task-respond", replies(&["fixed"]))
         .reply("task-respond", replies(&["fixed", "answered"]))
@@ -120,4 +121,45 @@ fn an_epic_responds_to_requested_changes_and_merges_once_they_are_approved() {
     running.wait().success();
     assert!(host.git(&["show", "main:README.md"]).ends_with("More."));
     assert_eq!(sandbox.repo().run_dir().times_asked("task-respond"), 2);
+}
+
+#[test]
+fn the_prompt_names_what_fails_on_the_base_and_counts_what_it_has_no_room_for() {
+    let (sandbox, hub, host) = proposed();
+    let tap = r#"echo 1..40; for n in $(seq 10 49); do echo "not ok - old $n $(seq -s x 500)"; done; exit 1"#;
+    host.commit("main", "tap.sh", tap);
+    host.git(&["branch", "--force", "work", "main"]);
+    host.commit("work", "notes.txt", "one\n");
+    sandbox.repo().write("agents.yml", hub.agents_yml() + "\nservices: {.: {test: sh tap.sh}}\n");
+    host.say(MAINTAINER, 1, "Why?");
+    respond(&sandbox, &Script::new().reply("task-respond", replies(&["answered"]))).run().success();
+    let prompt = prompt(&sandbox, 1);
+    assert!(prompt.contains("These fail already, and may stay so: `old 10 1x2x"), "{prompt}");
+    assert!(prompt.contains("…`, and 10 more") && prompt.len() < 12_000, "{prompt}");
+}
+
+#[test]
+fn status_names_a_pull_request_once_though_two_runs_have_worked_on_it() {
+    let (sandbox, _hub, host) = hosted_sample();
+    task(&sandbox, &honest()).args([REQUEST, "--pr"]).run().success();
+    host.say(MAINTAINER, 1, "Say more.");
+    let script = honest().step("task-respond", "echo More. >> README.md", replies(&["fixed"]));
+    respond(&sandbox, &script).arg("1").run().success().stderr_has("ready: ");
+    let status = sandbox.command("workhorse-coder").arg("status").run();
+    assert_eq!(status.stdout.matches("ready: ").count(), 1, "{}", status.stdout);
+    status.stdout_has("ready: Count words");
+}
+
+#[test]
+fn a_cover_note_needs_no_reply_of_its_own_unless_it_stands_alone() {
+    let (sandbox, _hub, host) = proposed();
+    host.review(MAINTAINER, 1, Stance::Comment, "One question.", &[("notes.txt", 1, "Why?")]);
+    let script = Script::new().reply("task-respond", replies(&["answered"]));
+    respond(&sandbox, &script).run().success();
+    assert_eq!((host.said(1).len(), host.said_at(1, "notes.txt", 1).len()), (0, 2));
+    respond(&sandbox, &script).run().success().stdout_has("nothing that awaits a reply");
+
+    host.review(MAINTAINER, 1, Stance::Comment, "And why now?", &[]);
+    respond(&sandbox, &script).run().success();
+    assert!(host.said(1)[0].ends_with("> maintainer: And why now?\n\nAs I see it."), "{:?}", host.said(1));
 }

@@ -1,15 +1,14 @@
 //! What two or more of coder's machines use.
 
+pub(crate) mod answer_watch;
 pub(crate) mod backlog;
 pub(crate) mod branch_fix;
 pub(crate) mod branches;
 pub(crate) mod changes;
 pub(crate) mod findings;
-pub(crate) mod lookout;
 pub(crate) mod numbered;
 pub(crate) mod operator;
 mod other_stories;
-pub(crate) mod packet;
 pub(crate) mod paper;
 pub(crate) mod paths;
 pub(crate) mod plan;
@@ -28,4 +27,6 @@ pub(crate) mod status;
 pub(crate) mod story;
 pub(crate) mod suites;
 pub(crate) mod text;
+pub(crate) mod topic;
 pub(crate) mod trial;
+pub(crate) mod work;
