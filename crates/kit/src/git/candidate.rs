@@ -1,5 +1,7 @@
 //! Commits that are on no branch until they are proved.
 
+use std::collections::HashSet;
+
 use super::commit::{PATHS_PER_COMMAND, Scratch};
 use super::{Dirty, Repo, RepoPath, Result, Sha};
 
@@ -39,7 +41,11 @@ impl Repo {
             return Ok(head.as_ref() == Some(commit));
         };
         self.require_no_operation("commit")?;
-        self.stage_from(commit, &self.paths_changed(Some(&parent), commit)?)?;
+        // As a rule they are staged still, and to stage them has git look at every file.
+        let unlike: HashSet<_> = self.staged_unlike(commit)?.into_iter().collect();
+        let mut paths = self.paths_changed(Some(&parent), commit)?;
+        paths.retain(|path| unlike.contains(path));
+        self.stage_from(commit, &paths)?;
         self.git("update-ref").args(["-m", "workhorse: proved", "HEAD", commit, &parent]).run()?;
         Ok(true)
     }
@@ -90,6 +96,12 @@ impl Repo {
     pub(crate) fn undo_reset(&self, from: &Sha, to: &Sha) -> Result<()> {
         self.stage_from(to, &self.paths_changed(Some(from), to)?)?;
         self.git("update-ref").args(["-m", "workhorse: put back", "HEAD", to, from]).run().map(drop)
+    }
+
+    /// The paths that the index does not hold as a commit or a tree does.
+    pub(super) fn staged_unlike(&self, tree: &Sha) -> Result<Vec<RepoPath>> {
+        let options = ["--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
+        self.git("diff-index").args(options).args([tree, "--"]).path_list()
     }
 
     /// Has the index hold these paths as `commit` does.

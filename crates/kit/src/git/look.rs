@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use workhorse_process::Changes;
 
-use super::since::Since;
+use super::since::{Changed, MOST_PATHS, RULES, Since};
 use super::{Repo, RepoPath, Result};
 use crate::known::Latest;
 
@@ -28,6 +28,8 @@ impl Line {
 struct Look {
     since: Since,
     lines: Arc<Vec<Line>>,
+    /// A file whose flag is cleared can turn dirty with no other sign.
+    may_have_flags: bool,
 }
 
 impl Repo {
@@ -43,14 +45,43 @@ impl Repo {
             return self.ask_status(wants_ignored, &scope()).map(Arc::new);
         }
         LOOKS.update(self.root.clone(), |last| {
-            let Look { mut since, lines } =
-                last.unwrap_or_else(|| Look { since: Since::new(self), lines: Arc::default() });
+            let first = || Look { since: Since::new(self), lines: Arc::default(), may_have_flags: true };
+            let is_first = last.is_none();
+            let Look { mut since, lines, mut may_have_flags } = last.unwrap_or_else(first);
             let ignored = lines.iter().filter(|line| line.is_ignored() && line.is_folder);
             let ignored: BTreeSet<_> = ignored.map(|line| line.path.clone()).collect();
-            let amended = since.paths(self, &ignored).map(|paths| self.amended(lines, &paths)).transpose()?;
-            let lines = amended.flatten().map_or_else(|| self.ask_status(true, &[]).map(Arc::new), Ok)?;
-            Ok((Look { since, lines: lines.clone() }, lines))
+            let changed = since.changed(self, &ignored).filter(|it| it.trees.is_none() || !may_have_flags);
+            if changed.as_ref().is_none_or(|it| it.trees.is_some()) {
+                // The second look is a whole one in any case, and many a command looks only once.
+                may_have_flags = is_first || self.may_have_flags();
+            }
+            // A flag that has just been set hides a file that was listed.
+            let changed = changed.filter(|it| it.trees.is_none() || !may_have_flags);
+            let paths = changed.and_then(|changed| self.in_doubt(changed, &lines));
+            let amended = paths.map(|paths| self.amended(lines, &paths)).transpose()?.flatten();
+            let lines = amended.map_or_else(|| self.ask_status(true, &[]).map(Arc::new), Ok)?;
+            Ok((Look { since, lines: lines.clone(), may_have_flags }, lines))
         })
+    }
+
+    /// The paths whose `lines` may be out of date; `None` for all.
+    fn in_doubt(&self, Changed { mut paths, trees }: Changed, lines: &[Line]) -> Option<Vec<RepoPath>> {
+        let Some([old, new]) = trees else { return Some(paths) };
+        // Any other path is the same in both HEADs, in both indexes and on disk.
+        let tracked = lines.iter().filter(|line| !b"?!".contains(&line.state[0]));
+        let mut moved: BTreeSet<_> = tracked.map(|line| line.path.clone()).collect();
+        moved.extend(self.paths_changed(Some(&old), &new).ok()?);
+        moved.extend(self.staged_unlike(&new).ok()?);
+        // Git words an ignored folder or another repository as a whole only while it tracks nothing in it.
+        let wholes: HashSet<_> = lines.iter().filter(|line| line.is_folder).map(|line| &*line.path).collect();
+        let reaches_far = |path: &RepoPath| {
+            RULES.iter().any(|name| path.ends_with(name)) || path.ancestors().any(|it| wholes.contains(it))
+        };
+        if paths.len() + moved.len() > MOST_PATHS || moved.iter().any(reaches_far) {
+            return None;
+        }
+        paths.extend(moved);
+        Some(paths)
     }
 
     /// `lines`, with what git says of `paths` now. `None` if that reaches beyond them.

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
-use super::since::{MOST_PATHS, Since};
+use super::since::{Changed, MOST_PATHS, Since};
 use super::store::EntryKind;
 use super::{Repo, RepoPath, Result, Sha};
 use crate::known::Latest;
@@ -96,9 +96,9 @@ impl Mirror {
             let unknown =
                 || Shown { since: Since::new(&self.own), commit: None, changed: [].into(), kept: [].into() };
             let mut shown = last.unwrap_or_else(unknown);
-            match shown.since.paths(&self.own, &shown.kept) {
-                Some(paths) => shown.changed.extend(paths),
-                None => shown.commit = None,
+            match shown.since.changed(&self.own, &shown.kept) {
+                Some(Changed { paths, trees: None }) => shown.changed.extend(paths),
+                _ => shown.commit = None,
             }
             change(&mut shown)?;
             shown.since.pass_over(&self.own, &shown.kept);

@@ -15,8 +15,8 @@ use super::{Repo, RepoPath, Sha};
 pub(super) const MOST_PATHS: usize = 200;
 /// The whole tree is looked at again after this long, for the sake of what cannot be heard.
 const TRUSTED_FOR: Duration = Duration::from_mins(1);
-/// These change what git makes of the other files in their folder.
-const RULES: [&str; 2] = [".gitignore", ".gitattributes"];
+/// These change what git makes of other files.
+pub(super) const RULES: [&str; 3] = [".gitignore", ".gitattributes", ".gitmodules"];
 
 pub(super) struct Since {
     changes: Changes,
@@ -24,11 +24,18 @@ pub(super) struct Since {
     last: Option<(Stamp, Instant)>,
 }
 
+/// What has changed since the last look.
+pub(super) struct Changed {
+    /// Files may have changed at or under these.
+    pub(super) paths: Vec<RepoPath>,
+    /// HEAD's tree then and now, if that or the index has changed.
+    pub(super) trees: Option<[Sha; 2]>,
+}
+
 /// All that git's view of a working tree follows from, apart from the files in it.
-#[derive(PartialEq)]
 struct Stamp {
     index: IndexStamp,
-    head: Option<Sha>,
+    head: Sha,
     settings: Vec<Vec<u8>>,
 }
 
@@ -37,20 +44,25 @@ impl Since {
         Self { changes: Changes::under(&repo.root), last: None }
     }
 
-    /// The paths at or under which `repo` may have changed since the last call; `None` for anywhere. Nothing is told
-    /// of what lies inside the folders `left_out`.
-    pub(super) fn paths(&mut self, repo: &Repo, left_out: &BTreeSet<RepoPath>) -> Option<Vec<RepoPath>> {
+    /// `None` if anything may have changed. Nothing is told of what lies inside the folders `left_out`.
+    pub(super) fn changed(&mut self, repo: &Repo, left_out: &BTreeSet<RepoPath>) -> Option<Changed> {
         let heard = self.changes.take(&|folder| left_out.contains(folder));
         let reach = |path: &Path| match path.parent() {
             Some(folder) if RULES.iter().any(|name| path.ends_with(name)) => RepoPath::of(folder),
             _ => RepoPath::of(path),
         };
-        let (paths, stamp): (Vec<_>, _) = (heard.iter().map(|path| reach(path)).collect(), Stamp::of(repo));
+        let paths: Vec<_> = heard.iter().map(|path| reach(path)).collect();
+        let (last, now) = (self.last.take(), Stamp::of(repo)?);
         let is_part = paths.len() <= MOST_PATHS && !paths.contains(&RepoPath::default());
-        let whole = self.last.take().filter(|(last, _)| is_part && Some(last) == stamp.as_ref());
-        let whole = whole.map(|(_, at)| at).filter(|at| at.elapsed() < TRUSTED_FOR);
-        self.last = stamp.map(|stamp| (stamp, whole.unwrap_or_else(Instant::now)));
-        whole.map(|_| paths)
+        let last =
+            last.filter(|(last, at)| is_part && last.settings == now.settings && at.elapsed() < TRUSTED_FOR);
+        let whole = last.as_ref().map_or_else(Instant::now, |(_, at)| *at);
+        let changed = last.map(|(last, _)| {
+            let is_same = last.index == now.index && last.head == now.head;
+            Changed { paths, trees: (!is_same).then(|| [last.head, now.head.clone()]) }
+        });
+        self.last = Some((now, whole));
+        changed
     }
 
     /// Takes all that has changed since the last call for the caller's own doing.
@@ -65,7 +77,7 @@ impl Since {
 }
 
 impl Stamp {
-    /// `None` for a repository that only git itself reads.
+    /// `None` for a repository that has no commit, or that only git itself reads.
     fn of(repo: &Repo) -> Option<Self> {
         let (store, common) = (repo.stored(), repo.common_dir().ok()?);
         let (config, mut settings) = (store.db()?.config().ok()?, Vec::new());
@@ -90,6 +102,6 @@ impl Stamp {
         for file in files.into_iter().chain(global) {
             settings.push(if file.is_file() { read_text(&file, 16 * MIB).ok()?.into() } else { Vec::new() });
         }
-        Some(Self { index: repo.index_stamp()?, head: store.tree_at_hand("HEAD"), settings })
+        Some(Self { index: repo.index_stamp()?, head: store.tree_at_hand("HEAD")?, settings })
     }
 }

@@ -69,6 +69,11 @@ impl Repo {
         Ok(dirty)
     }
 
+    /// Whether the index may have git pass over some file.
+    pub(super) fn may_have_flags(&self) -> bool {
+        self.is_sparse() || !self.flagged().is_ok_and(|files| files.is_empty())
+    }
+
     /// The index seldom changes between two looks, and to list it costs half as much as a look.
     fn flagged(&self) -> Result<Vec<Flagged>> {
         static FLAGGED: Known<IndexStamp, Vec<Flagged>> = Known::new();

@@ -28,10 +28,15 @@ const FILE_CHANGES: [&str; 14] = [
     "echo '*' > $1/.gitignore",
     "mv $1 ../away-$$; mv ../away-$$ $2",
 ];
-const GIT_CHANGES: [&str; 9] = [
+const GIT_CHANGES: [&str; 14] = [
     "git add -f $1",
     "git rm -rq --cached $1",
     "git commit -qm more",
+    "git add -A; git commit -qm all",
+    "git add -N $1",
+    "git reset -q",
+    "git reset -q HEAD^",
+    "git update-index --no-assume-unchanged $1",
     "git reset -q --soft HEAD^",
     "git update-index --assume-unchanged $1",
     "basename $1 > .git/info/exclude",
