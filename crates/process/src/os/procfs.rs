@@ -1,6 +1,7 @@
 //! The process table of Linux.
 
 use std::fs;
+use std::io::Read;
 use std::sync::LazyLock;
 
 use super::Process;
@@ -15,11 +16,13 @@ pub(super) fn list(markers: &[String]) -> Vec<Process> {
 }
 
 pub(super) fn read(pid: u32, markers: &[String]) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = file_of(pid, "stat")?;
     let stat = String::from_utf8_lossy(&stat);
     // The name, in parentheses, may hold anything.
     let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    // Many a row is one of the kernel's own threads, which have no memory and so no environment.
+    let is_asked = !markers.is_empty() && fields.get(20) != Some(&"0");
+    let environment = is_asked.then(|| file_of(pid, "environ")).flatten().unwrap_or_default();
     let mut variables = environment.split(|&byte| byte == 0);
     Some(Process {
         pid,
@@ -29,4 +32,11 @@ pub(super) fn read(pid: u32, markers: &[String]) -> Option<Process> {
         zombie: matches!(*fields.first()?, "Z" | "X"),
         marked: variables.any(|variable| markers.iter().any(|marker| marker.as_bytes() == variable)),
     })
+}
+
+/// These files give no size, so `fs::read` would ask for one and then read in many small steps.
+fn file_of(pid: u32, name: &str) -> Option<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8192);
+    fs::File::open(format!("/proc/{pid}/{name}")).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
