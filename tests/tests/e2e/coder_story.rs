@@ -84,3 +84,29 @@ fn a_mistake_is_refused_with_its_fix_and_leaves_nothing() {
     sandbox.repo().write(".agents/flavors/coder/plan-story.md", "{% if %}");
     refused(scripted(on_story(coder())), "plan-story.md");
 }
+
+/// The demo's story, with a slow linter that notes each start and end in `../order`, as the tests do.
+fn order_of_checks(lint: &str, finding: &str) -> Vec<String> {
+    let sandbox = sample();
+    let order = sandbox.path("order").display().to_string();
+    sandbox.stand_in("eslint", &format!("echo lint >> {order}; sleep 2; echo linted >> {order}; {finding}"));
+    sandbox.stand_in("note-tests", &format!("touch litter; sleep 1; echo tested >> {order}"));
+    let settings = format!("services: {{.: {{lint: '{lint}', test: 'note-tests; sh test.sh'}}}}");
+    sandbox.repo().write("agents.yml", settings).commit("Lint slowly");
+    scripted(on_story(sandbox.command("workhorse-coder"))).run().success().stdout_has("passed");
+    // The first three are those of the base.
+    fs_err::read_to_string(order).expect("notes").lines().skip(3).take(5).map(str::to_owned).collect()
+}
+
+#[test]
+fn a_slow_linter_runs_beside_the_tests_and_again_alone_if_it_fails_there() {
+    assert_eq!(
+        order_of_checks("eslint .", "test ! -e litter"),
+        ["lint", "tested", "linted", "lint", "linted"]
+    );
+}
+
+#[test]
+fn a_linter_that_may_write_runs_before_the_tests() {
+    assert_eq!(order_of_checks("eslint --fix .", "")[..3], ["lint", "linted", "tested"]);
+}

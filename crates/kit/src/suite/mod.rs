@@ -154,6 +154,13 @@ pub fn run(runner: &Runner, command: &str, dir: &Path, limit: Duration) -> Resul
     Ok(run)
 }
 
+/// Whether `command` runs only linters that are known to change no file, so that tests may run beside it.
+pub fn only_reads(runner: &Runner, command: &str, dir: &Path) -> bool {
+    let site = call::Site { runner, dir, started: Instant::now(), limit: Duration::from_mins(1) };
+    let plan = steps::Plan::of(command, &site);
+    !plan.writes && !plan.steps.is_empty() && plan.steps.iter().all(tool::only_reads)
+}
+
 /// How long a check may take: what is `configured`, or else five times the base's own time and at least
 /// ten minutes, or an hour if the base may have stopped early. The base's own run gets four hours.
 pub fn time_limit(base: Option<&SuiteRun>, configured: Option<Duration>) -> Duration {

@@ -19,6 +19,8 @@ pub(super) struct Plan {
     pub(super) steps: Vec<Step>,
     /// If words at the end of the command reach its last step, what has to come before them.
     pub(super) passage: Option<String>,
+    /// Whether it may change files outside its steps, as with `rm` or `>`.
+    pub(super) writes: bool,
 }
 
 #[derive(Debug)]
@@ -68,8 +70,9 @@ impl Step {
 
 impl Plan {
     pub(super) fn of(command: &str, site: &Site<'_>) -> Self {
-        let plan = Resolver { site, scripts: 0 }.text(command, Some(site.dir.to_owned()));
-        plan.or_own_report(command, "sh", site.dir)
+        let mut resolver = Resolver { site, scripts: 0, writes: false };
+        let plan = resolver.text(command, Some(site.dir.to_owned())).or_own_report(command, "sh", site.dir);
+        Self { writes: resolver.writes, ..plan }
     }
 
     pub(super) fn uses(&self, tool: Tool) -> bool {
@@ -101,13 +104,18 @@ impl Plan {
         if let Some(program) = words.first_mut() {
             *program = base_name(program).to_owned();
         }
-        Self { steps: vec![Step { kind, words, dir: dir.map(Path::to_owned) }], passage: Some(String::new()) }
+        Self {
+            steps: vec![Step { kind, words, dir: dir.map(Path::to_owned) }],
+            passage: Some(String::new()),
+            writes: false,
+        }
     }
 }
 
 struct Resolver<'a> {
     site: &'a Site<'a>,
     scripts: usize,
+    writes: bool,
 }
 
 impl Resolver<'_> {
@@ -116,6 +124,7 @@ impl Resolver<'_> {
         let mut outer_dirs = Vec::new();
         for piece in shell::split(text.trim()) {
             let words = piece.words();
+            self.writes |= piece.text.contains('>');
             let part = match words.as_deref().map(unwrapped) {
                 None => Plan::single(Kind::Wrapper, &[piece.text.to_owned()], None),
                 Some([cd, rest @ ..]) if matches!(cd.as_str(), "cd" | "pushd" | "popd") => {
@@ -143,14 +152,14 @@ impl Resolver<'_> {
         if let Some(tool) = Tool::called(name, args) {
             return Plan::single(Kind::Known(tool), words, dir);
         }
-        let is_quiet = re!(
-            r"^(:|true|echo|printf|set|unset|export|trap|umask|ulimit|fi|rm|mkdir|cp|mv|ln|touch|tee|cat|sleep|rimraf)$"
-        );
+        let is_quiet = re!(r"^(:|true|echo|printf|set|unset|export|trap|umask|ulimit|fi|cat|sleep)$");
+        let writes = re!(r"^(rm|mkdir|cp|mv|ln|touch|tee|rimraf)$").is_match(name);
+        self.writes |= writes;
         let is_plain_exit =
             name == "exit" && args.iter().all(|code| code == "$?" || code.parse::<u8>().is_ok());
         let sets_variables =
             matches!(name, "." | "source") && args.iter().all(|file| re!("(activate|env)$").is_match(file));
-        if is_quiet.is_match(name) || is_plain_exit || sets_variables {
+        if is_quiet.is_match(name) || writes || is_plain_exit || sets_variables {
             return Plan::default();
         }
         self.scripts += 1;
@@ -215,7 +224,7 @@ impl Resolver<'_> {
             .filter(|_| passes_options && post.is_empty())
             .map(|inner| format!("{separator}{inner}"));
         steps.extend(main.steps.into_iter().chain(post));
-        Some(Plan { steps, passage })
+        Some(Plan { steps, passage, writes: false })
     }
 
     /// The commands that `make` or `just` says it would run, each in a shell of its own.
@@ -236,7 +245,7 @@ impl Resolver<'_> {
         let dir = folder.map_or_else(|| dir.to_owned(), |folder| dir.join(folder));
         let lines = output.stdout.text().replace("\\\n", " ");
         let steps = lines.lines().flat_map(|line| self.text(line, Some(dir.clone())).steps).collect();
-        Some(Plan { steps, passage: None })
+        Some(Plan { steps, passage: None, writes: false })
     }
 }
 

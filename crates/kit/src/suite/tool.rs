@@ -195,3 +195,21 @@ pub(super) fn stops_early(step: &Step, is_asked: bool) -> Option<&'static str> {
     };
     stops.then_some(STOPS)
 }
+
+/// Whether a step is a linter that changes no file but its own cache, and takes no lock that a build would want.
+pub(super) fn only_reads(step: &Step) -> bool {
+    let fixes = ["--fix", "--write", "-w", "--install-types"];
+    step.tool() == Some(Tool::Linter)
+        && !step.has(&fixes)
+        && match step.words[0].as_str() {
+            "flake8" | "pyflakes" | "pycodestyle" | "pylint" | "mypy" | "eslint" | "standard"
+            | "prettier" | "staticcheck" | "go" => true,
+            "black" | "cargo" => step.has(&["--check"]),
+            "tsc" | "vue-tsc" => step.has(&["--noEmit"]) && !step.has(&["-b", "--build"]),
+            "golangci-lint" => {
+                step.has(&["run"]) && !step.is_configured(&[".golangci"], re!(r#"\bfix"?\s*[:=]\s*true"#))
+            }
+            // The settings of the others can have them fix what they find.
+            _ => false,
+        }
+}

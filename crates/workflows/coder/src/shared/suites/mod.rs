@@ -1,5 +1,6 @@
 //! The services' lint and test commands, run in a clean checkout and held against their runs on the base.
 
+mod beside;
 mod flagged;
 mod lost;
 mod moved;
@@ -109,7 +110,11 @@ impl<'a> Suites<'a> {
         let mut judged = Judged { untested: self.untested(chosen), ..Judged::default() };
         let setups = self.install(&span.work, chosen)?;
         let code = self.results.code(&self.repos, &span.work)?;
+        let early =
+            if setups.is_empty() { self.lint_beside_tests(span, &checks, &base)? } else { Vec::new() };
+        let mut early = early.into_iter();
         for (check, base) in checks.iter().zip(&base) {
+            let early = early.next().flatten();
             let setup = setups.get(&check.member.name);
             if let Some(broken) = setup.filter(|_| base.as_ref().is_some_and(|base| base.setup.is_none())) {
                 let why =
@@ -124,7 +129,7 @@ impl<'a> Suites<'a> {
                 continue;
             }
             let base = base.as_ref().map(|base| &base.run);
-            let (run, comparison) = self.settle(span, check, base, &mut judged.flaky)?;
+            let (run, comparison) = self.settle(span, check, base, early, &mut judged.flaky)?;
             if is_worse(&comparison) {
                 let why = self.explain(&run, &comparison, base, setup);
                 return Ok(Judged { red: Some(check.red(self.at, why)), ..judged });
@@ -176,7 +181,7 @@ impl<'a> Suites<'a> {
             let setup =
                 self.checkout.install(base, check.member, std::slice::from_ref(&check.service), true)?;
             info!(activity = true, "running `{}` on the code as it was", check.command.text);
-            let limit = suite::time_limit(None, check.member.settings.workspace.check_timeout);
+            let limit = check.time_limit(None);
             let mut run = self.run(check, limit)?;
             if matches!(run.end, End::Failed(_)) && !run.is_explained() && check.kind == CommandKind::Test {
                 self.checkout.show(base)?;
@@ -218,18 +223,22 @@ impl<'a> Suites<'a> {
         Ok(run)
     }
 
-    /// Runs a check, and once more if a test fails: only what fails both times counts.
+    /// Runs a check unless it has run `early`, and once more if a test fails: only what fails both times counts.
     fn settle(
         &self,
         span: &Span,
         check: &Check,
         base: Option<&SuiteRun>,
+        early: Option<SuiteRun>,
         notes: &mut Vec<String>,
     ) -> Result<(SuiteRun, Comparison)> {
-        let (text, limit) =
-            (&check.command.text, suite::time_limit(base, check.member.settings.workspace.check_timeout));
-        info!(activity = true, "running `{text}`");
-        let first = self.run(check, limit)?;
+        let (text, limit) = (&check.command.text, check.time_limit(base));
+        let first = if let Some(run) = early {
+            run
+        } else {
+            info!(activity = true, "running `{text}`");
+            self.run(check, limit)?
+        };
         let once = self.compare_across_moves(span, check, base, &first)?;
         if !is_worse(&once) || check.kind != CommandKind::Test || !matches!(first.end, End::Failed(_)) {
             return Ok((first, once));
@@ -350,6 +359,10 @@ pub(crate) fn is_worse(comparison: &Comparison) -> bool {
 }
 
 impl Check<'_> {
+    fn time_limit(&self, base: Option<&SuiteRun>) -> Duration {
+        suite::time_limit(base, self.member.settings.workspace.check_timeout)
+    }
+
     /// `<repo>::<path>`.
     pub(crate) fn key(&self) -> String {
         format!("{}::{}", self.member.name, self.service.path)
