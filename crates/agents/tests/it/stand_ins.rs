@@ -93,3 +93,17 @@ async fn a_manual_reply_written_while_the_run_is_down_is_taken_and_a_bad_one_ask
     let asked_again = &recorder.prompts.borrow()[1];
     assert!(asked_again.contains(BRIEF) && asked_again.contains("> All painted."), "{asked_again}");
 }
+
+#[tokio::test]
+async fn a_manual_reply_that_is_half_written_is_not_taken() {
+    let recorder = TestRecorder::on_disk();
+    let (agents, task) = (Agents::new(recorder.settings("manual")).unwrap(), recorder.task());
+    let answer = async {
+        until(|| recorder.folder(0).exists()).await;
+        fs_err::write(recorder.folder(0).join("reply.md"), &GOOD[..GOOD.len() / 2]).unwrap();
+        tokio::time::sleep(std::time::Duration::from_millis(60)).await;
+        fs_err::write(recorder.folder(0).join("reply.md"), GOOD).unwrap();
+    };
+    assert_eq!(tokio::join!(agents.answer(&task, &recorder), answer).0.unwrap()["status"], "ok");
+    assert_eq!(recorder.prompts.borrow().len(), 1);
+}
