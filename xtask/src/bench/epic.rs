@@ -21,6 +21,15 @@ impl Epic {
         Ok(epic)
     }
 
+    /// A repository with its history and remotes.
+    pub(super) fn copy_of(repo: &Path) -> Result<Self> {
+        let epic = Self(tempfile::tempdir()?);
+        shell::command("cp").arg("-R").arg(repo).arg(epic.repo()).run()?;
+        epic.git().args(["config", "user.name", "workhorse demo"]).run()?;
+        epic.git().args(["config", "user.email", "demo@example.invalid"]).run()?;
+        Ok(epic)
+    }
+
     /// None of the stories depends on another.
     pub(super) fn plan(stories: u16, in_an_epic: u16) -> Result<Self> {
         let epic = Self::of_example(EXAMPLE)?;

@@ -1,6 +1,7 @@
 //! What a child process cost, as the kernel counts it. Unlike wall time, that holds on a busy machine.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -25,8 +26,24 @@ pub(super) fn measure(command: &mut Command) -> Result<(Usage, String)> {
     child.stdout.take().context("no stdout")?.read_to_string(&mut stdout)?;
     let ended = child.wait4()?;
     ensure!(ended.status.success(), "{command:?} failed ({}):\n{stdout:.2000}", ended.status);
-    let mebibytes = f64::from(u32::try_from(ended.rusage.maxrss / 1024)?) / 1024.0;
-    Ok((Usage { cpu: ended.rusage.utime + ended.rusage.stime, mebibytes }, stdout))
+    Ok((Usage::of(&ended.rusage)?, stdout))
+}
+
+/// Runs a server until it has shown the page whose address it prints first, and returns its cost and that page.
+pub(super) fn measure_page(command: &mut Command) -> Result<(Usage, String)> {
+    let mut child =
+        command.stdout(Stdio::piped()).spawn().with_context(|| format!("cannot start {command:?}"))?;
+    let page = child.stdout.take().context("no stdout").and_then(|stdout| {
+        let address = BufReader::new(stdout).lines().next().context("it printed no address")??;
+        let parts = address.strip_prefix("http://").and_then(|it| it.split_once('/'));
+        let (host, path) = parts.with_context(|| format!("`{address}` is no address"))?;
+        let (mut connection, mut page) = (TcpStream::connect(host)?, String::new());
+        write!(connection, "GET /{path} HTTP/1.0\r\nHost: {host}\r\n\r\n")?;
+        connection.read_to_string(&mut page)?;
+        Ok(page)
+    });
+    child.kill()?;
+    Ok((Usage::of(&child.wait4()?.rusage)?, page?))
 }
 
 /// The end of a command's log, for an error that outlives the file.
@@ -37,6 +54,11 @@ pub(super) fn last_lines(log: &Path) -> String {
 }
 
 impl Usage {
+    fn of(used: &wait4::ResourceUsage) -> Result<Self> {
+        let mebibytes = f64::from(u32::try_from(used.maxrss / 1024)?) / 1024.0;
+        Ok(Self { cpu: used.utime + used.stime, mebibytes })
+    }
+
     /// The run with the median CPU time.
     pub(super) fn median(mut runs: Vec<Self>) -> Self {
         runs.sort_by_key(|run| run.cpu);

@@ -1,13 +1,16 @@
 //! Inputs for `workhorse-coder`, each grown from a demo's repository.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use super::trial::{Call, Trial};
 use crate::bench::book_sample;
 use crate::bench::epic::Epic;
-use crate::bench::usage::measure;
+use crate::bench::usage::{measure, measure_page};
 use crate::shell::{self, Run};
 
 /// One look at the tree, one clean checkout, the tests before and after, and a commit.
@@ -19,6 +22,40 @@ const RUNS: &str = ".agents/runs";
 
 pub(super) fn tracked_files(trial: &mut Trial, size: u16) -> Result<()> {
     among(trial, &|sample| write_modules(&sample.repo().join("lib"), size))
+}
+
+/// The story is built once before, so that its clean checkout is there. The results of its checks are not kept.
+pub(super) fn warm_story(trial: &mut Trial, files: u32) -> Result<()> {
+    let sample = Epic::of_example("examples/coder")?;
+    write_modules(&sample.repo().join("lib"), files)?;
+    sample.commit_all()?;
+    story(&mut Trial::new(trial.programs()), &sample, &script("coder"), LOOK)?;
+    let undo = format!(
+        "git switch --quiet main; git worktree prune; git branch --quiet -D count-words
+        rm -r {RUNS} ../.cache/workhorse/checkouts/*/results; git status --porcelain"
+    );
+    sample.isolated("sh")?.args(["-ec", &undo]).run()?;
+    story(trial, &sample, &script("coder"), LOOK)
+}
+
+/// One comment asks for a change. The stand-in for the code host is another process, and is not counted.
+pub(super) fn respond(trial: &mut Trial) -> Result<()> {
+    let mut host = shell::cargo();
+    host.args(["run", "--quiet", "--package=workhorse-tests", "--bin=commented-pull"]);
+    let mut host = host.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let said = BufReader::new(host.stdout.take().context("no stdout")?).lines().next();
+    let scene: Value = serde_json::from_str(&said.context("the stand-in for GitHub did not start")??)?;
+    let [repo, token, script] =
+        ["repo", "token", "script"].map(|key| scene[key].as_str().unwrap_or_default());
+
+    let sample = Epic::copy_of(repo.as_ref())?;
+    let command = &mut sample.isolated(trial.program("coder"))?;
+    command.env("GH_TOKEN", token).args(["respond", "--cli", "script", "--script", script]);
+    let floor = &format!("git worktree add --quiet --detach ../task; {CHANGE}");
+    let measured = trial.measure(&sample, Call { name: "`respond`", command, prints: "Fixed", floor });
+    // It ends when its stdin closes, which this does first.
+    host.wait()?;
+    measured
 }
 
 /// They go where no service is looked for, so that nothing of theirs is installed or run.
@@ -110,6 +147,9 @@ pub(super) fn stored_runs(trial: &mut Trial, size: u16) -> Result<()> {
     }
     shell::command("cp").arg("-R").arg(&runs).arg(sample.scratch().join("spare")).run()?;
     let read = &format!("cat {RUNS}/*/journal/* >/dev/null");
+    let command = &mut sample.isolated(&coder)?;
+    let page = Call { name: "`serve`", command: command.arg("serve"), prints: "coder-copy-1", floor: read };
+    trial.measure_by(measure_page, &sample, page)?;
     for (name, args, prints, floor) in [
         ("`status`", &["status"][..], "coder", &**read),
         ("`report`", &["report", "coder-copy-1"], ".html", &format!("cat {RUNS}/coder-copy-1/journal/*")),
@@ -132,8 +172,8 @@ fn script(example: &str) -> PathBuf {
 }
 
 /// Small source files, a hundred to a folder.
-pub(super) fn write_modules(folder: &Path, count: u16) -> Result<()> {
-    (0..count).try_for_each(|n| {
+pub(super) fn write_modules(folder: &Path, count: impl Into<u32>) -> Result<()> {
+    (0..count.into()).try_for_each(|n| {
         let file = folder.join(format!("part_{}/module_{n}.py", n / 100));
         shell::write(&file, &format!("def value_{n}():\n    return {n}\n"))
     })

@@ -69,6 +69,8 @@ pub(super) fn run(programs: &Programs, args: &Args) -> Result<()> {
         Ok(())
     };
     once("the demo", &|trial| coder::tracked_files(trial, 0).and_then(|()| others::research(trial)))?;
+    once("one comment", &coder::respond)?;
+    once("100000 files, warm", &|trial| coder::warm_story(trial, 100_000))?;
     if let Some(repo) = &args.repo {
         let repo = fs_err::canonicalize(repo)?;
         once("the given repository", &|trial| coder::given_files(trial, &repo))?;

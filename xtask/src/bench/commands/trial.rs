@@ -41,16 +41,29 @@ impl Trial {
         Self { programs: programs.to_owned(), costs: Vec::new() }
     }
 
+    pub(super) fn programs(&self) -> &Path {
+        &self.programs
+    }
+
     pub(super) fn program(&self, workflow: &str) -> PathBuf {
         self.programs.join(crate::commands::name(workflow))
     }
 
     pub(super) fn measure(&mut self, sample: &Epic, call: Call) -> Result<()> {
+        self.measure_by(measure, sample, call)
+    }
+
+    pub(super) fn measure_by(
+        &mut self,
+        run: fn(&mut Command) -> Result<(Usage, String)>,
+        sample: &Epic,
+        call: Call,
+    ) -> Result<()> {
         let Call { name, command, prints, floor } = call;
         // Directly in the temporary folder, where git can write it from inside the sandbox.
         let trace = tempfile::NamedTempFile::new()?;
         let began = Instant::now();
-        let ran = measure(command.env("GIT_TRACE2", trace.path()).env("GIT_TRACE2_BRIEF", "1"));
+        let ran = run(command.env("GIT_TRACE2", trace.path()).env("GIT_TRACE2_BRIEF", "1"));
         let wall = began.elapsed();
         let (usage, stdout) = ran.with_context(|| format!("{name} failed:\n{}", sample.end_of_log()))?;
         ensure!(stdout.contains(prints), "{name} did not print `{prints}`:\n{stdout:.2000}");

@@ -13,7 +13,7 @@ use crate::shell;
 
 const STEPS: u32 = 1_000;
 const STEP_ROUNDS: usize = 5;
-const MOST_FLOORS: f64 = 3.0;
+const MOST_FLOORS: f64 = 1.5;
 
 const MANY_STEPS: u32 = 100_000;
 const RESUME_ROUNDS: usize = 21;
