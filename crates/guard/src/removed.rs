@@ -72,6 +72,23 @@ impl<'a> Removed<'a> {
     }
 }
 
+/// The folders of the packages and examples that are deleted whole, with their manifests. One that held only tests
+/// is not among them.
+pub(crate) fn projects(changes: &[Change]) -> Vec<&Path> {
+    let is_a_manifest = |it: &&Change| it.new.is_none() && PathKind::by_name(&it.path) == PathKind::Manifest;
+    let is_gone = |folder: &&Path| {
+        let own = || changes.iter().filter(|it| it.path.starts_with(folder));
+        let is_an_example =
+            parts(&folder.to_string_lossy()).any(|it| among("example examples samples demo demos", &it));
+        let has_moved = |it: &Change| changes.iter().any(|other| other.old.is_none() && other.new == it.old);
+        let is_product = |it: &Change| PathKind::by_name(&it.path) == PathKind::Source && !has_moved(it);
+        folder.parent().is_some()
+            && own().all(|it| it.new.is_none())
+            && (is_an_example || own().any(is_product))
+    };
+    changes.iter().filter(is_a_manifest).filter_map(|it| it.path.parent()).filter(is_gone).collect()
+}
+
 /// One version of a file of the product.
 struct Source<'a> {
     all_lines: Vec<&'a str>,
@@ -89,7 +106,10 @@ impl<'a> Gone<'a> {
         let in_product: HashSet<_> = after.iter().flat_map(Source::words).collect();
         let lines = others.iter().flat_map(|it| it.now().lines()).filter(|line| !is_a_comment(line));
         let lines = lines.chain(after.iter().flat_map(|it| it.test_lines.iter().copied()));
-        let in_tests: HashSet<_> = lines.flat_map(identifiers).collect();
+        let in_tests: HashSet<_> = lines.clone().flat_map(identifiers).collect();
+        // A test's title may have a word that is also a function's name.
+        let unquoted = lines.flat_map(|line| line.split(['"', '\'', '`']).step_by(2));
+        let in_their_code: HashSet<_> = unquoted.flat_map(identifiers).collect();
         let (remaining, bodies): (HashSet<_>, HashSet<_>) =
             after.iter().flat_map(Source::declarations).unzip();
         let texts: HashSet<_> = after.iter().flat_map(Source::texts).collect();
@@ -105,7 +125,7 @@ impl<'a> Gone<'a> {
                     match declared.get(word) {
                         // Under another name it is still there, and so should its tests be.
                         Some(body) if body.len() > 1 && bodies.contains(body) => {}
-                        Some(_) if in_product.contains(word) && in_tests.contains(word) => {}
+                        Some(_) if in_product.contains(word) && in_their_code.contains(word) => {}
                         Some(_) => drop(gone.declared.insert(word)),
                         None => {
                             gone.members

@@ -10,10 +10,11 @@ use workhorse_files::is_test_path;
 
 use super::body::Body;
 use super::frameworks::Dialect;
+use super::macros;
 use super::markers::Marker;
 use super::step::Step;
 use super::tables::Table;
-use super::tokens::{Chain, Class, Token, names, tokenize};
+use super::tokens::{Chain, Class, Token, callees, names, split, tokenize};
 use crate::among;
 
 /// Nothing deeper in a tree is looked at, which bounds the stack.
@@ -75,7 +76,7 @@ pub(super) enum Role {
     Test,
     /// Another function among the tests.
     Helper,
-    /// A Rust `mod name;` that brings tests into the build.
+    /// What brings in tests that are written elsewhere: a Rust `mod name;`, or a group that only calls for them.
     Module,
     Product,
 }
@@ -95,8 +96,14 @@ struct Around<'a> {
 impl<'a> File<'a> {
     pub(super) fn read(path: &'a Path, source: &'a str) -> Option<Self> {
         let language = Language::of(path)?;
-        let (dialect, tree) = (Dialect::of(language)?, language.parse(source)?);
-        let tokens = tokenize(&tree, source);
+        let (dialect, mut tree) = (Dialect::of(language)?, language.parse(source)?);
+        let mut tokens = tokenize(&tree, source);
+        if dialect == Dialect::Rust
+            && let Some(plain) = macros::laid_open(source, &tokens)
+        {
+            tree = language.parse(&plain)?;
+            tokens = tokenize(&tree, source);
+        }
         let mut file = Self {
             path,
             source,
@@ -145,6 +152,12 @@ impl<'a> File<'a> {
     /// Whether a piece of JavaScript seems to hold an assertion.
     pub(super) fn asserts_in(&self, node: Node) -> bool {
         self.of(node).windows(2).any(|it| it[0].is("assert expect") || it[0].is("t") && it[1].is("."))
+    }
+
+    /// Whether a function declares tests. A parameter called `test`, or a call of it with no title, does not.
+    fn makes_tests(&self, node: Node) -> bool {
+        let declares = |it: &[Token]| it[0].is("it test") && it[1].is("( .") && !it[2].is(")");
+        self.of(node).windows(3).any(declares)
     }
 
     /// The name and value of an assignment or a declaration.
@@ -205,7 +218,7 @@ impl<'a> File<'a> {
             self.container(node, span, around);
         } else if let Some((name, value)) = self.binding(node) {
             self.bindings.push(Binding { name, value: self.span(value), scope: around.scope.clone() });
-            if among(CLOSURES, value.kind()) && !names(self.of(value)).any(|name| among("it test", name)) {
+            if among(CLOSURES, value.kind()) && !self.makes_tests(value) {
                 self.add(name, around.other_role(), span, Some(value), Vec::new(), around);
             } else {
                 self.visit_children(node, around);
@@ -228,7 +241,7 @@ impl<'a> File<'a> {
         let is_test = around.is_collected && self.dialect.is_test(name, head, doc);
         let role = if is_test { Role::Test } else { around.other_role() };
         let tables = if role == Role::Product { Vec::new() } else { Table::in_attributes(name, head, doc) };
-        if self.dialect == Dialect::Script && names(self.of(node)).any(|name| among("it test", name)) {
+        if self.dialect == Dialect::Script && self.makes_tests(node) {
             // It makes tests, and is no test itself.
             return self.visit_children(node, around);
         }
@@ -259,7 +272,9 @@ impl<'a> File<'a> {
     fn declared_by_call(&mut self, node: Node, around: &Around<'a>) -> bool {
         let (span, chain) = (self.span(node), Chain::of(self.of(node)));
         let root = chain.names.iter().find(|name| !among("Deno QUnit", name)).copied().unwrap_or_default();
-        let is_group = chain.has("describe xdescribe fdescribe") || among("context xcontext suite", root);
+        let root = self.stands_for(root).unwrap_or(root);
+        let is_group =
+            chain.has("describe xdescribe fdescribe") || among("describe context xcontext suite", root);
         let is_test = among("it test specify xit xtest xspecify fit", root)
             && !chain.has("beforeEach afterEach beforeAll afterAll use extend setTimeout");
         let hook = chain.names.iter().find(|name| among(HOOKS, name)).filter(|_| chain.groups.len() == 1);
@@ -291,15 +306,27 @@ impl<'a> File<'a> {
         let body = closure_after(node, title.start, 0);
         if is_group {
             self.scopes.push(span.clone());
-            inner.scope = Some(span);
+            inner.scope = Some(span.clone());
             inner.titles.push(title.text);
             if let Some(body) = body {
+                let before = self.units.len();
                 self.visit_children(body, &inner);
+                if self.units.len() == before && callees(self.of(body)).any(|name| !among(HOOKS, name)) {
+                    self.add(title.text, Role::Module, span, Some(body), Vec::new(), around);
+                }
             }
         } else if body.is_some() || title.class == Class::Text {
             self.add(title.text, Role::Test, span, body, Vec::new(), &inner);
         }
         true
+    }
+
+    /// The `test` or `describe` that a name is given, as in `const onUnix = isWindows ? test.skip : test`.
+    fn stands_for(&self, name: &str) -> Option<&'a str> {
+        let value = self.at(&self.bindings.iter().rfind(|it| it.name == name)?.value);
+        let last = split(value, "? :").pop()?;
+        let is_plain = last.iter().all(|it| it.is("it test describe . skip"));
+        names(last).next().filter(|_| is_plain)
     }
 
     /// Reads `case!(name, …)` among Rust's tests as one test, all of which is its assertion.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use workhorse_files::{MIB, json, read_text, remove, replace_unsynced};
+use workhorse_process::Sandbox;
 
 use super::{CleanCheckout, Commits};
 use crate::git::{Mirror, RepoPath, Result, Sha};
@@ -26,7 +27,7 @@ const BUILD_TREE_MARKS: [&str; 3] = ["CMakeCache.txt", "build.ninja", "project.a
 struct Installed {
     /// By the folder and text of the command.
     setups: BTreeMap<String, Setup>,
-    /// The dependency folders that are links to the user's files, and when those last changed.
+    /// The dependency folders that are copies of the user's, and when those last changed.
     borrowed: BTreeMap<RepoPath, String>,
 }
 
@@ -43,7 +44,7 @@ impl CleanCheckout {
     /// Shows `commits`, and runs the set-up commands of these services unless the same manifests have been
     /// installed here already. Gives the words of a command that failed.
     ///
-    /// Where there is no such command, or it fails, the user's own dependency folders are linked in.
+    /// Where there is no such command, or it fails, the user's own dependency folders are copied in.
     /// One that fails on a base (`is_base`) is not tried again for work with the same manifests.
     pub fn install(
         &self,
@@ -144,7 +145,7 @@ impl Installed {
         replace_unsynced(&mirror.note_file(NOTES), json::to_string(self)?)
     }
 
-    /// Links in each ignored dependency folder of the user's that no set-up has made here, or with `all`
+    /// Copies in each ignored dependency folder of the user's that no set-up has made here, or with `all`
     /// every one.
     fn borrow(&mut self, repo: &NamedRepo, mirror: &Mirror, all: bool) -> Result<()> {
         let root = repo.git.root();
@@ -161,7 +162,9 @@ impl Installed {
                 self.borrowed.insert(path.clone(), String::new());
                 self.write(mirror)?;
                 remove(&ours)?;
-                copy_tree(&fs_err::canonicalize(theirs)?, &ours, Files::Linked)?;
+                // Through a hard link, a command in the sandbox could write the user's files.
+                let files = if Sandbox::installed().is_some() { Files::Copied } else { Files::Linked };
+                copy_tree(&fs_err::canonicalize(theirs)?, &ours, files)?;
                 self.borrowed.insert(path, changed);
                 self.write(mirror)?;
             }
@@ -169,7 +172,7 @@ impl Installed {
         Ok(())
     }
 
-    /// A set-up that ran on borrowed files would change the user's own.
+    /// A set-up that ran on linked files would change the user's own.
     fn give_back(&mut self, mirror: &Mirror) -> io::Result<()> {
         std::mem::take(&mut self.borrowed).keys().try_for_each(|path| remove(&mirror.root().join(path)))
     }
@@ -182,15 +185,15 @@ pub(super) fn setup_commands(member: &Member, services: &[Service]) -> Vec<(Stri
     own.into_iter().chain(found.map(|it| (it.text, member.path.join(it.dir)))).collect()
 }
 
+pub(super) fn is_dependency(root: &Path, path: &RepoPath) -> bool {
+    PathKind::of_folder(root, path) == Some(PathKind::Dependency)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Files {
     /// An edit shows in both trees.
     Linked,
     Copied,
-}
-
-pub(super) fn is_dependency(root: &Path, path: &RepoPath) -> bool {
-    PathKind::of_folder(root, path) == Some(PathKind::Dependency)
 }
 
 /// One link to the whole folder would not do: a workspace's links to its own packages would lead to the user's code.

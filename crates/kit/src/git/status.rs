@@ -99,11 +99,15 @@ impl Repo {
 
     /// The dirty files and what [`Self::ignored`] gives, from one look at the tree.
     pub(crate) fn dirty_and_ignored(&self) -> Result<(Vec<Dirty>, Vec<RepoPath>)> {
+        self.status_and_ignored().map(|(status, ignored)| (status.dirty, ignored))
+    }
+
+    pub(crate) fn status_and_ignored(&self) -> Result<(Status, Vec<RepoPath>)> {
         let lines = self.look(true, Vec::new)?;
         let mut ignored: Vec<_> =
             lines.iter().filter(|it| it.is_ignored()).map(|it| it.path.clone()).collect();
         ignored.sort();
-        Ok((Self::read_status(&lines).dirty, ignored))
+        Ok((Self::read_status(&lines), ignored))
     }
 
     fn read_status(lines: &[Line]) -> Status {
