@@ -1,4 +1,8 @@
-//! How often the demos run git. Most of these commands read the whole tree, so each is a wait in a large repository.
+//! How often the demos run git. Each of these commands reads git's index or a whole tree, so it is a wait in a large
+//! repository. The limits leave room for a slow machine, where the whole tree is looked at again after a minute.
+
+// Elsewhere no change to a file is heard, so git is asked each time.
+#![cfg(target_os = "linux")]
 
 use workhorse_tests::{Cmd, Sandbox, Script};
 
@@ -20,11 +24,11 @@ fn a_story_runs_git_no_more_often_than_it_did() {
     let sandbox = sample();
     let story = on_story(sandbox.command("workhorse-coder")).script(&Script::of_demo("coder"));
     let limits = [
-        ("", 194),
-        (" status ", 68),
-        (" read-tree ", 22),
-        (" ls-files ", 18),
-        (" ls-tree ", 10),
+        ("", 136),
+        (" status ", 29),
+        (" read-tree ", 6),
+        (" ls-files ", 14),
+        (" ls-tree ", 6),
         (" diff-tree ", 3),
     ];
     holds_to(&sandbox, story, limits);
@@ -37,11 +41,11 @@ fn a_task_runs_git_no_more_often_than_it_did() {
     let task =
         sandbox.command("workhorse-coder").args(["task", "Count words"]).script(&Script::of_demo("task"));
     let limits = [
-        ("", 95),
-        (" status ", 16),
-        (" read-tree ", 13),
-        (" ls-files ", 17),
-        (" ls-tree ", 4),
+        ("", 80),
+        (" status ", 10),
+        (" read-tree ", 4),
+        (" ls-files ", 9),
+        (" ls-tree ", 3),
         (" diff-tree ", 5),
     ];
     holds_to(&sandbox, task, limits);
