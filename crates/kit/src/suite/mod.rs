@@ -156,8 +156,8 @@ pub fn run(runner: &Runner, command: &str, dir: &Path, limit: Duration) -> Resul
 
 /// Whether `command` runs only linters that are known to change no file, so that tests may run beside it.
 pub fn only_reads(runner: &Runner, command: &str, dir: &Path) -> bool {
-    let site = call::Site { runner, dir, started: Instant::now(), limit: Duration::from_mins(1) };
-    let plan = steps::Plan::of(command, &site);
+    let caller = call::Caller { runner, dir, started: Instant::now(), limit: Duration::from_mins(1) };
+    let plan = steps::Plan::of(command, &caller);
     !plan.writes && !plan.steps.is_empty() && plan.steps.iter().all(tool::only_reads)
 }
 
