@@ -295,7 +295,7 @@ fn a_branch_on_github_is_taken_up_or_named_before_any_turn() {
     coder(&sandbox, &script()).run().exits(1).stderr_has("someone else's");
 
     repo.write("old", "work").commit("Squash the branch");
-    coder(&sandbox, &script()).run().exits(1).stderr_has("delete the branch on GitHub");
+    coder(&sandbox, &script()).run().exits(1).stderr_has("delete the branch on the host");
     assert_eq!(times(&sandbox, "plan-story"), 0);
 }
 

@@ -259,6 +259,9 @@ impl Attempt {
         match &self.values(metric)[..] {
             [] => "was not measured".into(),
             [only] => only.to_string(),
+            [first, rest @ ..] if rest.iter().all(|it| it.total_cmp(first).is_eq()) => {
+                format!("{} ± 0", rounded(*first))
+            }
             values => format!("{} ± {}", rounded(mean(values)), rounded(deviation(values))),
         }
     }

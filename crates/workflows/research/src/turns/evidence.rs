@@ -13,7 +13,8 @@ use crate::program::Attempt;
 const DATA: &str = "the data";
 /// In characters other than white space. `n = 20` is a whole line.
 const SHORTEST: usize = 4;
-const COMMENTS: [&str; 4] = ["# ", "#!", "//", "/*"];
+/// How the lines begin that compute nothing: comments and imports.
+const IDLE: [&str; 8] = ["# ", "#!", "//", "/*", "import ", "from ", "use ", "#include"];
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Quote {
@@ -73,9 +74,9 @@ impl std::fmt::Display for Quote {
     }
 }
 
-/// A text without its white space and its lines of comment.
+/// A text without its white space and its idle lines.
 fn code_in(text: &str) -> String {
-    let is_code = |line: &&str| !COMMENTS.iter().any(|mark| line.trim_start().starts_with(mark));
+    let is_code = |line: &&str| !IDLE.iter().any(|mark| line.trim_start().starts_with(mark));
     text.lines().filter(is_code).flat_map(str::split_whitespace).collect()
 }
 
@@ -92,7 +93,12 @@ fn spells_out(line: &str, measured: &[f64]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::spells_out;
+    use super::{code_in, spells_out};
+
+    #[test]
+    fn an_import_shows_nothing_of_how_a_number_is_made() {
+        assert_eq!(code_in("import json, os\n# a note\nn = 20\n"), "n=20");
+    }
 
     #[test]
     fn a_stored_number_is_told_from_one_that_is_there_by_chance() {
