@@ -38,8 +38,8 @@ impl Suites<'_> {
 
         let jobs = lints.iter().map(|(_, it, base)| (&*it.command.text, dir(it), it.time_limit(Some(base))));
         let jobs: Vec<_> = jobs.collect();
-        let texts: Vec<_> = jobs.iter().map(|it| it.0).collect();
-        info!(activity = true, "running `{}` beside `{}`", texts.join("` and `"), test.command.text);
+        let names: Vec<_> = jobs.iter().map(|it| it.0).collect();
+        info!(activity = true, "running `{}` beside `{}`", names.join("` and `"), test.command.text);
         let (linted, tested) = std::thread::scope(|scope| {
             let lint =
                 || jobs.iter().map(|(text, dir, limit)| suite::run(&runner, text, dir, *limit)).collect();
