@@ -125,6 +125,8 @@ impl<'a> Scope<'a> {
             let expected = git.all_relative(&self.expected)?;
             let others: Vec<_> = left_behind.iter().filter(|it| !expected.contains(it)).cloned().collect();
             warn(repo, "left uncommitted, as not this run's work", &others);
+            let shared = sifted.files.iter().filter(|it| it.part.is_some()).map(|it| it.path.clone());
+            warn(repo, "committed without your own lines", &shared.collect::<Vec<_>>());
         }
         sifted.warn(git);
         let made = commit.sha().map(|sha| git.commit_info(sha)).transpose()?.flatten();

@@ -97,8 +97,7 @@ impl Watch {
                 }),
             };
             let (rescued, plan) = (at.run_dir.join(RESCUED), git.those_inside(plan(at)));
-            let specs =
-                git.those_inside(crate::book::paths::of(at).ok().as_ref().map(|book| book.specs_root()));
+            let specs = git.those_inside(crate::book::paths::of(at).map(|book| book.specs_root().to_owned()));
             let mut checkout = Checkout { versions, record, folder, rescued, plan, specs, fresh: None };
             checkout.recover(death)?;
             checkout.save()?;
@@ -140,7 +139,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.copy.iter().for_each(|copy| copy.forget());
+        self.copy.iter().for_each(AgentsCopy::forget);
         locked(&WATCHED).retain(|root, _| self.repos.iter().all(|repo| repo.git.root() != root));
         if let Some((stop, pulse)) = self.pulse.take() {
             drop(stop);
@@ -205,7 +204,7 @@ pub(crate) fn ask_about(repo: &Repo, tangled: &[RepoPath]) -> Result<Error> {
     }
     Ok(Error::UsersWork(format!(
         "your uncommitted lines and the run's cannot be told apart in {} of `{}`; leave there only what may be \
-         committed, stage that with `git add`, then resume",
+         committed, stage that with `git add`, then resume. Lines of your own that touch the run's can go back in once it has committed",
         listed(tangled),
         repo.root().display()
     )))

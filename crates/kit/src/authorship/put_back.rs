@@ -59,7 +59,7 @@ impl Checkout {
                 if self.versions.write(&folder, path, version)? {
                     let copy = folder.join(path);
                     warn!(
-                        "your lines in `{path}` changed during the turn; the file as it was is `{}`",
+                        "your lines in `{path}` changed during the turn; your version of the file is `{}`",
                         copy.display()
                     );
                 }

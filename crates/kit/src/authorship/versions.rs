@@ -241,8 +241,9 @@ impl Versions {
                 fs_err::os::unix::fs::symlink(OsStr::from_bytes(&bytes), &file)?;
             }
             Some(Text { mode, bytes }) => {
+                let is_secret = is_env_file(path) && !file.exists();
                 workhorse_files::replace(&file, bytes)?;
-                let plain = file.metadata()?.mode() & if is_env_file(path) { 0o600 } else { 0o666 };
+                let plain = file.metadata()?.mode() & if is_secret { 0o600 } else { 0o666 };
                 let runs = if mode == Mode::Executable { (plain & 0o444) >> 2 } else { 0 };
                 fs_err::set_permissions(&file, Permissions::from_mode(plain | runs))?;
             }

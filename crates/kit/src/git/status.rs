@@ -138,6 +138,14 @@ impl Repo {
         self.git("ls-files").args(["-z", "--", &format!(":(glob)**/{name}")]).path_list()
     }
 
+    /// Whether an ignore rule names a file that HEAD does not have.
+    pub(crate) fn ignores(&self, file: &Path) -> bool {
+        let Ok(path) = self.relative(file) else { return false };
+        let is_named =
+            || self.git("check-ignore").args(["--quiet", "--"]).arg(Path::new(".").join(&path)).answer();
+        !matches!(self.file_at("HEAD", &path), Ok(Some(_))) && matches!(is_named(), Ok(Some(_)))
+    }
+
     /// The files and folders present that an ignore rule names.
     pub fn ignored(&self) -> Result<Vec<RepoPath>> {
         Ok(self.dirty_and_ignored()?.1)

@@ -1,6 +1,6 @@
 //! Turns that are taken in the agent's copy, while the user goes on working in their checkout.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -56,14 +56,14 @@ impl Run {
         (task, loan)
     }
 
-    fn in_folder(&self, folder: PathBuf, shell: &str) -> String {
+    fn in_folder(&self, folder: &Path, shell: &str) -> String {
         self.repo.sh(&format!("cd '{}'\n{shell}", folder.display()))
     }
 
     /// Gives what the agent prints.
     fn turn(&self, agent: &str, user: &str) -> Result<String> {
         let (task, loan) = self.lend("");
-        let printed = self.in_folder(task.dir, agent);
+        let printed = self.in_folder(&task.dir, agent);
         self.repo.sh(user);
         loan.take_back()?;
         self.process.as_ref().unwrap().0.enter(Activity::Nodes)?;
@@ -72,7 +72,7 @@ impl Run {
 
     /// The process dies in a turn, after which the user does something.
     fn killed(&mut self, agent: &str, user: &str) -> Result<()> {
-        self.in_folder(self.lend("").0.dir, agent);
+        self.in_folder(&self.lend("").0.dir, agent);
         self.process = None;
         self.repo.sh(user);
         self.resume()
@@ -136,6 +136,14 @@ fn where_no_markers_can_go_the_users_file_stays_and_the_agents_is_set_aside() {
     run.turn("printf 'ours\\0' > a.txt; rm b.txt", "printf 'mine\\0' > a.txt; echo mine > b.txt").unwrap();
     let kept = "cat a.txt b.txt .agents/runs/one/agents-files/a.txt | tr '\\0\\n' '  '";
     assert_eq!(run.repo.sh(kept).trim(), "mine mine ours");
+}
+
+#[test]
+fn an_environment_file_that_both_change_stays_as_the_user_has_it() {
+    let run = Run::start("save .gitignore .env; echo A=1 > .env; chmod 644 .env");
+    run.turn("echo B=ours >> .env", "echo B=mine >> .env").unwrap();
+    run.turn("sed -i 1iC=ours .env", "").unwrap();
+    assert_eq!(run.repo.sh("xargs < .env; ls -l .env | cut -c-10"), "C=ours A=1 B=mine\n-rw-r--r--");
 }
 
 #[test]

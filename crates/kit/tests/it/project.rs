@@ -323,3 +323,19 @@ fn each_path_has_a_kind() {
         assert_eq!(PathKind::of(folder.path(), path), kind, "{path}");
     }
 }
+
+#[test]
+fn a_lock_file_that_git_ignores_does_not_choose_the_set_up() {
+    let repo = crate::fixture::Fixture::new();
+    repo.sh(&format!(
+        "save package.json '{JEST}'; save .gitignore package-lock.json; touch package-lock.json"
+    ));
+    let setup = || {
+        let workspace = Workspace::of(&workhorse_engine::Paths::of_repo(&repo.root)).unwrap();
+        let project = workspace.members()[0].project();
+        project.commands(&project.services(), Setup).remove(0).text
+    };
+    assert_eq!(setup(), "npm install --no-package-lock");
+    repo.sh("git add -f package-lock.json; git commit -qm lock");
+    assert_eq!(setup(), "npm ci");
+}

@@ -12,7 +12,7 @@ use super::contents::{Contents, differences};
 use crate::authorship::checkout::Checkout;
 use crate::authorship::listed;
 use crate::authorship::versions::{Snapshot, Version, Versions};
-use crate::git::{Error, Mirror, RepoPath, Result};
+use crate::git::{Error, Mirror, RepoPath, Result, is_env_file};
 
 /// In the run's directory: the agent's versions of files that could not be brought back.
 const NOT_TAKEN: &str = "agents-files";
@@ -163,7 +163,8 @@ impl Exchange<'_> {
         let (wanted, is_conflict) = if is_saved {
             let base = &users.of(&self.agreed.users, &[path.clone()].into())?[path];
             match users.merge(path, [base, &theirs, version])? {
-                None if self.users.record.edits.contains_key(path) => {
+                // No commit holds an environment file, so there is nothing to ask about.
+                None if self.users.record.edits.contains_key(path) && !is_env_file(path) => {
                     (users.with_conflicts(path, [base, &theirs, version])?, true)
                 }
                 merged => (merged, false),

@@ -20,7 +20,7 @@ use workhorse_files::{MIB, json, read_text, remove, replace_unsynced, resolved};
 use self::exchange::{Agreed, Exchange};
 pub use self::tree::AgentsTree;
 use super::versions::Versions;
-use super::{STORE, ask_about, locked, watched};
+use super::{STORE, ask_about, listed, locked, watched};
 use crate::clean::{CleanCheckout, Commits, replace_path};
 use crate::git::{Error, Result};
 use crate::undo::Refusals;
@@ -125,6 +125,10 @@ impl AgentsCopy {
 
     fn open(&self) -> Result<Place> {
         let checkout = CleanCheckout::for_agents(&self.at, &self.repos)?;
+        tracing::info!(
+            "agents work in a copy of your checkout: {}",
+            checkout.place(&resolved(&self.at.repo_dir)).display()
+        );
         let store = self.at.run_dir.join(STORE);
         let versions =
             checkout.mirrors().map(|(name, it)| Ok((name.into(), Versions::new(it.repo(), &store)?)));
@@ -201,7 +205,13 @@ impl AgentsCopy {
         place.save()?;
         state.is_out = state.loans > 1;
         match conflicts.iter().find(|(_, paths)| !paths.is_empty()) {
-            Some((repo, paths)) => Err(ask_about(repo, paths)?),
+            Some((repo, paths)) => {
+                tracing::warn!(
+                    "you and the agent changed the same lines; there are conflict markers in {}",
+                    listed(paths)
+                );
+                Err(ask_about(repo, paths)?)
+            }
             None => Ok(()),
         }
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use workhorse_files::{MIB, PathKind, json, read_text, without_bom};
 
 use super::among;
+use crate::git::Repo;
 
 /// Folders whose manifests and tests are not the product's.
 const ASIDE: &str = "example examples sample samples demo demos doc docs documentation website site fixture \
@@ -57,13 +58,16 @@ impl Dir {
         self.folder.join(name).to_string_lossy().into_owned()
     }
 
+    /// A lock file that git ignores does not count, since no clean checkout has it.
     pub(super) fn has(&self, name: &str) -> bool {
-        self.path(name).exists()
+        let file = self.path(name);
+        let is_ignored = || Repo::find(&self.root).ok().flatten().is_some_and(|repo| repo.ignores(&file));
+        file.exists() && !(PathKind::by_name(&file) == PathKind::LockFile && is_ignored())
     }
 
     /// The first of these files that is there.
     pub(super) fn first<'a>(&self, names: &'a str) -> Option<&'a str> {
-        names.split(' ').find(|name| self.path(name).is_file())
+        names.split(' ').find(|name| self.path(name).is_file() && self.has(name))
     }
 
     pub(super) fn text(&self, name: &str) -> String {

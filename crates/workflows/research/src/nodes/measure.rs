@@ -167,12 +167,12 @@ impl Bench {
         let commit = repo.git.require(commit)?;
         let commits = Commits::from([(repo.name.clone(), commit.clone())]);
         let repos = [repo];
-        let (checkout, _elsewhere) =
+        let (checkout, elsewhere) =
             (CleanCheckout::open(&at, &workspace, &repos)?, Elsewhere::begin(&repos)?);
         Ok(Self {
             dir: checkout.place(&at.repo_dir),
             at,
-            clean: Some(Clean { checkout, workspace, commit, commits, _elsewhere }),
+            clean: Some(Clean { checkout, workspace, commit, commits, _elsewhere: elsewhere }),
         })
     }
 
