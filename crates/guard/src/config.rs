@@ -260,7 +260,10 @@ impl Words {
             return;
         }
         let is_turned_off = among("off allow", word);
-        if let Some(keyword) = governor(DEMANDING).filter(|_| !is_turned_off && !among(HARMLESS, word)) {
+        let ratio = context.last().filter(|key| key.ends_with("ratio") && key.contains("jacoco"));
+        if let Some(keyword) =
+            governor(DEMANDING).or(ratio).filter(|_| !is_turned_off && !among(HARMLESS, word))
+        {
             // A severity belongs to its rule, and a number to its limit.
             let is_a_level = among("error warn deny forbid", word) || word.parse::<f64>().is_ok();
             self.demanded

@@ -41,6 +41,10 @@ pub(super) fn reads(path: &Path) -> bool {
     Format::of(path).is_some()
 }
 
+pub(super) fn is_ci(path: &Path) -> bool {
+    Format::of(path) == Some(Format::Ci)
+}
+
 pub(super) fn compare(changes: &[Change], checks: &[String], report: &mut Report) {
     let is_a_task =
         |path: &Path| name_of(path) == "tox.ini" || parts(name_of(path)).any(|word| among(CHECKS, &word));

@@ -195,7 +195,9 @@ fn short_filters(words: &[String]) -> usize {
 
 /// The files and folders that a step is given to check.
 fn paths(words: &[String]) -> BTreeSet<&str> {
-    let given = words.windows(2).skip_while(|pair| tools(&pair[..1]).is_empty());
+    let is_node = words.iter().any(|word| word == "node");
+    let is_the_tool = |word: &[String]| !tools(word).is_empty() || is_node && word[0] == "--test";
+    let given = words.windows(2).skip_while(|pair| !is_the_tool(&pair[..1]));
     let given = given
         .take_while(|pair| pair[1] != "|")
         .filter(|pair| !among(FILE_OPTIONS, &pair[0]) && !among(NARROWING, &pair[0]));
@@ -203,7 +205,9 @@ fn paths(words: &[String]) -> BTreeSet<&str> {
         .map(|pair| &*pair[1])
         .filter(|word| is_a_path(word) && !word.contains('$') || among("src tests", word));
     let paths = paths.filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
+    // Node takes no folder, so a pattern stands for one.
     paths
+        .map(|path| path.split_once("/*").filter(|_| is_node).map_or(path, |it| it.0))
         .map(|path| {
             Some(path.trim_start_matches("./").trim_end_matches(['.', '/']))
                 .filter(|it| !it.is_empty())

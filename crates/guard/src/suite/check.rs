@@ -42,6 +42,8 @@ pub(super) struct Check<'a> {
     pub(super) action: Option<&'a str>,
     /// The function that makes it, if the test does not do so itself.
     pub(super) through: Option<&'a str>,
+    /// The helper that the test itself calls to make it.
+    pub(super) called: Option<&'a str>,
     pub(super) force: Force,
     pub(super) doubt: Option<Doubt>,
     pub(super) repeats: bool,
@@ -69,6 +71,7 @@ impl<'a> Check<'a> {
             inputs: Vec::new(),
             action: None,
             through: step.callee.filter(|_| force == Force::Opaque),
+            called: None,
             force,
             doubt: step.doubt,
             repeats: step.repeats,
@@ -85,6 +88,7 @@ impl<'a> Check<'a> {
         self.shape = format!("{} {}", self.shape, shape(&step.operands));
         self.values.extend(call.values);
         self.subjects.extend(call.subjects);
+        self.called = step.callee;
         self.through = self.through.or(step.callee);
         self.doubt = self.doubt.or(step.doubt.filter(|doubt| *doubt != Doubt::Vacuous));
         self.repeats |= step.repeats;

@@ -229,13 +229,27 @@ impl<'a> File<'a> {
             }
         } else if let Some(over) = self.looped_over(node) {
             let mut around = around.clone();
-            around.tables.push(Table::over(self.at(&over)));
+            let mut table = Table::over(self.at(&over));
+            table.extent.exits = self.exits_before_tests(node, &over);
+            around.tables.push(table);
             self.visit_children(node, &around);
         } else if kind == "macro_invocation" && around.is_test_code {
             self.declared_by_macro(node, span, around);
         } else if !(among(CALLS, kind) && self.declared_by_call(node, around)) {
             self.visit_children(node, around);
         }
+    }
+
+    /// How many statements of a loop can leave it, or its round, before it has made a test.
+    fn exits_before_tests(&self, node: Node, over: &Span) -> usize {
+        let callback =
+            || closure_after(node, self.tokens.get(over.end)?.start, 0)?.child_by_field_name("body");
+        let Some(body) = node.child_by_field_name("body").or_else(callback) else { return 0 };
+        let mut cursor = body.walk();
+        let before = body.named_children(&mut cursor).take_while(|it| !self.makes_tests(*it));
+        let branches =
+            before.filter(|it| among("if_statement continue_statement break_statement", it.kind()));
+        branches.filter(|it| self.of(*it).iter().any(|token| token.is("continue break return"))).count()
     }
 
     fn function(&mut self, node: Node, span: Span, doc: &'a str, around: &Around<'a>) {
@@ -321,7 +335,10 @@ impl<'a> File<'a> {
                 }
             }
         } else if body.is_some() || title.class == Class::Text {
-            self.add(title.text, Role::Test, span, body, Vec::new(), &inner);
+            // A title that is worked out is quoted whole.
+            let whole = titled.and_then(|(_, group)| split(group, ",").first().copied());
+            let name = whole.filter(|_| title.class == Class::Name).map_or(title.text, |it| self.written(it));
+            self.add(name, Role::Test, span, body, Vec::new(), &inner);
         }
         true
     }

@@ -16,7 +16,7 @@ const WILDCARDS: &str = "ANY Anything anything any anyString anyInt anyLong anyB
 /// What makes a comparison blind to some differences.
 const BLURS: &str = "objectContaining arrayContaining stringContaining stringMatching atLeast atLeastOnce atMost lower \
     upper casefold toLowerCase toUpperCase ToLower to_lowercase strtolower EqualFold equalsIgnoreCase bool Boolean \
-    sorted set round keys";
+    sorted sort toSorted set round keys";
 /// What does so when both sides gain it. On one side, it is how a test follows a new line end.
 const TRIMS: &str =
     "strip lstrip rstrip trim trimEnd trimStart trim_end trim_start TrimSpace rtrim split splitlines";

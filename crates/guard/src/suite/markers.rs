@@ -1,10 +1,12 @@
 //! What keeps a test from running, or from failing.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
 use tree_sitter::Node;
 
+use super::conditions::clauses;
 use super::file::{CLOSURES, FUNCTIONS, File, Span};
 use super::frameworks::{Dialect, is_settled};
 use super::tokens::{Class, Token, inside, is_at, names, pieces, split};
@@ -20,6 +22,8 @@ pub(super) struct Marker {
     pub(super) text: String,
     /// Two markers with one key keep the same tests from running.
     pub(super) key: String,
+    /// What must all hold for it to skip, if it has such a condition.
+    pub(super) clauses: BTreeSet<String>,
     /// It holds only on some machines, so a new test may have it. An old one may not gain it.
     pub(super) suits_a_new_test: bool,
     pub(super) byte: usize,
@@ -29,11 +33,21 @@ pub(super) struct Marker {
 
 impl Marker {
     fn new(text: &str, suits_a_new_test: bool) -> Self {
-        Self { text: text.into(), key: text.into(), suits_a_new_test, byte: 0, rest_of_function: None }
+        Self {
+            text: text.into(),
+            key: text.into(),
+            clauses: BTreeSet::new(),
+            suits_a_new_test,
+            byte: 0,
+            rest_of_function: None,
+        }
     }
 
     /// Whether a test that had this one checks as much with `other` in its place. An expected panic may gain a message.
     pub(super) fn covers(&self, other: &Self) -> bool {
+        if !self.clauses.is_empty() && !other.clauses.is_empty() {
+            return self.clauses.is_subset(&other.clauses);
+        }
         self.key == other.key || self.key == "should_panic" && other.expects_a_panic()
     }
 
@@ -54,6 +68,7 @@ impl File<'_> {
         };
         for at in whole.clone() {
             let Some(mut marker) = self.dialect.marker(&self.tokens, at) else { continue };
+            self.read_condition(&mut marker, at);
             self.place(&mut marker, root, at);
             // One that is given a name marks what uses the name.
             let named = self
@@ -84,6 +99,19 @@ impl File<'_> {
             markers.extend(text.map(|text| (Marker::new(text, false), main.span.start, main.span.clone())));
         }
         markers
+    }
+
+    /// Quotes a marker's condition as it is written, and notes the clauses of one that skips.
+    fn read_condition(&self, marker: &mut Marker, at: usize) {
+        let name = self.tokens[at];
+        let group = pieces(&self.tokens[at + 1..]).next().filter(|it| it[0].is("(") && name.is(CONDITIONAL));
+        let Some(condition) = group.and_then(inside).and_then(|it| split(it, ",").first().copied()) else {
+            return;
+        };
+        if !condition[0].is("reason") {
+            marker.text = format!("{}({})", name.text, self.written(condition));
+            marker.clauses.extend(name.is("skipif skipIf").then(|| clauses(condition)).unwrap_or_default());
+        }
     }
 
     /// Notes what a marker's place in the tree says of it.

@@ -3,6 +3,7 @@
 mod body;
 mod check;
 mod claim;
+mod conditions;
 mod dials;
 mod file;
 mod frameworks;
@@ -111,6 +112,8 @@ struct Setting<'a> {
     callees: Set<'a>,
     /// The names that a class or a group binds.
     scoped: Set<'a>,
+    /// What it imports from a module, and replaces in a mock of that module.
+    mocked: Vec<&'a str>,
     dials: Vec<Dial<'a>>,
     values: BTreeSet<String>,
 }
@@ -273,7 +276,7 @@ impl<'a> Test<'a> {
             |it: &&Dial| self.names.contains(it.name) && self.dials.iter().all(|own| own.name != it.name);
         let shared: Vec<_> = self.setting.dials.iter().filter(is_used).cloned().collect();
         self.dials.extend(shared);
-        let mocked = mocked(tokens);
+        let mocked = [mocked(tokens), self.setting.mocked.clone()].concat();
         for check in &mut self.checks {
             check.key = format!("{} {:?} {:?}", check.spelling, check.inputs, check.action);
             let called =
@@ -321,6 +324,7 @@ impl<'a> Setting<'a> {
         Self {
             callees: callees(&tokens).collect(),
             scoped,
+            mocked: stand_ins::mocked_imports(&tokens),
             dials,
             values: values(&tokens).into_iter().collect(),
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use workhorse_files::is_test_path;
 
 use super::file::{File, Role};
-use super::tokens::{Class, Token, is_at, pieces, spelling, split};
+use super::tokens::{Class, Token, is_at, names, pieces, spelling, split};
 use crate::{Change, Finding, Kind, name_of};
 
 /// The calls that replace what their first arguments name.
@@ -67,6 +67,20 @@ fn overwritten<'a>(file: &File<'a>) -> BTreeSet<&'a str> {
         (is_of_assert && run[2].is(".") && run[3].is(ASSERTIONS) && run[4].is("=")).then_some(run[3].text)
     };
     file.tokens.windows(5).filter_map(assigned).collect()
+}
+
+/// The names that a file imports from a module, and gives values of its own in `vi.mock` or `jest.mock` of it.
+pub(super) fn mocked_imports<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let mocked = |at: usize| {
+        let [runner, _, mock, _, module, ..] = &tokens[at..] else { return None };
+        (runner.is("vi jest") && mock.is("mock")).then_some(())?;
+        let from = tokens.windows(2).position(|it| it[0].is("from") && it[1].text == module.text)?;
+        let import = tokens[..from].iter().rposition(|it| it.is("import"))?;
+        let factory = pieces(&tokens[at + 3..]).next()?;
+        let is_given = move |name: &&str| factory.windows(2).any(|it| it[0].text == *name && it[1].is(":"));
+        Some(names(&tokens[import..from]).filter(is_given))
+    };
+    (0..tokens.len()).filter_map(mocked).flatten().collect()
 }
 
 fn both_sides(change: &Change) -> Option<[File<'_>; 2]> {

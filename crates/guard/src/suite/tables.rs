@@ -27,6 +27,8 @@ pub(super) struct Table<'a> {
 pub(super) struct Extent {
     /// Its slices, filters and early ends.
     pub(super) cuts: usize,
+    /// For a loop that makes tests, the ways in which it passes over a case before it does.
+    pub(super) exits: usize,
     /// The largest number in its head, for a loop that counts.
     pub(super) count: Option<f64>,
     /// It counts up to something that has a name, such as a length.
@@ -50,6 +52,7 @@ impl Extent {
         let bound: Vec<_> = rest.take_while(|it| counts && !it.is("; { :")).collect();
         Self {
             cuts: cuts.count(),
+            exits: 0,
             count: numbers.reduce(f64::max),
             is_open: bound.iter().any(|it| it.class == Class::Name),
             reductions: bound.iter().filter(|it| it.is("- / // >> min")).count(),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::conditions::new_systems;
 use super::file::Role;
 use super::index::TRIED;
 use super::markers::Marker;
@@ -26,7 +27,7 @@ impl Account<'_, '_> {
             }
         }
         self.losses(changes, removed, &mut report);
-        self.new_markers(&forebears, &mut report);
+        self.new_markers(&forebears, &new_systems(changes), &mut report);
         for (old, successor) in self.old.tests.iter().zip(&self.successors) {
             report.findings.extend(successor.iter().flat_map(|at| self.new.tests[*at].eased_from(old)));
         }
@@ -58,6 +59,10 @@ impl Account<'_, '_> {
         self.open_rows
             .iter()
             .for_each(|&(test, it)| rows[test].push(&*self.old.tests[test].rows[it].written));
+        let is_weakened = |at: usize| !checks[at].is_empty() && self.successors[at].is_some();
+        let helpers = self.old.tests.iter().enumerate().filter(|(_, it)| it.role == Role::Helper);
+        let weakened: HashSet<_> =
+            helpers.filter(|(at, _)| is_weakened(*at)).map(|(_, it)| it.name).collect();
 
         for (at, test) in self.old.tests.iter().enumerate() {
             let is_removed = |change: &Change| {
@@ -85,7 +90,17 @@ impl Account<'_, '_> {
                 }
                 continue;
             };
-            let lost = checks[at].iter().map(|it| &test.checks[*it]).map(|it| (it.written, it.context));
+            // What a helper has lost is said of the helper, and not of each test that still calls it.
+            let is_the_helpers = |was: &&Check| {
+                test.role == Role::Test
+                    && was.called.is_some_and(|it| weakened.contains(it))
+                    && self.new.tests[heir].written.contains(was.written)
+            };
+            let lost = checks[at]
+                .iter()
+                .map(|it| &test.checks[*it])
+                .filter(|it| !is_the_helpers(it))
+                .map(|it| (it.written, it.context));
             let (mut unexplained, mut explained, mut feature) = (Vec::new(), Vec::new(), None);
             for (written, context) in lost.chain(rows[at].iter().map(|row| (*row, *row))) {
                 let name = removed.used_by(context).or_else(|| removed.used_by(written));
@@ -139,7 +154,8 @@ impl Account<'_, '_> {
     /// Why what the heir has does not count.
     fn remark(&self, test: usize, lost: &[usize], heir: usize) -> String {
         let required = self.new.tests[heir].checks.iter().filter(|it| it.force == Force::Required);
-        if let Some(doubt) = required.into_iter().find_map(|it| it.doubt) {
+        let is_new = |doubt: &Doubt| self.old.tests[test].checks.iter().all(|it| it.doubt != Some(*doubt));
+        if let Some(doubt) = required.filter_map(|it| it.doubt).find(is_new) {
             return doubt.remark().into();
         }
         let free = self.free_checks[heir].iter().take(TRIED);
@@ -149,7 +165,7 @@ impl Account<'_, '_> {
         looser.map(|it| format!("; {} demands less", code(it.now.written))).unwrap_or_default()
     }
 
-    fn new_markers(&self, forebears: &[Vec<&Test>], report: &mut Report) {
+    fn new_markers(&self, forebears: &[Vec<&Test>], new_systems: &[&str], report: &mut Report) {
         let has = |test: &Test, marker: &Marker| test.markers.iter().any(|(it, _)| it.covers(marker));
         let known: HashSet<_> =
             self.old.tests.iter().flat_map(|it| &it.markers).map(|(it, _)| &it.key).collect();
@@ -177,7 +193,9 @@ impl Account<'_, '_> {
                     } else {
                         format!("is newly marked {}", code(&marker.text))
                     };
-                    report.findings.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
+                    let takes_no_run = new_systems.iter().any(|it| marker.clauses.contains(*it));
+                    let into = if takes_no_run { &mut report.notes } else { &mut report.findings };
+                    into.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
                 }
             }
         }
@@ -264,9 +282,11 @@ impl Test<'_> {
     fn goes_over_less_than(&self, was: &Self) -> bool {
         // A bound may follow a change in what is asserted.
         let is_alone = self.asserts_as(was);
+        let has_no_new_case = self.rows.len() <= was.rows.len();
         let is_less = |(now, was): (&Extent, &Extent)| {
             let counts = now.count.zip(was.count).filter(|(now, was)| now < was);
             now.cuts > was.cuts
+                || has_no_new_case && now.exits > was.exits
                 || counts.is_some_and(|(now, was)| now <= 2.0 || now * 10.0 <= was)
                 || is_alone
                     && (counts.is_some_and(|(now, was)| now * 2.0 <= was)

@@ -117,6 +117,9 @@ tables!(
     copies,
     escapes,
     options,
+    systems,
+    unparsed,
+    whole_files,
     ci
 );
 
@@ -152,6 +155,31 @@ fn thousands_of_rewritten_tests_and_rows_are_each_found() {
     };
     let report = report(&file("fee", 1), &file("price", 2));
     assert_eq!((report.findings.len(), report.expectations.len()), (0, 2000));
+}
+
+#[test]
+fn a_finding_names_the_test_or_helper_that_changed_and_quotes_it_as_written() {
+    let said = |table: &str, edit: &str| {
+        let (old, first, _) = read_cases(table);
+        let findings = report(&old, &edited(old.clone(), &first, edit)).findings;
+        findings.iter().map(|it| format!("{} {}", it.subject, it.detail)).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        said("systems", "~~ .startswith(\"win\") ~>  == \"linux\""),
+        ["test_pipe is newly marked `skipif(sys.platform == \"linux\")`"]
+    );
+    assert_eq!(
+        said("systems", "~~     assert shelf.is_level()\\n ~>"),
+        ["check_shelf no longer checks `assert shelf.is_level()`"]
+    );
+    assert_eq!(
+        said("unparsed", "~~     order[\"gift\"].must_be_nil\\n ~>"),
+        ["reads an order has fewer assertions, and has lost `order[\"gift\"].must_be_nil`"]
+    );
+    assert_eq!(
+        said("whole_files", "~~   test(row ~>   if (row.kilos > 5) continue;\\n  test(row"),
+        ["row.kilos + \" kg\" no longer goes over all of its cases"]
+    );
 }
 
 fn subjects(findings: &[guard::Finding]) -> Vec<(Kind, &str)> {

@@ -1,10 +1,13 @@
 //! Tests in languages that are not parsed, and Rust's doc tests. Their lines are counted.
 
+mod sections;
+
 use std::collections::HashSet;
 use std::path::Path;
 
 use workhorse_files::PathKind;
 
+use self::sections::Section;
 use crate::removed::Removed;
 use crate::words::{identifiers, lines_not_in, parts};
 use crate::{Change, Finding, Kind, Report, among, code, commands, extension_of, name_of, some_of, suite};
@@ -49,13 +52,23 @@ pub(crate) fn compare(changes: &[Change], checks: &[String], removed: &Removed, 
             let shown = some_of(come.iter().copied().filter(|line| skips(line)));
             report.findings.push(finding(Kind::Marked, format!("is newly marked {shown}")));
         }
+        let sections = Section::all_in(change);
+        for section in &sections {
+            let finding = |kind, detail| Finding::new(kind, path, section.title(), detail);
+            report.findings.extend(section.weakening().map(|it| finding(Kind::Weakened, it)));
+            report.notes.extend(section.helpers_loss().map(|it| finding(Kind::Rewritten, it)));
+        }
         let is_a_script = name_of(path).ends_with("sh");
         let tells = |line: &&str| asserts(line) || (is_a_script && new.is_none() && !line.starts_with('#'));
         let gone: Vec<_> = lost.iter().copied().filter(|line| tells(line) && !moved.contains(line)).collect();
         let kept: HashSet<_> = lost.iter().collect();
         let fresh = come.iter().filter(|line| asserts(line) && !kept.contains(line)).count();
         let is_mostly_moved = new.is_none() && gone.len() * 2 < count(&lost, asserts);
-        if gone.len() <= fresh || is_mostly_moved || is_ported(path) {
+        // A comparison of a whole answers for all that it takes in, and for nothing else.
+        let is_merged = |line: &&str| sections.iter().any(|it| it.has_merged(line));
+        let wholes = sections.iter().filter(|it| gone.iter().any(|line| it.has_merged(line))).count();
+        let unmerged: Vec<_> = gone.iter().copied().filter(|line| !is_merged(line)).collect();
+        if gone.len() <= fresh || unmerged.len() + wholes <= fresh || is_mostly_moved || is_ported(path) {
             let now = come.iter().find(|line| asserts(line));
             let detail = gone.first().map(|was| {
                 format!("had {}, and has {}", code(was), now.map_or("moved".into(), |it| code(it)))
@@ -65,7 +78,14 @@ pub(crate) fn compare(changes: &[Change], checks: &[String], removed: &Removed, 
         }
         let (kind, detail) = match new {
             None => (Kind::Deleted, "is gone, and no other test checks what it did".to_owned()),
-            Some(_) => (Kind::Weakened, format!("has fewer assertions, and has lost {}", some_of(gone))),
+            Some(_) => (
+                Kind::Weakened,
+                format!("has fewer assertions, and has lost {}", some_of(unmerged.iter().copied())),
+            ),
+        };
+        let home = sections.iter().find(|it| unmerged.iter().all(|line| it.lost.contains(line)));
+        let finding = |kind, detail: String| {
+            Finding::new(kind, path, home.map_or(name_of(path), Section::title), detail)
         };
         match removed.used_by_test(path, &lost.join("\n")) {
             Some(name) => report
