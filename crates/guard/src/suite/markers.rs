@@ -110,7 +110,9 @@ impl File<'_> {
         };
         if !condition[0].is("reason") {
             marker.text = format!("{}({})", name.text, self.written(condition));
-            marker.clauses.extend(name.is("skipif skipIf").then(|| clauses(condition)).unwrap_or_default());
+            if name.is("skipif skipIf") {
+                marker.clauses = clauses(condition);
+            }
         }
     }
 
