@@ -147,6 +147,14 @@ fn an_environment_file_that_both_change_stays_as_the_user_has_it() {
 }
 
 #[test]
+fn what_lies_beside_the_checkout_lies_beside_the_copy() {
+    let run = Run::start("mkdir ../library; echo shared > ../library/code");
+    assert_eq!(run.turn("cat ../library/code; echo first > ../notes", "").unwrap(), "shared");
+    run.turn("echo second >> ../notes", "").unwrap();
+    assert_eq!(run.repo.sh("cat ../notes"), "first\nsecond");
+}
+
+#[test]
 fn the_agents_commits_flags_and_wipes_stay_in_its_copy() {
     let run = Run::start("save .gitignore 'local*'; echo mine > local.json; echo mine > a.txt");
     let head = run.repo.rev("HEAD");

@@ -5,6 +5,7 @@
 
 mod contents;
 mod exchange;
+mod neighbours;
 mod tree;
 
 use std::collections::BTreeMap;
@@ -166,6 +167,9 @@ impl AgentsCopy {
             contents.remove(name).map_or(Ok(()), |now| exchange.lend(now))
         })?;
         place.save()?;
+        if let Some((theirs, ours)) = place.checkout.places().last() {
+            neighbours::link(theirs, ours);
+        }
         Ok(place)
     }
 
@@ -203,6 +207,7 @@ impl AgentsCopy {
             Ok(())
         })?;
         place.save()?;
+        places.last().map_or(Ok(()), |(theirs, ours)| neighbours::take_back(theirs, ours))?;
         state.is_out = state.loans > 1;
         match conflicts.iter().find(|(_, paths)| !paths.is_empty()) {
             Some((repo, paths)) => {
