@@ -191,7 +191,7 @@ impl Versions {
     }
 
     /// As [`Self::write`], also for a file of this checkout that is too large for a snapshot. It removes the folders
-    /// that a deletion leaves empty.
+    /// that a deletion leaves empty, and waits for the disk no more than an agent's own write does.
     pub(super) fn carry(&self, path: &RepoPath, version: &Version, root: &Path) -> Result<bool> {
         let (from, to) = (self.git.root().join(path), root.join(path));
         if matches!(version, Version::Uncopied(..)) {
@@ -202,7 +202,7 @@ impl Versions {
                     .and_then(|()| fs_err::copy(from, to))
                     .is_ok());
         }
-        let is_written = self.write(root, path, version)?;
+        let is_written = self.write_with(root, path, version, workhorse_files::replace_unsynced)?;
         if is_written && *version == Version::Absent {
             let gone = path.ancestors().skip(1).take_while(|folder| !self.git.root().join(folder).is_dir());
             gone.for_each(|folder| drop(std::fs::remove_dir(root.join(folder))));
@@ -223,6 +223,16 @@ impl Versions {
 
     /// Makes `path` under `root` hold a version. Says whether it could: it needs a copy, and nothing in the way.
     pub(super) fn write(&self, root: &Path, path: &RepoPath, version: &Version) -> Result<bool> {
+        self.write_with(root, path, version, workhorse_files::replace)
+    }
+
+    fn write_with(
+        &self,
+        root: &Path,
+        path: &RepoPath,
+        version: &Version,
+        replace: fn(&Path, Vec<u8>) -> std::io::Result<()>,
+    ) -> Result<bool> {
         let (file, text) = (root.join(path), self.text(path, version));
         let is_folder = |at: &Path| root.join(at).symlink_metadata().map(|meta| meta.is_dir()).ok();
         let mut above = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
@@ -242,7 +252,7 @@ impl Versions {
             }
             Some(Text { mode, bytes }) => {
                 let is_secret = is_env_file(path) && !file.exists();
-                workhorse_files::replace(&file, bytes)?;
+                replace(&file, bytes)?;
                 let plain = file.metadata()?.mode() & if is_secret { 0o600 } else { 0o666 };
                 let runs = if mode == Mode::Executable { (plain & 0o444) >> 2 } else { 0 };
                 fs_err::set_permissions(&file, Permissions::from_mode(plain | runs))?;

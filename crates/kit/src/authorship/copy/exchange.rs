@@ -61,8 +61,10 @@ impl Exchange<'_> {
                 bulky.insert(path, false);
                 continue;
             }
-            self.users.versions.carry(&path, &version, copy)?;
-            self.agreed.copy.files.insert(path.clone(), self.versions.on_disk(&path)?);
+            let is_same = self.users.versions.carry(&path, &version, copy)?
+                && !matches!(version, Version::Uncopied(..));
+            let held = if is_same { version.clone() } else { self.versions.on_disk(&path)? };
+            self.agreed.copy.files.insert(path.clone(), held);
             now.files.insert(path, version);
         }
         self.agreed.users = now;
