@@ -96,7 +96,7 @@ impl Refusals {
         &mut self,
         at: &Paths,
         file: &Path,
-        changed: &Path,
+        changed: Option<&Path>,
         is_ignored: bool,
     ) -> Result<bool> {
         // Most are told apart by their names, which costs no look at the disk.
@@ -233,15 +233,15 @@ impl Undone<'_> {
     }
 
     fn keep_copy(&mut self, file: &Path) -> Result<()> {
-        self.files.push(keep_copy(self.at, file, file)?);
+        self.files.push(keep_copy(self.at, file, Some(file))?);
         Ok(())
     }
 }
 
 /// Saves what a turn has made of `file`, which is at `changed`, and says so. Gives the file as it is shown.
-fn keep_copy(at: &Paths, file: &Path, changed: &Path) -> Result<PathBuf> {
+fn keep_copy(at: &Paths, file: &Path, changed: Option<&Path>) -> Result<PathBuf> {
     let shown = at.portable(file);
-    if changed.is_file() && !changed.is_symlink() {
+    if let Some(changed) = changed.filter(|it| it.is_file() && !it.is_symlink()) {
         let bytes = fs_err::read(changed)?;
         let folder = at.run_dir.join(COPIES).join(hex::encode(&Sha256::digest(&bytes)[..4]));
         let copy = folder.join(file.file_name().unwrap_or_default());

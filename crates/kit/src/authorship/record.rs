@@ -115,6 +115,6 @@ mod tests {
         let record = Record::read(&folder).unwrap().unwrap();
         assert_eq!((record.activity, record.moves.len(), record.seen.files.len()), (Activity::Turn, 1, 4));
         assert_eq!(record.seen.files[Path::new("notes.txt")], record.edits[Path::new("notes.txt")].with);
-        assert!(record.edits[Path::new("run.sh")].is_tangled);
+        assert!(record.edits[Path::new("run.sh")].is_tangled && record.absences.len() == 1);
     }
 }

@@ -204,7 +204,10 @@ impl Versions {
         }
         let is_written = self.write_with(root, path, version, workhorse_files::replace_unsynced)?;
         if is_written && *version == Version::Absent {
-            let gone = path.ancestors().skip(1).take_while(|folder| !self.git.root().join(folder).is_dir());
+            let gone = path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| !self.meta(folder).is_some_and(|it| it.is_dir()));
             gone.for_each(|folder| drop(std::fs::remove_dir(root.join(folder))));
         }
         Ok(is_written)
@@ -261,8 +264,11 @@ impl Versions {
         Ok(true)
     }
 
-    fn meta(&self, path: &RepoPath) -> Option<Metadata> {
-        self.git.root().join(path).symlink_metadata().ok()
+    /// What lies behind a linked folder is no file of this checkout, and may be one that no agent is to see.
+    pub(super) fn meta(&self, path: &Path) -> Option<Metadata> {
+        let root = self.git.root();
+        let is_behind_link = path.ancestors().skip(1).any(|folder| root.join(folder).is_symlink());
+        root.join(path).symlink_metadata().ok().filter(|_| !is_behind_link)
     }
 
     fn read_file(&mut self, path: &RepoPath, may_copy: bool) -> Result<Version> {

@@ -155,6 +155,13 @@ fn what_lies_beside_the_checkout_lies_beside_the_copy() {
 }
 
 #[test]
+fn a_folder_that_the_agent_makes_a_link_brings_back_nothing_from_behind_it() {
+    let run = Run::start("mkdir ../private; echo private > ../private/key; mkdir keys; save keys/key public");
+    run.turn("rm -r keys; ln -s ../private keys", "").unwrap();
+    assert_eq!(run.repo.status(), " D keys/key\n?? keys");
+}
+
+#[test]
 fn the_agents_commits_flags_and_wipes_stay_in_its_copy() {
     let run = Run::start("save .gitignore 'local*'; echo mine > local.json; echo mine > a.txt");
     let head = run.repo.rev("HEAD");

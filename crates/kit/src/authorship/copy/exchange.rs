@@ -17,8 +17,8 @@ use crate::git::{Error, Mirror, RepoPath, Result, is_env_file};
 /// In the run's directory: the agent's versions of files that could not be brought back.
 const NOT_TAKEN: &str = "agents-files";
 
-/// Whether a change must stay in the copy, given the user's file, the copy's, and whether git ignores it.
-type Refuses<'a> = &'a mut dyn FnMut(&Path, &Path, bool) -> Result<bool>;
+/// Whether a change must stay in the copy, given the user's file, the copy's if it has one, and whether git ignores it.
+type Refuses<'a> = &'a mut dyn FnMut(&Path, Option<&Path>, bool) -> Result<bool>;
 
 /// What each side held when they last agreed.
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl Exchange<'_> {
         let (root, copy) = (self.users.versions.git.root().to_owned(), self.mirror.root());
         let mut changed = differences(&self.users.versions, &self.agreed.users, &now)?;
         // What is gone goes first, since a folder may take a file's place.
-        changed.sort_by_key(|(path, _)| root.join(path).symlink_metadata().is_ok());
+        changed.sort_by_key(|(path, _)| self.users.versions.meta(path).is_some_and(|it| !it.is_dir()));
         for (path, _) in changed.into_iter().filter(|(path, _)| !self.is_linked(path)).collect::<Vec<_>>() {
             let version = self.users.versions.on_disk(&path)?;
             if matches!(version, Version::Uncopied(..)) && copy.join(&path).symlink_metadata().is_err() {
@@ -116,7 +116,7 @@ impl Exchange<'_> {
         let theirs = self.users_contents()?.snapshot;
         let saved = differences(&self.users.versions, &self.agreed.users, &theirs)?;
         let saved: BTreeSet<_> = saved.into_iter().map(|(path, _)| path).collect();
-        changed.sort_by_key(|(path, _)| self.mirror.root().join(path).symlink_metadata().is_ok());
+        changed.sort_by_key(|(path, _)| self.versions.meta(path).is_some_and(|it| !it.is_dir()));
         self.agreed.copy = now;
         let mut conflicts = Vec::new();
         for (path, _) in changed {
@@ -128,8 +128,8 @@ impl Exchange<'_> {
                 whole =
                     self.users.versions.merge(&path, [&edit.without, &edit.with, &version])?.unwrap_or(whole);
             }
-            let is_refused =
-                refuses(&git.root().join(&path), &self.mirror.root().join(&path), ignored.contains(&path))?;
+            let changed = (version != Version::Absent).then(|| self.mirror.root().join(&path));
+            let is_refused = refuses(&git.root().join(&path), changed.as_deref(), ignored.contains(&path))?;
             if !is_refused && self.take(&path, &whole, is_saved, reword)? {
                 conflicts.push(path.clone());
             }

@@ -126,10 +126,6 @@ impl AgentsCopy {
 
     fn open(&self) -> Result<Place> {
         let checkout = CleanCheckout::for_agents(&self.at, &self.repos)?;
-        tracing::info!(
-            "agents work in a copy of your checkout: {}",
-            checkout.place(&resolved(&self.at.repo_dir)).display()
-        );
         let store = self.at.run_dir.join(STORE);
         let versions =
             checkout.mirrors().map(|(name, it)| Ok((name.into(), Versions::new(it.repo(), &store)?)));
@@ -148,6 +144,10 @@ impl AgentsCopy {
             None => self.open()?,
         };
         let (place, mut contents) = (state.place.insert(place), BTreeMap::new());
+        if place.notes.agreed.is_empty() {
+            let copy = place.checkout.place(&resolved(&self.at.repo_dir));
+            tracing::info!("agents work in a copy of your checkout: {}", copy.display());
+        }
         place.each(&self.repos, |name, exchange| {
             contents.insert(name.to_owned(), exchange.users_contents()?);
             Ok(())
@@ -198,7 +198,7 @@ impl AgentsCopy {
         let (places, mut conflicts) = (place.checkout.places(), Vec::new());
         let reword = |text: &str| in_users_terms(&places, text);
         let mut refusals = Refusals::read(&self.at).map_err(std::io::Error::other)?;
-        let mut refuses = |file: &Path, changed: &Path, is_ignored| {
+        let mut refuses = |file: &Path, changed: Option<&Path>, is_ignored| {
             let refuses = refusals.as_mut().map(|it| it.refuses(&self.at, file, changed, is_ignored));
             Ok(refuses.transpose().map_err(std::io::Error::other)?.unwrap_or_default())
         };

@@ -15,7 +15,7 @@ impl Mirror {
         let refs = self.source.git("for-each-ref").arg("--format=%(objectname) %(refname)");
         self.write_own("packed-refs", refs.args(["refs/heads", "refs/remotes", "refs/tags"]).run()?)?;
         for name in STATE {
-            self.write_own(&format!("{name}.{SPARE}"), fs_err::read(self.note_file(name))?)?;
+            self.write_own(&format!("{name}.{SPARE}"), self.read_own(name)?)?;
         }
         self.link([])
     }
@@ -23,8 +23,8 @@ impl Mirror {
     /// Takes back commits, staging and index flags, and leaves the files as they are.
     pub(crate) fn undo_git_commands(&self) -> Result<()> {
         for name in STATE {
-            let spare = fs_err::read(self.note_file(&format!("{name}.{SPARE}")))?;
-            if fs_err::read(self.note_file(name)).ok().as_ref() != Some(&spare) {
+            let spare = self.read_own(&format!("{name}.{SPARE}"))?;
+            if self.read_own(name).ok().as_ref() != Some(&spare) {
                 self.write_own(name, spare)?;
                 // Git reads again each file that is no older than the index, as it must after so late a copy.
                 let shown = self.note_file(&format!("{name}.{SPARE}")).metadata()?.modified()?;
@@ -50,6 +50,15 @@ impl Mirror {
             }
         }
         self.write_own("info/exclude", rules)
+    }
+
+    /// A link there could lead to a file that no agent is to see.
+    fn read_own(&self, name: &str) -> Result<Vec<u8>> {
+        let file = self.note_file(name);
+        if file.is_symlink() {
+            remove(&file)?;
+        }
+        Ok(fs_err::read(file)?)
     }
 
     /// A set-up command may have made the file, or its folder, a link.
