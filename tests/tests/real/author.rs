@@ -50,7 +50,9 @@ fn claude_plans_with_the_ostler_on_its_path() {
     for (cue, shell, status) in turns {
         model.on(cue, [Step::run(shell), Step::reply(json!({"status": status, "notes": "Done."}))]);
     }
-    model.on("Try to show", [Step::reply(json!({"findings": [], "notes": "Sound."}))]);
+    let delivered = json!([{"key": "count-words", "criterion": "It prints 3."}]);
+    model
+        .on("Try to show", [Step::reply(json!({"findings": [], "delivered": delivered, "notes": "Sound."}))]);
 
     let author = sandbox.command("workhorse-author").arg("run").param("rigor", "full");
     author.run().success().stdout_has("`0001-counting`: 1 story");
