@@ -21,12 +21,14 @@ fn a_scaffolded_program_runs_to_its_verdict() {
     let experiment = r#"printf '{"sum": %s}' $(expr 2 + 2) > "$METRICS""#;
     let build =
         format!("mkdir -p lab/experiments/G0 && cat > lab/experiments/G0/run.sh <<'END'\n{experiment}\nEND");
+    let evidence = ["sum", "the data"]
+        .map(|of| json!({"of": of, "file": "lab/experiments/G0/run.sh", "line": experiment}));
     model
         .on("# Restate the program", [Step::reply(json!({"target": ["sum == 4"], "gates": [gate]}))])
         .on("# Build the experiment", [Step::run(build), Step::reply(json!({"status": "ok"}))])
         .on(
             "# Judge the experiment",
-            [Step::reply(json!({"status": "approved", "anti_shortcut_flags": flags}))],
+            [Step::reply(json!({"status": "approved", "anti_shortcut_flags": flags, "evidence": evidence}))],
         )
         .on("# Judge the program", [Step::reply(json!({"verdict": "reached"}))]);
 
