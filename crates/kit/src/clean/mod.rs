@@ -113,10 +113,7 @@ impl CleanCheckout {
 
     /// Where a path of the user's tree is here. One that lies in no repository stays where it is.
     pub fn place(&self, path: &Path) -> PathBuf {
-        let inside = self.repos.iter().rev().find_map(|(repo, mirror)| {
-            Some(mirror.root().components().chain(path.strip_prefix(repo.git.root()).ok()?.components()))
-        });
-        inside.map_or_else(|| path.to_owned(), Iterator::collect)
+        place_among(&self.places(), path).unwrap_or_else(|| path.to_owned())
     }
 
     /// What a command printed here, with the user's paths in place of this checkout's. An agent that reads it
@@ -167,4 +164,11 @@ pub(crate) fn replace_path(text: &str, from: &Path, to: &Path) -> String {
         }
     }
     replaced + &text[done..]
+}
+
+/// Where `path` is in the first of these [places](CleanCheckout::places) that holds it.
+pub(crate) fn place_among(places: &[(PathBuf, PathBuf)], path: &Path) -> Option<PathBuf> {
+    places.iter().find_map(|(theirs, ours)| {
+        Some(ours.components().chain(path.strip_prefix(theirs).ok()?.components()).collect())
+    })
 }

@@ -8,6 +8,7 @@ use workhorse_process::Runner;
 
 use super::copy_for;
 use crate::authorship::locked;
+use crate::clean::place_among;
 use crate::git::Result;
 use crate::workspace::Workspace;
 
@@ -47,11 +48,7 @@ impl AgentsTree {
 
     /// Where a path of the run's checkouts is here.
     pub fn place(&self, path: &Path) -> PathBuf {
-        let real = resolved(path);
-        let inside = self.places.iter().find_map(|(theirs, ours)| {
-            Some(ours.components().chain(real.strip_prefix(theirs).ok()?.components()).collect())
-        });
-        inside.unwrap_or_else(|| path.to_owned())
+        place_among(&self.places, &resolved(path)).unwrap_or_else(|| path.to_owned())
     }
 
     /// Starts commands here, so that they find this tree's code ahead of any installed copy.
