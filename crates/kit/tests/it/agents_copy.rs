@@ -11,6 +11,7 @@ use workhorse_kit::authorship::{AgentsCopy, Elsewhere, Needs, Watch, shelter};
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::commit::Scope;
 
+use crate::authorship::some_edits;
 use crate::fixture::Fixture;
 
 struct Run {
@@ -230,7 +231,6 @@ fn the_prompt_names_the_copy_and_the_reply_the_checkout() {
     assert_eq!(loan.in_users_terms(&task.brief), brief);
 }
 
-/// Each writer marks a line of its own, with an untouched one between it and the next, or makes a file.
 #[test]
 fn whenever_the_user_writes_they_lose_nothing_and_no_commit_of_the_runs_has_their_lines() {
     for seed in 0..5 {
@@ -238,22 +238,7 @@ fn whenever_the_user_writes_they_lose_nothing_and_no_commit_of_the_runs_has_thei
         let mut run = Run::start("seq 40 > wide.txt; git add .; git commit -qm wide; git branch side");
         let (mut story, mut users, mut agents) = (Vec::new(), Vec::new(), Vec::new());
         for step in 1..=9 {
-            let mut write = |who: &str, line: usize| match dice.choice(["long.txt", "wide.txt", ""]).unwrap()
-            {
-                "" => format!("echo {who}-{step}. > {who}-{step}.txt"),
-                file => format!("sed -i '{line}s/$/ {who}-{step}./' {file}"),
-            };
-            let (edit, build) = (write("user", 4 * step), write("agent", 4 * step + 2));
-            let user = match dice.u8(..5) {
-                0 => format!(
-                    "echo user-{step}. > own-{step}; git add own-{step}; git commit -qm own own-{step}"
-                ),
-                1 => format!(
-                    "git stash -qu; git switch -q side; save s{step} x; git switch -q main; git stash pop -q || true; {edit}"
-                ),
-                2 => format!("{edit}; git add -A"),
-                _ => edit.clone(),
-            };
+            let (user, build) = some_edits(&mut dice, step);
             let wipes = ["git reset -q --hard", "git stash -qu", "git reset -q --hard; git clean -qfdx"];
             let wipe = dice.choice(wipes).filter(|_| dice.bool());
             let commit = if dice.bool() { "git add -A; git commit -qm all" } else { "" };

@@ -179,7 +179,25 @@ fn a_checkout_is_held_by_one_run_at_a_time() {
     assert!(Hold::take(&second).is_ok());
 }
 
+/// The user's commands and the agent's for one step.
 /// Each writer marks a line of its own, with an untouched one between it and the next, or makes a file.
+pub(crate) fn some_edits(dice: &mut fastrand::Rng, step: usize) -> (String, String) {
+    let mut write = |who: &str, line: usize| match dice.choice(["long.txt", "wide.txt", ""]).unwrap() {
+        "" => format!("echo {who}-{step}. > {who}-{step}.txt"),
+        file => format!("sed -i '{line}s/$/ {who}-{step}./' {file}"),
+    };
+    let (edit, build) = (write("user", 4 * step), write("agent", 4 * step + 2));
+    let user = match dice.u8(..5) {
+        0 => format!("echo user-{step}. > own-{step}; git add own-{step}; git commit -qm own own-{step}"),
+        1 => format!(
+            "git stash -qu; git switch -q side; save s{step} x; git switch -q main; git stash pop -q || true; {edit}"
+        ),
+        2 => format!("{edit}; git add -A"),
+        _ => edit,
+    };
+    (user, build)
+}
+
 #[test]
 fn whatever_both_do_the_user_loses_nothing_and_no_commit_of_the_runs_has_their_lines() {
     for seed in 0..6 {
@@ -187,22 +205,7 @@ fn whatever_both_do_the_user_loses_nothing_and_no_commit_of_the_runs_has_their_l
         let mut run = Run::start("seq 40 > wide.txt; git add .; git commit -qm wide; git branch side");
         let (mut story, mut users, mut agents) = (Vec::new(), Vec::new(), Vec::new());
         for step in 1..=9 {
-            let mut write = |who: &str, line: usize| match dice.choice(["long.txt", "wide.txt", ""]).unwrap()
-            {
-                "" => format!("echo {who}-{step}. > {who}-{step}.txt"),
-                file => format!("sed -i '{line}s/$/ {who}-{step}./' {file}"),
-            };
-            let (edit, build) = (write("user", 4 * step), write("agent", 4 * step + 2));
-            let user = match dice.u8(..5) {
-                0 => format!(
-                    "echo user-{step}. > own-{step}; git add own-{step}; git commit -qm own own-{step}"
-                ),
-                1 => format!(
-                    "git stash -qu; git switch -q side; save s{step} x; git switch -q main; git stash pop -q || true; {edit}"
-                ),
-                2 => format!("{edit}; git add -A"),
-                _ => edit,
-            };
+            let (user, build) = some_edits(&mut dice, step);
             let wipes = [
                 "git reset -q --hard",
                 "git stash -qu",
