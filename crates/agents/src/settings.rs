@@ -29,8 +29,8 @@ pub struct Settings {
     pub env: BTreeMap<OsString, OsString>,
     /// Whether this process runs as root, where claude refuses to skip its permission checks.
     pub root: bool,
-    /// The zone in which CLIs print clock times.
-    pub zone: TimeZone,
+    /// Gives the zone in which CLIs print clock times. To find the system's takes longer than a dry run does.
+    pub zone: fn() -> TimeZone,
     /// Asked before each launch, so a change of model needs no restart.
     pub tuning: TuningSource,
     /// How failures are retried.
@@ -52,7 +52,7 @@ impl Settings {
             runner: Runner::default(),
             env: BTreeMap::new(),
             root: false,
-            zone: TimeZone::UTC,
+            zone: || TimeZone::UTC,
             tuning: Rc::new(|_, _| Tuning::default()),
             retry_policy: RetryPolicy::default(),
             limits: Limits::default(),

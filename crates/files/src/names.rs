@@ -19,6 +19,9 @@ pub fn nearly<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let near = known.into_iter().filter_map(|name| {
         let own = plain(name);
         let allowed = (own.chars().count() / 4).min(2);
+        if own.chars().count().abs_diff(wanted.chars().count()) > allowed {
+            return None;
+        }
         let distance = strsim::osa_distance(&wanted, &own);
         (distance <= allowed).then_some((name != typed, distance, name))
     });

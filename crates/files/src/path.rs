@@ -4,8 +4,10 @@ use std::path::{Component, Path, PathBuf};
 
 /// The absolute path with links followed as far as it exists, and `..` taken literally after that.
 pub fn resolved(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let present = |start: &Path| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?));
+    let (mut resolved, rest) = path.ancestors().find_map(present).unwrap_or((PathBuf::new(), &path));
+    for part in rest.components() {
         if part == Component::ParentDir {
             resolved.pop();
         } else {

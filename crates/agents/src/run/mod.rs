@@ -113,7 +113,7 @@ pub(crate) async fn launch(
     };
     watch.started(child.identity())?;
     let transcript = Transcript::create(request.launch, &settings.limits);
-    let mut reading = Reading::new(invocation.reader, transcript, settings.zone.clone());
+    let mut reading = Reading::new(invocation.reader, transcript, (settings.zone)());
     reading.denials = denials;
     reading.facts.session = invocation.session;
     supervise::supervise(child, pipes, reading, request, watch).await

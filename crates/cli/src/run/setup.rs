@@ -60,7 +60,7 @@ impl Setup {
             runner: workhorse_kit::runner(&at),
             env: children.for_agent(env),
             root: rustix::process::geteuid().is_root(),
-            zone: TimeZone::system(),
+            zone: TimeZone::system,
             tuning: Rc::new(move |cli, power| tuner.tuning(cli, power)),
             ..Settings::new(&models.cli)
         };

@@ -6,7 +6,7 @@ use std::fs::{Metadata, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -101,19 +101,24 @@ impl Versions {
         let is_environment = |path: &&RepoPath| is_env_file(path) && self.git.root().join(path).is_file();
         let paths = paths.into_iter().chain(ignored.iter().filter(is_environment).cloned());
 
-        let mut sized: Vec<_> = paths.map(|path| (self.meta(&path).map_or(0, |it| it.len()), path)).collect();
-        sized.sort();
-        let (mut files, mut total) = (Files::new(), 0);
-        for (size, path) in sized {
-            total += size;
-            files.insert(path.clone(), self.read_file(&path, total <= MOST_COPIED)?);
+        let mut plain_folder = PathBuf::new();
+        let mut found: Vec<_> = paths.map(|path| (self.meta_after(&mut plain_folder, &path), path)).collect();
+        let size = |meta: &Option<Metadata>| meta.as_ref().map_or(0, Metadata::len);
+        if found.iter().map(|(meta, _)| size(meta)).sum::<u64>() > MOST_COPIED {
+            found.sort_by(|one, other| (size(&one.0), &one.1).cmp(&(size(&other.0), &other.1)));
         }
+        let mut total = 0;
+        let read = |(meta, path): (_, RepoPath)| {
+            total += size(&meta);
+            self.read_file(&path, meta, total <= MOST_COPIED).map(|version| (path, version))
+        };
+        let files = found.into_iter().map(read).collect::<Result<_>>()?;
         let snapshot = Snapshot { head: self.git.head()?, branch: self.git.current_branch()?, files };
         Ok(Look { snapshot, ignored, passed_over })
     }
 
     pub(super) fn on_disk(&mut self, path: &RepoPath) -> Result<Version> {
-        self.read_file(path, true)
+        self.read_file(path, self.meta(path), true)
     }
 
     /// What a snapshot has at each of `paths`.
@@ -266,14 +271,28 @@ impl Versions {
 
     /// What lies behind a linked folder is no file of this checkout, and may be one that no agent is to see.
     pub(super) fn meta(&self, path: &Path) -> Option<Metadata> {
-        let root = self.git.root();
-        let is_behind_link = path.ancestors().skip(1).any(|folder| root.join(folder).is_symlink());
-        root.join(path).symlink_metadata().ok().filter(|_| !is_behind_link)
+        self.meta_after(&mut PathBuf::new(), path)
     }
 
-    fn read_file(&mut self, path: &RepoPath, may_copy: bool) -> Result<Version> {
+    /// As [`Self::meta`], for one of a series of paths. No link is on the way to `plain_folder`, which follows them.
+    fn meta_after(&self, plain_folder: &mut PathBuf, path: &Path) -> Option<Metadata> {
+        let (root, folder) = (self.git.root(), path.parent().unwrap_or(path));
+        if plain_folder.as_os_str() != folder {
+            if folder
+                .ancestors()
+                .take_while(|it| !plain_folder.starts_with(it))
+                .any(|it| root.join(it).is_symlink())
+            {
+                return None;
+            }
+            folder.clone_into(plain_folder);
+        }
+        root.join(path).symlink_metadata().ok()
+    }
+
+    fn read_file(&mut self, path: &RepoPath, meta: Option<Metadata>, may_copy: bool) -> Result<Version> {
         let full = self.git.root().join(path);
-        let Some(meta) = self.meta(path).filter(|meta| !meta.is_dir() || full.join(".git").exists()) else {
+        let Some(meta) = meta.filter(|meta| !meta.is_dir() || full.join(".git").exists()) else {
             return Ok(Version::Absent);
         };
         let stamp = (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec());

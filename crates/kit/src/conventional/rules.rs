@@ -51,6 +51,9 @@ impl Rules {
     }
 
     fn value(&self, rule: &str, when: &str, value: &str) -> Option<&str> {
+        if !self.0.contains(rule) {
+            return None;
+        }
         let level = r"(?:[12]|\w+\.(?:Error|Warning))";
         let setting =
             Regex::new(&format!(r#"["']{rule}["']\s*:\s*\[\s*{level}\s*,\s*["']{when}["']{value}"#));

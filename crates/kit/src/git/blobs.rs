@@ -77,6 +77,10 @@ impl Repo {
         commit: Option<&Sha>,
         paths: impl IntoIterator<Item = &'a RepoPath>,
     ) -> Result<Vec<Option<(Mode, Sha)>>> {
+        let mut paths = paths.into_iter().peekable();
+        if paths.peek().is_none() {
+            return Ok(Vec::new());
+        }
         let store = self.stored();
         let tree = commit.map(|commit| store.tree_of(commit)).transpose()?;
         let file = |path: &RepoPath| {
@@ -88,7 +92,7 @@ impl Repo {
                 EntryKind::Folder | EntryKind::Submodule => None,
             }))
         };
-        paths.into_iter().map(file).collect()
+        paths.map(file).collect()
     }
 
     /// A blob as a checkout at `path` would write it. What Git LFS holds stays a pointer.

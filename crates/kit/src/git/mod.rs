@@ -16,6 +16,7 @@ mod commit;
 #[cfg(feature = "qa")]
 mod compare;
 mod graft;
+mod handle;
 mod held;
 mod history;
 mod hooks;

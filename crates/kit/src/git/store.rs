@@ -10,12 +10,13 @@ use std::rc::Rc;
 
 use git2::{ErrorCode, Oid};
 
+use super::handle::Handle;
 use super::{Error, Repo, Result, Sha, operand};
 
 /// A repository's refs and objects, open for a series of reads.
 pub(super) struct Store {
     repo: Repo,
-    db: Option<git2::Repository>,
+    handle: Handle,
     /// Each is parsed once, so that looking up every file of a folder does not take quadratic time.
     folders: RefCell<HashMap<Sha, Rc<Folder>>>,
 }
@@ -41,15 +42,14 @@ pub(super) enum EntryKind {
 impl Repo {
     /// Ownership was settled when the handle was made, and reads need no working tree.
     pub(super) fn stored(&self) -> Store {
-        let db = git2::Repository::open_bare(&self.git_dir).ok();
-        Store { repo: self.clone(), db, folders: RefCell::default() }
+        Store { repo: self.clone(), handle: Handle::open(&self.git_dir), folders: RefCell::default() }
     }
 }
 
 impl Store {
     /// `None` for a repository that only git itself reads.
     pub(super) fn db(&self) -> Option<&git2::Repository> {
-        self.db.as_ref()
+        self.handle.db()
     }
 
     /// As [`Self::db`], unless new objects need the permissions that git gives them in a repository of several users.
@@ -67,7 +67,7 @@ impl Store {
 
     /// The commit that a revision names.
     pub(super) fn commit_id(&self, rev: &str) -> Result<Option<Sha>> {
-        let Some(db) = &self.db else { return self.parse(rev, "commit") };
+        let Some(db) = self.db() else { return self.parse(rev, "commit") };
         let commit = found(db.revparse_single(rev).and_then(|object| object.peel_to_commit()))?;
         Ok(commit.map(|commit| Sha::new(commit.id())))
     }
@@ -82,7 +82,7 @@ impl Store {
 
     /// As [`Self::tree_id`], if that needs no run of git.
     pub(super) fn tree_at_hand(&self, rev: &str) -> Option<Sha> {
-        Some(Sha::new(self.db.as_ref()?.revparse_single(rev).ok()?.peel_to_tree().ok()?.id()))
+        Some(Sha::new(self.db()?.revparse_single(rev).ok()?.peel_to_tree().ok()?.id()))
     }
 
     pub(super) fn tree_of(&self, commit: &Sha) -> Result<Sha> {
@@ -102,7 +102,7 @@ impl Store {
 
     /// The full name of the ref that a symbolic ref points to.
     pub(super) fn target_of(&self, name: &str) -> Result<Option<String>> {
-        let Some(db) = &self.db else {
+        let Some(db) = self.db() else {
             return self.repo.git("symbolic-ref").args(["--quiet", name]).answer();
         };
         let Some(reference) = found(db.find_reference(name))? else { return Ok(None) };
@@ -139,7 +139,7 @@ impl Store {
 
     /// As [`Self::read`] of each, with one run of git at most.
     pub(super) fn read_all(&self, ids: &[Sha]) -> Result<Vec<Option<Vec<u8>>>> {
-        let objects = self.db.as_ref().map(git2::Repository::odb).transpose()?;
+        let objects = self.db().map(git2::Repository::odb).transpose()?;
         let at_hand = |id: &Sha| Some(objects.as_ref()?.read(Oid::from_str(id).ok()?).ok()?.data().to_vec());
         let mut all: Vec<_> = ids.iter().map(at_hand).collect();
         let absent: Vec<&str> =

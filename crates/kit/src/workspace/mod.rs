@@ -133,7 +133,9 @@ impl Workspace {
                 repos.push(NamedRepo { name: member.name.clone(), git });
             }
         }
-        if let Some(git) = self.docs_git()?
+        let docs_top = self.docs_root.ancestors().find(|folder| folder.join(".git").exists());
+        if repos.iter().all(|known| Some(known.git.root()) != docs_top)
+            && let Some(git) = self.docs_git()?
             && repos.iter().all(|known| known.git != git)
         {
             let NamedRepo { mut name, git } = NamedRepo::open(git.root())?;

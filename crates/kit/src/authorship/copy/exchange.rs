@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use tracing::warn;
@@ -11,7 +12,7 @@ use workhorse_process::Sandbox;
 use super::contents::{Contents, differences};
 use crate::authorship::checkout::Checkout;
 use crate::authorship::listed;
-use crate::authorship::versions::{Snapshot, Version, Versions};
+use crate::authorship::versions::{CLOCK_TICK, Snapshot, Version, Versions, changed_at};
 use crate::git::{Error, Mirror, RepoPath, Result, is_env_file};
 
 /// In the run's directory: the agent's versions of files that could not be brought back.
@@ -29,6 +30,9 @@ pub(super) struct Agreed {
     made: BTreeSet<RepoPath>,
     /// What the copy has only a link to; with whether it may be written, as what git ignores may.
     links: BTreeMap<RepoPath, bool>,
+    /// The copy has the spec folders that have not changed since then.
+    #[serde(skip)]
+    folders_lent: Option<SystemTime>,
 }
 
 pub(super) struct Exchange<'a> {
@@ -44,6 +48,7 @@ impl Exchange<'_> {
     pub(super) fn start_from(&mut self, head: &Snapshot) -> Result<()> {
         self.mirror.make_agents()?;
         self.agreed.links.clear();
+        self.agreed.folders_lent = None;
         self.agreed.users = Snapshot { head: head.head.clone(), ..Snapshot::default() };
         self.agreed.copy = self.copys_contents()?.snapshot;
         Ok(())
@@ -78,12 +83,28 @@ impl Exchange<'_> {
             let shared = self.agreed.links.iter().filter(|it| *it.1).map(|it| root.join(it.0));
             sandbox.pair(copy, &root, shared.filter(|path| !path.is_symlink()).collect());
         }
-        // Git knows no empty folder, and a prompt may tell the agent to write in one.
-        let specs = self.users.specs.iter().flat_map(|it| walkdir::WalkDir::new(root.join(it)).max_depth(2));
-        for folder in specs.flatten().filter(|it| it.file_type().is_dir()) {
-            let _ = folder.path().strip_prefix(&root).map(|path| std::fs::create_dir_all(copy.join(path)));
-        }
+        self.lend_spec_folders();
         Ok(())
+    }
+
+    /// Git knows no empty folder, and a prompt may tell the agent to write in one.
+    fn lend_spec_folders(&mut self) {
+        let (root, last) = (self.users.versions.git.root(), self.agreed.folders_lent);
+        self.agreed.folders_lent = Some(SystemTime::now() - CLOCK_TICK);
+        let folders_in = |folder: &Path| {
+            let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            entries.filter(|it| it.file_type().is_ok_and(|it| it.is_dir())).map(|it| it.path())
+        };
+        let lend = |folder: &Path| {
+            let _ = folder.strip_prefix(root).map(|it| std::fs::create_dir_all(self.mirror.root().join(it)));
+        };
+        for specs in self.users.specs.iter().map(|it| root.join(it)).filter(|it| it.is_dir()) {
+            lend(&specs);
+            for story in folders_in(&specs).filter(|it| changed_at(it) >= last) {
+                lend(&story);
+                folders_in(&story).for_each(|folder| lend(&folder));
+            }
+        }
     }
 
     /// Gives the user's checkout what has changed in the copy. Gives the files that now hold a conflict.

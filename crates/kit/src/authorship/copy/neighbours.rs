@@ -1,5 +1,6 @@
 //! What lies beside the user's checkout, so that `../` leads to the same files from the agent's copy.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use workhorse_process::Sandbox;
@@ -9,7 +10,8 @@ const MOST: usize = 500;
 
 /// Puts a link beside `copy` for each thing beside `checkout`. One that cannot be made is done without.
 pub(super) fn link(checkout: &Path, copy: &Path) {
-    for name in names_beside(checkout).filter(|name| name != ".git") {
+    let present: BTreeSet<_> = names_beside(copy).collect();
+    for name in names_beside(checkout).filter(|name| name != ".git" && !present.contains(name)) {
         let _ = std::os::unix::fs::symlink(checkout.with_file_name(&name), copy.with_file_name(&name));
     }
 }
