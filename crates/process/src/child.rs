@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::{ChildStdin, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
@@ -62,8 +62,9 @@ impl Child {
         if stoppable && is_stopping() {
             return Err(Error::Interrupted { program: command.get_program().display().to_string() });
         }
+        let launch = SystemTime::now();
         let process = command.spawn().map_err(|cause| refusal(&command, cause))?;
-        let tree = Identity::held(process.id(), marker);
+        let tree = Identity::held(process.id(), marker, launch);
         live.extend(stoppable.then(|| tree.clone()));
         Ok(Self { pid: Pid::from_child(&process), process: Some(process), tree, end_on_drop: true, strays })
     }

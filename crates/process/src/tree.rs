@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde::{Deserialize, Serialize};
@@ -21,15 +21,15 @@ pub struct Identity {
     pid: Option<u32>,
     started: Option<String>,
     marker: Marker,
-    /// The process is our own unreaped child, so the pid is certainly its own.
+    /// The process is our own unreaped child, so the pid is certainly its own. It started after this time.
     #[serde(skip)]
-    held: bool,
+    held: Option<SystemTime>,
 }
 
 impl Identity {
     /// The processes that have `name=unique_value` in their environment, and their descendants.
     pub fn marked(name: &str, unique_value: &str) -> Self {
-        Self { pid: None, started: None, marker: Marker::new(name, unique_value), held: false }
+        Self { pid: None, started: None, marker: Marker::new(name, unique_value), held: None }
     }
 
     /// The first process's id, if known.
@@ -49,16 +49,17 @@ impl Identity {
         found
     }
 
-    pub(crate) fn held(pid: u32, marker: Marker) -> Self {
-        Self { pid: Some(pid), started: None, marker, held: true }
+    pub(crate) fn held(pid: u32, marker: Marker, launch: SystemTime) -> Self {
+        Self { pid: Some(pid), started: None, marker, held: Some(launch) }
     }
 
     pub(crate) fn storable(&self) -> Self {
-        Self { started: self.pid.and_then(os::started), held: false, ..self.clone() }
+        Self { started: self.pid.and_then(os::started), held: None, ..self.clone() }
     }
 
     fn is_root(&self, process: &Process) -> bool {
-        self.pid == Some(process.pid) && (self.held || self.started.as_ref() == Some(&process.started))
+        self.pid == Some(process.pid)
+            && (self.held.is_some() || self.started.as_ref() == Some(&process.started))
     }
 }
 
@@ -110,7 +111,7 @@ pub(crate) fn end(trees: &[Identity], grace: Duration) -> usize {
         pause = (pause * 2).min(Duration::from_millis(100));
     }
     if search.blind {
-        for group in trees.iter().filter(|tree| tree.held).filter_map(|tree| to_pid(tree.pid?)) {
+        for group in trees.iter().filter(|tree| tree.held.is_some()).filter_map(|tree| to_pid(tree.pid?)) {
             let _ = kill_process_group(group, Signal::KILL);
         }
     }
@@ -136,7 +137,12 @@ impl<'a> Search<'a> {
         if self.trees.is_empty() {
             return Vec::new();
         }
-        let table = os::processes(&self.markers);
+        // A descendant is younger than its root. If a root is missing, the clock cannot be trusted to tell.
+        let mut table = os::processes(&self.markers, self.trees.iter().map(|tree| tree.held).min().flatten());
+        let is_missing = |tree: &Identity| tree.held.is_some() && !table.iter().any(|it| tree.is_root(it));
+        if self.trees.iter().any(is_missing) {
+            table = os::processes(&self.markers, None);
+        }
         self.blind = table.is_empty();
         let (mut members, mut others): (Vec<_>, Vec<_>) = without_ourselves(table).partition(|process| {
             process.marked

@@ -35,9 +35,9 @@ pub(crate) struct Process {
     pub(crate) marked: bool,
 }
 
-/// Every process; empty if the table cannot be read.
-pub(crate) fn processes(markers: &[String]) -> Vec<Process> {
-    if LINUX { procfs::list(markers) } else { ps::list(markers) }
+/// Every process, though some that started before `since` may be left out; empty if the table cannot be read.
+pub(crate) fn processes(markers: &[String], since: Option<std::time::SystemTime>) -> Vec<Process> {
+    if LINUX { procfs::list(markers, since) } else { ps::list(markers) }
 }
 
 /// When `pid` started.
@@ -60,7 +60,7 @@ mod tests {
         pipes.stdout.read_exact(&mut [0]).unwrap();
         let pid = child.pid();
 
-        for list in [procfs::list, ps::list] {
+        for list in [|markers: &[String]| procfs::list(markers, None), ps::list] {
             let row = |marker: &str| list(&[marker.to_owned()]).into_iter().find(|it| it.pid == pid).unwrap();
             let Process { parent, group, zombie, marked, .. } = row("WORKHORSE_OS_TEST=7");
             assert_eq!((parent, group, zombie, marked), (std::process::id(), pid, false, true));

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Read;
 use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
 
 use super::Process;
 
@@ -10,9 +11,19 @@ use super::Process;
 static BOOT: LazyLock<String> =
     LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
 
-pub(super) fn list(markers: &[String]) -> Vec<Process> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| read(entry.file_name().to_str()?.parse().ok()?, markers)).collect()
+/// The clock that stamps files lags by less than this.
+const LAG: Duration = Duration::from_millis(50);
+
+pub(super) fn list(markers: &[String], since: Option<SystemTime>) -> Vec<Process> {
+    // A process's folder is stamped when somebody first looks at it, so never before the process started.
+    let is_older = |entry: &fs::DirEntry, since: SystemTime| {
+        entry.metadata().and_then(|it| it.modified()).is_ok_and(|seen| seen + LAG < since)
+    };
+    let row = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        since.is_none_or(|since| !is_older(&entry, since)).then(|| read(pid, markers))?
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(row).collect()
 }
 
 pub(super) fn read(pid: u32, markers: &[String]) -> Option<Process> {

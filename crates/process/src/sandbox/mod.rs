@@ -140,7 +140,8 @@ fn is_among(name: &OsStr, patterns: &[impl AsRef<str>]) -> bool {
 
 /// Where an absolute path leads, if anything is there.
 fn real(path: &Path) -> Option<PathBuf> {
-    path.is_absolute().then(|| path.canonicalize().ok()).flatten()
+    // Most of the paths asked about are missing, which one call tells.
+    (path.is_absolute() && path.exists()).then(|| path.canonicalize().ok()).flatten()
 }
 
 fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {

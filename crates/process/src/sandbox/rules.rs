@@ -101,7 +101,12 @@ impl Rules {
 
     /// A path with nothing at it gets no rule.
     fn set(&mut self, access: Access, paths: impl IntoIterator<Item: AsRef<Path>>) {
-        self.by_path.extend(paths.into_iter().filter_map(|path| Some((real(path.as_ref())?, access))));
+        for path in paths {
+            match self.by_path.get_mut(path.as_ref()) {
+                Some(earlier) => *earlier = access,
+                None => self.by_path.extend(real(path.as_ref()).map(|path| (path, access))),
+            }
+        }
     }
 
     /// Lets git stage, commit and merge.
@@ -126,7 +131,9 @@ impl Rules {
                 path.ancestors().skip(1).take_while(|it| !self.by_path.contains_key(*it)).collect();
             match around {
                 // Or a folder above could be moved aside, and another made in its place.
-                Access::Write => self.set(Access::Write, between),
+                Access::Write => {
+                    self.by_path.extend(between.into_iter().map(|it| (it.into(), Access::Write)))
+                }
                 Access::Hidden => self.uncover(&path),
                 Access::Read => {}
             }
