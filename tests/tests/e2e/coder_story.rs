@@ -111,3 +111,25 @@ fn a_slow_linter_runs_beside_the_tests_and_again_alone_if_it_fails_there() {
 fn a_linter_that_may_write_runs_before_the_tests() {
     assert_eq!(order_of_checks("eslint --fix .", "")[..3], ["lint", "linted", "tested"]);
 }
+
+#[test]
+fn two_services_are_tested_side_by_side_and_one_that_loses_the_port_runs_again_alone() {
+    let sandbox = sample();
+    let [order, port] = ["order", "port"].map(|name| sandbox.path(name).display().to_string());
+    let tests =
+        format!("echo start >> {order}; mkdir {port} || exit; sleep 2; rmdir {port}; echo end >> {order}");
+    sandbox.stand_in("slow-tests", &tests);
+    let settings = "services: {.: {test: ''}, api: {test: slow-tests}, web: {test: slow-tests}}";
+    let repo = sandbox.repo();
+    repo.write("agents.yml", settings).write("api/words", "").write("web/words", "").commit("Add services");
+    let step = "implement-plan:\n  - run: |\n";
+    let script = fs_err::read_to_string(demo("coder").join("script.yml")).unwrap();
+    let script = script.replace(step, &format!("{step}      echo on | tee api/words > web/words\n"));
+    let command = on_story(sandbox.command("workhorse-coder")).args(["--cli", "script", "--script"]);
+
+    command.arg(sandbox.write("script.yml", script)).run().success().stdout_has("passed").never_says("flaky");
+
+    // The first four are those of the base.
+    let order = fs_err::read_to_string(order).unwrap();
+    assert_eq!(order.lines().skip(4).take(5).collect::<Vec<_>>(), ["start", "start", "end", "start", "end"]);
+}

@@ -112,8 +112,7 @@ impl<'a> Suites<'a> {
         let mut judged = Judged { untested: self.untested(chosen), ..Judged::default() };
         let setups = self.install(&span.work, chosen)?;
         let code = self.results.code(&self.repos, &span.work)?;
-        let early =
-            if setups.is_empty() { self.lint_beside_tests(span, &checks, &base)? } else { Vec::new() };
+        let early = if setups.is_empty() { self.run_side_by_side(span, &checks, &base)? } else { Vec::new() };
         let mut early = early.into_iter();
         for (check, base) in checks.iter().zip(&base) {
             let early = early.next().flatten();
