@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-pub(crate) use table::{ACTIONLINT, DBOS, IP, LANGGRAPH, PYTHON_CODER, TABLE, UV, WHEEL};
+pub(crate) use table::{ACTIONLINT, DBOS, IP, LANGGRAPH, PYTHON_CODER, RALPH, TABLE, UV, WHEEL};
 
 use crate::shell::{self, Run};
 
@@ -28,6 +28,8 @@ pub(crate) enum Source {
     PyPi(&'static [&'static str]),
     /// A conda-forge package, as `name=version`.
     Conda(&'static str),
+    /// A crate, as `name@version`.
+    Crate(&'static str),
     /// A Debian package, installed only if `PATH` lacks the program. The distribution sets the version.
     Debian(&'static str),
 }
@@ -48,6 +50,9 @@ impl Tool {
             }
             Source::PyPi(args) => once(args, |dir| pip(args, dir)).map(|dir| dir.join("bin")),
             Source::Conda(package) => conda(package).map(|dir| dir.join("bin")),
+            Source::Crate(package) => {
+                once(&[package], |dir| cargo_install(package, dir)).map(|dir| dir.join("bin"))
+            }
             Source::Debian(package) => return debian(self.name, package),
         };
         let program = program.with_context(|| format!("cannot install `{}`", self.name))?.join(self.name);
@@ -90,6 +95,10 @@ fn npm(package: &str, dir: &Path) -> Result<()> {
     ensure!(shell::which("npm").is_some(), "npm is not on PATH\nhint: install Node.js 20 or newer");
     fs_err::create_dir_all(dir)?;
     Command::new("npm").args(["install", "--no-audit", "--no-fund", package, "--prefix"]).arg(dir).run()
+}
+
+fn cargo_install(package: &str, dir: &Path) -> Result<()> {
+    shell::cargo().args(["install", "--locked", package, "--root"]).arg(dir).run()
 }
 
 fn pip(args: &[&str], dir: &Path) -> Result<()> {

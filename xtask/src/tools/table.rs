@@ -90,3 +90,6 @@ pub(crate) const LANGGRAPH: Tool = Tool {
 };
 
 pub(crate) const DBOS: Tool = Tool { name: "python", source: Source::PyPi(&["dbos==3.9.0"]), needed_by: &[] };
+
+pub(crate) const RALPH: Tool =
+    Tool { name: "ralph", source: Source::Crate("ralph-cli@2.10.1"), needed_by: &[] };
