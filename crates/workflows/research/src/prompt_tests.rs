@@ -68,6 +68,11 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
             program,
             gate,
             &attempt,
+            &reply(json!({
+                "aims": "> ## North star\n>\n> A small memory recalls facts.", "is_replanned": true,
+                "earlier_attempts": ["Attempt 1: recall 0.9"], "files": ["`lab/run.ext`"], "absent_files": ["`lab/out`"],
+                "diff": "    +recall = measure()", "rework_diff": "    -recall = 0.9\n    +recall = measure()",
+            })),
             &["G1: Recall is hard-coded.".into()],
         ),
     );
@@ -84,6 +89,7 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
         target_is_met: false,
         target_is_unmeasured: false,
         target_numbers: "G1 did not meet the target `recall >= 0.9`: recall 0.84.",
+        minor_faults: &["The judge of G1 found a minor fault: Few tests.".into()],
         extensions_spent: 6,
         extensions_max: 6,
         answer: Some("One more."),

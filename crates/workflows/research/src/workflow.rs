@@ -8,6 +8,7 @@ use workhorse_kit::gate::{Block, Nobody, OperatorGate};
 use workhorse_kit::repair::{Repair, RepairEnd};
 
 use crate::nodes::bars::put_back;
+use crate::nodes::dossier::gather_dossier;
 use crate::nodes::measure::{Measured, Order, begin_attempt, run_seed};
 use crate::nodes::objections::recall_objections;
 use crate::nodes::publish::{Publisher, publish};
@@ -17,7 +18,9 @@ use crate::nodes::record::{
 };
 use crate::nodes::restate::{freeze_seeds, write_marks};
 use crate::nodes::setup::{self, Remote};
-use crate::nodes::survey::{Step, compare_with_target, is_measured_kill, next_step, read_standard};
+use crate::nodes::survey::{
+    Step, compare_with_target, is_measured_kill, list_minor_faults, next_step, read_standard,
+};
 use crate::nodes::{May, confine, read_ledger, read_program, take_stock, write_ledger};
 use crate::program::{
     Attempt, Conclusion, GateRef, GoalStatus, Ledger, Outcome, Program, Showing, Standard, Status, Stock,
@@ -230,14 +233,19 @@ impl Research {
             let check = GateCheck::standing(&earlier.standing);
             attempt.objections = Some(earlier.standing);
             cx.node(record_attempt(program, &attempt)).await?;
-            return goto!(rework { check }, because = "no file has changed since the judge objected");
+            return goto!(
+                rework { check },
+                because = "only comments or layout, if anything, have changed since the judge objected"
+            );
         }
         cx.activity(format!("judging the experiment of {}", gate.gate_id));
+        let dossier = cx.node(gather_dossier(program, &attempt, self.ledger)).await?;
         let undo = confine(cx, program, May::Read).await?;
-        let turn = CheckGate::new(cx.paths(), program, gate, &attempt, &earlier.open);
+        let turn = CheckGate::new(cx.paths(), program, gate, &attempt, &dossier, &earlier.open);
         let mut check = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
         (attempt.objections, attempt.notes) = (Some(check.objections()), check.remarks());
+        attempt.minor = check.minor_faults();
         cx.node(record_attempt(program, &attempt)).await?;
         let answer = match check.question(gate) {
             Some(question) => Some(self.ask_operator(cx, "marks", &question).await?),
@@ -375,11 +383,13 @@ impl Research {
         }
         let program = &self.current;
         let reach = cx.node(compare_with_target(program)).await?;
+        let minor_faults = cx.node(list_minor_faults(program)).await?;
         let turn = ReviewGoal {
             program,
             target_is_met: reach.is_met,
             target_is_unmeasured: reach.is_unmeasured,
             target_numbers: &reach.numbers,
+            minor_faults: &minor_faults,
             extensions_spent: self.ledger.extensions,
             extensions_max: MAX_EXTENSIONS,
             answer: answer.as_deref(),
@@ -433,8 +443,9 @@ impl Research {
         if standing == GoalStatus::Reached && !reach.is_met {
             return goto!(select, because = "no measurement meets the target as it now stands");
         }
-        let evidence = format!("{}\n{}", reach.numbers, review.evidence_or_deadends);
-        let grounds: Vec<_> = [reach.numbers].into_iter().chain(review.grounds()).collect();
+        let measured = [vec![reach.numbers], cx.node(list_minor_faults(&self.current)).await?].concat();
+        let evidence = format!("{}\n{}", measured.join("\n"), review.evidence_or_deadends);
+        let grounds: Vec<_> = measured.into_iter().chain(review.grounds()).collect();
         cx.node(record_verdict(&self.current, standing.outcome(), &grounds)).await?;
         self.ledger.status = Status::Concluded(standing);
         self.publish(cx, venue, standing.outcome().in_words()).await?;

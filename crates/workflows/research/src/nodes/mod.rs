@@ -1,6 +1,8 @@
 //! Everything that reads or changes the world.
 
 pub(crate) mod bars;
+mod comments;
+pub(crate) mod dossier;
 mod experiment;
 pub(crate) mod measure;
 pub(crate) mod objections;

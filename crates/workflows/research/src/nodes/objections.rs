@@ -3,12 +3,12 @@
 use workhorse_engine::prelude::*;
 use workhorse_kit::git::Repo;
 
-use crate::paths::{LEDGER, RESULTS};
+use super::comments::bare;
 use crate::program::{Attempt, Program, Results};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Objections {
-    /// Those to this gate as it still is, since no file has changed.
+    /// Those to this gate as it still is, since nothing has changed.
     pub(crate) standing: Vec<String>,
     /// All that no judge has yet seen put right, each with its gate. A new gate may use an old one's code.
     pub(crate) open: Vec<String>,
@@ -35,14 +35,24 @@ pub(crate) fn recall_objections(at: &Paths, program: &Program, attempt: &Attempt
     Ok(found)
 }
 
-/// Whether two attempts' commits differ only in the run's own records. Outside git that cannot be told.
+/// Whether two attempts' commits differ only in the run's own records, comments and layout. Outside git that cannot be told.
 fn is_unchanged(at: &Paths, program: &Program, earlier: &Attempt, now: &Attempt) -> Result<bool> {
     let root = program.root(at);
     let (Some(repo), Some(from), Some(to)) = (Repo::find(&root)?, &earlier.commit, &now.commit) else {
         return Ok(false);
     };
     let Some(from) = repo.resolve(from)? else { return Ok(false) };
-    let records = [program.file(RESULTS), program.file(LEDGER), program.progress_path.clone()];
-    let records = repo.those_inside(records.map(|file| root.join(file)));
-    Ok(repo.paths_changed(Some(&from), to)?.iter().all(|path| path.is_within(&records)))
+    let (records, changed) = (program.records(at, &repo), repo.paths_changed(Some(&from), to)?);
+    for path in changed.iter().filter(|path| !path.is_within(&records)) {
+        let file = repo.root().join(path);
+        let at_commit = |commit: &str| -> Result<_> {
+            let bytes = repo.file_at(commit, &file)?.unwrap_or_default();
+            Ok(String::from_utf8(bytes).ok().map(|text| bare(&file, &text)))
+        };
+        let (then, now) = (at_commit(&from)?, at_commit(to)?);
+        if then.is_none() || then != now || file.is_dir() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

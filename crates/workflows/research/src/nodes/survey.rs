@@ -27,7 +27,7 @@ pub(crate) enum Step {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Reach {
     pub(crate) is_met: bool,
-    /// The program has one, and no gate has measured it.
+    /// No gate has measured it. With none, a gate that stood for it has been dropped.
     #[serde(default)]
     pub(crate) is_unmeasured: bool,
     pub(crate) numbers: String,
@@ -78,8 +78,25 @@ pub(crate) fn read_standard(at: &Paths, program: &Program, gate: &str) -> Result
 pub(crate) fn compare_with_target(at: &Paths, program: &Program) -> Result<Reach> {
     let (plan, results) = take_in(at, &Documents::read(at, program)?)?;
     if plan.target().is_none() {
-        let numbers = format!("The README has no {FROZEN_TARGET}, so the gates' own marks stand for it.");
-        return Ok(Reach { is_met: plan.gates().all(Subject::has_passed), is_unmeasured: false, numbers });
+        // A lead that drops those gates would be setting its own goal.
+        let is_dropped = |gate: &&String| {
+            *gate != FROZEN_TARGET
+                && !plan.gates().any(|it| it.name.eq_ignore_ascii_case(gate))
+                && results.sound(gate).is_none_or(|it| it.showing() != Showing::Met)
+        };
+        let dropped = results
+            .marks
+            .keys()
+            .filter(is_dropped)
+            .map(|gate| format!(" {gate} left the ladder with no pass."));
+        let dropped = dropped.collect::<Vec<_>>().concat();
+        let numbers =
+            format!("The README has no {FROZEN_TARGET}, so the gates' own marks stand for it.{dropped}");
+        return Ok(Reach {
+            is_met: plan.gates().all(Subject::has_passed),
+            is_unmeasured: !dropped.is_empty(),
+            numbers,
+        });
     }
     let marks = plan.target_marks();
     let counts = |attempt: &&Attempt| plan.wrong_seeds(&attempt.seeds()).is_none();
@@ -104,6 +121,15 @@ pub(crate) fn compare_with_target(at: &Paths, program: &Program) -> Result<Reach
         is_unmeasured: false,
         numbers: marks.iter().map(line).collect::<Vec<_>>().join("\n"),
     })
+}
+
+/// What judges let pass as minor in the attempts that a verdict can rest on, a sentence each.
+#[node]
+pub(crate) fn list_minor_faults(at: &Paths, program: &Program) -> Result<Vec<String>> {
+    let (ladder, results) = (Documents::read(at, program)?.ladder(), Results::read(at, program)?);
+    let sound = ladder.iter().flatten().filter_map(|gate| results.sound(gate));
+    let faults = sound.flat_map(|it| it.minor.iter().map(move |fault| (&it.gate, fault)));
+    Ok(faults.map(|(gate, fault)| format!("The judge of {gate} found a minor fault: {fault}")).collect())
 }
 
 /// Reads the marks, and records those that a person has written or changed. No turn's change lasts until now.

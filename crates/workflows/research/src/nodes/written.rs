@@ -22,6 +22,7 @@ pub(crate) fn check_written(
     before: &Stock,
     expected: Expected,
 ) -> Result<Findings> {
+    let goal = &program.goal;
     let program = match program.reread(at) {
         Ok(program) => program,
         Err(error) => {
@@ -34,6 +35,14 @@ pub(crate) fn check_written(
     let now = documents.stock(&GateRef::default())?;
     let (mut plan, results) = (Plan::read(&documents)?, Results::read(at, &program)?);
     let mut check = Check { documents, before, now, findings: std::mem::take(&mut plan.problems) };
+    if program.goal != *goal {
+        let problem = if goal.is_empty() {
+            "take out its `goal`".into()
+        } else {
+            format!("set its `goal` back to `{goal}`")
+        };
+        check.findings.add("goal-changed", program.file(CONFIG), problem);
+    }
     check.no_new_gate_passes_a_known_miss(&plan, &results);
     check.no_gate_passes_unmeasured();
     match expected {

@@ -11,6 +11,7 @@ use super::{GateRef, Program};
 use crate::paths::{README, belongs_to, file_names};
 
 pub(crate) const VERDICT: &str = "Program verdict";
+const NORTH_STAR: &str = "North star";
 pub(crate) const FROZEN_TARGET: &str = "Frozen target";
 pub(crate) const DEFINITION: &str = "Definition of success";
 pub(crate) const KILL_CRITERIA: &str = "Program kill criteria";
@@ -83,6 +84,27 @@ impl<'a> Documents<'a> {
         document.with_context(|| format!("cannot read `{}`", path.display()))
     }
 
+    /// The North star, unless its section goes on to hold what a lead must change.
+    fn north_star(&self) -> Option<Bar> {
+        let own = &section(&self.readme, NORTH_STAR)?.span;
+        let holds = |title| section(&self.readme, title).is_some_and(|it| own.contains(&it.span.start));
+        Bar::of(&self.readme, self.program.file(README), NORTH_STAR)
+            .filter(|_| !holds(LADDER) && !holds(KILL_CRITERIA))
+    }
+
+    /// The README's words on what the program is for.
+    pub(crate) fn aims(&self) -> String {
+        let mut aims = self.north_star().map(|bar| bar.text).unwrap_or_default();
+        for bar in
+            [FROZEN_TARGET, DEFINITION].iter().filter_map(|title| Bar::of(&self.readme, String::new(), title))
+        {
+            if !aims.contains(&bar.text) {
+                aims = format!("{aims}\n\n{}", bar.text);
+            }
+        }
+        aims.trim().into()
+    }
+
     /// The gates of the README's ladder.
     pub(crate) fn ladder(&self) -> Option<Vec<String>> {
         let mut tables = section(&self.readme, LADDER)?.walk().flat_map(|section| &section.tables);
@@ -143,6 +165,7 @@ impl<'a> Documents<'a> {
         let mut bars: Vec<_> = STANDARDS
             .iter()
             .filter_map(|title| Bar::of(&self.readme, self.program.file(README), title))
+            .chain(self.north_star())
             .collect();
         for file in files {
             bars.extend(Bar::of(&Self::file(&self.root.join(&file))?, file, SUCCESS_GATE));

@@ -13,6 +13,7 @@ mod results;
 use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
+use workhorse_kit::git::{Repo, RepoPath};
 
 pub(crate) use self::documents::{
     Bar, DEFINITION, Documents, FROZEN_TARGET, Grade, KILL_CRITERIA, Stock, VERDICT, digest, gate_id,
@@ -27,7 +28,7 @@ pub(crate) use self::outcome::{Conclusion, GoalStatus, Outcome};
 pub(crate) use self::plan::{Plan, Subject};
 pub(crate) use self::prose::{Threshold, has_number, seeds_in};
 pub(crate) use self::results::{Attempt, Results, Run, Seen, Showing, rounded};
-use crate::paths::{CONFIG, PROGRESS, README, inside, within};
+use crate::paths::{CONFIG, LEDGER, PROGRESS, README, RESULTS, inside, within};
 
 /// Where a program is, and what its `program.yml` says. These are also its prompts' variables.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,6 +76,12 @@ impl Program {
             "there is no `{readme}`; write the goal and the gate ladder there"
         );
         Ok(program)
+    }
+
+    /// The files that the run itself writes at each attempt.
+    pub(crate) fn records(&self, at: &Paths, repo: &Repo) -> Vec<RepoPath> {
+        let records = [self.file(RESULTS), self.file(LEDGER), self.progress_path.clone()];
+        repo.those_inside(records.map(|file| self.root(at).join(file)))
     }
 
     /// The program as it is now: a lead may have changed `program.yml`.

@@ -58,6 +58,9 @@ pub(crate) struct Attempt {
     /// What the judge held against the experiment. `None` if no judge saw it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) objections: Option<Vec<String>>,
+    /// The faults that the judge called minor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) minor: Vec<String>,
     /// What else the judge said.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notes: Vec<String>,
@@ -247,6 +250,7 @@ impl Attempt {
         lines.extend(
             self.objections.iter().flatten().map(|objection| format!("The judge objected: {objection}")),
         );
+        lines.extend(self.minor.iter().map(|fault| format!("The judge found a minor fault: {fault}")));
         lines.extend(self.notes.iter().map(|note| format!("The judge noted: {note}")));
         lines.iter().map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n")
     }

@@ -11,6 +11,8 @@ use crate::program::Attempt;
 
 /// What a quote is `of` when it shows what the experiment runs on.
 const DATA: &str = "the data";
+/// And when it shows that what the program studies is run at all.
+const METHOD: &str = "the method";
 /// In characters other than white space. `n = 20` is a whole line.
 const SHORTEST: usize = 4;
 /// How the lines begin that compute nothing: comments and imports.
@@ -18,7 +20,7 @@ const IDLE: [&str; 8] = ["# ", "#!", "//", "/*", "import ", "from ", "use ", "#i
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Quote {
-    /// The metric's name, or `the data`.
+    /// The metric's name, `the data` or `the method`.
     of: String,
     /// The file, from the repository's root.
     file: String,
@@ -26,10 +28,16 @@ pub(super) struct Quote {
     line: String,
 }
 
-/// Says what keeps these quotes from showing that the judge has read the experiment.
-pub(super) fn check(root: &Path, attempt: &Attempt, quotes: &[Quote]) -> Result<(), String> {
+/// Says what keeps these quotes from showing that the judge has read the experiment. Once a lead has
+/// planned gates, a design may leave the method out, so that needs a quote too.
+pub(super) fn check(
+    root: &Path,
+    attempt: &Attempt,
+    is_replanned: bool,
+    quotes: &[Quote],
+) -> Result<(), String> {
     let mut faults = Vec::new();
-    for subject in attempt.marked_metrics().into_iter().chain([DATA]) {
+    for subject in attempt.marked_metrics().into_iter().chain([DATA]).chain(is_replanned.then_some(METHOD)) {
         let own = quotes.iter().filter(|quote| quote.of.trim_matches(['`', ' ']) == subject);
         let mut own = own.map(|quote| quote.check(root, &attempt.values(subject)));
         let first = own.next().unwrap_or_else(|| Err("nothing is quoted".into()));

@@ -7,6 +7,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::book::markdown::one_line;
 
 use super::evidence::{self, Quote};
+use crate::nodes::dossier::Dossier;
 use crate::program::{Attempt, GateRef, Program, Standard};
 
 /// A trial run may print nothing for a long time.
@@ -61,6 +62,9 @@ pub(crate) struct CheckGate<'a> {
     repo_dir: &'a Path,
     program_dir: &'a str,
     code_root: &'a str,
+    goal: &'a str,
+    #[serde(flatten)]
+    dossier: &'a Dossier,
     #[serde(flatten)]
     gate: &'a GateRef,
     measurement: String,
@@ -77,7 +81,7 @@ pub(crate) struct CheckGate<'a> {
 /// An objection needs no quote, since it lets nothing through.
 fn rests_on_the_code(turn: &CheckGate, reply: &GateCheck) -> Result<(), String> {
     if reply.clone().objections().is_empty() {
-        evidence::check(&turn.root, turn.attempt, &reply.evidence)?;
+        evidence::check(&turn.root, turn.attempt, turn.dossier.is_replanned, &reply.evidence)?;
     }
     Ok(())
 }
@@ -88,9 +92,10 @@ impl<'a> CheckGate<'a> {
         program: &'a Program,
         gate: &'a GateRef,
         attempt: &'a Attempt,
+        dossier: &'a Dossier,
         objections: &'a [String],
     ) -> Self {
-        let Program { repo_dir, program_dir, code_root, .. } = program;
+        let Program { repo_dir, program_dir, code_root, goal, .. } = program;
         let metrics: Vec<_> = attempt.marked_metrics().into_iter().collect();
         let flat_metrics = metrics.iter().copied().filter(|name| attempt.is_flat(name)).collect();
         let (measurement, root) = (attempt.details(), program.root(at));
@@ -98,6 +103,8 @@ impl<'a> CheckGate<'a> {
             repo_dir,
             program_dir,
             code_root,
+            goal,
+            dossier,
             gate,
             measurement,
             objections,
@@ -194,7 +201,7 @@ enum Severity {
     /// The gate cannot pass with it.
     #[default]
     Blocking,
-    /// Worth recording, and no reason to doubt the result.
+    /// It cannot change a number or what it means. The operator is shown it.
     Minor,
 }
 
@@ -229,7 +236,7 @@ impl GateCheck {
         let expected = "a fix, or an answer in the experiment's spec";
         let criterion = |it: &String| {
             Criterion::new(
-                "No file has changed, so the judge's objection stands",
+                "Nothing but comments or layout has changed, so the judge's objection stands",
                 expected,
                 it.trim_end_matches('.'),
             )
@@ -249,14 +256,18 @@ impl GateCheck {
         })
     }
 
-    /// All that the judge said and that is no objection, for the record.
-    pub(crate) fn remarks(&self) -> Vec<String> {
-        let minor = self.failed_criteria.iter().filter(|it| it.severity == Severity::Minor);
-        let said = [&self.notes].into_iter().chain(&self.wrong_marks).map(|text| one_line(text));
-        said.filter(|text| !text.is_empty())
-            .chain(minor.map(ToString::to_string))
-            .chain(self.evidence.iter().map(ToString::to_string))
+    pub(crate) fn minor_faults(&self) -> Vec<String> {
+        self.failed_criteria
+            .iter()
+            .filter(|it| it.severity == Severity::Minor)
+            .map(ToString::to_string)
             .collect()
+    }
+
+    /// All that the judge said and that is no fault, for the record.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        let said = [&self.notes].into_iter().chain(&self.wrong_marks).map(|text| one_line(text));
+        said.filter(|text| !text.is_empty()).chain(self.evidence.iter().map(ToString::to_string)).collect()
     }
 
     pub(crate) fn advises_a_kill(&self) -> bool {

@@ -120,6 +120,7 @@ pub(crate) struct ReviewGoal<'a> {
     pub(crate) target_is_met: bool,
     pub(crate) target_is_unmeasured: bool,
     pub(crate) target_numbers: &'a str,
+    pub(crate) minor_faults: &'a [String],
     pub(crate) extensions_spent: u32,
     pub(crate) extensions_max: u32,
     pub(crate) answer: Option<&'a str>,

@@ -110,6 +110,21 @@ fn a_new_direction_may_move_the_code_root() {
 }
 
 #[test]
+fn with_no_target_a_lead_that_drops_a_blocked_gate_cannot_conclude_alone() {
+    let lab = Lab::new();
+    lab.edit("p/README.md", "### Frozen target\n\n", "");
+    lab.replies(IMPLEMENT, [json!({ "status": "blocked" })])
+        .replies(LEAD, [json!({ "verdict": "new_direction" })]);
+    lab.on(REDIRECT, |repo| {
+        repo.sh("sed -i.old '/G[01]/d' p/README.md p/PROGRESS.md; rm p/*.old");
+        repo.add_gate("G2");
+        json!("Written.")
+    });
+    assert_eq!(lab.run(), WAITS);
+    says(&lab.read("p/BLOCKED.md"), &["G0 left the ladder with no pass"]);
+}
+
+#[test]
 fn the_extension_budget_spans_launches_and_one_answer_buys_one_more() {
     let lab = with_one_gate_left();
     lab.write("p/ledger.yml", "extensions: 5\n");
