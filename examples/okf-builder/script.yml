@@ -129,6 +129,15 @@ recheck-coverage:
         - {kind: layer, target: "layer:pantry/shelf.py", context: "Nothing cites pantry/shelf.py::Shelf."}
         - {kind: journey, target: "flow:restock", context: Put an item on the shelf.}
 
+check-explanations:
+  - reply:
+      verdicts:
+        - {code: "pantry/app.py::Handler", line: "self.send_response(303)"}
+        - {code: "pantry/app.py::shelf_page", line: "<p>The shelf is empty.</p>"}
+        - {code: "pantry/app.py::new_item_page", line: '<input name="name">'}
+        - {code: "pantry/shelf.py::Shelf", line: "return sorted(self._items)"}
+        - {code: docs/features/pantry/flows/restock.md}
+
 walkthrough-web:
   - run: |
       set -e

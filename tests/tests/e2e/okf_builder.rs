@@ -44,6 +44,16 @@ fn the_demo_converges_and_says_that_the_app_never_started() {
 }
 
 #[test]
+fn a_script_with_no_second_reader_still_ends_but_its_book_is_not_called_complete() {
+    build(&pantry())
+        .script(&Script::of_demo("okf-builder").without("check-explanations"))
+        .run()
+        .success()
+        .stdout_has("5 explanation(s) had no second reader")
+        .never_says("is complete");
+}
+
+#[test]
 fn a_kill_in_the_middle_of_an_item_repeats_that_item_alone() {
     let sandbox = pantry();
     let discovered = ["a", "b", "c"].map(|target| json!({"kind": "layer", "target": target}));

@@ -209,7 +209,7 @@ fn author() {
 fn okf_builder() {
     let run = stored("okf-builder");
 
-    finishes(&run, &["investigate", "investigate"]);
+    finishes(&run, &["investigate", "investigate", "check-explanations"]);
 
     assert!(run.sandbox.repo().has("docs/features/pantry/flows/restock.md"));
     run.sandbox.command("workhorse-okf-builder").args(["ostler", "doctor"]).run().success();

@@ -82,15 +82,20 @@ fn claude_documents_a_library_with_the_ostler_on_its_path() {
     let write = "ostler scaffold concept shelf --service pantry --title Shelf && \
                  sed -i 's|^- code:.*|- code: pantry/shelf.py::Shelf|' docs/features/pantry/concepts/shelf.md && \
                  echo 'An empty class, with no members yet.' >> docs/features/pantry/concepts/shelf.md";
+    let verdict = json!({"code": "pantry/shelf.py::Shelf", "fault": "", "line": "class Shelf: pass"});
     model
         .on("This turn finds the ways in", [Step::reply(json!({"discovered": [shelf]}))])
         .on(
             "## Your item",
             [Step::run(write), Step::reply(json!({"doc_status": "documented", "discovered": []}))],
         )
-        .on("has run dry", [Step::reply(json!({"discovered": [], "waived": []}))]);
+        .on("has run dry", [Step::reply(json!({"discovered": [], "waived": []}))])
+        .on("You are their only reader", [Step::reply(json!({"verdicts": [verdict]}))]);
 
     command(&sandbox, &["run"]).run().success().stdout_has("2 of 2 source units are covered");
-    assert_eq!(repo.run_dir().asked(), ["enumerate-surfaces", "investigate", "recheck-coverage"]);
+    assert_eq!(
+        repo.run_dir().asked(),
+        ["enumerate-surfaces", "investigate", "recheck-coverage", "check-explanations"]
+    );
     assert_eq!(sandbox.processes(), []);
 }

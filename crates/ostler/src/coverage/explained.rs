@@ -61,14 +61,14 @@ pub(super) fn explained(graph: &Graph, nodes: &[&Node]) -> BTreeSet<CodeRef> {
 }
 
 /// The words that a reader finds in these pieces of Markdown.
-pub(super) fn said_in(pieces: &[&str]) -> BTreeSet<String> {
+fn said_in(pieces: &[&str]) -> BTreeSet<String> {
     let text = pieces.iter().map(|piece| prose(piece)).collect::<Vec<_>>().join("\n");
     let sentences = text.lines().flat_map(|block| block.split(". "));
     sentences.filter(|it| !MARKERS.iter().any(|marker| it.contains(marker))).flat_map(words).collect()
 }
 
 /// The headings of a node and of those inside it, and the Markdown under them. No field's label counts.
-pub(super) fn text_of<'a>(document: &'a Document, node: &Node) -> (String, Vec<&'a str>) {
+fn text_of<'a>(document: &'a Document, node: &Node) -> (String, Vec<&'a str>) {
     let inside = |line: usize| (node.line..=node.last_line).contains(&line);
     let sections =
         document.walk_sections().filter(|section| inside(section.line.max(1)) || node.anchor.is_empty());

@@ -3,8 +3,8 @@
 //! An [`Inventory`] lists the units of the source. [`Coverage`] joins them with the book's `code:`
 //! references and its [`Waivers`], and its pages with their [`Digests`].
 
+mod claims;
 mod digests;
-mod doubts;
 mod explained;
 mod inventory;
 mod operational;
@@ -13,8 +13,8 @@ mod waivers;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+pub use claims::Claim;
 pub use digests::{Code, Digests, Stale};
-pub use doubts::Claim;
 pub use inventory::{Inventory, Unit, UnitKind};
 pub use operational::{Operational, OperationalKind};
 use serde::{Deserialize, Serialize};

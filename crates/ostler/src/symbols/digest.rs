@@ -60,10 +60,13 @@ impl Source {
         )
     }
 
-    /// The lines that declare a symbol, without the blank ones.
-    pub(crate) fn lines_of(&self, symbol: &str) -> Vec<String> {
-        let texts = self.named(symbol).into_iter().filter_map(|it| self.text.get(it.span.clone()));
-        texts.flat_map(str::lines).map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect()
+    /// The lines that declare a symbol or, if none do, those of the file. Blank ones are left out.
+    pub(crate) fn lines_of(&self, symbol: Option<&str>) -> Vec<String> {
+        let named = symbol.map(|symbol| self.named(symbol)).unwrap_or_default();
+        let is_its = |number: &usize| named.is_empty() || named.iter().any(|it| it.lines.contains(number));
+        let lines =
+            (1..).zip(self.text.lines()).filter(|(number, line)| is_its(number) && !line.trim().is_empty());
+        lines.map(|(_, line)| line.into()).collect()
     }
 
     fn named(&self, symbol: &str) -> Vec<&Declaration> {

@@ -1,10 +1,11 @@
 //! Turns one service's source into a complete feature book, then checks it against the running app.
 //!
-//! No agent is asked whether the book is done: it is when `doctor` finds no error in it, every unit
-//! of the source is explained or waived, and no page is stale.
+//! No writer is asked whether the book is done: it is when `doctor` finds no error in it, every unit
+//! of the source is explained or waived, no page is stale, and a second reader has approved what is new.
 
 mod nodes;
 mod page;
+mod reader;
 mod shared;
 mod turns;
 mod walkthrough;

@@ -1,7 +1,7 @@
 use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
 
-use crate::nodes::reading::CheckExplanations;
+use crate::reader::CheckExplanations;
 use crate::shared::brief::Brief;
 use crate::shared::investigate::{Investigate, Sources};
 use crate::shared::item::{Item, Kind};
@@ -53,10 +53,14 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     };
     snapshot(&mut gallery, "", &recheck);
     let claims = serde_json::json!([
-        {"code": "shop/cart.ext::total", "pages": ["cart.md"], "said": "", "source": [], "is_doubtful": true},
+        {"code": "shop/cart.ext::total", "pages": ["cart.md"], "said": "## total\n\nAdds up the prices.",
+         "source": ["total(prices):", "  sum(prices)"]},
+        {"code": "buy.md", "pages": ["buy.md"], "said": "- start: a cart"},
     ]);
     let claims: Vec<_> = serde_json::from_value(claims).unwrap();
-    snapshot(&mut gallery, "", &CheckExplanations { sources: sources(), claims: &claims });
+    let read = serde_json::json!({"faults": {"shop/cart.ext::total": ["0", "It adds no tax."]}});
+    let read = serde_json::from_value(read).unwrap();
+    snapshot(&mut gallery, "", &CheckExplanations::new(sources(), &claims, &read));
     let screen = item(Kind::Screen, "cart.md", "`cart.md` is its page.");
     let walk = WalkthroughWeb {
         brief: brief(),

@@ -7,10 +7,11 @@ use workhorse_kit::book::coverage::{Claim, Inventory};
 use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory, was_complete};
 use crate::nodes::digests::{adopt_digests, queue_stale, record_digests};
 use crate::nodes::queue::{adopt_worklist, queue_gaps, queue_surfaces};
-use crate::nodes::reading::{CheckExplanations, Readings, find_doubts};
+use crate::nodes::reading::{adopt_approvals, find_unread, record_approvals};
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
+use crate::reader::{CheckExplanations, Readings, Verdicts, is_unscripted};
 use crate::shared::confine::confine;
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::investigate::{Investigate, Investigation, Sources};
@@ -65,6 +66,12 @@ pub(crate) struct Build {
     refreshed: Vec<String>,
     #[memory]
     readings: Readings,
+    /// Whether the agent is a script that cannot play the second reader.
+    #[memory]
+    lacks_reader: bool,
+    /// How many explanations awaited that reader at the latest scan.
+    #[memory]
+    unread: usize,
 }
 
 /// What is settled before the first state.
@@ -93,6 +100,7 @@ impl Build {
         cx.node(take_inventory(&job.scope, &job.excludes)).await?;
         cx.node(adopt_digests(&job.scope)).await?;
         cx.node(record_digests(&job.scope, &[])).await?;
+        cx.node(adopt_approvals(&job.scope)).await?;
         if self.recheck_only {
             return goto!(checkpoint);
         }
@@ -219,19 +227,33 @@ impl Build {
             self.asked_for_guides = true;
             goto!(recheck { scan }, because = "the book lacks a journey or a runbook")
         } else {
-            match cx.node(find_doubts(&job.scope, &job.baseline, &self.readings)).await? {
-                claims if claims.is_empty() => goto!(walkthrough { coverage: tally }),
-                claims => goto!(second_reading { claims }, because = "some explanations are in doubt"),
+            let unread = cx.node(find_unread(&job.scope)).await?;
+            self.unread = unread.count;
+            if unread.count == 0 || self.lacks_reader {
+                return goto!(walkthrough { coverage: tally });
             }
+            let why = format!("{} explanation(s) await a second reader", unread.count);
+            goto!(second_reading { claims: unread.first }, because = why)
         }
     }
 
     async fn second_reading(&mut self, cx: &mut Cx, job: &Job, claims: Vec<Claim>) -> Next<Self> {
-        let turn = CheckExplanations { sources: self.sources(cx, job), claims: &claims };
-        let undo = confine(cx, &job.scope, List::Build).await?;
-        let verdicts = cx.turn(turn).in_dir(&job.scope.root).await?;
-        undo.end(cx).await?;
-        let faults = self.readings.note(&claims, &verdicts);
+        let mut verdicts = Verdicts::default();
+        let turn = CheckExplanations::new(self.sources(cx, job), &claims, &self.readings);
+        if !turn.is_empty() {
+            let undo = confine(cx, &job.scope, List::Build).await?;
+            verdicts = match cx.turn(turn).in_dir(&job.scope.root).await {
+                Err(error) if is_unscripted(&error) => {
+                    undo.end(cx).await?;
+                    self.lacks_reader = true;
+                    return goto!(select, because = "the script has no second reader");
+                }
+                reply => reply?,
+            };
+            undo.end(cx).await?;
+        }
+        let (approved, faults) = self.readings.note(&claims, &verdicts);
+        cx.node(record_approvals(&job.scope, &approved)).await?;
         cx.node(queue_gaps(&job.scope, &faults)).await?;
         if self.readings.is_stuck() {
             let faults: Vec<_> = faults.into_iter().map(|it| it.context).collect();
@@ -284,6 +306,7 @@ impl Build {
             loose_ends,
             walk,
             refreshed: self.refreshed.clone(),
+            unread: self.unread,
         })
     }
 

@@ -1,135 +1,90 @@
-//! The explanations that get a second reader, and what that reader must show.
+//! Which explanations a second reader has approved, and which still need one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 use workhorse_engine::prelude::*;
-use workhorse_kit::baseline::Baseline;
-use workhorse_kit::book::coverage::{Claim, Code};
-use workhorse_kit::workspace::Workspace;
+use workhorse_files::{MIB, json, read_text};
+use workhorse_kit::book::coverage::{Claim, Code, Stale};
+use workhorse_kit::git::Repo;
 
-use crate::shared::investigate::Sources;
-use crate::shared::item::{Discovery, Kind};
+use super::coverage::was_complete;
 use crate::shared::paths::{Scope, open_book};
 
-const MOST_IN_A_TURN: usize = 25;
-const MOST_REWRITES: u32 = 3;
-/// In characters other than white space.
-const SHORTEST_QUOTE: usize = 6;
+/// By reference, the digest of the text and code that were approved. `None` is owed a reading, even once committed.
+type Approvals = BTreeMap<String, Option<String>>;
 
-/// What readers have found so far, by reference.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Readings {
-    /// The digest of the text that was found true.
-    confirmed: BTreeMap<String, String>,
-    /// How often each was found at fault. It is read again, however it is reworded.
-    refuted: BTreeMap<String, u32>,
-}
-
-/// The next claims to read. A page that was committed before the run has had a person as its reader.
+/// Takes as read what was committed before the run, unless its code has changed since.
 #[node]
-pub(crate) fn find_doubts(
-    at: &Paths,
-    scope: &Scope,
-    baseline: &Baseline,
-    read: &Readings,
-) -> Result<Vec<Claim>> {
-    let (book, repos, mut new) = (open_book(at)?, Workspace::of(at)?.repos()?, BTreeSet::new());
-    for repo in &repos {
-        let paths = baseline.inherited(repo)?.into_iter().chain(baseline.own_paths(repo)?);
-        new.extend(paths.map(|path| book.paths().relative(repo.git.root().join(path))));
-    }
-    if new.is_empty() && !repos.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut claims = Claim::all(&mut Code::now(book.paths()), &book.graph(), &scope.service);
-    claims.retain(|claim| {
-        let is_new = repos.is_empty() || !claim.pages.is_disjoint(&new);
-        (claim.is_doubtful && is_new || read.refuted.contains_key(&claim.code))
-            && read.confirmed.get(&claim.code) != Some(&digest(claim))
-    });
-    claims.truncate(MOST_IN_A_TURN);
-    Ok(claims)
-}
-
-fn digest(claim: &Claim) -> String {
-    hex::encode(&Sha256::digest(&claim.said)[..8])
-}
-
-#[turn(prompt = "check-explanations", reply = Verdicts, power = "medium", stub = Verdicts::default(), check = rests_on_the_code)]
-pub(crate) struct CheckExplanations<'a> {
-    #[serde(flatten)]
-    pub(crate) sources: Sources<'a>,
-    pub(crate) claims: &'a [Claim],
-}
-
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Verdicts {
-    /// One for each symbol in the list.
-    verdicts: Vec<Verdict>,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-struct Verdict {
-    /// The symbol's reference, exactly as the list has it.
-    code: String,
-    /// What the book gets wrong or leaves out. Empty if it is true and enough.
-    #[serde(default)]
-    fault: String,
-    /// With no fault: a line from inside the symbol that bears out what the book says, copied exactly.
-    #[serde(default)]
-    line: String,
-}
-
-fn rests_on_the_code(turn: &CheckExplanations, reply: &Verdicts) -> Result<(), String> {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let lack = |claim: &Claim| {
-        let Some(verdict) = reply.on(claim) else { return Some(format!("`{}` has no verdict", claim.code)) };
-        // The first line could be guessed from the name.
-        let body = claim.source.get(1..).filter(|rest| !rest.is_empty()).unwrap_or(&claim.source);
-        let line = squeezed(&verdict.line);
-        let is_quoted = line.chars().count() >= SHORTEST_QUOTE && squeezed(&body.concat()).contains(&line);
-        (verdict.fault.trim().is_empty() && !is_quoted)
-            .then(|| format!("`{}` needs a `fault`, or a `line` copied from its body", claim.code))
+pub(crate) fn adopt_approvals(at: &Paths, scope: &Scope) -> Result<()> {
+    let (book, earlier) = (open_book(at)?, load(at, scope));
+    let (paths, graph) = (book.paths(), book.graph());
+    let stale = Stale::all(paths, &graph, &scope.service);
+    let stale: BTreeSet<_> = stale.iter().flat_map(|page| &page.code).collect();
+    let settled: BTreeSet<_> = match Repo::find(paths.root())? {
+        Some(repo) => committed(at, scope, &repo)?,
+        // With no commits to go by, a complete book from before there were approvals stands.
+        None if earlier.is_none() && was_complete(scope).run(at)? => book.page_paths().into_iter().collect(),
+        None => BTreeSet::new(),
     };
-    let lacks: Vec<_> = turn.claims.iter().filter_map(lack).collect();
-    if lacks.is_empty() { Ok(()) } else { Err(format!("read the code of each symbol: {}", lacks.join("; "))) }
-}
-
-impl Verdicts {
-    fn on(&self, claim: &Claim) -> Option<&Verdict> {
-        self.verdicts.iter().find(|verdict| verdict.code.trim_matches(['`', ' ']) == claim.code)
-    }
-}
-
-impl Readings {
-    pub(crate) fn is_stuck(&self) -> bool {
-        self.refuted.values().any(|times| *times > MOST_REWRITES)
-    }
-
-    /// Takes in a reader's verdicts, and gives the work that they call for, an item for each page.
-    pub(crate) fn note(&mut self, claims: &[Claim], reply: &Verdicts) -> Vec<Discovery> {
-        let mut faults = BTreeMap::<&str, Vec<String>>::new();
-        for claim in claims {
-            match reply.on(claim).map_or("", |verdict| verdict.fault.trim()) {
-                "" => drop(self.confirmed.insert(claim.code.clone(), digest(claim))),
-                fault => {
-                    *self.refuted.entry(claim.code.clone()).or_default() += 1;
-                    for page in &claim.pages {
-                        faults.entry(page).or_default().push(format!("`{}`: {fault}", claim.code));
-                    }
-                }
-            }
-        }
-        let item = |(page, faults): (&str, Vec<String>)| Discovery {
-            kind: Kind::Layer,
-            target: format!("layer:{page}"),
-            context: format!(
-                "A reader compared `{page}` with the source, and found these faults. {}",
-                faults.join(" ")
-            ),
-            requeue: true,
+    let (earlier, mut approvals) = (earlier.unwrap_or_default(), Approvals::new());
+    for claim in Claim::all(&mut Code::now(paths), &graph, &scope.service) {
+        let approval = match earlier.get(&claim.code) {
+            Some(None) => None,
+            _ if stale.contains(&claim.code) => None,
+            _ if claim.pages.is_subset(&settled) => Some(digest(&claim)),
+            Some(approval) => approval.clone(),
+            None => continue,
         };
-        faults.into_iter().map(item).collect()
+        approvals.insert(claim.code, approval);
     }
+    scope.save(at, &scope.approvals(), &approvals)
+}
+
+/// The book's files that are as `HEAD` has them.
+fn committed(at: &Paths, scope: &Scope, repo: &Repo) -> Result<BTreeSet<String>> {
+    let (book, folder) = (open_book(at)?, scope.locate(at, &scope.book));
+    let Some(head) = repo.head()? else { return Ok(BTreeSet::new()) };
+    let place = |file| book.paths().relative(repo.root().join(file));
+    let held: BTreeSet<_> = repo.files_at(&head, &folder)?.into_iter().map(place).collect();
+    Ok(&held - &repo.dirty_within(&[folder])?.into_iter().map(|file| place(file.path)).collect())
+}
+
+/// What awaits a reader.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Unread {
+    pub(crate) count: usize,
+    /// As many of them as fit in a turn.
+    pub(crate) first: Vec<Claim>,
+}
+
+#[node]
+pub(crate) fn find_unread(at: &Paths, scope: &Scope) -> Result<Unread> {
+    let (book, mut approvals) = (open_book(at)?, load(at, scope).unwrap_or_default());
+    let mut claims = Claim::all(&mut Code::now(book.paths()), &book.graph(), &scope.service);
+    claims.retain(|claim| approvals.get(&claim.code) != Some(&Some(digest(claim))));
+    approvals.extend(claims.iter().map(|claim| (claim.code.clone(), None)));
+    scope.save(at, &scope.approvals(), &approvals)?;
+    let count = claims.len();
+    claims.truncate(crate::reader::how_many_fit(&claims));
+    Ok(Unread { count, first: claims })
+}
+
+/// `approved` has each reference with its [`digest`].
+#[node]
+pub(crate) fn record_approvals(at: &Paths, scope: &Scope, approved: &[(String, String)]) -> Result<()> {
+    let mut approvals = load(at, scope).unwrap_or_default();
+    approvals.extend(approved.iter().map(|(code, digest)| (code.clone(), Some(digest.clone()))));
+    scope.save(at, &scope.approvals(), &approvals)
+}
+
+/// A file that cannot be read is as good as none.
+fn load(at: &Paths, scope: &Scope) -> Option<Approvals> {
+    json::from_str(&read_text(&scope.locate(at, scope.approvals()), 64 * MIB).ok()?).ok()
+}
+
+/// Of the text and the code, whatever the layout of either.
+pub(crate) fn digest(claim: &Claim) -> String {
+    let words: Vec<_> = claim.said.split_whitespace().chain([claim.digest.as_str()]).collect();
+    hex::encode(&Sha256::digest(words.join(" "))[..16])
 }

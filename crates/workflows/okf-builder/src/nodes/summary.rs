@@ -26,6 +26,9 @@ pub(crate) struct Built {
     /// The stale pages that had a turn, each with the code that had changed.
     #[serde(default)]
     pub(crate) refreshed: Vec<String>,
+    /// How many explanations had no second reader, because a script had no steps for one.
+    #[serde(default)]
+    pub(crate) unread: usize,
 }
 
 /// What a complete book can still leave for a person.
@@ -84,7 +87,16 @@ pub(crate) fn find_loose_ends(
 impl fmt::Display for Built {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let LooseEnds { blocked, waived_errors, changed_elsewhere, by_file, was_current } = &self.loose_ends;
-        writeln!(f, "The book in {} is complete: {}.", self.book, self.coverage)?;
+        let Self { book, coverage, unread, .. } = self;
+        if *unread == 0 {
+            writeln!(f, "The book in {book} is complete: {coverage}.")?;
+        } else {
+            writeln!(
+                f,
+                "The book in {book} is not checked: {coverage}, but {unread} explanation(s) had no second reader. \
+                 Give the script steps for `check-explanations`."
+            )?;
+        }
         writeln!(f, "{}", self.walk)?;
         for (heading, entries) in [
             ("Looked at again, as their code had changed", &self.refreshed),

@@ -20,7 +20,8 @@ fn list_off_limits(at: &Paths, scope: &Scope, list: List) -> Result<OffLimits> {
     let place = |path: &Path| at.portable(&scope.locate(at, path));
     let pages = book.page_paths().into_iter().filter(|page| scope.holds(page));
     let digests = pages.map(|page| Digests::file(page.as_ref()));
-    let records = [scope.waivers.clone(), scope.coverage(), scope.screens_seen()].map(PathBuf::from);
+    let records =
+        [scope.waivers.clone(), scope.coverage(), scope.screens_seen(), scope.approvals()].map(PathBuf::from);
     off_limits.files =
         digests.chain(records).chain([book.paths().doctor_waivers()]).map(|file| place(&file)).collect();
     off_limits.code_in.push(place("".as_ref()));

@@ -95,6 +95,11 @@ impl Scope {
         self.worklist(list) + ".findings.json"
     }
 
+    /// What second readers have approved.
+    pub(crate) fn approvals(&self) -> String {
+        self.worklist(List::Build) + ".approved.json"
+    }
+
     pub(crate) fn inventory(&self) -> String {
         self.worklist(List::Build) + ".source.json"
     }

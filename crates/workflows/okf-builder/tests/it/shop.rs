@@ -9,6 +9,7 @@ use workhorse_engine::testing::{self, Ending, FnAgent, Options, Task};
 use workhorse_engine::{Failure, Result};
 
 pub(crate) const WORKLIST: &str = ".agents/okf-build/shop.worklist.json";
+pub(crate) const READ: &str = "check-explanations";
 pub(crate) const ALL_UNITS: &str = "`shop/cart.py::add`, `shop/cart.py::total`";
 
 #[derive(Clone)]
@@ -20,7 +21,9 @@ pub(crate) struct Shop {
 /// How a run ended, and what it asked on the way.
 pub(crate) struct Ran {
     ending: Ending,
+    /// The turns of all but the second reader.
     pub(crate) tasks: Vec<Task>,
+    pub(crate) readings: Vec<Task>,
 }
 
 impl Shop {
@@ -90,7 +93,7 @@ impl Shop {
         self.run(params, |_| {}, agent).unwrap()
     }
 
-    /// An error is a refusal.
+    /// An error is a refusal. The second reader approves everything, unless `agent` gives verdicts.
     pub(crate) fn run(
         &self,
         params: &Value,
@@ -98,12 +101,17 @@ impl Shop {
         agent: impl Fn(&Shop, &Task) -> Result<Value> + 'static,
     ) -> Result<Ran> {
         let shop = self.clone();
-        let agent = FnAgent::new(move |task| Ok(agent(&shop, task)?.to_string()));
+        let agent = FnAgent::new(move |task| {
+            let reply = agent(&shop, task)?;
+            let approves = task.name == READ && reply.get("verdicts").is_none();
+            Ok(if approves { approval(task) } else { reply }.to_string())
+        });
         let mut options = testing::options(&self.root, params, agent.clone());
         options.params.entry("service").or_insert("shop".into());
         adjust(&mut options);
         let ending = testing::run(&workhorse_workflow_okf_builder::registry(), options)?;
-        Ok(Ran { ending, tasks: agent.tasks() })
+        let (readings, tasks) = agent.tasks().into_iter().partition(|task| task.name == READ);
+        Ok(Ran { ending, tasks, readings })
     }
 }
 
@@ -130,10 +138,30 @@ impl Ran {
         self.tasks.iter().filter(|task| task.name == prompt).count()
     }
 
+    /// The references that second readers were asked about.
+    pub(crate) fn read(&self) -> Vec<&str> {
+        self.readings.iter().flat_map(entries).map(|(code, _)| code).collect()
+    }
+
     /// The kind and target of each item that had a turn.
     pub(crate) fn items(&self) -> Vec<String> {
         self.tasks.iter().filter_map(item_of).collect()
     }
+}
+
+/// The references that a second reader is asked about, each with the last line of its code.
+pub(crate) fn entries(task: &Task) -> Vec<(&str, &str)> {
+    let entries = task.brief.split("\n## Rules").next().unwrap().split("\n### `").skip(1);
+    entries
+        .map(|it| {
+            (it.split('`').next().unwrap(), it.lines().rfind(|it| it.starts_with("    ")).unwrap_or_default())
+        })
+        .collect()
+}
+
+fn approval(task: &Task) -> Value {
+    let verdicts = entries(task).into_iter().map(|(code, line)| json!({"code": code, "line": line}));
+    json!({"verdicts": verdicts.collect::<Vec<_>>()})
 }
 
 pub(crate) fn item_of(task: &Task) -> Option<String> {

@@ -36,11 +36,15 @@ fn a_current_book_costs_no_turn_and_a_changed_function_costs_its_page() {
     let shop = cloned();
     let ran = shop.build(&json!({}), idle);
     assert!(ran.done().1.ends_with("The book is current, so this run changed nothing."), "{}", ran.done().1);
-    assert_eq!((ran.tasks.len(), shop.git(&["status", "--porcelain"])), (0, String::new()));
+    assert_eq!(
+        (ran.tasks.len() + ran.readings.len(), shop.git(&["status", "--porcelain"])),
+        (0, String::new())
+    );
 
     shop.write("shop/cart.py", "# Carts.\ndef add():\n    pass\n\n\ndef total():\n    return 1\n");
     let ran = shop.build(&json!({}), idle);
     assert_eq!((ran.items(), ran.tasks.len()), (refreshing(&["total"]), 1));
+    assert_eq!(ran.read(), ["shop/cart.py::total"]);
     assert!(ran.done().1.contains("concepts/total.md (shop/cart.py::total)"), "{}", ran.done().1);
     assert!(shop.build(&json!({}), idle).tasks.is_empty());
 }
@@ -61,6 +65,7 @@ fn a_run_with_no_turn_that_writes_digests_says_to_commit_them() {
     shop.git(&["rm", "-rq", "docs/features/shop/concepts/.digests"]);
     commit(&shop);
     let ran = shop.build(&json!({}), idle);
+    assert_eq!(ran.read(), [""; 0]);
     assert!(ran.tasks.is_empty() && ran.done().1.ends_with("then commit them."), "{}", ran.done().1);
 }
 
