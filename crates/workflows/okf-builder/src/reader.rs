@@ -84,7 +84,8 @@ fn set_off(margin: &str, text: &str) -> String {
     let lines: Vec<_> = text.lines().map(|line| format!("{margin}{line}").trim_end().to_owned()).collect();
     let mut text = lines.join("\n");
     if text.len() > BYTES_IN_A_PIECE {
-        text.truncate(text.floor_char_boundary(BYTES_IN_A_PIECE));
+        let end = text.floor_char_boundary(BYTES_IN_A_PIECE);
+        text.truncate(text[..end].rfind('\n').unwrap_or(end));
         text += "\n\nThat is only its start. Read the rest in the file.";
     }
     text

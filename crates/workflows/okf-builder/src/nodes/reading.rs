@@ -46,8 +46,8 @@ fn committed(at: &Paths, scope: &Scope, repo: &Repo) -> Result<BTreeSet<String>>
     let (book, folder) = (open_book(at)?, scope.locate(at, &scope.book));
     let Some(head) = repo.head()? else { return Ok(BTreeSet::new()) };
     let place = |file| book.paths().relative(repo.root().join(file));
-    let held: BTreeSet<_> = repo.files_at(&head, &folder)?.into_iter().map(place).collect();
-    Ok(&held - &repo.dirty_within(&[folder])?.into_iter().map(|file| place(file.path)).collect())
+    let files: BTreeSet<_> = repo.files_at(&head, &folder)?.into_iter().map(place).collect();
+    Ok(&files - &repo.dirty_within(&[folder])?.into_iter().map(|file| place(file.path)).collect())
 }
 
 /// What awaits a reader.

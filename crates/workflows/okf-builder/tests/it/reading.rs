@@ -74,9 +74,10 @@ fn a_page_that_git_ignores_and_text_that_cites_nothing_are_read_too() {
 
 #[test]
 fn a_turn_reads_forty_symbols_or_fewer_long_ones() {
-    for (count, lines, turns) in [(45, 1, 2), (12, 2000, 2)] {
+    let line = format!("    print('{}')\n", "1".repeat(1000));
+    for (count, lines, turns) in [(45, 1, 2), (12, 9, 2)] {
         let shop = explained(TRUE);
-        let function = |n| format!("def f{n}():\n{}", "    print(1)\n".repeat(lines));
+        let function = |n| format!("def f{n}():\n{}", line.repeat(lines));
         shop.write("shop/many.py", (0..count).map(function).collect::<Vec<_>>().concat());
         let section =
             |n| format!("## f{n}\n- code: `shop/many.py::f{n}`\n\nPrints one, {}.\n", "o".repeat(n + 1));
