@@ -12,7 +12,7 @@ use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
 use crate::reader::{CheckExplanations, Readings, Verdicts, is_unscripted};
-use crate::shared::confine::confine;
+use crate::shared::confine::{confine, confine_reader};
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::investigate::{Investigate, Investigation, Sources};
 use crate::shared::item::{Item, Kind};
@@ -241,7 +241,7 @@ impl Build {
         let mut verdicts = Verdicts::default();
         let turn = CheckExplanations::new(self.sources(cx, job), &claims, &self.readings);
         if !turn.is_empty() {
-            let undo = confine(cx, &job.scope, List::Build).await?;
+            let undo = confine_reader(cx, &job.scope).await?;
             verdicts = match cx.turn(turn).in_dir(&job.scope.root).await {
                 Err(error) if is_unscripted(&error) => {
                     undo.end(cx).await?;

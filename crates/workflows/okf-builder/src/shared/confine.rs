@@ -14,6 +14,23 @@ pub(crate) async fn confine(cx: &mut Cx, scope: &Scope, list: List) -> Result<Un
     Undo::begin(cx, &off_limits).await
 }
 
+/// Has the book put back as well. A reader that edited it would call for another, without end.
+pub(crate) async fn confine_reader(cx: &mut Cx, scope: &Scope) -> Result<Undo> {
+    let off_limits = cx.node(list_all_off_limits(scope)).await?;
+    Undo::begin(cx, &off_limits).await
+}
+
+#[node]
+fn list_all_off_limits(at: &Paths, scope: &Scope) -> Result<OffLimits> {
+    let mut off_limits = list_off_limits(scope, List::Build).run(at)?;
+    let place = |path: &String| at.portable(&scope.locate(at, path));
+    // By name too, since git may not see them.
+    off_limits.files.extend(open_book(at)?.page_paths().iter().filter(|page| scope.holds(page)).map(place));
+    off_limits.folders.push(place(&scope.book));
+    off_limits.except.clear();
+    Ok(off_limits)
+}
+
 #[node]
 fn list_off_limits(at: &Paths, scope: &Scope, list: List) -> Result<OffLimits> {
     let (book, mut off_limits) = (open_book(at)?, OffLimits::default());
