@@ -33,7 +33,9 @@ impl Claim {
     pub fn all(now: &mut Code, graph: &Graph, surface: &str) -> Vec<Self> {
         let mut claims = BTreeMap::<String, Self>::new();
         for page in graph.pages().iter().filter(|page| surface.is_empty() || page.surface == surface) {
-            let (lines, mut cited) = (body(page.document.text()), Vec::<RangeInclusive<usize>>::new());
+            let mut lines: Vec<_> = page.document.body_lines().collect();
+            lines.retain(|(_, line)| !EVIDENCE.iter().any(|field| line.starts_with(field)));
+            let mut cited = Vec::<RangeInclusive<usize>>::new();
             let text = |is_its: &dyn Fn(&usize) -> bool| -> String {
                 lines
                     .iter()
@@ -68,12 +70,4 @@ impl Claim {
         claims.sort_by(|one, other| (&one.pages, &one.said).cmp(&(&other.pages, &other.said)));
         claims
     }
-}
-
-/// A page's lines after its front matter, each with its number.
-fn body(text: &str) -> Vec<(usize, &str)> {
-    let is_rule = |line: &str| line.trim_end() == "---";
-    let end = text.lines().skip(1).position(is_rule).filter(|_| text.lines().next().is_some_and(is_rule));
-    let lines = (1..).zip(text.lines()).skip(end.map_or(0, |end| end + 2));
-    lines.filter(|(_, line)| !EVIDENCE.iter().any(|field| line.starts_with(field))).collect()
 }
