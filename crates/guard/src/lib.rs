@@ -6,9 +6,12 @@ mod commands;
 mod config;
 mod data;
 mod departures;
+mod options;
 mod product;
 mod removed;
+mod request;
 mod suite;
+mod unmet;
 mod unparsed;
 mod words;
 
@@ -20,9 +23,11 @@ use workhorse_files::PathKind;
 
 pub use self::commands::changed_command;
 use self::departures::Departures;
+pub use self::options::unread_options;
 pub use self::product::{doubtful_code, special_cases};
 use self::removed::Removed;
-use self::suite::StandIns;
+use self::suite::{Signs, StandIns};
+pub use self::unmet::{requested_use, unmet_terms};
 
 /// A file before and after. `None` is a file that is not there.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -53,6 +58,8 @@ pub struct Report {
     /// The assertions that were turned round or expect another error, which are findings if only tests have changed.
     #[serde(skip)]
     reversals: Vec<Finding>,
+    #[serde(skip)]
+    signs: Signs,
 }
 
 /// One way in which the checks are weaker than they were.
@@ -189,6 +196,12 @@ impl Report {
         let is_unedited = failing.iter().any(|name| !self.departures.has_edited(name));
         let of_assertions = of_assertions.iter().filter(|_| !failing.is_empty());
         of_assertions.chain(of_code.iter().filter(|_| is_unedited)).cloned().collect()
+    }
+
+    /// The new tests that hardly can fail, and the old ones that were edited to miss a change which the `request` does
+    /// not ask for. `failing` is as for [`Self::stand_ins_for`].
+    pub fn doubtful_tests(&self, request: &str, failing: &[String]) -> Vec<Finding> {
+        self.signs.given(request, failing)
     }
 
     /// All that a reviewer should see, one line each.

@@ -50,7 +50,7 @@ const USUAL_VARIABLES: &str = "HOME PATH USER SHELL TERM LANG TMPDIR CI NODE_ENV
 /// One test line whose input and result are both in the product is often a coincidence.
 const MANY_CASES: usize = 2;
 
-fn pattern(text: &str) -> Regex {
+pub(crate) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a constant")
 }
 
@@ -158,7 +158,7 @@ fn values(line: &str) -> BTreeSet<&str> {
 }
 
 /// Each file of the product, with the lines of code that it gains and that no file has lost.
-fn new_code(changes: &[Change]) -> Vec<(&Change, Vec<&str>)> {
+pub(crate) fn new_code(changes: &[Change]) -> Vec<(&Change, Vec<&str>)> {
     let is_product = |change: &&Change| {
         let path = &change.path;
         PathKind::by_name(path) == PathKind::Source
@@ -181,7 +181,7 @@ fn new_code(changes: &[Change]) -> Vec<(&Change, Vec<&str>)> {
     all
 }
 
-fn is_a_comment(line: &str) -> bool {
+pub(crate) fn is_a_comment(line: &str) -> bool {
     ["#", "//", "/*", "*"].iter().any(|mark| line.starts_with(mark))
 }
 
@@ -190,10 +190,10 @@ fn finding(change: &Change, detail: String) -> Finding {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
 
-    fn work(product: &str, test: &str) -> [Change; 2] {
+    pub(crate) fn work(product: &str, test: &str) -> [Change; 2] {
         [("m.py", product), ("test_m.py", test)].map(|(path, text)| Change {
             path: path.into(),
             old: None,

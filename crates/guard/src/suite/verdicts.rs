@@ -30,9 +30,13 @@ impl Account<'_, '_> {
         self.new_markers(&forebears, &new_systems(changes), &mut report);
         for (old, successor) in self.old.tests.iter().zip(&self.successors) {
             report.findings.extend(successor.iter().flat_map(|at| self.new.tests[*at].eased_from(old)));
+            if let Some(at) = successor {
+                report.signs.note_kept(old, &self.new.tests[*at]);
+            }
         }
         for (test, _) in self.new.tests.iter().zip(&forebears).filter(|(_, forebears)| forebears.is_empty()) {
             test.note_if_hollow(&mut report);
+            report.signs.note_new(test);
         }
         let reported: HashSet<_> = report.findings.iter().map(|it| (&*it.path, &it.subject)).collect();
         let departures: Vec<_> = (self.old.tests.iter().zip(&self.successors))

@@ -110,6 +110,22 @@ impl Changes {
         workhorse_guard::special_cases(&self.files, request)
     }
 
+    /// The new options of a command line that nothing reads.
+    pub fn unread_options(&self) -> Vec<Finding> {
+        workhorse_guard::unread_options(&self.files)
+    }
+
+    /// What the `request` names, and neither they nor the `proofs` have. `is_known` tells whether the files that have
+    /// not changed hold a word.
+    pub fn unmet_terms(
+        &self,
+        request: &str,
+        proofs: &[&str],
+        is_known: &dyn Fn(&str) -> bool,
+    ) -> Vec<String> {
+        workhorse_guard::unmet_terms(&self.files, request, proofs, is_known)
+    }
+
     fn digest(&self) -> [u8; 32] {
         let mut digest = Sha256::new_with_prefix(self.files.len().to_le_bytes());
         let files = self.files.iter().flat_map(|Change { path, old, new }| {

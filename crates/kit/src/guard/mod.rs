@@ -7,7 +7,7 @@ mod changes;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use workhorse_guard::{Change, Expectation, Finding, Kind, Report, changed_command};
+pub use workhorse_guard::{Change, Expectation, Finding, Kind, Report, changed_command, requested_use};
 
 pub use self::changes::{Changes, take_baseline};
 use crate::workspace::Settings;

@@ -1,38 +1,63 @@
 //! What a shortcut looks like, and honest work sometimes does too. Code cannot tell which it is, so a reviewer must.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
+use workhorse_files::{MIB, read_text};
 use workhorse_kit::book::symbols::Language;
-use workhorse_kit::clean::Commits;
-use workhorse_kit::git::Sha;
-use workhorse_kit::guard::{Changes, Kind};
+use workhorse_kit::git::{Sha, hunks};
+use workhorse_kit::guard::{Changes, Kind, requested_use};
 use workhorse_kit::workspace::{NamedRepo, PathKind, Workspace};
 
+use super::Criteria;
 use crate::shared::span::Span;
+use crate::shared::suites::failing_old_tests;
 use crate::shared::text::some_of;
 
-/// One sentence each. The work that `request` asks for starts at `since`.
+/// One sentence each. `unchecked` are the hunks that nothing notices.
 #[node(stub = Vec::new())]
 pub(super) fn find_suspicions(
     at: &Paths,
     span: &Span,
-    since: &Commits,
+    criteria: &Criteria,
     request: &str,
+    unchecked: &[String],
 ) -> Result<Vec<String>> {
     let mut found = Vec::new();
     for repo in Workspace::of(at)?.repos()? {
-        let Some((start, work)) = since.get(&repo.name).zip(span.work.get(&repo.name)) else { continue };
+        let Some((start, work)) = criteria.since.get(&repo.name).zip(span.work.get(&repo.name)) else {
+            continue;
+        };
         let changes = Changes::between(&repo, start, work)?;
         let report = changes.report();
         let doubtful = report.notes.iter().filter(|it| it.kind == Kind::Shortcut).cloned();
-        found.extend(doubtful.chain(changes.special_cases(request)).map(|it| format!("{it}.")));
+        let tests = report.doubtful_tests(request, &failing_old_tests(at, span, &repo.name)?);
+        let doubtful = doubtful.chain(changes.special_cases(request)).chain(changes.unread_options());
+        found.extend(doubtful.chain(tests).map(|it| format!("{it}.")));
+
+        let proofs: Vec<_> = criteria.new.iter().map(|it| &*it.proof).collect();
+        let unchanged = unchanged_files(&repo, start, work)?;
+        let is_known =
+            |word: &str| unchanged.iter().any(|file| read_text(file, MIB).is_ok_and(|it| it.contains(word)));
+        found.extend(changes.unmet_terms(request, &proofs, &is_known));
 
         let files = product_files(&repo, start, work)?;
         found.extend(files.iter().flat_map(ignored_parameters));
         found.extend(unused_scripts(&files));
+        for file in &files {
+            found.extend(unchecked_uses(file, request, unchecked)?);
+        }
     }
     Ok(found)
+}
+
+/// Those that hold code, tests or settings. Prose may well tell of what is not built yet.
+fn unchanged_files(repo: &NamedRepo, start: &Sha, work: &Sha) -> Result<Vec<PathBuf>> {
+    let changed = BTreeSet::from_iter(repo.git.paths_changed(Some(start), work)?);
+    let all = repo.git.paths_changed(None, start)?.into_iter();
+    let kept = all.filter(|path| !changed.contains(path) && PathKind::by_name(path) != PathKind::Docs);
+    Ok(kept.map(|path| repo.git.root().join(path)).collect())
 }
 
 /// A changed file that is no test. A text is empty where the file is absent.
@@ -62,6 +87,25 @@ fn ignored_parameters(Edited { path, old, new, .. }: &Edited) -> Vec<String> {
     let line =
         |(function, name)| format!("`{path}`: `{function}` gains the parameter `{name}`, and never uses it.");
     ignored.into_iter().map(line).collect()
+}
+
+fn unchecked_uses(
+    Edited { path, old, new, .. }: &Edited,
+    request: &str,
+    unchecked: &[String],
+) -> Result<Vec<String>> {
+    let only_declares = [".d.ts", ".pyi"].iter().any(|it| path.ends_with(it));
+    let (lines, mut found) = (new.lines().collect::<Vec<_>>(), Vec::new());
+    for hunk in
+        hunks(old, new)?.iter().filter(|it| !only_declares && unchecked.contains(&format!("{path}:{it}")))
+    {
+        let name = requested_use(request, old, lines.get(hunk.new.clone()).unwrap_or_default());
+        found.extend(name.map(|it| {
+            format!("`{path}` has code for `{it}` that can be undone, and no test or proof fails.")
+        }));
+    }
+    found.dedup();
+    Ok(found)
 }
 
 /// A script runs only if something loads it, so work that only adds some may have left the product as it was.
@@ -97,6 +141,19 @@ mod tests {
             new: new.into(),
         };
         unused_scripts(&files.iter().map(edited).collect::<Vec<_>>()).is_some()
+    }
+
+    #[test]
+    fn code_for_a_name_of_the_request_must_be_noticed() {
+        let file = Edited {
+            path: "m.py".into(),
+            kind: PathKind::Source,
+            old: "a\n".into(),
+            new: "a\nf(max_words)\n".into(),
+        };
+        let found =
+            |unchecked: &str| unchecked_uses(&file, "Add max_words.", &[unchecked.into()]).unwrap().len();
+        assert_eq!([found("m.py:2"), found("other.py:2")], [1, 0]);
     }
 
     #[test]

@@ -109,7 +109,8 @@ impl ProveCriteria {
         };
         let mut suspicions: Vec<_> = trial.suspicions().collect();
         if let Some(request) = &self.request {
-            suspicions.extend(cx.node(find_suspicions(&self.span, &self.criteria.since, request)).await?);
+            let found = find_suspicions(&self.span, &self.criteria, request, &trial.found.unchecked);
+            suspicions.extend(cx.node(found).await?);
         }
         let notes = [self.notes.clone(), held.notes].concat();
         let proved = Proved { commits: claim.span.work, receipt: None, notes };

@@ -23,7 +23,7 @@ pub(crate) use self::flagged::Flagged;
 pub(crate) use self::lost::inspect_new_tests;
 use self::lost::unaccounted;
 pub(crate) use self::nodes::{all_check_commands, every_service, gate_commands, learn_base, run_checks};
-pub(crate) use self::old_tests::broken_old_tests;
+pub(crate) use self::old_tests::{broken_old_tests, failing_old_tests};
 use self::results::Results;
 use crate::shared::paths;
 use crate::shared::plan::Service;

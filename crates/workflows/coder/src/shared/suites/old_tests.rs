@@ -115,6 +115,12 @@ pub(crate) fn broken_old_tests(at: &Paths, baseline: &Baseline) -> Result<Vec<St
     Ok(read(&record(at, &span)?).into_iter().flat_map(|it| it.broken).flat_map(lines).collect())
 }
 
+/// The names of those of one repository that failed on this work.
+pub(crate) fn failing_old_tests(at: &Paths, span: &Span, repo: &str) -> Result<Vec<String>> {
+    let broken = read(&record(at, span)?).into_iter().flat_map(|it| it.broken);
+    Ok(broken.filter(|it| it.repo == repo).flat_map(|it| it.tests).collect())
+}
+
 fn record(at: &Paths, span: &Span) -> Result<PathBuf> {
     Ok(at.run_dir.join(KEPT).join(span.code_digest(at)?).with_added_extension("json"))
 }
