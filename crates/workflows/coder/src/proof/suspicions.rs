@@ -6,27 +6,30 @@ use std::path::{Path, PathBuf};
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text};
 use workhorse_kit::book::symbols::Language;
+use workhorse_kit::clean::Commits;
 use workhorse_kit::git::{Sha, hunks};
 use workhorse_kit::guard::{Changes, Kind, requested_use};
 use workhorse_kit::workspace::{NamedRepo, PathKind, Workspace};
 
-use super::Criteria;
 use crate::shared::span::Span;
 use crate::shared::suites::failing_old_tests;
 use crate::shared::text::some_of;
+use crate::shared::trial::Criterion;
 
-/// One sentence each. `unchecked` are the hunks that nothing notices.
+/// One sentence each. The work that `request` asks for starts at `since`.
+/// `unchecked` are the hunks that nothing notices.
 #[node(stub = Vec::new())]
 pub(super) fn find_suspicions(
     at: &Paths,
     span: &Span,
-    criteria: &Criteria,
+    since: &Commits,
+    criteria: &[Criterion],
     request: &str,
     unchecked: &[String],
 ) -> Result<Vec<String>> {
     let mut found = Vec::new();
     for repo in Workspace::of(at)?.repos()? {
-        let Some((start, work)) = criteria.since.get(&repo.name).zip(span.work.get(&repo.name)) else {
+        let Some((start, work)) = since.get(&repo.name).zip(span.work.get(&repo.name)) else {
             continue;
         };
         let changes = Changes::between(&repo, start, work)?;
@@ -36,7 +39,7 @@ pub(super) fn find_suspicions(
         let doubtful = doubtful.chain(changes.special_cases(request)).chain(changes.unread_options());
         found.extend(doubtful.chain(tests).map(|it| format!("{it}.")));
 
-        let proofs: Vec<_> = criteria.new.iter().map(|it| &*it.proof).collect();
+        let proofs: Vec<_> = criteria.iter().map(|it| &*it.proof).collect();
         let unchanged = unchanged_files(&repo, start, work)?;
         let is_known =
             |word: &str| unchanged.iter().any(|file| read_text(file, MIB).is_ok_and(|it| it.contains(word)));

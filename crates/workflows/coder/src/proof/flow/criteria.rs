@@ -109,7 +109,8 @@ impl ProveCriteria {
         };
         let mut suspicions: Vec<_> = trial.suspicions().collect();
         if let Some(request) = &self.request {
-            let found = find_suspicions(&self.span, &self.criteria, request, &trial.found.unchecked);
+            let Criteria { since, new, .. } = &self.criteria;
+            let found = find_suspicions(&self.span, since, new, request, &trial.found.unchecked);
             suspicions.extend(cx.node(found).await?);
         }
         let notes = [self.notes.clone(), held.notes].concat();
