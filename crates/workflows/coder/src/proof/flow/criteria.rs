@@ -109,7 +109,9 @@ impl ProveCriteria {
         };
         let mut suspicions: Vec<_> = trial.suspicions().collect();
         if let Some(request) = &self.request {
-            suspicions.extend(cx.node(find_suspicions(&self.span, &self.criteria.since, request)).await?);
+            let Criteria { since, new, .. } = &self.criteria;
+            let found = find_suspicions(&self.span, since, new, request, &trial.found.unchecked);
+            suspicions.extend(cx.node(found).await?);
         }
         let notes = [self.notes.clone(), held.notes].concat();
         let proved = Proved { commits: claim.span.work, receipt: None, notes };
