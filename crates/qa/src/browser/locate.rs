@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use workhorse_files::phrase::single_spaced;
 
+use super::mask::excerpt;
 use super::page::{require, result_of, value_of};
 use super::{Error, Node, Page};
 use crate::plan::{Check, Locator, Presence, UrlCheck};
-use crate::text::first_chars;
 
 const DOM: &str = include_str!("dom.js");
 const MOST_CANDIDATES: usize = 12;
@@ -89,9 +89,8 @@ impl Page {
     pub(super) fn only(&mut self, at: &Locator) -> Result<Element, Error> {
         let mut found = self.matches(at)?;
         if found.len() > 1 {
-            let describe = |state: State| {
-                format!("<{}> \"{}\"", state.tag, first_chars(&single_spaced(&state.text), 60))
-            };
+            let describe =
+                |state: State| format!("<{}> \"{}\"", state.tag, excerpt(&single_spaced(&state.text), 60));
             let first = found
                 .iter()
                 .take(MOST_CANDIDATES)
@@ -154,13 +153,13 @@ impl Page {
                 let text = single_spaced(&state()?.text);
                 (
                     text == single_spaced(wanted),
-                    format!("its whole text is \"{}\", not \"{wanted}\"", first_chars(&text, 4000)),
+                    format!("its whole text is \"{}\", not \"{wanted}\"", excerpt(&text, 4000)),
                 )
             }
             Check::Value(wanted) => match state()?.value {
                 Some(value) => (
                     value == *wanted,
-                    format!("its value is \"{}\", not \"{wanted}\"", first_chars(&value, 4000)),
+                    format!("its value is \"{}\", not \"{wanted}\"", excerpt(&value, 4000)),
                 ),
                 None => (false, "it is not a field, so it has no value".to_owned()),
             },
@@ -236,7 +235,7 @@ fn candidates(at: &Locator, nodes: &[Node]) -> String {
     let described: Vec<_> = offered
         .iter()
         .take(MOST_CANDIDATES)
-        .map(|node| format!("{} \"{}\"", node.role, first_chars(&node.name, 200)))
+        .map(|node| format!("{} \"{}\"", node.role, excerpt(&node.name, 200)))
         .collect();
     if described.is_empty() {
         "the page is empty".to_owned()

@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::text::first_chars;
+use super::mask::excerpt;
 
 /// Past this many entries, a list takes only responses that failed.
 const MOST_ENTRIES: usize = 2000;
@@ -106,7 +106,7 @@ impl Watch {
     }
 
     fn console_error(&mut self, text: &str) {
-        keep(&mut self.diagnostics.console_errors, first_chars(text, 4000).to_owned());
+        keep(&mut self.diagnostics.console_errors, excerpt(text, 4000));
     }
 
     fn see_traffic(&mut self, event: &str, params: &Value) {
