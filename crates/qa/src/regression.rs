@@ -118,8 +118,9 @@ impl Suite {
             Err(why) => return Ok(ended(Verdict::Blocked, why)),
         };
 
-        let text =
-            pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&redact(&output.stdout.text()), "").into_owned();
+        // Colours go first, since one inside or just before a secret would hide it from the mask.
+        let plain = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&output.stdout.text(), "").into_owned();
+        let text = redact(&plain).into_owned();
         let label = self.service.replace("::", "-").replace('/', "-");
         let log = format!("qa/regression-run-custom-{}.log", file_stem(label.trim_matches(['-', '.'])));
         if let Err(error) = workhorse_files::replace_unsynced(&spec.join(&log), &text) {

@@ -42,3 +42,13 @@ fn what_the_machine_cannot_run_is_blocked() {
     );
     assert_eq!(run(&project, "maestro test flows").status, Verdict::Failed);
 }
+
+#[test]
+fn a_secret_is_masked_however_the_suite_colours_it() {
+    let project = Project::new();
+    let _known = workhorse_qa::run::Secret::new("correct-horse-battery");
+    project.write("app/output", "got correct-\x1b[7mhorse\x1b[27m-battery\n");
+
+    let report = run(&project, "cat output; exit 1");
+    assert_eq!(project.read(report.runs[0].log.as_ref().unwrap()), "got ••••\n");
+}
