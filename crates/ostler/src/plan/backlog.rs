@@ -137,7 +137,7 @@ fn find(backlog: &Document, id: &str) -> Option<Place> {
 }
 
 /// The id and the text of a heading such as `[export] Export the shelf`.
-fn heading_item(section: &Section) -> Option<(&str, &str)> {
+pub(super) fn heading_item(section: &Section) -> Option<(&str, &str)> {
     let (id, text) = section.title.strip_prefix('[')?.split_once("] ")?;
     (!matches!(id, "" | "x" | "X") && !id.contains(char::is_whitespace)).then_some((id, text))
 }

@@ -8,8 +8,9 @@ use serde_json::Value;
 use workhorse_files::{MIB, json, read_text_if_present};
 
 use super::Vetted;
+use super::backlog::heading_item;
 use crate::error::refuse;
-use crate::markdown::words;
+use crate::markdown::{Bullet, words};
 use crate::{Book, Error, Result};
 
 /// One entry of `backlog-items.json`.
@@ -75,12 +76,12 @@ impl Book {
         let mut filed = Vec::new();
         for item in NewItem::all_in(&file).map_err(|problems| Error::Refused(problems.join("; ")))? {
             let backlog = self.backlog_document()?;
+            let headings = backlog.walk_sections().filter_map(heading_item);
             // Nothing fuzzier counts: losing real scope is worse than a near-duplicate.
-            let is_known =
-                backlog.walk_bullets().map(crate::markdown::Bullet::bracketed).any(|(id, text)| {
-                    BTreeSet::from_iter(words(id)) == BTreeSet::from_iter(words(&item.id))
-                        || gist(text) == gist(&item.description)
-                });
+            let is_known = backlog.walk_bullets().map(Bullet::bracketed).chain(headings).any(|(id, text)| {
+                BTreeSet::from_iter(words(id)) == BTreeSet::from_iter(words(&item.id))
+                    || gist(text) == gist(&item.description)
+            });
             if !is_known {
                 let id = words(&item.id).join("-");
                 let section = item.section.as_deref().filter(|title| backlog.find_section(title).is_some());

@@ -37,3 +37,15 @@ fn a_malformed_file_is_kept_and_nothing_in_it_is_filed() {
         assert!(repo.read(ITEMS) == bad && !repo.path(BACKLOG).exists());
     }
 }
+
+#[test]
+fn an_item_that_the_backlog_has_as_a_heading_holds_up_no_other() {
+    let repo = Repo::empty();
+    let items = json!([
+        {"id": "export", "description": "Write a CSV."},
+        {"id": "search", "description": "Search is slow."},
+    ]);
+    repo.write(BACKLOG, "# Backlog\n\n## [export] Export the shelf\n").write(ITEMS, items.to_string());
+
+    assert_eq!(repo.book().file_items(&repo.path("spec")).unwrap(), ["search"]);
+}
