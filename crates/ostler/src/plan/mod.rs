@@ -1,6 +1,7 @@
 //! The planning files: backlog, epics, stories, the queue and each story's spec folder.
 
 mod backlog;
+mod citations;
 mod context;
 mod criteria;
 mod dependencies;
@@ -16,6 +17,7 @@ mod story;
 mod write;
 
 pub use backlog::BacklogItem;
+pub use citations::{Citation, knowledge_refs};
 pub use context::{PlanContext, PlanService, QaStack, SharedPackage, Vetted};
 pub use criteria::Criterion;
 pub(crate) use epic::entry_sections;
@@ -29,5 +31,5 @@ pub use specs::Stamped;
 pub use status::is_done;
 #[cfg(feature = "symbols")]
 pub(crate) use story::status_in_bullet;
-pub use story::{Citation, Story, StorySection, knowledge_refs, status_of};
+pub use story::{Story, StorySection, status_of};
 pub use write::{NewSeed, NewStory};
