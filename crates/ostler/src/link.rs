@@ -17,6 +17,11 @@ impl<'a> Target<'a> {
     }
 }
 
+/// Whether a target is an address such as `ssh://host/repo` or `mailto:me`, and so names no file.
+pub(crate) fn has_scheme(href: &str) -> bool {
+    href.contains("://") || href.starts_with("mailto:") || href.starts_with("tel:")
+}
+
 /// The id of a page, or with an anchor of one of its sections.
 pub(crate) fn node_id(path: &str, anchor: &str) -> String {
     if anchor.is_empty() { path.to_owned() } else { [path, "#", anchor].concat() }

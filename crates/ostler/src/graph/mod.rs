@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use types::Home;
 pub use types::{FieldSpec, NodeType};
 
-use crate::link::{Target, node_id};
+use crate::link::{Target, has_scheme, node_id};
 use crate::markdown::{Document, Fields, anchor};
 use crate::paths::{beside, documents_under};
 use crate::{Book, Error};
@@ -261,7 +261,7 @@ struct Resolver<'a> {
 impl Resolver<'_> {
     /// Each link into the repository, with the offset it starts at.
     fn links_of(&mut self, page: &Page) -> Vec<(usize, Edge)> {
-        let local = page.document.links().iter().filter(|link| !is_external(&link.href));
+        let local = page.document.links().iter().filter(|link| is_local(&link.href));
         let edges = local.map(|link| {
             let target = Target::of(&link.href);
             let path =
@@ -295,10 +295,9 @@ impl Resolver<'_> {
     }
 }
 
-fn is_external(href: &str) -> bool {
-    href.is_empty()
-        || href.contains("::")
-        || ["http://", "https://", "ftp://", "mailto:", "tel:"].iter().any(|scheme| href.starts_with(scheme))
+/// Whether a link's target is a file of the repository, and not an address or a reference to code.
+fn is_local(href: &str) -> bool {
+    !(href.is_empty() || href.contains("::") || has_scheme(href))
 }
 
 fn anchors_of(document: &Document) -> HashSet<String> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Story;
-use crate::link::Target;
+use crate::link::{Target, has_scheme};
 use crate::markdown::Document;
 use crate::paths::beside;
 use crate::{Book, Result};
@@ -29,9 +29,11 @@ impl Book {
         let document = self.story_document(story)?;
         let is_file = |path: &str| self.paths.root().join(path).is_file();
         let mut seen = HashSet::new();
-        let local = document.links().iter().map(|link| link.href.as_str()).filter(|href| {
-            !(href.is_empty() || href.starts_with('#') || href.starts_with("mailto:") || href.contains("://"))
-        });
+        let local = document
+            .links()
+            .iter()
+            .map(|link| link.href.as_str())
+            .filter(|href| !(href.is_empty() || href.starts_with('#') || has_scheme(href)));
         let citations = local.map(|href| {
             let Target { path, anchor } = Target::of(href);
             let path = path.split('?').next().unwrap_or_default();

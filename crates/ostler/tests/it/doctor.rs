@@ -89,6 +89,7 @@ fn a_broken_link_is_reported_once_by_where_it_stands() {
             &["dangling-link gone.md", "missing-anchor #nope"],
         ),
         ("```\n[x](gone.md)\n```\n\n## Commands\n", &[]),
+        ("[x](wss://example.test/feed) [y](HTTPS://example.test)\n\n## Commands\n", &[]),
     ] {
         assert_eq!(findings(Repo::empty().page("a", "cli", body)), expected);
     }
