@@ -49,7 +49,9 @@ fn doctor_text(report: &Report) -> Vec<String> {
     let mut lines: Vec<_> = epics.collect();
     let mut findings: Vec<_> = report.findings.iter().collect();
     findings.sort_by_key(|finding| (finding.severity, finding.code.as_str()));
-    for alike in findings.chunk_by(|a, b| (a.severity, a.code) == (b.severity, b.code)) {
+    for alike in
+        findings.chunk_by(|a, b| (a.severity, a.code, &a.suggestion) == (b.severity, b.code, &b.suggestion))
+    {
         lines.extend(alike.iter().map(ToString::to_string));
         lines.push(format!("  hint: {}", alike[0].suggestion));
     }
@@ -72,5 +74,29 @@ impl Fmt {
             if lines.is_empty() { vec!["nothing to format".to_owned()] } else { lines }
         })?;
         Ok(verdict(report.unreadable.is_empty() && (!self.check || report.changed.is_empty())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn findings_of_one_code_keep_their_different_hints() {
+        let finding = |suggestion: &str| {
+            json!({
+                "severity": "error", "code": "unreadable", "message": "", "epic": "", "ref": "", "path": "",
+                "line": 0, "suggestion": suggestion, "fixable": false, "waived": false,
+            })
+        };
+        let report = json!({
+            "org": "", "profile": "full", "epics": [], "errors": 3, "warnings": 0,
+            "findings": [finding("one"), finding("one"), finding("two")],
+        });
+        let mut lines = doctor_text(&serde_json::from_value(report).unwrap());
+        lines.retain(|line| line.contains("hint"));
+        assert_eq!(lines, ["  hint: one", "  hint: two"]);
     }
 }
