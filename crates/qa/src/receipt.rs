@@ -13,7 +13,7 @@ use workhorse_files::{MIB, json, read_text_if_present};
 use crate::SpecDir;
 use crate::evidence::{Manifest, Seal};
 use crate::qa_context::{self, QaContext};
-use crate::run::record::{Entry, Mark, read_log};
+use crate::run::record::{AssertionResult, Entry, read_log};
 use crate::spec_dir::{MANIFEST, PLAN};
 use crate::text::{pattern, sha256, sha256_of_file};
 
@@ -278,7 +278,7 @@ fn criteria(ran: &SpecDir) -> Result<Vec<Criterion>, String> {
         if let Entry::Step(step) = line.entry {
             commands.insert((step.scenario, step.action), step.cmd);
         } else if let Entry::Assert(assertion) = line.entry {
-            held.extend((assertion.result == Mark::Pass).then_some(assertion));
+            held.extend((assertion.result == AssertionResult::Pass).then_some(assertion));
         }
     }
     let proved = |criterion: &qa_context::Criterion| {

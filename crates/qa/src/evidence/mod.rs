@@ -13,7 +13,7 @@ use crate::plan::{Plan, Scenario};
 use crate::qa_context::QaContext;
 use crate::run::Summary;
 use crate::run::ledger::Ledger;
-use crate::run::record::Mark;
+use crate::run::record::AssertionResult;
 use crate::spec_dir::{EVIDENCE, LOG};
 use crate::{SpecDir, Verdict};
 
@@ -131,7 +131,7 @@ pub(crate) fn write(
             refs.dedup();
             refs
         };
-        let log_refs = refs(Mark::Pass);
+        let log_refs = refs(AssertionResult::Pass);
         let all_passed = scenarios
             .iter()
             .all(|s| run.scenarios.get(&s.id).is_some_and(|ran| ran.status == Verdict::Passed));
@@ -144,7 +144,7 @@ pub(crate) fn write(
                 .filter(|a| theirs(a.scenario.as_ref()))
                 .map(|a| a.path.clone())
                 .collect(),
-            failing_log_refs: refs(Mark::Fail),
+            failing_log_refs: refs(AssertionResult::Fail),
             kind: kind.cloned(),
             proofs: Proofs::default(),
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, Grade, Manifest, Row};
 use crate::SpecDir;
 use crate::qa_context::QaContext;
-use crate::run::record::{Assertion, Entry, Mark, read_log};
+use crate::run::record::{Assertion, AssertionResult, Entry, read_log};
 use crate::spec_dir::{EVIDENCE, LOG, MANIFEST, PLAN, QA_CONTEXT};
 use crate::text::sha256_of_file;
 
@@ -135,7 +135,8 @@ fn check(spec: &SpecDir, problems: &mut Vec<String>) -> Option<Evidence> {
     }
     let requires_nothing = evidence.criteria.is_empty() && evidence.obligations.is_empty();
     if requires_nothing
-        && (assertions.is_empty() || assertions.iter().any(|assertion| assertion.result == Mark::Fail))
+        && (assertions.is_empty()
+            || assertions.iter().any(|assertion| assertion.result == AssertionResult::Fail))
     {
         problems.push(
             "with no criteria or obligations, the log needs a passing assertion and no failing one"
@@ -176,12 +177,15 @@ fn unsupported(row: &Row, listed: &HashSet<&str>, assertions: &[&Assertion]) -> 
         problems.push("cites no assertion in `log_refs`".to_owned());
     }
     let covering = || assertions.iter().filter(|assertion| assertion.covers.contains(&row.id));
-    let passing: HashSet<_> = covering().filter(|a| a.result == Mark::Pass).map(|a| a.reference()).collect();
+    let passing: HashSet<_> =
+        covering().filter(|a| a.result == AssertionResult::Pass).map(|a| a.reference()).collect();
     for cited in row.log_refs.iter().filter(|cited| !passing.contains(*cited)) {
         problems.push(format!("cites `{cited}`, which is no passing assertion that covers it"));
     }
     let scenarios: HashSet<_> = covering().map(|assertion| &assertion.scenario).collect();
-    for failed in assertions.iter().filter(|a| a.result == Mark::Fail && scenarios.contains(&a.scenario)) {
+    for failed in
+        assertions.iter().filter(|a| a.result == AssertionResult::Fail && scenarios.contains(&a.scenario))
+    {
         problems.push(format!("rests on a scenario in which `{}` failed", failed.reference()));
     }
     problems

@@ -9,7 +9,7 @@ use serde_json::Value;
 use workhorse_files::{json, replace};
 use workhorse_process::{Redactor, Secret, redact};
 
-use super::record::{Assertion, Counts, Mark, Record, Step};
+use super::record::{Assertion, AssertionResult, Counts, Record, Step};
 use crate::evidence::{Artifact, Manifest};
 use crate::plan::Scenario;
 use crate::spec_dir::{GENERATED_LIMIT, LOG, MANIFEST};
@@ -99,7 +99,11 @@ impl Ledger {
             (Some(scenario), Some(n)) => format!("scenario `{scenario}` action {n}: {}", failed.label),
             _ => format!("`{}`: {}", failed.id, failed.label),
         };
-        self.assertions().iter().filter(|assertion| assertion.result == Mark::Fail).map(line).collect()
+        self.assertions()
+            .iter()
+            .filter(|assertion| assertion.result == AssertionResult::Fail)
+            .map(line)
+            .collect()
     }
 
     pub(super) fn offset_ms(&self) -> u64 {
@@ -179,7 +183,11 @@ impl Ledger {
         self.log(&Record::Assert(&assertion))?;
         let counts = &mut self.tally.counts;
         counts.assert_count += 1;
-        *if assertion.result == Mark::Pass { &mut counts.pass_count } else { &mut counts.fail_count } += 1;
+        *if assertion.result == AssertionResult::Pass {
+            &mut counts.pass_count
+        } else {
+            &mut counts.fail_count
+        } += 1;
         self.tally.assertions.push(assertion);
         Ok(())
     }

@@ -113,7 +113,7 @@ pub(crate) struct Assertion {
     /// What was expected and, on a failure, what was seen.
     pub label: String,
     pub check: String,
-    pub result: Mark,
+    pub result: AssertionResult,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario: Option<String>,
     /// The action's place in its scenario, from 1.
@@ -131,13 +131,13 @@ impl Assertion {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub(crate) enum Mark {
+pub(crate) enum AssertionResult {
     Pass,
     #[default]
     Fail,
 }
 
-impl From<bool> for Mark {
+impl From<bool> for AssertionResult {
     fn from(passed: bool) -> Self {
         if passed { Self::Pass } else { Self::Fail }
     }

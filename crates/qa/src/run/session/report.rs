@@ -5,7 +5,7 @@ use workhorse_process::shell_word;
 use super::{Error, refuse};
 use crate::SpecDir;
 use crate::plan::tokens::Tokens;
-use crate::run::record::{Entry, Line, Mark, read_log};
+use crate::run::record::{AssertionResult, Entry, Line, read_log};
 
 /// One line for each thing that the last run or session did.
 pub fn report(spec: &SpecDir) -> Result<String, Error> {
@@ -17,7 +17,7 @@ pub fn report(spec: &SpecDir) -> Result<String, Error> {
             Entry::Assert(made) => {
                 format!(
                     "{}      {}: {}",
-                    if made.result == Mark::Pass { "PASS" } else { "FAIL" },
+                    if made.result == AssertionResult::Pass { "PASS" } else { "FAIL" },
                     made.id,
                     made.label
                 )
