@@ -279,6 +279,11 @@ impl Page {
         })
     }
 
+    /// Scrolls to the top, where fixed elements are in the same place for a screenshot and for a scan.
+    pub fn scroll_to_top(&mut self) -> Result<(), Error> {
+        self.evaluate::<Value>("scrollTo({ top: 0, left: 0, behavior: 'instant' })").map(drop)
+    }
+
     /// A PNG of the whole page from its top, or of the viewport.
     pub fn screenshot(&mut self, full_page: bool) -> Result<Vec<u8>, Error> {
         let size = "(e => [Math.max(e.scrollWidth, innerWidth), Math.max(e.scrollHeight, innerHeight), innerHeight])(document.documentElement)";

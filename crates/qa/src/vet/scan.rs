@@ -131,10 +131,3 @@ fn places(
 ) -> Result<Vec<Place>, Error> {
     tree.iter().filter(|node| wanted(node)).filter_map(|node| place_of(tab, node).transpose()).collect()
 }
-
-impl Page {
-    /// Scrolls to the top, where fixed elements are in the same place for a screenshot and for a scan.
-    pub fn scroll_to_top(&mut self) -> Result<(), Error> {
-        self.evaluate::<Value>("scrollTo({ top: 0, left: 0, behavior: 'instant' })").map(drop)
-    }
-}
