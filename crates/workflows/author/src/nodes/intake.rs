@@ -1,8 +1,8 @@
 //! Taking work in: the backlog, the queue of epics, and story mode's one bullet.
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::book::markdown::one_line;
-use workhorse_kit::book::{Book, Epic, Need, NewSeed, NewStory, SeedStatus};
+use workhorse_kit::book::markdown::{one_line, words};
+use workhorse_kit::book::{Book, Epic, Need, NewSeed, NewStory, Seed, SeedStatus};
 use workhorse_kit::findings::Findings;
 
 use crate::shared::backlog::{Backlog, Quote, source_of};
@@ -117,12 +117,13 @@ pub(crate) fn seed_story(
     let item = Backlog::read(&book)?.find(&asked);
     let wanted = item.as_ref().unwrap_or(&asked);
     let text = one_line(wanted.words());
-    let id = seed_id(wanted.id.as_deref().unwrap_or(&text));
+    let id = seed_id(name_of(wanted));
 
     // An earlier run has pruned the item, so the seed's own quote is all that is left to know it by.
     let quotes = |source: &str| Quote::parse(source).is_ok_and(|source| asked.names(&source));
-    let seed = epic.seed(&id).or_else(|| epic.seeds.iter().find(|seed| quotes(seed.field("sourceBullet"))));
-    let id = seed.map_or(id, |seed| seed.id.clone());
+    let seed = epic.seed(&id).filter(|seed| !only_shares_an_id(seed, wanted));
+    let seed = seed.or_else(|| epic.seeds.iter().find(|seed| quotes(seed.field("sourceBullet"))));
+    let id = seed.map_or_else(|| unused(&id, |id| epic.seed(id).is_some()), |seed| seed.id.clone());
     if seed.is_none() {
         let seed = NewSeed {
             id: id.clone(),
@@ -143,6 +144,18 @@ pub(crate) fn seed_story(
     book.create_story(&epic.name, &story, None)?;
     let story = book.story(&story.slug, Some(&epic.name))?;
     Ok((StoryJob::new(&EpicJob::new(layout, &book, &epic.name)?, &story), item.map(|item| item.to_string())))
+}
+
+/// Whether `seed` came from other words that give the same id, which is cut short and keeps only ASCII.
+fn only_shares_an_id(seed: &Seed, wanted: &Quote) -> bool {
+    let Some(source) = source_of(seed) else { return false };
+    let (theirs, ours) = (name_of(&source), name_of(wanted));
+    ours != seed.id && seed_id(theirs) == seed.id && words(theirs) != words(ours)
+}
+
+/// What an item's seed is named after.
+fn name_of(item: &Quote) -> &str {
+    item.id.as_deref().unwrap_or(item.words())
 }
 
 fn seed_id(text: &str) -> String {

@@ -45,6 +45,20 @@ fn other_words_are_taken_literally_and_never_take_a_siblings_slug() {
 }
 
 #[test]
+fn two_bullets_that_give_one_id_get_a_story_each() {
+    with_backlog(ONE_ITEM, |stage| {
+        stage.plan();
+        for bullet in ["Экспорт отчёта", "Сброс пароля", "Сброс пароля"] {
+            stage.finish(&story(bullet));
+        }
+        assert_eq!(stage.story("story").covers, ["story"]);
+        assert_eq!(stage.story("story-2").covers, ["story-2"]);
+        let epic = stage.book().epic("reports").unwrap().unwrap();
+        assert_eq!([epic.seeds.len(), epic.entries.len()], [3, 3]);
+    });
+}
+
+#[test]
 fn an_unknown_epic_or_no_bullet_is_refused() {
     with_backlog(ONE_ITEM, |stage| {
         assert_has(&stage.refusal(&story("Print")), &["there is no epic `reports`"]);
