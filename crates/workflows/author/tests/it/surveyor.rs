@@ -66,6 +66,15 @@ fn pinned_rules_are_expanded_in_order_with_no_planner() {
 }
 
 #[test]
+fn a_double_star_among_alternatives_reaches_any_depth() {
+    with_files(&["src/top.ts", "src/a/b/c/deep.rs"], |stage| {
+        stage.write(RULES, "rules: [{kind: file, glob: 'src/{**/*.rs,**/*.ts}'}]");
+        stage.finish(&survey());
+        assert_eq!(units(stage), ["src/a/b/c/deep.rs=clean", "src/top.ts=clean"]);
+    });
+}
+
+#[test]
 fn rules_that_cannot_be_used_are_bounded_by_the_operators_question() {
     let bad = [
         ("rules: []", "lists no rule"),
