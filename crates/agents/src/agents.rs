@@ -14,7 +14,7 @@ use crate::payer::billed_key;
 use crate::retry::{self, CliList};
 use crate::run::{Cli, is_installed};
 use crate::script::Script;
-use crate::{Clock, Kind, Launcher, Settings, Tuning};
+use crate::{Clock, Kind, Launcher, REVIEW_POWER, Settings, Tuning};
 
 /// The chosen agent CLI and its fallbacks, with retries.
 ///
@@ -113,7 +113,7 @@ impl Agent for Agents {
 
     fn check_costs(&self) -> anyhow::Result<()> {
         for cli in self.clis.in_need_of_prices() {
-            for power in [None, Some("low"), Some("medium"), Some("high")] {
+            for power in [None, Some("low"), Some("medium"), Some("high"), Some(REVIEW_POWER)] {
                 let Tuning { model, price: None, .. } = (self.settings.tuning)(cli, power) else { continue };
                 let cli = cli.to_owned();
                 return Err(match model {
@@ -188,5 +188,27 @@ fn launcher(name: &str, settings: &Rc<Settings>) -> Result<Box<dyn Launcher>, Se
     match &settings.script {
         Some(path) if name == Script::NAME => Ok(Box::new(Script::load(path, settings.clone())?)),
         _ => Ok(Box::new(Manual)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Price;
+
+    #[test]
+    fn a_money_budget_needs_the_price_of_the_reviewers_model_too() {
+        let price = Price { input: 1.0, output: 1.0, cache_read: 1.0, cache_write: 1.0 };
+        let mut settings = Settings::new("codex");
+        settings.tuning = Rc::new(move |_: &str, power: Option<&str>| Tuning {
+            model: Some(power.unwrap_or("usual").to_owned()),
+            price: (power != Some(REVIEW_POWER)).then_some(price),
+            ..Tuning::default()
+        });
+        let backend = BACKENDS.iter().find(|backend| backend.name == "codex").unwrap();
+        let codex = Cli { backend, settings: Rc::new(settings.clone()) };
+        let agents = Agents::with_parts(settings, Box::new(codex), Vec::new(), Rc::new(WallClock));
+        let refusal = agents.check_costs().unwrap_err().to_string();
+        assert!(refusal.contains("no price for `review`"), "{refusal}");
     }
 }
