@@ -18,7 +18,7 @@ static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     let time = r"(?:\ at|\ on|\ after)? \s+
         (?: (?<date>[0-9]{4}-[0-9]{2}-[0-9]{2}) (?:T|,?(?:\ at)?\s+)?
           | (?<month>jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\ (?<day>[0-9]{1,2})(?:st|nd|rd|th)?\b ,? (?:\ (?<year>[0-9]{4}),?)? (?:\ at)? \s*
-          | (?<weekday>mon|tue|wed|thu|fri|sat|sun)[a-z]* ,? (?:\ at)? \s* )?
+          | (?<weekday>mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs?|ur)?(?:days?)?\b ,? (?:\ at)? \s* )?
         (?: (?<hour>[0-9]{1,2}) (?::(?<minute>[0-9]{2}) (?::[0-9]{2}(?:\.[0-9]+)?)?)? \s? (?<half>[ap]m\b)?
             \s* (?: \((?<zone>[^()\s]+)\) | (?<offset>[+-][0-9]{2}:[0-9]{2}) | (?<utc>(?:UTC|GMT|Z)\b) )? )?";
     pattern(&format!("(?x) {LEAD} {time}"))
@@ -116,6 +116,8 @@ mod tests {
             ("resets on 2027-01-01.", Some("2027-01-01T05:00:59Z")),
             ("renews on February 1", Some("2027-02-01T05:00:59Z")),
             ("resets Mon 12:00am (UTC)", Some("2026-12-28T00:00:59Z")),
+            ("resets on Wednesday at 9am (UTC)", Some("2026-12-30T09:00:59Z")),
+            ("your quota renews monthly; wait until month end", None),
             ("try again in 99999999999999999999 days; try again later", None),
             ("resets 5 times; resets 99:99", None),
         ] {
