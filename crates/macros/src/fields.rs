@@ -52,8 +52,9 @@ pub(crate) fn expand(options: &TokenStream, mut item: ItemStruct) -> Result<Toke
                 initial.push(quote!(#name));
             }
             Role::Param(Param { default: Some(default), .. }) => {
-                let (getter, setter) = (format_ident!("default_{name}"), format_ident!("with_{name}"));
-                let doc = format!("Sets the param `{name}`.");
+                let stored = crate::stored_name(name);
+                let (getter, setter) = (format_ident!("default_{stored}"), format_ident!("with_{stored}"));
+                let doc = format!("Sets the param `{stored}`.");
                 methods.push(quote! {
                     fn #getter() -> #ty { #default }
                     #[doc = #doc]

@@ -62,7 +62,10 @@ fn a_variant_that_is_spelt_like_a_flow_is_no_call() {
 
 #[flow]
 #[derive(JsonSchema)]
-struct Keywords {}
+struct Keywords {
+    #[param(default = 2)]
+    r#type: u32,
+}
 
 enum Job {
     Say { times: u32 },
@@ -71,7 +74,7 @@ enum Job {
 #[flow(output = u32)]
 impl Keywords {
     async fn start(&mut self, _: &mut Cx) -> Next<Self> {
-        let Job::Say { times } = Job::Say { times: 2 };
+        let Job::Say { times } = Job::Say { times: self.r#type };
         goto!(r#loop { r#for: times })
     }
 
@@ -86,7 +89,7 @@ fn a_variant_with_fields_that_is_named_like_a_turn_shows_its_prompt() {
 }
 
 #[test]
-fn a_state_may_be_named_by_a_keyword() {
+fn a_state_or_a_param_may_be_named_by_a_keyword() {
     assert_eq!(Bench::new().run::<Keywords>(), "2");
 }
 
