@@ -90,17 +90,20 @@ pub fn in_lane(scope: &str) -> Option<(&str, &str, &str)> {
 /// A URL of HTTP without its user and password, either of which may be a token. Other text stays as it is.
 pub fn without_credentials(text: &str) -> String {
     let has_credentials = |url: &Url| !url.username().is_empty() || url.password().is_some();
+    let is_http = |scheme: &str| ["http", "https"].iter().any(|http| scheme.eq_ignore_ascii_case(http));
     match Url::parse(text) {
         Ok(mut url) if url.scheme().starts_with("http") && has_credentials(&url) => {
             let _ = (url.set_username(""), url.set_password(None));
             url.into()
         }
         // As with a `/` or `#` in the password, which is a secret all the same.
-        Err(_) if text.starts_with("http") => match (text.split_once("://"), text.rsplit_once('@')) {
-            (Some((scheme, _)), Some((_, place))) => format!("{scheme}://{place}"),
+        Err(_) => match (text.split_once("://"), text.rsplit_once('@')) {
+            (Some((scheme, _)), Some((_, place))) if is_http(scheme) => {
+                format!("{}://{place}", scheme.to_lowercase())
+            }
             _ => text.to_owned(),
         },
-        _ => text.to_owned(),
+        Ok(_) => text.to_owned(),
     }
 }
 
@@ -164,12 +167,17 @@ mod tests {
             "https://me:t0ken@acme.test/a.git",
             "HTTPS://t0ken@acme.test/a.git",
             "https://me:t/0@acme.test/a.git",
+            "HTTPS://me:t/0@acme.test/a.git",
         ] {
             assert_eq!(without_credentials(given), "https://acme.test/a.git");
         }
-        for kept in
-            ["https://acme.test/@shop/a.git", "git@acme.test:a.git", "ssh://git@acme.test/a", "../a.git"]
-        {
+        for kept in [
+            "https://acme.test/@shop/a.git",
+            "git@acme.test:a.git",
+            "ssh://git@acme.test/a",
+            "../a.git",
+            "httpx fails on https://acme.test; tell me@acme.test",
+        ] {
             assert_eq!(without_credentials(kept), kept);
         }
     }
