@@ -6,7 +6,7 @@ use serde_json::json;
 use workhorse_engine::event::{Wait, is_below};
 
 use super::otlp::{self, Attributes, Metric, attributes};
-use super::spans::{Kind, Lane, Recorder, describe};
+use super::spans::{Flow, Kind, Recorder, describe};
 
 /// A metric's name, less its prefix, and its attributes.
 type Series = (&'static str, Attributes);
@@ -69,26 +69,26 @@ impl Meter {
 impl Reading {
     fn of(run: &Recorder) -> Self {
         let mut reading = Self::default();
-        let is_caller = |scope: &str| run.lanes.keys().any(|other| is_below(other, scope));
-        for (_, lane) in run.lanes.iter().filter(|(scope, _)| !is_caller(scope)) {
-            reading.add(lane, run.activity.as_deref());
+        let is_caller = |scope: &str| run.flows.keys().any(|other| is_below(other, scope));
+        for (_, flow) in run.flows.iter().filter(|(scope, _)| !is_caller(scope)) {
+            reading.add(flow, run.activity.as_deref());
         }
         reading
     }
 
-    fn add(&mut self, lane: &Lane, activity: Option<&str>) {
+    fn add(&mut self, flow: &Flow, activity: Option<&str>) {
         let now = Timestamp::now();
         let since = |time: Timestamp| now.duration_since(time).as_secs_f64();
         let point = attributes(
-            json!({ "node": lane.node(), "activity": activity, "work_id": lane.labels.get("work_id") }),
+            json!({ "node": flow.node(), "activity": activity, "work_id": flow.labels.get("work_id") }),
         );
         let series = |name| (name, point.clone());
         self.beating.push(series("run.heartbeat"));
         self.raised.push(series("node.active"));
-        let node = lane.open.iter().rfind(|(kind, _)| matches!(kind, Kind::State | Kind::Call));
+        let node = flow.open.iter().rfind(|(kind, _)| matches!(kind, Kind::State | Kind::Call));
         self.gauges.extend(node.map(|(_, span)| (series("node.elapsed_s"), since(span.start))));
 
-        for (kind, span) in &lane.open {
+        for (kind, span) in &flow.open {
             match kind {
                 Kind::Launch { last_output } => {
                     self.beating.push(series("turn.heartbeat"));

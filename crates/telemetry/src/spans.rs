@@ -23,7 +23,7 @@ pub(super) struct Recorder {
     repo_dir: PathBuf,
     root: Option<Span>,
     /// By scope.
-    pub(super) lanes: BTreeMap<String, Lane>,
+    pub(super) flows: BTreeMap<String, Flow>,
     pub(super) activity: Option<String>,
     pub(super) refuels: u32,
     pub(super) spans: Vec<EndedSpan>,
@@ -32,7 +32,7 @@ pub(super) struct Recorder {
 
 /// One flow in progress.
 #[derive(Default)]
-pub(super) struct Lane {
+pub(super) struct Flow {
     /// The open spans, outermost first.
     pub(super) open: Vec<(Kind, Span)>,
     pub(super) labels: Labels,
@@ -47,7 +47,7 @@ pub(super) enum Kind {
     Wait(Wait),
 }
 
-impl Lane {
+impl Flow {
     /// The name of the call in flight, or else of the state.
     pub(super) fn node(&self) -> Option<&Value> {
         self.open.last()?.1.attributes.get("workhorse.node")
@@ -60,7 +60,7 @@ impl Recorder {
             trace: fastrand::u128(1..),
             repo_dir: run.repo_dir.clone(),
             root: None,
-            lanes: BTreeMap::new(),
+            flows: BTreeMap::new(),
             activity: None,
             refuels: 0,
             spans: Vec::new(),
@@ -76,7 +76,7 @@ impl Recorder {
         match event {
             Event::State { state, seq, labels, because, .. } => {
                 self.close(scope, |kind| *kind == Kind::State, json!({ "workhorse.next": state }));
-                self.lanes.insert(scope.into(), Lane { open: Vec::new(), labels: labels.clone(), seq: *seq });
+                self.flows.insert(scope.into(), Flow { open: Vec::new(), labels: labels.clone(), seq: *seq });
                 let own = json!({ "workhorse.node": state, "workhorse.span_kind": "state" });
                 self.open(scope, Kind::State, format!("state:{state}"), own);
                 if let Some(because) = because {
@@ -89,7 +89,7 @@ impl Recorder {
             Event::Ended(..) => self.close(scope, |kind| *kind == Kind::Call, Value::Null),
             Event::Left => {
                 self.close(scope, |kind| *kind == Kind::State, Value::Null);
-                self.lanes.remove(scope);
+                self.flows.remove(scope);
             }
             Event::Progressed => self.refuels = self.refuels.saturating_add(1),
             Event::Activity(line) => self.log_line(Level::INFO, line, true, None),
@@ -116,7 +116,7 @@ impl Recorder {
     }
 
     fn turn(&mut self, scope: &str, event: &TurnEvent) {
-        let innermost = self.lanes.get_mut(scope).and_then(|lane| lane.open.last_mut());
+        let innermost = self.flows.get_mut(scope).and_then(|flow| flow.open.last_mut());
         let start = innermost.as_ref().map(|(_, span)| span.start);
         if let Some((Kind::Launch { last_output }, _)) = innermost {
             *last_output = Timestamp::now();
@@ -157,7 +157,7 @@ impl Recorder {
 
     /// A line that does not say which flow it is from counts as the innermost one's.
     pub(super) fn log_line(&mut self, level: Level, text: &str, is_activity: bool, event: Option<&str>) {
-        let scope = self.lanes.keys().next_back().cloned().unwrap_or_default();
+        let scope = self.flows.keys().next_back().cloned().unwrap_or_default();
         if is_activity {
             self.activity = Some(text.to_owned());
         }
@@ -169,8 +169,8 @@ impl Recorder {
 
     pub(super) fn finish(&mut self, outcome: &Outcome) {
         let is_cut = matches!(outcome, Outcome::Reload).then_some("reload");
-        for (_, lane) in std::mem::take(&mut self.lanes).into_iter().rev() {
-            for (kind, span) in lane.open.into_iter().rev() {
+        for (_, flow) in std::mem::take(&mut self.flows).into_iter().rev() {
+            for (kind, span) in flow.open.into_iter().rev() {
                 let outcome = matches!(kind, Kind::Wait(_)).then_some("interrupted");
                 self.end(span, json!({ "workhorse.cut": is_cut, "workhorse.wait_outcome": outcome }));
             }
@@ -187,22 +187,22 @@ impl Recorder {
 
     fn open(&mut self, scope: &str, kind: Kind, name: String, own: Value) {
         let parent = self.innermost(scope).map(|span| span.id);
-        let lane = self.lanes.entry(scope.into()).or_default();
+        let flow = self.flows.entry(scope.into()).or_default();
         let mut all = attributes(json!({
-            "workhorse.node": lane.node(),
-            "workhorse.seq": lane.seq,
+            "workhorse.node": flow.node(),
+            "workhorse.seq": flow.seq,
             "workhorse.depth": scope.matches('/').count(),
             "activity": self.activity,
         }));
-        all.extend(lane.labels.iter().map(|(name, value)| ((*name).to_owned(), json!(value))));
+        all.extend(flow.labels.iter().map(|(name, value)| ((*name).to_owned(), json!(value))));
         all.extend(attributes(own));
         let span = self.span(name, parent, all);
-        self.lanes.entry(scope.into()).or_default().open.push((kind, span));
+        self.flows.entry(scope.into()).or_default().open.push((kind, span));
     }
 
     /// Ends the innermost span of a kind, with any that are still open inside it.
     fn close(&mut self, scope: &str, is_meant: impl Fn(&Kind) -> bool, result: Value) {
-        let Some(Lane { open, .. }) = self.lanes.get_mut(scope) else { return };
+        let Some(Flow { open, .. }) = self.flows.get_mut(scope) else { return };
         let Some(index) = open.iter().rposition(|(kind, _)| is_meant(kind)) else { return };
         let mut result = Some(result);
         for (_, span) in open.split_off(index) {
@@ -223,7 +223,7 @@ impl Recorder {
     }
 
     fn mark(&mut self, scope: &str, name: &str, why: &str) {
-        if let Some((_, span)) = self.lanes.get_mut(scope).and_then(|lane| lane.open.last_mut()) {
+        if let Some((_, span)) = self.flows.get_mut(scope).and_then(|flow| flow.open.last_mut()) {
             span.events.push((Timestamp::now(), name.to_owned(), why.to_owned()));
         }
     }
@@ -238,7 +238,7 @@ impl Recorder {
     /// The span in progress in this scope, or else in its callers.
     fn innermost(&self, scope: &str) -> Option<&Span> {
         let mut scopes = std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('/')?.0));
-        scopes.find_map(|scope| Some(&self.lanes.get(scope)?.open.last()?.1)).or(self.root.as_ref())
+        scopes.find_map(|scope| Some(&self.flows.get(scope)?.open.last()?.1)).or(self.root.as_ref())
     }
 
     fn git(&self, when: &str) -> Attributes {
