@@ -1,8 +1,8 @@
 //! The read side of runs: finding them, and one model of each, from which `status`, the report and the
 //! served page are made.
 //!
-//! It reads no environment, prints nothing and never disturbs a live run. This crate serves `workhorse-cli`
-//! and `workhorse-remote` alone, and may change in any release.
+//! It reads no environment, prints nothing and never disturbs a live run. This crate serves our own crates
+//! alone, and may change in any release.
 
 mod answer;
 mod diff;
