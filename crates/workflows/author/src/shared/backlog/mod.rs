@@ -3,20 +3,22 @@
 mod finished;
 mod outline;
 mod quote;
+mod seeds;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use workhorse_engine::prelude::*;
 use workhorse_files::{read_text_if_present, replace};
+use workhorse_kit::book::Book;
 use workhorse_kit::book::markdown::{Document, Edit, SIZE_LIMIT, one_line};
-use workhorse_kit::book::{Book, Epic, Seed, SeedStatus};
 use workhorse_kit::undo::{OffLimits, Undo};
 
 use self::finished::is_finished;
 use self::outline::{Entry, GROUP_MARK, Outline};
 use self::quote::Parts;
 pub(crate) use self::quote::Quote;
+pub(crate) use self::seeds::{quotes_of, set_aside, source_of};
 use super::names::{slug, unused};
 use super::paths::{Layout, taken_items};
 
@@ -192,37 +194,6 @@ pub(crate) async fn guard_backlog(cx: &mut Cx, layout: &Layout) -> Result<Undo> 
     let mut off_limits = OffLimits::default();
     off_limits.files.push(PathBuf::from(&layout.backlog));
     Undo::begin(cx, &off_limits).await
-}
-
-/// The backlog item that a seed came from.
-pub(crate) fn source_of(seed: &Seed) -> Option<Quote> {
-    Quote::parse(seed.field("sourceBullet")).ok().filter(|quote| !quote.is_empty())
-}
-
-/// Whether a story of `epic` is to deliver this seed. Any other leaves its item open.
-fn has_story(epic: &Epic, seed: &Seed) -> bool {
-    seed.status != SeedStatus::Deferred.as_str() && epic.entries.iter().any(|it| it.covers.contains(&seed.id))
-}
-
-/// The backlog items that an epic has stories for.
-pub(crate) fn quotes_of(epic: &Epic) -> Vec<String> {
-    let seeds = epic.seeds.iter().filter(|seed| has_story(epic, seed));
-    seeds.map(|seed| seed.field("sourceBullet").to_owned()).filter(|quote| !quote.is_empty()).collect()
-}
-
-/// The open items whose seeds are all set aside, each with where and how.
-pub(crate) fn set_aside(book: &Book) -> Result<BTreeMap<String, String>> {
-    let epics = book.epics();
-    let seeds = epics.iter().flat_map(|epic| epic.seeds.iter().map(move |seed| (epic, seed)));
-    let seeds: Vec<_> = seeds.filter_map(|(epic, seed)| Some((epic, seed, source_of(seed)?))).collect();
-    let why = |item: &Quote| {
-        let mut own = seeds.iter().filter(|(.., source)| source.names(item));
-        let (epic, seed, _) = own.clone().next_back()?;
-        own.all(|(epic, seed, _)| !seed.is_active() && !has_story(epic, seed))
-            .then(|| format!("no story, since its seed in `{}` is {}", epic.name, seed.status))
-    };
-    let items = Backlog::read(book)?.open_items();
-    Ok(items.iter().filter_map(|item| Some((item.to_string(), why(item)?))).collect())
 }
 
 /// Moves the quoted items, with their notes, from the backlog to the epic's folder. The plan stands without
