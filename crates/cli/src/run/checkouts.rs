@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use tracing::warn;
-use workhorse_engine::Paths;
 use workhorse_engine::run::{Options, Phase, Position, Run, Workplace};
 use workhorse_kit::authorship::{self, Hold, Needs, Watch};
 use workhorse_kit::git;
@@ -38,9 +37,7 @@ impl Checkouts {
         target: &Target,
         worktree: Option<&Worktree>,
     ) -> Result<Self> {
-        let mut at = Paths::from_params(target.resumes.as_ref().map_or(&target.params, |run| &run.inputs));
-        at.repo_dir.clone_from(&target.repo_dir);
-        at.run_dir.clone_from(&target.dir);
+        let at = target.paths();
         let stored = target.resumes.as_ref().map(|run| run.flow.as_str());
         let hold = app.registry.uses_checkout(args.flow.as_deref(), stored).then(|| Hold::take(&at));
         Ok(Self {

@@ -48,7 +48,13 @@ impl DoctorArgs {
         let runs_dir = Some(scratch.path().to_owned());
         let args = Args { param, agent, runs_dir, ..Args::default() };
         let target = Target::of(app, env, &args)?;
-        let paths = paths_of(&target)?;
+        let paths = target.paths();
+        let repo_dir = &paths.repo_dir;
+        ensure!(
+            repo_dir.is_dir(),
+            "the repository `{}` is not a folder; check `repo_dir`",
+            repo_dir.display()
+        );
 
         let mut checks = Check::all("config", || general(app, env, &args, target));
         checks.extend(app.registry.examine(&paths));
@@ -63,13 +69,6 @@ impl DoctorArgs {
         })?;
         Ok(if blocked == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
-}
-
-fn paths_of(Target { params, repo_dir, .. }: &Target) -> Result<Paths> {
-    ensure!(repo_dir.is_dir(), "the repository `{}` is not a folder; check `repo_dir`", repo_dir.display());
-    let mut paths = Paths::from_params(params);
-    paths.repo_dir.clone_from(repo_dir);
-    Ok(paths)
 }
 
 /// The checks of every command, through the same set-up as a run's.

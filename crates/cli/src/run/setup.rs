@@ -8,7 +8,6 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use tracing::warn;
 use workhorse_agents::Settings;
-use workhorse_engine::Paths;
 use workhorse_engine::agent::Agent;
 use workhorse_engine::budget::BudgetFlags;
 use workhorse_engine::run::{Limits, Manifest, Options, Surroundings};
@@ -47,9 +46,7 @@ impl Setup {
         let children =
             Children::new(app, env, &target.repo_dir, &target.dir, &models.source, &models.config())?;
 
-        let mut at = Paths::from_params(target.resumes.as_ref().map_or(&target.params, |run| &run.inputs));
-        at.repo_dir.clone_from(&target.repo_dir);
-        at.run_dir.clone_from(&target.dir);
+        let at = target.paths();
         if !args.dry_run {
             super::sandbox::install(app, env, &models.source, &models.config(), &at)?;
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use workhorse_engine::Paths;
 use workhorse_engine::params::{Params, run_id};
 use workhorse_engine::run::{Mode, Position};
 use workhorse_runs::{DRY_RUN, Runs, is_submitted, is_unfinished};
@@ -73,6 +74,14 @@ impl Target {
             workhorse_kit::git::keep_former_name(&repo_dir, &run.first_repo_dir);
         }
         Ok(Self { dir, id, mode, params, resumes, repo_dir })
+    }
+
+    /// Where the run works. One that is resumed keeps the paths that it began with.
+    pub(super) fn paths(&self) -> Paths {
+        let mut at = Paths::from_params(self.resumes.as_ref().map_or(&self.params, |run| &run.inputs));
+        at.repo_dir.clone_from(&self.repo_dir);
+        at.run_dir.clone_from(&self.dir);
+        at
     }
 }
 
