@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
-use workhorse_engine::agent::{LocalBoxFuture, Usage};
+use workhorse_engine::agent::{LocalBoxFuture, Unscripted, Usage};
 use workhorse_files::{MIB, read_text, yaml};
 use workhorse_process::Exit;
 
@@ -53,12 +53,8 @@ impl Script {
 
     fn step(&self, request: &Request) -> Result<&Step> {
         let (name, taken) = (&request.task.name, usize::try_from(request.launch.closed_before)?);
-        self.steps.get(name).and_then(|steps| steps.get(taken).or(steps.last())).with_context(|| {
-            format!(
-                "the script {} has no steps for the prompt `{name}`; add them and resume",
-                self.path.display()
-            )
-        })
+        let step = self.steps.get(name).and_then(|steps| steps.get(taken).or(steps.last()));
+        Ok(step.ok_or_else(|| Unscripted { script: self.path.clone(), prompt: name.clone() })?)
     }
 }
 

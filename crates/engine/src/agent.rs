@@ -15,6 +15,15 @@ use serde_json::Value;
 use crate::event::TurnEvent;
 pub use crate::usage::Usage;
 
+/// The error of a turn for which a scripted agent has no steps.
+#[doc(hidden)]
+#[derive(Debug, thiserror::Error)]
+#[error("the script {} has no steps for the prompt `{prompt}`; add them and resume", script.display())]
+pub struct Unscripted {
+    pub script: PathBuf,
+    pub prompt: String,
+}
+
 /// Answers prompts. A test's is a [`FnAgent`](crate::testing::FnAgent); do not implement this by hand.
 // Several turns may be in flight at once, all on one thread.
 pub trait Agent {

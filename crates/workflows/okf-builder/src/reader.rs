@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use workhorse_engine::prelude::*;
-use workhorse_engine::{Error, Turn};
 use workhorse_kit::book::coverage::Claim;
 
 use crate::nodes::reading::digest;
@@ -99,12 +98,6 @@ pub(crate) fn how_many_fit(claims: &[Claim]) -> usize {
         bytes <= BYTES_IN_A_TURN
     };
     Shown::each(claims).take(MOST_IN_A_TURN).take_while(fits).count()
-}
-
-/// Whether the agent is a script with no steps for this turn, as one written for release 0.1.0 is.
-pub(crate) fn is_unscripted(error: &Error) -> bool {
-    let (cause, prompt) = (error.root_cause().to_string(), CheckExplanations::PROMPT);
-    cause.starts_with("the script ") && cause.contains(&format!(" has no steps for the prompt `{prompt}`"))
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

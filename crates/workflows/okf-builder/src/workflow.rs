@@ -1,5 +1,6 @@
 //! The build: work through the worklist, check the book, measure it against the source, and go round again.
 
+use workhorse_engine::agent::Unscripted;
 use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book::coverage::{Claim, Inventory};
@@ -11,7 +12,7 @@ use crate::nodes::reading::{adopt_approvals, find_unread, record_approvals};
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
-use crate::reader::{CheckExplanations, Readings, Verdicts, is_unscripted};
+use crate::reader::{CheckExplanations, Readings, Verdicts};
 use crate::shared::confine::{confine, confine_reader};
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::investigate::{Investigate, Investigation, Sources};
@@ -243,7 +244,7 @@ impl Build {
         if !turn.is_empty() {
             let undo = confine_reader(cx, &job.scope).await?;
             verdicts = match cx.turn(turn).in_dir(&job.scope.root).await {
-                Err(error) if is_unscripted(&error) => {
+                Err(error) if error.is::<Unscripted>() => {
                     undo.end(cx).await?;
                     self.lacks_reader = true;
                     return goto!(select, because = "the script has no second reader");
