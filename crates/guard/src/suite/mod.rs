@@ -22,6 +22,7 @@ mod successors;
 mod tables;
 mod tokens;
 mod verdicts;
+mod walk;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
