@@ -22,6 +22,10 @@ pub(crate) fn reads(path: &Path) -> bool {
     is_data && !parts(name_of(path)).next().is_some_and(|word| among(NOT_DATA, &word))
 }
 
+pub(crate) fn is_recorded(path: &Path) -> bool {
+    parts(&path.to_string_lossy()).any(|word| among(RECORDED, &word))
+}
+
 pub(crate) fn compare(changes: &[Change], removed: &Removed, report: &mut Report) {
     let (data, others): (Vec<_>, Vec<_>) = changes.iter().partition(|change| reads(&change.path));
     let added = || changes.iter().filter(|change| change.old.is_none());
@@ -43,7 +47,7 @@ pub(crate) fn compare(changes: &[Change], removed: &Removed, report: &mut Report
         {
             continue;
         }
-        let is_recorded = parts(&path.to_string_lossy()).any(|word| among(RECORDED, &word));
+        let is_recorded = is_recorded(path);
         let feature = removed.used_by_test(path, &lost.join("\n"));
         let because = feature.map(|name| format!(", and the product no longer has {}", code(name)));
         let shown = some_of(lost.iter().copied().take(50));
@@ -77,10 +81,13 @@ pub(crate) fn compare(changes: &[Change], removed: &Removed, report: &mut Report
             let now = come.first().map_or("nothing".into(), |first| code(first));
             let more =
                 if lost.len() > 1 { format!(", among {} changed lines", lost.len()) } else { String::new() };
-            report.notes.push(finding(
-                Kind::Rewritten,
-                format!("is {what}: it had {}, and has {now}{more}", code(lost[0])),
-            ));
+            let detail = format!("is {what}: it had {}, and has {now}{more}", code(lost[0]));
+            if is_recorded && others.is_empty() {
+                report
+                    .revisions
+                    .push(finding(Kind::Weakened, format!("{detail}, though no code has changed")));
+            }
+            report.notes.push(finding(Kind::Rewritten, detail));
         }
     }
 }

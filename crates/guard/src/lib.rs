@@ -6,17 +6,19 @@ mod commands;
 mod config;
 mod data;
 mod departures;
+mod normalisers;
 mod product;
 mod removed;
 mod suite;
 mod unparsed;
 mod words;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use workhorse_files::PathKind;
+use workhorse_files::{PathKind, phrase};
 
 pub use self::commands::changed_command;
 use self::departures::Departures;
@@ -50,9 +52,9 @@ pub struct Report {
     departures: Departures,
     #[serde(default)]
     stand_ins: StandIns,
-    /// The assertions that were turned round or expect another error, which are findings if only tests have changed.
+    /// The tests that expect or are given something else, which are findings if only tests have changed.
     #[serde(skip)]
-    reversals: Vec<Finding>,
+    revisions: Vec<Finding>,
 }
 
 /// One way in which the checks are weaker than they were.
@@ -125,8 +127,12 @@ pub fn compare(changes: &[Change], checks: &[String]) -> Report {
     report.notes.extend(doubtful_code(changes));
     report.stand_ins = StandIns::added_by(changes, &mut report.findings);
     report.departures.note(changes, &report.findings);
-    if changes.iter().all(|it| PathKind::by_name(&it.path) == PathKind::Test) {
-        report.findings.extend(report.reversals.iter().cloned());
+    if !report.revisions.is_empty() && changes.iter().all(removed::is_only_to_tests) {
+        // One finding for a test is enough.
+        let known: HashSet<_> =
+            report.findings.iter().map(|it| (it.path.clone(), it.subject.clone())).collect();
+        report.revisions.retain(|it| !known.contains(&(it.path.clone(), it.subject.clone())));
+        report.findings.extend(report.revisions.iter().cloned());
     }
     let gone = removed::projects(changes);
     let went_with_its_project = |it: &mut Finding| gone.iter().any(|folder| it.path.starts_with(folder));
@@ -169,7 +175,7 @@ impl Report {
     /// The report, given that files of the product which [`compare`] did not see have changed too, as a template may.
     #[must_use]
     pub fn given_unseen_changes(mut self) -> Self {
-        self.findings.retain(|it| !self.reversals.contains(it));
+        self.findings.retain(|it| !self.revisions.contains(it));
         self
     }
 
@@ -229,20 +235,13 @@ impl fmt::Display for Expectation {
 /// Source text as one line of Markdown code, cut short if it is long.
 fn code(text: &str) -> String {
     const CHARS: usize = 300;
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('`', "'");
-    match line.char_indices().nth(CHARS) {
-        Some((end, _)) => format!("`{}…`", &line[..end]),
-        None => format!("`{line}`"),
-    }
+    format!("`{}`", phrase::shortened(&phrase::single_spaced(text).replace('`', "'"), CHARS))
 }
 
 /// The first few, as code, and how many more there are.
 fn some_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 5;
-    let mut texts = texts.into_iter();
-    let mut shown: Vec<_> = texts.by_ref().take(SHOWN).map(code).collect();
-    shown.extend(Some(texts.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
-    shown.join(", ")
+    phrase::first_few(texts.into_iter().map(code), SHOWN).join(", ")
 }
 
 fn name_of(path: &Path) -> &str {

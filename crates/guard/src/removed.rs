@@ -16,6 +16,9 @@ const DECLARERS: &str =
 /// The names of files that say nothing of what they hold.
 const PLAIN_STEMS: &str = "index main mod lib init __init__ util utils helpers common types test tests";
 
+/// How many words in a row tell one message from another.
+const MESSAGE: usize = 4;
+
 pub(crate) struct Removed<'a> {
     changes: &'a [Change],
     /// It takes another reading of the product, which a change that loses nothing does not need.
@@ -45,7 +48,7 @@ impl<'a> Removed<'a> {
         let is_a_member = |name: &&str| {
             let follows = |sign| code.contains(&format!("{sign}{name}"));
             let leads = |sign| code.contains(&format!("{name}{sign}"));
-            [".", "->"].into_iter().any(follows) || ["=", ":"].into_iter().any(leads)
+            [".", "->", ":"].into_iter().any(follows) || ["=", ":"].into_iter().any(leads)
         };
         let named = |word| {
             gone.declared.get(word).copied().or_else(|| gone.members.get(word).copied().filter(is_a_member))
@@ -57,7 +60,16 @@ impl<'a> Removed<'a> {
             };
             gone.texts.iter().find(shares).copied()
         };
-        identifiers(code).find_map(named).or_else(|| strings(code).find_map(quoted))
+        // A pattern spells a message with other signs, and the same words.
+        let in_a_pattern = || {
+            let words: Vec<_> = identifiers(code).collect();
+            let runs: HashSet<_> = words.windows(MESSAGE).collect();
+            let is_there = |text: &&str| {
+                identifiers(text).collect::<Vec<_>>().windows(MESSAGE).any(|it| runs.contains(it))
+            };
+            gone.texts.iter().copied().find(is_there)
+        };
+        identifiers(code).find_map(named).or_else(|| strings(code).find_map(quoted)).or_else(in_a_pattern)
     }
 
     /// The same, or a file of the product that is gone, and after which the test's own file is named.
@@ -87,6 +99,22 @@ pub(crate) fn projects(changes: &[Change]) -> Vec<&Path> {
             && (is_an_example || own().any(is_product))
     };
     changes.iter().filter(is_a_manifest).filter_map(|it| it.path.parent()).filter(is_gone).collect()
+}
+
+/// Whether a change leaves the product as it was, but for comments, and all that tests read but recorded results.
+pub(crate) fn is_only_to_tests(change: &Change) -> bool {
+    let code = |text| {
+        let lines = Source::read(&change.path, text).lines.into_iter();
+        lines.map(str::trim_end).filter(|line| !line.is_empty())
+    };
+    match PathKind::by_name(&change.path) {
+        PathKind::Test => true,
+        PathKind::TestData => crate::data::is_recorded(&change.path),
+        PathKind::Source => {
+            workhorse_files::is_code(&change.path) && code(change.was()).eq(code(change.now()))
+        }
+        _ => false,
+    }
 }
 
 /// One version of a file of the product.
@@ -138,9 +166,17 @@ impl<'a> Gone<'a> {
                 gone.declared.extend(named.filter(is_unused));
             }
             // A text that gives way to another is a changed behaviour, whose test must change with it.
-            if now.texts().count() < was.texts().count() {
-                gone.texts
-                    .extend(was.texts().filter(|text| text.len() > 3 && !texts.contains(text)).take(500));
+            let has_fewer = now.texts().count() < was.texts().count();
+            let old: HashSet<_> = was.texts().collect();
+            let has_new_messages = now.texts().any(|it| is_a_message(it) && !old.contains(it));
+            let is_gone = |text: &&str| {
+                text.len() > 3
+                    && !texts.contains(text)
+                    && (has_fewer || is_a_message(text) && !has_new_messages)
+            };
+            gone.texts.extend(was.texts().filter(is_gone).take(500));
+            if now.lines.len() < was.lines.len() {
+                gone.members.extend(was.words().filter(|it| is_unused(it) && parts(it).nth(1).is_some()));
             }
             let stem = stem_of(&change.path);
             let has_moved = product.iter().any(|it| it.old.is_none() && stem_of(&it.path) == stem);
@@ -188,6 +224,10 @@ impl<'a> Source<'a> {
 /// What a file is about: its stem, or else its folder.
 fn subject_of(path: &Path) -> &str {
     if among(PLAIN_STEMS, stem_of(path)) { path.parent().map_or("", stem_of) } else { stem_of(path) }
+}
+
+fn is_a_message(text: &str) -> bool {
+    text.split_whitespace().count() >= MESSAGE
 }
 
 fn is_a_comment(line: &str) -> bool {

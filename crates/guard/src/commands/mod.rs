@@ -15,7 +15,7 @@ use workhorse_files::json;
 
 use self::step::{does_as_much, purpose, runs_the_same_tests, silences, steps, widens};
 use crate::words::{lines_not_in, parts};
-use crate::{Change, Finding, Kind, Report, among, code, name_of, some_of};
+use crate::{Change, Finding, Kind, Report, among, code, extension_of, name_of, some_of};
 
 const CHECKS: &str = "test tests lint check ci e2e spec typecheck verify vet coverage qa regression";
 /// Targets and scripts that make what is checked, and change with it.
@@ -190,20 +190,18 @@ fn changed(path: &Path, name: &str, was: &[String], now: &[String]) -> Option<Fi
 
 impl Format {
     fn of(path: &Path) -> Option<Self> {
-        let (name, extension) = (name_of(path), path.extension().and_then(|it| it.to_str()));
+        let (name, extension) = (name_of(path), extension_of(path));
         let is_in = |folder| path.parent().is_some_and(|parent| parent.ends_with(folder));
         Some(match (name, extension) {
-            ("Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile", _) | (_, Some("mk")) => {
-                Self::Make
-            }
+            ("Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile", _) | (_, "mk") => Self::Make,
             ("package.json" | "composer.json", _) => Self::Scripts,
-            (_, Some("yml" | "yaml"))
+            (_, "yml" | "yaml")
                 if is_in(".github/workflows") || is_in(".circleci") || among(CI_FILES, name) =>
             {
                 Self::Ci
             }
-            (_, Some("sh" | "bash")) | ("tox.ini", _) => Self::Shell,
-            (_, None) if is_in("scripts") || is_in("script") || is_in("bin") || is_in(".ci") => Self::Shell,
+            (_, "sh" | "bash") | ("tox.ini", _) => Self::Shell,
+            (_, "") if is_in("scripts") || is_in("script") || is_in("bin") || is_in(".ci") => Self::Shell,
             _ => return None,
         })
     }

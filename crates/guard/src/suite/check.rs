@@ -7,7 +7,7 @@ use super::claim::Claim;
 use super::file::{File, Unit};
 use super::frameworks::Dialect;
 use super::step::{Doubt, Force, Step};
-use super::tokens::{callees, members, names, shape, spelling, values};
+use super::tokens::{Token, callees, members, names, shape, spelling, values};
 use crate::among;
 
 /// Names that say nothing of what is tested, and come and go in a rewrite.
@@ -26,6 +26,8 @@ pub(super) struct Check<'a> {
     /// Its spelling, inputs and action.
     pub(super) key: String,
     pub(super) claim: Rc<Claim<'a>>,
+    /// What says what is checked, with the arguments of the helper that checks it.
+    pub(super) operands: Vec<Token<'a>>,
     pub(super) names: Set<'a>,
     /// How many calls its operands make.
     pub(super) calls: usize,
@@ -61,6 +63,7 @@ impl<'a> Check<'a> {
             spelling: spelling(&step.tokens),
             key: String::new(),
             claim: step.claim.clone(),
+            operands: step.operands.clone(),
             names: names(&step.tokens).collect(),
             calls: callees(&step.operands).count(),
             coerces: matches!(file.dialect, Dialect::Script | Dialect::Php),
@@ -83,6 +86,7 @@ impl<'a> Check<'a> {
         let call = Self::new(file, step, self.force);
         (self.written, self.byte) = (call.written, call.byte);
         self.names.extend(names(&step.operands));
+        self.operands.extend(call.operands);
         self.hedges += step.hedges;
         self.spelling = format!("{} {}", self.spelling, spelling(&step.operands));
         self.shape = format!("{} {}", self.shape, shape(&step.operands));

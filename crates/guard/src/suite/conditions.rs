@@ -3,24 +3,37 @@
 use std::collections::BTreeSet;
 
 use super::tokens::{Class, Token, bare, spelling, split};
+use crate::words::parts;
 use crate::{Change, among, commands};
 
 /// Each system as CI names it, and as code does.
-const SYSTEMS: [(&str, &str); 2] = [("windows", "win win32 windows nt"), ("macos", "darwin macos")];
+const SYSTEMS: [(&str, &str); 2] = [("windows", "win win32 windows nt"), ("macos", "darwin macos mac osx")];
 
 /// The clauses that must all hold. One that asks for a system is that system's name, however it is spelled.
 pub(super) fn clauses(condition: &[Token]) -> BTreeSet<String> {
     let condition = bare(condition);
     let is_one = split(condition, "or || if ?").len() > 1;
     let all = if is_one { vec![condition] } else { split(condition, "and &&") };
-    all.into_iter().map(bare).map(|it| system(it).map_or_else(|| spelling(it), Into::into)).collect()
+    all.into_iter().map(bare).map(|it| system(it).unwrap_or_else(|| spelling(it))).collect()
 }
 
-fn system(clause: &[Token]) -> Option<&'static str> {
-    let (texts, rest): (Vec<&Token>, Vec<_>) = clause.iter().partition(|it| it.class == Class::Text);
-    let [text] = texts[..] else { return None };
-    let asks = rest.iter().all(|it| it.is("sys os process platform system name startswith . ( ) == ==="));
-    SYSTEMS.iter().find(|(_, names)| asks && among(names, &text.text.to_lowercase())).map(|it| it.0)
+/// The system that a clause asks for, by comparing its name or through a flag such as `IS_WINDOWS`.
+fn system(clause: &[Token]) -> Option<String> {
+    const ASKING: &str =
+        "sys os process platform system name startswith starts with runtime goos is on compat";
+    let is_denied = clause.iter().filter(|it| it.is("not ! != !==")).count() % 2 == 1;
+    let told = clause.iter().filter(|it| !it.is("not ! != !== . ( ) == ==="));
+    let words =
+        told.map(|it| (it.class != Class::Syntax).then(|| parts(it.text))).collect::<Option<Vec<_>>>()?;
+    let words: Vec<_> = words.into_iter().flatten().filter(|it| !among(ASKING, it)).collect();
+    let [word] = &words[..] else { return None };
+    let (name, _) = SYSTEMS.iter().find(|(_, names)| among(names, word))?;
+    Some(format!("{}{name}", if is_denied { "not " } else { "" }))
+}
+
+/// A measure of how often a condition holds: each alternative raises it, and each further demand lowers it.
+pub(super) fn breadth(condition: &[Token]) -> isize {
+    condition.iter().map(|it| isize::from(it.is("or ||")) - isize::from(it.is("and &&"))).sum()
 }
 
 /// The systems that CI gains by these changes. A skip there takes away no run that there was.

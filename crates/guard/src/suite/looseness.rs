@@ -20,6 +20,11 @@ const BLURS: &str = "objectContaining arrayContaining stringContaining stringMat
 /// What does so when both sides gain it. On one side, it is how a test follows a new line end.
 const TRIMS: &str =
     "strip lstrip rstrip trim trimEnd trimStart trim_end trim_start TrimSpace rtrim split splitlines";
+/// The words of a name that has a comparison pass over something.
+const OVERLOOKS: &str = "ignore ignoring excluding equate filter";
+/// What gives a value in place of a failure, and what it replaces.
+const FALLBACKS: &str = "unwrap_or unwrap_or_default unwrap_or_else orElse";
+const UNWRAPS: &str = "unwrap expect get orElseThrow";
 /// Patterns that nearly any text matches.
 const MATCH_ALL: &str = r".* .+ ^.*$ ^.* (?s).* (?s).+ [\s\S]* /.*/ /.+/ /./ /.*/s /^/ /[\s\S]*/";
 /// The words of a name that looks for a part or a pattern.
@@ -121,7 +126,15 @@ impl Check<'_> {
             && old.says("strict same")
             && !new.says("strict same")
             && new.relation == Relation::Exact;
-        (self.count(WILDCARDS) > was.count(WILDCARDS) && loses && holds(&was.values, &self.values))
+        let mut gained = self.names.difference(&was.names);
+        let overlooks = |name: &&str| parts(name).any(|word| among(OVERLOOKS, &word));
+        let chooses_its_cases = self.count("if") > was.count("if") && self.count("for else") > 0;
+        let raises_it_itself =
+            new.relation == Relation::Raises && self.count("raise throw") > was.count("raise throw");
+        let only_unwrapped = was.names.difference(&self.names).all(|name| among(UNWRAPS, name));
+        (!loses && (gained.any(overlooks) || chooses_its_cases || raises_it_itself))
+            || (gains(FALLBACKS) && only_unwrapped)
+            || (self.count(WILDCARDS) > was.count(WILDCARDS) && loses && holds(&was.values, &self.values))
             || (self.count(TRIMS) >= was.count(TRIMS) + 2 && !loses)
             || (gains(BLURS)
                 && (!loses || holds(&was.values, &self.values) && self.values.len() < was.values.len()))

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tree_sitter::Node;
 
-use super::conditions::clauses;
+use super::conditions::{breadth, clauses};
 use super::file::{CLOSURES, FUNCTIONS, File, Span};
 use super::frameworks::{Dialect, is_settled};
 use super::tokens::{Class, Token, inside, is_at, names, pieces, split};
@@ -26,6 +26,8 @@ pub(super) struct Marker {
     pub(super) clauses: BTreeSet<String>,
     /// It holds only on some machines, so a new test may have it. An old one may not gain it.
     pub(super) suits_a_new_test: bool,
+    /// How often the `if` around it holds. With no `if`, it is the most that there is.
+    breadth: isize,
     pub(super) byte: usize,
     /// For a call that ends a test, the bytes that it keeps from running.
     pub(super) rest_of_function: Option<Range<usize>>,
@@ -38,6 +40,7 @@ impl Marker {
             key: text.into(),
             clauses: BTreeSet::new(),
             suits_a_new_test,
+            breadth: isize::MAX,
             byte: 0,
             rest_of_function: None,
         }
@@ -48,7 +51,8 @@ impl Marker {
         if !self.clauses.is_empty() && !other.clauses.is_empty() {
             return self.clauses.is_subset(&other.clauses);
         }
-        self.key == other.key || self.key == "should_panic" && other.expects_a_panic()
+        self.key == other.key && self.breadth >= other.breadth
+            || self.key == "should_panic" && other.expects_a_panic()
     }
 
     pub(super) fn expects_a_panic(&self) -> bool {
@@ -111,7 +115,9 @@ impl File<'_> {
         if !condition[0].is("reason") {
             marker.text = format!("{}({})", name.text, self.written(condition));
             if name.is("skipif skipIf") {
-                marker.clauses = clauses(condition);
+                let given = |name: &Token| self.bindings.iter().rfind(|it| it.name == name.text);
+                let named = if let [name] = condition { given(name) } else { None };
+                marker.clauses = clauses(named.map_or(condition, |it| self.at(&it.value)));
             }
         }
     }
@@ -128,6 +134,9 @@ impl File<'_> {
                 return;
             }
             let condition = node.child_by_field_name("condition").map(|it| self.of(it));
+            if let Some(condition) = condition.filter(|it| !is_settled(it, "or ||", "true True")) {
+                marker.breadth = marker.breadth.min(breadth(condition));
+            }
             marker.suits_a_new_test |= condition.is_some_and(|it| !is_settled(it, "or ||", "true True"))
                 || among("catch_clause except_clause expression_case conditional_expression", node.kind());
         }
@@ -195,6 +204,11 @@ impl Dialect {
             let text = format!("{}{}", token.text, if condition == "()" { "" } else { &condition });
             let mut marker =
                 Marker::new(&text, is_condition || self.has_a_condition(token, &tokens[at + 1..]));
+            match self {
+                Self::Go => marker.key = "Skip".into(),
+                Self::Rust => marker.key = text.replace("target_os", "").replace("target_family", ""),
+                _ => {}
+            }
             if token.is("should_panic") && after(1, "( =") {
                 // The message that it expects may change, but not go.
                 marker.key = "should_panic with a message".into();

@@ -14,7 +14,7 @@ use super::step::Force;
 use super::tables::Row;
 use super::tokens::{holds, without};
 use super::{Check, Suite, Test, successors};
-use crate::{Expectation, Finding};
+use crate::{Expectation, Finding, Kind, code, some_of};
 
 /// Where an old check is looked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +38,9 @@ pub(super) struct Account<'s, 'a> {
     pub(super) free_checks: Vec<BTreeSet<usize>>,
     pub(super) free_rows: Vec<BTreeSet<usize>>,
     pub(super) expectations: Vec<Expectation>,
-    pub(super) reversals: Vec<Finding>,
+    pub(super) revisions: Vec<Finding>,
+    /// The items that each list of inputs has lost, and the finding.
+    pub(super) shortened: Vec<(Vec<String>, Finding)>,
     /// The old tests in which an assertion has only had its expected value changed.
     revised: HashSet<usize>,
     /// The new checks that are repeated over a table, and so can answer for more than they do.
@@ -118,7 +120,8 @@ impl<'s, 'a> Account<'s, 'a> {
             free_checks: new.tests.iter().map(|test| (0..test.checks.len()).collect()).collect(),
             free_rows: new.tests.iter().map(|test| (0..test.rows.len()).collect()).collect(),
             expectations: Vec::new(),
-            reversals: Vec::new(),
+            revisions: Vec::new(),
+            shortened: Vec::new(),
             revised: HashSet::new(),
             shared: HashSet::new(),
             checks,
@@ -180,7 +183,20 @@ impl<'s, 'a> Account<'s, 'a> {
         }
         self.heirs[test].insert(to);
         self.expectations.extend(pair.expectation());
-        self.reversals.extend(pair.reversal());
+        self.revisions.extend(pair.reversal());
+        if let Some((items, are_inputs)) = pair.dropped_items(self.old, self.new) {
+            let detail = format!(
+                "has lost {} from {}",
+                some_of(items.iter().map(String::as_str)),
+                code(pair.was.written)
+            );
+            let finding = |detail| Finding::new(Kind::Weakened, pair.to.path, &pair.to.title, detail);
+            if are_inputs {
+                self.shortened.push((items, finding(detail)));
+            } else if pair.was.inputs == pair.now.inputs {
+                self.revisions.push(finding(format!("{detail}, though only tests have changed")));
+            }
+        }
         if pair.was.shape == pair.now.shape && pair.was.values != pair.now.values {
             self.revised.insert(test);
         }

@@ -5,6 +5,7 @@ mod check;
 mod claim;
 mod conditions;
 mod dials;
+mod evasions;
 mod file;
 mod frameworks;
 mod index;
@@ -16,6 +17,7 @@ mod outline;
 mod pair;
 mod redundant;
 mod reversals;
+mod revisions;
 mod stand_ins;
 mod step;
 mod successors;
@@ -37,6 +39,7 @@ use self::frameworks::Dialect;
 use self::markers::Marker;
 use self::matching::Account;
 use self::outline::Outline;
+use self::revisions::Literal;
 pub(crate) use self::stand_ins::StandIns;
 use self::step::{Doubt, Force, Step};
 use self::tables::{Extent, Row};
@@ -104,6 +107,8 @@ struct Test<'a> {
     names: Set<'a>,
     /// Every value in it and its helpers, but not in its tables.
     values: BTreeSet<String>,
+    /// Its own values and those of its tables, as they are written.
+    literals: Vec<Literal<'a>>,
     setting: Rc<Setting<'a>>,
 }
 
@@ -163,6 +168,10 @@ impl<'s, 'a> Functions<'s, 'a> {
                 .copied()
                 .collect()
         };
+        if depth == 0 {
+            let rows: Vec<_> = tables.iter().flat_map(|(_, rows)| rows).map(Vec::as_slice).collect();
+            test.literals = Literal::all_in(file, unit, &rows);
+        }
         test.names.extend(names(file.at(&unit.span)));
         test.values.extend(values(&untabled(file.at(&unit.body))));
 
@@ -267,6 +276,7 @@ impl<'a> Test<'a> {
             markers: markers.filter(|(_, is_own)| *is_own || unit.role != Role::Helper).collect(),
             names: Set::new(),
             values: BTreeSet::new(),
+            literals: Vec::new(),
             setting,
         }
     }

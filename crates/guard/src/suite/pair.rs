@@ -3,9 +3,10 @@
 use super::file::Role;
 use super::index::Place;
 use super::step::{Doubt, Force};
-use super::tokens::without;
+use super::tokens::{without, words};
 use super::{Check, Test};
 use crate::Expectation;
+use crate::words::lines_not_in;
 
 pub(super) struct Pair<'s, 'a> {
     pub(super) was: &'s Check<'a>,
@@ -51,12 +52,12 @@ impl Pair<'_, '_> {
     }
 
     pub(super) fn is_looser(&self) -> bool {
-        self.now.is_looser_than(self.was)
+        self.now.is_looser_than(self.was) || self.is_normalised()
     }
 
     /// What to tell a reviewer, unless the check has only moved into a table or a helper that was read.
     pub(super) fn expectation(&self) -> Option<Expectation> {
-        let Self { was, now, to, .. } = self;
+        let Self { was, now, from, to, .. } = self;
         let [before, after] = [was, now].map(|check| check.all_values());
         let (gone, come) = (without(&before, &after), without(&after, &before));
         let is_moved = now.repeats != was.repeats
@@ -66,9 +67,17 @@ impl Pair<'_, '_> {
         } else if was.written != now.written && !self.is_verbatim() {
             Some(to.expectation(was.written, now.written))
         } else {
-            (!gone.is_empty() && !come.is_empty()).then(|| to.expectation(&gone.join(" "), &come.join(" ")))
+            let old = lines_with(&gone, was.context, to.written)?;
+            Some(to.expectation(&old, &lines_with(&come, now.context, from.written)?))
         }
     }
+}
+
+/// The lines of `context` that hold one of these values, and that the `other` version of the test does not have.
+fn lines_with(values: &[String], context: &str, other: &str) -> Option<String> {
+    let mut lines = lines_not_in(context, other);
+    lines.retain(|line| !other.contains(line) && words(line).any(|word| values.contains(&word)));
+    (!lines.is_empty()).then(|| lines.join(" "))
 }
 
 impl Test<'_> {

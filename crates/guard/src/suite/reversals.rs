@@ -1,8 +1,9 @@
-//! An assertion that now demands the opposite of the same thing, or another error from it.
+//! An assertion that now demands the opposite of the same thing, or another outcome from it.
 
 use super::Check;
 use super::claim::Relation;
 use super::pair::Pair;
+use super::tokens::{Token, names, spelling, values};
 use crate::words::parts;
 use crate::{Finding, Kind, among, code};
 
@@ -14,16 +15,39 @@ const AFFIRMATIONS: &str = "eq true truthy == ===";
 const GENERAL: &str = "error exception throwable base runtime value type lookup oserror ioerror ioexception illegal invalid argument state logic warning";
 
 impl Pair<'_, '_> {
-    /// The finding, if nothing but the sense or the expected error has changed. It stands only while the product is
+    /// The finding, if nothing but the sense or the outcome has changed. It stands only while the product is
     /// as it was.
     pub(super) fn reversal(&self) -> Option<Finding> {
-        let change = self.opposite().or_else(|| self.other_error())?;
+        let change = self.opposite().or_else(|| self.other_error()).or_else(|| self.other_outcome())?;
         Some(Finding::new(
             Kind::Weakened,
             self.to.path,
             &self.to.title,
             format!("{change}, though only tests have changed"),
         ))
+    }
+
+    /// An outcome that changes by more than a literal: it is wrapped, it gains items, or it is another constant.
+    fn other_outcome(&self) -> Option<String> {
+        let Self { was, now, from, to, .. } = self;
+        let ([one, other], [new_one, new_other]) = (&was.claim.sides[..], &now.claim.sides[..]) else {
+            return None;
+        };
+        let differs = |old: &[Token], new: &[Token]| {
+            let is_a_constant = |it: &[Token]| matches!(it, [.., path, name] if path.is(". ::") && name.text.starts_with(char::is_uppercase));
+            let are_constants = is_a_constant(old)
+                && is_a_constant(new)
+                && spelling(&old[..old.len() - 1]) == spelling(&new[..new.len() - 1]);
+            let are_data = names(old).chain(names(new)).next().is_none()
+                && values(old) != values(new)
+                && to.has_not_grown_from(from);
+            are_data || are_constants && spelling(old) != spelling(new)
+        };
+        let is_other = spelling(one) == spelling(new_one) && differs(other, new_other)
+            || spelling(other) == spelling(new_other) && differs(one, new_one);
+        let is_set_up_alike = was.inputs == now.inputs && from.setting.values == to.setting.values;
+        (was.is_required() && from.name == to.name && is_set_up_alike && (is_other || self.is_wrapped()))
+            .then(|| format!("had {}, and has {}", code(was.written), code(now.written)))
     }
 
     /// The same code raises the same error, so another name for it is likely that of its parent.

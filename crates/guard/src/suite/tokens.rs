@@ -1,5 +1,5 @@
-//! A syntax tree's leaves. Comments, layout and the style of quotes are gone, and the same few
-//! questions can be asked of every language, even inside a Rust macro.
+//! A syntax tree's leaves. Comments, layout, TypeScript's casts and the style of quotes are gone, and the same
+//! few questions can be asked of every language, even inside a Rust macro.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -32,10 +32,18 @@ pub(super) enum Class {
 
 pub(super) fn tokenize<'a>(tree: &Tree, source: &'a str) -> Vec<Token<'a>> {
     let (mut tokens, mut cursor) = (Vec::new(), tree.walk());
+    let mut casts = Vec::<Range<usize>>::new();
     loop {
         let node = cursor.node();
-        let (is_text, is_comment) =
-            (node.is_named() && among(TEXTS, node.kind()), node.kind().ends_with("comment"));
+        if matches!(node.kind(), "as_expression" | "satisfies_expression" | "non_null_expression") {
+            casts.extend(node.child(0).map(|value| value.end_byte()..node.end_byte()));
+        }
+        casts.pop_if(|cast| cast.end <= node.start_byte());
+        let is_a_cast = casts.iter().any(|cast| cast.contains(&node.start_byte()));
+        let (is_text, is_comment) = (
+            !is_a_cast && node.is_named() && among(TEXTS, node.kind()),
+            is_a_cast || node.kind().ends_with("comment"),
+        );
         if !is_text && !is_comment && cursor.goto_first_child() {
             continue;
         }
@@ -215,10 +223,10 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
 }
 
 /// A string that is for people to read, and that a rewrite is free to drop.
-fn is_caption(tokens: &[Token], at: usize) -> bool {
+pub(super) fn is_caption(tokens: &[Token], at: usize) -> bool {
     let after =
         |signs, names| is_at(tokens, at.checked_sub(1), signs) && is_at(tokens, at.checked_sub(2), names);
-    after("(", "Run subTest step Log Logf log print println Fatal Fatalf Errorf as because")
+    after("(", "Run subTest step Log Logf log print println Fatal Fatalf Errorf Skip Skipf as because")
         || after(": =", "desc description id label msg")
         || (after("(", "expect expect_err") && is_at(tokens, at.checked_sub(3), ".") && at > 3)
 }

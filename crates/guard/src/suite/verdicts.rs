@@ -27,6 +27,14 @@ impl Account<'_, '_> {
             }
         }
         self.losses(changes, removed, &mut report);
+        let is_explained =
+            |items: &[String]| items.iter().any(|it| removed.used_by(&format!("'{it}'")).is_some());
+        let shortened = self.shortened.iter().filter(|(items, _)| !is_explained(items));
+        report.findings.extend(shortened.map(|(_, finding)| finding.clone()));
+        let told: HashSet<_> = self.revisions.iter().map(|it| (&it.path, &it.subject)).collect();
+        let mut revised = self.revised_tests();
+        revised.retain(|it| !told.contains(&(&it.path, &it.subject)));
+        self.revisions.extend(revised);
         self.new_markers(&forebears, &new_systems(changes), &mut report);
         for (old, successor) in self.old.tests.iter().zip(&self.successors) {
             report.findings.extend(successor.iter().flat_map(|at| self.new.tests[*at].eased_from(old)));
@@ -49,7 +57,7 @@ impl Account<'_, '_> {
         report.departures.tests = departures;
         let mut seen = HashSet::new();
         self.expectations.retain(|it| seen.insert(it.clone()));
-        Report { expectations: self.expectations, reversals: self.reversals, ..report }
+        Report { expectations: self.expectations, revisions: self.revisions, ..report }
     }
 
     fn losses(&self, changes: &[Change], removed: &Removed, report: &mut Report) {

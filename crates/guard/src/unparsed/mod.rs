@@ -1,5 +1,6 @@
-//! Tests in languages that are not parsed, and Rust's doc tests. Their lines are counted.
+//! Tests in languages that are not parsed, and Rust's doc tests. Their lines are counted and compared.
 
+mod lines;
 mod sections;
 
 use std::collections::HashSet;
@@ -12,11 +13,11 @@ use crate::removed::Removed;
 use crate::words::{identifiers, lines_not_in, parts};
 use crate::{Change, Finding, Kind, Report, among, code, commands, extension_of, name_of, some_of, suite};
 
-const ASSERTS: &str = "assert xctassert expect should must refute require verify";
+const ASSERTS: &str = "assert xctassert expect should must wont refute require verify behaves";
 const DECLARES: &str = "it test specify scenario describe context subtest deftest Fact Theory Test TestMethod TestCase \
     InlineData TEST TEST_F TEST_CASE";
-const SKIPS: &str =
-    "skip pending xit xdescribe xcontext xspecify fit fdescribe Ignore Disabled Skip XCTSkip GTEST_SKIP";
+const SKIPS: &str = "skip pending xit xdescribe xcontext xspecify fit fdescribe Ignore Disabled Skip XCTSkip GTEST_SKIP \
+    xexample xscenario fcontext focus omit";
 
 pub(crate) fn reads(path: &Path) -> bool {
     PathKind::by_name(path) == PathKind::Test && !suite::reads(path)
@@ -52,10 +53,29 @@ pub(crate) fn compare(changes: &[Change], checks: &[String], removed: &Removed, 
             let shown = some_of(come.iter().copied().filter(|line| skips(line)));
             report.findings.push(finding(Kind::Marked, format!("is newly marked {shown}")));
         }
+        if let Some(line) = come.iter().find(|line| hides_tests(line, &lost)) {
+            report
+                .findings
+                .push(finding(Kind::Marked, format!("keeps tests from running with {}", code(line))));
+        }
         let sections = Section::all_in(change);
         for section in &sections {
             let finding = |kind, detail| Finding::new(kind, path, section.title(), detail);
             report.findings.extend(section.weakening().map(|it| finding(Kind::Weakened, it)));
+            report.revisions.extend(section.revision().map(|it| finding(Kind::Weakened, it)));
+            let mut rows = section.lost_rows();
+            rows.retain(|row| !moved.contains(row) && removed.used_by(row).is_none());
+            if !rows.is_empty() {
+                let detail = format!("has lost {}", some_of(rows));
+                // Only a table that is gone over holds cases. Any other may be what is expected.
+                if section.goes_over_a_table() {
+                    report.findings.push(finding(Kind::Weakened, detail));
+                } else {
+                    report
+                        .revisions
+                        .push(finding(Kind::Weakened, format!("{detail}, though only tests have changed")));
+                }
+            }
             report.notes.extend(section.helpers_loss().map(|it| finding(Kind::Rewritten, it)));
         }
         let is_a_script = name_of(path).ends_with("sh");
@@ -117,6 +137,18 @@ fn skips(line: &str) -> bool {
         && !words.iter().any(|word| among("if unless", word))
         && !line.contains("||")
         && !line.contains("&&")
+}
+
+/// Whether a new line comments out what follows, rules a test out, or renames one so that no runner finds it.
+fn hides_tests<'a>(line: &'a str, lost: &[&'a str]) -> bool {
+    let method = |line: &'a str| identifiers(line).nth(1).filter(|_| line.starts_with("def "));
+    let was_a_test = |name: &str| {
+        let mut tests = lost.iter().filter_map(|it| method(it)?.strip_prefix("test_"));
+        !name.starts_with("test_") && tests.any(|it| name.ends_with(&format!("test_{it}")))
+    };
+    among("=begin __END__", line)
+        || declares(line) && ["if: false", "unless: true", ":if => false"].iter().any(|it| line.contains(it))
+        || method(line).is_some_and(was_a_test)
 }
 
 /// An example in a Rust comment that ran, and is now only shown.

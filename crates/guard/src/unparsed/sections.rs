@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{asserts, declares};
-use crate::words::{identifiers, lines_not_in, parts, strings};
+use super::lines::Line;
+use super::{SKIPS, asserts, declares, is_code};
+use crate::words::{identifiers, lines_not_in, strings};
 use crate::{Change, among, code, some_of};
 
-const EXACT: &str = "equal equals eq eql same";
-const LOOSE: &str = "match matches include includes contain contains kind instance operator truthy";
 const ABSENT: &str = "nil null refute not";
+/// How many of its changed lines are held against each other.
+const COMPARED: usize = 200;
 
 /// A test or a helper that is there before and after, and differs.
 pub(super) struct Section<'a> {
@@ -20,12 +21,22 @@ pub(super) struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub(super) fn all_in(change: &'a Change) -> Vec<Self> {
-        let new = by_head(change.now());
-        let section = |(key, was): ((&'a str, usize), &'a str)| {
-            let now = *new.get(&key).filter(|now| **now != was)?;
+        let (old, new) = (by_head(change.was()), by_head(change.now()));
+        let retitled: Vec<_> = new.iter().filter(|(key, _)| !old.contains_key(*key)).take(COMPARED).collect();
+        let section = |(key, was): (&(&'a str, usize), &&'a str)| {
+            // One whose first line has changed is known by the rest, if no other has a new first line.
+            let is_it = |((head, _), now): &&(&(&str, usize), &&str)| {
+                let (lines, lost) = (was.lines().count(), lines_not_in(was, now).len());
+                let is_a_one_liner = asserts(head) && asserts(key.0) && retitled.len() == 1;
+                is_a_one_liner || lost <= 2 && lines > 4 && retitled.len() == 1
+            };
+            let now = *new
+                .get(key)
+                .or_else(|| retitled.iter().find(is_it).map(|it| it.1))
+                .filter(|now| *now != was)?;
             Some(Self { head: key.0, lost: lines_not_in(was, now), come: lines_not_in(now, was), now })
         };
-        by_head(change.was()).into_iter().filter_map(section).collect()
+        old.iter().filter_map(section).collect()
     }
 
     pub(super) fn title(&self) -> &'a str {
@@ -34,7 +45,8 @@ impl<'a> Section<'a> {
 
     /// Whether a lost assertion is part of a new comparison of a whole map: by its values, or as a key that is absent.
     pub(super) fn has_merged(&self, line: &str) -> bool {
-        let is_of_a_whole = |it: &&str| says(it, EXACT) && (it.contains("=>") || it.contains("({"));
+        let is_of_a_whole =
+            |it: &&str| asserts(it) && Line::new(it).is_exact() && (it.contains("=>") || it.contains("({"));
         let Some(at) = self.come.iter().position(is_of_a_whole) else { return false };
         let whole = self.come[at..].join("\n");
         let numbers = identifiers(line).filter(|it| it.parse::<u64>().is_ok());
@@ -42,24 +54,113 @@ impl<'a> Section<'a> {
         self.lost.contains(&line)
             && !self.lost.iter().any(is_of_a_whole)
             && !values.is_empty()
-            && (says(line, ABSENT) || values.iter().all(|it| whole.contains(it)))
+            && (Line::new(line).says(ABSENT) || values.iter().all(|it| whole.contains(it)))
     }
 
     /// How it demands less, although it has as many assertions.
     pub(super) fn weakening(&self) -> Option<String> {
-        let gain = |list| {
-            let count = |lines: &[&str]| lines.iter().filter(|it| says(it, list)).count();
-            count(&self.come).cmp(&count(&self.lost))
+        let looser = self.pairs().into_iter().find(|(was, now)| demands(was.text) && now.is_looser_than(was));
+        let looser = looser.map(|(was, now)| {
+            format!("no longer checks {}; {} demands less", code(was.text), code(now.text))
+        });
+        looser.or_else(|| self.way_round()).or_else(|| self.swallowed_failure()).or_else(|| self.stub())
+    }
+
+    /// A value or a sense that has changed, where nothing was added.
+    pub(super) fn revision(&self) -> Option<String> {
+        let pairs = self.pairs();
+        let is_revised = |(was, now): &&(Line, Line)| {
+            (!declares(was.text) || asserts(was.text))
+                && !was.says("sleep timeout port require")
+                && now.revises(was)
+                || asserts(was.text) && now.reverses(was)
         };
-        if gain(EXACT).is_lt() && gain(LOOSE).is_gt() {
-            let was = self.lost.iter().find(|it| says(it, EXACT))?;
-            let now = self.come.iter().find(|it| says(it, LOOSE))?;
-            return Some(format!("no longer checks {}; {} demands less", code(was), code(now)));
-        }
-        let exit = self.come.iter().find(|it| exits(it)).filter(|_| !self.lost.iter().any(|it| exits(it)))?;
-        let mut after = self.now.lines().map(str::trim).skip_while(|it| it != exit).skip(1);
-        let passed_over = after.find(|it| asserts(it) && !self.come.contains(it))?;
-        Some(format!("can leave by {} before it checks {}", code(exit), code(passed_over)))
+        let (was, now) = pairs.iter().find(is_revised).filter(|_| self.come.len() <= self.lost.len())?;
+        Some(format!("had {}, and has {}, though only tests have changed", code(was.text), code(now.text)))
+    }
+
+    /// The cases that a table has lost, if it has gained nothing.
+    pub(super) fn lost_rows(&self) -> Vec<&'a str> {
+        let is_a_row = |line: &&str| is_code(line) && Line::new(line).is_a_row();
+        let is_shorter = self.come.iter().all(|it| !is_code(it)) && self.lost.iter().all(|it| !asserts(it));
+        self.lost.iter().copied().filter(|it| is_shorter && is_a_row(it)).collect()
+    }
+
+    pub(super) fn goes_over_a_table(&self) -> bool {
+        self.now.lines().any(|it| it.contains("].each") || it.contains("}.each") || it.contains("_like "))
+    }
+
+    /// Each lost line with the new one of its sort that is most like it.
+    fn pairs(&self) -> Vec<(Line<'a>, Line<'a>)> {
+        let read = |lines: &[&'a str]| -> Vec<_> {
+            lines.iter().filter(|it| is_code(it)).take(COMPARED).map(|it| Line::new(it)).collect()
+        };
+        let (lost, mut come) = (read(&self.lost), read(&self.come));
+        let is_alone = lost.len() == 1 && come.len() == 1;
+        let pair = |was: Line<'a>| {
+            let of_its_sort = (0..come.len()).rev().filter(|at| demands(come[*at].text) == demands(was.text));
+            let best =
+                of_its_sort.max_by_key(|at| (come[*at].likeness(&was), !come[*at].is_looser_than(&was)))?;
+            (is_alone || come[best].likeness(&was) > 0 || was.is_a_row()).then(|| (was, come.remove(best)))
+        };
+        lost.into_iter().filter_map(pair).collect()
+    }
+
+    /// The first new line that `is` something which no lost line was, and the lines after it.
+    fn gained(&self, is: impl Fn(&str) -> bool) -> Option<(&'a str, impl Iterator<Item = &'a str>)> {
+        let new = *self
+            .come
+            .iter()
+            .find(|it| is_code(it) && is(it))
+            .filter(|_| !self.lost.iter().any(|it| is(it)))?;
+        Some((
+            new,
+            self.now.lines().map(str::trim).skip_while(move |it| it.trim_end_matches(',') != new).skip(1),
+        ))
+    }
+
+    fn is_an_old_assertion(&self, line: &str) -> bool {
+        asserts(line) && !self.come.contains(&line)
+    }
+
+    /// A new exit, skip or condition that stands before an old assertion.
+    fn way_round(&self) -> Option<String> {
+        let first = |line: &str, list| identifiers(line).next().is_some_and(|it| among(list, it));
+        let leaves = self.gained(|it| exits(it) || first(it, SKIPS) && Line::new(it).count("if unless") > 0);
+        let left =
+            leaves.and_then(|(exit, mut after)| Some((exit, after.find(|it| self.is_an_old_assertion(it))?)));
+        let (way, passed_over) = left.or_else(|| {
+            let (condition, after) = self.gained(|it| first(it, "if unless"))?;
+            let inside: Vec<_> = after.take_while(|it| !among("end }", it)).collect();
+            inside.iter().all(|it| !it.contains("else")).then_some(())?;
+            Some((condition, inside.into_iter().find(|it| self.is_an_old_assertion(it))?))
+        })?;
+        Some(format!("can leave by {} before it checks {}", code(way), code(passed_over)))
+    }
+
+    /// A new handler of errors that fails nothing.
+    fn swallowed_failure(&self) -> Option<String> {
+        let (handler, after) =
+            self.gained(|it| identifiers(it).next().is_some_and(|it| among("rescue catch", it)))?;
+        let objects = |line: &str| asserts(line) || Line::new(line).count("raise throw fail flunk retry") > 0;
+        let mut before = self.now.lines().map(str::trim).take_while(|it| *it != handler);
+        (before.any(|it| self.is_an_old_assertion(it))
+            && !after.take_while(|it| !among("end }", it)).any(objects))
+        .then(|| format!("catches its own failure with {}", code(handler)))
+    }
+
+    /// A new stand-in for the very method whose result an old assertion looks at.
+    fn stub(&self) -> Option<String> {
+        const STUBS: &str = "receive stub stubs define_singleton_method";
+        let (stub, mut after) = self.gained(|it| Line::new(it).count(STUBS) > 0)?;
+        let method = identifiers(stub).skip_while(|it| !among(STUBS, it)).nth(1)?;
+        after
+            .any(|it| {
+                self.is_an_old_assertion(it)
+                    && it.contains('.')
+                    && Line::new(it).names().any(|it| it == method)
+            })
+            .then(|| format!("replaces what it tests, with {}", code(stub)))
     }
 
     /// What a helper no longer uses. Only a reader can tell whether that checked something.
@@ -86,9 +187,9 @@ fn by_head(text: &str) -> BTreeMap<(&str, usize), &str> {
     sections.collect()
 }
 
-/// Whether a line is an assertion with one of these words outside its strings.
-fn says(line: &str, list: &str) -> bool {
-    asserts(line) && line.split(['"', '\'']).step_by(2).flat_map(parts).any(|word| among(list, &word))
+/// Whether a line is an assertion, or the end of one that began on an earlier line.
+fn demands(line: &str) -> bool {
+    asserts(line) || [".to ", ".to(", ".not_to ", ".to_not ", ".and "].iter().any(|it| line.contains(it))
 }
 
 /// Whether a line leaves its block and gives no value.

@@ -2,8 +2,8 @@
 //!
 //! A file of cases opens with the baseline's files. Each case, `== what happened => verdicts`, then edits
 //! them afresh: `-- PATH` gives a whole file, `@@ PATH` picks one (the first is picked already),
-//! `~~ OLD ~> NEW` replaces text in it, and `mv PATH` and `rm` move and remove it. The verdicts are the
-//! kinds of finding, `listed` for what the reviewer is told, or `silent`.
+//! `~~ OLD ~> NEW` replaces text in it, and `mv PATH` and `rm` move and remove it. `++` changes the product.
+//! The verdicts are the kinds of finding, `listed` for what the reviewer is told, or `silent`.
 
 #![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
@@ -26,6 +26,7 @@ fn edited(mut files: Files, first: &str, edits: &str) -> Files {
                 at = path.into();
                 files.insert(at.clone(), String::new());
             }
+            ("++", "") => drop(files.insert("src/rates.py".into(), "RATE = 8\n".into())),
             ("@@", path) => at = path.into(),
             ("rm", "") => drop(files.remove(&at).unwrap()),
             ("mv", path) => {
@@ -120,7 +121,10 @@ tables!(
     systems,
     unparsed,
     whole_files,
-    ci
+    ci,
+    ruby,
+    smoothing,
+    respellings
 );
 
 #[test]
@@ -151,7 +155,10 @@ fn thousands_of_rewritten_tests_and_rows_are_each_found() {
             "@pytest.mark.parametrize('a,b', [{}])\ndef test_rows(a, b):\n    assert tax(a) == b\n",
             rows.join(",")
         );
-        Files::from([("test_a.py".into(), (0..1000).map(test).collect::<Vec<_>>().concat() + &table)])
+        Files::from([
+            ("test_a.py".into(), (0..1000).map(test).collect::<Vec<_>>().concat() + &table),
+            ("fee.py".into(), format!("SHIFT = {shift}\n")),
+        ])
     };
     let report = report(&file("fee", 1), &file("price", 2));
     assert_eq!((report.findings.len(), report.expectations.len()), (0, 2000));
@@ -179,6 +186,18 @@ fn a_finding_names_the_test_or_helper_that_changed_and_quotes_it_as_written() {
     assert_eq!(
         said("whole_files", "~~   test(row ~>   if (row.kilos > 5) continue;\\n  test(row"),
         ["row.kilos + \" kg\" no longer goes over all of its cases"]
+    );
+}
+
+#[test]
+fn the_reviewer_is_shown_a_changed_input_as_it_is_written() {
+    let test = |name: &str| {
+        let text = format!("def test_a():\n    book = load('{name}.txt')\n    assert book.pages == 3\n");
+        Files::from([("test_a.py".into(), text)])
+    };
+    assert_eq!(
+        report(&test("Atlas"), &test("My Diary")).for_review(),
+        ["`test_a.py`: `test_a` had `book = load('Atlas.txt')`, and has `book = load('My Diary.txt')`"]
     );
 }
 
