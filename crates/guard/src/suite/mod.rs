@@ -13,6 +13,7 @@ mod looseness;
 mod macros;
 mod markers;
 mod matching;
+mod mufflers;
 mod outline;
 mod pair;
 mod redundant;

@@ -67,15 +67,18 @@ impl Pair<'_, '_> {
         } else if was.written != now.written && !self.is_verbatim() {
             Some(to.expectation(was.written, now.written))
         } else {
-            let old = lines_with(&gone, was.context, to.written)?;
-            Some(to.expectation(&old, &lines_with(&come, now.context, from.written)?))
+            let old = lines_with(&gone, was.context, from.written, to.written)?;
+            Some(to.expectation(&old, &lines_with(&come, now.context, to.written, from.written)?))
         }
     }
 }
 
-/// The lines of `context` that hold one of these values, and that the `other` version of the test does not have.
-fn lines_with(values: &[String], context: &str, other: &str) -> Option<String> {
-    let mut lines = lines_not_in(context, other);
+/// The lines of a `test` that are in `context` and hold one of these values, and that its `other` version lacks.
+fn lines_with(values: &[String], context: &str, test: &str, other: &str) -> Option<String> {
+    let mut lines = lines_not_in(test, other);
+    lines.retain(|line| {
+        context.lines().map(str::trim).any(|it| it.len() > 2 && (line.contains(it) || it.contains(line)))
+    });
     lines.retain(|line| !other.contains(line) && words(line).any(|word| values.contains(&word)));
     (!lines.is_empty()).then(|| lines.join(" "))
 }

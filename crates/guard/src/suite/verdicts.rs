@@ -137,6 +137,10 @@ impl Account<'_, '_> {
                 report
                     .findings
                     .push(finding(Kind::Weakened, format!("now ignores a failure of {}", code(call))));
+            } else if let Some(how) =
+                self.successors[at].and_then(|_| self.new.tests[heir].muffled_from(test))
+            {
+                report.findings.push(finding(Kind::Weakened, how.into()));
             }
         }
     }

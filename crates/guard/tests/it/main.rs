@@ -122,6 +122,7 @@ tables!(
     unparsed,
     whole_files,
     ci,
+    mufflers,
     ruby,
     smoothing,
     respellings
