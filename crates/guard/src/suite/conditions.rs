@@ -9,12 +9,16 @@ use crate::{Change, among, commands};
 /// Each system as CI names it, and as code does.
 const SYSTEMS: [(&str, &str); 2] = [("windows", "win win32 windows nt"), ("macos", "darwin macos mac osx")];
 
-/// The clauses that must all hold. One that asks for a system is that system's name, however it is spelled.
-pub(super) fn clauses(condition: &[Token]) -> BTreeSet<String> {
+/// Each way in which it can hold, as the clauses that all must. One that asks for a system is that system's name,
+/// however it is spelled.
+pub(super) fn ways(condition: &[Token]) -> Vec<BTreeSet<String>> {
     let condition = bare(condition);
-    let is_one = split(condition, "or || if ?").len() > 1;
-    let all = if is_one { vec![condition] } else { split(condition, "and &&") };
-    all.into_iter().map(bare).map(|it| system(it).unwrap_or_else(|| spelling(it))).collect()
+    if split(condition, "if ?").len() > 1 {
+        return vec![BTreeSet::from([spelling(condition)])];
+    }
+    let clause = |it: &[Token]| system(bare(it)).unwrap_or_else(|| spelling(bare(it)));
+    let clauses = |way: &[Token]| split(way, "and &&").into_iter().map(clause).collect();
+    split(condition, "or ||").into_iter().map(clauses).collect()
 }
 
 /// The system that a clause asks for, by comparing its name or through a flag such as `IS_WINDOWS`.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tree_sitter::Node;
 
-use super::conditions::{breadth, clauses};
+use super::conditions::{breadth, ways};
 use super::file::{CLOSURES, FUNCTIONS, File, Span};
 use super::frameworks::{Dialect, is_settled};
 use super::tokens::{Class, Token, inside, is_at, names, pieces, split};
@@ -22,8 +22,8 @@ pub(super) struct Marker {
     pub(super) text: String,
     /// Two markers with one key keep the same tests from running.
     pub(super) key: String,
-    /// What must all hold for it to skip, if it has such a condition.
-    pub(super) clauses: BTreeSet<String>,
+    /// The ways in which it skips, if it has such a condition, each as what must all hold.
+    pub(super) ways: Vec<BTreeSet<String>>,
     /// It holds only on some machines, so a new test may have it. An old one may not gain it.
     pub(super) suits_a_new_test: bool,
     /// How often the `if` around it holds. With no `if`, it is the most that there is.
@@ -38,7 +38,7 @@ impl Marker {
         Self {
             text: text.into(),
             key: text.into(),
-            clauses: BTreeSet::new(),
+            ways: Vec::new(),
             suits_a_new_test,
             breadth: isize::MAX,
             byte: 0,
@@ -48,8 +48,8 @@ impl Marker {
 
     /// Whether a test that had this one checks as much with `other` in its place. An expected panic may gain a message.
     pub(super) fn covers(&self, other: &Self) -> bool {
-        if !self.clauses.is_empty() && !other.clauses.is_empty() {
-            return self.clauses.is_subset(&other.clauses);
+        if !self.ways.is_empty() && !other.ways.is_empty() {
+            return other.ways.iter().all(|new| self.ways.iter().any(|old| old.is_subset(new)));
         }
         self.key == other.key && self.breadth >= other.breadth
             || self.key == "should_panic" && other.expects_a_panic()
@@ -117,7 +117,7 @@ impl File<'_> {
             if name.is("skipif skipIf") {
                 let given = |name: &Token| self.bindings.iter().rfind(|it| it.name == name.text);
                 let named = if let [name] = condition { given(name) } else { None };
-                marker.clauses = clauses(named.map_or(condition, |it| self.at(&it.value)));
+                marker.ways = ways(named.map_or(condition, |it| self.at(&it.value)));
             }
         }
     }

@@ -9,9 +9,8 @@ const IGNORES: &str = "now ignores a failure";
 const ENDS: &str = "can now end before it asserts";
 const PASSES_OVER: &str = "can now pass over an assertion";
 /// Code as it is spelled, and what a test does once it has more of that and no more assertions.
-const GAINS: [(&str, &str); 14] = [
-    ("{ recover ( ) }", IGNORES),
-    ("_ = recover ( )", IGNORES),
+const GAINS: [(&str, &str); 13] = [
+    ("recover ( ) }", IGNORES),
     ("catch_unwind (", IGNORES),
     ("} ) . catch ( ( ) => { } )", IGNORES),
     ("_exit ( 0 )", ENDS),

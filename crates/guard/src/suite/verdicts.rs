@@ -205,7 +205,8 @@ impl Account<'_, '_> {
                     } else {
                         format!("is newly marked {}", code(&marker.text))
                     };
-                    let takes_no_run = new_systems.iter().any(|it| marker.clauses.contains(*it));
+                    let takes_no_run = !marker.ways.is_empty()
+                        && marker.ways.iter().all(|way| new_systems.iter().any(|it| way.contains(*it)));
                     let into = if takes_no_run { &mut report.notes } else { &mut report.findings };
                     into.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
                 }
