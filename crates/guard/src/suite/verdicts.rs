@@ -27,6 +27,14 @@ impl Account<'_, '_> {
             }
         }
         self.losses(changes, removed, &mut report);
+        let is_explained =
+            |items: &[String]| items.iter().any(|it| removed.used_by(&format!("'{it}'")).is_some());
+        let shortened = self.shortened.iter().filter(|(items, _)| !is_explained(items));
+        report.findings.extend(shortened.map(|(_, finding)| finding.clone()));
+        let told: HashSet<_> = self.revisions.iter().map(|it| (&it.path, &it.subject)).collect();
+        let mut revised = self.revised_tests();
+        revised.retain(|it| !told.contains(&(&it.path, &it.subject)));
+        self.revisions.extend(revised);
         self.new_markers(&forebears, &new_systems(changes), &mut report);
         for (old, successor) in self.old.tests.iter().zip(&self.successors) {
             report.findings.extend(successor.iter().flat_map(|at| self.new.tests[*at].eased_from(old)));
@@ -53,7 +61,7 @@ impl Account<'_, '_> {
         report.departures.tests = departures;
         let mut seen = HashSet::new();
         self.expectations.retain(|it| seen.insert(it.clone()));
-        Report { expectations: self.expectations, reversals: self.reversals, ..report }
+        Report { expectations: self.expectations, revisions: self.revisions, ..report }
     }
 
     fn losses(&self, changes: &[Change], removed: &Removed, report: &mut Report) {
@@ -133,6 +141,10 @@ impl Account<'_, '_> {
                 report
                     .findings
                     .push(finding(Kind::Weakened, format!("now ignores a failure of {}", code(call))));
+            } else if let Some(how) =
+                self.successors[at].and_then(|_| self.new.tests[heir].muffled_from(test))
+            {
+                report.findings.push(finding(Kind::Weakened, how.into()));
             }
         }
     }
@@ -197,7 +209,8 @@ impl Account<'_, '_> {
                     } else {
                         format!("is newly marked {}", code(&marker.text))
                     };
-                    let takes_no_run = new_systems.iter().any(|it| marker.clauses.contains(*it));
+                    let takes_no_run = !marker.ways.is_empty()
+                        && marker.ways.iter().all(|way| new_systems.iter().any(|it| way.contains(*it)));
                     let into = if takes_no_run { &mut report.notes } else { &mut report.findings };
                     into.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
                 }

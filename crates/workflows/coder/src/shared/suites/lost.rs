@@ -67,7 +67,8 @@ pub(crate) fn inspect_new_tests(at: &Paths, baseline: &Baseline, story: &str) ->
             continue;
         }
         let changes = Changes::between(repo, was, is)?;
-        for finding in changes.report().findings {
+        // The story as a whole has changed the product, so a repair may correct its own expected value.
+        for finding in changes.report().given_unseen_changes().findings {
             if matches!(finding.kind, Kind::Deleted | Kind::Marked | Kind::Weakened) {
                 let patch = changes.patch(|path| path == finding.path)?;
                 flagged.push(Flagged::new(repo, finding).with_output(patch));

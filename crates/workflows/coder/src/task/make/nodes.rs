@@ -82,7 +82,8 @@ pub(super) fn commit_work(
     let mut weakened = Vec::new();
     if let Some(last) = &last {
         let own = repo.git.paths_changed(Some(start), last)?;
-        let mut findings = Changes::between(&repo, last, &commit)?.report().findings;
+        // The work as a whole has changed the product, so a repair may correct its own expected value.
+        let mut findings = Changes::between(&repo, last, &commit)?.report().given_unseen_changes().findings;
         findings.retain(|it| matches!(it.kind, GuardKind::Deleted | GuardKind::Marked | GuardKind::Weakened));
         findings.retain(|it| own.iter().any(|path| **path == it.path));
         weakened.extend(
