@@ -18,13 +18,15 @@ pub(crate) const DISTINCTIVE: usize = 8;
 /// Prefixes of well-known tokens, each followed by at least [`TOKEN_BODY`] token characters.
 const SHAPES: &[&str] = &["sk-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "hvs.", "AKIA"];
 const TOKEN_BODY: usize = 16;
+/// The character that starts a terminal code, and how JSON, programs and shells write it.
+const ESCAPES: &[&str] = &["\x1b", r"\u001b", r"\u001B", r"\u{1b}", r"\x1b", r"\x1B", r"\033", r"\e", "^["];
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Replaces with `••••` every [`Secret`] of 8 bytes or more made so far (raw, base64, URL- or
 /// JSON-escaped) and anything shaped like a well-known token.
 pub fn redact(text: &str) -> Cow<'_, str> {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-    mask(text, known.matches(text).chain(token_shapes(text)).collect())
+    hide(text, |text| known.matches(text).chain(token_shapes(text)).collect())
 }
 
 pub(crate) fn remember(value: &str) {
@@ -52,7 +54,7 @@ impl Redactor {
 
     /// `text` with the secrets masked.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        mask(text, self.matches(text).collect())
+        hide(text, |text| self.matches(text).collect())
     }
 
     fn learn(&mut self, value: &str) {
@@ -87,8 +89,7 @@ fn token_shapes(text: &str) -> impl Iterator<Item = Range<usize>> {
         let mut scanned = 0;
         occurrences(text, prefix).filter_map(move |at| {
             let (before, after) = (&text.as_bytes()[..at], &text.as_bytes()[at + prefix.len()..]);
-            let starts_word = !before.last().is_some_and(u8::is_ascii_alphanumeric)
-                || matches!(before, [.., b'\\', b'n' | b'r' | b't']);
+            let starts_word = !before.last().is_some_and(u8::is_ascii_alphanumeric) || ends_in_escape(before);
             if !starts_word || at < scanned {
                 return None;
             }
@@ -99,10 +100,59 @@ fn token_shapes(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Whether the last letter or digit only ends a code, such as `\n`, `%3D` or a colour, and so is part of no word.
+fn ends_in_escape(text: &[u8]) -> bool {
+    match text {
+        [.., b'\\', b'n' | b'r' | b't'] => true,
+        [.., b'%', a, b] | [.., b'\\', b'x', a, b] | [.., b'\\', b'u', _, _, a, b] => {
+            a.is_ascii_hexdigit() && b.is_ascii_hexdigit()
+        }
+        [code @ .., _] => {
+            let opening = code.iter().rposition(|byte| !matches!(byte, b'0'..=b'?'));
+            opening.is_some_and(|at| {
+                matches!(code[at], b'[' | b'(')
+                    && ESCAPES.iter().any(|escape| code[..at].ends_with(escape.as_bytes()))
+            })
+        }
+        [] => false,
+    }
+}
+
 /// Short lower-case words with hyphens between, as in `add-sk-locale-to-the-menu`.
 fn is_slug(text: &[u8]) -> bool {
     let is_word = |word: &[u8]| word.len() < TOKEN_BODY && !word.iter().any(u8::is_ascii_uppercase);
     text.split(|&byte| byte == b'-').all(is_word)
+}
+
+/// Masks what `find` sees in the text, and in the text without its colours, which may change inside a secret.
+fn hide(text: &str, find: impl Fn(&str) -> Vec<Range<usize>>) -> Cow<'_, str> {
+    let mut hidden = find(text);
+    if text.contains('\x1b') {
+        // Where each piece between two codes starts, in `plain` and in `text`.
+        let (mut plain, mut starts, mut at) = (String::new(), Vec::<(usize, usize)>::new(), 0);
+        for piece in text.split('\x1b') {
+            let code = if at == 0 { 0 } else { code_length(piece.as_bytes()) };
+            starts.push((plain.len(), at + code));
+            plain.push_str(&piece[code..]);
+            at += piece.len() + 1;
+        }
+        let in_text = |byte: usize| {
+            let (from, to) = starts[starts.partition_point(|(from, _)| *from <= byte) - 1];
+            to + byte - from
+        };
+        for found in find(&plain) {
+            let end = in_text(found.end - 1) + 1;
+            hidden.push(in_text(found.start)..end);
+        }
+    }
+    mask(text, hidden)
+}
+
+/// How many of the bytes after an escape character are its code.
+fn code_length(after: &[u8]) -> usize {
+    let [b'[' | b'(', rest @ ..] = after else { return 0 };
+    let parameters = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'?')).count();
+    if rest.get(parameters).is_some_and(u8::is_ascii_alphabetic) { parameters + 2 } else { 0 }
 }
 
 fn mask(text: &str, mut hidden: Vec<Range<usize>>) -> Cow<'_, str> {

@@ -26,6 +26,17 @@ fn token_shapes_are_hidden_and_words_are_not() {
 }
 
 #[test]
+fn no_colour_or_escape_keeps_a_token_in_sight() {
+    let body = "A1b2C3d4E5f6G7h8I9j0";
+    for before in ["\x1b[32m", "key\x1b[1;38;5;2m", "\x1b[K", "\x1b(B", r"\u001b[32m", "t%3D", r"\u0022"] {
+        assert_eq!(redact(&format!("{before}ghp_{body}\x1b[0m")), format!("{before}••••\x1b[0m"));
+    }
+    assert_eq!(redact(&format!("é \x1b[31mghp_\x1b[m\x1b[K{body} é")), "é \x1b[31m•••• é");
+    let prose = "\x1b[32mtask-List-of-everything-to-do\x1b[0m\x1b";
+    assert_eq!(redact(prose), prose);
+}
+
+#[test]
 fn a_redactor_hides_short_and_overlapping_secrets() {
     let mut redactor = Redactor::new();
     for value in ["1234", "3456", ""] {
