@@ -74,6 +74,13 @@ impl Tokens {
         token().replace_all(text, value).into_owned()
     }
 
+    /// Why it is useless to look for `text`: its tokens have left nothing of it.
+    pub(crate) fn emptied(&self, text: &str) -> Option<String> {
+        (names(text).next().is_some() && self.expand(text).trim().is_empty()).then(|| {
+            format!("`{text}` expands to nothing, so looking for it checks nothing; give it a value")
+        })
+    }
+
     /// Expands a shell command so that a value stays text, whatever it holds.
     ///
     /// The plan's own `env` is part of the command and goes in as written, as does any plain word. Every other

@@ -6,6 +6,7 @@ use std::time::Duration;
 use workhorse_files::phrase::listed;
 
 use super::read::operation;
+use super::tokens::Tokens;
 use super::{Device, Driver};
 use crate::fields::Fields;
 
@@ -226,6 +227,16 @@ impl Op {
             Self::Expect(_, Check::Count(count)) => Some(count.to_string()),
             _ => None,
         }
+    }
+
+    /// Why it would check nothing: tokens have emptied a text that it looks for. A whole text or value that it
+    /// compares with may well be empty.
+    pub(crate) fn emptied(&self, tokens: &Tokens) -> Option<String> {
+        if let Self::WaitForResponse(part) | Self::ExpectUrl(UrlCheck::Contains(part)) = self {
+            return tokens.emptied(part);
+        }
+        let mut at = self.locator()?.clone();
+        at.texts().find_map(|text| tokens.emptied(text))
     }
 
     pub(crate) fn locator(&self) -> Option<&Locator> {

@@ -201,6 +201,10 @@ struct Comparison {
 
 fn compare(cx: &Context, command: &Command, ran: &Ran) -> Vec<Comparison> {
     let contains = command.assert_contains.as_ref().map(|text| {
+        let unwritten = || text.is_empty().then(|| "nothing to look for; give it a value".to_owned());
+        if let Some(actual) = cx.tokens.emptied(text).or_else(unwritten) {
+            return Comparison { check: "assert_contains", expected: text.clone(), actual, passed: false };
+        }
         let expected = cx.tokens.expand(text);
         // A last line that looks like a status is still output, unless the plan asked for a status.
         let whole = ran

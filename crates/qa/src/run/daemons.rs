@@ -97,6 +97,9 @@ fn probe(cx: &Context, check: &ReadyCheck) -> Result<Result<(), String>, Halt> {
             Err(why) => Err(format!("`{url}` did not answer: {why}")),
         },
         ReadyCheck::Command { cmd, assert_contains, timeout } => {
+            if let Some(why) = assert_contains.as_ref().and_then(|text| cx.tokens.emptied(text)) {
+                return Ok(Err(why));
+            }
             let output = cx.bash(cmd, cx.spec.repo()).run(*timeout)?;
             match assert_contains {
                 _ if !output.success() => Err(format!("its check {}", output.exit)),

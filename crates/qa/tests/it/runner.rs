@@ -44,6 +44,15 @@ fn one_failed_assertion_fails_the_row_whatever_else_passed() {
 }
 
 #[test]
+fn an_assertion_that_expands_to_nothing_fails() {
+    let project = Project::new();
+    project.commands("env: {WANT: ''}", &["cmd: echo yes, assert_contains: '{{env.WANT}}'"]);
+    let summary = project.run();
+    assert_eq!(summary.status, Verdict::Failed, "{}", summary.message());
+    assert_says(&summary.failures, &["`{{env.WANT}}` expands to nothing"]);
+}
+
+#[test]
 fn a_failure_early_in_a_pipeline_fails_the_scenario() {
     let project = Project::new();
     project.commands("", &["cmd: \"false | echo '[]'\", assert_count: 0", "cmd: touch later"]);

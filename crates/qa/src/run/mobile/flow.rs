@@ -35,6 +35,9 @@ pub(super) fn compile(
     }
     let (mut commands, mut screenshots) = (Vec::new(), Vec::new());
     for (n, action) in (1..).zip(actions) {
+        if let Some(why) = action.op.emptied(&cx.tokens) {
+            return Err(Halt::Fault(format!("action {n}: {why}")));
+        }
         let op = action.op.map(|text| tokens.expand(text));
         commands.extend(steps(&op, action.timeout.as_secs_f64() * 1000.0));
         let shot = match &op {

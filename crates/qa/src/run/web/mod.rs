@@ -136,6 +136,9 @@ impl Drive for Web<'_> {
 
 /// Runs one of the repository's own Playwright tests as one assertion.
 fn own_test(cx: &mut Context, scenario: &Scenario, file: &Path, name: Option<&str>) -> Result<(), Halt> {
+    if let Some(why) = name.and_then(|name| cx.tokens.emptied(name)) {
+        return Ok(cx.ledger.assert(scenario, 1, "test_file", false, &why)?);
+    }
     let file = file.strip_prefix(cx.spec.repo()).unwrap_or(file);
     let only = name.map(|name| ["--grep".to_owned(), cx.tokens.expand(name)]).into_iter().flatten();
     let npx = cx.exec("npx").env("npm_config_yes", "false").args(["playwright", "test"]).arg(file).args(only);

@@ -87,11 +87,12 @@ impl<'a, 'run> Visit<'a, 'run> {
     }
 
     fn action(&mut self, n: u32, action: &UiAction) -> Result<Traced, Halt> {
-        let (start_ms, mut unusable) = (self.cx.ledger.offset_ms(), None);
+        let (start_ms, mut unusable) = (self.cx.ledger.offset_ms(), None::<String>);
         let op = action.op.map(|text| {
             unusable = unusable.take().or_else(|| self.cx.unusable(text));
             self.cx.tokens.expand(text)
         });
+        let unusable = unusable.or_else(|| action.op.emptied(&self.cx.tokens));
         self.page.set_timeout(action.timeout);
         let (captured, error) = match unusable.map_or_else(|| self.apply(n, &op), |why| Err(Error::Page(why)))
         {
