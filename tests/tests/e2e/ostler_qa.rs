@@ -134,7 +134,7 @@ fn a_repositorys_own_browser_test_is_one_assertion_unless_it_was_skipped() {
         "version": 2, "run_id": "r", "story": "add-note",
         "targets": {"web": {"driver": "playwright", "base_url": "http://127.0.0.1"}},
         "scenarios": [{"id": "s", "target": "web", "mechanism": "live", "covers": ["ac:1", "ac:2"],
-            "test_file": "e2e/add.spec.ts", "test_name": "adds a note"}],
+            "test_file": "e2e/add.spec.ts", "test_name": "adds (2)"}],
     });
     sandbox.repo().write(PLAN, plan.to_string()).write("e2e/add.spec.ts", "");
     let run = || qa(&sandbox, &["run", PLAN]).run();
@@ -145,5 +145,9 @@ fn a_repositorys_own_browser_test_is_one_assertion_unless_it_was_skipped() {
         sandbox.repo().write("report", format!("  {report}\n"));
         run().exits(code);
     }
-    assert_eq!(sandbox.repo().read("asked"), "playwright|test|e2e/add.spec.ts|--grep|adds a note|");
+    assert_eq!(sandbox.repo().read("asked"), r"playwright|test|e2e/add.spec.ts|--grep|adds \(2\)|");
+
+    sandbox.repo().write("report", "No tests found, so the run failed\n");
+    run().exits(1);
+    assert_eq!(sandbox.repo().read("asked"), "playwright|test|e2e/add.spec.ts|--grep|adds (2)|");
 }

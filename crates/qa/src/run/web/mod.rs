@@ -140,9 +140,19 @@ fn own_test(cx: &mut Context, scenario: &Scenario, file: &Path, name: Option<&st
         return Ok(cx.ledger.assert(scenario, 1, "test_file", false, &why)?);
     }
     let file = file.strip_prefix(cx.spec.repo()).unwrap_or(file);
-    let only = name.map(|name| ["--grep".to_owned(), cx.tokens.expand(name)]).into_iter().flatten();
-    let npx = cx.exec("npx").env("npm_config_yes", "false").args(["playwright", "test"]).arg(file).args(only);
-    let output = npx.merged().run(scenario.timeout)?;
+    let play = |pattern: Option<&str>| {
+        let npx = cx.exec("npx").env("npm_config_yes", "false").args(["playwright", "test"]).arg(file);
+        let only = pattern.into_iter().flat_map(|pattern| ["--grep", pattern]);
+        npx.args(only).merged().run(scenario.timeout)
+    };
+    let name = name.map(|name| cx.tokens.expand(name));
+    // Playwright reads `/…/` as a pattern with flags.
+    let literal = name.as_deref().map(|name| regex::escape(name).replace('/', r"\/"));
+    let mut output = play(literal.as_deref())?;
+    // A name that no test has may be a pattern.
+    if literal != name && !output.success() && output.stdout.text().contains("No tests found") {
+        output = play(name.as_deref())?;
+    }
 
     let (ok, said) = (output.success(), cx.ledger.redact(&output.stdout.text()));
     let log = Artifact::new(format!("qa/traces/{}-playwright.log", file_stem(&scenario.id)), "test-output");
