@@ -127,7 +127,7 @@ pub struct Summary {
 pub enum Status {
     /// Nothing is left over on either side.
     Clean,
-    /// Something is.
+    /// Something is, or an entry that should be on screen could not be read.
     Disagreements,
 }
 
@@ -165,10 +165,14 @@ impl Report {
     /// Matches the request's manifest with what was observed.
     pub fn new(request: Request, observed: &[Region]) -> Result<Self, Error> {
         let (mut expected, mut manifest_errors) = (Vec::new(), Vec::new());
+        let mut all_checked = true;
         for (n, entry) in read_json::<Vec<Value>>(&request.manifest)?.iter().enumerate() {
             match Expected::deserialize(entry) {
                 Ok(entry) => expected.extend(entry.visible.then_some(entry)),
-                Err(why) => manifest_errors.push(format!("entry {n}: {why}")),
+                Err(why) => {
+                    all_checked &= entry.get("visible") == Some(&Value::Bool(false));
+                    manifest_errors.push(format!("entry {n}: {why}"));
+                }
             }
         }
 
@@ -188,7 +192,7 @@ impl Report {
         let has_role = |region: &Region| region.role.as_ref().is_some_and(|role| !role.is_empty());
         let (unexpected, unlabeled): (Vec<_>, Vec<_>) = leftover.into_iter().flatten().partition(has_role);
 
-        let is_clean = missing.is_empty() && unexpected.is_empty() && unlabeled.is_empty();
+        let is_clean = all_checked && missing.is_empty() && unexpected.is_empty() && unlabeled.is_empty();
         let summary = Summary {
             status: if is_clean { Status::Clean } else { Status::Disagreements },
             matched_count: matched.len(),

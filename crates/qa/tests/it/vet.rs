@@ -88,6 +88,14 @@ fn what_is_left_over_is_missing_unexpected_or_unlabeled() {
 }
 
 #[test]
+fn a_visible_entry_that_was_skipped_is_never_clean() {
+    for (visible, status) in [(true, Status::Disagreements), (false, Status::Clean)] {
+        let manifest = json!([{"selector": "#no-box", "visible": visible}]);
+        assert_eq!(vet(&project(), "default", &manifest, &[]).unwrap().0.summary.status, status);
+    }
+}
+
+#[test]
 fn the_best_overlap_wins_and_a_region_is_matched_once() {
     let manifest = json!([
         {"selector": "near", "bbox": at(2, 20)}, {"selector": "exact", "bbox": at(0, 20)}, {"selector": "twin", "bbox": at(0, 20)},
