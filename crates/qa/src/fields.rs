@@ -90,9 +90,10 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Refuses a key that is nearly one of these. Any other may be a note for a reader.
+    /// Refuses a key that is nearly one of these. Any other may be a note for a reader, and one that starts with
+    /// `x-` is somebody else's on purpose.
     pub(crate) fn refuse_slips(&self, known: &[&str]) {
-        for key in self.keys() {
+        for key in self.keys().filter(|key| !key.starts_with("x-")) {
             if let Some(meant) = workhorse_files::nearly(&key, known.iter().copied()) {
                 self.report(format_args!("`{key}` would be ignored; write `{meant}`"));
             }

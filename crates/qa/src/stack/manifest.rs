@@ -10,6 +10,22 @@ use crate::fields::{self, Fields, Problems};
 use crate::http::is_url;
 use crate::spec_dir::{WRITTEN_LIMIT, resolve};
 
+const KEYS: [&str; 13] = [
+    "entry_url",
+    "health_path",
+    "identity",
+    "launch",
+    "app_cwd",
+    "boot_timeout",
+    "reuse",
+    "fresh",
+    "prepare",
+    "seed",
+    "health",
+    "health_timeout",
+    "stop",
+];
+
 /// How to start an app, tell that it is up, and stop it.
 #[derive(Debug, Clone)]
 pub struct Manifest {
@@ -101,6 +117,7 @@ impl Manifest {
         let map = fields::parse(&text, &name).map_err(|problem| vec![problem])?;
         let problems = Problems::default();
         let top = Fields::new(&map, name, &problems);
+        top.refuse_slips(&KEYS);
         let text = |key| top.text(key).filter(|text| !text.trim().is_empty());
 
         let default = Self::new(&file, &root.join(text("app_cwd").unwrap_or_default()));
@@ -149,6 +166,7 @@ impl Step {
             return Some(Self { run, ..self.clone() });
         }
         let step = top.item(value, format!("{}, {name}", top.place()))?;
+        step.refuse_slips(&["working-directory", "cwd", "timeout"]);
         let dir = step.text("working-directory").or_else(|| step.text("cwd"));
         Some(Self {
             run: step.need("run", "the command, quoted if it holds `: `"),

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use workhorse_qa::stack::{self, Manifest, Stack};
 
-use crate::support::{Project, serve};
+use crate::support::{Project, assert_says, serve};
 
 const MANIFEST: &str = "qa-stack.yml";
 
@@ -30,6 +30,18 @@ fn app(project: &Project) -> String {
         "/" => (302, "/home".to_owned()),
         _ => (200, "<title>Notes</title>".to_owned()),
     })
+}
+
+#[test]
+fn a_key_that_is_nearly_ours_is_refused_and_any_other_is_left_alone() {
+    let project = Project::new();
+    project
+        .write(MANIFEST, "entry-url: http://a\nlauch: b\nseed: [{run: c, timout: 5}]\nowner: d\nx-seed: e\n");
+    let problems = Manifest::load(project.root(), Path::new(MANIFEST)).unwrap_err();
+    assert_eq!(problems.len(), 3, "{problems:?}");
+    for meant in ["write `entry_url`", "write `launch`", "write `timeout`"] {
+        assert_says(&problems, &[meant]);
+    }
 }
 
 #[test]
