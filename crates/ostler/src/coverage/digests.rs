@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use workhorse_files::{json, read_text, remove, replace};
+use workhorse_files::{json, read_text, remove, replace, resolved};
 
 use crate::graph::{CodeRef, Graph, Node};
 use crate::markdown::SIZE_LIMIT;
@@ -33,11 +33,11 @@ pub struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    /// The files as they are now.
+    /// The files as they are now. Their lines reach prompts, so none is read that really lies outside the root.
     pub fn now(paths: &'a Paths) -> Self {
         Self::from(|path| {
-            let file = Some(paths.root().join(path)).filter(|file| file.is_file())?;
-            read_text(&file, SIZE_LIMIT).ok()
+            let file = resolved(&paths.root().join(path));
+            (file.starts_with(paths.root()) && file.is_file()).then(|| read_text(&file, SIZE_LIMIT).ok())?
         })
     }
 

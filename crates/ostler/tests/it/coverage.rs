@@ -289,3 +289,19 @@ fn verify_must_name_a_test_that_exists() {
         assert_eq!(findings.iter().any(|it| it.code.as_str() == "missing-test"), is_missing, "{test}");
     }
 }
+
+#[test]
+fn cited_code_is_read_only_inside_the_root() {
+    let (repo, other) = (Repo::empty(), Repo::empty());
+    repo.write("a.py", "def f(): pass\n");
+    other.write("x.py", "def f(): pass\n");
+    std::os::unix::fs::symlink(other.path("x.py"), repo.path("out.py")).unwrap();
+    std::os::unix::fs::symlink("a.py", repo.path("in.py")).unwrap();
+    let book = repo.book();
+    let is_read = |path: &str| Code::now(book.paths()).digest(&ostler::graph::CodeRef::parse(path)).is_some();
+    assert!(is_read("a.py") && is_read("in.py"));
+    let beside = format!("../{}/x.py", other.0.path().file_name().unwrap().display());
+    for outside in [beside, other.path("x.py").display().to_string(), "out.py".to_owned()] {
+        assert!(!is_read(&outside), "{outside}");
+    }
+}
