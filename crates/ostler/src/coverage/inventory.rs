@@ -11,6 +11,7 @@ use workhorse_files::{read_text, resolved};
 use super::operational::{self, Operational};
 use crate::graph::CodeRef;
 use crate::markdown::SIZE_LIMIT;
+use crate::paths::inside;
 use crate::symbols::{Language, has_generated_header, is_generated_path, is_test_path};
 use crate::{Error, Paths, Result};
 
@@ -91,7 +92,8 @@ impl Inventory {
     /// Reads the folder `source`, given from the root, without its tests and generated files.
     /// Only an exclude that is no glob is an `Err`; see [`errors`](Self::errors) for the rest.
     pub fn scan(paths: &Paths, source: &str, excludes: &[String]) -> Result<Self> {
-        let folder: PathBuf = paths.root().join(source).components().collect();
+        let as_given = || paths.root().join(source).components().collect::<PathBuf>();
+        let folder = inside(paths.root(), source).unwrap_or_else(as_given);
         let left_out = Self::matcher(excludes)?;
         let mut inventory = Self {
             version: 1,

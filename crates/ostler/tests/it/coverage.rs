@@ -93,6 +93,13 @@ fn each_language_gives_its_public_symbols_and_its_tests_and_generated_files_give
 }
 
 #[test]
+fn units_have_plain_paths_however_the_source_folder_is_written() {
+    let repo = Repo::empty();
+    repo.write("src/a.py", "").write("lib/b.py", "");
+    assert_eq!(codes(&scan(&repo, "src/../lib", &[])), ["lib/b.py"]);
+}
+
+#[test]
 fn the_inventory_reads_this_crate() {
     let paths = Paths::discover(env!("CARGO_MANIFEST_DIR")).unwrap();
     let source = paths.relative(fs_err::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap());
