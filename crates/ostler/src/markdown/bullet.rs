@@ -31,13 +31,14 @@ impl Bullet {
         Some((label.to_lowercase(), &self.text[value]))
     }
 
-    /// The id and the rest of `[id] rest`, past any task box. Other text gives `("", text)`.
+    /// The id and the rest of `[id] rest`, past any task box. Other text, a link too, gives `("", text)`.
     pub fn bracketed(&self) -> (&str, &str) {
         fn split(text: &str) -> Option<(&str, &str)> {
-            text.strip_prefix('[')?.split_once(']').map(|(id, rest)| (id.trim(), rest.trim()))
+            let (id, rest) = text.strip_prefix('[')?.split_once(']')?;
+            (!rest.starts_with('(')).then(|| (id.trim(), rest.trim()))
         }
         match split(&self.text) {
-            Some(task @ ("" | "x" | "X", rest)) => split(rest).unwrap_or(task),
+            Some(("" | "x" | "X", rest)) => split(rest).unwrap_or(("", rest)),
             other => other.unwrap_or(("", &self.text)),
         }
     }

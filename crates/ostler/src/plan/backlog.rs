@@ -31,7 +31,7 @@ impl Book {
     pub fn backlog_add(&self, id: &str, text: &str, section: Option<&str>) -> Result<Written> {
         let lock = self.lock()?;
         let (backlog, id) = (self.backlog_document()?, id.trim());
-        if id.is_empty() || id.contains(['[', ']', '\n', '\r']) {
+        if matches!(id, "" | "x" | "X") || id.contains(['[', ']', '\n', '\r']) {
             refuse!("{id:?} cannot be a backlog id: use a short name such as `volume-units`");
         }
         if find(&backlog, id).is_some() {

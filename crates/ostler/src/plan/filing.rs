@@ -75,6 +75,12 @@ impl Book {
         let Some(file) = read(spec_dir).map_err(Error::Refused)? else { return Ok(Vec::new()) };
         let mut filed = Vec::new();
         for item in NewItem::all_in(&file).map_err(|problems| Error::Refused(problems.join("; ")))? {
+            // `[x]` would be a ticked box.
+            let item = if words(&item.id).concat().eq_ignore_ascii_case("x") {
+                NewItem { id: "item-x".into(), ..item }
+            } else {
+                item
+            };
             let backlog = self.backlog_document()?;
             let headings = backlog.walk_sections().filter_map(heading_item);
             // Nothing fuzzier counts: losing real scope is worse than a near-duplicate.

@@ -116,8 +116,9 @@ fn entries(queue: &Document) -> Vec<Entry<'_>> {
         .flat_map(|top| std::iter::once((top, true)).chain(top.descendants().map(|child| (child, false))));
     let entries = bullets.filter_map(|(bullet, outermost)| {
         let label = match bullet.bracketed() {
+            ("", link) if link.starts_with('[') && link.contains("](") => link[1..].trim_start(),
             // Without a bracket of its own, a nested bullet is a note.
-            ("" | "x" | "X", text) if !text.starts_with('(') => Some(text).filter(|_| outermost)?,
+            ("", text) => Some(text).filter(|_| outermost)?,
             (id, _) => id,
         };
         let label = label.trim_start_matches(['`', '*', '[']);

@@ -56,6 +56,13 @@ fn a_task_box_before_a_bracket_is_skipped() {
 }
 
 #[test]
+fn a_ticked_box_or_a_link_is_no_id() {
+    let document = parse("- [x] Done\n- [a link](u)\n- [X] [b](u) too\n- [c] (soon)\n");
+    let pairs: Vec<_> = document.walk_bullets().map(ostler::markdown::Bullet::bracketed).collect();
+    assert_eq!(pairs, [("", "Done"), ("", "[a link](u)"), ("", "[b](u) too"), ("c", "(soon)")]);
+}
+
+#[test]
 fn tables_and_links_are_read_outside_code() {
     let document = parse(
         "| Key | Note |\n|---|---|\n| `a` | [*x*][r] |\n| b |\n\n![i](i.png) `[c](d)` <https://e.test>\n\n[r]: <my page.md>\n",

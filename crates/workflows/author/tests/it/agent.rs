@@ -67,8 +67,7 @@ impl Scene<'_> {
     /// The items under the headings of the backlog that are not `Filed by coder`, each with its epic's name.
     fn items(&self) -> impl Iterator<Item = (String, String, String)> {
         let items = self.book().backlog().unwrap().into_iter();
-        let open =
-            items.filter(|item| item.section != "Filed by coder" && item.id != "x" && item.parent.is_none());
+        let open = items.filter(|item| item.section != "Filed by coder" && item.parent.is_none());
         open.map(|item| (item.section.to_lowercase().replace(' ', "-"), item.id, item.text))
     }
 

@@ -26,8 +26,7 @@ pub(super) fn open_items(at: &Paths) -> Result<Vec<String>> {
 }
 
 fn is_open(item: &BacklogItem) -> bool {
-    let is_ticked_box = item.id.eq_ignore_ascii_case("x");
-    let is_work = !is_ticked_box && !item.text.is_empty() && !item.text.contains(BLOCKED);
+    let is_work = !item.text.is_empty() && !item.text.contains(BLOCKED);
     is_work && item.section.eq_ignore_ascii_case(NewItem::SECTION)
 }
 
