@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use workhorse_engine::agent::TurnOptions;
-use workhorse_files::MIB;
+use workhorse_files::{MIB, nearly};
 use workhorse_process::Runner;
 
 use crate::Price;
@@ -242,6 +242,8 @@ impl Setting for bool {
     const EXPECTED: &'static str = "true or false";
 
     fn read(text: &str) -> Option<Self> {
-        Some(!["0", "false", "no", "off"].iter().any(|no| text.eq_ignore_ascii_case(no)))
+        let is_off = ["0", "false", "no", "off"].iter().any(|no| text.eq_ignore_ascii_case(no));
+        // Any other word is on, so a slip for `false` would do the opposite of what was meant.
+        (is_off || nearly(text, ["false"]).is_none()).then_some(!is_off)
     }
 }

@@ -68,9 +68,16 @@ fn variables_set_the_retry_policy_and_a_malformed_one_is_named() {
         |wanted: &'static str, value: &'static str| move |name: &str| (name == wanted).then(|| value.into());
     settings.apply_variables(only("AGENT_INVOKE_BACKOFF_BASE_S", " 0.25 ")).unwrap();
     assert_eq!(settings.retry_policy.backoff_base.as_millis(), 250);
-    for (name, value) in
-        [("AGENT_MAX_INVOKE_RETRIES", "ten"), ("AGENT_WALL_TIMEOUT_S", "-1"), ("AGENT_CAP_TICK_S", "nan")]
-    {
+    for (word, is_on) in [("False", false), ("enabled", true)] {
+        settings.apply_variables(only("WORKHORSE_CAPTURE_TRANSCRIPTS", word)).unwrap();
+        assert_eq!(settings.limits.transcripts, is_on);
+    }
+    for (name, value) in [
+        ("AGENT_MAX_INVOKE_RETRIES", "ten"),
+        ("AGENT_WALL_TIMEOUT_S", "-1"),
+        ("AGENT_CAP_TICK_S", "nan"),
+        ("WORKHORSE_CAPTURE_TRANSCRIPTS", "flase"),
+    ] {
         assert!(settings.apply_variables(only(name, value)).unwrap_err().to_string().starts_with(name));
     }
 }
