@@ -1,3 +1,5 @@
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -23,6 +25,8 @@ pub struct Agents {
     pub(crate) settings: Rc<Settings>,
     pub(crate) clis: CliList,
     pub(crate) clock: Rc<dyn Clock>,
+    /// The power tiers that turns have asked for. A workflow's own are known in no other way.
+    tiers: RefCell<BTreeSet<&'static str>>,
 }
 
 impl Agents {
@@ -35,7 +39,7 @@ impl Agents {
         for name in &settings.fallbacks {
             clis.add(launcher(name, &settings)?);
         }
-        Ok(Self { settings, clis, clock: Rc::new(WallClock) })
+        Ok(Self { settings, clis, clock: Rc::new(WallClock), tiers: RefCell::default() })
     }
 
     /// The part of [`new`](Self::new)'s checks that needs nothing installed: for a dry run.
@@ -64,7 +68,7 @@ impl Agents {
         for fallback in fallbacks {
             clis.add(fallback);
         }
-        Self { settings: Rc::new(settings), clis, clock }
+        Self { settings: Rc::new(settings), clis, clock, tiers: RefCell::default() }
     }
 
     /// Asks each CLI for its version, and says who pays.
@@ -104,6 +108,7 @@ impl Agent for Agents {
         task: &'a Task,
         recorder: &'a dyn TurnRecorder,
     ) -> LocalBoxFuture<'a, anyhow::Result<Value>> {
+        self.tiers.borrow_mut().extend(task.options.power);
         Box::pin(retry::answer(self, task, recorder))
     }
 
@@ -112,8 +117,10 @@ impl Agent for Agents {
     }
 
     fn check_costs(&self) -> anyhow::Result<()> {
+        let mut tiers = vec!["low", "medium", "high", REVIEW_POWER];
+        tiers.extend(self.tiers.borrow().iter().copied());
         for cli in self.clis.in_need_of_prices() {
-            for power in [None, Some("low"), Some("medium"), Some("high"), Some(REVIEW_POWER)] {
+            for power in std::iter::once(None).chain(tiers.iter().copied().map(Some)) {
                 let Tuning { model, price: None, .. } = (self.settings.tuning)(cli, power) else { continue };
                 let cli = cli.to_owned();
                 return Err(match model {

@@ -1,5 +1,8 @@
+use std::os::unix::fs::PermissionsExt;
+use std::rc::Rc;
+
 use serde_json::json;
-use workhorse_agents::{Agents, Settings, SetupError};
+use workhorse_agents::{Agents, Price, Settings, SetupError, Tuning};
 use workhorse_engine::agent::Agent;
 
 use crate::recorder::{BRIEF, GOOD, TestRecorder, until};
@@ -59,6 +62,29 @@ fn a_wrong_setup_is_refused_with_its_fix() {
     {
         assert!(scripted(&recorder, script).err().unwrap().to_string().contains(cause), "{script}");
     }
+}
+
+#[test]
+fn a_money_budget_needs_the_price_of_a_workflows_own_tier_once_a_turn_asks_for_it() {
+    let recorder = TestRecorder::on_disk();
+    let codex = recorder.path().join("codex");
+    fs_err::write(&codex, "#!/bin/sh\nexit 1\n").unwrap();
+    fs_err::set_permissions(&codex, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let price = Price { input: 1.0, output: 1.0, cache_read: 1.0, cache_write: 1.0 };
+    let mut settings = recorder.settings("codex");
+    settings.tuning = Rc::new(move |_: &str, power: Option<&str>| Tuning {
+        model: Some(power.unwrap_or("usual").to_owned()),
+        price: (power != Some("max")).then_some(price),
+        ..Tuning::default()
+    });
+    let agents = Agents::new(settings).unwrap();
+    agents.check_costs().unwrap();
+
+    let mut task = recorder.task();
+    task.options.power = Some("max");
+    drop(agents.answer(&task, &recorder));
+    let refusal = agents.check_costs().unwrap_err().to_string();
+    assert!(refusal.contains("no price for `max`"), "{refusal}");
 }
 
 #[test]
