@@ -7,7 +7,7 @@ use workhorse_kit::book::{Book, Epic};
 
 use super::turns::ParityJob;
 use crate::shared::backlog::{Backlog, Quote, quotes_of};
-use crate::shared::names::slug;
+use crate::shared::names::wide_slug;
 use crate::shared::paths::{Layout, SurveyDir, given, given_or};
 use crate::shared::record::Record;
 use crate::shared::survey::{Results, Status, Surveyed, Unit, freeze, record_clashes, units};
@@ -107,7 +107,8 @@ pub(super) fn emit_gaps(at: &Paths, job: &ParityJob) -> Result<Surveyed> {
         }
         let mut item = String::new();
         if status == Status::Assessed && owner.is_empty() {
-            item = format!("{ITEM_PREFIX}{}", slug(id.strip_prefix(ID_PREFIX).unwrap_or(&id), "surface"));
+            item =
+                format!("{ITEM_PREFIX}{}", wide_slug(id.strip_prefix(ID_PREFIX).unwrap_or(&id), "surface"));
             bullets.push(format!("- [{item}] {}", record.descriptions.join(" ")));
         }
         entries.push(

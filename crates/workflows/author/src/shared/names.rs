@@ -8,6 +8,16 @@ pub(crate) fn slug(text: &str, fallback: &str) -> String {
     if words.is_empty() { fallback.to_owned() } else { words.join("-") }
 }
 
+/// As [`slug`], but it keeps what is not ASCII, unless that makes it too long to name a file.
+pub(crate) fn wide_slug(text: &str, fallback: &str) -> String {
+    const MOST_BYTES: usize = 190;
+    let is_gap =
+        |c: char| (c.is_ascii() && !c.is_ascii_alphanumeric()) || c.is_whitespace() || c.is_control();
+    let lower = text.to_lowercase();
+    let name = lower.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    if (1..=MOST_BYTES).contains(&name.len()) { name } else { slug(text, fallback) }
+}
+
 pub(crate) fn is_kebab_case(text: &str) -> bool {
     slug(text, "none") == text
 }

@@ -9,7 +9,7 @@ use workhorse_files::resolved;
 use workhorse_kit::book::{self, Book, Story};
 use workhorse_kit::workspace::Settings;
 
-use super::names::slug;
+use super::names::{slug, wide_slug};
 
 pub(crate) const RUBRIC: &str = "docs/survey/rubric.md";
 pub(crate) const SURVEY: &str = "docs/survey";
@@ -248,6 +248,11 @@ impl SurveyDir {
 
     /// Two ids may have one record, which the makers of an inventory must rule out.
     pub(crate) fn record(&self, unit_id: &str) -> String {
+        format!("{}/{}.md", self.records(), wide_slug(unit_id, "unit"))
+    }
+
+    /// Where a survey by 0.1.0 has the record.
+    pub(crate) fn ascii_record(&self, unit_id: &str) -> String {
         format!("{}/{}.md", self.records(), slug(unit_id, "unit"))
     }
 

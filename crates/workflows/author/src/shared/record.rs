@@ -34,9 +34,19 @@ pub(crate) enum RecordRules {
 }
 
 impl Record {
+    /// Where the record of the unit `id` is, or is to be written.
+    pub(crate) fn file(at: &Paths, dir: &SurveyDir, id: &str) -> String {
+        let (file, older) = (dir.record(id), dir.ascii_record(id));
+        let has_older = older != file
+            && !at.repo_dir.join(&file).exists()
+            && Document::read(&at.repo_dir.join(&older))
+                .is_ok_and(|it| it.front_matter().text("unit").as_deref() == Some(id));
+        if has_older { older } else { file }
+    }
+
     /// The record of the unit `id`, or all that is wrong with it.
     pub(crate) fn read(at: &Paths, dir: &SurveyDir, id: &str, rules: RecordRules) -> Result<Self, Findings> {
-        let (file, mut problems) = (dir.record(id), Vec::new());
+        let (file, mut problems) = (Self::file(at, dir, id), Vec::new());
         let record = match Document::read(&at.repo_dir.join(&file)) {
             Ok(document) => Self::parse(document.front_matter(), id, rules, &mut problems),
             Err(_) if !at.repo_dir.join(&file).exists() => {

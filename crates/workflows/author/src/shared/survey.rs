@@ -139,7 +139,7 @@ pub(crate) fn check_survey(
 }
 
 fn check_unit(at: &Paths, dir: &SurveyDir, rules: RecordRules, unit: &Unit, findings: &mut Findings) {
-    let (id, file) = (&unit.id, dir.record(&unit.id));
+    let (id, file) = (&unit.id, Record::file(at, dir, &unit.id));
     let again = format!("set the unit's `status` to `pending` in `{}`", dir.inventory());
     if unit.status == Status::Pending {
         return findings.add("pending", id, "it has not been assessed");

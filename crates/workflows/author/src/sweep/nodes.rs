@@ -80,7 +80,7 @@ pub(super) fn settle_units(
 
 fn block(at: &Paths, dir: &SurveyDir, unit: &Unit, why: &str) -> Result<Status> {
     warn!("the unit `{}` is blocked: {why}", unit.id);
-    let record = at.repo_dir.join(dir.record(&unit.id));
+    let record = at.repo_dir.join(Record::file(at, dir, &unit.id));
     if !record.exists() {
         replace(&record, Record::stub(unit, why)?)?;
     }

@@ -147,6 +147,18 @@ fn a_unit_with_no_valid_record_is_blocked_and_the_rest_go_on() {
 }
 
 #[test]
+fn a_record_keeps_a_name_in_any_script_and_one_under_its_ascii_name_is_still_read() {
+    with_files(&["src/日本.rs", "src/中国.rs"], |stage| {
+        stage.finish(&survey());
+        assert_has(&stage.read("docs/survey/findings/src-中国-rs.md"), &["unit: src/中国.rs"]);
+
+        stage.sh("cd docs/survey/findings && mv src-日本-rs.md src-rs.md");
+        stage.finish(&survey());
+        assert_eq!(stage.count(ASSESS), 2);
+    });
+}
+
+#[test]
 fn an_inventory_that_disagrees_with_the_records_is_not_believed() {
     with_files(&["src/a", "src/b", "src/c", "src/d"], |stage| {
         stage.finish(&survey());
