@@ -93,6 +93,13 @@ fn each_language_gives_its_public_symbols_and_its_tests_and_generated_files_give
 }
 
 #[test]
+fn units_have_plain_paths_however_the_source_folder_is_written() {
+    let repo = Repo::empty();
+    repo.write("src/a.py", "").write("lib/b.py", "");
+    assert_eq!(codes(&scan(&repo, "src/../lib", &[])), ["lib/b.py"]);
+}
+
+#[test]
 fn the_inventory_reads_this_crate() {
     let paths = Paths::discover(env!("CARGO_MANIFEST_DIR")).unwrap();
     let source = paths.relative(fs_err::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap());
@@ -287,5 +294,21 @@ fn verify_must_name_a_test_that_exists() {
         let book = repo.book();
         let findings = book.doctor_pages(&book.graph()).unwrap();
         assert_eq!(findings.iter().any(|it| it.code.as_str() == "missing-test"), is_missing, "{test}");
+    }
+}
+
+#[test]
+fn cited_code_is_read_only_inside_the_root() {
+    let (repo, other) = (Repo::empty(), Repo::empty());
+    repo.write("a.py", "def f(): pass\n");
+    other.write("x.py", "def f(): pass\n");
+    std::os::unix::fs::symlink(other.path("x.py"), repo.path("out.py")).unwrap();
+    std::os::unix::fs::symlink("a.py", repo.path("in.py")).unwrap();
+    let book = repo.book();
+    let is_read = |path: &str| Code::now(book.paths()).digest(&ostler::graph::CodeRef::parse(path)).is_some();
+    assert!(is_read("a.py") && is_read("in.py"));
+    let beside = format!("../{}/x.py", other.0.path().file_name().unwrap().display());
+    for outside in [beside, other.path("x.py").display().to_string(), "out.py".to_owned()] {
+        assert!(!is_read(&outside), "{outside}");
     }
 }
