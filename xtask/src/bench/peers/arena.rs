@@ -27,6 +27,7 @@ pub(super) struct Arena {
     pub(super) counter: PathBuf,
     pub(super) hello_world: PathBuf,
     pub(super) python_coder: PathBuf,
+    pub(super) ralph: PathBuf,
     /// The interpreters that have these two installed.
     pub(super) langgraph: PathBuf,
     pub(super) dbos: PathBuf,
@@ -59,6 +60,7 @@ impl Arena {
             counter: built.join("workhorse-counter"),
             hello_world: built.join("workhorse-hello-world"),
             python_coder: tools::PYTHON_CODER.install()?,
+            ralph: tools::RALPH.install()?,
             langgraph: tools::LANGGRAPH.install()?,
             dbos: tools::DBOS.install()?,
             scratch,

@@ -1,9 +1,11 @@
-//! The release build beside the Python workhorse and two durable-execution libraries, in one run and on one disk.
+//! The release build beside the Python workhorse, two durable-execution libraries and an agent loop, in one run and on
+//! one disk.
 
 mod arena;
 mod gate;
 mod start_up;
 mod steps;
+mod turns;
 
 use std::path::Path;
 use std::time::Duration;
@@ -32,7 +34,7 @@ pub(super) fn run(programs: &super::Programs) -> Result<()> {
     println!("| Figure | Beside | Ours | Ratio | Target | Holds |");
     println!("|---|---|---|---|---|---|");
     let mut missed = Vec::new();
-    for part in [start_up::rows, steps::step_rows, steps::resume_rows, gate::rows, size_rows] {
+    for part in [start_up::rows, steps::step_rows, steps::resume_rows, turns::rows, gate::rows, size_rows] {
         for Row { figure, beside, ours, ratio, target, holds } in part(&arena)? {
             let verdict = if holds { "yes" } else { "**no**" };
             println!("| {figure} | {beside} | {ours} | {ratio} | {target} | {verdict} |");
