@@ -114,20 +114,22 @@ fn a_linter_that_may_write_runs_before_the_tests() {
 
 #[test]
 fn two_services_are_tested_side_by_side_and_one_that_loses_the_port_runs_again_alone() {
-    let sandbox = sample();
+    let sandbox = Sandbox::new();
+    sandbox.repo().add_sample("task");
     let [order, port] = ["order", "port"].map(|name| sandbox.path(name).display().to_string());
     let tests =
         format!("echo start >> {order}; mkdir {port} || exit; sleep 2; rmdir {port}; echo end >> {order}");
     sandbox.stand_in("slow-tests", &tests);
-    let settings = "services: {.: {test: ''}, api: {test: slow-tests}, web: {test: slow-tests}}";
+    let settings = "services: {.: {test: '', lint: ''}, api: {test: slow-tests}, web: {test: slow-tests}}";
     let repo = sandbox.repo();
     repo.write("agents.yml", settings).write("api/words", "").write("web/words", "").commit("Add services");
-    let step = "implement-plan:\n  - run: |\n";
-    let script = fs_err::read_to_string(demo("coder").join("script.yml")).unwrap();
+    let step = "task-build:\n  - run: |\n";
+    let script = fs_err::read_to_string(demo("task").join("script.yml")).unwrap();
     let script = script.replace(step, &format!("{step}      echo on | tee api/words > web/words\n"));
-    let command = on_story(sandbox.command("workhorse-coder")).args(["--cli", "script", "--script"]);
+    let command =
+        sandbox.command("workhorse-coder").args(["task", "Count words", "--cli", "script", "--script"]);
 
-    command.arg(sandbox.write("script.yml", script)).run().success().stdout_has("passed").never_says("flaky");
+    command.arg(sandbox.write("script.yml", script)).run().success().stdout_has("Proved").never_says("flaky");
 
     // The first four are those of the base.
     let order = fs_err::read_to_string(order).unwrap();

@@ -246,9 +246,8 @@ impl Changes for Comparison {
     }
 
     fn files_that_say(&self, text: &str) -> Result<Vec<String>, DiffError> {
-        let search = self.repo.git("grep").args(["--untracked", "-z", "-l", "-I", "-F", "-e", text]);
-        let found = self.told(search.paths(std::slice::from_ref(&self.prefix)).answer())?.unwrap_or_default();
-        Ok(found.split_terminator('\0').filter_map(|path| self.local(&path.into())).collect())
+        let found = self.told(self.repo.files_holding(text, &self.prefix))?;
+        Ok(found.iter().filter_map(|path| self.local(path)).collect())
     }
 }
 

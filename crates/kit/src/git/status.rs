@@ -138,6 +138,14 @@ impl Repo {
         self.git("ls-files").args(["-z", "--", &format!(":(glob)**/{name}")]).path_list()
     }
 
+    /// The files under `folder` that hold `text`, apart from binary and ignored ones.
+    #[doc(hidden)]
+    pub fn files_holding(&self, text: &str, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        let search = self.git("grep").args(["--untracked", "-z", "-l", "-I", "-F", "-e", text]);
+        let found = search.paths(std::slice::from_ref(folder)).answer()?.unwrap_or_default();
+        Ok(found.split_terminator('\0').map(|path| RepoPath::of(path.as_ref())).collect())
+    }
+
     /// Whether an ignore rule names a file that HEAD does not have.
     pub(crate) fn ignores(&self, file: &Path) -> bool {
         let Ok(path) = self.relative(file) else { return false };

@@ -1,13 +1,11 @@
 //! What a shortcut looks like, and honest work sometimes does too. Code cannot tell which it is, so a reviewer must.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use workhorse_engine::prelude::*;
-use workhorse_files::{MIB, read_text};
 use workhorse_kit::book::symbols::Language;
 use workhorse_kit::clean::Commits;
-use workhorse_kit::git::{Sha, hunks};
+use workhorse_kit::git::{RepoPath, Sha, hunks};
 use workhorse_kit::guard::{Changes, Kind, requested_use};
 use workhorse_kit::workspace::{NamedRepo, PathKind, Workspace};
 
@@ -40,9 +38,13 @@ pub(super) fn find_suspicions(
         found.extend(doubtful.chain(tests).map(|it| format!("{it}.")));
 
         let proofs: Vec<_> = criteria.iter().map(|it| &*it.proof).collect();
-        let unchanged = unchanged_files(&repo, start, work)?;
-        let is_known =
-            |word: &str| unchanged.iter().any(|file| read_text(file, MIB).is_ok_and(|it| it.contains(word)));
+        let changed = repo.git.paths_changed(Some(start), work)?;
+        // Prose may well tell of what is not built yet.
+        let is_old_code =
+            |path: &RepoPath| !changed.contains(path) && PathKind::by_name(path) != PathKind::Docs;
+        let is_known = |word: &str| {
+            repo.git.files_holding(word, &RepoPath::default()).is_ok_and(|it| it.iter().any(is_old_code))
+        };
         found.extend(changes.unmet_terms(request, &proofs, &is_known));
 
         let files = product_files(&repo, start, work)?;
@@ -53,14 +55,6 @@ pub(super) fn find_suspicions(
         }
     }
     Ok(found)
-}
-
-/// Those that hold code, tests or settings. Prose may well tell of what is not built yet.
-fn unchanged_files(repo: &NamedRepo, start: &Sha, work: &Sha) -> Result<Vec<PathBuf>> {
-    let changed = BTreeSet::from_iter(repo.git.paths_changed(Some(start), work)?);
-    let all = repo.git.paths_changed(None, start)?.into_iter();
-    let kept = all.filter(|path| !changed.contains(path) && PathKind::by_name(path) != PathKind::Docs);
-    Ok(kept.map(|path| repo.git.root().join(path)).collect())
 }
 
 /// A changed file that is no test. A text is empty where the file is absent.
