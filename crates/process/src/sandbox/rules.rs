@@ -132,7 +132,7 @@ impl Rules {
             match around {
                 // Or a folder above could be moved aside, and another made in its place.
                 Access::Write => {
-                    self.by_path.extend(between.into_iter().map(|it| (it.into(), Access::Write)))
+                    self.by_path.extend(between.into_iter().map(|it| (it.into(), Access::Write)));
                 }
                 Access::Hidden => self.uncover(&path),
                 Access::Read => {}
