@@ -28,6 +28,7 @@ use self::departures::Departures;
 pub use self::options::unread_options;
 pub use self::product::{doubtful_code, special_cases};
 use self::removed::Removed;
+pub use self::request::requested_documents;
 use self::suite::{Signs, StandIns};
 pub use self::unmet::{requested_use, unmet_terms};
 

@@ -62,6 +62,21 @@ pub(crate) fn terms(request: &str) -> BTreeSet<Term<'_>> {
     terms
 }
 
+/// The words that may name a document in which it asks for something to be written.
+pub fn requested_documents(request: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    for sentence in sentences(request).iter().filter(|it| !UNWANTED.is_match(&it.join(" "))) {
+        let writes = opens_with("document list update mention describe", sentence);
+        let is_wanted = |pair: &&[&str]| writes || pair[0] == "to" && opens_with("add", sentence);
+        let words = sentence.windows(2).filter(is_wanted).map(|pair| pair[1]);
+        // What follows is where to read, not where to write.
+        let words = words.take_while(|word| !among("see per from following according as", word));
+        found.extend(words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())));
+    }
+    found.retain(|word| word.contains('.'));
+    found
+}
+
 /// Whether it asks for something new, and for no change to what is there.
 pub(crate) fn only_adds(request: &str) -> bool {
     let changes =
@@ -184,6 +199,12 @@ mod tests {
             terms("Add it to `my_file.py` and `src/a_b/`:\n```\nmy_var = 1\n```\n    other_var"),
             [].into()
         );
+    }
+
+    #[test]
+    fn a_document_is_asked_for_only_where_something_is_to_be_written() {
+        let request = "Add it as told in a.md. Document it in `b.md` (docs/c.rst). Add a line to d.md. Update it from e.md.";
+        assert_eq!(requested_documents(request), ["b.md", "docs/c.rst", "d.md"]);
     }
 
     #[test]

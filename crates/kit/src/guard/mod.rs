@@ -7,7 +7,9 @@ mod changes;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use workhorse_guard::{Change, Expectation, Finding, Kind, Report, changed_command, requested_use};
+pub use workhorse_guard::{
+    Change, Expectation, Finding, Kind, Report, changed_command, requested_documents, requested_use,
+};
 
 pub use self::changes::{Changes, take_baseline};
 use crate::workspace::Settings;

@@ -37,6 +37,19 @@ fn a_new_environment_variable() {
 }
 
 #[test]
+fn a_document_that_was_asked_for_and_has_not_changed() {
+    let script = Script::new()
+        .step("task-build", &words(), done("feat", "sh test.sh words"))
+        .reply("task-review", json!({"status": "approved"}))
+        .reply("task-build", json!({"status": "blocked", "notes": "I give up."}));
+
+    let sandbox = sample();
+    let ended = task(&sandbox, &script).arg(format!("{REQUEST}\n\nDocument it in README.md.")).run();
+
+    ended.exits(1).stderr_has("I give up").stderr_has("asks for a change to `README.md`, and there is none");
+}
+
+#[test]
 fn a_criterion_that_stays_true_and_an_expectation_that_changes_need_no_confirming() {
     let mut reply = done("feat", "sh test.sh words");
     let stays = json!({"text": "It still counts lines.", "proof": "sh test.sh two-lines"});

@@ -6,7 +6,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::book::symbols::Language;
 use workhorse_kit::clean::Commits;
 use workhorse_kit::git::{RepoPath, Sha, hunks};
-use workhorse_kit::guard::{Changes, Kind, requested_use};
+use workhorse_kit::guard::{Changes, Kind, requested_documents, requested_use};
 use workhorse_kit::workspace::{NamedRepo, PathKind, Workspace};
 
 use crate::shared::span::Span;
@@ -50,6 +50,15 @@ pub(super) fn find_suspicions(
         let files = product_files(&repo, start, work)?;
         found.extend(files.iter().flat_map(ignored_parameters));
         found.extend(unused_scripts(&files));
+        for name in requested_documents(request) {
+            let is_left =
+                |path: &RepoPath| PathKind::by_name(path) == PathKind::Docs && !changed.contains(path);
+            if let Some(path) = repo.git.relative(name).ok().filter(is_left)
+                && repo.git.file_at(start, &path)?.is_some()
+            {
+                found.push(format!("The request asks for a change to `{path}`, and there is none."));
+            }
+        }
         for file in &files {
             found.extend(unchecked_uses(file, request, unchecked)?);
         }

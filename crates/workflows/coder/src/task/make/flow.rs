@@ -119,7 +119,8 @@ impl Make {
         match built.status {
             BuildStatus::Question => goto!(ask { question: built.notes, problems }),
             BuildStatus::Blocked => {
-                goto!(give_up { why: format!("The builder cannot do it: {}", built.notes) })
+                let asked = if problems.is_empty() { "" } else { "\n\nIt had been sent back with this:\n\n" };
+                goto!(give_up { why: format!("The builder cannot do it: {}{asked}{problems}", built.notes) })
             }
             BuildStatus::Done => {
                 self.built = Some(self.with_reviewed_criteria(built));
