@@ -96,6 +96,7 @@ impl Rules {
         // Only the folders that can hold a match are read, and hidden ones only if the glob names one.
         let fixed = parts.iter().take_while(|part| !part.contains(['*', '?', '[', '{', '\\'])).count();
         let start = root.join(parts[..fixed].join("/"));
+        // allow(check-parsers): this is a glob, not Markdown
         let depth = if glob.contains("**") { usize::MAX } else { parts.len() - fixed };
         let wants_hidden = parts[fixed..].iter().any(|part| part.starts_with('.'));
         let relative = |entry: &DirEntry| entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
