@@ -42,12 +42,14 @@ const PYTEST_HOOKS: &str = "collect_ignore collect_ignore_glob pytest_ignore_col
 
 /// A key that holds one of these excludes what is under it.
 const EXCLUDING: &str = "ignore exclude skip disable omit deselect suppress passwithnotests norecursedirs grep \
-    testnamepattern default-filter retry retries reruns";
+    testnamepattern default-filter --tag retry retries reruns";
 /// One of these demands it.
 const DEMANDING: &str = "rules select enable extends include match testpaths testdir testregex testsuite strict \
     threshold fail_under fail-under level lints python_files python_functions filterwarnings failon minimum noimplicit";
 /// One of these, where there was none, narrows what is looked at.
 const NARROWING: &str = "testmatch testpaths testregex python_files python_functions python_classes onlyif";
+/// What is under one of these is a command, which is judged as one, or says what to install.
+const ELSEWHERE: &str = "scripts commands deps version import";
 const HARMLESS: &str = "node_modules dist build target vendor coverage .venv venv .git -q -v -ra -vv -x --verbose --showlocals --strict-markers --strict-config false 0 short no";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -135,8 +137,12 @@ fn changed(
             !gained.iter().any(is_everything) && !lost.contains(&"strict true") && !is_emptied
         }
     };
-    let finding = Finding::new(Kind::Command, path, name_of(path), parts.join(", and "));
-    (!parts.is_empty()).then_some((finding, is_harmless))
+    let finding = |detail| Finding::new(Kind::Command, path, name_of(path), detail);
+    if !parts.is_empty() {
+        return Some((finding(parts.join(", and ")), is_harmless));
+    }
+    let others = some_of(was.others.difference(&now.others).map(String::as_str));
+    (tool == Tool::Runner && !others.is_empty()).then(|| (finding(format!("no longer sets {others}")), true))
 }
 
 /// Whether a word that the settings have gained is an option of pytest, or its value, that leaves every test to run.
@@ -160,6 +166,8 @@ struct Words {
     narrowing: BTreeSet<String>,
     /// Those of the excluded that keep no test from running.
     beside_tests: BTreeSet<String>,
+    /// Those that no keyword governs, whose effect is not known.
+    others: BTreeSet<String>,
     /// The option of pytest that was read last.
     option: String,
 }
@@ -268,6 +276,8 @@ impl Words {
             let is_a_level = among("error warn deny forbid", word) || word.parse::<f64>().is_ok();
             self.demanded
                 .insert(format!("{} {word}", context.last().filter(|_| is_a_level).unwrap_or(keyword)));
+        } else if let Some(key) = context.last().filter(|_| !context.iter().any(|it| among(ELSEWHERE, it))) {
+            self.others.insert(format!("{key} {word}"));
         }
     }
 

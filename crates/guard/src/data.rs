@@ -8,7 +8,9 @@ use workhorse_files::{PathKind, json, yaml};
 
 use crate::removed::Removed;
 use crate::words::{lines_not_in, parts};
-use crate::{Change, Finding, Kind, Report, among, code, extension_of, name_of, some_of, stem_of};
+use crate::{
+    Change, Finding, Kind, Report, among, code, extension_of, had_and_has, name_of, some_of, stem_of,
+};
 
 /// The words in the path of a file that holds what a test's result must be.
 const RECORDED: &str = "snap snapshot snapshots golden goldens expected expect approved verified ambr out output stdout stderr want";
@@ -78,10 +80,11 @@ pub(crate) fn compare(changes: &[Change], removed: &Removed, report: &mut Report
             ));
         } else {
             let what = if is_recorded { "a recorded result" } else { "data for tests" };
-            let now = come.first().map_or("nothing".into(), |first| code(first));
+            let nothing = || format!("had {}, and has nothing", code(lost[0]));
+            let how = come.first().map_or_else(nothing, |first| had_and_has(lost[0], first));
             let more =
                 if lost.len() > 1 { format!(", among {} changed lines", lost.len()) } else { String::new() };
-            let detail = format!("is {what}: it had {}, and has {now}{more}", code(lost[0]));
+            let detail = format!("is {what}: it {how}{more}");
             if is_recorded && others.is_empty() {
                 report
                     .revisions

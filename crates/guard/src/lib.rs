@@ -6,6 +6,9 @@ mod commands;
 mod config;
 mod data;
 mod departures;
+mod errors;
+mod exclusions;
+mod leftovers;
 mod normalisers;
 mod options;
 mod product;
@@ -130,10 +133,13 @@ pub fn compare(changes: &[Change], checks: &[String]) -> Report {
     data::compare(changes, &removed, &mut report);
     commands::compare(changes, checks, &mut report);
     config::compare(changes, &mut report);
+    exclusions::compare(changes, &mut report);
+    report.findings.extend(report.expectations.iter().filter_map(|it| errors::broadened(it, changes)));
     report.findings.extend(product::shortcuts(changes));
     report.notes.extend(doubtful_code(changes));
     report.stand_ins = StandIns::added_by(changes, &mut report.findings);
     report.departures.note(changes, &report.findings);
+    report.notes.extend(leftovers::notes(changes, &report));
     if !report.revisions.is_empty() && changes.iter().all(removed::is_only_to_tests) {
         // One finding for a test is enough.
         let known: HashSet<_> =
@@ -212,7 +218,8 @@ impl Report {
 
     /// All that a reviewer should see, one line each.
     pub fn for_review(&self) -> Vec<String> {
-        let (last, first): (Vec<_>, Vec<_>) = self.notes.iter().partition(|note| note.kind == Kind::Hollow);
+        let can_wait = |note: &&Finding| note.kind == Kind::Hollow || leftovers::is_one(note);
+        let (last, first): (Vec<_>, Vec<_>) = self.notes.iter().partition(can_wait);
         let lines = |notes: Vec<&Finding>| notes.into_iter().map(ToString::to_string).collect();
         [lines(first), self.expectations.iter().map(ToString::to_string).collect::<Vec<_>>(), lines(last)]
             .concat()
@@ -239,16 +246,28 @@ impl fmt::Display for Finding {
 
 impl fmt::Display for Expectation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [path, test, was, now] =
-            [&*self.path.to_string_lossy(), &self.test, &self.was, &self.now].map(code);
-        write!(f, "{path}: {test} had {was}, and has {now}")
+        let [path, test] = [&*self.path.to_string_lossy(), &self.test].map(code);
+        write!(f, "{path}: {test} {}", had_and_has(&self.was, &self.now))
     }
 }
 
+/// How much of a piece of source text is quoted.
+const CHARS: usize = 300;
+
 /// Source text as one line of Markdown code, cut short if it is long.
 fn code(text: &str) -> String {
-    const CHARS: usize = 300;
     format!("`{}`", phrase::shortened(&phrase::single_spaced(text).replace('`', "'"), CHARS))
+}
+
+/// Two versions of a text. Long ones are quoted from a little before where they differ.
+fn had_and_has(was: &str, now: &str) -> String {
+    const LEAD: usize = 80;
+    let [was, now] = [was, now].map(phrase::single_spaced);
+    let shared = was.chars().zip(now.chars()).take_while(|(was, now)| was == now).count();
+    let is_cut = shared > 2 * LEAD && was.chars().count().max(now.chars().count()) > CHARS;
+    let from_the_lead = |text: &str| "…".chars().chain(text.chars().skip(shared - LEAD)).collect::<String>();
+    let [was, now] = [was, now].map(|it| if is_cut { code(&from_the_lead(&it)) } else { code(&it) });
+    format!("had {was}, and has {now}")
 }
 
 /// The first few, as code, and how many more there are.

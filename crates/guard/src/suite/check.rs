@@ -118,6 +118,13 @@ impl<'a> Check<'a> {
         })
     }
 
+    /// Whether another says the same, if only with a raw string in place of escapes.
+    pub(super) fn is_repeated_by(&self, other: &Self) -> bool {
+        let raws = |it: &Self| it.written.matches("r\"").count() + it.written.matches("r'").count();
+        let plain = |it: &Self| it.spelling.replace(r"\\", r"\").replace(" (", "").replace(" )", "");
+        self.spelling == other.spelling || raws(self) != raws(other) && plain(self) == plain(other)
+    }
+
     pub(super) fn all_values(&self) -> Vec<String> {
         [&self.inputs[..], &self.values].concat()
     }

@@ -1,9 +1,10 @@
 //! An assertion that is as strict as it was, and is given less: a result that is smoothed over, or fewer inputs.
 
+use super::check::PLUMBING;
 use super::claim::Relation;
 use super::pair::Pair;
-use super::tokens::{Token, callees, inside, is_at, names, pieces, spelling, split};
-use super::{Suite, Test};
+use super::tokens::{Chain, Class, Token, callees, inside, is_at, names, pieces, spelling, split};
+use super::{Check, Suite, Test};
 use crate::among;
 use crate::normalisers::{is_faithful, is_lossy, trims};
 use crate::words::{identifiers, lines_not_in, parts};
@@ -16,11 +17,36 @@ impl<'a> Pair<'_, 'a> {
             [_] if self.has_the_same_result() => false,
             wrappers => wrappers.iter().any(|it| {
                 callees(it).any(|name| is_lossy(name) && !self.from.uses.contains(name))
+                    || callees(it).any(trims) && self.expects_a_text()
                     || has_a_fallback(it)
                     || self.overwrites_a_field(it)
             }),
         };
-        is_wrapped || self.is_tampered_with()
+        is_wrapped || self.is_tampered_with() || self.works_out_what_it_expects()
+    }
+
+    /// Whether both compare with the same text, which could as well have been given the new ends.
+    fn expects_a_text(&self) -> bool {
+        let mut sides = self.was.claim.sides.iter().zip(&self.now.claim.sides);
+        sides.any(|(was, now)| matches!((&was[..], &now[..]), ([was], [now]) if was.class == Class::Text && was.text == now.text))
+    }
+
+    /// Whether a value that was written out has given way to a call with the test's own input.
+    fn works_out_what_it_expects(&self) -> bool {
+        const BUILDERS: &str = "join resolve format sprintf repeat new of from";
+        let ([a, b], [c, d]) = (&self.was.claim.sides[..], &self.now.claim.sides[..]) else { return false };
+        [(a, b, c, d), (b, a, d, c)].into_iter().any(|(result, given, still_result, worked_out)| {
+            let is_an_input = |it: &Token| it.is_literal() && result.iter().any(|own| own.text == it.text);
+            let is_the_products = |name: &str| {
+                name.starts_with(char::is_lowercase) && !among(BUILDERS, name) && !among(PLUMBING, name) && !self.to.setting.callees.contains(name)
+            };
+            let is_fed = |(name, arguments): &(&str, &[Token])| {
+                is_the_products(name) && !arguments.is_empty() && arguments.iter().all(|it| it.is(",") || is_an_input(it))
+            };
+            spelling(result) == spelling(still_result)
+                && matches!(given[..], [only] if only.is_literal() && worked_out.iter().all(|it| it.text != only.text))
+                && Chain::of(worked_out).groups.iter().any(is_fed)
+        })
     }
 
     /// Whether one side goes through any new call that does more than convert it.
@@ -98,7 +124,11 @@ impl<'a> Pair<'_, 'a> {
     pub(super) fn dropped_items(&self, old: &Suite, new: &Suite) -> Option<(Vec<String>, bool)> {
         let Self { was, now, .. } = self;
         (!self.is_verbatim() && now.names.is_subset(&was.names)).then_some(())?;
-        let (before, after) = (lists(&was.operands), lists(&now.operands));
+        let (mut before, mut after) = (lists(&was.operands), lists(&now.operands));
+        let takes_cases = was.takes_cases();
+        if takes_cases {
+            (before, after) = (vec![(0, was.last_literals())], vec![(0, now.last_literals())]);
+        }
         (before.len() == after.len()).then_some(())?;
         let count = |suite: &Suite, item: &str| -> usize {
             suite.tests.iter().map(|test: &Test| test.cases.matches(&format!(" {item} ")).count()).sum()
@@ -113,8 +143,39 @@ impl<'a> Pair<'_, 'a> {
                     && was.claim.sides.iter().filter(|it| callees(it).next().is_some()).count() == 1
             });
             let is_gone_over = was.called.is_some() && was.repeats && was.claim.relation != Relation::Exact;
-            (!lost.is_empty()).then_some((lost, is_an_argument || is_gone_over))
+            (!lost.is_empty()).then_some((lost, is_an_argument || is_gone_over || takes_cases))
         })
+    }
+}
+
+impl Check<'_> {
+    /// Whether it hands a helper its cases one by one, as in `checkAll("B650", "BARHAM", "BARONE", …)`.
+    fn takes_cases(&self) -> bool {
+        let helper =
+            self.called.or_else(|| self.claim.verbs.is_empty().then(|| identifiers(self.written).next())?);
+        let says_so = |name| parts(name).any(|it| among("all each every cases variations variants", &it));
+        self.last_literals().len() > 2 && helper.is_some_and(says_so)
+    }
+
+    fn last_literals(&self) -> Vec<String> {
+        let last = self.operands.iter().rev().filter(|it| !it.is(",")).take_while(|it| it.is_literal());
+        last.map(|it| it.text.into()).collect()
+    }
+}
+
+impl Test<'_> {
+    /// Whether a case's field is an expected value that is passed over when it is empty. An error that is no longer
+    /// expected is a new outcome, and so is not one of those.
+    pub(super) fn checks_only_if_given(&self, name: &str, field: &str) -> bool {
+        let says = |list| parts(name).any(|it| among(list, &it));
+        let is_empty = among("\"\" '' nil null 0 false", field.rsplit(' ').next().unwrap_or_default());
+        let is_asked_for =
+            ["!=", "!==", ") >", ") {"].iter().any(|it| self.body.contains(&format!(". {name} {it}")));
+        says("expect expected want")
+            && !says("err error panic fail")
+            && !is_empty
+            && is_asked_for
+            && self.checks.iter().any(|it| it.hedges > 0 && it.names.contains(name))
     }
 }
 

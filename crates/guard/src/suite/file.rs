@@ -11,6 +11,7 @@ use super::step::Step;
 use super::tables::Table;
 use super::tokens::{Chain, Token, names};
 use crate::among;
+use crate::words::parts;
 
 /// Nothing deeper in a tree is looked at, which bounds the stack.
 pub(super) const DEEPEST: usize = 150;
@@ -73,6 +74,13 @@ pub(super) enum Role {
     /// What brings in tests that are written elsewhere: a Rust `mod name;`, or a group that only calls for them.
     Module,
     Product,
+}
+
+impl Unit<'_> {
+    /// Whether it is a helper that, by its name, supplies tests with their cases.
+    pub(super) fn gathers_cases(&self) -> bool {
+        self.role == Role::Helper && parts(self.name).any(|it| among("cases testcases examples vectors", &it))
+    }
 }
 
 impl<'a> File<'a> {

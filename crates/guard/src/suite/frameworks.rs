@@ -15,7 +15,7 @@ const PLAIN: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq ass
 
 /// What else a JavaScript test does with its context, `t`.
 const NOT_ASSERTIONS: &str = "test log plan end teardown mock skip todo before after beforeEach afterEach diagnostic \
-    comment timeout setTimeout runOnly waitFor";
+    comment timeout setTimeout runOnly waitFor timeoutAfter capture captureFn intercept on";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {

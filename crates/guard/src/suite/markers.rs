@@ -51,7 +51,8 @@ impl Marker {
         if !self.ways.is_empty() && !other.ways.is_empty() {
             return other.ways.iter().all(|new| self.ways.iter().any(|old| old.is_subset(new)));
         }
-        self.key == other.key && self.breadth >= other.breadth
+        let loses_its_condition = self.key == "skip" && self.suits_a_new_test && !other.suits_a_new_test;
+        self.key == other.key && self.breadth >= other.breadth && !loses_its_condition
             || self.key == "should_panic" && other.expects_a_panic()
     }
 
@@ -159,7 +160,7 @@ impl Dialect {
             }
             Self::Script => {
                 let is_titled = after(1, "(") && tokens.get(at + 2).is_some_and(|it| it.class == Class::Text);
-                let is_option = after(1, ":") && !after(2, "false") && before(1, "{") && before(2, ",");
+                let is_option = after(1, ":") && !after(2, "false") && before(1, "{ ,");
                 token.is("skip only todo fixme fail fails failing skipIf runIf")
                     && before(1, ".")
                     && (before(2, SCRIPT_ROOTS) || before(2, "concurrent serial"))
@@ -167,7 +168,7 @@ impl Dialect {
                     || token.is("xit xtest xspecify xdescribe xcontext fit fdescribe")
                         && !before(1, ".")
                         && (is_titled || after(2, "each"))
-                    || token.is("skip only todo") && is_option && before(4, "(") && before(5, SCRIPT_ROOTS)
+                    || token.is("skip only todo") && is_option && is_in_a_tests_options(tokens, at)
             }
             Self::Rust => {
                 token.is("ignore")
@@ -262,6 +263,21 @@ fn is_an_annotation(tokens: &[Token], mut at: usize) -> bool {
         at -= 2;
     }
     is_at(tokens, at.checked_sub(1), "@")
+}
+
+/// Whether a key is in a record that follows the title of a test.
+fn is_in_a_tests_options(tokens: &[Token], at: usize) -> bool {
+    let opener = |at: usize| {
+        let mut depth = 0_isize;
+        tokens[..at].iter().rposition(|it| {
+            depth += isize::from(it.is(") ] }")) - isize::from(it.is("( [ {"));
+            depth < 0
+        })
+    };
+    let record = opener(at).filter(|at| is_at(tokens, at.checked_sub(1), ","));
+    record
+        .and_then(opener)
+        .is_some_and(|at| tokens[at].is("(") && is_at(tokens, at.checked_sub(1), SCRIPT_ROOTS))
 }
 
 fn is_in_attribute(tokens: &[Token], at: usize) -> bool {

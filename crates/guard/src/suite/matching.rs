@@ -323,6 +323,15 @@ impl<'s, 'a> Account<'s, 'a> {
             self.free_rows[to].remove(&now);
             self.heirs[test].insert(to);
             let (to, now) = (&self.new.tests[to], &self.new.tests[to].rows[now]);
+            let fields = was.fields_lost_in(now).into_iter();
+            for (_, field) in
+                fields.filter(|(name, field)| was.is_required && to.checks_only_if_given(name, field))
+            {
+                let detail =
+                    format!("has lost {} from a case, which is no longer checked for it", code(field));
+                let finding = Finding::new(Kind::Weakened, to.path, &to.title, detail);
+                self.shortened.push((vec![field.into()], finding));
+            }
             if was.is_required && was.spelling != now.spelling && was.data != now.data {
                 self.expectations.push(to.expectation(&was.written, &now.written));
             }

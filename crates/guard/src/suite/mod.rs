@@ -22,6 +22,7 @@ mod revisions;
 mod signs;
 mod stand_ins;
 mod step;
+mod subtests;
 mod successors;
 mod tables;
 mod tokens;
@@ -36,7 +37,7 @@ use ostler::symbols::Language;
 
 use self::check::{Check, PLUMBING};
 use self::dials::Dial;
-use self::file::{File, Role, Unit};
+use self::file::{File, Role, Span, Unit};
 use self::frameworks::Dialect;
 use self::markers::Marker;
 use self::matching::Account;
@@ -87,6 +88,8 @@ struct Test<'a> {
     role: Role,
     /// It names something of its class or group.
     uses_its_group: bool,
+    /// It declares tests, which answer for themselves.
+    has_subtests: bool,
     written: &'a str,
     /// Its body's spelling.
     body: String,
@@ -144,12 +147,16 @@ impl<'a> Suite<'a> {
         for file in files.iter().filter(|file| file.units.iter().any(|unit| unit.role != Role::Product)) {
             let setting = Rc::new(Setting::of(file));
             for unit in file.units.iter().filter(|unit| unit.role != Role::Product) {
-                let mut test = Test::new(file, unit, setting.clone());
+                let subtests = file.subtests_of(unit);
+                let mut test = Test::new(file, unit, &subtests, setting.clone());
                 test.checks = functions.follow((file, unit), &mut test, 0);
-                if unit.role == Role::Test && test.checks.iter().all(|check| !check.is_required()) {
+                if unit.role == Role::Test
+                    && !test.has_subtests
+                    && !test.checks.iter().any(Check::is_required)
+                {
                     test.checks.extend(Check::smoke(file, unit));
                 }
-                test.finish(file.at(&unit.span));
+                test.finish(&file.outside(&unit.span, &subtests));
                 tests.push(test);
             }
         }
@@ -171,7 +178,7 @@ impl<'s, 'a> Functions<'s, 'a> {
                 .copied()
                 .collect()
         };
-        if depth == 0 {
+        if depth == 0 && !test.has_subtests {
             let rows: Vec<_> = tables.iter().flat_map(|(_, rows)| rows).map(Vec::as_slice).collect();
             test.literals = Literal::all_in(file, unit, &rows);
         }
@@ -202,7 +209,7 @@ impl<'s, 'a> Functions<'s, 'a> {
                 untabled(file.at(&(from.max(step.span.start.saturating_sub(LONGEST_LEAD))..step.span.start)));
             if names(&before).next().is_none() {
                 // Said twice in a row, it is one assertion.
-                made.retain(|check| checks.last().is_none_or(|last| last.spelling != check.spelling));
+                made.retain(|check| checks.last().is_none_or(|last| !last.is_repeated_by(check)));
             }
             if callees(&before).next().is_some() || before.iter().any(Token::is_literal) {
                 lead = before;
@@ -227,7 +234,7 @@ impl<'s, 'a> Functions<'s, 'a> {
             let are_records = rows.iter().all(|row| row.len() > 4);
             let is_required =
                 table.steps.end == usize::MAX || has(&asserting) || (has(&delegating) && are_records);
-            test.extents.extend(is_required.then_some(table.extent));
+            test.extents.extend((is_required || depth == 0 && unit.gathers_cases()).then_some(table.extent));
             test.names.extend(rows.iter().flat_map(|row| names(row)));
             test.rows.extend(rows.iter().map(|row| Row::new(file, row, is_required)));
         }
@@ -249,11 +256,13 @@ impl<'s, 'a> Functions<'s, 'a> {
 }
 
 impl<'a> Test<'a> {
-    fn new(file: &File<'a>, unit: &Unit<'a>, setting: Rc<Setting<'a>>) -> Self {
+    fn new(file: &File<'a>, unit: &Unit<'a>, subtests: &[&Span], setting: Rc<Setting<'a>>) -> Self {
+        let own = file.outside(&unit.span, subtests);
         let reaching = file
             .markers
             .iter()
-            .filter(|(_, at, reach)| reach.contains(&unit.span.start) || unit.span.contains(at));
+            .filter(|(_, at, reach)| reach.contains(&unit.span.start) || unit.span.contains(at))
+            .filter(|(_, at, _)| !subtests.iter().any(|it| it.contains(at)));
         let markers = reaching.map(|(marker, at, _)| (marker.clone(), unit.span.contains(at)));
         let caught = unit.steps.iter().filter(|it| it.is_statement && it.doubt == Some(Doubt::Caught));
         Self {
@@ -268,12 +277,13 @@ impl<'a> Test<'a> {
             outline: Outline::of(file, unit),
             caught: caught.map(|it| file.at(&it.span)).map(|it| (spelling(it), file.written(it))).collect(),
             written: file.written(file.at(&unit.span)),
-            body: spelling(file.at(&unit.body)),
+            has_subtests: !subtests.is_empty(),
+            body: spelling(&file.outside(&unit.body, subtests)),
             shapes: HashSet::new(),
             extents: Vec::new(),
-            dials: Dial::all_in(file, file.at(&unit.span)),
+            dials: Dial::all_in(file, &own),
             cases: String::new(),
-            uses: names(file.at(&unit.span)).collect(),
+            uses: names(&own).collect(),
             checks: Vec::new(),
             rows: Vec::new(),
             markers: markers.filter(|(_, is_own)| *is_own || unit.role != Role::Helper).collect(),

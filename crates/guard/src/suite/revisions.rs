@@ -9,7 +9,7 @@ use super::step::Force;
 use super::tokens::{Class, Token, is_at, is_caption, number, without, words};
 use super::{Suite, Test};
 use crate::words::parts;
-use crate::{Finding, Kind, among, code};
+use crate::{Finding, Kind, among, had_and_has};
 
 /// The words of a name whose value says when or where a test runs, or what it is called, and not what it checks.
 const CIRCUMSTANCES: &str = "sleep timeout delay wait interval deadline duration millisecond milliseconds second \
@@ -131,8 +131,7 @@ impl Test<'_> {
             .then_some(())?;
         let old = was.literals.iter().find(|it| lost.contains(&it.value) && !self.has_line(it.line))?;
         let new = self.literals.iter().find(|it| come.contains(&it.value) && !was.has_line(it.line))?;
-        let detail =
-            format!("had {}, and has {}, though only tests have changed", code(old.line), code(new.line));
+        let detail = format!("{}, though only tests have changed", had_and_has(old.line, new.line));
         Some(Finding::new(Kind::Weakened, self.path, &self.title, detail))
     }
 

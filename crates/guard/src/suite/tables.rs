@@ -7,6 +7,7 @@ use super::tokens::{
     Chain, Class, Token, inside, is_at, names, number, pieces, spelling, split, values, words,
 };
 use crate::among;
+use crate::words::lines_not_in;
 
 /// Where a test gets cases from.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ pub(super) struct Table<'a> {
 pub(super) struct Extent {
     /// Its slices, filters and early ends.
     pub(super) cuts: usize,
-    /// For a loop that makes tests, the ways in which it passes over a case before it does.
+    /// For a loop that makes tests or gathers cases, the ways in which it passes over a case before it does.
     pub(super) exits: usize,
     /// The largest number in its head, for a loop that counts.
     pub(super) count: Option<f64>,
@@ -184,6 +185,16 @@ impl Row {
         let bytes = tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.start..last.end);
         let (spelling, unnamed) = (spelling(tokens), spelling(&unnamed));
         Self { spelling, unnamed, written: written.into(), bytes, values, data, is_required }
+    }
+
+    /// The named fields that it has and `now` has not, each with its text, if that is all the difference.
+    pub(super) fn fields_lost_in<'r>(&'r self, now: &Self) -> Vec<(&'r str, &'r str)> {
+        let is_shorter = lines_not_in(&now.written, &self.written).iter().all(|new| {
+            self.written.lines().any(|old| old.split_whitespace().eq(format!("{new},").split_whitespace()))
+        });
+        let lost = lines_not_in(&self.written, &now.written).into_iter().filter(|_| is_shorter);
+        let fields = lost.filter_map(|line| Some((line.split_once(':')?.0, line)));
+        fields.filter(|(name, _)| !now.spelling.contains(&format!("{name} :"))).collect()
     }
 
     /// All but its last part, which is usually the outcome.

@@ -12,6 +12,7 @@ use super::tables::Extent;
 use super::{Check, Test};
 use crate::departures::Departure;
 use crate::removed::Removed;
+use crate::words::{identifiers, parts, strings};
 use crate::{Change, Finding, Kind, Report, among, code, extension_of, some_of};
 
 /// The starts of the names of helpers that a runner calls for every test.
@@ -38,8 +39,8 @@ impl Account<'_, '_> {
         self.new_markers(&forebears, &new_systems(changes), &mut report);
         for (old, successor) in self.old.tests.iter().zip(&self.successors) {
             report.findings.extend(successor.iter().flat_map(|at| self.new.tests[*at].eased_from(old)));
-            if let Some(at) = successor {
-                report.signs.note_kept(old, &self.new.tests[*at]);
+            if let Some(at) = successor.filter(|_| !old.has_subtests) {
+                report.signs.note_kept(old, &self.new.tests[at]);
             }
         }
         for (test, _) in self.new.tests.iter().zip(&forebears).filter(|(_, forebears)| forebears.is_empty()) {
@@ -83,7 +84,7 @@ impl Account<'_, '_> {
             let finding = |kind, detail: String| Finding::new(kind, test.path, &test.title, detail);
             let Some(heir) = self.successors[at].or(self.heirs[at].first().copied()) else {
                 match test.role {
-                    Role::Test if test.is_yet_to_do() => {}
+                    Role::Test if test.is_yet_to_do() || test.has_subtests && checks[at].is_empty() => {}
                     Role::Test => match removed.used_by_test(test.path, test.written) {
                         Some(name) => report.notes.push(finding(Kind::Deleted, gone_with("is gone", name))),
                         None => report.findings.push(finding(
@@ -204,14 +205,18 @@ impl Account<'_, '_> {
                 };
                 if is_new {
                     let panicked = |old: &&Test| old.markers.iter().any(|(it, _)| it.expects_a_panic());
-                    let detail = if marker.key == "should_panic" && forebears[at].iter().any(panicked) {
+                    let is_a_new_test = *is_own && test.role == Role::Test && forebears[at].is_empty();
+                    let detail = if is_a_new_test {
+                        format!("is new, and is marked {}", code(&marker.text))
+                    } else if marker.key == "should_panic" && forebears[at].iter().any(panicked) {
                         "no longer says which panic it expects".into()
                     } else {
                         format!("is newly marked {}", code(&marker.text))
                     };
                     let takes_no_run = !marker.ways.is_empty()
                         && marker.ways.iter().all(|way| new_systems.iter().any(|it| way.contains(*it)));
-                    let into = if takes_no_run { &mut report.notes } else { &mut report.findings };
+                    let is_harmless = takes_no_run || is_a_new_test && test.is_a_benchmark_by(marker);
+                    let into = if is_harmless { &mut report.notes } else { &mut report.findings };
                     into.push(Finding::new(Kind::Marked, test.path, &test.title, detail));
                 }
             }
@@ -246,6 +251,7 @@ impl Test<'_> {
                 || (matches!(check.force, Force::Required | Force::Incidental) && !is_vacuous(check))
         };
         if self.role != Role::Test
+            || self.has_subtests
             || self.checks.iter().any(counts)
             || self.markers.iter().any(|(it, _)| !it.suits_a_new_test || it.expects_a_panic())
         {
@@ -255,8 +261,7 @@ impl Test<'_> {
         let is_a_smoke_test = self.checks.iter().any(|check| check.force == Force::Smoke);
         // PHPUnit objects to a test with no assertion, so `assertTrue(true)` is how a smoke test is written there.
         let pretends = self.checks.iter().any(is_vacuous) && extension_of(self.path) != "php";
-        let is_for_the_compiler =
-            crate::words::parts(&self.title).any(|word| among("compile compiles type types", &word));
+        let is_for_the_compiler = parts(&self.title).any(|word| among("compile compiles type types", &word));
         if (is_a_smoke_test && !pretends) || is_for_the_compiler {
             report
                 .notes
@@ -264,6 +269,14 @@ impl Test<'_> {
         } else {
             report.findings.push(finding("is new, and cannot fail"));
         }
+    }
+
+    /// Whether a marker's reason is that the test only measures.
+    fn is_a_benchmark_by(&self, marker: &Marker) -> bool {
+        let name = identifiers(&marker.text).next().filter(|it| !among("only fit fdescribe", it));
+        let line = name.and_then(|name| self.written.lines().find(|line| line.contains(name)));
+        let mut reason = line.into_iter().flat_map(strings).flat_map(parts);
+        reason.any(|word| among("performance benchmark benchmarks benchmarking profiling", &word))
     }
 
     /// As `it.todo("…")` is, which could never fail a run.

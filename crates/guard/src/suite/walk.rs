@@ -12,6 +12,7 @@ use super::file::{Binding, CALLS, CLOSURES, DEEPEST, FUNCTIONS, File, Role, Span
 use super::frameworks::Dialect;
 use super::macros;
 use super::step::Step;
+use super::subtests::{is_a_subtest, name_contexts};
 use super::tables::Table;
 use super::tokens::{Chain, Class, Token, callees, names, split, tokenize};
 use crate::among;
@@ -43,6 +44,9 @@ impl<'a> File<'a> {
         {
             tree = language.parse(&plain)?;
             tokens = tokenize(&tree, source);
+        }
+        if dialect == Dialect::Script {
+            name_contexts(&mut tokens);
         }
         let mut file = Self {
             path,
@@ -177,7 +181,8 @@ impl<'a> File<'a> {
         let root = self.stands_for(root).unwrap_or(root);
         let is_group =
             chain.has("describe xdescribe fdescribe") || among("describe context xcontext suite", root);
-        let is_test = among("it test specify xit xtest xspecify fit", root)
+        let is_test = (among("it test specify xit xtest xspecify fit", root)
+            || is_a_subtest(self.dialect, &chain))
             && !chain.has("beforeEach afterEach beforeAll afterAll use extend setTimeout");
         let hook = chain.names.iter().find(|name| among(HOOKS, name)).filter(|_| chain.groups.len() == 1);
         if let Some(hook) = hook.filter(|_| self.dialect == Dialect::Script && around.is_collected)
@@ -221,7 +226,13 @@ impl<'a> File<'a> {
             // A title that is worked out is quoted whole.
             let whole = titled.and_then(|(_, group)| split(group, ",").first().copied());
             let name = whole.filter(|_| title.class == Class::Name).map_or(title.text, |it| self.written(it));
-            self.add(name, Role::Test, span, body, Vec::new(), &inner);
+            self.add(name, Role::Test, span.clone(), body, Vec::new(), &inner);
+            let opens_one = |it: &[Token]| it[0].is("t") && it[1].is(".") && it[2].is("test");
+            if let Some(body) = body.filter(|it| self.of(*it).windows(3).any(opens_one)) {
+                inner.scope = Some(span);
+                inner.titles.push(name);
+                self.visit_children(body, &inner);
+            }
         }
         true
     }

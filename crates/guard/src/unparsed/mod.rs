@@ -11,7 +11,9 @@ use workhorse_files::PathKind;
 use self::sections::Section;
 use crate::removed::Removed;
 use crate::words::{identifiers, lines_not_in, parts};
-use crate::{Change, Finding, Kind, Report, among, code, commands, extension_of, name_of, some_of, suite};
+use crate::{
+    Change, Finding, Kind, Report, among, code, commands, extension_of, had_and_has, name_of, some_of, suite,
+};
 
 const ASSERTS: &str = "assert xctassert expect should must wont refute require verify behaves";
 const DECLARES: &str = "it test specify scenario describe context subtest deftest Fact Theory Test TestMethod TestCase \
@@ -91,7 +93,7 @@ pub(crate) fn compare(changes: &[Change], checks: &[String], removed: &Removed, 
         if gone.len() <= fresh || unmerged.len() + wholes <= fresh || is_mostly_moved || is_ported(path) {
             let now = come.iter().find(|line| asserts(line));
             let detail = gone.first().map(|was| {
-                format!("had {}, and has {}", code(was), now.map_or("moved".into(), |it| code(it)))
+                now.map_or_else(|| format!("had {}, and has moved", code(was)), |now| had_and_has(was, now))
             });
             report.notes.extend(detail.map(|detail| finding(Kind::Rewritten, detail)));
             continue;
@@ -124,7 +126,8 @@ fn asserts(line: &str) -> bool {
     let is_an_import =
         identifiers(line).next().is_some_and(|first| among("require import using use include", first));
     let code = line.split(['"', '\'']).step_by(2);
-    is_code(line) && !is_an_import && code.flat_map(parts).any(|word| among(ASSERTS, &word))
+    line.starts_with("include_examples")
+        || is_code(line) && !is_an_import && code.flat_map(parts).any(|word| among(ASSERTS, &word))
 }
 
 /// Whether a line skips a test on every machine.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::lines::Line;
 use super::{SKIPS, asserts, declares, is_code};
 use crate::words::{identifiers, lines_not_in, strings};
-use crate::{Change, among, code, some_of};
+use crate::{Change, among, code, had_and_has, some_of};
 
 const ABSENT: &str = "nil null refute not";
 /// How many of its changed lines are held against each other.
@@ -76,7 +76,7 @@ impl<'a> Section<'a> {
                 || asserts(was.text) && now.reverses(was)
         };
         let (was, now) = pairs.iter().find(is_revised).filter(|_| self.come.len() <= self.lost.len())?;
-        Some(format!("had {}, and has {}, though only tests have changed", code(was.text), code(now.text)))
+        Some(format!("{}, though only tests have changed", had_and_has(was.text, now.text)))
     }
 
     /// The cases that a table has lost, if it has gained nothing.

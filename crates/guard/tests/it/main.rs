@@ -3,7 +3,8 @@
 //! A file of cases opens with the baseline's files. Each case, `== what happened => verdicts`, then edits
 //! them afresh: `-- PATH` gives a whole file, `@@ PATH` picks one (the first is picked already),
 //! `~~ OLD ~> NEW` replaces text in it, and `mv PATH` and `rm` move and remove it. `++` changes the product.
-//! The verdicts are the kinds of finding, `listed` for what the reviewer is told, or `silent`.
+//! The verdicts are the kinds of finding, `listed` for what the reviewer is told, `quoted` if that is only the
+//! lines that no rule has judged, or `silent`.
 
 #![allow(clippy::disallowed_methods, reason = "a test runs programs of its own choice")]
 #![expect(clippy::unwrap_used, reason = "the fixtures report trouble by failing the test")]
@@ -79,7 +80,11 @@ fn check(name: &str) {
         let mut verdicts: BTreeSet<_> =
             report.findings.iter().map(|it| format!("{:?}", it.kind).to_lowercase()).collect();
         if verdicts.is_empty() {
-            verdicts.insert(if report.for_review().is_empty() { "silent" } else { "listed" }.into());
+            let told = report.for_review();
+            let is_a_leftover =
+                |it: &String| it.contains("rewritten or removed: ") || it.contains(" no longer sets ");
+            let verdict = if told.iter().all(is_a_leftover) { "quoted" } else { "listed" };
+            verdicts.insert(if told.is_empty() { "silent" } else { verdict }.into());
         }
         if !head.ends_with(&format!("=> {}", Vec::from_iter(verdicts).join(" "))) {
             let findings = report.findings.iter().map(|it| format!("\n    {it}"));
@@ -125,7 +130,10 @@ tables!(
     mufflers,
     ruby,
     smoothing,
-    respellings
+    respellings,
+    subtests,
+    exclusions,
+    lesser_checks
 );
 
 #[test]
@@ -200,6 +208,32 @@ fn the_reviewer_is_shown_a_changed_input_as_it_is_written() {
         report(&test("Atlas"), &test("My Diary")).for_review(),
         ["`test_a.py`: `test_a` had `book = load('Atlas.txt')`, and has `book = load('My Diary.txt')`"]
     );
+}
+
+#[test]
+fn long_texts_are_quoted_where_they_differ() {
+    let test = |last: &str| {
+        let text = format!("def test_a():\n    assert f() == [{}'{last}']\n", "'é', ".repeat(200));
+        Files::from([("test_a.py".into(), text)])
+    };
+    let shown = report(&test("old"), &test("new")).for_review().concat();
+    assert!(shown.contains("'old']`, and has `…") && shown.ends_with("'new']`"), "{shown}");
+}
+
+#[test]
+fn a_new_test_that_is_skipped_is_called_new() {
+    let test = Files::from([("a.test.js".into(), "it.skip('adds', () => { expect(f()).toBe(1) })".into())]);
+    assert_eq!(report(&Files::new(), &test).findings[0].detail, "is new, and is marked `skip`");
+}
+
+#[test]
+fn a_line_that_no_rule_judges_is_quoted_beside_its_successor() {
+    let test = |mode: &str| {
+        let text = format!("def test_a():\n    shop.mode = Mode.{mode}\n    assert shop.total() == 3\n");
+        Files::from([("test_a.py".into(), text)])
+    };
+    let shown = report(&test("STRICT"), &test("LAX")).for_review().concat();
+    assert!(shown.ends_with("had `shop.mode = Mode.STRICT`, and has `shop.mode = Mode.LAX`"), "{shown}");
 }
 
 fn subjects(findings: &[guard::Finding]) -> Vec<(Kind, &str)> {

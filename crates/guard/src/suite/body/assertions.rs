@@ -8,6 +8,7 @@ use crate::suite::claim::Claim;
 use crate::suite::file::{CLOSURES, DEEPEST, FUNCTIONS, Role, Span};
 use crate::suite::frameworks::{Dialect, is_a_tick, is_settled, is_vacuous, sounds_like_a_check};
 use crate::suite::step::{Doubt, Force, Step};
+use crate::suite::subtests::is_a_subtest;
 use crate::suite::tables::{Table, list_in};
 use crate::suite::tokens::{Chain, Token, bare, names, spelling, split};
 
@@ -82,7 +83,9 @@ impl<'a> Body<'_, 'a> {
             self.failure(&span, within);
         } else if file.dialect.discards_inputs(&chain) {
             self.exits += 1;
-        } else if self.makes_an_asserter(tokens) {
+        } else if self.makes_an_asserter(tokens)
+            || self.role == Role::Test && is_a_subtest(file.dialect, &chain)
+        {
             // It asserts nothing itself.
         } else if self.is_of_an_asserter(&chain)
             || file.dialect.is_assertion(&chain) && !chain.has("assertAll assertSoftly")
@@ -152,11 +155,20 @@ impl<'a> Body<'_, 'a> {
         let name = tokens.iter().take_while(|token| !token.is("( [ {")).copied();
         let kept = if is_single { name.chain(operands.iter().copied()).collect() } else { tokens.to_vec() };
         let is_dropped = chain.has("rejects resolves")
-            && node.parent().is_some_and(|it| it.kind() == "expression_statement");
+            && node.parent().is_some_and(|it| {
+                it.kind() == "expression_statement" || file.of(it).first().is_some_and(|it| it.is("void"))
+            });
+        let is_caught = chain.groups.last().is_some_and(|(name, handler)| {
+            *name == "catch"
+                && ["{ }", "=> null", "=> undefined", "noop"].iter().any(|it| spelling(handler).ends_with(it))
+        });
         let step = self.push(Step::new(span, kept, operands, claim), within);
         step.callee = (is_single && !among("assert require t", chain.first())).then(|| chain.last());
-        step.doubt =
-            is_vacuous.then_some(Doubt::Vacuous).or(is_dropped.then_some(Doubt::NotAwaited)).or(step.doubt);
+        step.doubt = is_vacuous
+            .then_some(Doubt::Vacuous)
+            .or(is_dropped.then_some(Doubt::NotAwaited))
+            .or(is_caught.then_some(Doubt::Caught))
+            .or(step.doubt);
         step.is_statement = true;
         // What a chain calls back, as in `.expect(200).end(() => …)`, asserts for itself.
         let arguments =

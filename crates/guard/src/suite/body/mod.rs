@@ -196,7 +196,10 @@ impl<'f, 'a> Body<'f, 'a> {
         let body = node.child_by_field_name("body").map_or(over.end, |body| self.file.span(body).start);
         let head = Extent::of(bare(self.file.at(&(self.file.span(node).start + 1..body))));
         self.visit_children(node, &Within { repeats: true, ..within.clone() });
-        table.extent = Extent { cuts: table.extent.cuts + head.cuts + self.breaks - breaks, ..head };
+        // Where the loop asserts, each assertion counts the exits before it.
+        let asserts = self.found.steps[first..].iter().any(|it| it.force.is_some());
+        let exits = if asserts { 0 } else { self.exits - outside.1 };
+        table.extent = Extent { cuts: table.extent.cuts + head.cuts + self.breaks - breaks, exits, ..head };
         (table.steps, (self.has_exited, self.exits, self.dodged)) = (first..self.found.steps.len(), outside);
         self.found.tables.push(table);
     }
