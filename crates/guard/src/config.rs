@@ -141,7 +141,10 @@ fn changed(
     if !parts.is_empty() {
         return Some((finding(parts.join(", and ")), is_harmless));
     }
-    let others = some_of(was.others.difference(&now.others).map(String::as_str));
+    let unset: BTreeSet<_> =
+        was.others.difference(&now.others).filter_map(|it| it.rsplit(' ').next()).collect();
+    let lines = lines_not_in(change.was(), change.now()).into_iter();
+    let others = some_of(lines.filter(|line| words(line).iter().any(|it| unset.contains(&**it))));
     (tool == Tool::Runner && !others.is_empty()).then(|| (finding(format!("no longer sets {others}")), true))
 }
 

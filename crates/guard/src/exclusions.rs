@@ -8,7 +8,7 @@ use crate::product::is_a_comment;
 use crate::words::{identifiers, lines_not_in, parts, strings};
 use crate::{Change, Finding, Kind, Report, among, code, data, name_of, some_of, stem_of};
 
-/// What has RSpec choose among its examples.
+/// The settings that choose among a Ruby suite's examples.
 const FILTERS: &str =
     "filter_run_excluding filter_run_including filter_run exclusion_filter inclusion_filter";
 const LOOKUPS: [&str; 6] = [".contains(", ".includes(", ".include?", ".has(", ".indexOf(", "["];

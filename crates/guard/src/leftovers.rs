@@ -70,18 +70,20 @@ fn described(was: &str, come: &mut Vec<&str>) -> String {
     }
 }
 
-fn tests_in<'a>(change: &Change, text: &'a str) -> &'a str {
-    match PathKind::by_name(&change.path) {
-        PathKind::Test => text,
-        _ if extension_of(&change.path) == "rs" => {
-            text.split_once("#[cfg(test)]\nmod ").map_or("", |it| it.1)
-        }
-        _ => "",
+/// The lines of a test file, or those of a Rust file's own tests and the assertions in its documentation.
+fn tests_in<'a>(change: &Change, text: &'a str) -> Vec<&'a str> {
+    if PathKind::by_name(&change.path) == PathKind::Test {
+        return text.lines().collect();
     }
+    let text = if extension_of(&change.path) == "rs" { text } else { "" };
+    let starts = ["#[cfg(test)]\nmod ", "#[test]", "::test]"].into_iter().filter_map(|it| text.find(it));
+    let docs = text.lines().filter_map(|it| it.trim().strip_prefix("///").or(it.trim().strip_prefix("//!")));
+    let own = text[starts.min().unwrap_or(text.len())..].lines();
+    docs.filter(|it| it.trim().starts_with("assert")).chain(own).collect()
 }
 
 /// All but comments, imports and brackets.
-fn lines(text: &str) -> Vec<Line<'_>> {
+fn lines(all: Vec<&str>) -> Vec<Line<'_>> {
     let mut is_in_imports = false;
     let mut counts = |line: &&str| {
         let first = line.split(' ').next().unwrap_or_default();
@@ -94,7 +96,7 @@ fn lines(text: &str) -> Vec<Line<'_>> {
             && (!is_a_comment(line) || line.starts_with("#[") || follows_a_pointer)
             && *line != "end"
     };
-    let lines = text.lines().map(str::trim).filter(|it| counts(it));
+    let lines = all.into_iter().map(str::trim).filter(|it| counts(it));
     lines.map(|text| Line { text, key: key(text) }).filter(|it| !it.key.is_empty()).collect()
 }
 
@@ -117,16 +119,19 @@ fn joined(lines: &[&str]) -> String {
 }
 
 fn key(line: &str) -> String {
+    let is_unquoted =
+        |code: &&str| ['"', '\'', '`'].iter().all(|it| code.matches(*it).count().is_multiple_of(2));
+    let line = line.rsplit_once(" # ").map(|it| it.0).filter(is_unquoted).unwrap_or(line);
     let mut words = identifiers(line).skip_while(|it| !among("def func fn void function", it)).skip(1);
     let title = || strings(line).next().filter(|_| unparsed::declares(line) || line.contains(".test("));
     let name = words.next().filter(|it| line.contains(&format!(" {it}(")) && !line.contains("function ("));
     let mut quote = None;
-    let counts = |c: &char| match quote {
-        Some(open) => quote.take_if(|_| open == *c).is_none(),
-        None => {
-            quote = Some(*c).filter(|c| "\"'`".contains(*c));
-            !is_layout(*c)
+    let counts = |c: &char| {
+        if quote.is_some() {
+            return quote.take_if(|open| *open == *c).is_none();
         }
+        quote = Some(*c).filter(|c| "\"'`".contains(*c));
+        !is_layout(*c)
     };
     name.or_else(title)
         .map_or(line.into(), |name| line.replacen(name, "", 1))
