@@ -44,6 +44,9 @@ impl Coverage {
                 format!("{why}: {}", unit.code)
             });
             let stale = coverage.stale.iter().map(|stale| format!("stale: {stale}"));
+            let unread = coverage.unread.iter().map(|book| {
+                format!("unread: {book} awaits its second reader; run workhorse-okf-builder to the end")
+            });
             let by_file = coverage.by_file.iter().map(|source| format!("counted by file: {source}"));
             let waivers =
                 coverage.rests_on_waivers().then(|| "error: more than half of the units are waived".into());
@@ -52,6 +55,7 @@ impl Coverage {
             let coverage::Coverage { covered, total, waived, .. } = coverage;
             missing
                 .chain(stale)
+                .chain(unread)
                 .chain(errors)
                 .chain(waivers)
                 .chain(by_file)

@@ -8,6 +8,7 @@ mod digests;
 mod explained;
 mod inventory;
 mod operational;
+mod reading;
 mod waivers;
 
 use std::collections::{HashMap, HashSet};
@@ -17,6 +18,7 @@ pub use claims::Claim;
 pub use digests::{Code, Digests, Stale};
 pub use inventory::{Inventory, Unit, UnitKind};
 pub use operational::{Operational, OperationalKind};
+pub use reading::Reading;
 use serde::{Deserialize, Serialize};
 pub use waivers::{Waiver, Waivers};
 
@@ -43,6 +45,9 @@ pub struct Coverage {
     /// The pages whose code has changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<Stale>,
+    /// The folders of the books that await a second reader.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<String>,
     /// See [`Inventory::by_file`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by_file: Vec<String>,
@@ -95,6 +100,7 @@ impl Coverage {
                 .filter(|code| cited.contains(code))
                 .collect(),
             stale: Stale::all(paths, graph, surface),
+            unread: Reading::all(paths, surface).iter().map(|(book, _)| paths.relative(book)).collect(),
             by_file: inventory.by_file.clone(),
             missing: missing.into_iter().cloned().collect(),
             errors: inventory.errors.clone(),
@@ -110,11 +116,11 @@ impl Coverage {
         self.waived * 2 > self.total
     }
 
-    /// Whether every unit is covered, at most half by a waiver, and no page is stale. With an empty or faulty
-    /// inventory it never is.
+    /// Whether every unit is covered, at most half by a waiver, and no page is stale or awaits a reader. With an
+    /// empty or faulty inventory it never is.
     pub fn is_complete(&self) -> bool {
         let is_covered = self.total > 0 && self.covered == self.total && !self.rests_on_waivers();
-        self.errors.is_empty() && is_covered && self.stale.is_empty()
+        self.errors.is_empty() && is_covered && self.stale.is_empty() && self.unread.is_empty()
     }
 }
 

@@ -60,7 +60,7 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
     let claims: Vec<_> = serde_json::from_value(claims).unwrap();
     let read = serde_json::json!({"faults": {"shop/cart.ext::total": ["0", "It adds no tax."]}});
     let read = serde_json::from_value(read).unwrap();
-    snapshot(&mut gallery, "", &CheckExplanations::new(sources(), &claims, &read));
+    snapshot(&mut gallery, "", &CheckExplanations::new(sources(), &claims, &read, &[].into()));
     let screen = item(Kind::Screen, "cart.md", "`cart.md` is its page.");
     let walk = WalkthroughWeb {
         brief: brief(),

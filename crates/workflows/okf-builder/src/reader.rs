@@ -1,6 +1,6 @@
 //! The second reader's turn: what it is shown, what it must show, and what its verdicts call for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::coverage::Claim;
@@ -23,7 +23,7 @@ const SHORTEST_QUOTE: usize = 6;
 pub(crate) struct Readings {
     /// How often each was found at fault.
     refuted: BTreeMap<String, u32>,
-    /// The latest fault of each, after the digest of what had it.
+    /// The latest fault of each, after the [`version`] that had it.
     faults: BTreeMap<String, (String, String)>,
 }
 
@@ -32,14 +32,26 @@ pub(crate) struct CheckExplanations<'a> {
     #[serde(flatten)]
     sources: Sources<'a>,
     claims: Vec<Shown<'a>>,
+    /// Every reference and file of the book.
+    #[serde(skip)]
+    faultable: &'a BTreeSet<String>,
 }
 
 impl<'a> CheckExplanations<'a> {
     /// It leaves out each claim with a fault that stands.
-    pub(crate) fn new(sources: Sources<'a>, claims: &'a [Claim], read: &'a Readings) -> Self {
+    pub(crate) fn new(
+        sources: Sources<'a>,
+        claims: &'a [Claim],
+        read: &'a Readings,
+        faultable: &'a BTreeSet<String>,
+    ) -> Self {
         let shown = Shown::each(claims.iter().filter(|claim| read.standing(claim).is_none()));
         let earlier = |code: &str| read.faults.get(code).map_or("", |(_, fault)| fault);
-        Self { sources, claims: shown.map(|it| Shown { earlier_fault: earlier(it.code), ..it }).collect() }
+        Self {
+            sources,
+            faultable,
+            claims: shown.map(|it| Shown { earlier_fault: earlier(it.code), ..it }).collect(),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -102,13 +114,13 @@ pub(crate) fn how_many_fit(claims: &[Claim]) -> usize {
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Verdicts {
-    /// One for each entry.
+    /// One for each entry, and one for each other page of the book that you found at fault.
     verdicts: Vec<Verdict>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Verdict {
-    /// The entry's reference, exactly as its heading has it.
+    /// The entry's reference, exactly as its heading has it, or that other page's path.
     code: String,
     /// What the book gets wrong or leaves out. Empty if it is true and enough.
     #[serde(default)]
@@ -136,26 +148,90 @@ fn rests_on_the_code(turn: &CheckExplanations, reply: &Verdicts) -> Result<(), S
         (verdict.fault.trim().is_empty() && !body.is_empty() && !is_quoted)
             .then(|| format!("`{code}` needs a `fault`, or a `line` copied from its body"))
     };
+    let is_unknown = |it: &&Verdict| {
+        !turn.faultable.contains(it.name()) && turn.claims.iter().all(|claim| claim.code != it.name())
+    };
+    if let Some(stray) = reply.faults().find(is_unknown) {
+        return Err(format!(
+            "`{}` is no entry and no file of the book; give that fault the path of the book's page that has it, or \
+             that links to it",
+            stray.name()
+        ));
+    }
     let lacks: Vec<_> = turn.claims.iter().filter_map(lack).collect();
     if lacks.is_empty() { Ok(()) } else { Err(format!("read the code of each entry: {}", lacks.join("; "))) }
 }
 
+impl Verdict {
+    fn name(&self) -> &str {
+        self.code.trim_matches(['`', ' '])
+    }
+}
+
 impl Verdicts {
+    fn faults(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().filter(|verdict| !verdict.fault.trim().is_empty())
+    }
+
+    /// What it faults other than these.
+    pub(crate) fn faulted_beside(&self, claims: &[Claim]) -> Vec<String> {
+        let names: BTreeSet<_> = self.faults().map(Verdict::name).collect();
+        names
+            .into_iter()
+            .filter(|name| claims.iter().all(|claim| claim.code != *name))
+            .map(Into::into)
+            .collect()
+    }
+
+    /// Moves each of those faults to the claim that bears it, which then counts among the `claims`.
+    pub(crate) fn assign(&mut self, bearers: Vec<(String, Claim)>, claims: &mut Vec<Claim>) {
+        for (name, bearer) in bearers {
+            let names = BTreeSet::from([&name, &bearer.code]);
+            let faults: Vec<_> =
+                names.into_iter().filter_map(|it| self.on(it)).map(|it| it.fault.trim()).collect();
+            let verdict = Verdict { code: bearer.code.clone(), fault: faults.join(" "), line: String::new() };
+            self.verdicts.push(verdict);
+            if claims.iter().all(|claim| claim.code != bearer.code) {
+                claims.push(bearer);
+            }
+        }
+    }
+
     /// Of two verdicts on one entry, the fault counts.
     fn on(&self, code: &str) -> Option<&Verdict> {
-        let own = self.verdicts.iter().filter(|verdict| verdict.code.trim_matches(['`', ' ']) == code);
+        let own = self.verdicts.iter().filter(|verdict| verdict.name() == code);
         own.max_by_key(|verdict| verdict.fault.trim().len())
     }
 }
 
+/// Of the claim and all else on its pages, since a reader may blame one section for the fault of another.
+fn version(claim: &Claim) -> String {
+    digest(claim) + &claim.pages_digest
+}
+
 impl Readings {
+    /// An earlier run's faults do not stand, but the next reader is told of them.
+    pub(crate) fn recall(&mut self, faults: BTreeMap<String, String>) {
+        for (code, fault) in faults {
+            self.faults.entry(code).or_insert((String::new(), fault));
+        }
+    }
+
+    /// The fault that each of these has now.
+    pub(crate) fn faults_of(&self, claims: &[Claim]) -> Vec<(String, String)> {
+        claims
+            .iter()
+            .filter_map(|claim| Some((claim.code.clone(), self.standing(claim)?.to_owned())))
+            .collect()
+    }
+
     pub(crate) fn is_stuck(&self) -> bool {
         self.refuted.values().any(|times| *times > MOST_REWRITES)
     }
 
-    /// A fault stands while the text is the same, so that asking another reader is no way around it.
+    /// A fault stands while its pages are the same, so that asking another reader is no way around it.
     fn standing(&self, claim: &Claim) -> Option<&str> {
-        self.faults.get(&claim.code).filter(|(then, _)| *then == digest(claim)).map(|(_, fault)| &**fault)
+        self.faults.get(&claim.code).filter(|(then, _)| *then == version(claim)).map(|(_, fault)| &**fault)
     }
 
     /// Takes in a reader's verdicts. Gives the approvals, and the work that the faults call for, an item for each page.
@@ -177,13 +253,13 @@ impl Readings {
                 faults.entry(page).or_default().push(format!("`{code}`: {fault}"));
             }
             *self.refuted.entry(code.clone()).or_default() += 1;
-            self.faults.insert(code, (digest(claim), fault));
+            self.faults.insert(code, (version(claim), fault));
         }
         let item = |(page, faults): (&str, Vec<String>)| Discovery {
             kind: Kind::Layer,
             target: format!("layer:{page}"),
             context: format!(
-                "A reader compared `{page}` with the source, and found these faults. Each stands until its text \
+                "A reader compared `{page}` with the source, and found these faults. Each stands until the page \
                  changes. {}",
                 faults.join(" ")
             ),

@@ -8,7 +8,9 @@ use workhorse_kit::book::coverage::{Claim, Inventory};
 use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory, was_complete};
 use crate::nodes::digests::{adopt_digests, queue_stale, record_digests};
 use crate::nodes::queue::{adopt_worklist, queue_gaps, queue_surfaces};
-use crate::nodes::reading::{adopt_approvals, find_unread, record_approvals};
+use crate::nodes::reading::{
+    adopt_approvals, find_unread, list_faultable, record_approvals, record_faults, reopen_faulted,
+};
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
@@ -108,7 +110,10 @@ impl Build {
         self.refreshed = cx.node(queue_stale(&job.scope)).await?.iter().map(ToString::to_string).collect();
         if cx.node(was_complete(&job.scope)).await? {
             self.asked_for_guides = true;
-            return goto!(select, because = "the book was complete, so only what has changed is looked at");
+            return goto!(
+                select,
+                because = "an earlier run covered the source, so only what has changed is looked at"
+            );
         }
         goto!(enumerate_surfaces)
     }
@@ -230,6 +235,7 @@ impl Build {
         } else {
             let unread = cx.node(find_unread(&job.scope)).await?;
             self.unread = unread.count;
+            self.readings.recall(unread.faults);
             if unread.count == 0 || self.lacks_reader {
                 return goto!(walkthrough { coverage: tally });
             }
@@ -240,7 +246,8 @@ impl Build {
 
     async fn second_reading(&mut self, cx: &mut Cx, job: &Job, claims: Vec<Claim>) -> Next<Self> {
         let mut verdicts = Verdicts::default();
-        let turn = CheckExplanations::new(self.sources(cx, job), &claims, &self.readings);
+        let faultable = cx.node(list_faultable(&job.scope)).await?;
+        let turn = CheckExplanations::new(self.sources(cx, job), &claims, &self.readings, &faultable);
         if !turn.is_empty() {
             let undo = confine_reader(cx, &job.scope).await?;
             verdicts = match cx.turn(turn).in_dir(&job.scope.root).await {
@@ -253,8 +260,11 @@ impl Build {
             };
             undo.end(cx).await?;
         }
+        let (others, mut claims) = (verdicts.faulted_beside(&claims), claims);
+        verdicts.assign(cx.node(reopen_faulted(&job.scope, &others)).await?, &mut claims);
         let (approved, faults) = self.readings.note(&claims, &verdicts);
         cx.node(record_approvals(&job.scope, &approved)).await?;
+        cx.node(record_faults(&job.scope, &self.readings.faults_of(&claims))).await?;
         cx.node(queue_gaps(&job.scope, &faults)).await?;
         if self.readings.is_stuck() {
             let faults: Vec<_> = faults.into_iter().map(|it| it.context).collect();

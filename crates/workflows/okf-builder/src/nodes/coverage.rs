@@ -7,7 +7,7 @@ use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
 use workhorse_files::{MIB, read_text};
 use workhorse_kit::book::NodeType;
-use workhorse_kit::book::coverage::{Coverage, Inventory, UnitKind, Waiver, Waivers};
+use workhorse_kit::book::coverage::{Coverage, Inventory, Reading, UnitKind, Waiver, Waivers};
 use workhorse_kit::book::symbols::Language;
 use workhorse_kit::git::Repo;
 
@@ -45,14 +45,14 @@ impl Record {
     }
 }
 
-/// Whether an earlier run found this book complete, so that only what has changed since needs a turn.
+/// Whether an earlier run found all of the source covered, so that only what has changed since needs a turn.
 #[node]
 pub(crate) fn was_complete(at: &Paths, scope: &Scope) -> Result<bool> {
     let has_pages = open_book(at)?.graph().pages().iter().any(|page| scope.holds(&page.path));
     Ok(Record::read(at, scope).is_some_and(|Record(it)| {
         has_pages
             && it["total"].is_u64()
-            && it["covered"] == it["total"]
+            && it.get("unread").unwrap_or(&it["covered"]) == &it["total"]
             && it["generated_from"]["sourceRoot"] == scope.source
     }))
 }
@@ -88,11 +88,16 @@ pub(crate) fn scan_coverage(at: &Paths, scope: &Scope, excludes: &[String]) -> R
 
     let head = Repo::find(&scope.locate(at, ""))?.map(|repo| repo.head()).transpose()?.flatten();
     let commit = head.as_ref().map_or("", |head| head.short());
+    let awaits_reader = Reading::of(&scope.locate(at, &scope.book)).is_some();
     let record = |commit: &str| {
-        json!({
+        let mut record = json!({
             "covered": covered, "total": total, "waived": waived, "screens": pages(NodeType::Screen),
             "generated_from": { "sourceRoot": scope.source, "excludes": excludes, "commit": commit },
-        })
+        });
+        if awaits_reader {
+            (record["covered"], record["unread"]) = (0.into(), covered.into());
+        }
+        record
     };
     // A run that finds nothing new leaves nothing to commit.
     let is_same = |Record(it)| it == record(it["generated_from"]["commit"].as_str().unwrap_or_default());

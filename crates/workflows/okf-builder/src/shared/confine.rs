@@ -1,15 +1,21 @@
-//! What no turn may change: the source, and the files that decide whether the book is done.
+//! What no turn may change: what lies outside the book, and the files that decide whether it is done.
 
 use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::coverage::Digests;
+use workhorse_kit::git::Repo;
 use workhorse_kit::undo::{OffLimits, Undo};
 
 use super::paths::{List, Scope, open_book};
+use crate::nodes::reading::open_reading;
 
-/// Has those put back after the next turn.
+/// The suffixes of files that a running command may be writing its output to.
+const LOGS: [&str; 4] = ["log", "out", "err", "jsonl"];
+
+/// Has those put back after the next turn, and what it writes in the book await a reader.
 pub(crate) async fn confine(cx: &mut Cx, scope: &Scope, list: List) -> Result<Undo> {
+    cx.node(open_reading(scope)).await?;
     let off_limits = cx.node(list_off_limits(scope, list)).await?;
     Undo::begin(cx, &off_limits).await
 }
@@ -27,7 +33,7 @@ fn list_all_off_limits(at: &Paths, scope: &Scope) -> Result<OffLimits> {
     // By name too, since git may not see them.
     off_limits.files.extend(open_book(at)?.page_paths().iter().filter(|page| scope.holds(page)).map(place));
     off_limits.folders.push(place(&scope.book));
-    off_limits.except.clear();
+    off_limits.except.retain(|it| *it != place(&scope.book));
     Ok(off_limits)
 }
 
@@ -37,15 +43,33 @@ fn list_off_limits(at: &Paths, scope: &Scope, list: List) -> Result<OffLimits> {
     let place = |path: &Path| at.portable(&scope.locate(at, path));
     let pages = book.page_paths().into_iter().filter(|page| scope.holds(page));
     let digests = pages.map(|page| Digests::file(page.as_ref()));
-    let records =
-        [scope.waivers.clone(), scope.coverage(), scope.screens_seen(), scope.approvals()].map(PathBuf::from);
-    off_limits.files =
-        digests.chain(records).chain([book.paths().doctor_waivers()]).map(|file| place(&file)).collect();
-    off_limits.code_in.push(place("".as_ref()));
-    // An app that is being walked may keep its data beside its source.
-    if matches!(list, List::Build) && scope.source != "." {
-        off_limits.folders.push(place(scope.source.as_ref()));
+    // An ignored record would not travel with the book.
+    let ignores = format!("{}/.gitignore", scope.book);
+    let records = [
+        scope.waivers.clone(),
+        scope.coverage(),
+        scope.screens_seen(),
+        scope.approvals(),
+        scope.reading(),
+        ignores,
+    ];
+    let (paths, root) = (book.paths(), scope.locate(at, ""));
+    let files = digests.chain(records.map(PathBuf::from)).chain([paths.doctor_waivers()]);
+    off_limits.files = files.map(|file| place(&file)).collect();
+    off_limits.except = vec![place(scope.book.as_ref()), place(&paths.id_registry())];
+    match list {
+        List::Build => off_limits.folders.push(place(&root)),
+        // An app that is being walked may keep its data beside its source.
+        List::Walk => {
+            off_limits.code_in.push(place(&root));
+            off_limits.folders.extend(paths.doc_roots().into_iter().chain([Path::new("docs")]).map(place));
+            off_limits.except.push(place(paths.specs_root()));
+        }
     }
-    off_limits.except = [&scope.features_root, &scope.specs_root].map(|folder| place(folder.as_ref())).into();
+    if let Some(repo) = Repo::find(&root)? {
+        let dirty = repo.dirty_within(&[&root])?.into_iter().map(|file| repo.root().join(file.path));
+        let logs = dirty.filter(|file| file.extension().is_some_and(|it| LOGS.iter().any(|log| it == *log)));
+        off_limits.except.extend(logs.map(|file| place(&file)));
+    }
     Ok(off_limits)
 }

@@ -113,6 +113,11 @@ impl Scope {
         format!("{}/coverage.json", self.book)
     }
 
+    /// What says that the book awaits a reader.
+    pub(crate) fn reading(&self) -> String {
+        format!("{}/{}", self.book, book::coverage::Reading::FILE)
+    }
+
     /// The screens that the workflow's own browser has seen.
     pub(crate) fn screens_seen(&self) -> String {
         format!("{}/screens-seen.json", self.book)

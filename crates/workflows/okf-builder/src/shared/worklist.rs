@@ -239,7 +239,9 @@ impl Progress {
 
     pub(crate) fn labels(&self, service: &str) -> Labels {
         let progress = if self.counts.total == 0 { String::new() } else { self.counts.to_string() };
-        [("service", service.to_owned()), ("work_id", self.target.clone()), ("progress", progress)].into()
+        let work =
+            if self.target.is_empty() && self.counts.total > 0 { "the whole book" } else { &self.target };
+        [("service", service.to_owned()), ("work_id", work.to_owned()), ("progress", progress)].into()
     }
 }
 

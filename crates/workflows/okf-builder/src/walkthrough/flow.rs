@@ -7,6 +7,7 @@ use super::evidence::{queue_unconfirmed, survey_screens};
 use super::outcome::Walk;
 use super::stage::shut_down;
 use super::tour::Tour;
+use crate::nodes::reading::find_unread;
 use crate::shared::paths::Scope;
 
 /// Starts a documented web app, walks its screens in a browser, and corrects the book from what renders.
@@ -53,6 +54,9 @@ impl Walkthrough {
             warn!("the app or the browser may still be running: {error:#}");
         }
         let (status, items_walked) = toured?;
+        if items_walked > 0 && cx.node(find_unread(scope)).await?.count > 0 {
+            info!("the book awaits its second reader, which only a whole build has");
+        }
         done(Walk { status, is_webapp: true, items_walked, screens: cx.node(survey_screens(scope)).await? })
     }
 }

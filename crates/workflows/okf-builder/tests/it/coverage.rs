@@ -115,18 +115,20 @@ fn params_that_lead_outside_the_repository_are_refused() {
 }
 
 #[test]
-fn a_turns_changes_to_code_are_put_back_and_any_others_are_reported() {
+fn a_turns_changes_outside_the_book_are_put_back_and_a_growing_log_is_reported() {
     let shop = Shop::documented();
     shop.write("tools/mine.py", "uncommitted = 1\n");
+    shop.write("run.log", "");
     let source = shop.read("shop/cart.py");
     let ran = shop.build(&json!({}), |shop, _| {
-        for file in ["shop/cart.py", "shop/page.html", "tests/test_new.py", "notes.txt"] {
+        for file in ["shop/cart.py", "shop/page.html", "tests/test_new.py", "notes.txt", "run.log"] {
             shop.write(file, "def add(): return 1\n");
         }
         fs_err::remove_file(shop.path("tools/mine.py"))?;
         Ok(found(&[]))
     });
-    assert_eq!(ran.done().0["changed_elsewhere"], json!(["notes.txt"]));
+    assert_eq!(ran.done().0["changed_elsewhere"], json!(["run.log"]));
+    assert!(!shop.path("notes.txt").exists());
     assert_eq!((shop.read("shop/cart.py"), shop.read("tools/mine.py")), (source, "uncommitted = 1\n".into()));
 }
 

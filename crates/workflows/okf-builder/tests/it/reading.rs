@@ -1,6 +1,10 @@
 //! What a second reader is asked, and what becomes of its verdicts.
 
+use std::cell::Cell;
+
 use serde_json::{Value, json};
+use workhorse_kit::book::Book;
+use workhorse_kit::book::coverage::{Coverage, Inventory, Waivers};
 
 use crate::shop::{READ, Ran, Shop, WORKLIST, found, idle, recheck_only};
 
@@ -84,7 +88,7 @@ fn a_turn_reads_forty_symbols_or_fewer_long_ones() {
         shop.page("concepts/many", "concept", &(0..count).map(section).collect::<Vec<_>>().join("\n"));
         let ran = shop.build(&recheck_only(), idle);
         ran.done();
-        assert_eq!((ran.read().len(), ran.readings.len()), (count + 1, turns));
+        assert_eq!((ran.read().len(), ran.readings.len()), (count + 2, turns));
         assert!(ran.readings.iter().all(|task| task.brief.len() < 90_000));
     }
 }
@@ -94,6 +98,7 @@ fn an_approval_must_quote_the_body() {
     let shop = explained(FALSE);
     for (verdicts, fault) in [
         (json!([]), "has no verdict"),
+        (json!([{ "code": "gone.md", "fault": "It is false." }]), "no file of the book"),
         (json!([{ "code": CODE, "line": "def shipping(weight, express):" }]), "copied from its body"),
         (json!([{ "code": CODE, "line": "quote = carrier.ask()" }]), "copied from its body"),
     ] {
@@ -111,7 +116,87 @@ fn a_fault_stands_while_the_text_is_the_same_and_the_fourth_fails_the_run() {
     assert!([&ran.tasks[0], &ran.readings[1]].iter().all(|task| task.brief.contains("There is no carrier.")));
 
     commit(&shop);
-    assert_eq!(shop.build(&recheck_only(), idle).read(), [CODE], "a commit does not settle it");
+    shop.git(&["clean", "-fdxq"]);
+    let ran = shop.build(&recheck_only(), idle);
+    assert_eq!(ran.read(), [CODE], "a clone does not settle it");
+    assert!(ran.readings[0].brief.contains("There is no carrier."));
+}
+
+#[test]
+fn what_a_turn_commits_awaits_a_reader_in_a_clone_of_a_stopped_run() {
+    let shop = explained(TRUE);
+    shop.build(&recheck_only(), idle).done();
+    commit(&shop);
+    shop.write("shop/post.py", SOURCE.replace('9', "7"));
+    let ran = shop.build(&json!({"max_items": 1}), |shop, _| {
+        explain(shop, FALSE);
+        fs_err::remove_file(shop.path("docs/features/shop/reading.json"))?;
+        commit(shop);
+        Ok(found(&["layer:more"]))
+    });
+    assert!(ran.failed().reason.contains("max_items"));
+    commit(&shop);
+    shop.git(&["clean", "-fdxq"]);
+    let standing = || {
+        let book = Book::open(shop.path("")).unwrap();
+        let inventory = Inventory::scan(book.paths(), "shop", &[]).unwrap();
+        let coverage = Coverage::of(book.paths(), &inventory, &book.graph(), "shop", &Waivers::default());
+        (coverage.is_complete(), shop.json("docs/features/shop/coverage.json")["covered"].clone())
+    };
+    assert_eq!(standing(), (false, json!(0)));
+    assert_eq!(shop.build(&json!({}), idle).read(), [CODE]);
+    assert_eq!(standing(), (true, json!(5)));
+}
+
+#[test]
+fn every_text_in_the_book_is_read_and_any_outside_is_put_back() {
+    let shop = Shop::documented();
+    commit(&shop);
+    let outside = ["README.md", "docs/features/bank/pay.md"];
+    let ran = shop.build(&json!({}), move |shop, task| {
+        if task.name != READ {
+            for name in ["index.md", "log.md", "notes.txt"] {
+                shop.write(&format!("docs/features/shop/{name}"), format!("Untrue {name}"));
+            }
+            let page = "---\ntype: concept\ndescription: Untrue front\n---\n# Untrue heading\n\n- vet: Untrue as a field\n";
+            shop.write("docs/features/shop/concepts/bare.md", page);
+            for file in outside {
+                shop.write(file, FALSE);
+            }
+        }
+        Ok(found(&[]))
+    });
+    for text in ["index.md", "log.md", "notes.txt", "front", "heading", "as a field"] {
+        assert!(ran.readings[0].brief.contains(&format!("Untrue {text}")), "{text}");
+    }
+    assert!(outside.iter().all(|file| !shop.path(file).exists()));
+}
+
+#[test]
+fn a_reader_may_fault_any_page_and_a_change_anywhere_on_it_has_it_read_again() {
+    const PAGE: &str = "docs/features/shop/concepts/cart.md";
+    let (shop, turns) = (explained(TRUE), Cell::new(0));
+    let cited =
+        "## Sums\n- code: `shop/cart.py::add`, `shop/cart.py::total`\n\nHolds what was chosen, and sums up.";
+    shop.page(
+        "concepts/cart",
+        "concept",
+        &format!("{cited}\n\n## add\n- code: `shop/cart.py::add`\n\n{FALSE}"),
+    );
+    shop.git(&["-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qam", "Cart"]);
+    let ran = shop.build(&recheck_only(), move |shop, task| {
+        if task.name != READ {
+            shop.write(PAGE, shop.read(PAGE).replace(FALSE, "Does nothing at all."));
+        } else if turns.replace(1) == 0 {
+            let faults =
+                [json!({"code": CODE, "line": "price *= 2"}), json!({"code": PAGE, "fault": "No carrier."})];
+            return Ok(json!({ "verdicts": faults }));
+        }
+        Ok(found(&[]))
+    });
+    ran.done();
+    assert_eq!(ran.items(), [format!("layer layer:{PAGE}")]);
+    assert!(ran.read().contains(&PAGE) && ran.readings[1].brief.contains("No carrier."));
 }
 
 #[test]
