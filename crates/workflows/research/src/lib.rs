@@ -5,6 +5,7 @@ mod commands;
 mod nodes;
 mod paths;
 mod program;
+mod questions;
 mod turns;
 mod workflow;
 mod writing;

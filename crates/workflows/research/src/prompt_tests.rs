@@ -70,7 +70,8 @@ fn every_prompt_reads_as_its_snapshot_and_stored_names_are_kept() {
             &attempt,
             &reply(json!({
                 "aims": "> ## North star\n>\n> A small memory recalls facts.", "is_replanned": true,
-                "earlier_attempts": ["Attempt 1: recall 0.9"], "files": ["`lab/run.ext`"], "absent_files": ["`lab/out`"],
+                "earlier_attempts": ["G1, attempt 1: recall 0.9."], "files": ["`lab/run.ext`"], "absent_files": ["`lab/out`"],
+                "gate_document": "> # G1", "is_in_git": true, "unmeasured_files": ["`helper.ext`"],
                 "diff": "    +recall = measure()", "rework_diff": "    -recall = 0.9\n    +recall = measure()",
             })),
             &["G1: Recall is hard-coded.".into()],

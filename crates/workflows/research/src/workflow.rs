@@ -1,10 +1,10 @@
 //! The machine: have a gate built, measure it, have it judged, record it; and let a lead decide the rest.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use workhorse_engine::prelude::*;
-use workhorse_kit::gate::{Block, Nobody, OperatorGate};
+use workhorse_kit::gate::{Acceptance, Block, Nobody, OperatorGate};
 use workhorse_kit::repair::{Repair, RepairEnd};
 
 use crate::nodes::bars::put_back;
@@ -12,24 +12,25 @@ use crate::nodes::dossier::gather_dossier;
 use crate::nodes::measure::{Measured, Order, begin_attempt, run_seed};
 use crate::nodes::objections::recall_objections;
 use crate::nodes::publish::{Publisher, publish};
+use crate::nodes::reach::compare_with_target;
 use crate::nodes::reach_back::find_reach_back;
 use crate::nodes::record::{
-    record_attempt, record_halt, record_kept_marks, record_outcome, record_verdict, reopen,
+    record_attempt, record_halt, record_kept_marks, record_outcome, record_replanning, record_verdict, reopen,
 };
 use crate::nodes::restate::{freeze_seeds, write_marks};
 use crate::nodes::setup::{self, Remote};
-use crate::nodes::survey::{
-    Step, compare_with_target, is_measured_kill, list_minor_faults, next_step, read_standard,
-};
+use crate::nodes::survey::{Step, is_measured_kill, list_minor_faults, next_step, read_standard};
 use crate::nodes::{May, confine, read_ledger, read_program, take_stock, write_ledger};
+use crate::paths::inside;
 use crate::program::{
     Attempt, Conclusion, GateRef, GoalStatus, Ledger, Outcome, Program, Showing, Standard, Status, Stock,
     Subject,
 };
-use crate::turns::Retry;
-use crate::turns::experiment::{Built, CheckGate, Contract, GateCheck, Implement, TryAgain};
+use crate::questions::Question;
+use crate::turns::experiment::{Build, Built, CheckGate, Contract, GateCheck, Implement, TryAgain};
 use crate::turns::lead::{Course, Escalation, GoalReview, LeadReview, ReviewGoal, ReviewSetback, Setback};
 use crate::turns::marks::RestateMarks;
+use crate::turns::{Retry, attributed};
 use crate::writing::{Job, Writing};
 
 const MAX_REWORKS: u32 = 3;
@@ -76,6 +77,9 @@ pub(crate) struct Research {
     /// The files that experiment turns named since the last publish.
     #[memory]
     reported: BTreeSet<PathBuf>,
+    /// All that they have named outside the code root, since a later turn may change one and not name it again.
+    #[memory]
+    named_elsewhere: BTreeSet<PathBuf>,
     #[memory]
     blocks: u32,
     /// Whether the gate's experiment is built, and waits only to be measured.
@@ -116,7 +120,7 @@ impl Research {
         self.has_marks = true;
         match cx.node(next_step(&self.current)).await? {
             Step::Fix(findings) => {
-                self.ask_operator(cx, "documents", &findings.to_string()).await?;
+                self.ask_operator(cx, Question::Documents, &findings.to_string()).await?;
                 goto!(select)
             }
             Step::Restate(subjects) => goto!(restate { subjects, retry: None, retries: 0 }),
@@ -157,7 +161,7 @@ impl Research {
             "These thresholds could not be restated as data:\n\n{findings}\n\nReword them, or write their `Marks` \
              yourself. Any answer has the documents read again."
         );
-        self.ask_operator(cx, "marks", &question).await?;
+        self.ask_operator(cx, Question::Thresholds, &question).await?;
         goto!(select)
     }
 
@@ -171,7 +175,7 @@ impl Research {
         let undo = confine(cx, program, May::Build).await?;
         let build = cx.turn(Implement { program, gate, contract }).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
-        self.reported.extend(build.files());
+        self.note_files(cx.paths(), &build);
         if build.status == Built::Blocked {
             let setback = Setback::new(Escalation::Blocked, build.notes);
             return goto!(lead_review { setback, answer: None }, because = "the builder is blocked");
@@ -239,16 +243,19 @@ impl Research {
             );
         }
         cx.activity(format!("judging the experiment of {}", gate.gate_id));
-        let dossier = cx.node(gather_dossier(program, &attempt, self.ledger)).await?;
+        let dossier = cx.node(gather_dossier(program, gate, &attempt, self.ledger)).await?;
         let undo = confine(cx, program, May::Read).await?;
         let turn = CheckGate::new(cx.paths(), program, gate, &attempt, &dossier, &earlier.open);
         let mut check = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
         (attempt.objections, attempt.notes) = (Some(check.objections()), check.remarks());
         attempt.minor = check.minor_faults();
+        if !attempt.is_sound() {
+            attempt.undermined = check.undermined(gate);
+        }
         cx.node(record_attempt(program, &attempt)).await?;
         let answer = match check.question(gate) {
-            Some(question) => Some(self.ask_operator(cx, "marks", &question).await?),
+            Some(question) => Some(self.ask_operator(cx, Question::DoubtedMarks, &question).await?),
             None => None,
         };
         if cx.node(read_standard(program, &gate.gate_id)).await? != Some(standard) {
@@ -267,7 +274,7 @@ impl Research {
         cx.node(record_outcome(program, gate, Outcome::Pass, "")).await?;
         self.publish(cx, venue, &format!("{} {}", gate.gate_id, Outcome::Pass.in_words())).await?;
         self.is_built = false;
-        goto!(start, because = format!("{} passed: {}", self.gate.gate_id, attempt.summary()))
+        goto!(start, because = format!("passed with {}", attempt.summary()))
     }
 
     async fn rework(&mut self, cx: &mut Cx, check: GateCheck) -> Next<Self> {
@@ -291,7 +298,7 @@ impl Research {
         let undo = confine(cx, program, May::Build).await?;
         let build = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
-        self.reported.extend(build.files());
+        self.note_files(cx.paths(), &build);
         if build.status == Built::Blocked {
             check.notes = build.notes;
             return goto!(
@@ -317,17 +324,16 @@ impl Research {
             Escalation::MaxReworks => Outcome::FailMaxReworks,
             Escalation::Blocked => Outcome::FailBlocked,
         };
-        let grounds = check.failed_criteria.iter().map(ToString::to_string).chain([check.notes.clone()]);
+        let who = if escalation == Escalation::Blocked { "The builder" } else { "The judge" };
+        let grounds =
+            check.failed_criteria.iter().map(ToString::to_string).chain(attributed(who, &check.notes));
         let grounds = grounds.collect::<Vec<_>>().join(" ");
         cx.node(record_outcome(&self.current, &self.gate, outcome, &grounds)).await?;
         self.publish(cx, venue, &format!("{} {}", self.gate.gate_id, outcome.in_words())).await?;
         self.is_built = false;
         let is_measured_kill = cx.node(is_measured_kill(&self.current, &self.gate.gate_id)).await?;
         let setback = Setback { is_measured_kill, ..Setback::after(escalation, check) };
-        goto!(
-            lead_review { setback, answer: None },
-            because = format!("{} is recorded as {outcome}", self.gate.gate_id)
-        )
+        goto!(lead_review { setback, answer: None }, because = format!("recorded as {outcome}"))
     }
 
     /// An operator's `answer` grants one review beyond the budget.
@@ -341,7 +347,7 @@ impl Research {
         self.before = cx.node(take_stock(program, gate)).await?;
         match review.verdict {
             Course::Impossible => {
-                goto!(record_goal { standing: GoalStatus::Impossible, review: review.conclusion(&setback) })
+                goto!(record_goal { standing: GoalStatus::Impossible, review: review.conclusion() })
             }
             _ if self.ledger.lead_reviews >= MAX_LEAD_REVIEWS && answer.is_none() => {
                 let reason = format!("All {MAX_LEAD_REVIEWS} lead reviews are spent. {review}");
@@ -370,12 +376,13 @@ impl Research {
     #[discards("repair")]
     async fn new_direction(&mut self, cx: &mut Cx, venue: &Venue, review: LeadReview) -> Next<Self> {
         self.write(cx, Job::DefineNewDirection { review }).await?;
+        cx.node(record_replanning(&self.current)).await?;
         self.ledger.lead_reviews = self.ledger.lead_reviews.saturating_add(1);
         self.publish(cx, venue, "take a new direction").await?;
         goto!(start)
     }
 
-    /// An operator's `answer` grants one extension beyond the budget, or an end with the target unmeasured.
+    /// An operator's `answer` grants one extension beyond the budget.
     #[discards("lead-goal-review")]
     async fn goal_review(&mut self, cx: &mut Cx, answer: Option<String>) -> Next<Self> {
         if !self.has_marks {
@@ -397,16 +404,6 @@ impl Research {
         let undo = confine(cx, program, May::Read).await?;
         let review = cx.turn(turn).in_dir(&program.repo_dir).await?;
         undo.end(cx).await?;
-        if review.verdict.conclusion().is_some() && reach.is_unmeasured && answer.is_none() {
-            let question = format!(
-                "{} The lead would end the program all the same:\n\n{}\n\nSay whether it may, or how the target \
-                 is to be measured. The lead reads your answer before deciding again.",
-                reach.numbers,
-                review.grounds().join("\n\n").trim()
-            );
-            let answer = Some(self.ask_operator(cx, "target", &question).await?);
-            return goto!(goal_review { answer });
-        }
         if review.verdict.conclusion().is_none() {
             cx.node(freeze_seeds(program)).await?;
         }
@@ -424,11 +421,13 @@ impl Research {
     #[discards("repair")]
     async fn extend(&mut self, cx: &mut Cx, venue: &Venue, review: GoalReview) -> Next<Self> {
         self.write(cx, Job::ExtendProgram { review }).await?;
+        cx.node(record_replanning(&self.current)).await?;
         self.ledger.extensions = self.ledger.extensions.saturating_add(1);
         self.publish(cx, venue, "add a gate").await?;
         goto!(start)
     }
 
+    /// The only way to end, so every verdict is held to the approved measurements here.
     #[discards("record-result")]
     #[discards("repair")]
     #[discards("operator_gate")]
@@ -443,9 +442,27 @@ impl Research {
         if standing == GoalStatus::Reached && !reach.is_met {
             return goto!(select, because = "no measurement meets the target as it now stands");
         }
-        let measured = [vec![reach.numbers], cx.node(list_minor_faults(&self.current)).await?].concat();
-        let evidence = format!("{}\n{}", measured.join("\n"), review.evidence_or_deadends);
-        let grounds: Vec<_> = measured.into_iter().chain(review.grounds()).collect();
+        let mut facts = vec![reach.numbers.clone()];
+        if !reach.carries(standing) {
+            let verdict = format!("The lead's verdict: {}.", standing.outcome().in_words());
+            let question = [facts.clone(), vec![verdict], review.grounds()].concat().join("\n\n");
+            let answer = self.ask_operator(cx, Question::Verdict, &question).await?;
+            if Acceptance::read(&answer).among(&[standing], |_| None).is_empty() {
+                let answer = Some(answer);
+                return match cx.node(next_step(&self.current)).await? {
+                    Step::Killed(_, setback) => goto!(lead_review { setback, answer }),
+                    Step::Finished => goto!(goal_review { answer }),
+                    Step::Fix(_) | Step::Restate(_) | Step::Open(_) => goto!(select),
+                };
+            }
+            facts.push(
+                "The approved measurements do not show this verdict. The operator let it stand.".into(),
+            );
+        }
+        facts.extend(cx.node(list_minor_faults(&self.current)).await?);
+        let evidence = facts.iter().cloned().chain(attributed("The lead", &review.evidence_or_deadends));
+        let (evidence, grounds) =
+            (evidence.collect::<Vec<_>>().join("\n"), [facts, review.grounds()].concat());
         cx.node(record_verdict(&self.current, standing.outcome(), &grounds)).await?;
         self.ledger.status = Status::Concluded(standing);
         self.publish(cx, venue, standing.outcome().in_words()).await?;
@@ -469,7 +486,7 @@ impl Research {
         self.publish(cx, venue, outcome.in_words()).await?;
         let question =
             format!("{reason}\n\nAny answer grants one more, and the lead reads it before deciding again.");
-        let answer = Some(self.ask_operator(cx, "budget", &question).await?);
+        let answer = Some(self.ask_operator(cx, Question::Budget, &question).await?);
         match setback {
             Some(setback) => goto!(lead_review { setback, answer }),
             None => goto!(goal_review { answer }),
@@ -490,10 +507,18 @@ impl Research {
             match cx.flow(Repair::new(writing.clone(), RETRIES).with_answer(answer)).await? {
                 RepairEnd::Passed => return Ok(()),
                 RepairEnd::Spent(findings) | RepairEnd::Blocked(findings) => {
-                    answer = Some(self.ask_operator(cx, "records", &findings).await?);
+                    answer = Some(self.ask_operator(cx, Question::Records, &findings).await?);
                 }
             }
         }
+    }
+
+    fn note_files(&mut self, at: &Paths, build: &Build) {
+        let root = self.current.root(at);
+        let named = build.files().filter_map(|file| inside(&root, file).ok());
+        let elsewhere = named.filter(|file| !Path::new(file).starts_with(&self.current.code_root));
+        self.named_elsewhere.extend(elsewhere.map(PathBuf::from));
+        self.reported.extend(build.files().chain(self.named_elsewhere.iter().cloned()));
     }
 
     async fn publish(&mut self, cx: &mut Cx, venue: &Venue, what: &str) -> Result<()> {
@@ -503,11 +528,12 @@ impl Research {
         Ok(())
     }
 
-    async fn ask_operator(&mut self, cx: &mut Cx, stage: &str, reason: &str) -> Result<String> {
+    async fn ask_operator(&mut self, cx: &mut Cx, question: Question, reason: &str) -> Result<String> {
         self.blocks += 1;
         let file = self.current.gate_file();
-        let block = Block::new(self.blocks, stage, reason, file);
-        Ok(cx.flow(OperatorGate::new(block, Nobody)).await?.unwrap_or_default().text)
+        let block = Block::new(self.blocks, question.stage(), reason, file);
+        let gate = OperatorGate::new(block, Nobody).with_opening(Some(question.opening()));
+        Ok(cx.flow(gate).await?.unwrap_or_default().text)
     }
 
     fn labels(&self) -> Labels {

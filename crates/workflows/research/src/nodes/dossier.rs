@@ -1,14 +1,16 @@
 //! What code already knows about an attempt, gathered for its judge.
 
+use std::path::Path;
+
 use workhorse_engine::prelude::*;
 use workhorse_files::phrase::first_few;
 use workhorse_kit::git::{Repo, RepoPath};
 
-use crate::program::{Attempt, Documents, Ledger, Program, Results};
+use crate::program::{Attempt, Documents, GateRef, Ledger, Program, RESULT_SLOT, Results, section};
 
 const MOST_FILES: usize = 60;
 /// In bytes, as the prompt shows it.
-const LONGEST_DIFF: usize = 20_000;
+const LONGEST_TEXT: usize = 20_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,8 +19,13 @@ pub(crate) struct Dossier {
     aims: String,
     /// Whether a lead has written or changed any gate of this program.
     pub(crate) is_replanned: bool,
-    /// How the gate's earlier attempts came out, a line each.
+    /// The gate's document, without its results.
+    gate_document: String,
+    /// The earlier attempts of this gate, and of any other on its seeds: how each came out, and what changed next.
     earlier_attempts: Vec<String>,
+    /// Where the working checkout differs from the measured commit.
+    unmeasured_files: Vec<String>,
+    is_in_git: bool,
     /// What the measured commit has under `code_root`, and what only the working checkout has there.
     files: Vec<String>,
     absent_files: Vec<String>,
@@ -31,20 +38,33 @@ pub(crate) struct Dossier {
 pub(crate) fn gather_dossier(
     at: &Paths,
     program: &Program,
+    gate: &GateRef,
     attempt: &Attempt,
     ledger: Ledger,
 ) -> Result<Dossier> {
     let (root, results) = (program.root(at), Results::read(at, program)?);
     let mut earlier = results.of_gate(&attempt.gate);
     earlier.retain(|it| it.number < attempt.number);
+    let seeds = attempt.seeds();
+    let is_related = |it: &&Attempt| {
+        if it.gate.eq_ignore_ascii_case(&attempt.gate) {
+            it.number < attempt.number
+        } else {
+            it.seeds().iter().any(|seed| seeds.contains(seed))
+        }
+    };
+    let related: Vec<_> = results.attempts.iter().filter(is_related).collect();
     let line = |it: &&Attempt| match it.summary() {
-        numbers if numbers.is_empty() => format!("Attempt {} gave no usable numbers", it.number),
-        numbers => format!("Attempt {}: {numbers}", it.number),
+        numbers if numbers.is_empty() => {
+            format!("{}, attempt {}, gave no usable numbers.", it.gate, it.number)
+        }
+        numbers => format!("{}, attempt {}: {numbers}{}.", it.gate, it.number, it.caveat()),
     };
     let mut dossier = Dossier {
         aims: set_off("> ", &Documents::read(at, program)?.aims()),
         is_replanned: ledger.lead_reviews > 0 || ledger.extensions > 0,
-        earlier_attempts: earlier.iter().map(line).collect(),
+        gate_document: design(&root.join(&gate.gate_doc_path))?,
+        earlier_attempts: related.iter().map(line).collect(),
         ..Dossier::default()
     };
     let (Some(repo), Some(commit)) = (Repo::find(&root)?, &attempt.commit) else { return Ok(dossier) };
@@ -55,6 +75,30 @@ pub(crate) fn gather_dossier(
     dossier.absent_files = names(&absent);
 
     let records = program.records(at, &repo);
+    let questions = repo.those_inside([root.join(program.gate_file())]);
+    let mut unmeasured = repo.paths_changed(Some(&commit), "HEAD")?;
+    unmeasured.extend(repo.status()?.dirty.into_iter().map(|it| it.path));
+    unmeasured.retain(|file| !file.is_within(&records) && !file.is_within(&questions));
+    (dossier.unmeasured_files, dossier.is_in_git) = (names(&unmeasured), true);
+
+    let next = related.iter().skip(1).copied().chain([attempt]);
+    for ((line, from), to) in dossier.earlier_attempts.iter_mut().zip(&related).zip(next) {
+        let resolve = |it: &Attempt| it.commit.as_deref().map_or(Ok(None), |commit| repo.resolve(commit));
+        let (Some(from), Some(to)) = (resolve(from)?, resolve(to)?) else { continue };
+        let mut changed = repo.paths_changed(Some(&from), &to)?;
+        changed.retain(|file| !file.is_within(&records));
+        *line = if changed.is_empty() {
+            format!("{line} Then nothing changed.")
+        } else {
+            format!(
+                "{line} Then `git diff {} {}` changed {}.",
+                from.short(),
+                to.short(),
+                names(&changed).join(", ")
+            )
+        };
+    }
+
     let diff_since = |rev: &str| -> Result<String> {
         let Some(base) = repo.resolve(rev)? else { return Ok(String::new()) };
         let mut changed = repo.paths_changed(Some(&base), &commit)?;
@@ -66,8 +110,8 @@ pub(crate) fn gather_dossier(
             |files: &[RepoPath]| repo.diff_to(Some(&base), &commit, &files[..files.len().min(MOST_FILES)]);
         let is_cut = code.len().max(others.len()) > MOST_FILES;
         let mut diff = set_off("    ", &(part(&code)? + &part(&others)?));
-        if is_cut || diff.len() > LONGEST_DIFF {
-            diff.truncate(diff.floor_char_boundary(LONGEST_DIFF));
+        if is_cut || diff.len() > LONGEST_TEXT {
+            diff.truncate(diff.floor_char_boundary(LONGEST_TEXT));
             diff = format!(
                 "{diff}\n\nThat is only its start. `git diff {} {}` has it all.",
                 base.short(),
@@ -84,6 +128,18 @@ pub(crate) fn gather_dossier(
         dossier.rework_diff = diff_since(last)?;
     }
     Ok(dossier)
+}
+
+fn design(file: &Path) -> Result<String> {
+    let document = Documents::file(file)?;
+    let (text, results) =
+        (document.text(), section(&document, RESULT_SLOT).map_or(0..0, |it| it.span.clone()));
+    let mut design = set_off("> ", [&text[..results.start], &text[results.end..]].concat().trim());
+    if design.len() > LONGEST_TEXT {
+        design.truncate(design.floor_char_boundary(LONGEST_TEXT));
+        design.push_str("\n\nThat is only its start.");
+    }
+    Ok(design)
 }
 
 fn names(files: &[RepoPath]) -> Vec<String> {

@@ -8,6 +8,7 @@ pub(crate) mod measure;
 pub(crate) mod objections;
 mod plot;
 pub(crate) mod publish;
+pub(crate) mod reach;
 pub(crate) mod reach_back;
 pub(crate) mod record;
 pub(crate) mod restate;

@@ -4,7 +4,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::git::Repo;
 
 use super::comments::bare;
-use crate::program::{Attempt, Program, Results};
+use crate::program::{Attempt, Program, Results, has_gate};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Objections {
@@ -20,7 +20,7 @@ pub(crate) fn recall_objections(at: &Paths, program: &Program, attempt: &Attempt
     for earlier in &results.attempts {
         let Some(objections) = earlier.objections.as_ref().filter(|all| !all.is_empty()) else { continue };
         let mut later = results.of_gate(&earlier.gate).into_iter().filter(|it| it.number > earlier.number);
-        if later.any(Attempt::is_sound) {
+        if later.any(Attempt::is_sound) && !has_gate(&earlier.undermined, &attempt.gate) {
             continue;
         }
         if earlier.gate.eq_ignore_ascii_case(&attempt.gate) && is_unchanged(at, program, earlier, attempt)? {

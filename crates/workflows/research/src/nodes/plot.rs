@@ -44,11 +44,9 @@ pub(super) fn exhibit(at: &Paths, last: &Attempt, attempts: &[&Attempt]) {
     for attempt in attempts {
         let row = |cells: [String; 3]| [attempt.number.to_string()].into_iter().chain(cells).collect();
         let marks = attempt.outcomes().into_iter();
-        exhibit.rows.extend(
-            marks.map(|(kind, mark, word)| {
-                row([format!("{kind} {mark}"), attempt.observed(mark), word.into()])
-            }),
-        );
+        exhibit.rows.extend(marks.map(|(kind, mark, word)| {
+            row([format!("{kind} {mark}"), attempt.observed(mark), [word, attempt.caveat()].concat()])
+        }));
         let reported = attempt.report.iter();
         exhibit.rows.extend(reported.map(|name| {
             row([format!("report {name}"), format!("{name} {}", attempt.spread(name)), "measured".into()])

@@ -8,7 +8,8 @@ use workhorse_kit::book::markdown::{Document, Edit, Table, one_line};
 use super::plot;
 use crate::paths::FINDINGS;
 use crate::program::{
-    Attempt, Documents, GateRef, Grade, Outcome, Program, Results, Showing, VERDICT, gate_id, section,
+    Attempt, Documents, GateRef, Grade, Outcome, Program, RESULT_SLOT, Results, Showing, VERDICT, gate_id,
+    section,
 };
 
 const NOT_RUN: &str = "Not run yet.";
@@ -37,11 +38,14 @@ pub(crate) fn record_outcome(
     let (attempts, grade) = (results.of_gate(id), outcome.grade().unwrap_or(Grade::Fail));
     let date = attempts.last().map_or_else(today, |last| last.date.clone());
     let entries: Vec<_> = attempts.iter().map(|attempt| entry(attempt)).collect();
-    let ending = format!("**{outcome}** after attempt {}, {date}. {}", attempts.len(), one_line(grounds));
+    let caveat = attempts.last().map_or("", |last| last.caveat());
+    let ending =
+        format!("**{outcome}** after attempt {}{caveat}, {date}. {}", attempts.len(), one_line(grounds));
     for block in entries.iter().map(String::as_str).chain([ending.trim_end()]) {
-        edit(&root.join(&gate.gate_doc_path), |document| added(document, "Result slot", block))?;
+        edit(&root.join(&gate.gate_doc_path), |document| added(document, RESULT_SLOT, block))?;
     }
-    let numbers = attempts.iter().rev().map(|it| it.summary()).find(|it| !it.is_empty()).unwrap_or_default();
+    let numbers = attempts.iter().rfind(|it| !it.summary().is_empty());
+    let numbers = numbers.map(|it| it.summary() + it.caveat()).unwrap_or_default();
     set_status(at, program, gate, grade, Some((&numbers, &date)))?;
 
     if matches!(grade, Grade::Killed | Grade::Fail) {
@@ -54,6 +58,14 @@ pub(crate) fn record_outcome(
         edit(&root.join(&program.progress_path), |document| added(document, "Failure analysis", &line))?;
     }
     Ok(())
+}
+
+/// Writes that the open gates are now a lead's.
+#[node]
+pub(crate) fn record_replanning(at: &Paths, program: &Program) -> Result<()> {
+    let mut results = Results::read(at, program)?;
+    results.is_replanned = true;
+    results.write(at, program)
 }
 
 #[node]
@@ -120,7 +132,13 @@ fn entry(attempt: &Attempt) -> String {
         Showing::Killed => "tripped a kill criterion",
         Showing::Unmeasured => "gave no usable numbers",
     };
-    format!("Attempt {}, {}, {word}:\n\n{}", attempt.number, attempt.date, attempt.details())
+    format!(
+        "Attempt {}, {}, {word}{}:\n\n{}",
+        attempt.number,
+        attempt.date,
+        attempt.caveat(),
+        attempt.details()
+    )
 }
 
 /// An agent's words, which must not open a section or a table of their own.

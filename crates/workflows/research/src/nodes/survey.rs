@@ -4,10 +4,7 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::findings::Findings;
 
 use super::record::{note_decision, today};
-use crate::program::{
-    Attempt, Documents, FROZEN_TARGET, GateRef, Grade, Holds, Plan, Program, Results, Seen, Showing,
-    Standard, Subject, listed,
-};
+use crate::program::{Documents, GateRef, Grade, Plan, Program, Results, Seen, Showing, Standard, Subject};
 use crate::turns::experiment::GateCheck;
 use crate::turns::lead::{Escalation, Setback};
 
@@ -21,16 +18,6 @@ pub(crate) enum Step {
     Killed(GateRef, Setback),
     #[default]
     Finished,
-}
-
-/// How the measurements stand against the Frozen target.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Reach {
-    pub(crate) is_met: bool,
-    /// No gate has measured it. With none, a gate that stood for it has been dropped.
-    #[serde(default)]
-    pub(crate) is_unmeasured: bool,
-    pub(crate) numbers: String,
 }
 
 #[node]
@@ -51,9 +38,12 @@ pub(crate) fn next_step(at: &Paths, program: &Program) -> Result<Step> {
         let setback = Setback { is_measured_kill, ..Setback::after(Escalation::Killed, check) };
         return Ok(Step::Killed(gate.reference(), setback));
     }
-    // The goal cannot rest on a pass that code did not measure.
-    let is_open =
-        |gate: &&Subject| !gate.has_passed() || gate.measures_target() && results.sound(&gate.name).is_none();
+    // The goal cannot rest on a pass that code did not measure, or that a later judge found unsound.
+    let is_open = |gate: &&Subject| {
+        let needs_a_measurement =
+            gate.measures_target() || gate.marks.is_some() && results.is_undermined(&gate.name);
+        !gate.has_passed() || needs_a_measurement && results.sound(&gate.name).is_none()
+    };
     let open: Vec<_> = plan.gates().filter(is_open).collect();
     let waits = |gate: &Subject| open.iter().any(|other| documents.depends_on(&gate.name, &other.name));
     let next = open.iter().find(|gate| !waits(gate)).or(open.first());
@@ -74,55 +64,6 @@ pub(crate) fn read_standard(at: &Paths, program: &Program, gate: &str) -> Result
     Ok(plan.standard(gate).filter(|_| is_ready))
 }
 
-#[node(stub = Reach { is_met: true, ..Reach::default() })]
-pub(crate) fn compare_with_target(at: &Paths, program: &Program) -> Result<Reach> {
-    let (plan, results) = take_in(at, &Documents::read(at, program)?)?;
-    if plan.target().is_none() {
-        // A lead that drops those gates would be setting its own goal.
-        let is_dropped = |gate: &&String| {
-            *gate != FROZEN_TARGET
-                && !plan.gates().any(|it| it.name.eq_ignore_ascii_case(gate))
-                && results.sound(gate).is_none_or(|it| it.showing() != Showing::Met)
-        };
-        let dropped = results
-            .marks
-            .keys()
-            .filter(is_dropped)
-            .map(|gate| format!(" {gate} left the ladder with no pass."));
-        let dropped = dropped.collect::<Vec<_>>().concat();
-        let numbers =
-            format!("The README has no {FROZEN_TARGET}, so the gates' own marks stand for it.{dropped}");
-        return Ok(Reach {
-            is_met: plan.gates().all(Subject::has_passed),
-            is_unmeasured: !dropped.is_empty(),
-            numbers,
-        });
-    }
-    let marks = plan.target_marks();
-    let counts = |attempt: &&Attempt| plan.wrong_seeds(&attempt.seeds()).is_none();
-    let gates = plan.gates().filter(|gate| gate.has_passed() && gate.measures_target());
-    // The latest measurement counts, and not the luckiest.
-    let passed = gates.filter_map(|gate| results.sound(&gate.name)).filter(counts).last();
-    let meets =
-        |it: &Attempt| !marks.is_empty() && marks.iter().all(|mark| mark.holds(&it.runs) == Holds::Yes);
-    // A miss is still told when its gate has left the ladder.
-    let miss = || results.attempts.iter().filter(counts).rfind(|it| !it.target.is_empty() && !meets(it));
-    let Some(attempt) = passed.or_else(miss) else {
-        let seeds = plan.target_seeds.as_ref().map(|seeds| format!(" on its seeds, {}", listed(seeds)));
-        let numbers = format!("No gate has measured the {FROZEN_TARGET}{}.", seeds.unwrap_or_default());
-        return Ok(Reach { is_met: false, is_unmeasured: true, numbers });
-    };
-    let line = |mark: &crate::program::Mark| {
-        let word = if mark.holds(&attempt.runs) == Holds::Yes { "met" } else { "did not meet" };
-        format!("{} {word} the target `{mark}`: {}.", attempt.gate, attempt.observed(mark))
-    };
-    Ok(Reach {
-        is_met: meets(attempt),
-        is_unmeasured: false,
-        numbers: marks.iter().map(line).collect::<Vec<_>>().join("\n"),
-    })
-}
-
 /// What judges let pass as minor in the attempts that a verdict can rest on, a sentence each.
 #[node]
 pub(crate) fn list_minor_faults(at: &Paths, program: &Program) -> Result<Vec<String>> {
@@ -133,7 +74,7 @@ pub(crate) fn list_minor_faults(at: &Paths, program: &Program) -> Result<Vec<Str
 }
 
 /// Reads the marks, and records those that a person has written or changed. No turn's change lasts until now.
-fn take_in(at: &Paths, documents: &Documents) -> Result<(Plan, Results)> {
+pub(super) fn take_in(at: &Paths, documents: &Documents) -> Result<(Plan, Results)> {
     let program = documents.program;
     let (plan, mut results) = (Plan::read(documents)?, Results::read(at, program)?);
     for subject in &plan.subjects {

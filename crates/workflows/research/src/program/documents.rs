@@ -10,6 +10,7 @@ use workhorse_kit::book::markdown::{Document, Section, Table};
 use super::{GateRef, Program};
 use crate::paths::{README, belongs_to, file_names};
 
+pub(crate) const RESULT_SLOT: &str = "Result slot";
 pub(crate) const VERDICT: &str = "Program verdict";
 const NORTH_STAR: &str = "North star";
 pub(crate) const FROZEN_TARGET: &str = "Frozen target";

@@ -100,19 +100,30 @@ impl Mark {
 
     /// A mark whose metric is missing does not hold.
     pub(crate) fn holds(&self, runs: &[Run]) -> Holds {
-        let sides: Option<Vec<_>> = runs.iter().map(|run| self.sides(run)).collect();
-        let Some(sides) = sides.filter(|sides| !sides.is_empty()) else { return Holds::No };
-        let (values, bounds): (Vec<_>, Vec<_>) = sides.iter().copied().unzip();
+        let Some(sides) = self.all_sides(runs) else { return Holds::No };
         let satisfied = sides.iter().filter(|(value, bound)| self.relation.holds(*value, *bound)).count();
-        match self.over {
-            _ if satisfied == sides.len() => Holds::Yes,
-            Over::Any if satisfied > 0 => Holds::Yes,
-            Over::Mean if self.relation.holds(mean(&values), mean(&bounds)) => {
-                let margins: Vec<_> = sides.iter().map(|(value, bound)| value - bound).collect();
-                if mean(&margins).abs() > deviation(&margins) { Holds::Yes } else { Holds::WithinSpread }
-            }
-            Over::Mean | Over::Every | Over::Any => Holds::No,
+        if satisfied == sides.len() || self.over == Over::Any && satisfied > 0 {
+            return Holds::Yes;
         }
+        match self.margin(runs) {
+            Some((margin, deviation)) if margin > deviation => Holds::Yes,
+            Some(_) => Holds::WithinSpread,
+            None => Holds::No,
+        }
+    }
+
+    /// The mean's margin and its standard deviation, where they decide: the mean satisfies it and some seed does not.
+    pub(super) fn margin(&self, runs: &[Run]) -> Option<(f64, f64)> {
+        let sides = self.all_sides(runs).filter(|_| self.over == Over::Mean)?;
+        let (values, bounds): (Vec<_>, Vec<_>) = sides.iter().copied().unzip();
+        let margins: Vec<_> = sides.iter().map(|(value, bound)| value - bound).collect();
+        let some_miss = sides.iter().any(|(value, bound)| !self.relation.holds(*value, *bound));
+        (some_miss && self.relation.holds(mean(&values), mean(&bounds)))
+            .then(|| (mean(&margins).abs(), deviation(&margins)))
+    }
+
+    fn all_sides(&self, runs: &[Run]) -> Option<Vec<(f64, f64)>> {
+        runs.iter().map(|run| self.sides(run)).collect::<Option<Vec<_>>>().filter(|sides| !sides.is_empty())
     }
 }
 

@@ -16,8 +16,8 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::git::{Repo, RepoPath};
 
 pub(crate) use self::documents::{
-    Bar, DEFINITION, Documents, FROZEN_TARGET, Grade, KILL_CRITERIA, Stock, VERDICT, digest, gate_id,
-    has_gate, section, substance,
+    Bar, DEFINITION, Documents, FROZEN_TARGET, Grade, KILL_CRITERIA, RESULT_SLOT, Stock, VERDICT, digest,
+    gate_id, has_gate, section, substance,
 };
 use self::flat::Flat;
 pub(crate) use self::flat::line;

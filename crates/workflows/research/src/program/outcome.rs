@@ -68,7 +68,7 @@ pub(crate) enum GoalStatus {
 }
 
 impl GoalStatus {
-    pub(super) const ALL: [Self; 3] = [Self::Reached, Self::Banked, Self::Impossible];
+    pub(crate) const ALL: [Self; 3] = [Self::Reached, Self::Banked, Self::Impossible];
 
     pub(crate) fn outcome(self) -> Outcome {
         match self {

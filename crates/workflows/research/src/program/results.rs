@@ -8,7 +8,7 @@ use workhorse_files::{MIB, json, read_text_if_present};
 use workhorse_kit::book::markdown::words;
 
 use super::mark::{Holds, Mark, deviation, mean};
-use super::{Marks, Program, Standard, listed};
+use super::{Marks, Program, Standard, has_gate, listed};
 use crate::paths::RESULTS;
 
 const VERSION: u32 = 1;
@@ -25,6 +25,9 @@ pub(crate) struct Results {
     pub(crate) marks: BTreeMap<String, Seen>,
     /// Oldest first.
     pub(crate) attempts: Vec<Attempt>,
+    /// Whether a lead has taken a new direction or added a gate, so that the open gates are no longer a person's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_replanned: bool,
 }
 
 /// A section of marks as it last was, to tell when a person has changed it.
@@ -58,6 +61,9 @@ pub(crate) struct Attempt {
     /// What the judge held against the experiment. `None` if no judge saw it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) objections: Option<Vec<String>>,
+    /// The other gates whose results the judge found spoilt by the same faults.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) undermined: Vec<String>,
     /// The faults that the judge called minor.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) minor: Vec<String>,
@@ -93,7 +99,12 @@ impl Results {
     pub(crate) fn read(at: &Paths, program: &Program) -> Result<Self> {
         let file = Self::file(at, program);
         let Some(text) = read_text_if_present(&file, 64 * MIB)? else {
-            return Ok(Self { version: VERSION, marks: BTreeMap::new(), attempts: Vec::new() });
+            return Ok(Self {
+                version: VERSION,
+                marks: BTreeMap::new(),
+                attempts: Vec::new(),
+                is_replanned: false,
+            });
         };
         let results: Self = json::from_str(&text)
             .with_context(|| format!("`{}` is damaged; restore it from git", file.display()))?;
@@ -117,9 +128,15 @@ impl Results {
         self.attempts.iter().filter(|attempt| attempt.gate.eq_ignore_ascii_case(gate)).collect()
     }
 
-    /// The gate's last attempt, if a judge found it sound.
+    /// The gate's last attempt, if a judge found it sound and none has taken that back.
     pub(crate) fn sound(&self, gate: &str) -> Option<&Attempt> {
-        self.of_gate(gate).pop().filter(|attempt| attempt.is_sound())
+        self.of_gate(gate).pop().filter(|attempt| attempt.is_sound() && !self.is_undermined(gate))
+    }
+
+    /// Whether, since the gate's last attempt, another gate's judge has found a fault in it.
+    pub(crate) fn is_undermined(&self, gate: &str) -> bool {
+        let mut since = self.attempts.iter().rev().take_while(|it| !it.gate.eq_ignore_ascii_case(gate));
+        since.any(|it| has_gate(&it.undermined, gate))
     }
 
     /// A measurement that missed the Frozen target, and that a new gate for the target would pass as it is.
@@ -157,6 +174,11 @@ impl Attempt {
     /// Whether a judge saw it, and held nothing against it.
     pub(crate) fn is_sound(&self) -> bool {
         self.objections.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// What must stand beside its numbers, unless a judge has approved them.
+    pub(crate) fn caveat(&self) -> &'static str {
+        if self.is_sound() || self.problem.is_some() { "" } else { " (not approved by a judge)" }
     }
 
     pub(crate) fn seeds(&self) -> Vec<u64> {
@@ -222,6 +244,16 @@ impl Attempt {
         mark.metrics().map(|name| format!("{name} {}", self.spread(name))).collect::<Vec<_>>().join("; ")
     }
 
+    /// By how much the mean meets a mark that some seed misses, beside what that takes.
+    pub(crate) fn margin(&self, mark: &Mark) -> Option<String> {
+        let (margin, deviation) = mark.margin(&self.runs)?;
+        Some(format!(
+            "Some seed misses `{mark}`, so the mean must meet it by more than the standard deviation, {}. Its margin is {}.",
+            rounded(deviation),
+            rounded(margin)
+        ))
+    }
+
     /// The means of the metrics that the pass marks name, and of those to report.
     pub(crate) fn summary(&self) -> String {
         let marked: BTreeSet<_> = self.pass.iter().flat_map(|it| it.mark.metrics()).collect();
@@ -249,6 +281,9 @@ impl Attempt {
             .extend(self.outcomes().into_iter().map(|(kind, mark, word)| format!("{kind} `{mark}`: {word}")));
         lines.extend(
             self.objections.iter().flatten().map(|objection| format!("The judge objected: {objection}")),
+        );
+        lines.extend(
+            self.undermined.iter().map(|gate| format!("The judge found that this also undermines {gate}.")),
         );
         lines.extend(self.minor.iter().map(|fault| format!("The judge found a minor fault: {fault}")));
         lines.extend(self.notes.iter().map(|note| format!("The judge noted: {note}")));

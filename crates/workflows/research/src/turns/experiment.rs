@@ -8,7 +8,7 @@ use workhorse_kit::book::markdown::one_line;
 
 use super::evidence::{self, Quote};
 use crate::nodes::dossier::Dossier;
-use crate::program::{Attempt, GateRef, Program, Standard};
+use crate::program::{Attempt, GateRef, Program, Standard, gate_id};
 
 /// A trial run may print nothing for a long time.
 const SILENCE_S: u64 = 5400;
@@ -68,6 +68,8 @@ pub(crate) struct CheckGate<'a> {
     #[serde(flatten)]
     gate: &'a GateRef,
     measurement: String,
+    /// How narrowly the mean decided each mark that some seed misses.
+    margins: Vec<String>,
     objections: &'a [String],
     /// The metrics that the marks name, and those of them that no seed changes.
     metrics: Vec<&'a str>,
@@ -98,6 +100,9 @@ impl<'a> CheckGate<'a> {
         let Program { repo_dir, program_dir, code_root, goal, .. } = program;
         let metrics: Vec<_> = attempt.marked_metrics().into_iter().collect();
         let flat_metrics = metrics.iter().copied().filter(|name| attempt.is_flat(name)).collect();
+        let mut margins: Vec<_> =
+            attempt.outcomes().iter().filter_map(|(_, mark, _)| attempt.margin(mark)).collect();
+        margins.dedup();
         let (measurement, root) = (attempt.details(), program.root(at));
         Self {
             repo_dir,
@@ -107,6 +112,7 @@ impl<'a> CheckGate<'a> {
             dossier,
             gate,
             measurement,
+            margins,
             objections,
             metrics,
             flat_metrics,
@@ -163,6 +169,9 @@ pub(crate) struct GateCheck {
     /// Each way in which the `Marks` differ from the prose that they restate. Empty if they agree.
     #[serde(default)]
     wrong_marks: Vec<String>,
+    /// The id of each other gate whose result a blocking fault also spoils. It is built and measured again.
+    #[serde(default)]
+    undermined_gates: Vec<String>,
     /// The lines of the experiment that show it sound. They may be left out only if you found a fault in it.
     #[serde(default)]
     evidence: Vec<Quote>,
@@ -208,13 +217,13 @@ enum Severity {
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[expect(clippy::struct_excessive_bools, reason = "they are the reply's keys")]
 struct Shortcuts {
-    /// Answers or metrics are stored or hard-coded, not computed.
+    /// Answers or metrics are stored, hard-coded or estimated, not computed by running the method.
     lookup_flag: bool,
     /// The method is steered by something that it would not know in real use.
     oracle_route_flag: bool,
-    /// Outputs are corrected or filtered before they are scored.
+    /// Outputs are corrected or filtered before they are scored, instances are chosen, or a control is weakened.
     repair_flag: bool,
-    /// Held-out data reached training, tuning or selection.
+    /// Held-out data or seeds reached training, tuning, or the choice of a constant or setting.
     leak_flag: bool,
 }
 
@@ -256,6 +265,11 @@ impl GateCheck {
         })
     }
 
+    pub(crate) fn undermined(&self, own: &GateRef) -> Vec<String> {
+        let gates = self.undermined_gates.iter().map(|gate| gate_id(&one_line(gate)));
+        gates.filter(|gate| !gate.is_empty() && !gate.eq_ignore_ascii_case(&own.gate_id)).collect()
+    }
+
     pub(crate) fn minor_faults(&self) -> Vec<String> {
         self.failed_criteria
             .iter()
@@ -284,9 +298,9 @@ impl GateCheck {
             && self.wrong_marks.is_empty()
             && !self.failed_criteria.iter().any(|it| is_blocking(&it));
         let rules = [
-            (lookup_flag, "no stored answers", "lookup_flag"),
+            (lookup_flag, "no stored or estimated answers", "lookup_flag"),
             (oracle_route_flag, "no oracle", "oracle_route_flag"),
-            (repair_flag, "no repair of outputs", "repair_flag"),
+            (repair_flag, "no repaired outputs, chosen instances or weakened control", "repair_flag"),
             (leak_flag, "no leak of held-out data", "leak_flag"),
             (
                 self.zero_weights_changes_output == Some(false),
@@ -295,9 +309,20 @@ impl GateCheck {
             ),
             (is_unexplained, "the judge's approval", "a call for rework"),
         ];
-        let broken = rules.into_iter().filter(|(broken, ..)| *broken);
-        self.failed_criteria
-            .extend(broken.map(|(_, expected, seen)| Criterion::new("A sound result", expected, seen)));
+        let (expected, signs): (Vec<_>, Vec<_>) = rules
+            .into_iter()
+            .filter(|(broken, ..)| *broken)
+            .map(|(_, expected, sign)| (expected, sign))
+            .unzip();
+        let is_described = self.failed_criteria.iter().skip(explained).any(|it| is_blocking(&it));
+        let observed = match self.notes.trim() {
+            "" if is_described => None,
+            "" => Some(format!("the judge gave no reason for this: {}", signs.join(", "))),
+            notes => Some(notes.to_owned()),
+        };
+        if let Some(observed) = observed.filter(|_| !signs.is_empty()) {
+            self.failed_criteria.push(Criterion::new("A sound result", &expected.join("; "), &observed));
+        }
         self.failed_criteria.iter().skip(explained).filter(is_blocking).map(ToString::to_string).collect()
     }
 }
@@ -312,6 +337,30 @@ impl Criterion {
 impl fmt::Display for Criterion {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { criterion, expected, observed, .. } = self;
-        f.write_str(&one_line(&format!("{criterion}. Expected: {expected}. Observed: {observed}.")))
+        let parts = [("", criterion), ("Expected: ", expected), ("Observed: ", observed)];
+        let said = parts.into_iter().filter(|(_, text)| !text.trim().is_empty());
+        let sentences = said.map(|(label, text)| format!("{label}{}.", one_line(text).trim_end_matches('.')));
+        f.write_str(&sentences.collect::<Vec<_>>().join(" "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::GateCheck;
+
+    #[test]
+    fn a_flag_is_passed_on_in_the_judges_own_words() {
+        let leak = "A sound result. Expected: no leak of held-out data. Observed:";
+        for (criteria, notes, objection) in [
+            (json!([]), "The salt fits seed 3.", format!("{leak} The salt fits seed 3.")),
+            (json!([{ "criterion": "The salt is picked." }]), "", "The salt is picked.".into()),
+            (json!([]), "", format!("{leak} the judge gave no reason for this: leak_flag.")),
+        ] {
+            let flags = json!({ "lookup_flag": false, "oracle_route_flag": false, "repair_flag": false, "leak_flag": true });
+            let reply = json!({ "status": "approved", "anti_shortcut_flags": flags, "failed_criteria": criteria, "notes": notes });
+            assert_eq!(serde_json::from_value::<GateCheck>(reply).unwrap().objections(), [objection]);
+        }
     }
 }

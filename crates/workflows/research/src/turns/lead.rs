@@ -4,6 +4,7 @@ use std::fmt;
 
 use workhorse_engine::prelude::*;
 
+use super::attributed;
 use super::experiment::{Criterion, GateCheck};
 use crate::program::{GateRef, GoalStatus, Program};
 
@@ -84,18 +85,20 @@ pub(crate) enum Course {
 
 fn rests_on_a_kill(turn: &ReviewSetback, review: &LeadReview) -> Result<(), String> {
     if matches!(review.verdict, Course::Impossible) && !turn.setback.is_measured_kill {
-        return Err("`impossible` needs a kill that was measured and found sound, and this is none".into());
+        return Err(format!(
+            "`impossible` needs a kill criterion tripped by a measurement that a judge approved. {} has no such \
+             measurement, so reply `revive` or `new_direction`",
+            turn.gate.gate_id
+        ));
     }
     Ok(())
 }
 
 impl LeadReview {
     /// The program's verdict, when this review ends it.
-    pub(crate) fn conclusion(self, setback: &Setback) -> GoalReview {
-        let gap: Vec<_> = setback.failed_criteria.iter().map(ToString::to_string).collect();
+    pub(crate) fn conclusion(self) -> GoalReview {
         GoalReview {
             verdict: GoalVerdict::Impossible,
-            north_star_gap: gap.join(" "),
             evidence_or_deadends: self.evidence,
             ..GoalReview::default()
         }
@@ -187,9 +190,10 @@ fn rests_on_the_target(turn: &ReviewGoal, review: &GoalReview) -> Result<(), Str
 }
 
 impl GoalReview {
-    /// The paragraphs of the written verdict.
-    pub(crate) fn grounds(&self) -> [String; 3] {
-        [&self.north_star_gap, &self.banked_result, &self.evidence_or_deadends].map(Clone::clone)
+    /// The lead's paragraphs of the written verdict.
+    pub(crate) fn grounds(&self) -> Vec<String> {
+        let all = [&self.north_star_gap, &self.banked_result, &self.evidence_or_deadends];
+        all.into_iter().filter_map(|text| attributed("The lead", text)).collect()
     }
 }
 

@@ -15,3 +15,8 @@ pub(crate) struct Retry {
     /// The operator's, if the findings went to them.
     pub(crate) answer: Option<String>,
 }
+
+/// An agent's words with its name, so that they cannot pass for a measurement.
+pub(crate) fn attributed(who: &str, words: &str) -> Option<String> {
+    (!words.trim().is_empty()).then(|| format!("{who} says: {}", words.trim()))
+}

@@ -130,7 +130,11 @@ fn a_miss_is_kept_when_its_rework_is_blocked() {
         .replies(REWORK, [json!({ "status": "blocked", "notes": "It is sound." })]);
     lab.outage(REVIVE).run();
     says(&lab.briefs(LEAD)[0], &["0.612", "It is sound."]);
-    says(&lab.sh("git show HEAD:p/G0_test.md"), &["FAIL_BLOCKED", "0.612"]);
+    says(&lab.briefs(LEAD)[0], &["The builder says: It is sound."]);
+    says(
+        &lab.sh("git show HEAD:p/G0_test.md"),
+        &["FAIL_BLOCKED** after attempt 1 (not approved by a judge)", "0.612"],
+    );
 }
 
 #[test]

@@ -66,7 +66,16 @@ fn the_judge_is_shown_the_goal_the_files_and_what_moved_the_numbers() {
     lab.builds(REWORK, "G0", GOOD).outage(REWORK).run();
     let brief = &lab.briefs(CHECK)[0];
     says(brief, &["> | Threshold | 0.92 |", &format!("commit has `{RUN}`"), "Git ignores `lab/cache.txt`"]);
-    says(brief, &["new file mode", "Attempt 1: score 0.612", r#"    -echo "{\"score\": 0.61$SEED"#]);
+    says(brief, &["new file mode", "G0, attempt 1: score 0.612", r#"    -echo "{\"score\": 0.61$SEED"#]);
+    says(
+        brief,
+        &[
+            "> At least 0.9.",
+            "measured 1 time before",
+            &format!("` changed `{RUN}`."),
+            "is the same as the measured",
+        ],
+    );
     assert!(!brief.contains("results.json") && !brief.contains("- of `the method`"), "{brief}");
 }
 
@@ -109,4 +118,14 @@ fn wrong_marks_go_to_the_operator_and_cost_no_rework() {
             if is_corrected { "A person changed the marks" } else { "The operator kept the marks" };
         says(&lab.read("p/PROGRESS.md"), &[decision]);
     }
+}
+
+#[test]
+fn a_pass_that_a_later_judge_finds_unsound_is_earned_again() {
+    let (lab, mut fault) = (Lab::new(), objection());
+    fault["undermined_gates"] = json!(["G0"]);
+    lab.replies(CHECK, [check("approved"), fault]).builds(REWORK, "G1", "0.94").reaches_its_goal();
+    assert_eq!(lab.asked()[4..], [CHECK, REWORK, CHECK, IMPLEMENT, CHECK, GOAL]);
+    says(&lab.briefs(CHECK)[1], &["G0, attempt 1: score 0.932"]);
+    says(&lab.briefs(CHECK)[3], &["of gate G0", "G1: The score is hard-coded"]);
 }

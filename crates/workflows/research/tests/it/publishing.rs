@@ -3,7 +3,7 @@
 use serde_json::json;
 use workhorse_engine::testing::Mode;
 
-use crate::lab::{CHECK, Folder, GOAL, GOOD, IMPLEMENT, Lab, says};
+use crate::lab::{CHECK, Folder, GOAL, GOOD, IMPLEMENT, Lab, REWORK, says};
 
 /// Leaves the run stopped with both gates published.
 fn stop_before_the_verdict(lab: &Lab) {
@@ -105,4 +105,21 @@ fn a_clone_takes_the_work_and_is_never_reset() {
     assert_eq!(clone.sh("git status --porcelain"), "?? unpublished.txt");
     assert_eq!(lab.sh("git -C ../origin.git rev-list --count main..p/auto"), "5");
     assert_eq!(lab.sh("git status --porcelain --branch"), "## main");
+}
+
+#[test]
+fn a_file_that_a_builder_once_named_is_measured_as_a_rework_left_it_and_the_judge_is_told_of_others() {
+    let lab = Lab::new();
+    lab.on(IMPLEMENT, |repo| {
+        repo.write("helper.env", "score=0.61");
+        repo.build("lab", "G0", "$score");
+        repo.edit("lab/experiments/G0/run.sh", "echo", ". ./helper.env; echo");
+        json!({ "status": "ok", "code_files": ["helper.env"] })
+    });
+    lab.on(REWORK, |repo| {
+        repo.sh("echo score=0.93 > helper.env; echo x > unnamed.txt");
+        json!({ "status": "ok" })
+    });
+    lab.outage(IMPLEMENT).run();
+    says(&lab.briefs(CHECK)[0], &["`score`: 0.932", "differs from the measured commit in `unnamed.txt`."]);
 }

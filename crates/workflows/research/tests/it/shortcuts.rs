@@ -71,13 +71,12 @@ fn only_the_operator_lets_a_program_end_with_its_target_unmeasured() {
     for (verdict, summary) in [("banked", "fell short"), ("impossible", "cannot be reached")] {
         let lab = Lab::new();
         lab.sh("sed -i.old '/^| .*G1/d' p/README.md p/PROGRESS.md; rm p/*.old p/G1_test.md");
-        lab.replies(GOAL, vec![json!({ "verdict": verdict, "banked_result": "G0 passed." }); 2]);
+        lab.replies(GOAL, [json!({ "verdict": verdict, "banked_result": "G0 passed." })]);
         assert_eq!(lab.run(), WAITS);
         says(&lab.briefs(GOAL)[0], &["only the operator can let the program end"]);
-        says(&lab.read("p/BLOCKED.md"), &["No gate has measured", "G0 passed."]);
+        says(&lab.read("p/BLOCKED.md"), &["No judge has approved", "G0 passed."]);
 
-        lab.answer("We lack the hardware, so end it.");
-        says(&lab.run(), &[summary, "No gate has measured"]);
-        says(&lab.briefs(GOAL)[1], &["We lack the hardware"]);
+        lab.answer("accept: we lack the hardware.");
+        says(&lab.run(), &[summary, "No judge has approved"]);
     }
 }
