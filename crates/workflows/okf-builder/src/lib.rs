@@ -5,7 +5,6 @@
 
 mod nodes;
 mod page;
-mod reader;
 mod shared;
 mod turns;
 mod walkthrough;

@@ -1,11 +1,11 @@
 use workhorse_engine::testing::Gallery;
 use workhorse_engine::{Paths, Turn};
 
-use crate::reader::CheckExplanations;
 use crate::shared::brief::Brief;
 use crate::shared::investigate::{Investigate, Sources};
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::Scope;
+use crate::shared::reader::CheckExplanations;
 use crate::turns::{EnumerateSurfaces, RecheckCoverage};
 use crate::walkthrough::WalkthroughWeb;
 

@@ -14,12 +14,12 @@ use crate::nodes::reading::{
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
-use crate::reader::{CheckExplanations, Readings, Verdicts};
 use crate::shared::confine::{confine, confine_reader};
 use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::investigate::{Investigate, Investigation, Sources};
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::{List, Scope};
+use crate::shared::reader::{CheckExplanations, Readings, Verdicts};
 use crate::shared::text::listed;
 use crate::shared::worklist::{Outcome, Pick, Progress, close_item, pick_alongside, pick_item};
 use crate::turns::{EnumerateSurfaces, RecheckCoverage};

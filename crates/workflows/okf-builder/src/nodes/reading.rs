@@ -95,7 +95,7 @@ pub(crate) fn find_unread(at: &Paths, scope: &Scope) -> Result<Unread> {
     approvals.extend(claims.iter().map(|claim| (claim.code.clone(), None)));
     save(at, scope, &approvals, |_| {})?;
     let count = claims.len();
-    claims.truncate(crate::reader::how_many_fit(&claims));
+    claims.truncate(crate::shared::reader::how_many_fit(&claims));
     Ok(Unread { count, first: claims, faults: open.into_iter().flat_map(|(_, it)| it.faults).collect() })
 }
 
