@@ -5,7 +5,7 @@ use crate::shared::brief::Brief;
 use crate::shared::investigate::{Investigate, Sources};
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::Scope;
-use crate::shared::reader::CheckExplanations;
+use crate::shared::reading::reader::CheckExplanations;
 use crate::turns::{EnumerateSurfaces, RecheckCoverage};
 use crate::walkthrough::WalkthroughWeb;
 

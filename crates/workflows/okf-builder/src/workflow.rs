@@ -5,12 +5,9 @@ use workhorse_engine::prelude::*;
 use workhorse_kit::baseline::Baseline;
 use workhorse_kit::book::coverage::{Claim, Inventory};
 
-use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory, was_complete};
+use crate::nodes::coverage::{Scan, Tally, record_waivers, scan_coverage, take_inventory};
 use crate::nodes::digests::{adopt_digests, queue_stale, record_digests};
 use crate::nodes::queue::{adopt_worklist, queue_gaps, queue_surfaces};
-use crate::nodes::reading::{
-    adopt_approvals, find_unread, list_faultable, record_approvals, record_faults, reopen_faulted,
-};
 use crate::nodes::stall::{Stall, waive_defects};
 use crate::nodes::summary::{Built, baseline, find_loose_ends};
 use crate::page::Page;
@@ -19,7 +16,11 @@ use crate::shared::doctor::{check_book, format_book, queue_repairs};
 use crate::shared::investigate::{Investigate, Investigation, Sources};
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::{List, Scope};
-use crate::shared::reader::{CheckExplanations, Readings, Verdicts};
+use crate::shared::reading::reader::{CheckExplanations, Readings, Verdicts};
+use crate::shared::reading::record::was_complete;
+use crate::shared::reading::{
+    adopt_approvals, find_unread, list_faultable, record_approvals, record_faults, reopen_faulted,
+};
 use crate::shared::text::listed;
 use crate::shared::worklist::{Outcome, Pick, Progress, close_item, pick_alongside, pick_item};
 use crate::turns::{EnumerateSurfaces, RecheckCoverage};

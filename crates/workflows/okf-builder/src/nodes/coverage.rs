@@ -5,13 +5,13 @@ use std::fmt;
 use serde_json::json;
 use workhorse_engine::doctor::Check;
 use workhorse_engine::prelude::*;
-use workhorse_files::{MIB, read_text};
 use workhorse_kit::book::NodeType;
 use workhorse_kit::book::coverage::{Coverage, Inventory, Reading, UnitKind, Waiver, Waivers};
 use workhorse_kit::book::symbols::Language;
 use workhorse_kit::git::Repo;
 
 use crate::shared::paths::{Scope, open_book};
+use crate::shared::reading::record::Record;
 use crate::shared::text::listed;
 use crate::turns::Waived;
 
@@ -26,35 +26,6 @@ pub(crate) struct Scan {
     pub(crate) lacks_runbooks: bool,
     #[serde(default)]
     pub(crate) rests_on_waivers: bool,
-}
-
-/// `coverage.json`, as an earlier run left it.
-pub(super) struct Record(serde_json::Value);
-
-impl Record {
-    /// One that cannot be read is as good as none.
-    pub(super) fn read(at: &Paths, scope: &Scope) -> Option<Self> {
-        workhorse_files::json::from_str(&read_text(&scope.locate(at, scope.coverage()), MIB).ok()?)
-            .ok()
-            .map(Self)
-    }
-
-    pub(super) fn commit(self) -> Option<String> {
-        let commit = self.0.pointer("/generated_from/commit")?.as_str()?;
-        (!commit.is_empty() && commit.chars().all(|c| c.is_ascii_hexdigit())).then(|| commit.into())
-    }
-}
-
-/// Whether an earlier run found all of the source covered, so that only what has changed since needs a turn.
-#[node]
-pub(crate) fn was_complete(at: &Paths, scope: &Scope) -> Result<bool> {
-    let has_pages = open_book(at)?.graph().pages().iter().any(|page| scope.holds(&page.path));
-    Ok(Record::read(at, scope).is_some_and(|Record(it)| {
-        has_pages
-            && it["total"].is_u64()
-            && it.get("unread").unwrap_or(&it["covered"]) == &it["total"]
-            && it["generated_from"]["sourceRoot"] == scope.source
-    }))
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]

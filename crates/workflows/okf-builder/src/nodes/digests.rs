@@ -8,9 +8,9 @@ use workhorse_kit::book::coverage::{Code, Digests, Stale};
 use workhorse_kit::book::graph::Graph;
 use workhorse_kit::git::Repo;
 
-use super::coverage::Record;
 use crate::shared::item::{Item, Kind};
 use crate::shared::paths::{List, Scope, open_book};
+use crate::shared::reading::record::Record;
 use crate::shared::worklist::Worklist;
 
 /// Gives digests to a book that has none, from the commit that it was last measured at if git still has that.

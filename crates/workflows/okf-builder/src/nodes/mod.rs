@@ -3,6 +3,5 @@
 pub(crate) mod coverage;
 pub(crate) mod digests;
 pub(crate) mod queue;
-pub(crate) mod reading;
 pub(crate) mod stall;
 pub(crate) mod summary;

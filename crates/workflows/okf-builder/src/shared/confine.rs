@@ -8,7 +8,7 @@ use workhorse_kit::git::Repo;
 use workhorse_kit::undo::{OffLimits, Undo};
 
 use super::paths::{List, Scope, open_book};
-use crate::nodes::reading::open_reading;
+use crate::shared::reading::open_reading;
 
 /// The suffixes of files that a running command may be writing its output to.
 const LOGS: [&str; 4] = ["log", "out", "err", "jsonl"];

@@ -6,6 +6,6 @@ pub(crate) mod doctor;
 pub(crate) mod investigate;
 pub(crate) mod item;
 pub(crate) mod paths;
-pub(crate) mod reader;
+pub(crate) mod reading;
 pub(crate) mod text;
 pub(crate) mod worklist;

@@ -7,8 +7,8 @@ use super::evidence::{queue_unconfirmed, survey_screens};
 use super::outcome::Walk;
 use super::stage::shut_down;
 use super::tour::Tour;
-use crate::nodes::reading::find_unread;
 use crate::shared::paths::Scope;
+use crate::shared::reading::find_unread;
 
 /// Starts a documented web app, walks its screens in a browser, and corrects the book from what renders.
 #[flow]

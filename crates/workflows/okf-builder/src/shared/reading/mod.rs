@@ -1,5 +1,8 @@
 //! Which explanations a second reader has approved, and which still need one.
 
+pub(crate) mod reader;
+pub(crate) mod record;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -9,7 +12,7 @@ use workhorse_files::{MIB, json, read_text};
 use workhorse_kit::book::coverage::{Claim, Reading, Stale};
 use workhorse_kit::git::Repo;
 
-use super::coverage::was_complete;
+use self::record::was_complete;
 use crate::shared::paths::{Scope, open_book};
 
 /// By reference, the digest of the text and code that were approved. `None` is owed a reading, even once committed.
@@ -95,7 +98,7 @@ pub(crate) fn find_unread(at: &Paths, scope: &Scope) -> Result<Unread> {
     approvals.extend(claims.iter().map(|claim| (claim.code.clone(), None)));
     save(at, scope, &approvals, |_| {})?;
     let count = claims.len();
-    claims.truncate(crate::shared::reader::how_many_fit(&claims));
+    claims.truncate(reader::how_many_fit(&claims));
     Ok(Unread { count, first: claims, faults: open.into_iter().flat_map(|(_, it)| it.faults).collect() })
 }
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use workhorse_engine::prelude::*;
 use workhorse_kit::book::coverage::Claim;
 
-use crate::nodes::reading::digest;
 use crate::shared::investigate::Sources;
 use crate::shared::item::{Discovery, Kind};
+use crate::shared::reading::digest;
 
 const MOST_IN_A_TURN: usize = 40;
 /// How much of all the texts and code one prompt shows, and how much of any one.
