@@ -6,6 +6,7 @@ use workhorse_kit::findings::Findings;
 use workhorse_kit::repair::{CHAIN, Judgement, RepairLoop, Repaired};
 
 use crate::nodes::bars::put_back;
+use crate::nodes::record::take_back_passes;
 use crate::nodes::written::{Expected, check_written};
 use crate::nodes::{May, confine};
 use crate::program::{GateRef, KILL_CRITERIA, Program, Stock};
@@ -71,6 +72,9 @@ impl RepairLoop for Writing {
         let moved = put_back(cx, &self.program, &bars).await?;
 
         let mut findings = cx.node(check_written(&self.program, &self.before, expected)).await?;
+        if !findings.is_empty() {
+            cx.node(take_back_passes(&self.program, &self.before)).await?;
+        }
         for bar in moved {
             let problem =
                 format!("its `{}` was changed and has been put back; make the rest agree with it", bar.title);

@@ -8,8 +8,8 @@ use workhorse_kit::book::markdown::{Document, Edit, Table, one_line};
 use super::plot;
 use crate::paths::FINDINGS;
 use crate::program::{
-    Attempt, Documents, GateRef, Grade, Outcome, Program, RESULT_SLOT, Results, Showing, VERDICT, gate_id,
-    section,
+    Attempt, Documents, GateRef, Grade, Outcome, Program, RESULT_SLOT, Results, Showing, Stock, VERDICT,
+    gate_id, section,
 };
 
 const NOT_RUN: &str = "Not run yet.";
@@ -71,6 +71,20 @@ pub(crate) fn record_replanning(at: &Paths, program: &Program) -> Result<()> {
 #[node]
 pub(crate) fn reopen(at: &Paths, program: &Program, gate: &GateRef) -> Result<()> {
     set_status(at, program, gate, Grade::Reopened, None)
+}
+
+/// Gives each gate that a turn has marked as passed the status that it had `before`. A later run would believe the mark.
+#[node]
+pub(crate) fn take_back_passes(at: &Paths, program: &Program, before: &Stock) -> Result<()> {
+    let now = Documents::read(at, program)?.stock(&GateRef::default())?;
+    for gate in now.passed_since(before) {
+        let status = before.grade(gate).unwrap_or(Grade::NotStarted).to_string();
+        edit(&program.root(at).join(&program.progress_path), |document| {
+            let row = |table| with_row(document, table, gate, &[("Status", &status)]);
+            Documents::live_table(document).map(row).into_iter().collect()
+        })?;
+    }
+    Ok(())
 }
 
 /// Puts the verdict first in the progress file. An earlier one stays, as superseded.

@@ -62,9 +62,9 @@ struct Check<'a> {
 
 impl Check<'_> {
     fn no_gate_passes_unmeasured(&mut self) {
-        let gates = self.now.rows.iter().flatten().map(|row| &row.gate);
-        for gate in gates.filter(|gate| self.now.has_passed(gate) && !self.before.has_passed(gate)) {
-            let problem = "its row shows a pass that no measurement gave it; set its status back";
+        for gate in self.now.passed_since(self.before) {
+            let problem =
+                "its row showed a pass that no measurement gave it, and is set back; make the rest agree";
             self.findings.add("unearned-pass", gate, problem);
         }
     }

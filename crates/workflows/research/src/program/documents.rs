@@ -183,6 +183,12 @@ impl Stock {
     pub(crate) fn has_passed(&self, gate: &str) -> bool {
         matches!(self.grade(gate), Some(Grade::Pass | Grade::WeakPass))
     }
+
+    /// The gates that show a pass, and did not `before`.
+    pub(crate) fn passed_since(&self, before: &Self) -> Vec<&String> {
+        let gates = self.rows.iter().flatten().map(|row| &row.gate);
+        gates.filter(|gate| self.has_passed(gate) && !before.has_passed(gate)).collect()
+    }
 }
 
 impl Bar {

@@ -34,7 +34,7 @@ fn a_kill_is_published_before_the_lead_is_asked_and_a_revival_changes_no_finding
         json!("Written.")
     });
     lab.on(REVIVE, |repo| {
-        repo.set_status("G0", "KILLED");
+        assert!(!repo.read("p/PROGRESS.md").contains("| PASS |"), "the unearned pass is still there");
         json!("Written.")
     });
     lab.reaches_its_goal();
