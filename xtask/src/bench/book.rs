@@ -11,7 +11,7 @@ use crate::shell;
 use crate::tools::TABLE;
 
 const RUNS: usize = 11;
-const LEAST_SPEED_UP: f64 = 100.0;
+const LEAST_SPEED_UP: f64 = 300.0;
 const MOST_GROWTH: f64 = 12.0;
 
 #[expect(clippy::print_stdout, reason = "the table is the task's result")]

@@ -8,7 +8,7 @@ use crate::shell::Run;
 
 /// Each story proves the earlier ones of its epic again, so only epics of one size can be compared.
 const IN_AN_EPIC: u16 = 10;
-const MOST_GROWTH: f64 = 2.0;
+const MOST_GROWTH: f64 = 1.15;
 const MOST_MEBIBYTES: f64 = 60.0;
 
 #[derive(clap::Args)]
@@ -24,7 +24,8 @@ pub(super) fn run(programs: &super::Programs, args: &Args) -> Result<()> {
         (programs.of(&["coder"])?.join("workhorse-coder"), Epic::plan(args.stories, IN_AN_EPIC)?);
     let (usage, _) = measure(&mut epic.scripted(&program, &Epic::script())?)?;
 
-    let stamps = epic.git().args(["log", "--reverse", "--format=%ct", "--grep=QA passed"]).read()?;
+    let receipts = ["--diff-filter=A", "--", ":(glob)**/qa-receipt.json"];
+    let stamps = epic.git().args(["log", "--reverse", "--format=%ct"]).args(receipts).read()?;
     let stamps = stamps.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
     ensure!(stamps.len() == usize::from(args.stories), "only {} stories passed", stamps.len());
     let tenth = args.stories / 10;
