@@ -5,9 +5,9 @@ decompose-epics:
   - run: |
       epic() {
         file="$(ostler path epic "$1")/epic.md"
-        if [ ! -f "$file" ]; then
-          ostler create epic "$1" --title "$2"
-          file="$(ostler path epic "$1")/epic.md"
+        [ -f "$file" ] || ostler create epic "$1" --title "$2"
+        file="$(ostler path epic "$1")/epic.md"
+        if ! grep -q '^## Goal' "$file"; then
           { sed '/^## Seeds/,$d' "$file"; printf '## Goal\n\n%s\n\n## Seeds\n\n## Stories\n' "$3"; } > "$file.new"
           mv "$file.new" "$file"
         fi
